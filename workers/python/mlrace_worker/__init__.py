@@ -1,0 +1,1 @@
+"""The Python worker of mlrace. docs/protocol.md describes what it answers."""

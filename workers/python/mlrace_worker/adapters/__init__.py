@@ -1,0 +1,111 @@
+"""What an adapter is. The adapter `name` is the class `ADAPTER` in the module `name` here.
+
+Adapters import their framework inside functions, since it reads environment variables on import
+that depend on the settings.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import platform
+import sys
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, Callable, ClassVar, Mapping
+
+from .. import errors
+from ..arrays import to_tensor
+from ..tensors import Tensor
+
+MODEL_OUTPUT = "last_hidden_state"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The `load` request. A path that was not given is empty."""
+
+    mode: str = ""
+    options: Mapping[str, str] = field(default_factory=dict)
+    model_dir: str = ""
+    artifact: str = ""
+    compile_cache: str = ""
+    task: str = "forward"
+    precision: str = "fp32"
+    device: str = "cpu"
+    threads: int = 1
+    seed: int = 0
+    trust_remote_code: bool = False
+
+    def require(self, **supported: tuple[str, ...]) -> None:
+        """Refuses a setting that the adapter would otherwise ignore."""
+        for name, values in supported.items():
+            if getattr(self, name) not in values:
+                raise errors.UnsupportedError(
+                    f"{name} {getattr(self, name)} is not supported, only {', '.join(values)}"
+                )
+
+
+@dataclass(frozen=True)
+class Case:
+    batch: int
+    seq: int
+    inputs: dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Step:
+    call: Callable[[], Any]  # Returns only once its outputs are ready.
+    shapes: dict[str, list[int]]
+
+
+class Adapter(ABC):
+    """Constructing an adapter imports its framework and loads the weights."""
+
+    packages: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def prepare(self, case: Case) -> Step:
+        """Builds the step without calling or compiling it."""
+
+    @abstractmethod
+    def seal(self, outputs: Any) -> dict[str, Any]:
+        """Forbids recompilation, and reads back the settings that produced `outputs`."""
+
+    def release(self) -> None:  # noqa: B027
+        """Drops what the framework itself still holds of the case."""
+
+    def name_outputs(self, outputs: Any) -> dict[str, Tensor]:
+        if not isinstance(outputs, Mapping):
+            outputs = {MODEL_OUTPUT if self.settings.model_dir else "output": outputs}
+        return {str(name): to_tensor(value) for name, value in outputs.items() if value is not None}
+
+    def versions(self) -> dict[str, str]:
+        found = {name: getattr(sys.modules.get(name), "__version__", "") for name in self.packages}
+        known = {name: str(version) for name, version in found.items() if version}
+        return {"python": platform.python_version(), **known}
+
+    @staticmethod
+    def classify(error: BaseException) -> str:
+        return errors.classify(error)
+
+
+def find(name: str) -> type[Adapter]:
+    module = f"{__name__}.{name}"
+    if importlib.util.find_spec(module) is None:
+        raise errors.UnsupportedError(f"the Python worker has no adapter named {name}")
+    adapter: type[Adapter] = importlib.import_module(module).ADAPTER
+    return adapter
+
+
+def shapes_of(arrays: Mapping[str, Any]) -> dict[str, list[int]]:
+    return {name: list(array.shape) for name, array in arrays.items()}
+
+
+def precision_of(array: Any) -> str:
+    """An array's dtype in the words of --precision."""
+    name = getattr(array.dtype, "name", None) or str(array.dtype).rpartition(".")[2]
+    return name.replace("bfloat", "bf").replace("float", "fp")

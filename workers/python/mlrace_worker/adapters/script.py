@@ -1,0 +1,76 @@
+"""The user's own file, which defines `prepare(case)` and returns a step from it."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from ..errors import WorkerError
+from ..tensors import Tensor
+from . import Adapter, Case, Settings, Step, shapes_of
+
+# Wider outputs prove nothing: a step may well compute in bf16 and return fp32.
+_REDUCED_PRECISIONS = {"F16": "fp16", "BF16": "bf16"}
+
+
+class ScriptAdapter(Adapter):
+    packages = ("numpy", "torch", "tensorflow", "jax", "keras", "onnxruntime", "transformers")
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._module = _run_file(Path(settings.artifact).absolute())
+        if not callable(getattr(self._module, "prepare", None)):
+            raise WorkerError(f"{settings.artifact} must define a function prepare(case)")
+
+    def prepare(self, case: Case) -> Step:
+        settings = self.settings
+        step = self._module.prepare(
+            SimpleNamespace(
+                batch=case.batch,
+                seq=case.seq,
+                inputs={name: _to_array(tensor) for name, tensor in case.inputs.items()},
+                task=settings.task,
+                precision=settings.precision,
+                device=settings.device,
+                threads=settings.threads,
+                seed=settings.seed,
+                model_dir=settings.model_dir or None,
+                options=dict(settings.options),
+            )
+        )
+        if not callable(step):
+            raise WorkerError(f"prepare(case) must return a function, not {type(step).__name__}")
+        return Step(step, shapes_of(case.inputs))
+
+    def seal(self, outputs: Any) -> dict[str, Any]:
+        for tensor in self.name_outputs(outputs).values():
+            if tensor.dtype in _REDUCED_PRECISIONS:
+                return {"precision": _REDUCED_PRECISIONS[tensor.dtype]}
+        return {}
+
+    @staticmethod
+    def classify(error: BaseException) -> str:
+        return "out_of_memory" if isinstance(error, MemoryError) else "error"
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Runs the file much as `python FILE` would, but not as __main__."""
+    module = ModuleType("mlrace_script")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses and pickle look classes up here.
+    sys.path.insert(0, str(path.parent))
+    sys.argv = [str(path)]
+    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _to_array(tensor: Tensor) -> Any:
+    try:
+        return tensor.to_numpy().copy()
+    except ImportError:
+        return tensor.to_lists()
+
+
+ADAPTER = ScriptAdapter

@@ -1,0 +1,149 @@
+"""PyTorch: eager, traced with TorchScript, or compiled with Inductor."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any, Callable
+
+from .. import library
+from . import Adapter, Case, Settings, Step, precision_of, shapes_of
+
+
+class _Eager:
+    """An execution mode. The others change how the backbone is called."""
+
+    precisions: tuple[str, ...] = ("fp32", "fp64")
+
+    def __init__(self, settings: Settings) -> None:
+        pass
+
+    def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
+        import torch
+
+        return functools.partial(torch.inference_mode()(backbone.forward), *inputs)
+
+    def seal(self) -> dict[str, Any]:
+        return {}
+
+    def release(self) -> None:
+        pass
+
+
+class _Script(_Eager):
+    precisions = ("fp32",)
+
+    def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
+        import torch
+
+        frozen = None
+
+        def step() -> Any:
+            nonlocal frozen
+            if frozen is None:
+                frozen = torch.jit.freeze(torch.jit.trace(backbone, inputs, check_trace=False))
+            return frozen(*inputs)
+
+        return step
+
+    def seal(self) -> dict[str, Any]:
+        return {"compiled_graphs": 1, "freezing": True}
+
+
+class _Compile(_Eager):
+    precisions = ("fp32",)
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.compile_cache:
+            os.environ["TORCHINDUCTOR_CACHE_DIR"] = settings.compile_cache
+        # Compile in this process: a pool of compilers would outlive the request.
+        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        # Imported now so that they count as load time and memory, not as the first case's.
+        import torch._dynamo
+        import torch._inductor.compile_fx
+
+        self._mode = settings.options.get("mode", "default")
+        torch._inductor.config.freezing = settings.options.get("freezing", "true") == "true"
+
+    def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
+        import torch
+
+        return functools.partial(torch.compile(backbone, mode=self._mode, dynamic=False), *inputs)
+
+    def seal(self) -> dict[str, Any]:
+        import torch
+
+        torch._dynamo.config.error_on_recompile = True
+        counters = torch._dynamo.utils.counters
+        inductor = counters["inductor"]
+        compiled_afresh = inductor["fxgraph_cache_miss"] or not inductor["fxgraph_cache_hit"]
+        return {
+            "compiled_graphs": counters["stats"]["unique_graphs"],
+            "graph_breaks": sum(counters["graph_break"].values()),
+            "compile_cache": "cold" if compiled_afresh else "warm",
+            "mode": self._mode,
+            "freezing": torch._inductor.config.freezing,
+        }
+
+    def release(self) -> None:
+        import torch
+
+        # Without a reset, the ninth shape would silently run eagerly.
+        torch._dynamo.config.error_on_recompile = False
+        torch.compiler.reset()
+        torch._dynamo.utils.counters.clear()
+
+
+_MODES = {"eager": _Eager, "script": _Script, "compile": _Compile}
+
+
+class TorchAdapter(Adapter):
+    packages = ("torch", "transformers")
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        settings.require(mode=tuple(_MODES), task=("forward",), device=("cpu",))
+        settings.require(precision=_MODES[settings.mode].precisions)
+        library.select_framework("torch")
+        self._mode = _MODES[settings.mode](settings)
+        import torch
+
+        from .. import torch_model
+
+        torch.set_num_threads(settings.threads)
+        torch.set_num_interop_threads(1)
+        torch.set_grad_enabled(False)
+        self._model = torch_model.from_checkpoint(
+            settings.model_dir,
+            settings.trust_remote_code,
+            dtype=torch.float64 if settings.precision == "fp64" else torch.float32,
+            attention=settings.options.get("attention"),
+        )
+        # The loader leaves weights mapped from the file, unaligned for vector loads.
+        for weight in self._model.parameters():
+            weight.data = weight.data.clone()
+
+    def prepare(self, case: Case) -> Step:
+        from .. import torch_model
+
+        inputs = torch_model.accepted_inputs(self._model, case.inputs)
+        backbone = torch_model.Backbone(self._model, list(inputs))
+        return Step(self._mode.bind(backbone, tuple(inputs.values())), shapes_of(inputs))
+
+    def seal(self, outputs: Any) -> dict[str, Any]:
+        import torch
+
+        return {
+            "precision": precision_of(outputs),
+            "device": outputs.device.type,
+            "threads": torch.get_num_threads(),
+            "attention": self._model.config._attn_implementation,
+            "cpu_capability": torch.backends.cpu.get_cpu_capability(),
+            **self._mode.seal(),
+        }
+
+    def release(self) -> None:
+        self._mode.release()
+
+
+ADAPTER = TorchAdapter

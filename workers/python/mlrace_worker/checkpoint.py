@@ -1,0 +1,65 @@
+"""Reads a PyTorch checkpoint without PyTorch."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, Iterator, Mapping
+
+from . import tensors
+from .errors import InputError
+
+_OLD_NAMES = {"gamma": "weight", "beta": "bias"}
+# A file keeps tied weights under any one of their names; the TF and Flax models want `shared`.
+_TIED_TO_SHARED = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
+
+
+class Checkpoint(Mapping[str, Any]):
+    """Float32 numpy arrays by the backbone's names, each read only when it is asked for."""
+
+    def __init__(self, model_dir: str, base_model_prefix: str) -> None:
+        self._stored = {
+            _backbone_name(name, base_model_prefix): stored
+            for name, stored in index(model_dir).items()
+        }
+        for name in _TIED_TO_SHARED:
+            if name in self._stored:
+                self._stored.setdefault("shared.weight", self._stored[name])
+
+    def __getitem__(self, name: str) -> Any:
+        return self._stored[name].read().to_numpy().astype("float32", copy=False)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+
+def index(model_dir: str) -> dict[str, tensors.StoredTensor]:
+    stored = {}
+    for path in weight_files(model_dir, "model.safetensors"):
+        stored.update(tensors.index(str(path)))
+    return stored
+
+
+def weight_files(model_dir: str, name: str) -> list[Path]:
+    """The file `name`, or else the shards that stand for it."""
+    folder = Path(model_dir)
+    paths = [folder / name]
+    shard_index = folder / f"{name}.index.json"
+    if not paths[0].exists() and shard_index.exists():
+        shards = set(json.loads(shard_index.read_bytes())["weight_map"].values())
+        paths = [folder / shard for shard in sorted(shards)]
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} is missing; fetch it, or pass --weights random")
+    return paths
+
+
+def _backbone_name(name: str, base_model_prefix: str) -> str:
+    parts = name.split(".")
+    if parts[0] == base_model_prefix:
+        del parts[0]
+    parts[-1] = _OLD_NAMES.get(parts[-1], parts[-1])
+    return ".".join(parts)

@@ -1,0 +1,79 @@
+"""The requests that load one contender and time its step."""
+
+from __future__ import annotations
+
+import gc
+import time
+from dataclasses import fields
+from typing import Any
+
+from . import adapters, errors, tensors
+from .adapters import Adapter, Case, Settings, Step
+from .memory import return_free_memory
+
+
+class Contender:
+    def __init__(self) -> None:
+        self._kind_of = errors.classify
+        self._adapter: Adapter | None = None
+        self._step: Step | None = None
+        self._latest: Any = None
+
+    def classify(self, error: BaseException) -> str:
+        return self._kind_of(error)
+
+    def load(self, request: dict[str, Any]) -> dict[str, Any]:
+        adapter_class = adapters.find(request["adapter"])
+        self._kind_of = adapter_class.classify
+        given = [field.name for field in fields(Settings) if request.get(field.name) is not None]
+        self._adapter = adapter_class(Settings(**{name: request[name] for name in given}))
+        return_free_memory()
+        return {"versions": self._adapter.versions()}
+
+    def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
+        inputs = tensors.read(request["inputs"]) if request.get("inputs") else {}
+        self._step = self._loaded().prepare(Case(request["batch"], request["seq"], inputs))
+        return {"shapes": self._step.shapes}
+
+    def step(self, request: dict[str, Any]) -> dict[str, Any]:
+        call = self._prepared().call
+        wall_clock, cpu_clock = time.perf_counter_ns, time.process_time_ns
+        wall_ns, cpu_ns = [], []
+        for _ in range(request["calls"]):
+            self._latest = None  # Frees the previous outputs before the clock starts.
+            cpu_start = cpu_clock()
+            start = wall_clock()
+            self._latest = call()
+            end = wall_clock()
+            cpu_ns.append(cpu_clock() - cpu_start)
+            wall_ns.append(end - start)
+        return {"wall_ns": wall_ns, "cpu_ns": cpu_ns}
+
+    def outputs(self, request: dict[str, Any]) -> dict[str, Any]:
+        named = self._loaded().name_outputs(self._latest)
+        if named:
+            tensors.write(request["path"], named)
+        return {"written": bool(named)}
+
+    def seal(self, _request: dict[str, Any]) -> dict[str, Any]:
+        effective = self._loaded().seal(self._latest)
+        # A full collection walks a framework's million objects; it must not land in a sample.
+        gc.freeze()
+        return {"effective": effective}
+
+    def release(self, _request: dict[str, Any]) -> dict[str, Any]:
+        self._step = self._latest = None
+        gc.unfreeze()
+        self._loaded().release()
+        return_free_memory()
+        return {}
+
+    def _loaded(self) -> Adapter:
+        if self._adapter is None:
+            raise errors.WorkerError("no contender is loaded; send `load` first")
+        return self._adapter
+
+    def _prepared(self) -> Step:
+        if self._step is None:
+            raise errors.WorkerError("no case is prepared; send `prepare` first")
+        return self._step

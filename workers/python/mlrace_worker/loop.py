@@ -1,0 +1,75 @@
+"""The protocol loop: one JSON request in, one JSON reply out."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import sys
+import traceback
+from contextlib import suppress
+from typing import Any
+
+from . import tools
+from .contender import Contender
+from .errors import WorkerError, classify, summarize
+
+GREETING = {"hello": "mlrace-worker", "protocol": 1}
+CONTENDER_OPS = ("load", "prepare", "step", "outputs", "seal", "release")
+
+
+def main() -> None:
+    descriptor = os.environ.pop("MLRACE_FD", None)
+    if descriptor is None:
+        sys.exit("this worker is started by mlrace, which passes a socket in MLRACE_FD")
+    connection = socket.socket(fileno=int(descriptor))
+
+    # A child that kept the socket open would hide this process's death from the supervisor.
+    connection.set_inheritable(False)
+    os.register_at_fork(after_in_child=connection.close)
+
+    with suppress(ConnectionError):
+        _serve(connection)
+    # Tearing a framework down takes seconds, and a thread left by a user's step would block it.
+    os._exit(0)
+
+
+def _serve(connection: socket.socket) -> None:
+    contender = Contender()
+    _send(connection, GREETING)
+    # Reading through the bare descriptor lets connection.close() take effect in a forked child.
+    with open(connection.fileno(), "rb", closefd=False) as requests:
+        for line in requests:
+            reply = _answer(contender, line)
+            _flush_logs()
+            _send(connection, reply)
+
+
+def _answer(contender: Contender, line: bytes) -> dict[str, Any]:
+    kind_of = classify
+    try:
+        request = json.loads(line)
+        op = request["op"]
+        if op not in CONTENDER_OPS:
+            return {"ok": True, **tools.find(op)(request)}
+        kind_of = contender.classify
+        return {"ok": True, **getattr(contender, op)(request)}
+    except WorkerError as error:
+        if error.__cause__ is not None:
+            traceback.print_exc()
+        return {"ok": False, "kind": error.kind, "message": str(error)}
+    except BaseException as error:  # SystemExit too: a step that exits still owes a reply.
+        traceback.print_exc()
+        return {"ok": False, "kind": kind_of(error), "message": summarize(error)}
+
+
+def _flush_logs() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):  # A user's file may have closed or replaced the stream.
+            stream.flush()
+
+
+def _send(connection: socket.socket, message: dict[str, Any]) -> None:
+    # Undecodable file names become lone surrogates, which strict JSON parsers refuse.
+    line = json.dumps(message, ensure_ascii=False) + "\n"
+    connection.sendall(line.encode(errors="replace"))

@@ -1,0 +1,107 @@
+"""Safetensors files, with the standard library alone.
+
+A file is an 8-byte little-endian length, a JSON header of that length, then the raw data.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import struct
+from dataclasses import dataclass
+from typing import Any, Mapping
+
+from .errors import InputError
+
+# struct and numpy share these codes. Neither has bfloat16.
+TYPE_CODES = {"F64": "d", "F32": "f", "F16": "e", "I64": "q", "I32": "i", "U8": "B", "BOOL": "?"}
+
+_HEADER_LENGTH = struct.Struct("<Q")
+
+
+@dataclass(frozen=True)
+class Tensor:
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+    def to_numpy(self) -> Any:
+        """A read-only view of the data; bfloat16 is widened to float32."""
+        import numpy as np
+
+        if self.dtype == "BF16":  # The upper half of a float32.
+            bits = np.frombuffer(self.data, "<u2").astype("<u4") << 16
+            return bits.view("<f4").reshape(self.shape)
+        return np.frombuffer(self.data, "<" + TYPE_CODES[self.dtype]).reshape(self.shape)
+
+    def to_lists(self) -> Any:
+        items: list[Any] = [
+            x for (x,) in struct.iter_unpack("<" + TYPE_CODES[self.dtype], self.data)
+        ]
+        for length in reversed(self.shape):
+            items = [items[start : start + length] for start in range(0, len(items), length)]
+        return items[0]
+
+
+@dataclass(frozen=True)
+class StoredTensor:
+    """A tensor that is still in its file."""
+
+    path: str
+    dtype: str
+    shape: tuple[int, ...]
+    offset: int
+    size: int
+
+    def read(self) -> Tensor:
+        with open(self.path, "rb") as file:
+            file.seek(self.offset)
+            return Tensor(self.dtype, self.shape, file.read(self.size))
+
+
+def index(path: str) -> dict[str, StoredTensor]:
+    damaged = InputError(f"{path} is truncated or not a safetensors file; fetch it again")
+    file_size = os.path.getsize(path)
+    with open(path, "rb") as file:
+        header_size = int.from_bytes(file.read(_HEADER_LENGTH.size), "little")
+        data_start = _HEADER_LENGTH.size + header_size
+        if data_start > file_size:
+            raise damaged
+        try:
+            header = json.loads(file.read(header_size))
+        except ValueError as error:
+            raise damaged from error
+    header.pop("__metadata__", None)
+
+    stored = {}
+    for name, entry in header.items():
+        begin, end = entry["data_offsets"]
+        if data_start + end > file_size:
+            raise damaged
+        shape = tuple(entry["shape"])
+        stored[name] = StoredTensor(path, entry["dtype"], shape, data_start + begin, end - begin)
+    return stored
+
+
+def read(path: str) -> dict[str, Tensor]:
+    return {name: stored.read() for name, stored in index(path).items()}
+
+
+def write(path: str, tensors: Mapping[str, Tensor]) -> None:
+    entries = {}
+    offset = 0
+    for name, tensor in tensors.items():
+        end = offset + len(tensor.data)
+        entries[name] = {
+            "dtype": tensor.dtype,
+            "shape": tensor.shape,
+            "data_offsets": [offset, end],
+        }
+        offset = end
+    header = json.dumps(entries).encode()
+    header += b" " * (-len(header) % 8)  # Aligns the data for readers that map the file.
+
+    with open(path, "wb") as file:
+        file.write(_HEADER_LENGTH.pack(len(header)) + header)
+        for tensor in tensors.values():
+            file.write(tensor.data)

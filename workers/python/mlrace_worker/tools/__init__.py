@@ -1,0 +1,30 @@
+"""The set-up requests. Each is a function of its name, from a request to a reply."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any, Callable
+
+from .. import library
+from ..errors import UnsupportedError
+
+# Imported on demand, since no one environment has the packages for all of them.
+_PLAIN_TOOLS = {"probe": "probe", "hub_files": "hub", "hub_download": "hub"}
+_TORCH_TOOLS = {
+    "describe": "describe",
+    "seed": "weights",
+    "convert": "weights",
+    "tokenize": "texts",
+    "export": "onnx_export",
+}
+
+
+def find(op: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    module = _PLAIN_TOOLS.get(op) or _TORCH_TOOLS.get(op)
+    if module is None:
+        raise UnsupportedError(f"the Python worker does not know the request {op}")
+    if op in _TORCH_TOOLS:
+        library.select_framework("torch")
+    tool: Callable[[dict[str, Any]], dict[str, Any]]
+    tool = getattr(importlib.import_module(f"{__name__}.{module}"), op)
+    return tool

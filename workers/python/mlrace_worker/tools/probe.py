@@ -1,0 +1,22 @@
+"""Says what an environment has, without the cost of importing it."""
+
+from __future__ import annotations
+
+import importlib.util
+import platform
+from typing import Any
+
+
+def probe(request: dict[str, Any]) -> dict[str, Any]:
+    modules = {name: _locate(name) for name in request["modules"]}
+    return {"python": platform.python_version(), "modules": modules}
+
+
+def _locate(name: str) -> str | None:
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return None
+    if spec is None:
+        return None
+    return next(iter(spec.submodule_search_locations or ()), spec.origin)

@@ -1,0 +1,87 @@
+"""Builds the PyTorch backbone, for the adapter and the set-up tools alike."""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+import torch
+import transformers
+
+from . import checkpoint, library
+from .errors import InputError, UnsupportedError, summarize
+from .tensors import Tensor
+
+
+class Backbone(torch.nn.Module):  # type: ignore[misc]
+    """Positional tensors in, the last hidden state out, as tracers and exporters need."""
+
+    def __init__(self, model: Any, input_names: Sequence[str]) -> None:
+        super().__init__()
+        self.model = model
+        self.input_names = tuple(input_names)
+        cache_switches = library.accepted(model.forward, ("use_cache", "use_mems"))
+        self.switches = dict.fromkeys(cache_switches, False)
+        self.eval()
+
+    def forward(self, *inputs: Any) -> Any:
+        named = dict(zip(self.input_names, inputs))
+        return self.model(**named, **self.switches)[0]
+
+
+def accepted_inputs(model: Any, inputs: dict[str, Tensor]) -> dict[str, Any]:
+    names = library.accepted(model.forward, inputs)
+    return {name: torch.tensor(inputs[name].to_numpy()) for name in names}
+
+
+def from_config(config: Any, trust_remote_code: bool) -> Any:
+    _require_model(config, trust_remote_code)
+    try:
+        model = transformers.AutoModel.from_config(config, trust_remote_code=trust_remote_code)
+    except (ValueError, ZeroDivisionError) as error:
+        raise InputError(f"config.json describes no valid model: {summarize(error)}") from error
+    return model.float().eval()
+
+
+def from_checkpoint(
+    model_dir: str, trust_remote_code: bool, dtype: Any, attention: str | None
+) -> Any:
+    config = library.load_config(model_dir, trust_remote_code)
+    config.output_attentions = config.output_hidden_states = False
+    _require_model(config, trust_remote_code)
+    checkpoint.index(model_dir)  # Names a missing or truncated file more clearly than the loader.
+    try:
+        model, report = transformers.AutoModel.from_pretrained(
+            model_dir,
+            config=config,
+            dtype=dtype,
+            attn_implementation=attention,
+            trust_remote_code=trust_remote_code,
+            use_safetensors=True,
+            ignore_mismatched_sizes=True,  # Refused below, with the weight's name.
+            output_loading_info=True,
+        )
+    except ValueError as error:
+        if "scaled_dot_product_attention" not in str(error):
+            raise
+        raise UnsupportedError(f"{config.model_type} has no sdpa attention") from error
+
+    misshapen = [key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]]
+    if misshapen:
+        raise InputError(f"the shape of {min(misshapen)} in the checkpoint contradicts config.json")
+    library.require_weights(key for key in report["missing_keys"] if not key.startswith("pooler."))
+    return without_pooler(model).eval().requires_grad_(False)
+
+
+def without_pooler(model: Any) -> Any:
+    if library.takes(type(model).__init__, "add_pooling_layer"):
+        model.pooler = None
+    return model
+
+
+def _require_model(config: Any, trust_remote_code: bool) -> None:
+    if type(config) in transformers.MODEL_MAPPING:
+        return
+    if "AutoModel" not in getattr(config, "auto_map", {}):
+        raise UnsupportedError(f"transformers has no PyTorch backbone for {config.model_type}")
+    if not trust_remote_code:
+        raise InputError("the model needs its own code; read it, then pass --trust-remote-code")
