@@ -34,14 +34,16 @@ class _Script(_Eager):
     precisions = ("fp32",)
 
     def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
-        import torch
+        # torch.jit stopped exporting these two in 2.16.
+        from torch.jit._freeze import freeze
+        from torch.jit._trace import trace
 
         frozen = None
 
         def step() -> Any:
             nonlocal frozen
             if frozen is None:
-                frozen = torch.jit.freeze(torch.jit.trace(backbone, inputs, check_trace=False))
+                frozen = freeze(trace(backbone, inputs, check_trace=False))
             return frozen(*inputs)
 
         return step
@@ -56,8 +58,9 @@ class _Compile(_Eager):
     def __init__(self, settings: Settings) -> None:
         if settings.compile_cache:
             os.environ["TORCHINDUCTOR_CACHE_DIR"] = settings.compile_cache
-        # Compile in this process: a pool of compilers would outlive the request.
-        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = str(settings.threads)
+        # Only GPU kernels use the pool of compiler processes, which would outlive the request.
+        os.environ["TORCH_WARM_POOL"] = "0"
         # Imported now so that they count as load time and memory, not as the first case's.
         import torch._dynamo
         import torch._inductor.compile_fx
@@ -111,7 +114,6 @@ class TorchAdapter(Adapter):
         from .. import torch_model
 
         torch.set_num_threads(settings.threads)
-        torch.set_num_interop_threads(1)
         torch.set_grad_enabled(False)
         self._model = torch_model.from_checkpoint(
             settings.model_dir,
