@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any, Callable
+from typing import Any, Callable, Dict
 
 from .. import library
 from ..errors import UnsupportedError
+
+Tool = Callable[[Dict[str, Any]], Dict[str, Any]]
 
 # Imported on demand, since no one environment has the packages for all of them.
 _PLAIN_TOOLS = {"probe": "probe", "hub_files": "hub", "hub_download": "hub"}
@@ -19,12 +21,11 @@ _TORCH_TOOLS = {
 }
 
 
-def find(op: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
+def find(op: str) -> Tool:
     module = _PLAIN_TOOLS.get(op) or _TORCH_TOOLS.get(op)
     if module is None:
         raise UnsupportedError(f"the Python worker does not know the request {op}")
     if op in _TORCH_TOOLS:
         library.select_framework("torch")
-    tool: Callable[[dict[str, Any]], dict[str, Any]]
-    tool = getattr(importlib.import_module(f"{__name__}.{module}"), op)
+    tool: Tool = getattr(importlib.import_module(f"{__name__}.{module}"), op)
     return tool
