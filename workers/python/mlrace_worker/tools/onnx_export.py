@@ -66,4 +66,6 @@ def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> No
     )
 
 
-_EXPORTERS = {"dynamo": _export_with_dynamo, "torchscript": _export_with_tracer}
+# ONNX Runtime fuses the tracer's graphs best. Both trace eager attention: opset 23's fused
+# operators are no faster on the CPU, and its RotaryEmbedding fails on Llama at batch 2.
+_EXPORTERS = {"torchscript": _export_with_tracer, "dynamo": _export_with_dynamo}
