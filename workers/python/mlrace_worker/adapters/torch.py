@@ -66,7 +66,8 @@ class _Compile(_Eager):
         import torch._inductor.compile_fx
 
         self._mode = settings.options.get("mode", "default")
-        torch._inductor.config.freezing = settings.options.get("freezing", "true") == "true"
+        # Off by default: in fp32 it was no faster, and its repacked weights outlive the case.
+        torch._inductor.config.freezing = settings.options.get("freezing") == "true"
 
     def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
         import torch
