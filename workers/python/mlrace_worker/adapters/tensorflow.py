@@ -80,6 +80,7 @@ class TensorFlowAdapter(Adapter):
 
 def _load_model(settings: Settings) -> Any:
     """from_pretrained crashes on PyTorch safetensors in transformers 4.55 to 4.57."""
+    import tensorflow as tf
     from transformers import TFAutoModel
     from transformers.modeling_tf_pytorch_utils import load_pytorch_state_dict_in_tf2_model
 
@@ -89,7 +90,8 @@ def _load_model(settings: Settings) -> Any:
     main_layer = getattr(model, model.base_model_prefix, model)
     if library.takes(type(main_layer).__init__, "add_pooling_layer"):
         main_layer.pooler = None
-    model.build_in_name_scope()
+    with tf.variable_creator_scope(_zeroed_variable):
+        model.build_in_name_scope()
 
     _, report = load_pytorch_state_dict_in_tf2_model(
         model,
@@ -102,6 +104,15 @@ def _load_model(settings: Settings) -> Any:
     )
     library.require_weights(report["missing_keys"])
     return model
+
+
+def _zeroed_variable(create: Any, **arguments: Any) -> Any:
+    """Drawing random weights that the checkpoint then replaces takes seconds."""
+    import tensorflow as tf
+
+    if arguments.get("shape") is not None:
+        arguments["initial_value"] = tf.zeros(arguments["shape"], arguments["dtype"])
+    return create(**arguments)
 
 
 ADAPTER = TensorFlowAdapter
