@@ -33,6 +33,15 @@ class _Eager:
 class _Script(_Eager):
     precisions = ("fp32",)
 
+    def __init__(self, settings: Settings) -> None:
+        import transformers
+
+        # Version 4.57 builds causal masks with vmap, which the tracer cannot follow.
+        if transformers.__version__.startswith("4.57."):
+            from transformers.integrations.executorch import sdpa_mask_without_vmap
+
+            transformers.AttentionMaskInterface.register("sdpa", sdpa_mask_without_vmap)
+
     def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
         # torch.jit stopped exporting these two in 2.16.
         from torch.jit._freeze import freeze

@@ -7,7 +7,7 @@ from typing import Any
 
 from transformers import AutoTokenizer
 
-from ..errors import InputError, summarize
+from ..errors import InputError
 
 _NEXT_STEP = "add the tokenizer's files, or leave out --inputs to use seeded tokens"
 
@@ -22,7 +22,7 @@ def tokenize(request: dict[str, Any]) -> dict[str, Any]:
         if "trust_remote_code" in str(error):
             message = "the tokenizer needs its own code; read it, then pass --trust-remote-code"
         else:
-            message = f"the model has no usable tokenizer; {_NEXT_STEP} ({summarize(error)})"
+            message = f"the model has no tokenizer that loads; {_NEXT_STEP}"
         raise InputError(message) from error
 
     # Given no vocabulary, transformers 5 builds a tokenizer that knows only special tokens.
