@@ -19,4 +19,5 @@ def _locate(name: str) -> str | None:
         return None
     if spec is None:
         return None
-    return next(iter(spec.submodule_search_locations or ()), spec.origin)
+    # A package that is already imported may have put Path objects in its spec.
+    return str(next(iter(spec.submodule_search_locations or ()), spec.origin))

@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Shared by the scripts: installs what this machine lacks.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=$root/build/tools
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# Installs those of the Debian packages that are missing. Without apt it can only name them.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    say "There is no apt here. If a step fails, install your system's equivalents of: $*"
+    return
+  fi
+  local missing=() package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | sort -u) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  local as_root=()
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with apt: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs a requirements file into build/tools, unless it is installed as it stands.
+need_tools() {
+  local file=$root/scripts/$1 python=python3
+  if [[ ! -x $tools/bin/pip ]]; then
+    [[ ! -x /usr/bin/python3 ]] || python=/usr/bin/python3
+    "$python" -m venv --clear "$tools"
+  fi
+  cmp -s "$file" "$tools/$1" && return
+  say "Installing into build/tools: $(grep -v '^#' "$file" | xargs)"
+  "$tools/bin/pip" install -q -r "$file" >&2
+  cp "$file" "$tools/$1"
+}
+
+# Builds a CMake preset, with all that it needs.
+build() {
+  # The Python headers and g++ are also what torch-compile builds its kernels with.
+  need_packages ca-certificates cmake g++ ninja-build pkg-config python3-dev python3-venv \
+    libboost-dev libcli11-dev libfmt-dev libhwloc-dev libsqlite3-dev libsqlitecpp-dev \
+    libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
+  need_tools requirements.txt
+
+  cd "$root"
+  if [[ ! -f build/build.ninja ]] ||
+    { [[ $1 == test ]] && ! grep -q '^MLRACE_TESTS:BOOL=ON' build/CMakeCache.txt; }; then
+    cmake --preset "$1" --log-level=WARNING >&2
+  fi
+  say "Building"
+  cmake --build --preset "$1" --parallel "$(nproc)" >&2
+  ln -sf ../../tools/bin/uv build/libexec/mlrace/uv
+}

@@ -1,0 +1,31 @@
+# One library for each folder. A folder uses only the layers below its own.
+function(mlrace_library folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_library(mlrace_${folder} STATIC ${sources})
+  target_include_directories(mlrace_${folder} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_definitions(mlrace_${folder} PRIVATE MLRACE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(mlrace_${folder} PUBLIC ${ARGN})
+endfunction()
+
+# Foundation
+mlrace_library(core fmt::fmt nlohmann_json::nlohmann_json)
+mlrace_library(stats Boost::headers)
+mlrace_library(machine mlrace_core PkgConfig::hwloc)
+mlrace_library(process mlrace_machine)
+mlrace_library(protocol mlrace_process)
+
+# Stages
+mlrace_library(plan mlrace_core tomlplusplus::tomlplusplus)
+mlrace_library(provision mlrace_protocol PkgConfig::xxhash)
+mlrace_library(race mlrace_protocol mlrace_stats)
+mlrace_library(store mlrace_core SQLiteCpp)
+mlrace_library(report mlrace_core)
+
+# Front
+mlrace_library(app mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(mlrace ${cli_sources})
+target_compile_definitions(mlrace PRIVATE MLRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mlrace PRIVATE mlrace_app CLI11::CLI11)
+set_target_properties(mlrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

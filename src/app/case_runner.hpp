@@ -1,0 +1,32 @@
+#pragma once
+
+#include "machine/topology.hpp"
+#include "provision/provisioner.hpp"
+#include "race/process_runner.hpp"
+
+namespace mlrace {
+
+/// Races cases one after another on real workers, which it keeps from shape to shape.
+class CaseRunner {
+ public:
+  CaseRunner(const Workshop& workshop, const Topology& topology);
+
+  /// The outcome has a result for each contender, in the plan's order, unless it was interrupted.
+  CaseResult run(const Case& spec, const Field& field, const Clock& clock, Listener& listener);
+
+ private:
+  [[nodiscard]] std::optional<Failure> obstacle(std::size_t contender, const Case& spec,
+                                                const Field& field) const;
+  void keep_workers_if_they_suit(const Case& spec);
+
+  const Workshop& workshop_;
+  const Topology& topology_;
+  WorkerPool pool_;
+  Case previous_;
+};
+
+/// The positions of the cases in the order to race them: within a model and precision, from small
+/// to large, so that what a reused worker keeps from one case is no more than the next one needs.
+std::vector<std::size_t> racing_order(const std::vector<Case>& cases);
+
+}  // namespace mlrace

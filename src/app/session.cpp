@@ -1,0 +1,148 @@
+#include "app/session.hpp"
+
+#include <algorithm>
+#include <ctime>
+#include <random>
+
+#include <fmt/chrono.h>
+
+#include "app/case_runner.hpp"
+#include "app/recorder.hpp"
+#include "plan/planner.hpp"
+#include "process/signals.hpp"
+
+namespace mlrace {
+namespace {
+
+using Fields = std::map<std::optional<std::string>, Field>;  // By model name.
+
+// Setting up is heavy too, so it shares the lock that timing needs to itself.
+class MachineTurn {
+ public:
+  explicit MachineTurn(const Context& context)
+      : lock_(context.paths.timing_lock), progress_(context.progress) {
+    take(FileLock::Mode::shared);
+  }
+
+  void take_for_timing() { take(FileLock::Mode::exclusive); }
+
+ private:
+  void take(FileLock::Mode mode) {
+    lock_.acquire(mode, [this] {
+      progress_.note(
+          "Waiting for another mlrace run on this machine, so that neither skews the other's "
+          "timings");
+    });
+  }
+
+  FileLock lock_;
+  Progress& progress_;
+};
+
+bool has_work_left(const Run& run, const Model& model) {
+  for (std::size_t position = 0; position < run.plan.cases.size(); ++position) {
+    if (run.plan.cases[position].model == model.name && !run.has_finished(position)) return true;
+  }
+  return false;
+}
+
+// Pins each model in the plan to the revision that was found.
+Fields provision(Run& run, const Workshop& workshop) {
+  Provisioner provisioner(workshop);
+  if (run.plan.models.empty()) return {{std::nullopt, provisioner.provide()}};
+  std::vector<std::pair<const Model*, Source>> sources;
+  for (Model& model : run.plan.models) {
+    if (!has_work_left(run, model)) continue;
+    model.revision = sources.emplace_back(&model, provisioner.fetch(model)).second.revision;
+  }
+  Fields fields;
+  for (const auto& [model, source] : sources) {
+    fields[model->name] = provisioner.provide(*model, source);
+  }
+  return fields;
+}
+
+void race_remaining(Session& session, const Fields& fields, const Workshop& workshop,
+                    const Topology& topology, Store& store) {
+  Run& run = session.run;
+  const SystemClock clock;
+  Recorder recorder(run, store, workshop.progress, clock);
+  CaseRunner runner(workshop, topology);
+  try {
+    for (const std::size_t position : racing_order(run.plan.cases)) {
+      if (run.has_finished(position)) continue;
+      throw_if_interrupted();
+      const Case& spec = run.plan.cases[position];
+      recorder.begin_case(position);
+      const CaseResult outcome = runner.run(spec, fields.at(spec.model), clock, recorder);
+      recorder.end_case(outcome);
+      if (!outcome.complete) throw Interrupted();
+    }
+  } catch (const Interrupted&) {
+    session.interrupted = true;
+  } catch (const std::exception& error) {
+    session.error = error.what();
+  }
+}
+
+Run new_run(Plan plan, const std::string& command, const Machine& machine) {
+  constexpr unsigned kSuffixes = 0x10000;
+  const std::tm now = fmt::gmtime(std::time(nullptr));
+  return {.id = fmt::format("{:%Y%m%d-%H%M%S}-{:04x}", now, std::random_device()() % kSuffixes),
+          .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", now),
+          .mlrace_version = MLRACE_VERSION,
+          .command = command,
+          .machine = machine,
+          .plan = std::move(plan)};
+}
+
+void require_same_machine(const Run& run, const Machine& machine) {
+  if (run.machine.cpu == machine.cpu && run.plan.cases.at(0).threads <= machine.logical_cpus)
+    return;
+  throw InputError("run {} began on {} with {} CPUs, and this is {} with {}; start a new run",
+                   run.id, run.machine.cpu, run.machine.logical_cpus, machine.cpu,
+                   machine.logical_cpus);
+}
+
+// `take_up` is called once the machine is this run's alone.
+template <typename TakeUp>
+Session carry_out(Run run, const Topology& topology, Store& store, const Context& context,
+                  TakeUp take_up) {
+  Session session{std::move(run)};
+  Cache cache(context.paths.cache, context.progress);
+  const Workshop workshop{session.run.plan, context.catalogue, context.paths, cache,
+                          context.progress};
+  MachineTurn turn(context);
+  const Fields fields = provision(session.run, workshop);
+  turn.take_for_timing();
+  take_up(session.run);
+  race_remaining(session, fields, workshop, topology, store);
+  return session;
+}
+
+}  // namespace
+
+Session start_run(const Options& options, const std::string& command, const Context& context) {
+  const Topology topology = Topology::detect();
+  Plan plan = make_plan(options, context.catalogue,
+                        {topology.default_threads, topology.machine.logical_cpus});
+  Store store(context.paths.store);
+  return carry_out(new_run(std::move(plan), command, topology.machine), topology, store, context,
+                   [&](const Run& run) { store.add_run(run); });
+}
+
+Session resume_run(const std::string& name, const Context& context) {
+  Store store(context.paths.store);
+  Run stored = store.load(name);
+  if (stored.finished_cases() == stored.plan.cases.size()) {
+    context.progress.note(fmt::format("Run {} has nothing left to measure", stored.id));
+    return {std::move(stored)};
+  }
+  const Topology topology = Topology::detect();
+  require_same_machine(stored, topology.machine);
+  // The run that was waited for may have been this very one.
+  return carry_out(std::move(stored), topology, store, context,
+                   [&](Run& run) { run.cases = store.load(run.id).cases; });
+}
+
+}  // namespace mlrace

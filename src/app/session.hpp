@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "app/context.hpp"
+#include "core/run.hpp"
+#include "plan/options.hpp"
+
+namespace mlrace {
+
+/// What a run found, and why it ended early if it did. Either way, all of it is worth printing.
+struct Session {
+  Run run;
+  bool interrupted = false;
+  std::optional<std::string> error;
+};
+
+// Until the first race begins there is nothing to lose, so these throw Error and Interrupted.
+
+/// Plans, provisions, races and stores a new run. `command` is recorded with it.
+Session start_run(const Options& options, const std::string& command, const Context& context);
+
+/// Measures the cases that a stored run did not finish.
+Session resume_run(const std::string& name, const Context& context);
+
+}  // namespace mlrace

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/context.hpp"
+#include "plan/options.hpp"
+#include "report/console.hpp"
+
+namespace mlrace::cli {
+
+constexpr int kSuccess = 0;
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+constexpr int kInterrupted = 130;
+
+struct Invocation {
+  Strings operands;
+  Options options;
+  std::string command_line;
+  Console& console;
+
+  /// Finds mlrace's own files. Throws Error.
+  [[nodiscard]] Context context() const;
+};
+
+/// A subcommand, described as data, so that only one file knows the argument parser.
+struct Subcommand {
+  struct Operand {
+    std::string name;
+    std::string help;
+    int least = 0;
+    int most = 0;
+  };
+
+  std::string name;
+  std::string summary;
+  Operand operand;
+  std::vector<OptionSpec> options;
+  std::string examples;
+  int (*execute)(const Invocation&) = nullptr;
+};
+
+Subcommand run_command();
+Subcommand resume_command();
+Subcommand show_command();
+Subcommand list_command();
+Subcommand stacks_command();
+Subcommand cache_command();
+
+/// Parses the arguments and carries out the subcommand. Returns the exit status.
+int dispatch(const std::vector<Subcommand>& subcommands, const Strings& arguments);
+
+}  // namespace mlrace::cli

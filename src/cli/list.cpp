@@ -1,0 +1,33 @@
+#include "cli/output.hpp"
+#include "core/json.hpp"
+#include "store/store.hpp"
+
+namespace mlrace::cli {
+namespace {
+
+int list(const Invocation& invocation) {
+  Grid grid{{{"run"}, {"cases", true}, {"command"}}};
+  Json json = Json::array();
+  for (const RunSummary& run : Store(invocation.context().paths.store).list()) {
+    grid.rows.push_back({{run.id, fmt::format("{}/{}", run.finished_cases, run.planned_cases)},
+                         run.finished_cases < run.planned_cases ? Tone::warning : Tone::plain,
+                         run.command});
+    json.push_back({{"run", run.id},
+                    {"started", run.started},
+                    {"command", run.command},
+                    {"planned_cases", run.planned_cases},
+                    {"finished_cases", run.finished_cases}});
+  }
+  const Block none = Paragraph{"There are no runs yet. Try: mlrace run tiny-bert"};
+  print_listing(invocation.options, {json.empty() ? none : grid}, json);
+  return kSuccess;
+}
+
+}  // namespace
+
+Subcommand list_command() {
+  return {"list", "List the stored runs, newest first", {}, {kListingFormatOption}, "  mlrace list",
+          list};
+}
+
+}  // namespace mlrace::cli

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/text.hpp"
+
+namespace mlrace {
+
+/// A set of Python packages that mlrace can install.
+struct Environment {
+  std::string name;
+  Strings packages;
+  Strings modules;      ///< What the user's own Python must have to stand in for it.
+  std::string size;     ///< Roughly, on disk, for telling the user.
+  Strings model_types;  ///< The architectures that it has; empty if not known beforehand.
+};
+
+/// What a job needs of Python.
+struct Needs {
+  std::string environment;  ///< The Environment that mlrace would use.
+  Strings modules;          ///< What the user's own Python must have instead.
+};
+
+/// A graph format that a native runtime loads.
+struct Export {
+  std::string format;
+  std::string file;  ///< The graph's name within the exported folder.
+  Needs needs;
+};
+
+/// A C++ worker, and the library that it loads from its first needed module's folder.
+struct NativeWorker {
+  std::string executable;
+  std::string library;  ///< The start of the library's relative path; its version follows.
+  Export graph;
+};
+
+/// A framework in one execution mode.
+struct Stack {
+  std::string name;
+  std::string description;
+  Strings aliases;
+  std::string adapter;
+  std::string mode;
+  std::optional<Needs> needs;  ///< Empty for the user's own code.
+  std::optional<NativeWorker> native;
+  Strings tasks;
+  Strings precisions;
+  std::map<std::string, Strings> options;  ///< The keys of `--set`, with their values.
+  bool is_default = false;
+};
+
+struct Catalogue {
+  static constexpr std::string_view kScript = "script";
+  static constexpr std::string_view kReference = "torch";
+
+  std::vector<Stack> stacks;
+  std::map<std::string, Environment> environments;
+  Strings presets;
+
+  /// The stack with this name or alias, in any letter case. Throws InputError.
+  [[nodiscard]] const Stack& stack(std::string_view name) const;
+  [[nodiscard]] Needs needs_of(const std::string& environment) const {
+    return {environment, environments.at(environment).modules};
+  }
+};
+
+}  // namespace mlrace

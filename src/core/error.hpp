@@ -1,0 +1,46 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "core/status.hpp"
+
+namespace mlrace {
+
+/// A fault that ends the command. The message is one line: the cause, then the next step.
+class Error : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// An Error in what the user typed or pointed at.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A fault of one contender. It costs that contender's row, and the run goes on.
+class Failure : public Error {
+ public:
+  template <typename... Args>
+  Failure(Status status, fmt::format_string<Args...> format, Args&&... args)
+      : Error(format, std::forward<Args>(args)...), status_(status) {}
+
+  [[nodiscard]] Status status() const { return status_; }
+
+ private:
+  Status status_;
+};
+
+/// Unwinds the run after Ctrl-C. It is no Error, so that nothing mistakes it for a fault.
+class Interrupted : public std::exception {
+ public:
+  [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
+};
+
+}  // namespace mlrace

@@ -1,0 +1,255 @@
+#include "core/json.hpp"
+
+#include <concepts>
+#include <type_traits>
+
+namespace mlrace {
+namespace {
+
+// Each record lists its fields once, in `fields`; writing and reading both walk that list.
+
+template <typename Record, typename Plain>
+concept Is = std::same_as<std::remove_const_t<Record>, Plain>;
+
+void fields(Is<Machine> auto& self, auto&& field) {
+  field("host", self.host);
+  field("os", self.os);
+  field("architecture", self.architecture);
+  field("cpu", self.cpu);
+  field("cores", self.cores);
+  field("logical_cpus", self.logical_cpus);
+  field("memory_mib", self.memory_mib);
+}
+
+void fields(Is<Case> auto& self, auto&& field) {
+  field("model", self.model);
+  field("task", self.task);
+  field("batch", self.batch);
+  field("seq", self.seq);
+  field("precision", self.precision);
+  field("device", self.device);
+  field("threads", self.threads);
+  field("replicas", self.replicas);
+}
+
+void fields(Is<Contender> auto& self, auto&& field) {
+  field("name", self.name);
+  field("stack", self.stack);
+  field("script", self.script);
+  field("python", self.python);
+  field("pins", self.pins);
+  field("options", self.options);
+}
+
+void fields(Is<Model> auto& self, auto&& field) {
+  field("name", self.name);
+  field("source", self.source);
+  field("location", self.location);
+  field("revision", self.revision);
+  field("weights", self.weights);
+  field("layers", self.layers);
+}
+
+void fields(Is<Rules> auto& self, auto&& field) {
+  field("protocol", self.protocol);
+  field("tie", self.tie);
+  field("budget_s", self.budget);
+  field("warmup", self.warmup);
+  field("repeats", self.repeats);
+  field("max_rounds", self.max_rounds);
+  field("max_launches", self.max_launches);
+}
+
+void fields(Is<Plan> auto& self, auto&& field) {
+  field("models", self.models);
+  field("contenders", self.contenders);
+  field("cases", self.cases);
+  field("rules", self.rules);
+  field("texts", self.texts);
+  field("seed", self.seed);
+  field("timeout_s", self.timeout);
+  field("memory_limit_bytes", self.memory_limit);
+  field("trust_remote_code", self.trust_remote_code);
+  field("default_stacks", self.default_stacks);
+}
+
+void fields(Is<Estimate> auto& self, auto&& field) {
+  field("value", self.value);
+  field("low", self.low);
+  field("high", self.high);
+}
+
+void fields(Is<Latency> auto& self, auto&& field) {
+  field("median", self.median);
+  field("low", self.low);
+  field("high", self.high);
+  field("mean", self.mean);
+  field("stdev", self.stdev);
+  field("p95", self.p95);
+  field("p99", self.p99);
+}
+
+void fields(Is<Throughput> auto& self, auto&& field) {
+  field("value", self.value);
+  field("unit", self.unit);
+}
+
+void fields(Is<Agreement> auto& self, auto&& field) {
+  field("state", self.state);
+  field("error", self.error);
+  field("limit", self.limit);
+}
+
+void fields(Is<Result> auto& self, auto&& field) {
+  field("name", self.name);
+  field("stack", self.stack);
+  field("status", self.status);
+  field("reason", self.reason);
+  field("steps", self.steps);
+  field("launches", self.launches);
+  field("latency_ms", self.latency_ms);
+  field("throughput", self.throughput);
+  field("ratio", self.ratio);
+  field("load_ms", self.load_ms);
+  field("first_call_ms", self.first_call_ms);
+  field("peak_rss_mib", self.peak_rss_mib);
+  field("cores_used", self.cores_used);
+  field("agreement", self.agreement);
+  field("versions", self.versions);
+  field("effective", self.effective);
+}
+
+void fields(Is<Verdict> auto& self, auto&& field) {
+  field("kind", self.kind);
+  field("fastest", self.fastest);
+  field("caveats", self.caveats);
+}
+
+void fields(Is<CaseResult> auto& self, auto&& field) {
+  fields(self.spec, field);
+  field("complete", self.complete);
+  field("schedule", self.schedule);
+  field("rounds", self.rounds);
+  field("timing_s", self.timing_s);
+  field("foreign_cores", self.foreign_cores);
+  field("verdict", self.verdict);
+  field("results", self.results);
+}
+
+template <typename Value, template <typename...> typename Template>
+constexpr bool kIsA = false;
+template <template <typename...> typename Template, typename... Arguments>
+constexpr bool kIsA<Template<Arguments...>, Template> = true;
+
+template <typename Value>
+concept Record = requires(Value value) { fields(value, [](const char*, auto&) {}); };
+
+template <typename Value>
+Json encode(const Value& value) {
+  if constexpr (Record<Value>) {
+    Json json = Json::object();
+    fields(value, [&](const char* key, const auto& member) { json[key] = encode(member); });
+    return json;
+  } else if constexpr (kIsA<Value, std::vector>) {
+    Json json = Json::array();
+    for (const auto& item : value) json.push_back(encode(item));
+    return json;
+  } else if constexpr (kIsA<Value, std::map>) {
+    Json json = Json::object();
+    for (const auto& [key, item] : value) json[key] = encode(item);
+    return json;
+  } else if constexpr (kIsA<Value, std::optional>) {
+    return value ? encode(*value) : Json();
+  } else if constexpr (kIsA<Value, std::variant>) {
+    return std::visit([](const auto& held) { return Json(held); }, value);
+  } else if constexpr (NamedEnum<Value>) {
+    return name_of(value);
+  } else if constexpr (std::same_as<Value, Seconds>) {
+    return value.count();
+  } else {
+    return value;
+  }
+}
+
+template <typename Value>
+void decode(const Json& json, Value& value) {
+  if constexpr (Record<Value>) {
+    fields(value, [&](const char* key, auto& member) {
+      if (const auto found = json.find(key); found != json.end()) decode(*found, member);
+    });
+  } else if constexpr (kIsA<Value, std::vector>) {
+    value.clear();
+    for (const Json& item : json) decode(item, value.emplace_back());
+  } else if constexpr (kIsA<Value, std::optional>) {
+    value.reset();
+    if (!json.is_null()) decode(json, value.emplace());
+  } else if constexpr (std::same_as<Value, Settings>) {
+    value = settings_from(json);
+  } else if constexpr (NamedEnum<Value>) {
+    const auto named = enum_named<Value>(json.get<std::string>());
+    if (!named) throw Error("unknown value {}; a newer mlrace may have written it", json.dump());
+    value = *named;
+  } else if constexpr (std::same_as<Value, Seconds>) {
+    value = Seconds(json.get<double>());
+  } else {
+    json.get_to(value);
+  }
+}
+
+// Copying and printing a value recurse, so depth must be bounded before it is built.
+bool nests_too_deeply(std::string_view text) {
+  constexpr int kMaxDepth = 100;
+  int depth = 0;
+  bool in_string = false;
+  bool escaped = false;
+  for (const char letter : text) {
+    if (in_string) {
+      in_string = escaped || letter != '"';
+      escaped = !escaped && letter == '\\';
+    } else if (letter == '"') {
+      in_string = true;
+    } else if (letter == '[' || letter == '{') {
+      if (++depth > kMaxDepth) return true;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+  return Json::parse(nests_too_deeply(text) ? "" : text, nullptr, /*allow_exceptions=*/false);
+}
+
+std::string dump_json(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Settings settings_from(const Json& json) {
+  Settings settings;
+  for (const auto& [key, value] : json.items()) {
+    if (value.is_boolean()) {
+      settings[key] = value.get<bool>();
+    } else if (value.is_number_integer()) {
+      settings[key] = value.get<std::int64_t>();
+    } else if (value.is_number()) {
+      settings[key] = value.get<double>();
+    } else if (!value.is_null()) {
+      settings[key] = value.is_string() ? value.get<std::string>() : dump_json(value);
+    }
+  }
+  return settings;
+}
+
+Json settings_to_json(const Settings& settings) { return encode(settings); }
+
+void to_json(Json& json, const Machine& machine) { json = encode(machine); }
+void from_json(const Json& json, Machine& machine) { decode(json, machine); }
+void to_json(Json& json, const Plan& plan) { json = encode(plan); }
+void from_json(const Json& json, Plan& plan) { decode(json, plan); }
+void to_json(Json& json, const CaseResult& outcome) { json = encode(outcome); }
+void from_json(const Json& json, CaseResult& outcome) { decode(json, outcome); }
+
+}  // namespace mlrace

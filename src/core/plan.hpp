@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/names.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace mlrace {
+
+using StringMap = std::map<std::string, std::string>;
+
+/// What is held equal between the contenders.
+struct Case {
+  std::optional<std::string> model;  ///< The Model's name; empty if the user's code brings its own.
+  std::string task = "forward";
+  int batch = 1;
+  int seq = 1;
+  std::string precision = "fp32";
+  std::string device = "cpu";
+  int threads = 1;
+  int replicas = 1;
+
+  bool operator==(const Case&) const = default;
+};
+
+/// A named stack with its own versions and options.
+struct Contender {
+  std::string name;
+  std::string stack;
+  std::optional<std::string> script;  ///< The user's file, for the stack "script".
+  std::optional<std::string> python;  ///< The user's interpreter, in place of a managed one.
+  Strings pins;
+  StringMap options;
+};
+
+enum class ModelSource { hub, folder, config, preset };
+constexpr auto names_of(ModelSource /*tag*/) {
+  return std::to_array<std::string_view>({"hub", "folder", "config", "preset"});
+}
+
+enum class Weights { pretrained, random };
+constexpr auto names_of(Weights /*tag*/) {
+  return std::to_array<std::string_view>({"pretrained", "random"});
+}
+
+struct Model {
+  std::string name;  ///< As the user typed it.
+  ModelSource source = ModelSource::hub;
+  std::string location;                 ///< A Hub id, a preset's name or an absolute path.
+  std::optional<std::string> revision;  ///< Once provisioned, a Hub commit or a folder's digest.
+  Weights weights = Weights::pretrained;
+  std::optional<int> layers;
+};
+
+enum class Protocol { race, classic };
+constexpr auto names_of(Protocol /*tag*/) {
+  return std::to_array<std::string_view>({"race", "classic"});
+}
+
+/// How a case is timed and judged.
+struct Rules {
+  Protocol protocol = Protocol::race;
+  double tie = 0.03;
+  std::optional<Seconds> budget;  ///< Empty: chosen from the contenders' step times.
+  int warmup = 1;                 ///< The least number of warm-up calls, the first one included.
+  int repeats = 30;               ///< Timed calls under the classic protocol.
+  int max_rounds = 1000;
+  int max_launches = 8;
+};
+
+/// Everything that a run will do, validated, and independent of the working directory.
+struct Plan {
+  std::vector<Model> models;
+  std::vector<Contender> contenders;
+  std::vector<Case> cases;
+  Rules rules;
+  Strings texts;  ///< The user's sample texts; empty for seeded tokens.
+  std::uint64_t seed = 0;
+  Seconds timeout = std::chrono::minutes(10);
+  std::optional<Bytes> memory_limit;
+  bool trust_remote_code = false;
+  bool default_stacks = false;  ///< mlrace chose the contenders, so one that is absent is no fault.
+};
+
+/// "model, batch 1 x seq 128".
+std::string describe(const Case& spec);
+
+}  // namespace mlrace

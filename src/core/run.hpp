@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+#include "core/plan.hpp"
+#include "core/result.hpp"
+
+namespace mlrace {
+
+struct Machine {
+  std::string host;
+  std::string os;
+  std::string architecture;
+  std::string cpu;
+  int cores = 0;  ///< Physical cores that this process may use.
+  int logical_cpus = 0;
+  Bytes memory_mib = 0;
+
+  bool operator==(const Machine&) const = default;
+};
+
+/// One invocation, and all that it has found so far.
+struct Run {
+  std::string id;
+  std::string started;  ///< UTC, in ISO 8601.
+  std::string mlrace_version;
+  std::string command;
+  Machine machine;
+  Plan plan;
+  std::map<std::size_t, CaseResult> cases;  ///< By position in the plan.
+
+  [[nodiscard]] bool has_finished(std::size_t position) const {
+    const auto found = cases.find(position);
+    return found != cases.end() && found->second.complete;
+  }
+
+  [[nodiscard]] std::size_t finished_cases() const {
+    std::size_t finished = 0;
+    for (const auto& [position, outcome] : cases) finished += outcome.complete ? 1 : 0;
+    return finished;
+  }
+};
+
+/// A run as a line in a list.
+struct RunSummary {
+  std::string id;
+  std::string started;
+  std::string command;
+  int planned_cases = 0;
+  int finished_cases = 0;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,83 @@
+#include "machine/topology.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <memory>
+
+#include <hwloc.h>
+#include <sys/utsname.h>
+
+#include "core/error.hpp"
+#include "machine/kernel_files.hpp"
+#include "machine/resources.hpp"
+
+namespace mlrace {
+namespace {
+
+using Hardware = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+Hardware load_hardware() {
+  // Its plugins probe displays and accelerators, which is slow and of no use here.
+  setenv("HWLOC_PLUGINS_PATH", "/nonexistent", 1);
+  hwloc_topology_t raw = nullptr;
+  const bool created = hwloc_topology_init(&raw) == 0;
+  unsetenv("HWLOC_PLUGINS_PATH");
+  Hardware hardware(raw, &hwloc_topology_destroy);
+  constexpr auto kOwnCpusOnly =
+      HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING;
+  if (!created || hwloc_topology_set_flags(raw, kOwnCpusOnly) != 0 ||
+      hwloc_topology_load(raw) != 0) {
+    throw Error("cannot read the machine's topology: {}", last_system_error());
+  }
+  return hardware;
+}
+
+std::string cpu_name(hwloc_obj_t cpu) {
+  for (hwloc_obj_t part = cpu; part != nullptr; part = part->parent) {
+    if (const char* name = hwloc_obj_get_info_by_name(part, "CPUModel")) {
+      return std::string(trim(name));
+    }
+  }
+  return "unknown CPU";
+}
+
+}  // namespace
+
+Topology Topology::detect() {
+  const Hardware hardware = load_hardware();
+  Topology topology;
+  Machine& machine = topology.machine;
+
+  std::map<hwloc_obj_t, int> threads_of_core;
+  std::multimap<int, int> cpus_by_sibling_rank;
+  hwloc_obj_t cpu = nullptr;
+  while ((cpu = hwloc_get_next_obj_by_type(hardware.get(), HWLOC_OBJ_PU, cpu)) != nullptr) {
+    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(hardware.get(), HWLOC_OBJ_CORE, cpu);
+    cpus_by_sibling_rank.emplace(threads_of_core[core != nullptr ? core : cpu]++, cpu->os_index);
+    if (machine.cpu.empty()) machine.cpu = cpu_name(cpu);
+  }
+  for (const auto& [rank, index] : cpus_by_sibling_rank) topology.cpus.push_back(index);
+
+  utsname system{};
+  uname(&system);
+  machine.host = std::data(system.nodename);
+  machine.os = fmt::format("{} {}", std::data(system.sysname), std::data(system.release));
+  machine.architecture = std::data(system.machine);
+  machine.cores = static_cast<int>(threads_of_core.size());
+  machine.logical_cpus = static_cast<int>(topology.cpus.size());
+  machine.memory_mib =
+      number_after(read_kernel_file("/proc/meminfo"), "MemTotal:").value_or(0) * kKiB / kMiB;
+
+  const double quota = cpu_quota().value_or(machine.cores);
+  topology.default_threads = std::clamp(static_cast<int>(std::floor(quota)), 1, machine.cores);
+  return topology;
+}
+
+std::vector<int> Topology::cpus_for(int threads) const {
+  return {cpus.begin(), cpus.begin() + std::min(threads, machine.logical_cpus)};
+}
+
+Path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+}  // namespace mlrace

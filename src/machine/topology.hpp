@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/run.hpp"
+
+namespace mlrace {
+
+/// The machine, as far as this process may use it.
+struct Topology {
+  Machine machine;
+  /// One CPU of each physical core, and then their hardware-thread siblings.
+  std::vector<int> cpus;
+  /// One thread a physical core, within the container's quota.
+  int default_threads = 1;
+
+  static Topology detect();
+
+  /// The CPUs that a worker with this many threads is held to.
+  [[nodiscard]] std::vector<int> cpus_for(int threads) const;
+};
+
+/// The running program's own file.
+Path own_executable();
+
+}  // namespace mlrace

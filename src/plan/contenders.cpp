@@ -1,0 +1,173 @@
+#include "plan/contenders.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <unistd.h>
+
+#include "core/error.hpp"
+#include "core/paths.hpp"
+
+namespace mlrace {
+namespace {
+
+using Contenders = std::vector<Contender>;
+
+constexpr std::size_t kMostContenders = 64;
+
+// "NAME=REST" as its two parts; the name is empty if there is no separator.
+std::pair<std::string, std::string> split_name(const std::string& text, char separator) {
+  const std::size_t at = text.find(separator, 1);
+  if (at == std::string::npos) return {"", text};
+  return {std::string(trim(text.substr(0, at))), std::string(trim(text.substr(at + 1)))};
+}
+
+bool is_script(const std::string& text) {
+  std::error_code ignored;
+  return text.ends_with(".py") && std::filesystem::is_regular_file(user_path(text), ignored);
+}
+
+Strings names_in(const Contenders& contenders) {
+  Strings names;
+  for (const Contender& contender : contenders) names.push_back(contender.name);
+  return names;
+}
+
+void enter(const std::string& item, const Catalogue& catalogue, Contenders& contenders) {
+  const auto [name, what] =
+      is_script(item) ? std::pair{std::string(), item} : split_name(item, '=');
+  Contender contender;
+  if (is_script(what)) {
+    contender = {Path(what).stem(), std::string(Catalogue::kScript), user_path(what)};
+  } else if (what.ends_with(".py") || what.find('/') != std::string::npos) {
+    throw InputError("there is no Python file {}; check the path", what);
+  } else if (const Stack& stack = catalogue.stack(what); stack.needs) {
+    contender = {stack.name, stack.name};
+  } else {
+    throw InputError("your own code needs its file; write --stack NAME=FILE.py");
+  }
+
+  const Strings taken = names_in(contenders);
+  if (contains(taken, name)) throw InputError("two contenders are named '{}'; rename one", name);
+  const std::string base = name.empty() ? contender.name : name;
+  contender.name = base;
+  for (int copy = 2; contains(taken, contender.name); ++copy) {
+    contender.name = fmt::format("{}-{}", base, copy);
+  }
+  contenders.push_back(contender);
+  if (contenders.size() > kMostContenders) {
+    throw InputError("a race takes at most {} contenders; split it", kMostContenders);
+  }
+}
+
+// The contender that "NAME:REST" addresses, and the rest.
+std::pair<Contender&, std::string> addressed(std::string_view option, const std::string& text,
+                                             std::string_view form, Contenders& contenders) {
+  const auto [name, rest] = split_name(text, ':');
+  if (name.empty()) throw InputError("--{} cannot be '{}'; write NAME:{}", option, text, form);
+  const auto found = std::ranges::find(contenders, name, &Contender::name);
+  if (found == contenders.end()) {
+    throw InputError("--{} names '{}', which is not in the race; {}", option, name,
+                     suggest(name, names_in(contenders)));
+  }
+  return {*found, rest};
+}
+
+void set_option(const std::string& text, const Catalogue& catalogue, Contenders& contenders) {
+  const auto [contender, assignment] = addressed("set", text, "KEY=VALUE", contenders);
+  const auto [key, value] = split_name(assignment, '=');
+  if (key.empty()) throw InputError("--set cannot be '{}'; write NAME:KEY=VALUE", text);
+  if (contender.script) {
+    contender.options[key] = value;
+    return;
+  }
+  const Stack& stack = catalogue.stack(contender.stack);
+  const auto known = stack.options.find(key);
+  if (known == stack.options.end()) {
+    Strings keys;
+    for (const auto& option : stack.options) keys.push_back(option.first);
+    throw InputError("{} has no option '{}'; {}", stack.name, key,
+                     keys.empty() ? "it takes none" : suggest(key, keys));
+  }
+  if (!contains(known->second, lowercase(value))) {
+    throw InputError("{}'s {} cannot be '{}'; {}", stack.name, key, value,
+                     suggest(value, known->second));
+  }
+  contender.options[key] = lowercase(value);
+}
+
+// A plain name or version, which the installer cannot take for an option or an address.
+bool is_requirement_word(std::string_view word) {
+  const std::string lower = lowercase(word);
+  return !word.empty() && word.front() != '-' &&
+         lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_+*!") == std::string::npos;
+}
+
+void pin_package(const std::string& text, Contenders& contenders) {
+  const auto [contender, pin] = addressed("pin", text, "PACKAGE==VERSION", contenders);
+  const std::size_t at = pin.find("==");
+  if (at == std::string::npos || !is_requirement_word(pin.substr(0, at)) ||
+      !is_requirement_word(pin.substr(at + 2))) {
+    throw InputError("--pin cannot be '{}'; write NAME:PACKAGE==VERSION", text);
+  }
+  if (contender.script || contender.python) {
+    throw InputError("{} runs in your own Python, where mlrace installs nothing; drop the --pin",
+                     contender.name);
+  }
+  contender.pins.push_back(pin);
+}
+
+std::string find_python(const std::string& text) {
+  std::error_code ignored;
+  Path python = user_path(text);
+  if (text.find('/') == std::string::npos) python = find_program(text).value_or(python);
+  if (std::filesystem::is_directory(python, ignored)) python /= "bin/python";
+  if (access(python.c_str(), X_OK) != 0) {
+    throw InputError("cannot run the Python {}: {}; give an interpreter or an environment's folder",
+                     python.string(), last_system_error());
+  }
+  return python;
+}
+
+void assign_pythons(const Strings& texts, Contenders& contenders) {
+  std::optional<std::string> shared;
+  for (const std::string& text : texts) {
+    const std::string name = split_name(text, ':').first;
+    if (!name.empty() && name.find('/') == std::string::npos) {
+      const auto [contender, path] = addressed("python", text, "PATH", contenders);
+      contender.python = find_python(path);
+    } else if (std::exchange(shared, find_python(text))) {
+      throw InputError("--python is given twice for all contenders; write NAME:PATH for one");
+    }
+  }
+  for (Contender& contender : contenders) {
+    if (!contender.python) contender.python = shared;
+  }
+}
+
+}  // namespace
+
+Contenders plan_contenders(const Options& options, const Catalogue& catalogue) {
+  Contenders contenders;
+  for (const std::string& list : options.all("stack")) {
+    // A comma may belong to a file's name.
+    const bool is_one_file = is_script(list) || (is_script(split_name(list, '=').second) &&
+                                                 list.find(',') > list.find('='));
+    for (const std::string& item : is_one_file ? Strings{list} : split(list, ',')) {
+      enter(item, catalogue, contenders);
+    }
+  }
+  if (!options.has("stack")) {
+    for (const Stack& stack : catalogue.stacks) {
+      if (stack.is_default) enter(stack.name, catalogue, contenders);
+    }
+  }
+  if (contenders.empty()) throw InputError("--stack is empty; see mlrace stacks for the choices");
+
+  assign_pythons(options.all("python"), contenders);
+  for (const std::string& text : options.all("set")) set_option(text, catalogue, contenders);
+  for (const std::string& text : options.all("pin")) pin_package(text, contenders);
+  return contenders;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "core/catalogue.hpp"
+#include "core/plan.hpp"
+#include "plan/options.hpp"
+
+namespace mlrace {
+
+/// The contenders that --stack, --set, --pin and --python describe. Throws InputError.
+std::vector<Contender> plan_contenders(const Options& options, const Catalogue& catalogue);
+
+}  // namespace mlrace

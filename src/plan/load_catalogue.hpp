@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/catalogue.hpp"
+#include "core/files.hpp"
+
+namespace mlrace {
+
+/// Reads catalogue.toml and the list of presets from the `data` folder. Throws Error.
+Catalogue load_catalogue(const Path& data);
+
+}  // namespace mlrace

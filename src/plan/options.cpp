@@ -1,0 +1,143 @@
+#include "plan/options.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr auto kRunOptions = std::to_array<OptionSpec>({
+    {"stack", "[NAME=]STACK,...", "Contenders",
+     "Stacks or .py files to race (default: a set that suits the model)"},
+    {"set", "NAME:KEY=VALUE", "Contenders", "Set a contender's option; see mlrace stacks"},
+    {"pin", "NAME:PACKAGE==VERSION", "Contenders", "Give a contender another package version"},
+    {"python", "[NAME:]PATH", "Contenders", "Use this Python as it is, for one contender or all"},
+
+    {"batch", "N,...", "Cases", "Batch sizes (default: 1)"},
+    {"seq", "N,...", "Cases", "Sequence lengths (default: 128)"},
+    {"task", "TASK", "Cases", "What a step does (default: forward)"},
+    {"precision", "NAME,...", "Cases", "Precisions (default: fp32)"},
+    {"device", "DEVICE", "Cases", "Where to run (default: cpu)"},
+    {"threads", "N", "Cases", "Threads, and cores to hold them to (default: all cores)"},
+
+    {"weights", "pretrained|random", "Model", "Use random to seed the weights, not download them"},
+    {"layers", "N", "Model", "Keep only the first N layers"},
+    {"inputs", "FILE", "Model", "Sample texts, one a line (default: seeded tokens)"},
+    {"seed", "N", "Model", "Seed of the weights, tokens and turn order (default: 0)"},
+    {"trust-remote-code", "", "Model", "Run the model's own Python code"},
+
+    {"tie", "PERCENT", "Timing", "A gap this small is a tie (default: 3%)"},
+    {"budget", "TIME", "Timing",
+     "Most time to spend timing a case (default: 25 calls each, or 10s)"},
+    {"timeout", "TIME", "Timing", "Most time for one request to a worker (default: 10m)"},
+    {"memory-limit", "SIZE", "Timing",
+     "Most memory for the workers (default: 90% of what is free)"},
+    {"protocol", "race|classic", "Timing", "Use classic to time one contender after another"},
+    {"warmup", "N", "Timing", "Warm-up calls; under race, the least (default: 1)"},
+    {"repeats", "N", "Timing", "Timed calls under classic (default: 30)"},
+});
+
+std::int64_t to_integer(std::string_view name, const std::string& text, std::int64_t least,
+                        std::int64_t most) {
+  const auto number = parse_integer(text);
+  if (!number || *number < least || *number > most) {
+    throw InputError("--{} cannot be '{}'; give a whole number from {} to {}", name, text, least,
+                     most);
+  }
+  return *number;
+}
+
+std::string to_choice(std::string_view name, const std::string& text, const Strings& choices) {
+  std::string lower = lowercase(trim(text));
+  if (!contains(choices, lower)) {
+    throw InputError("--{} cannot be '{}'; {}", name, text, suggest(text, choices));
+  }
+  return lower;
+}
+
+template <typename Value, typename Parse>
+std::optional<Value> to_positive(std::string_view name, const std::optional<std::string>& text,
+                                 Parse parse, std::string_view expected) {
+  if (!text) return std::nullopt;
+  const std::optional<Value> value = parse(*text);
+  if (!value || *value <= Value{}) {
+    throw InputError("--{} cannot be '{}'; give {}", name, *text, expected);
+  }
+  return value;
+}
+
+template <typename Item>
+void add_once(std::vector<Item>& items, Item item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(std::move(item));
+}
+
+}  // namespace
+
+std::span<const OptionSpec> run_options() { return kRunOptions; }
+
+Strings Options::all(std::string_view name) const {
+  const auto found = values.find(name);
+  return found == values.end() ? Strings{} : found->second;
+}
+
+std::optional<std::string> Options::text(std::string_view name) const {
+  const Strings given = all(name);
+  if (given.empty()) return std::nullopt;
+  if (std::ranges::count(given, given.front()) != std::ssize(given)) {
+    throw InputError("--{} is given as {}; keep one", name, enumerate(given));
+  }
+  return given.front();
+}
+
+std::optional<std::int64_t> Options::integer(std::string_view name, std::int64_t least,
+                                             std::int64_t most) const {
+  const auto given = text(name);
+  if (!given) return std::nullopt;
+  return to_integer(name, *given, least, most);
+}
+
+std::optional<std::string> Options::choice(std::string_view name, const Strings& choices) const {
+  const auto given = text(name);
+  if (!given) return std::nullopt;
+  return to_choice(name, *given, choices);
+}
+
+std::optional<Seconds> Options::duration(std::string_view name) const {
+  return to_positive<Seconds>(name, text(name), parse_duration, "a time such as 30s or 2m");
+}
+
+std::optional<Bytes> Options::bytes(std::string_view name) const {
+  return to_positive<Bytes>(name, text(name), parse_bytes, "a size such as 512M or 8G");
+}
+
+std::optional<double> Options::percentage(std::string_view name) const {
+  const auto given = text(name);
+  if (!given) return std::nullopt;
+  const auto value = parse_percentage(*given);
+  if (!value) throw InputError("--{} cannot be '{}'; give a percentage such as 3%", name, *given);
+  return value;
+}
+
+std::vector<int> Options::counts(std::string_view name, int most, int otherwise) const {
+  std::vector<int> counts;
+  for (const std::string& item : items(name)) {
+    add_once(counts, static_cast<int>(to_integer(name, item, 1, most)));
+  }
+  return counts.empty() ? std::vector{otherwise} : counts;
+}
+
+Strings Options::choices(std::string_view name, const Strings& choices) const {
+  Strings chosen;
+  for (const std::string& item : items(name)) add_once(chosen, to_choice(name, item, choices));
+  return chosen.empty() ? Strings{choices.front()} : chosen;
+}
+
+Strings Options::items(std::string_view name) const {
+  Strings items = split(join(all(name), ","), ',');
+  if (items.empty() && has(name)) throw InputError("--{} is empty; give it a value", name);
+  return items;
+}
+
+}  // namespace mlrace

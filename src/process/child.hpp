@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/units.hpp"
+#include "process/command.hpp"
+#include "process/descriptor.hpp"
+#include "process/tree.hpp"
+
+namespace mlrace {
+
+/// How a child ended.
+struct Exit {
+  int code = 0;
+  int signal = 0;
+
+  [[nodiscard]] bool succeeded() const { return code == 0 && signal == 0; }
+  /// "exited with status 3", "was killed by SIGKILL".
+  [[nodiscard]] std::string describe() const;
+};
+
+/// How to wait for a child.
+struct Watch {
+  std::optional<Seconds> timeout;  ///< Time during which mlrace was suspended does not count.
+  std::function<void()> on_tick;   ///< Called ten times a second; it may throw.
+  std::function<void(std::string_view)> on_output;
+};
+
+/// A running command, and every process that it starts. None of them outlives this object, or this
+/// process. Only a single-threaded program may create one, as it forks without an exec.
+class Child {
+ public:
+  /// Throws Failure.
+  explicit Child(const Command& command);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  /// Queues `line` for the child's socket. It is sent during the next wait.
+  void send_line(std::string_view line);
+
+  // The waits throw Interrupted on Ctrl-C, and Failure on a timeout or an endless line.
+
+  /// The next line from the child's socket, or nothing if the child has ended.
+  std::optional<std::string> read_line(const Watch& watch);
+  Exit wait(const Watch& watch);
+
+  /// Returns once every thread of every process has stopped.
+  void pause();
+  void resume();
+
+  /// The end of what it has written to standard output and error.
+  [[nodiscard]] const std::string& output_tail() const { return output_tail_; }
+  [[nodiscard]] ProcessTree& processes() { return processes_; }
+
+ private:
+  struct Spawned;
+  static Spawned spawn(const Command& command);
+  explicit Child(Spawned spawned);
+
+  void wait_until(const std::function<bool()>& done, const Watch& watch);
+  void serve_events(Seconds at_most, const Watch& watch);
+  void write_channel();
+  void read_channel();
+  void read_output(const Watch& watch);
+  void read_exit(const Watch& watch);
+
+  pid_t keeper_;
+  pid_t group_;
+  Descriptor lifeline_;
+  Descriptor output_;
+  Descriptor channel_;
+  ProcessTree processes_;
+  bool paused_ = false;
+  std::string outgoing_;
+  std::string incoming_;
+  std::string output_tail_;
+  std::optional<Exit> exit_;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "process/command.hpp"
+
+namespace mlrace {
+
+struct KeeperDescriptors {
+  int lifeline = -1;  ///< A socket to mlrace.
+  int output = -1;    ///< Becomes the command's standard output and error.
+  int channel = -1;   ///< Becomes the command's kChannelDescriptor.
+};
+
+/// Turns a freshly forked process into the keeper of `command`.
+///
+/// A parent-death signal does not reach grandchildren, and nothing runs in a process that gets
+/// SIGKILL. So each command runs below a keeper, which adopts its orphans and kills them all when
+/// the command ends or the lifeline closes, however mlrace died.
+///
+/// The keeper sends two ints down the lifeline: the command's pid, and later its wait status.
+[[noreturn]] void become_keeper(const Command& command, KeeperDescriptors descriptors) noexcept;
+
+}  // namespace mlrace

@@ -1,0 +1,72 @@
+#include "process/signals.hpp"
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+
+#include <unistd.h>
+
+#include "core/error.hpp"
+
+namespace mlrace {
+namespace {
+
+// NOLINTBEGIN(*-avoid-non-const-global-variables): all that a signal handler can reach.
+std::atomic<bool> interrupted;
+std::atomic<int> suspensions;
+std::atomic<pid_t> foreground;
+// NOLINTEND(*-avoid-non-const-global-variables)
+
+void on_interrupt(int number) {
+  constexpr int kInterruptedStatus = 130;
+  if (interrupted.exchange(true) && number == SIGINT) _exit(kInterruptedStatus);
+}
+
+void on_suspend(int /*number*/) {
+  const int saved_errno = errno;
+  const pid_t group = foreground;
+  if (group != 0) kill(-group, SIGSTOP);
+  kill(getpid(), SIGSTOP);
+  if (group != 0) kill(-group, SIGCONT);
+  errno = saved_errno;
+}
+
+void on_continue(int /*number*/) { ++suspensions; }
+
+void handle(int number, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(number, &action, nullptr);
+}
+
+bool is_ignored(int number) {
+  struct sigaction current{};
+  sigaction(number, nullptr, &current);
+  return current.sa_handler == SIG_IGN;
+}
+
+}  // namespace
+
+void install_signal_handlers() {
+  handle(SIGINT, on_interrupt);
+  handle(SIGTERM, on_interrupt);
+  if (!is_ignored(SIGHUP)) handle(SIGHUP, on_interrupt);  // As it is under nohup.
+  handle(SIGTSTP, on_suspend);
+  handle(SIGCONT, on_continue);
+  // A closed pipe or a file size limit must be an error to report, not a sudden death.
+  handle(SIGPIPE, SIG_IGN);
+  handle(SIGXFSZ, SIG_IGN);
+}
+
+void throw_if_interrupted() {
+  if (interrupted) throw Interrupted();
+}
+
+int suspension_count() { return suspensions; }
+
+void set_foreground_group(pid_t group) { foreground = group; }
+
+pid_t foreground_group() { return foreground; }
+
+}  // namespace mlrace

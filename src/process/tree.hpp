@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <sys/types.h>
+
+#include "core/units.hpp"
+
+namespace mlrace {
+
+struct MemoryUse {
+  Bytes resident = 0;
+  Bytes anonymous = 0;  ///< The resident part that no file backs: the heap, in effect.
+  Bytes peak = 0;
+};
+
+/// All the descendants of one process, whatever groups or sessions they have moved to.
+class ProcessTree {
+ public:
+  explicit ProcessTree(pid_t root) : root_(root) {}
+
+  /// Finds the members anew. It costs next to nothing unless some process has started since.
+  void refresh();
+
+  [[nodiscard]] const std::vector<pid_t>& members() const { return members_; }
+
+  void signal(int number) const;
+  /// Whether every thread of every member has stopped or ended.
+  [[nodiscard]] bool is_stopped() const;
+
+  [[nodiscard]] MemoryUse memory() const;
+  /// Starts the peak again from what is resident now. False where the kernel does not allow it.
+  [[nodiscard]] bool reset_peak_memory() const;
+  /// CPU time of the members, and of the children that they have reaped.
+  [[nodiscard]] Seconds cpu_time() const;
+
+ private:
+  pid_t root_;
+  std::vector<pid_t> members_;
+  std::uint64_t newest_pid_ = 0;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,75 @@
+#include "protocol/connection.hpp"
+
+#include <csignal>
+
+#include "core/json.hpp"
+#include "machine/resources.hpp"
+#include "protocol/version.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr std::size_t kLongestReason = 600;
+constexpr std::size_t kLongestQuote = 200;
+
+Command with_channel(Command command) {
+  command.environment[kChannelVariable] = std::to_string(kChannelDescriptor);
+  return command;
+}
+
+[[noreturn]] void reject(std::string_view line) {
+  throw Failure(Status::crashed, "the worker answered nonsense: {}",
+                shorten(printable(line.substr(0, kLongestReason)), kLongestQuote));
+}
+
+[[noreturn]] void throw_refusal(Json& reply) {
+  if (reply["ok"] != false || !reply["message"].is_string()) reject(dump_json(reply));
+  const std::string message = shorten(reply["message"].get<std::string>(), kLongestReason);
+  const Json& kind = reply["kind"];
+  if (kind == "input") throw InputError("{}", message);
+  if (kind == "unsupported") throw Failure(Status::unsupported, "{}", message);
+  if (kind == "missing") throw Failure(Status::setup_failed, "{}", message);
+  if (kind == "out_of_memory") throw Failure(Status::out_of_memory, "{}", message);
+  throw Failure(Status::crashed, "{}", message);
+}
+
+}  // namespace
+
+Connection::Connection(Command command) : child_(with_channel(std::move(command))) {}
+
+Json Connection::request(const Json& message, const Watch& watch) {
+  kills_before_request_ = out_of_memory_kills();
+  if (!std::exchange(greeted_, true)) {
+    Json greeting = receive(watch);
+    if (greeting["hello"] != Json(kGreeting)) reject(dump_json(greeting));
+    if (greeting["protocol"] != kProtocolVersion) {
+      throw Failure(Status::setup_failed, "the worker speaks protocol {}, and this mlrace {}",
+                    dump_json(greeting["protocol"]), kProtocolVersion);
+    }
+  }
+  child_.send_line(dump_json(message));
+  Json reply = receive(watch);
+  if (reply["ok"] != true) throw_refusal(reply);
+  return reply;
+}
+
+Json Connection::receive(const Watch& watch) {
+  const auto line = child_.read_line(watch);
+  if (!line) explain_death(watch);
+  Json message = parse_json(*line);
+  if (!message.is_object()) reject(*line);
+  return message;
+}
+
+void Connection::explain_death(const Watch& watch) {
+  const Exit exit = child_.wait(watch);
+  // Anyone can send SIGKILL, so only the kernel's own count is evidence of lack of memory.
+  if (exit.signal == SIGKILL && out_of_memory_kills() > kills_before_request_) {
+    throw Failure(Status::out_of_memory, "the kernel killed the worker for lack of memory");
+  }
+  const Strings lines = split(child_.output_tail(), '\n');
+  throw Failure(Status::crashed, "the worker {}{}", exit.describe(),
+                lines.empty() ? "" : "; its last output: " + shorten(lines.back(), kLongestQuote));
+}
+
+}  // namespace mlrace

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "process/child.hpp"
+
+namespace mlrace {
+
+/// A worker process, spoken to one request at a time.
+class Connection {
+ public:
+  /// Starts the worker. Its greeting is awaited by the first request.
+  explicit Connection(Command command);
+
+  /// The worker's successful reply. Throws InputError if it blames the user's input, and Failure
+  /// if it refuses, dies, hangs or answers nonsense.
+  nlohmann::ordered_json request(const nlohmann::ordered_json& message, const Watch& watch);
+
+  [[nodiscard]] Child& child() { return child_; }
+
+ private:
+  nlohmann::ordered_json receive(const Watch& watch);
+  [[noreturn]] void explain_death(const Watch& watch);
+
+  Child child_;
+  bool greeted_ = false;
+  std::uint64_t kills_before_request_ = 0;
+};
+
+}  // namespace mlrace

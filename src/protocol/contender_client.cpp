@@ -1,0 +1,87 @@
+#include "protocol/contender_client.hpp"
+
+#include "core/json.hpp"
+
+namespace mlrace {
+namespace {
+
+std::chrono::nanoseconds read_time(const Json& value) {
+  if (!value.is_number_integer() || value.get<std::int64_t>() < 0) {
+    throw Failure(Status::crashed, "the worker answered nonsense: a time of {} ns",
+                  shorten(dump_json(value), 40));
+  }
+  return std::chrono::nanoseconds(value.get<std::int64_t>());
+}
+
+}  // namespace
+
+ContenderClient::ContenderClient(const Command& command, Watch watch)
+    : connection_(command), watch_(std::move(watch)) {}
+
+template <typename Read>
+auto ContenderClient::ask(const Json& request, Read read) {
+  try {
+    return read(connection_.request(request, watch_));
+  } catch (const InputError& error) {
+    // Another stack may well accept the same input, so this costs one row only.
+    throw Failure(Status::setup_failed, "{}", error.what());
+  } catch (const Json::exception& error) {
+    throw Failure(Status::crashed, "the worker answered nonsense to '{}': {}",
+                  request.at("op").get<std::string>(), error.what());
+  }
+}
+
+StringMap ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
+  return ask({{"op", "load"},
+              {"adapter", worker.adapter},
+              {"mode", worker.mode},
+              {"options", worker.options},
+              {"model_dir", worker.model_dir},
+              {"artifact", worker.artifact},
+              {"runtime", worker.runtime},
+              {"compile_cache", worker.compile_cache},
+              {"task", spec.task},
+              {"precision", spec.precision},
+              {"device", spec.device},
+              {"threads", spec.threads},
+              {"seed", worker.seed},
+              {"trust_remote_code", worker.trust_remote_code}},
+             [](const Json& reply) { return reply.at("versions").get<StringMap>(); });
+}
+
+Shapes ContenderClient::prepare(const Case& spec, const std::optional<Path>& inputs) {
+  return ask({{"op", "prepare"}, {"batch", spec.batch}, {"seq", spec.seq}, {"inputs", inputs}},
+             [](const Json& reply) { return reply.at("shapes").get<Shapes>(); });
+}
+
+std::vector<Call> ContenderClient::step(int calls) {
+  return ask({{"op", "step"}, {"calls", calls}}, [calls](const Json& reply) {
+    const Json& wall = reply.at("wall_ns");
+    const Json& cpu = reply.at("cpu_ns");
+    if (std::ssize(wall) != calls || std::ssize(cpu) != calls) {
+      throw Failure(Status::crashed, "the worker answered nonsense: {} times for {} calls",
+                    wall.size(), calls);
+    }
+    std::vector<Call> made;
+    for (std::size_t index = 0; index < wall.size(); ++index) {
+      made.push_back({read_time(wall.at(index)), read_time(cpu.at(index))});
+    }
+    return made;
+  });
+}
+
+bool ContenderClient::write_outputs(const Path& path) {
+  return ask({{"op", "outputs"}, {"path", path}},
+             [](const Json& reply) { return reply.at("written").get<bool>(); });
+}
+
+Settings ContenderClient::seal() {
+  return ask({{"op", "seal"}},
+             [](const Json& reply) { return settings_from(reply.at("effective")); });
+}
+
+void ContenderClient::release() {
+  ask({{"op", "release"}}, [](const Json& /*reply*/) {});
+}
+
+}  // namespace mlrace

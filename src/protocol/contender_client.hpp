@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/result.hpp"
+#include "protocol/connection.hpp"
+#include "protocol/tensor_file.hpp"
+
+namespace mlrace {
+
+/// All that it takes to launch one contender on one model.
+struct WorkerSpec {
+  Command command;
+  std::string adapter;
+  std::string mode;
+  StringMap options;
+  std::optional<std::string> model_dir;
+  std::optional<std::string> artifact;
+  std::optional<std::string> runtime;
+  std::optional<std::string> compile_cache;
+  std::uint64_t seed = 0;
+  bool trust_remote_code = false;
+  /// Whether one process may serve several shapes. Not so for the user's code, whose `prepare`
+  /// is promised a fresh start.
+  bool reusable = true;
+};
+
+/// The requests to a contender in docs/protocol.md. Each throws Failure.
+class ContenderClient {
+ public:
+  ContenderClient(const Command& command, Watch watch);
+
+  /// Returns the versions.
+  StringMap load(const WorkerSpec& worker, const Case& spec);
+  /// Returns the shapes of the inputs that the step feeds.
+  Shapes prepare(const Case& spec, const std::optional<Path>& inputs);
+  std::vector<Call> step(int calls);
+  /// False if the step returned nothing.
+  bool write_outputs(const Path& path);
+  Settings seal();
+  void release();
+
+  [[nodiscard]] Child& child() { return connection_.child(); }
+
+ private:
+  template <typename Read>
+  auto ask(const nlohmann::ordered_json& request, Read read);
+
+  Connection connection_;
+  Watch watch_;
+};
+
+}  // namespace mlrace

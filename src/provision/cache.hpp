@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <list>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/names.hpp"
+#include "core/progress.hpp"
+#include "core/text.hpp"
+#include "process/file_lock.hpp"
+
+namespace mlrace {
+
+enum class CacheKind { environments, models, exports, compiled };
+constexpr auto names_of(CacheKind /*tag*/) {
+  return std::to_array<std::string_view>({"environments", "models", "exports", "compiled"});
+}
+
+/// A short digest of `parts`, for telling cache entries apart.
+std::string digest(const Strings& parts);
+
+/// Folders that are dear to make. Each is either complete or absent, whenever a process is killed
+/// and however many run at once.
+class Cache {
+ public:
+  struct Key {
+    CacheKind kind;
+    std::string label;  ///< For people.
+    Strings identity;   ///< Everything that the content depends on.
+    /// A file that the folder must hold to be of use; it may be a link to something since removed.
+    std::string essential = ".";
+  };
+
+  struct Entry {
+    CacheKind kind;
+    std::string label;
+    Path folder;
+  };
+
+  Cache(Path root, Progress& progress);
+
+  /// The key's folder, filled by `build` unless it is there. While this Cache lives, no process
+  /// removes it.
+  Path obtain(const Key& key, const std::function<void(const Path&)>& build);
+  [[nodiscard]] bool has(const Key& key) const;
+
+  /// All the folders, with those whose making was cut short.
+  [[nodiscard]] std::vector<Entry> entries() const;
+  /// False if a run is using it.
+  static bool remove(const Entry& entry);
+
+ private:
+  [[nodiscard]] Path folder_of(const Key& key) const;
+
+  Path root_;
+  Progress& progress_;
+  std::list<FileLock> in_use_;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,121 @@
+#include "provision/environment.hpp"
+
+#include <algorithm>
+
+#include <unistd.h>
+
+#include "core/error.hpp"
+#include "process/child.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr std::string_view kInterpreter = "bin/python";
+// Where every pinned package has a wheel. UV_PYTHON overrides it.
+constexpr std::string_view kPythonVersions = ">=3.11,<3.14";
+
+Path versions_file(const Environment& environment, const Paths& paths) {
+  return paths.data / "environments" / (environment.name + ".txt");
+}
+
+Path find_uv(const Paths& paths) {
+  if (const auto chosen = environment_variable("MLRACE_UV")) return user_path(*chosen);
+  if (access((paths.libexec / "uv").c_str(), X_OK) == 0) return paths.libexec / "uv";
+  if (const auto installed = find_program("uv")) return *installed;
+  throw Failure(Status::setup_failed, "uv is not installed; pip install uv, or pass --python");
+}
+
+// uv's own account of a failure: from its "error:" or its cross on, or else its last line.
+std::string cause_in(const std::string& output) {
+  Strings lines = split(output, '\n');
+  if (lines.empty()) return "uv gave no reason";
+  auto first = std::ranges::find_if(lines, [](const std::string& line) {
+    return line.starts_with("error:") || line.starts_with("×");
+  });
+  if (first == lines.end()) --first;
+  Strings words = split(join({first, lines.end()}, " "), ' ');
+  std::erase_if(words, [](const std::string& word) {
+    return contains(Strings{"error:", "×", "├─▶", "╰─▶", "│"}, word);
+  });
+  return shorten(join(words, " "), 500);
+}
+
+void run_uv(Strings arguments, const std::string& label, const Workshop& workshop) {
+  arguments.insert(arguments.begin(), {find_uv(workshop.paths), "--color=never"});
+  Command command{std::move(arguments)};
+  // mlrace contacts no host but the package index and the Hub, unless the user allows it.
+  command.environment["UV_PYTHON_DOWNLOADS"] =
+      environment_variable("UV_PYTHON_DOWNLOADS").value_or("never");
+  Progress& progress = workshop.progress;
+  const auto show = [&](std::string_view text) {
+    progress.child_output(text);
+    if (const Strings lines = split(text, '\n'); !lines.empty()) progress.detail(lines.back());
+  };
+  Child uv(command);
+  if (!uv.wait({.on_tick = [&] { progress.tick(); }, .on_output = show}).succeeded()) {
+    throw Failure(Status::setup_failed, "cannot install {}: {}", label, cause_in(uv.output_tail()));
+  }
+}
+
+std::string package_of(const std::string& requirement) {
+  std::string name = lowercase(requirement.substr(0, requirement.find("==")));
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+// The tested versions of all packages. With pins, only the main packages keep theirs, and what they
+// depend on is left to the resolver.
+Strings requirements(const Environment& environment, const Strings& pins, const Paths& paths) {
+  const Path file = versions_file(environment, paths);
+  Strings wanted = pins;
+  for (const std::string& line : split(read_text_file(file), '\n')) {
+    const std::string package = package_of(line);
+    if (contains(environment.packages, package) &&
+        std::ranges::count(pins, package, package_of) == 0) {
+      wanted.push_back(line);
+    }
+  }
+  if (pins.empty()) wanted.insert(wanted.end(), {"--constraint", file.filename()});
+  return wanted;
+}
+
+}  // namespace
+
+Cache::Key environment_key(const Environment& environment, const Strings& pins,
+                           const Paths& paths) {
+  Strings sorted_pins = pins;
+  std::ranges::sort(sorted_pins);
+  return {CacheKind::environments,
+          pins.empty() ? environment.name : environment.name + " with " + enumerate(sorted_pins),
+          {join(environment.packages, " "), read_text_file(versions_file(environment, paths)),
+           join(sorted_pins, " "), environment_variable("UV_PYTHON").value_or(""),
+           environment_variable("UV_TORCH_BACKEND").value_or("")},
+          std::string(kInterpreter)};
+}
+
+Path obtain_environment(const Environment& environment, const Strings& pins,
+                        const Workshop& workshop) {
+  const Cache::Key key = environment_key(environment, pins, workshop.paths);
+  const auto install = [&](const Path& folder) {
+    workshop.progress.note(fmt::format("Installing {}, about {} on disk, once: {}", key.label,
+                                       environment.size, enumerate(environment.packages)));
+    workshop.progress.stage("Installing " + key.label);
+    const Path versions = versions_file(environment, workshop.paths);
+    // From inside the folder, so that no project around the user's directory has a say, and since
+    // uv splits a constraint file's path at spaces.
+    std::filesystem::copy_file(versions, folder / versions.filename());
+    run_uv({"--directory", folder, "venv", "--no-project", "--allow-existing", "--python",
+            environment_variable("UV_PYTHON").value_or(std::string(kPythonVersions)), folder},
+           key.label, workshop);
+    // Compiled now, or else the first launch's load time would include it.
+    Strings arguments{
+        "--directory",        folder, "pip", "install", "--compile-bytecode", "--python",
+        folder / kInterpreter};
+    std::ranges::copy(requirements(environment, pins, workshop.paths),
+                      std::back_inserter(arguments));
+    run_uv(arguments, key.label, workshop);
+  };
+  return workshop.cache.obtain(key, install) / kInterpreter;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "provision/workshop.hpp"
+
+namespace mlrace {
+
+/// The cache key of `environment` with `pins` in place of its own versions.
+Cache::Key environment_key(const Environment& environment, const Strings& pins, const Paths& paths);
+
+/// The interpreter of that environment, which uv installs if it is not cached. Throws Failure.
+Path obtain_environment(const Environment& environment, const Strings& pins,
+                        const Workshop& workshop);
+
+}  // namespace mlrace

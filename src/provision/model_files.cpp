@@ -1,0 +1,108 @@
+#include "provision/model_files.hpp"
+
+#include <algorithm>
+
+#include "core/json.hpp"
+#include "protocol/tensor_file.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr std::string_view kIndexSuffix = ".index.json";
+
+// The single file STEM.EXTENSION, or else its index and shards.
+Strings files_of_format(const Strings& names, const std::string& stem,
+                        const std::string& extension) {
+  if (contains(names, stem + extension)) return {stem + extension};
+  const std::string index = stem + extension + std::string(kIndexSuffix);
+  if (!contains(names, index)) return {};
+  Strings files{index};
+  for (const std::string& name : names) {
+    if (name.starts_with(stem) && name.ends_with(extension)) files.push_back(name);
+  }
+  return files;
+}
+
+void check_shards_are_there(const Path& folder, const std::string& index_name) {
+  const auto index = nlohmann::json::parse(read_text_file(folder / index_name), nullptr, false);
+  if (!index.contains("weight_map")) throw Error("{} is damaged", (folder / index_name).string());
+  for (const auto& shard : index.at("weight_map")) {
+    if (!shard.is_string() || !std::filesystem::exists(folder / shard.get<std::string>())) {
+      throw Error("{} lacks the shard {}", folder.string(), shard.dump());
+    }
+  }
+}
+
+}  // namespace
+
+Strings weight_files(const Strings& names) {
+  const Strings safetensors = files_of_format(names, "model", ".safetensors");
+  return safetensors.empty() ? files_of_format(names, "pytorch_model", ".bin") : safetensors;
+}
+
+bool is_safetensors(const Strings& weight_files) {
+  return !weight_files.empty() && weight_files.front().starts_with(kWeightsFile);
+}
+
+bool is_tokenizer_file(std::string_view name) {
+  const auto mentions = [name](std::string_view word) { return name.find(word) != name.npos; };
+  return !mentions("/") && !name.ends_with(".py") &&
+         (mentions("token") || mentions("vocab") || mentions("merges") || name.ends_with(".model"));
+}
+
+Strings files_in(const Path& folder) {
+  Strings names;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.is_regular_file(ignored)) names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+Json read_config(const Path& file) {
+  const std::string text = read_text_file(file, 4 * kMiB);
+  Json config = parse_json(text);
+  if (!config.is_object()) {
+    throw InputError("{} is not a valid JSON object; mend it, or fetch it again", file.string());
+  }
+  if (!config.contains("model_type") || !config["model_type"].is_string()) {
+    throw InputError("{} names no model_type; give the config of a transformers model",
+                     file.string());
+  }
+  return config;
+}
+
+void keep_layers(Json& config, int layers, const std::string& model) {
+  bool found = false;
+  for (const char* key : {"num_hidden_layers", "n_layer", "n_layers", "num_layers",
+                          "num_decoder_layers", "encoder_layers", "decoder_layers"}) {
+    if (!config.contains(key) || !config[key].is_number_integer()) continue;
+    if (config[key] < layers) {
+      throw InputError("{} has only {} layers; lower --layers", model, config[key].dump());
+    }
+    config[key] = layers;
+    found = true;
+  }
+  if (!found) throw InputError("the config of {} gives no count of layers; drop --layers", model);
+  if (config.contains("layer_types") && std::ssize(config["layer_types"]) > layers) {
+    Json& types = config["layer_types"];
+    types.erase(types.begin() + layers, types.end());
+  }
+}
+
+void check_weights(const Path& folder, const Strings& weight_files) {
+  try {
+    for (const std::string& name : weight_files) {
+      if (name.ends_with(kIndexSuffix)) {
+        check_shards_are_there(folder, name);
+      } else if (name.ends_with(".safetensors")) {
+        static_cast<void>(TensorFile(folder / name));
+      }
+    }
+  } catch (const Error& error) {
+    throw InputError("{}; fetch the model again, or pass --weights random", error.what());
+  }
+}
+
+}  // namespace mlrace

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/files.hpp"
+#include "core/text.hpp"
+
+namespace mlrace {
+
+// The layout of a Hugging Face model folder.
+
+constexpr std::string_view kConfigFile = "config.json";
+constexpr std::string_view kWeightsFile = "model.safetensors";
+
+/// Those of `names` that hold the weights: safetensors if there are any, else PyTorch's own format.
+Strings weight_files(const Strings& names);
+bool is_safetensors(const Strings& weight_files);
+bool is_tokenizer_file(std::string_view name);
+
+/// The names of the files in `folder`, sorted.
+Strings files_in(const Path& folder);
+
+/// Throws InputError unless the file is a model's config.
+nlohmann::ordered_json read_config(const Path& file);
+
+/// Cuts the config down to its first `layers` layers. Throws InputError if it has fewer.
+void keep_layers(nlohmann::ordered_json& config, int layers, const std::string& model);
+
+/// Throws InputError unless all the safetensors weights in `folder` are there and whole.
+void check_weights(const Path& folder, const Strings& weight_files);
+
+}  // namespace mlrace

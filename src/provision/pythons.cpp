@@ -1,0 +1,113 @@
+#include "provision/pythons.hpp"
+
+#include <algorithm>
+
+#include "core/json.hpp"
+#include "provision/environment.hpp"
+
+namespace mlrace {
+
+Command python_worker(const Path& python, const Paths& paths, bool online) {
+  Command command{{python, paths.data / "python/worker.py"}};
+  command.environment["HF_HUB_DISABLE_TELEMETRY"] = "1";
+  command.environment["PYTHONUTF8"] = "1";
+  if (python.native().starts_with(paths.cache.native())) {
+    // A managed environment is pinned, so nothing of the user's may shadow it.
+    command.environment["PYTHONPATH"] = std::nullopt;
+    command.environment["PYTHONHOME"] = std::nullopt;
+  }
+  if (!online) {
+    command.environment["HF_HUB_OFFLINE"] = "1";
+    command.environment["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1";
+    command.environment["HF_TOKEN"] = std::nullopt;
+    command.environment["HUGGING_FACE_HUB_TOKEN"] = std::nullopt;
+  }
+  return command;
+}
+
+Path Pythons::for_contender(const Contender& contender, const Needs& needs) {
+  if (!contender.python) return managed(needs.environment, contender.pins);
+  if (const Strings missing = lacking(*contender.python, needs); !missing.empty()) {
+    throw Failure(workshop_.plan.default_stacks ? Status::unsupported : Status::setup_failed,
+                  "{} lacks {}; install {} there, or drop --python", *contender.python,
+                  enumerate(missing), missing.size() == 1 ? "it" : "them");
+  }
+  return *contender.python;
+}
+
+Path Pythons::for_job(const Needs& needs) {
+  const auto& contenders = workshop_.plan.contenders;
+  const bool is_managed_anyway = std::ranges::any_of(contenders, [&](const Contender& contender) {
+    const auto& own = workshop_.catalogue.stack(contender.stack).needs;
+    return own && own->environment == needs.environment && !contender.python &&
+           contender.pins.empty();
+  });
+  for (const Contender& contender : contenders) {
+    if (!is_managed_anyway && contender.python && lacking(*contender.python, needs).empty()) {
+      return *contender.python;
+    }
+  }
+  return managed(needs.environment, {});
+}
+
+std::optional<Path> Pythons::locate(const Path& python, const std::string& module) {
+  const std::pair key{python, module};
+  if (!modules_.contains(key)) {
+    const Json reply = ask(python, {{"op", "probe"}, {"modules", Strings{module}}});
+    modules_.emplace(key, reply.at("modules").at(module).get<std::optional<std::string>>());
+  }
+  return modules_.at(key);
+}
+
+std::string Pythons::identity(const Path& python, const Needs& needs) {
+  Strings parts{python};
+  for (const std::string& module : needs.modules) {
+    std::error_code ignored;
+    const Path entry = locate(python, module).value_or("") / "__init__.py";
+    const auto installed = std::filesystem::last_write_time(entry, ignored);
+    parts.push_back(std::to_string(installed.time_since_epoch().count()));
+  }
+  return digest(parts);
+}
+
+Json Pythons::ask(const Path& python, const Json& request) {
+  const bool online = request.at("op").get<std::string>().starts_with("hub_");
+  const auto found =
+      connections_.try_emplace({python, online}, python_worker(python, workshop_.paths, online))
+          .first;
+  Progress& progress = workshop_.progress;
+  try {
+    found->second.child().resume();
+    // --timeout is meant for contenders, and a download takes as long as it takes.
+    return found->second.request(
+        request, {.on_tick = [&] { progress.tick(); },
+                  .on_output = [&](std::string_view text) { progress.child_output(text); }});
+  } catch (const Failure& failure) {
+    connections_.erase(found);
+    if (failure.status() != Status::crashed) throw;
+    throw Failure(Status::setup_failed, "{}", failure.what());
+  }
+}
+
+Path Pythons::managed(const std::string& environment, const Strings& pins) {
+  const std::pair key{environment, pins};
+  if (failed_.contains(key)) throw Failure(failed_.at(key));
+  if (!installed_.contains(key)) {
+    try {
+      installed_[key] =
+          obtain_environment(workshop_.catalogue.environments.at(environment), pins, workshop_);
+    } catch (const Failure& failure) {
+      failed_.emplace(key, failure);
+      throw;
+    }
+  }
+  return installed_.at(key);
+}
+
+Strings Pythons::lacking(const Path& python, const Needs& needs) {
+  Strings missing = needs.modules;
+  std::erase_if(missing, [&](const std::string& name) { return locate(python, name).has_value(); });
+  return missing;
+}
+
+}  // namespace mlrace

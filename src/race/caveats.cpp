@@ -1,0 +1,121 @@
+#include "race/caveats.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace mlrace {
+namespace {
+
+using Caveat = std::optional<std::string>;
+
+template <typename Predicate>
+Strings ranked_where(const CaseResult& outcome, Predicate holds) {
+  Strings names;
+  for (const Result& result : outcome.results) {
+    if (result.status == Status::ok && holds(result)) names.push_back(result.name);
+  }
+  return names;
+}
+
+Caveat interruption(const CaseResult& outcome) {
+  if (outcome.complete) return std::nullopt;
+  return "The run was interrupted during this case; mlrace resume measures it again.";
+}
+
+Caveat mixed_precision(const CaseResult& outcome) {
+  std::map<std::string, Strings> names_by_precision;
+  for (const Result& result : outcome.results) {
+    if (result.status != Status::ok) continue;
+    const auto precision = setting_of<std::string>(result.effective, "precision");
+    names_by_precision[precision.value_or(outcome.spec.precision)].push_back(result.name);
+  }
+  names_by_precision.erase(outcome.spec.precision);
+  if (names_by_precision.empty()) return std::nullopt;
+  Strings parts;
+  for (const auto& [precision, names] : names_by_precision) {
+    parts.push_back(fmt::format("{} ran in {}", enumerate(names), precision));
+  }
+  return fmt::format("Not like for like: {}, where {} was asked for.", enumerate(parts),
+                     outcome.spec.precision);
+}
+
+Caveat other_threads(const CaseResult& outcome) {
+  const Strings names = ranked_where(outcome, [&](const Result& result) {
+    const auto threads = setting_of<std::int64_t>(result.effective, "threads");
+    return threads && *threads != outcome.spec.threads;
+  });
+  if (names.empty()) return std::nullopt;
+  return fmt::format("{} did not keep to --threads {}.", enumerate(names), outcome.spec.threads);
+}
+
+Caveat unchecked(const CaseResult& outcome, const Referee& referee) {
+  const Strings names = ranked_where(outcome, [](const Result& result) {
+    return result.agreement.state == AgreementState::unchecked;
+  });
+  if (names.empty()) return std::nullopt;
+  const auto absence = referee.absence();
+  return fmt::format("Agreement is unchecked for {}: {}.", enumerate(names),
+                     absence ? "there is no reference, as " + *absence : "no outputs to compare");
+}
+
+Caveat too_few_samples(const CaseResult& outcome, const Rules& rules) {
+  const Strings names =
+      ranked_where(outcome, [](const Result& result) { return !result.latency_ms.low; });
+  if (names.empty() || !outcome.complete) return std::nullopt;
+  return fmt::format("There are too few samples of {} for an interval; raise {}.", enumerate(names),
+                     rules.protocol == Protocol::classic ? "--repeats" : "--budget");
+}
+
+Caveat unsettled(const std::vector<Lane*>& lanes, const Rules& rules) {
+  Strings names;
+  for (const Lane* lane : lanes) {
+    if (!lane->has_failed() && lane->tally().turns() > 0 && lane->never_settled()) {
+      names.push_back(lane->name());
+    }
+  }
+  if (names.empty() || rules.protocol == Protocol::classic) return std::nullopt;
+  return fmt::format("The times of {} never settled, so a longer run may differ.",
+                     enumerate(names));
+}
+
+Caveat contention(const CaseResult& outcome) {
+  constexpr double kNoticeableCores = 0.2;
+  constexpr double kNoticeableShare = 0.05;
+  const double cores = outcome.foreign_cores.value_or(0);
+  if (cores < std::max(kNoticeableCores, kNoticeableShare * outcome.spec.threads)) {
+    return std::nullopt;
+  }
+  return fmt::format("Contention: other work kept {:.1f} of the {} busy, so times are inflated.",
+                     cores, count_of(static_cast<std::size_t>(outcome.spec.threads), "core"));
+}
+
+Caveat schedule(const CaseResult& outcome) {
+  switch (outcome.schedule) {
+    case Schedule::interleaved:
+      break;
+    case Schedule::grouped:
+      return "The contenders did not fit in memory together, so they raced in groups that shared "
+             "a pacer.";
+    case Schedule::alternating:
+      return "Two contenders did not fit in memory together, so their launches alternated.";
+    case Schedule::sequential:
+      return "Classic protocol: means, one contender after another, so any drift of the machine "
+             "counts as a difference.";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, const Track& track) {
+  Strings caveats;
+  for (const Caveat& caveat :
+       {interruption(outcome), mixed_precision(outcome), other_threads(outcome),
+        unchecked(outcome, track.referee), too_few_samples(outcome, track.rules),
+        unsettled(lanes, track.rules), contention(outcome), schedule(outcome)}) {
+    if (caveat) caveats.push_back(*caveat);
+  }
+  return caveats;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "race/lane.hpp"
+
+namespace mlrace {
+
+/// The sentences that qualify a case's verdict: all that a careful reader should know before
+/// quoting it.
+Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, const Track& track);
+
+}  // namespace mlrace

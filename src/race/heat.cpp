@@ -1,0 +1,196 @@
+#include "race/heat.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "race/stopwatch.hpp"
+#include "race/turn_order.hpp"
+#include "stats/stopping_rule.hpp"
+
+namespace mlrace {
+namespace {
+
+using stats::Advice;
+using stats::StoppingRule;
+
+// With a launch for every turn, rounds are too dear to let the budget alone bound them.
+constexpr int kMostAlternatingRounds = 16;
+// A lone contender has no rival to outlast, but its median still needs an interval.
+constexpr std::size_t kLeastLoneTurns = 10;
+
+class Heat {
+ public:
+  Heat(const std::vector<Lane*>& lanes, Track& track, const HeatTerms& terms)
+      : lanes_(lanes),
+        track_(track),
+        terms_(terms),
+        rule_(lanes.size(), track.contenders, track.rules.tie,
+              terms.alternate ? 1 : StoppingRule::kRoundsToConfirm),
+        order_(terms.seed) {}
+
+  void run() {
+    if (budget_left() <= Seconds(0)) borrow_round();
+    while (!is_over()) {
+      if (should_relaunch()) relaunch();
+      play_round();
+    }
+  }
+
+  void withdraw_failed() {
+    for (std::size_t index = 0; index < lanes_.size(); ++index) {
+      if (lanes_[index]->has_failed() && rule_.withdraw(index)) advice_ = rule_.advice();
+    }
+  }
+
+  [[nodiscard]] Standing standing() const {
+    if (rule_.survivors().empty() || rounds_ == 0) return {};
+    const std::size_t leader = rule_.leader();
+    Standing standing{.fastest = {lanes_[leader]}, .settled = advice_ >= Advice::winner};
+    for (const std::size_t index : rule_.survivors()) {
+      if (index != leader) standing.fastest.push_back(lanes_[index]);
+    }
+    for (std::size_t index = 0; index < lanes_.size(); ++index) {
+      if (const auto gap = rule_.gap(index, leader)) standing.gaps[lanes_[index]] = *gap;
+    }
+    return standing;
+  }
+
+ private:
+  using Round = std::vector<std::pair<std::size_t, LaneTurn>>;
+
+  [[nodiscard]] Seconds budget_left() const { return terms_.spending_limit - track_.spent; }
+
+  [[nodiscard]] int rounds_left() const {
+    const int most = track_.rules.max_rounds;
+    return (terms_.alternate ? std::min(most, kMostAlternatingRounds) : most) - rounds_;
+  }
+
+  [[nodiscard]] bool is_over() const {
+    if (rule_.survivors().empty()) return true;
+    if (rounds_ == 0) return false;
+    if (rounds_left() <= 0 || budget_left() < round_time_ / 2) return true;
+    if (advice_ != Advice::winner) return advice_ == Advice::tie;
+    const Lane& winner = *lanes_[rule_.leader()];
+    const auto is_rival = [&](const Lane* lane) { return lane != &winner && !lane->has_failed(); };
+    if (std::ranges::any_of(lanes_, is_rival)) return true;
+    return winner.is_droppable() && winner.tally().turns() >= kLeastLoneTurns &&
+           winner.tally().is_precise(track_.rules.tie);
+  }
+
+  [[nodiscard]] bool should_relaunch() const {
+    constexpr int kRounds = StoppingRule::kRoundsToConfirm;
+    constexpr int kRoundsForWarmUp = 3;
+    if (advice_ != Advice::confirm && advice_ != Advice::relaunch) return false;
+    if (terms_.alternate || launch_ >= track_.rules.max_launches) return false;
+    const bool can_pay_off =
+        rounds_left() >= kRounds && budget_left() >= (kRounds + kRoundsForWarmUp) * round_time_;
+    if (launch_rounds_ < kRounds || !can_pay_off) return false;
+    if (advice_ == Advice::confirm) return true;
+    // Launches of equal weight narrow the interval most. Those beyond a confirmation are optional,
+    // so they end once they have taken as long as the budget.
+    return launch_rounds_ * launch_ >= rounds_ &&
+           (launch_ < StoppingRule::kLaunchesToConfirm || launch_time_ < terms_.spending_limit);
+  }
+
+  void relaunch() {
+    const Stopwatch stopwatch(track_.clock);
+    ++launch_;
+    launch_rounds_ = 0;
+    for (const std::size_t index : rule_.survivors()) lanes_[index]->stop();
+    for (const std::size_t index : rule_.survivors()) lanes_[index]->make_ready();
+    launch_time_ += stopwatch.elapsed().value_or(Seconds(0));
+  }
+
+  void play_round() {
+    // Beforehand, so that no launch comes between the turns of a round.
+    if (!terms_.alternate) {
+      for (const std::size_t index : rule_.survivors()) lanes_[index]->make_ready();
+    }
+    const Stopwatch stopwatch(track_.clock);
+    const Seconds spent_before = track_.spent;
+    Round round;
+    for (const std::size_t index : order_.next(rule_.survivors())) {
+      if (auto turn = lanes_[index]->take_turn()) round.emplace_back(index, std::move(*turn));
+      if (terms_.alternate) lanes_[index]->stop();
+    }
+    if (stopwatch.elapsed()) {
+      round_time_ = track_.spent - spent_before;
+      count(round);
+    } else {
+      discard(round);
+    }
+    withdraw_failed();
+  }
+
+  // The warm-up has used the whole budget, so its last calls are all the evidence there will be.
+  void borrow_round() {
+    Round round;
+    for (const std::size_t index : rule_.survivors()) {
+      round.emplace_back(index, lanes_[index]->last_call());
+    }
+    count(round);
+  }
+
+  void count(const Round& round) {
+    if (round.empty()) return;
+    std::vector<stats::Turn> turns;
+    double log_total = 0;
+    for (const auto& [index, turn] : round) {
+      turns.push_back({index, turn_time(turn.timed()), lanes_[index]->is_droppable()});
+      log_total += std::log(turns.back().time);
+    }
+    ++track_.rounds;
+    const auto peers = static_cast<double>(round.size() - 1);
+    for (std::size_t place = 0; place < round.size(); ++place) {
+      std::optional<double> peer_time;
+      if (peers > 0) peer_time = std::exp((log_total - std::log(turns[place].time)) / peers);
+      lanes_[round[place].first]->record(round[place].second, peer_time);
+    }
+
+    ++rounds_;
+    ++launch_rounds_;
+    rule_.add_round(terms_.alternate ? rounds_ : launch_, turns);
+    advice_ = rule_.advice();
+    track_.listener.round_ended(
+        {track_.rounds, rule_.survivors().size(), lanes_[rule_.leader()]->name(), budget_left()});
+  }
+
+  // A round with a suspension in it is no longer a pairing.
+  void discard(Round& round) {
+    for (auto& [index, turn] : round) {
+      turn.discarded = turn.calls.size();
+      lanes_[index]->record(turn, std::nullopt);
+    }
+  }
+
+  const std::vector<Lane*>& lanes_;
+  Track& track_;
+  HeatTerms terms_;
+  StoppingRule rule_;
+  TurnOrder order_;
+  Advice advice_ = Advice::keep_racing;
+  int rounds_ = 0;
+  int launch_ = 1;
+  int launch_rounds_ = 0;
+  Seconds round_time_{};
+  Seconds launch_time_{};
+};
+
+}  // namespace
+
+Standing run_heat(const std::vector<Lane*>& lanes, Track& track, const HeatTerms& terms) {
+  Heat heat(lanes, track, terms);
+  bool interrupted = false;
+  try {
+    heat.run();
+  } catch (const Interrupted&) {
+    interrupted = true;
+    heat.withdraw_failed();
+  }
+  Standing standing = heat.standing();
+  standing.interrupted = interrupted;
+  return standing;
+}
+
+}  // namespace mlrace

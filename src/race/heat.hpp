@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "race/lane.hpp"
+#include "race/standing.hpp"
+
+namespace mlrace {
+
+struct HeatTerms {
+  /// The heat ends when the track has spent this much.
+  Seconds spending_limit{};
+  /// Launch a worker for each turn and end it afterwards, because no two fit in memory.
+  bool alternate = false;
+  std::uint64_t seed = 0;
+};
+
+/// Runs rounds between `lanes` until the stopping rule or the budget ends them, or Ctrl-C does.
+Standing run_heat(const std::vector<Lane*>& lanes, Track& track, const HeatTerms& terms);
+
+}  // namespace mlrace

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/result.hpp"
+
+namespace mlrace {
+
+// The race sees the world only through these, so tests run it on scripted durations.
+
+/// One contender on one case. While it works, no other Runner does. Anything may throw Failure.
+class Runner {
+ public:
+  struct Start {
+    std::optional<Seconds> load_time;
+    StringMap versions;
+  };
+
+  struct Calls {
+    std::vector<Call> calls;
+    Seconds foreign_cpu{};  ///< What other programs took of the same cores meanwhile.
+  };
+
+  virtual ~Runner() = default;
+
+  /// Readies a worker for the case. After a stop, that is a fresh launch.
+  virtual Start start() = 0;
+  virtual void stop() = 0;
+  /// False before a start, after a stop, and once the worker has given up its memory to another.
+  [[nodiscard]] virtual bool is_running() const = 0;
+
+  virtual Calls call(int count) = 0;
+  /// A new safetensors file with the latest call's outputs, if it had any.
+  virtual std::optional<Path> outputs() = 0;
+  /// Ends the warm-up, and returns the settings that took effect.
+  virtual Settings seal() = 0;
+  /// The most that any of its launches has held during this case.
+  [[nodiscard]] virtual std::optional<Bytes> peak_memory() const = 0;
+};
+
+class Clock {
+ public:
+  virtual ~Clock() = default;
+
+  [[nodiscard]] virtual Seconds now() const = 0;
+  /// How often the run has been suspended. What was timed across a change is void.
+  [[nodiscard]] virtual int suspensions() const = 0;
+};
+
+struct RoundReport {
+  int round = 0;
+  std::size_t racing = 0;
+  std::string leader;
+  Seconds budget_left{};
+};
+
+/// Hears of a race between turns, never during one.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual void launching(const std::string& /*contender*/, int /*launch*/) {}
+  virtual void warming_up(const std::string& /*contender*/) {}
+  virtual void sampled(const std::string& /*contender*/, std::span<const Sample> /*samples*/) {}
+  virtual void round_ended(const RoundReport& /*report*/) {}
+};
+
+}  // namespace mlrace

@@ -1,0 +1,207 @@
+#include "race/lane.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "race/stopwatch.hpp"
+#include "stats/settling.hpp"
+
+namespace mlrace {
+namespace {
+
+// The first call after a switch runs on cold caches, which matters only to a short step.
+constexpr Seconds kShortStep{0.1};
+constexpr Seconds kTurnLength{0.02};
+constexpr double kMostTimedCallsATurn = 16;
+
+// A plateau can look settled, so a launch must pass one of these before it can lose.
+constexpr int kPlateauCalls = 20;
+constexpr Seconds kPlateauTime{1};
+
+constexpr int kMostWarmUpCalls = 50;
+constexpr int kPatientWarmUpCalls = 6;
+constexpr Seconds kPatientWarmUpTime{2};
+
+}  // namespace
+
+Lane::Lane(const Entry& entry, Track& track)
+    : runner_(*entry.runner),
+      track_(track),
+      may_be_reference_(entry.may_be_reference),
+      result_{.name = entry.name, .stack = entry.stack} {}
+
+bool Lane::make_ready() {
+  // A reference that needs the memory may push out the very worker that it is checking, once for
+  // each of its two precisions.
+  constexpr int kAttempts = 3;
+  try {
+    for (int attempt = 0; !has_failed() && !runner_.is_running(); ++attempt) {
+      if (attempt == kAttempts) throw Failure(Status::out_of_memory, "it cannot stay in memory");
+      launch();
+    }
+  } catch (const Failure& failure) {
+    fail(failure);
+  }
+  return !has_failed();
+}
+
+void Lane::stop() { runner_.stop(); }
+
+void Lane::launch() {
+  const bool is_first = ++result_.launches == 1;
+  track_.listener.launching(name(), result_.launches);
+  const Runner::Start start = runner_.start();
+  if (is_first && start.load_time) result_.load_ms = to_ms(*start.load_time);
+  result_.versions = start.versions;
+
+  track_.listener.warming_up(name());
+  const Stopwatch stopwatch(track_.clock);
+  const Call first = runner_.call(1).calls.front();
+  const bool undisturbed = stopwatch.elapsed().has_value();
+  if (is_first && undisturbed) result_.first_call_ms = to_ms(first.wall);
+  announce(undisturbed ? Phase::first : Phase::discarded, first);
+
+  // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
+  // on later calls. The user's own step may have state, so only its first call can be compared.
+  const bool is_stateless = track_.spec.model && track_.spec.task == "forward";
+  const auto first_outputs = runner_.outputs();
+  warm_up(first);
+  const auto warm_outputs = is_stateless ? runner_.outputs() : std::nullopt;
+  const Settings earlier = result_.effective;
+  read_settings();
+  // The first launch's cache state is the one that explains the first-call time.
+  if (earlier.contains("compile_cache")) {
+    result_.effective["compile_cache"] = earlier.at("compile_cache");
+  }
+  judge(first_outputs);
+  if (warm_outputs) judge(warm_outputs);
+}
+
+void Lane::warm_up(Call first) {
+  last_call_ = first;
+  launch_calls_ = 1;
+  launch_time_ = Seconds(0);
+  warm_up_settled_ = false;
+  std::vector<double> times{Seconds(first.wall).count()};
+  while (!warm_up_is_over()) {
+    const Stopwatch stopwatch(track_.clock);
+    const Call call = charged_calls(1).front();
+    const bool undisturbed = stopwatch.elapsed().has_value();
+    announce(undisturbed ? Phase::warmup : Phase::discarded, call);
+    if (!undisturbed) continue;
+    last_call_ = call;
+    times.push_back(Seconds(call.wall).count());
+    warm_up_settled_ = stats::has_settled(times);
+  }
+  step_time_ = last_call_.wall;
+}
+
+bool Lane::warm_up_is_over() const {
+  const int calls = launch_calls_;
+  const Seconds spent = launch_time_;
+  const Rules& rules = track_.rules;
+  if (calls < rules.warmup) return false;
+  if (rules.protocol == Protocol::classic) return true;
+  if (calls < 2) return false;
+  if (warm_up_settled_ || calls >= kMostWarmUpCalls) return true;
+  if (calls >= kPatientWarmUpCalls && spent >= kPatientWarmUpTime) return true;
+  // Warm-ups may take half of the budget between them.
+  return rules.budget && spent >= *rules.budget / (2 * static_cast<double>(track_.contenders));
+}
+
+void Lane::read_settings() {
+  result_.effective = runner_.seal();
+  const Settings& effective = result_.effective;
+  if (setting_of<std::int64_t>(effective, "compiled_graphs") == 0) {
+    throw Failure(Status::unsupported, "it compiled no graph, so its time would be the eager one");
+  }
+  const auto device = setting_of<std::string>(effective, "device").value_or(track_.spec.device);
+  if (device != track_.spec.device) {
+    throw Failure(Status::unsupported, "it ran on {}, not on {}", device, track_.spec.device);
+  }
+}
+
+void Lane::judge(const std::optional<Path>& outputs) {
+  const auto precision = setting_of<std::string>(result_.effective, "precision");
+  const auto [agreement, fault] =
+      track_.referee.judge(outputs, precision.value_or(track_.spec.precision), may_be_reference_);
+  const bool mismatch = agreement.state == AgreementState::mismatch;
+  if (mismatch || agreement.error >= result_.agreement.error) result_.agreement = agreement;
+  if (mismatch) throw Failure(Status::wrong_output, "{}", fault);
+}
+
+std::optional<LaneTurn> Lane::take_turn() {
+  if (!make_ready()) return std::nullopt;
+  if (step_time_ >= kShortStep) return make_calls(1);
+  const double timed = std::clamp(std::ceil(kTurnLength / step_time_), 1.0, kMostTimedCallsATurn);
+  auto turn = make_calls(1 + static_cast<int>(timed));
+  if (turn) turn->discarded = 1;
+  return turn;
+}
+
+std::optional<LaneTurn> Lane::make_calls(int count) {
+  try {
+    LaneTurn turn{charged_calls(count)};
+    // The lesser, so that one disturbed turn does not change how the next is made up.
+    const Seconds previous = std::exchange(last_call_, turn.calls.back()).wall;
+    step_time_ = std::min<Seconds>(previous, last_call_.wall);
+    return turn;
+  } catch (const Failure& failure) {
+    fail(failure);
+    return std::nullopt;
+  }
+}
+
+std::vector<Call> Lane::charged_calls(int count) {
+  const Stopwatch stopwatch(track_.clock);
+  Runner::Calls made = runner_.call(count);
+  if (const auto elapsed = stopwatch.elapsed()) {
+    track_.spent += *elapsed;
+    track_.foreign_cpu += made.foreign_cpu;
+    launch_calls_ += count;
+    launch_time_ += *elapsed;
+  }
+  return std::move(made.calls);
+}
+
+void Lane::record(const LaneTurn& turn, std::optional<double> peers) {
+  if (!turn.timed().empty()) tally_.add_turn(turn.timed(), peers);
+  std::vector<Sample> samples;
+  for (const Call& call : turn.calls) {
+    const Phase phase = samples.size() < turn.discarded ? Phase::discarded : Phase::timed;
+    samples.push_back({result_.launches, track_.rounds, phase, call});
+  }
+  track_.listener.sampled(name(), samples);
+}
+
+void Lane::announce(Phase phase, Call call) {
+  track_.listener.sampled(name(), std::array{Sample{result_.launches, std::nullopt, phase, call}});
+}
+
+void Lane::fail(const Failure& failure) {
+  result_.status = failure.status();
+  result_.reason = failure.what();
+  runner_.stop();
+}
+
+bool Lane::is_droppable() const {
+  return launch_calls_ >= kPlateauCalls || launch_time_ >= kPlateauTime;
+}
+
+bool Lane::never_settled() const {
+  constexpr std::size_t kTurnsToTell = 8;
+  if (tally_.turns() < kTurnsToTell) return !warm_up_settled_;
+  return warm_up_settled_ ? tally_.trends_alone() : tally_.trends();
+}
+
+Result Lane::result() const {
+  Result result = result_;
+  if (const auto peak = runner_.peak_memory()) result.peak_rss_mib = std::round(to_mib(*peak));
+  if (!has_failed() && tally_.turns() > 0) {
+    tally_.describe(result, track_.spec, track_.rules.protocol);
+  }
+  return result;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/error.hpp"
+#include "race/interfaces.hpp"
+#include "race/referee.hpp"
+#include "race/tally.hpp"
+
+namespace mlrace {
+
+/// A contender as it enters a race.
+struct Entry {
+  std::string name;
+  std::string stack;
+  Runner* runner = nullptr;
+  bool may_be_reference = false;
+};
+
+/// What the lanes of one case share.
+struct Track {
+  const Case& spec;
+  const Rules& rules;
+  const Clock& clock;
+  Listener& listener;
+  Referee& referee;
+  std::size_t contenders = 0;
+
+  /// Time charged to the budget: warm-up and turns. Launches, first calls and checks are free.
+  Seconds spent{};
+  Seconds foreign_cpu{};
+  int rounds = 0;
+};
+
+/// The calls of one turn. Its first may be a discarded one.
+struct LaneTurn {
+  std::vector<Call> calls;
+  std::size_t discarded = 0;
+
+  [[nodiscard]] std::span<const Call> timed() const { return std::span(calls).subspan(discarded); }
+};
+
+/// One contender's way through one case: launches, checks, warm-up and turns. A Failure never
+/// escapes; it becomes the lane's result.
+class Lane {
+ public:
+  Lane(const Entry& entry, Track& track);
+
+  /// Launches, checks and warms up a worker, unless one is ready. False if the lane has failed.
+  bool make_ready();
+  void stop();
+
+  /// Empty if the lane fails. The turn does not count until it is recorded.
+  std::optional<LaneTurn> take_turn();
+  /// The same for exactly `count` calls, none of them discarded.
+  std::optional<LaneTurn> make_calls(int count);
+  /// The last warm-up call as a turn, for when the budget allows no other.
+  [[nodiscard]] LaneTurn last_call() const { return {{last_call_}}; }
+  void record(const LaneTurn& turn, std::optional<double> peers);
+
+  [[nodiscard]] const std::string& name() const { return result_.name; }
+  [[nodiscard]] bool has_failed() const { return result_.status != Status::ok; }
+  [[nodiscard]] Seconds step_time() const { return step_time_; }
+  [[nodiscard]] Bytes peak_memory() const { return runner_.peak_memory().value_or(0); }
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+  /// Whether this launch has run long enough to be off any warm-up plateau.
+  [[nodiscard]] bool is_droppable() const;
+  [[nodiscard]] bool never_settled() const;
+
+  /// Its result, but for the ratio.
+  [[nodiscard]] Result result() const;
+
+ private:
+  void launch();
+  void warm_up(Call first);
+  [[nodiscard]] bool warm_up_is_over() const;
+  void read_settings();
+  void judge(const std::optional<Path>& outputs);
+  std::vector<Call> charged_calls(int count);
+  void announce(Phase phase, Call call);
+  void fail(const Failure& failure);
+
+  Runner& runner_;
+  Track& track_;
+  bool may_be_reference_;
+  Result result_;
+  Tally tally_;
+
+  Call last_call_;
+  Seconds step_time_{};
+  bool warm_up_settled_ = false;
+  int launch_calls_ = 0;
+  Seconds launch_time_{};
+};
+
+}  // namespace mlrace

@@ -1,0 +1,121 @@
+#include "race/process_runner.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "machine/resources.hpp"
+#include "process/signals.hpp"
+#include "race/stopwatch.hpp"
+
+namespace mlrace {
+namespace {
+
+Path unused_file_in(const Path& folder) {
+  static unsigned count = 0;
+  return folder / fmt::format("outputs-{}.safetensors", ++count);
+}
+
+}  // namespace
+
+Seconds SystemClock::now() const { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+int SystemClock::suspensions() const { return suspension_count(); }
+
+ProcessRunner::ProcessRunner(std::string name, WorkerSpec worker, Case spec, const Venue& venue)
+    : name_(std::move(name)), worker_(std::move(worker)), spec_(std::move(spec)), venue_(venue) {}
+
+Runner::Start ProcessRunner::start() {
+  if (!can_reuse()) launch();
+  Resident& resident = venue_.pool.activate(name_);
+  const SystemClock clock;
+  const Stopwatch stopwatch(clock);
+  const Shapes fed = resident.client.prepare(spec_, venue_.inputs);
+  const auto prepare_time = stopwatch.elapsed();
+  note_memory(resident);
+  check_shapes(fed);
+  prepared_ = true;
+  if (!resident.load_time || !prepare_time) return {std::nullopt, resident.versions};
+  return {*resident.load_time + *prepare_time, resident.versions};
+}
+
+// A case's peak memory must not inherit another's, so a worker stays only if it gives back what its
+// last case took, and its peak can be reset.
+bool ProcessRunner::can_reuse() {
+  constexpr double kLeftoverShare = 0.1;
+  constexpr Bytes kSmallLeftover = 16 * kMiB;
+  if (!worker_.reusable || !venue_.pool.is_alive(name_)) return false;
+  try {
+    Resident& resident = venue_.pool.activate(name_);
+    resident.client.release();
+    const ProcessTree& processes = resident.client.child().processes();
+    const MemoryUse& loaded = resident.memory_after_load;
+    const auto share = static_cast<Bytes>(kLeftoverShare * static_cast<double>(loaded.peak));
+    return processes.memory().anonymous <= loaded.anonymous + std::max(share, kSmallLeftover) &&
+           processes.reset_peak_memory();
+  } catch (const Failure&) {
+    return false;  // The fault belongs to the last case, not to this one.
+  }
+}
+
+void ProcessRunner::launch() {
+  Command command = worker_.command;
+  command.cpus = venue_.cpus;
+  for (const char* pool : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
+    command.environment[pool] = std::to_string(spec_.threads);
+  }
+  const SystemClock clock;
+  const Stopwatch stopwatch(clock);
+  Resident& resident = venue_.pool.launch(name_, command);
+  resident.versions = resident.client.load(worker_, spec_);
+  resident.load_time = stopwatch.elapsed();
+  note_memory(resident);
+  resident.memory_after_load = resident.memory;
+}
+
+void ProcessRunner::check_shapes(const Shapes& fed) const {
+  if (!venue_.inputs) return;
+  if (fed.empty()) throw Failure(Status::wrong_output, "it fed the model none of the inputs");
+  const TensorFile inputs(*venue_.inputs);
+  for (const auto& [name, shape] : fed) {
+    const auto given = inputs.tensors().find(name);
+    if (given != inputs.tensors().end() && given->second.shape != shape) {
+      throw Failure(Status::wrong_output, "it ran {} as {}, where {} was asked for", name,
+                    format_shape(shape), format_shape(given->second.shape));
+    }
+  }
+}
+
+// Loading is part of every case's peak, whether or not this case had to load.
+void ProcessRunner::note_memory(const Resident& resident) {
+  venue_.pool.check_memory();
+  const Bytes peak = std::max(resident.memory.peak, resident.memory_after_load.peak);
+  if (peak > peak_.value_or(0)) peak_ = peak;
+}
+
+void ProcessRunner::stop() {
+  prepared_ = false;
+  venue_.pool.end(name_);
+}
+
+bool ProcessRunner::is_running() const { return prepared_ && venue_.pool.is_alive(name_); }
+
+Runner::Calls ProcessRunner::call(int count) {
+  Resident& resident = venue_.pool.activate(name_);
+  const ProcessTree& processes = resident.client.child().processes();
+  const auto foreign_cpu = [&] { return busy_time(venue_.cpus) - processes.cpu_time(); };
+  const Seconds before = foreign_cpu();
+  Calls made{resident.client.step(count)};
+  made.foreign_cpu = foreign_cpu() - before;
+  note_memory(resident);
+  return made;
+}
+
+std::optional<Path> ProcessRunner::outputs() {
+  Path file = unused_file_in(venue_.scratch);
+  if (!venue_.pool.activate(name_).client.write_outputs(file)) return std::nullopt;
+  return file;
+}
+
+Settings ProcessRunner::seal() { return venue_.pool.activate(name_).client.seal(); }
+
+}  // namespace mlrace

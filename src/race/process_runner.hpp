@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "race/interfaces.hpp"
+#include "race/worker_pool.hpp"
+
+namespace mlrace {
+
+class SystemClock final : public Clock {
+ public:
+  [[nodiscard]] Seconds now() const override;
+  [[nodiscard]] int suspensions() const override;
+};
+
+/// What all the runners of one case share.
+struct Venue {
+  WorkerPool& pool;
+  std::vector<int> cpus;
+  std::optional<Path> inputs;
+  Path scratch;  ///< A folder for outputs.
+};
+
+/// A Runner backed by a worker process. It takes over the pool's worker of the same name, if one
+/// is left from an earlier shape, so the pool must be emptied when anything but the shape changes.
+class ProcessRunner final : public Runner {
+ public:
+  ProcessRunner(std::string name, WorkerSpec worker, Case spec, const Venue& venue);
+
+  Start start() override;
+  void stop() override;
+  [[nodiscard]] bool is_running() const override;
+  Calls call(int count) override;
+  std::optional<Path> outputs() override;
+  Settings seal() override;
+  [[nodiscard]] std::optional<Bytes> peak_memory() const override { return peak_; }
+
+ private:
+  bool can_reuse();
+  void launch();
+  void check_shapes(const Shapes& fed) const;
+  void note_memory(const Resident& resident);
+
+  std::string name_;
+  WorkerSpec worker_;
+  Case spec_;
+  const Venue& venue_;
+  bool prepared_ = false;
+  std::optional<Bytes> peak_;
+};
+
+}  // namespace mlrace

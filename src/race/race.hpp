@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "race/lane.hpp"
+
+namespace mlrace {
+
+struct Race {
+  Case spec;
+  Rules rules;
+  std::vector<Entry> entries;
+  Reference reference;
+  Bytes memory = std::numeric_limits<Bytes>::max();  ///< What the workers may hold between them.
+  std::uint64_t seed = 0;
+};
+
+/// Checks, times and judges one case. After Ctrl-C it returns what is known, marked incomplete, and
+/// without the contenders that were not reached.
+CaseResult run_race(const Race& race, const Clock& clock, Listener& listener);
+
+}  // namespace mlrace

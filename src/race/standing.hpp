@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/result.hpp"
+#include "stats/pairing.hpp"
+
+namespace mlrace {
+
+class Lane;
+
+/// Who is ahead, and by how much.
+struct Standing {
+  /// All that were not shown slower, the leader first. Empty if nobody was timed.
+  std::vector<Lane*> fastest;
+  /// log(a lane's time / the leader's).
+  std::map<const Lane*, stats::Gap> gaps;
+  /// Whether the fastest are one, or were shown to be tied.
+  bool settled = true;
+  Schedule schedule = Schedule::interleaved;
+  bool interrupted = false;
+};
+
+}  // namespace mlrace

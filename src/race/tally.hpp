@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/result.hpp"
+
+namespace mlrace {
+
+/// Seconds that a turn counts for: the median of its timed calls, and never zero.
+double turn_time(std::span<const Call> timed);
+
+/// One contender's timed calls in one case, and the figures that follow from them.
+class Tally {
+ public:
+  /// `peers` is the typical turn time of the others in the same round, if there were any.
+  void add_turn(std::span<const Call> timed, std::optional<double> peers);
+
+  [[nodiscard]] std::size_t turns() const { return turn_seconds_.size(); }
+  [[nodiscard]] std::span<const double> call_ms() const { return call_ms_; }
+
+  /// Whether the median is known to within this fraction, launches aside.
+  [[nodiscard]] bool is_precise(double tolerance) const;
+  /// Whether its times kept changing, whatever the cause.
+  [[nodiscard]] bool trends() const;
+  /// Whether they kept changing relative to its peers', so that the machine is not the cause.
+  [[nodiscard]] bool trends_alone() const;
+
+  /// Fills in steps, latency, throughput and cores used.
+  void describe(Result& result, const Case& spec, Protocol protocol) const;
+
+ private:
+  std::vector<double> call_ms_;
+  std::vector<double> turn_seconds_;
+  std::vector<double> turn_over_peers_;
+  Seconds wall_{};
+  Seconds cpu_{};
+};
+
+}  // namespace mlrace

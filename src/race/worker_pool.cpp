@@ -1,0 +1,75 @@
+#include "race/worker_pool.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+
+namespace mlrace {
+
+WorkerPool::WorkerPool(Bytes memory_limit, Seconds timeout, Progress& progress)
+    : memory_limit_(memory_limit), timeout_(timeout), progress_(progress) {}
+
+Resident& WorkerPool::launch(const std::string& name, const Command& command) {
+  end(name);
+  pause_running();
+  Resident& resident = residents_.emplace_front(
+      name, command,
+      Watch{timeout_, [this] { on_tick(); },
+            [this](std::string_view text) { progress_.child_output(text); }});
+  resident.client.child().processes().refresh();
+  return resident;
+}
+
+Resident& WorkerPool::activate(const std::string& name) {
+  const auto found = std::ranges::find(residents_, name, &Resident::name);
+  if (found == residents_.end()) throw Failure(Status::crashed, "the worker is gone");
+  if (found != residents_.begin()) {
+    pause_running();
+    residents_.splice(residents_.begin(), residents_, found);
+  }
+  found->client.child().resume();
+  return *found;
+}
+
+bool WorkerPool::is_alive(const std::string& name) const {
+  return std::ranges::count(residents_, name, &Resident::name) > 0;
+}
+
+void WorkerPool::end(const std::string& name) {
+  residents_.remove_if([&](const Resident& resident) { return resident.name == name; });
+}
+
+void WorkerPool::check_memory() {
+  residents_.front().client.child().processes().refresh();
+  enforce_limit();
+}
+
+void WorkerPool::pause_running() {
+  if (!residents_.empty()) residents_.front().client.child().pause();
+}
+
+// This runs while a step is timed, so it looks for new processes only once a second.
+void WorkerPool::on_tick() {
+  constexpr unsigned kTicksBetweenSearches = 10;
+  ++ticks_ % kTicksBetweenSearches == 0 ? check_memory() : enforce_limit();
+  progress_.tick();
+}
+
+void WorkerPool::enforce_limit() {
+  Resident& running = residents_.front();
+  running.memory = running.client.child().processes().memory();
+  // By its peak, so that a spike between two looks is caught too.
+  const Bytes peak = running.memory.peak;
+  if (peak > memory_limit_) {
+    throw Failure(Status::out_of_memory, "it took {}, over the memory limit of {}",
+                  format_bytes(peak), format_bytes(memory_limit_));
+  }
+  Bytes needed = 0;
+  for (const Resident& resident : residents_) needed += resident.memory.resident;
+  while (needed > memory_limit_ && residents_.size() > 1) {
+    needed -= residents_.back().memory.resident;
+    residents_.pop_back();
+  }
+}
+
+}  // namespace mlrace

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+
+#include "core/progress.hpp"
+#include "protocol/contender_client.hpp"
+
+namespace mlrace {
+
+/// A worker process that has been launched, and what is known of it.
+struct Resident {
+  Resident(std::string name, const Command& command, Watch watch)
+      : name(std::move(name)), client(command, std::move(watch)) {}
+
+  std::string name;
+  ContenderClient client;
+  MemoryUse memory;  ///< As last measured.
+
+  StringMap versions;
+  std::optional<Seconds> load_time;
+  MemoryUse memory_after_load;
+};
+
+/// The live workers. It lets one of them run at a time, and keeps them within the memory limit: by
+/// ending paused ones, least recently used first, and failing the running one only if it is too
+/// large by itself.
+class WorkerPool {
+ public:
+  WorkerPool(Bytes memory_limit, Seconds timeout, Progress& progress);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool() = default;
+
+  /// Pauses the running worker and starts a new one, in place of any with the same name.
+  Resident& launch(const std::string& name, const Command& command);
+  /// Pauses the running worker and resumes this one, which must be alive.
+  Resident& activate(const std::string& name);
+  [[nodiscard]] bool is_alive(const std::string& name) const;
+  void end(const std::string& name);
+  void end_all() { residents_.clear(); }
+
+  /// Measures the running worker, and enforces the limit. Throws Failure.
+  void check_memory();
+
+  [[nodiscard]] Bytes memory_limit() const { return memory_limit_; }
+
+ private:
+  void pause_running();
+  void on_tick();
+  void enforce_limit();
+
+  Bytes memory_limit_;
+  Seconds timeout_;
+  Progress& progress_;
+  std::list<Resident> residents_;  // Most recently used first; only the first can be running.
+  unsigned ticks_ = 0;
+};
+
+}  // namespace mlrace

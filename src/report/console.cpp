@@ -1,0 +1,84 @@
+#include "report/console.hpp"
+
+#include <algorithm>
+#include <iostream>
+#include <utility>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <fmt/core.h>
+
+#include "core/paths.hpp"
+#include "core/text.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr std::string_view kEraseLine = "\r\x1b[K";
+constexpr std::size_t kUsualWidth = 80;
+// Seldom, because drawing takes time from the step that is being timed.
+constexpr std::chrono::milliseconds kRedrawEvery{400};
+
+}  // namespace
+
+Terminal terminal_at(int descriptor) {
+  if (isatty(descriptor) == 0 || environment_variable("TERM") == "dumb") return {};
+  winsize size{};
+  const bool knows_size = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+  return {!environment_variable("NO_COLOR"), knows_size ? size.ws_col : kUsualWidth};
+}
+
+Console::Console(bool verbose)
+    : verbose_(verbose), live_(!verbose && terminal_at(STDERR_FILENO).width) {}
+
+void Console::stage(std::string_view activity) {
+  activity_ = printable(activity);
+  state_.clear();
+  began_ = Clock::now();
+  if (live_) {
+    draw();
+  } else {
+    std::cerr << activity_ + '\n';
+  }
+}
+
+void Console::detail(std::string_view state) {
+  if (!live_) return;
+  state_ = printable(state);
+  tick();
+}
+
+void Console::tick() {
+  if (live_ && Clock::now() - drawn_ >= kRedrawEvery) draw();
+}
+
+void Console::note(std::string_view message) {
+  clear();
+  std::cerr << printable(message) + '\n';
+}
+
+void Console::child_output(std::string_view text) {
+  if (verbose_) std::cerr << text;
+}
+
+void Console::clear() {
+  if (std::exchange(visible_, false)) std::cerr << kEraseLine;
+}
+
+void Console::draw() {
+  constexpr std::string_view kSpinner = "|/-\\";
+  constexpr std::size_t kLeastActivity = 24;
+  drawn_ = Clock::now();
+  visible_ = true;
+  // One column short, since a line that wraps cannot be erased. The state matters most.
+  const std::size_t width = terminal_at(STDERR_FILENO).width.value_or(kUsualWidth) - 1;
+  const std::string head = fmt::format("{} {:3.0f}s ", kSpinner[frame_++ % kSpinner.size()],
+                                       Seconds(drawn_ - began_).count());
+  const std::string tail = state_.empty() ? "" : ": " + state_;
+  const std::size_t room = width - std::min(width, head.size() + display_width(tail));
+  const std::string line = head + shorten(activity_, std::max(room, kLeastActivity)) + tail;
+  std::cerr << std::string(kEraseLine) + shorten(line, width);
+}
+
+}  // namespace mlrace

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+
+#include "core/progress.hpp"
+#include "report/document.hpp"
+
+namespace mlrace {
+
+/// What a descriptor is connected to, with NO_COLOR and TERM taken into account.
+Terminal terminal_at(int descriptor);
+
+/// Progress on standard error. On a terminal it is one line, which vanishes; in a pipe it is a
+/// plain line for each stage.
+class Console final : public Progress {
+ public:
+  /// `verbose` passes on what child processes write.
+  explicit Console(bool verbose);
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() override { clear(); }
+
+  void stage(std::string_view activity) override;
+  void detail(std::string_view state) override;
+  void tick() override;
+  void note(std::string_view message) override;
+  void child_output(std::string_view text) override;
+
+  /// Makes way for other output.
+  void clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void draw();
+
+  bool verbose_;
+  bool live_;
+  bool visible_ = false;
+  std::string activity_;
+  std::string state_;
+  Clock::time_point began_;
+  Clock::time_point drawn_;
+  std::size_t frame_ = 0;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,90 @@
+#include "report/csv.hpp"
+
+#include <concepts>
+
+#include <fmt/core.h>
+
+namespace mlrace {
+namespace {
+
+// RFC 4180, with an apostrophe before text that a spreadsheet would run as a formula.
+std::string field(std::string_view raw) {
+  std::string text = printable(raw);
+  const std::string_view content = trim(text);
+  if (!content.empty() && std::string_view("=+-@").find(content[0]) != std::string_view::npos) {
+    text.insert(0, "'");
+  }
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string field(std::integral auto value) { return fmt::format("{}", value); }
+std::string field(double value) { return fmt::format("{}", value); }
+std::string field(NamedEnum auto value) { return std::string(name_of(value)); }
+
+template <typename Value>
+std::string field(const std::optional<Value>& value) {
+  return value ? field(*value) : "";
+}
+
+void columns(const Run& run, const CaseResult& outcome, const Result& result, auto&& column) {
+  column("run", run.id);
+  column("model", outcome.spec.model);
+  column("task", outcome.spec.task);
+  column("batch", outcome.spec.batch);
+  column("seq", outcome.spec.seq);
+  column("precision", outcome.spec.precision);
+  column("device", outcome.spec.device);
+  column("threads", outcome.spec.threads);
+  column("replicas", outcome.spec.replicas);
+  column("name", result.name);
+  column("stack", result.stack);
+  column("status", result.status);
+  column("reason", result.reason);
+  column("verdict", outcome.verdict.kind);
+  column("fastest", contains(outcome.verdict.fastest, result.name));
+  column("steps", result.steps);
+  column("launches", result.launches);
+  column("latency_median_ms", result.latency_ms.median);
+  column("latency_low_ms", result.latency_ms.low);
+  column("latency_high_ms", result.latency_ms.high);
+  column("latency_mean_ms", result.latency_ms.mean);
+  column("latency_stdev_ms", result.latency_ms.stdev);
+  column("latency_p95_ms", result.latency_ms.p95);
+  column("latency_p99_ms", result.latency_ms.p99);
+  column("throughput", result.throughput.value);
+  column("throughput_unit", result.throughput.unit);
+  column("ratio", result.ratio.value);
+  column("ratio_low", result.ratio.low);
+  column("ratio_high", result.ratio.high);
+  column("load_ms", result.load_ms);
+  column("first_call_ms", result.first_call_ms);
+  column("compile_cache", setting_of<std::string>(result.effective, "compile_cache"));
+  column("peak_rss_mib", result.peak_rss_mib);
+  column("cores_used", result.cores_used);
+  column("agreement", result.agreement.state);
+  column("agreement_error", result.agreement.error);
+  column("protocol", run.plan.rules.protocol);
+  column("cpu", run.machine.cpu);
+  column("caveats", join(outcome.verdict.caveats, " "));
+}
+
+}  // namespace
+
+std::string render_csv(const Run& run) {
+  std::string csv;
+  columns(run, {}, {}, [&](const char* name, const auto& /*value*/) { (csv += name) += ','; });
+  csv.back() = '\n';
+  for (const auto& [position, outcome] : run.cases) {
+    for (const Result& result : outcome.results) {
+      columns(run, outcome, result,
+              [&](const char* /*name*/, const auto& value) { (csv += field(value)) += ','; });
+      csv.back() = '\n';
+    }
+  }
+  return csv;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace mlrace {
+
+// What people read, apart from how it is drawn. All text is raw: each renderer escapes it.
+
+enum class Tone { plain, strong, quiet, good, warning, bad };
+
+struct Heading {
+  std::string text;
+};
+
+struct Paragraph {
+  std::string text;
+  Tone tone = Tone::plain;
+};
+
+struct Grid {
+  struct Column {
+    std::string title;
+    bool is_numeric = false;
+  };
+
+  struct Row {
+    std::vector<std::string> cells;
+    Tone tone = Tone::plain;
+    /// Runs on from the last cell, across the columns that the row leaves empty.
+    std::optional<std::string> remark;
+  };
+
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+};
+
+using Block = std::variant<Heading, Paragraph, Grid>;
+using Document = std::vector<Block>;
+
+struct Terminal {
+  bool colour = false;
+  std::optional<std::size_t> width;  ///< Prose is wrapped to it; in a pipe, lines stay whole.
+};
+
+/// `text` in the tone's colour, if the terminal has colours.
+std::string paint(const std::string& text, Tone tone, const Terminal& terminal);
+
+std::string render_text(const Document& document, const Terminal& terminal);
+std::string render_markdown(const Document& document);
+
+}  // namespace mlrace

@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "report/document.hpp"
+
+namespace mlrace {
+namespace {
+
+bool is_word_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+         (letter >= '0' && letter <= '9');
+}
+
+std::string escape(const std::string& raw) {
+  constexpr std::string_view kMarkup = "\\`*_[]|~$#";
+  const std::string text = printable(raw);
+  std::string escaped;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const char letter = text[index];
+    const bool inside_word = index > 0 && index + 1 < text.size() &&
+                             is_word_letter(text[index - 1]) && is_word_letter(text[index + 1]);
+    if (letter == '<') {
+      escaped += "&lt;";
+    } else if (letter == '>') {
+      escaped += "&gt;";
+    } else if (letter == '&') {
+      escaped += "&amp;";
+    } else {
+      const bool is_markup = kMarkup.find(letter) != std::string_view::npos;
+      if (is_markup && (letter != '_' || !inside_word)) escaped += '\\';
+      escaped += letter;
+    }
+  }
+  return escaped;
+}
+
+std::string table_line(const Strings& cells) { return fmt::format("| {} |\n", join(cells, " | ")); }
+
+std::string render(const Heading& heading) { return fmt::format("### {}\n", escape(heading.text)); }
+
+std::string render(const Paragraph& paragraph) {
+  const std::string text = escape(paragraph.text);
+  if (paragraph.tone == Tone::strong) return fmt::format("**{}**\n", text);
+  return fmt::format("{}{}\n", paragraph.tone == Tone::warning ? "> " : "", text);
+}
+
+std::string render(const Grid& grid) {
+  Strings titles;
+  Strings rules;
+  for (const Grid::Column& column : grid.columns) {
+    titles.push_back(escape(column.title));
+    rules.emplace_back(column.is_numeric ? "--:" : "---");
+  }
+  std::string table = table_line(titles) + table_line(rules);
+  for (const Grid::Row& row : grid.rows) {
+    Strings cells;
+    for (const std::string& cell : row.cells) cells.push_back(escape(cell));
+    cells.resize(grid.columns.size());
+    // Markdown has no spanning cells, and the last column is the one for words.
+    if (row.remark) cells.back() = escape(*row.remark);
+    table += table_line(cells);
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string render_markdown(const Document& document) {
+  Strings blocks;
+  for (const Block& block : document) {
+    blocks.push_back(std::visit([](const auto& held) { return render(held); }, block));
+  }
+  return join(blocks, "\n");
+}
+
+}  // namespace mlrace

@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "report/document.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr std::string_view kGutter = "  ";
+
+// Breaks `text` at spaces to fit the terminal, given that it starts `indent` columns in.
+std::string wrap(const std::string& text, std::size_t indent, const Terminal& terminal) {
+  constexpr std::size_t kNarrowest = 30;
+  if (!terminal.width || *terminal.width < indent + kNarrowest) return text;
+  std::string wrapped;
+  std::size_t column = indent;
+  for (const std::string& word : split(text, ' ')) {
+    const std::size_t width = display_width(word);
+    if (column > indent) {
+      const bool fits = column + 1 + width <= *terminal.width;
+      wrapped += fits ? " " : "\n" + std::string(indent, ' ');
+      column = fits ? column + 1 : indent;
+    }
+    wrapped += word;
+    column += width;
+  }
+  return wrapped;
+}
+
+class TextRenderer {
+ public:
+  explicit TextRenderer(const Terminal& terminal) : terminal_(terminal) {}
+
+  void operator()(const Heading& heading) {
+    if (!text_.empty()) text_ += '\n';
+    add_line(printable(heading.text), Tone::strong);
+    margin_ = kGutter;
+  }
+
+  void operator()(const Paragraph& paragraph) {
+    add_line(margin_ + wrap(printable(paragraph.text), margin_.size(), terminal_), paragraph.tone);
+  }
+
+  void operator()(const Grid& grid) {
+    std::vector<Grid::Row> rows{{.tone = Tone::quiet}};
+    for (const Grid::Column& column : grid.columns) rows[0].cells.push_back(column.title);
+    rows.insert(rows.end(), grid.rows.begin(), grid.rows.end());
+
+    std::vector<std::size_t> widths(grid.columns.size());
+    for (Grid::Row& row : rows) {
+      for (std::size_t index = 0; index < row.cells.size(); ++index) {
+        row.cells[index] = printable(row.cells[index]);
+        widths[index] = std::max(widths[index], display_width(row.cells[index]));
+      }
+    }
+    for (const Grid::Row& row : rows) add_row(row, grid, widths);
+  }
+
+  [[nodiscard]] std::string text() && { return std::move(text_); }
+
+ private:
+  void add_row(const Grid::Row& row, const Grid& grid, const std::vector<std::size_t>& widths) {
+    std::string line = margin_;
+    for (std::size_t index = 0; index < row.cells.size(); ++index) {
+      const std::string& cell = row.cells[index];
+      const std::string padding(widths[index] - display_width(cell), ' ');
+      line += grid.columns[index].is_numeric ? padding + cell : cell + padding;
+      line += kGutter;
+    }
+    if (row.remark) line += wrap(printable(*row.remark), display_width(line), terminal_);
+    line.erase(line.find_last_not_of(' ') + 1);
+    add_line(line, row.tone);
+  }
+
+  void add_line(const std::string& line, Tone tone) {
+    text_ += paint(line, tone, terminal_) + '\n';
+  }
+
+  const Terminal& terminal_;
+  std::string text_;
+  std::string margin_;
+};
+
+}  // namespace
+
+std::string paint(const std::string& text, Tone tone, const Terminal& terminal) {
+  constexpr std::array kCodes{"", "1", "2", "32", "33", "31"};
+  if (!terminal.colour || tone == Tone::plain) return text;
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(tone)), text);
+}
+
+std::string render_text(const Document& document, const Terminal& terminal) {
+  TextRenderer renderer(terminal);
+  for (const Block& block : document) std::visit(renderer, block);
+  return std::move(renderer).text();
+}
+
+}  // namespace mlrace

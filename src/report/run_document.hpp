@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/run.hpp"
+#include "report/document.hpp"
+
+namespace mlrace {
+
+/// A run for people: a table and a verdict for each case, then a winner map for each sweep.
+Document run_document(const Run& run);
+
+}  // namespace mlrace

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "core/result.hpp"
+
+namespace mlrace {
+
+/// A case's verdict as one sentence.
+std::string verdict_sentence(const CaseResult& outcome, const Rules& rules);
+
+}  // namespace mlrace

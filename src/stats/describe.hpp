@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace mlrace::stats {
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+// `values` and `sorted` must not be empty.
+
+double mean(std::span<const double> values);
+/// The sample standard deviation; empty for a single value.
+std::optional<double> standard_deviation(std::span<const double> values);
+/// Interpolates linearly between the order statistics.
+double quantile(std::span<const double> sorted, double probability);
+double median(std::vector<double> values);
+
+/// The quantile, if at least five values lie beyond it.
+std::optional<double> supported_quantile(std::span<const double> sorted, double probability);
+
+/// The distribution-free 95% interval of the median; it takes six values.
+std::optional<Interval> median_interval(std::span<const double> sorted);
+
+/// Welch's 95% interval of log(mean(top) / mean(bottom)); it takes two values of each.
+std::optional<Interval> log_mean_ratio_interval(std::span<const double> top,
+                                                std::span<const double> bottom);
+
+/// Whether a series of times trends up or down by 10% or more, beyond what chance explains.
+bool trends(std::span<const double> series);
+
+}  // namespace mlrace::stats

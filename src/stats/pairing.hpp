@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "stats/confidence.hpp"
+
+namespace mlrace::stats {
+
+/// The least that a process's speed is assumed to vary from launch to launch (memory layout,
+/// thread placement), as a standard deviation. One launch cannot reveal it.
+constexpr double kLaunchSpread = 0.01;
+
+/// log(one contender's time / another's).
+struct Gap {
+  double value = 0;
+  std::optional<Interval> interval;
+
+  [[nodiscard]] Gap reversed() const;
+  /// The gap from a to c, if this is from a to b and `next` is from b to c, measured apart.
+  [[nodiscard]] Gap then(const Gap& next) const;
+};
+
+/// The rounds that two contenders both ran. A round's two turns saw nearly the same machine, so
+/// their ratio cancels drift.
+class Pairing {
+ public:
+  void add(int launch, double log_ratio);
+
+  [[nodiscard]] bool empty() const { return sorted_.empty(); }
+  [[nodiscard]] double latest() const { return latest_; }
+  [[nodiscard]] double median() const { return quantile(sorted_, 0.5); }
+
+  /// The median, with an interval that allows for noise and for variation between launches.
+  [[nodiscard]] Gap gap(const Confidence& confidence) const;
+
+  /// How many launches have at least `rounds` rounds.
+  [[nodiscard]] int launches_with(int rounds) const;
+
+  /// Whether the interval owes more to variation between launches than to noise, so that another
+  /// launch would narrow it more than further rounds.
+  [[nodiscard]] bool needs_launches(const Confidence& confidence) const;
+
+ private:
+  [[nodiscard]] double launch_error() const;
+  [[nodiscard]] double variance_between_launches() const;
+
+  std::vector<double> sorted_;
+  std::map<int, std::vector<double>> sorted_by_launch_;
+  double latest_ = 0;
+};
+
+}  // namespace mlrace::stats

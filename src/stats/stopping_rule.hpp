@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "stats/pairing.hpp"
+
+namespace mlrace::stats {
+
+/// One contender's turn in a round.
+struct Turn {
+  std::size_t contender = 0;
+  double time = 0;        ///< Positive, in any unit.
+  bool droppable = true;  ///< False while it may still be on a warm-up plateau.
+};
+
+enum class Advice {
+  keep_racing,
+  relaunch,  ///< Fresh launches would narrow a close contest more than further rounds.
+  confirm,   ///< A close contest is settled but for its confirmation on fresh launches.
+  winner,
+  tie,
+};
+
+/// Decides, after every round, who is out of the race and whether it is over. It sees only numbers:
+/// budgets and processes belong to the loop that calls it.
+class StoppingRule {
+ public:
+  /// A launch counts towards confirming a close call once it has run this many rounds.
+  static constexpr int kRoundsToConfirm = 5;
+  static constexpr int kLaunchesToConfirm = 3;
+
+  /// `rivals` is the size of the whole field, which the error rate is corrected for; it exceeds
+  /// `contenders` when the field races in groups. `rounds_to_confirm` is 1 where every round is a
+  /// launch of its own.
+  StoppingRule(std::size_t contenders, std::size_t rivals, double tie,
+               int rounds_to_confirm = kRoundsToConfirm);
+
+  /// Takes in a round, and drops those who are now shown to be slower than a survivor.
+  void add_round(int launch, std::span<const Turn> turns);
+
+  /// Takes out a contender that has failed. Those who lost only to it are back in the race.
+  /// False if it was out already.
+  bool withdraw(std::size_t contender);
+
+  [[nodiscard]] Advice advice() const;
+
+  /// Those still in the race, in order of entry.
+  [[nodiscard]] const std::vector<std::size_t>& survivors() const { return survivors_; }
+  /// The survivor with the least time against the others. There must be one.
+  [[nodiscard]] std::size_t leader() const;
+  /// log(contender's time / other's) with its 95% interval, if the two have met.
+  [[nodiscard]] std::optional<Gap> gap(std::size_t contender, std::size_t other) const;
+
+ private:
+  enum class Finding { open, slower, faster, tied };
+
+  [[nodiscard]] const Pairing& pairing(std::size_t one, std::size_t other) const;
+  [[nodiscard]] Finding finding(const Pairing& pairing) const;
+  [[nodiscard]] bool is_confirmed(const Pairing& pairing) const;
+  [[nodiscard]] bool beats(std::size_t contender, std::size_t other) const;
+  void drop_losers();
+
+  std::size_t contenders_;
+  double log_tie_;
+  int rounds_to_confirm_;
+  Confidence deciding_;
+  Confidence reporting_;
+  std::vector<Pairing> pairings_;  // log(lower index's time / higher index's).
+  std::vector<std::size_t> entered_;
+  std::vector<std::size_t> survivors_;
+  std::vector<bool> droppable_;
+};
+
+}  // namespace mlrace::stats

@@ -1,0 +1,175 @@
+#include "store/store.hpp"
+
+#include <cstdint>
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
+#include <sqlite3.h>
+
+#include "core/json.hpp"
+#include "store/schema.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr int kBusyTimeoutMs = 30'000;
+
+std::unique_ptr<SQLite::Database> open_database(const Path& file, const char* locking_mode) {
+  auto database = std::make_unique<SQLite::Database>(
+      file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyTimeoutMs);
+  database->exec(fmt::format("PRAGMA locking_mode = {}", locking_mode));
+  migrate(*database);
+  // A write-ahead log commits without a disk flush, which would stall the next turn. The switch
+  // fails while another process is making it, and then that one's holds.
+  database->tryExec("PRAGMA journal_mode = WAL");
+  database->exec("PRAGMA synchronous = NORMAL");
+  return database;
+}
+
+template <typename... Values>
+void execute(SQLite::Database& database, const char* sql, const Values&... values) {
+  SQLite::Statement statement(database, sql);
+  SQLite::bind(statement, values...);
+  statement.exec();
+}
+
+std::int64_t as_integer(std::size_t count) { return static_cast<std::int64_t>(count); }
+
+template <typename Record>
+Record parse(const SQLite::Column& column) {
+  return Json::parse(column.getText()).get<Record>();
+}
+
+}  // namespace
+
+template <typename Action>
+auto Store::guarded(std::string_view verb, Action action) const {
+  try {
+    return action();
+  } catch (const SQLite::Exception& error) {
+    const int code = error.getErrorCode();
+    const bool is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+    throw Error("cannot {} {}: {}; {}", verb, file_.string(), error.what(),
+                is_damaged ? "move it aside" : "free some space, or set MLRACE_HOME");
+  } catch (const Json::exception& error) {
+    throw Error("cannot {} {}: a record is damaged ({})", verb, file_.string(), error.what());
+  }
+}
+
+Store::Store(Path file) : file_(std::move(file)) {
+  make_folder(file_.parent_path());
+  guarded("open", [this] {
+    try {
+      database_ = open_database(file_, "NORMAL");
+    } catch (const SQLite::Exception&) {
+      // On a full disk there is no room for the log's shared index. A sole user needs none.
+      database_ = open_database(file_, "EXCLUSIVE");
+    }
+  });
+}
+
+Store::~Store() = default;
+
+void Store::add_run(const Run& run) {
+  guarded("write to", [&] {
+    execute(*database_,
+            "INSERT INTO runs (id, started, mlrace_version, command, planned_cases, machine, plan)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            run.id, run.started, run.mlrace_version, run.command, as_integer(run.plan.cases.size()),
+            dump_json(run.machine), dump_json(run.plan));
+  });
+}
+
+void Store::begin_case(const std::string& run, std::size_t position) {
+  guarded("write to", [&] {
+    SQLite::Transaction transaction(*database_);
+    for (const char* sql : {"DELETE FROM samples WHERE run = ? AND position = ?",
+                            "DELETE FROM cases WHERE run = ? AND position = ?"}) {
+      execute(*database_, sql, run, as_integer(position));
+    }
+    transaction.commit();
+  });
+}
+
+void Store::add_samples(const std::string& run, std::size_t position, const std::string& contender,
+                        std::span<const Sample> samples) {
+  guarded("write to", [&] {
+    SQLite::Transaction transaction(*database_);
+    SQLite::Statement insert(
+        *database_,
+        "INSERT INTO samples (run, position, contender, launch, phase, wall_ns,"
+        " cpu_ns, round) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
+    for (const auto& [launch, round, phase, call] : samples) {
+      SQLite::bind(insert, run, as_integer(position), contender, launch,
+                   std::string(name_of(phase)), call.wall.count(), call.cpu.count(),
+                   round.value_or(0));
+      insert.exec();
+      insert.reset();
+    }
+    transaction.commit();
+  });
+}
+
+void Store::save_case(const std::string& run, std::size_t position, const CaseResult& outcome) {
+  guarded("write to", [&] {
+    execute(*database_, "REPLACE INTO cases (run, position, complete, outcome) VALUES (?, ?, ?, ?)",
+            run, as_integer(position), outcome.complete ? 1 : 0, dump_json(outcome));
+  });
+}
+
+Run Store::load(const std::string& name) const {
+  return guarded("read", [&] {
+    Run run{.id = resolve(name)};
+    SQLite::Statement header(
+        *database_,
+        "SELECT started, mlrace_version, command, machine, plan FROM runs WHERE id = ?");
+    header.bind(1, run.id);
+    header.executeStep();
+    run.started = header.getColumn(0).getString();
+    run.mlrace_version = header.getColumn(1).getString();
+    run.command = header.getColumn(2).getString();
+    run.machine = parse<Machine>(header.getColumn(3));
+    run.plan = parse<Plan>(header.getColumn(4));
+
+    SQLite::Statement cases(*database_, "SELECT position, outcome FROM cases WHERE run = ?");
+    cases.bind(1, run.id);
+    while (cases.executeStep()) {
+      run.cases[cases.getColumn(0).getUInt()] = parse<CaseResult>(cases.getColumn(1));
+    }
+    return run;
+  });
+}
+
+std::vector<RunSummary> Store::list() const {
+  return guarded("read", [&] {
+    SQLite::Statement query(*database_,
+                            "SELECT id, started, command, planned_cases,"
+                            " (SELECT count(*) FROM cases WHERE run = id AND complete)"
+                            " FROM runs ORDER BY number DESC");
+    std::vector<RunSummary> runs;
+    while (query.executeStep()) {
+      runs.push_back({query.getColumn(0).getString(), query.getColumn(1).getString(),
+                      query.getColumn(2).getString(), query.getColumn(3), query.getColumn(4)});
+    }
+    return runs;
+  });
+}
+
+std::string Store::resolve(const std::string& name) const {
+  SQLite::Statement query(
+      *database_,
+      "SELECT id FROM runs WHERE ?1 = 'last' OR (?1 != '' AND instr(id, ?1) = 1)"
+      " ORDER BY number DESC");
+  query.bind(1, name);
+  if (!query.executeStep()) {
+    if (name == "last") throw InputError("there are no runs yet; try: mlrace run tiny-bert");
+    throw InputError("there is no run '{}'; see mlrace list", name);
+  }
+  std::string id = query.getColumn(0).getString();
+  if (name != "last" && query.executeStep()) {
+    throw InputError("more than one run starts with '{}'; see mlrace list", name);
+  }
+  return id;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/run.hpp"
+
+namespace SQLite {  // NOLINT(readability-identifier-naming): the library's own.
+class Database;
+}
+
+namespace mlrace {
+
+/// The SQLite file that holds every run. Each write is a transaction of its own, so a kill or a
+/// full disk loses at most the write in progress. Everything throws Error.
+class Store {
+ public:
+  /// Opens the store, creating it if need be. One from a newer mlrace is refused, and left alone.
+  explicit Store(Path file);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  void add_run(const Run& run);
+  /// Forgets an earlier, unfinished attempt at the case.
+  void begin_case(const std::string& run, std::size_t position);
+  void add_samples(const std::string& run, std::size_t position, const std::string& contender,
+                   std::span<const Sample> samples);
+  void save_case(const std::string& run, std::size_t position, const CaseResult& outcome);
+
+  /// The run with this id, or the only one whose id starts so, or "last". Throws InputError.
+  [[nodiscard]] Run load(const std::string& name) const;
+  /// Newest first.
+  [[nodiscard]] std::vector<RunSummary> list() const;
+
+ private:
+  template <typename Action>
+  auto guarded(std::string_view verb, Action action) const;
+  [[nodiscard]] std::string resolve(const std::string& name) const;
+
+  Path file_;
+  std::unique_ptr<SQLite::Database> database_;
+};
+
+}  // namespace mlrace
