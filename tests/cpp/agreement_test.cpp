@@ -1,0 +1,118 @@
+#include <cmath>
+
+#include "race/compare_outputs.hpp"
+#include "support/helpers.hpp"
+#include "support/scripted_race.hpp"
+
+namespace mlrace {
+namespace {
+
+class AgreementTest : public testing::Test {
+ protected:
+  Script returning(double value) {
+    Script script = steady(100);
+    script.outputs = [this, value](const Moment& /*moment*/) { return folder.tensor({value}); };
+    return script;
+  }
+
+  Result judged(const Script& candidate) {
+    scripted.enter(returning(1));
+    scripted.enter(candidate);
+    return scripted.run().results[1];
+  }
+
+  TemporaryFolder folder;
+  ScriptedRace scripted;
+};
+
+TEST_F(AgreementTest, ErrorIsTheRelativeL2) {
+  EXPECT_DOUBLE_EQ(relative_error(folder.tensor({3, 4}), folder.tensor({3, 5}), {}), 0.2);
+  EXPECT_EQ(relative_error(folder.tensor({0, 0}), folder.tensor({0, 0}), {}), 0);
+  EXPECT_EQ(relative_error(folder.tensor({0, 0}), folder.tensor({0, 1e-9}), {}), 1);
+  EXPECT_EQ(relative_error(folder.tensor({1, HUGE_VAL}), folder.tensor({1, HUGE_VAL}), {}), 0);
+}
+
+TEST_F(AgreementTest, DifferenceBeyondTheFirstChunkCounts) {
+  std::vector<double> values(40'000, 1);
+  const Path reference = folder.tensor(values);
+  values.back() = 3;
+  EXPECT_DOUBLE_EQ(relative_error(reference, folder.tensor(values), {}), 0.01);
+}
+
+TEST_F(AgreementTest, PaddedPositionsAreLeftOut) {
+  const Path inputs = folder.tensor({1, 0}, {1, 2}, "attention_mask");
+  const Path reference = folder.tensor({3, 4, 7, 7}, {1, 2, 2});
+  EXPECT_EQ(relative_error(reference, folder.tensor({3, 4, 0, NAN}, {1, 2, 2}), inputs), 0);
+  EXPECT_GT(relative_error(reference, folder.tensor({3, 5, 7, 7}, {1, 2, 2}), inputs), 0.1);
+}
+
+TEST_F(AgreementTest, RoundingErrorMatches) {
+  EXPECT_EQ(judged(returning(1 + 2e-6)).agreement.state, AgreementState::match);
+}
+
+TEST_F(AgreementTest, SmallestRealMistakeIsNotTimed) {
+  const Result result = judged(returning(1 + 1.2e-4));
+  EXPECT_EQ(result.status, Status::wrong_output);
+  EXPECT_EQ(result.agreement.state, AgreementState::mismatch);
+  EXPECT_NEAR(result.agreement.error.value_or(0), 1.2e-4, 1e-9);
+  EXPECT_EQ(result.steps, 0);
+}
+
+TEST_F(AgreementTest, NanNeverMatches) {
+  EXPECT_EQ(judged(returning(NAN)).reason, "its output holds NaN or infinity");
+}
+
+TEST_F(AgreementTest, AnotherShapeIsNamed) {
+  Script script = steady(100);
+  script.outputs = [&](const Moment& /*moment*/) { return folder.tensor({1, 1}, {1, 2}); };
+  EXPECT_EQ(judged(script).reason, "its output is 1x2, and the reference's is 1");
+}
+
+TEST_F(AgreementTest, LowerPrecisionIsClose) {
+  Script script = returning(1.008);
+  script.effective["precision"] = "bf16";
+  EXPECT_EQ(judged(script).agreement.state, AgreementState::close);
+}
+
+TEST_F(AgreementTest, ModelIsCheckedAgainAfterWarmUp) {
+  scripted.race.spec.model = "model";
+  Script script = steady(100);
+  script.outputs = [&](const Moment& moment) {
+    return folder.tensor({moment.call > 1 ? 2.0 : 1.0});
+  };
+  EXPECT_EQ(judged(script).status, Status::wrong_output);
+}
+
+TEST_F(AgreementTest, LimitGrowsWithTheReferencesOwnError) {
+  scripted.race.reference.exact_runner = scripted.add_runner(returning(1 - 2e-5));
+  EXPECT_EQ(judged(returning(1 + 5e-5)).agreement.state, AgreementState::match);
+}
+
+TEST_F(AgreementTest, LimitStaysWhereTheReferenceIsExact) {
+  scripted.race.reference.exact_runner = scripted.add_runner(returning(1 - 1e-7));
+  EXPECT_EQ(judged(returning(1 + 5e-5)).status, Status::wrong_output);
+}
+
+TEST_F(AgreementTest, ReferenceNeedNotBeAContender) {
+  scripted.race.reference.runner = scripted.add_runner(returning(1));
+  scripted.enter(returning(2), false);
+  scripted.enter(returning(1), false);
+  const CaseResult outcome = scripted.run();
+  EXPECT_EQ(outcome.results[0].status, Status::wrong_output);
+  EXPECT_THAT(outcome.verdict.fastest, ElementsAre("b"));
+}
+
+TEST_F(AgreementTest, WithoutAReferenceTheVerdictSaysUnchecked) {
+  scripted.race.reference.runner = scripted.add_runner({[](const Moment& /*moment*/) -> double {
+    throw Failure(Status::crashed, "the worker died");
+  }});
+  scripted.enter(returning(2), false);
+  const CaseResult outcome = scripted.run();
+  EXPECT_EQ(outcome.results[0].agreement.state, AgreementState::unchecked);
+  EXPECT_THAT(
+      outcome.verdict.caveats,
+      ElementsAre("Agreement is unchecked for a: there is no reference, as the worker died."));
+}
+
+}  // namespace
+}  // namespace mlrace

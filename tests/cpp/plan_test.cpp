@@ -1,0 +1,114 @@
+#include "app/case_runner.hpp"
+#include "plan/load_catalogue.hpp"
+#include "plan/planner.hpp"
+#include "support/helpers.hpp"
+
+namespace mlrace {
+namespace {
+
+// `line` is split at spaces, and every --name takes the next word.
+Plan plan_of(const std::string& line) {
+  static const Catalogue catalogue = load_catalogue(Path(MLRACE_SOURCE_DIR) / "data");
+  Options options;
+  const Strings words = split(line, ' ');
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (word->starts_with("--")) {
+      Strings& values = options.values[word->substr(2)];
+      values.push_back(*++word);
+    } else {
+      options.models.push_back(*word);
+    }
+  }
+  return make_plan(options, catalogue, {2, 4});
+}
+
+Strings names_in(const Plan& plan) {
+  Strings names;
+  for (const Contender& contender : plan.contenders) names.push_back(contender.name);
+  return names;
+}
+
+TEST(Plan, DefaultsNeedOnlyAModel) {
+  const Plan plan = plan_of("tiny-bert");
+  EXPECT_THAT(names_in(plan), ElementsAre("torch", "tf", "jax", "onnxruntime"));
+  EXPECT_THAT(plan.cases, ElementsAre(Case{"tiny-bert", "forward", 1, 128, "fp32", "cpu", 2, 1}));
+  EXPECT_EQ(plan.models[0].weights, Weights::random);
+}
+
+TEST(Plan, CasesAreTheProductWithoutRepeatsAndRaceFromSmallToLarge) {
+  const Plan plan = plan_of("a/b c/d@v1 --batch 4,1,4, --seq 128 --seq 8");
+  ASSERT_EQ(plan.cases.size(), 8);
+  EXPECT_EQ(describe(plan.cases[5]), "c/d@v1, batch 4 x seq 8");
+  EXPECT_EQ(plan.models[1].location, "c/d");
+  EXPECT_EQ(plan.models[1].revision, "v1");
+  EXPECT_THAT(racing_order(plan.cases), ElementsAre(3, 1, 2, 0, 7, 5, 6, 4));
+}
+
+TEST(Plan, OneStackMayEnterTwice) {
+  const Plan plan = plan_of(
+      "m --stack torch,PyTorch --stack old=torch --set old:attention=EAGER --pin "
+      "old:transformers==4.57.6");
+  EXPECT_THAT(names_in(plan), ElementsAre("torch", "torch-2", "old"));
+  EXPECT_THAT(plan.contenders[0].options, IsEmpty());
+  EXPECT_EQ(plan.contenders[2].options.at("attention"), "eager");
+  EXPECT_THAT(plan.contenders[2].pins, ElementsAre("transformers==4.57.6"));
+}
+
+TEST(Plan, FileNameMayHoldACommaOrAnEqualsSign) {
+  const TemporaryFolder folder;
+  const std::string file = folder.file("a,b=c.py", "");
+  const Plan plan = plan_of(fmt::format("--stack mine={0} --stack {0}", file));
+  EXPECT_THAT(names_in(plan), ElementsAre("mine", "a,b=c"));
+  EXPECT_EQ(plan.contenders[0].script, file);
+  EXPECT_EQ(plan.cases[0].model, std::nullopt);
+}
+
+TEST(Plan, NamedPythonBeatsTheSharedOne) {
+  const Plan plan = plan_of("m --stack torch,jax --python jax:/bin/sh --python /bin/cat");
+  EXPECT_EQ(plan.contenders[0].python, "/bin/cat");
+  EXPECT_EQ(plan.contenders[1].python, "/bin/sh");
+}
+
+TEST(Plan, TextsAreLinesWhateverEndsThem) {
+  const TemporaryFolder folder;
+  const std::string file = folder.file("texts", "\xEF\xBB\xBFone, two\r\n\r\nthree\rfour");
+  EXPECT_THAT(plan_of("m --inputs " + file).texts, ElementsAre("one, two", "three", "four"));
+}
+
+TEST(Plan, BadInputNamesTheCauseAndTheNextStep) {
+  const StringMap expected{
+      {"m --stack troch", "unknown stack 'troch'; did you mean 'torch'?"},
+      {"m --stack a=torch,a=jax", "two contenders are named 'a'; rename one"},
+      {"m --stack x=./absent.py", "there is no Python file ./absent.py; check the path"},
+      {"m --stack ,", "--stack is empty; see mlrace stacks for the choices"},
+      {"m --batch 0", "--batch cannot be '0'; give a whole number from 1 to 16777216"},
+      {"m --seq 1.5", "--seq cannot be '1.5'; give a whole number from 1 to 16777216"},
+      {"m --threads 5", "--threads cannot be '5'; give a whole number from 1 to 4"},
+      {"m --seed 1 --seed 2", "--seed is given as 1 and 2; keep one"},
+      {"m --task froward", "--task cannot be 'froward'; did you mean 'forward'?"},
+      {"m --budget 0s", "--budget cannot be '0s'; give a time such as 30s or 2m"},
+      {"m --tie 3", "--tie cannot be '3'; give a percentage such as 3%"},
+      {"m --device cuda:0",
+       "--device cuda:0 is not available: this release times no GPU; use --device cpu"},
+      {"m --repeats 5", "a race decides its own length; drop --repeats, or add --protocol classic"},
+      {"m --set troch:attention=eager",
+       "--set names 'troch', which is not in the race; did you mean 'torch'?"},
+      {"m --set jax:fast=1", "jax has no option 'fast'; it takes none"},
+      {"m --set torch:attention=spda", "torch's attention cannot be 'spda'; did you mean 'sdpa'?"},
+      {"m --pin torch:-e==1", "--pin cannot be 'torch:-e==1'; write NAME:PACKAGE==VERSION"},
+      {"m --python /bin/sh --pin jax:jax==1",
+       "jax runs in your own Python, where mlrace installs nothing; drop the --pin"},
+      {"./absent",
+       "there is no model at ./absent; give a folder, a config.json, a Hub id or tiny-bert"},
+      {"tiny-bert --weights pretrained",
+       "tiny-bert comes without weights; drop --weights, or give a folder or Hub id"},
+      {"--stack jax", "jax needs a MODEL; try: mlrace run tiny-bert"},
+      {"--layers 2", "--layers needs a MODEL"},
+  };
+  for (const auto& entry : expected) {
+    EXPECT_EQ(message_of([&] { plan_of(entry.first); }), entry.second);
+  }
+}
+
+}  // namespace
+}  // namespace mlrace

@@ -1,0 +1,124 @@
+#include "core/json.hpp"
+#include "report/render.hpp"
+#include "report/sentence.hpp"
+#include "support/helpers.hpp"
+
+namespace mlrace {
+namespace {
+
+using namespace std::string_literals;
+
+Result measured(const std::string& name, double ms, double ratio) {
+  return {.name = name,
+          .stack = name,
+          .steps = 12,
+          .latency_ms = {ms, ms * 0.9, ms * 1.1, ms},
+          .throughput = {1000 / ms},
+          .ratio = {ratio, ratio * 0.95, ratio * 1.05},
+          .load_ms = 1500,
+          .first_call_ms = 250,
+          .peak_rss_mib = 400,
+          .agreement = {AgreementState::match, 1e-7}};
+}
+
+CaseResult outcome_of(VerdictKind kind, const Strings& fastest) {
+  return {
+      .spec = {"bert", "forward", 1, 8},
+      .verdict = {kind, fastest},
+      .results = {measured("torch", 20, 2), failed_result({"tf", "tf"}, Status::crashed, "boom"),
+                  measured("jax", 10, 1), measured("ort", 12, 1.2)}};
+}
+
+Run run_of(const std::vector<CaseResult>& outcomes) {
+  Run run{.id = "ID", .machine = {.cpu = "CPU", .cores = 2}};
+  run.plan.contenders.resize(4);
+  for (const CaseResult& outcome : outcomes) {
+    run.cases[run.plan.cases.size()] = outcome;
+    run.plan.cases.push_back(outcome.spec);
+  }
+  return run;
+}
+
+std::string sentence(VerdictKind kind, const Strings& fastest) {
+  return verdict_sentence(outcome_of(kind, fastest), {});
+}
+
+TEST(Sentence, SaysWhatWasShownAndNoMore) {
+  EXPECT_EQ(sentence(VerdictKind::winner, {"jax"}),
+            "jax is fastest; ort, the next, takes 1.20x as long.");
+  EXPECT_EQ(sentence(VerdictKind::tie, {"jax", "ort"}),
+            "jax and ort tie, within 3% of each other; torch, the next, takes 2.00x as long.");
+  EXPECT_EQ(sentence(VerdictKind::unresolved, {"jax", "ort", "torch"}),
+            "No winner: jax, ort and torch could not be told apart in the time given.");
+  EXPECT_EQ(sentence(VerdictKind::single, {"jax"}),
+            "Only jax was measured, so there is nothing to compare.");
+  EXPECT_EQ(sentence(VerdictKind::none, {}), "Nothing was measured.");
+}
+
+TEST(Sentence, WinnerIsQualifiedByPrecisionAndAgreement) {
+  CaseResult outcome = outcome_of(VerdictKind::winner, {"jax"});
+  outcome.results[2].effective["precision"] = "bf16";
+  outcome.results[3].agreement = {};
+  EXPECT_THAT(
+      verdict_sentence(outcome, {}),
+      testing::StartsWith("jax is fastest (at unequal precision, with agreement unchecked);"));
+}
+
+TEST(Table, RanksRowsAndGivesReasons) {
+  EXPECT_EQ(render(run_of({outcome_of(VerdictKind::winner, {"jax"})}), Format::table),
+            R"(Run ID on CPU (2 cores): forward, fp32, 1 thread
+
+bert, batch 1 x seq 8
+  contender  median ms  95% interval  vs fastest         samples/s  load s  first s  peak MiB  output
+  jax             10.0     9.00-11.0  1.00x                    100    1.50     0.25       400  match
+  ort             12.0     10.8-13.2  1.20x (1.14-1.26)       83.3    1.50     0.25       400  match
+  torch           20.0     18.0-22.0  2.00x (1.90-2.10)       50.0    1.50     0.25       400  match
+  tf         crashed: boom
+  jax is fastest; ort, the next, takes 1.20x as long.
+)");
+}
+
+TEST(Table, SweepEndsWithAWinnerMap) {
+  std::vector outcomes{outcome_of(VerdictKind::winner, {"jax"}),
+                       outcome_of(VerdictKind::tie, {"jax", "ort"}),
+                       outcome_of(VerdictKind::unresolved, {"ort", "jax", "torch"}),
+                       outcome_of(VerdictKind::none, {})};
+  outcomes[1].spec.seq = outcomes[3].spec.seq = 128;
+  outcomes[2].spec.batch = outcomes[3].spec.batch = 4;
+  EXPECT_THAT(render(run_of(outcomes), Format::table), HasSubstr(R"(
+           seq 8           seq 128
+  batch 1  jax             jax = ort
+  batch 4  ort ~ 2 others  -
+)"));
+}
+
+TEST(Formats, UnmeasuredFiguresAreNullOrEmpty) {
+  const mlrace::Run run = run_of({outcome_of(VerdictKind::winner, {"jax"})});
+  Json failed = parse_json(render(run, Format::json))["cases"][0]["results"][1];
+  for (const Json& figure : {failed["latency_ms"]["median"], failed["ratio"]["value"],
+                             failed["throughput"]["value"], failed["peak_rss_mib"]}) {
+    EXPECT_TRUE(figure.is_null());
+  }
+  EXPECT_THAT(render(run, Format::csv), HasSubstr("tf,tf,crashed,boom,winner,false,0,0,,,,"));
+}
+
+TEST(Formats, HostileNamesStayText) {
+  const std::string name = "=1+1,\"a\"|\n<script>\0\x1b*\xff"s;
+  CaseResult outcome = outcome_of(VerdictKind::winner, {name});
+  outcome.spec.model = outcome.results[2].name = name;
+  mlrace::Run run = run_of({outcome});
+  run.machine.cpu = name;
+
+  EXPECT_EQ(parse_json(render(run, Format::json))["machine"]["cpu"],
+            "=1+1,\"a\"|\n<script>\0\x1b*\uFFFD"s);
+  EXPECT_THAT(render(run, Format::csv),
+              HasSubstr(R"(ID,"'=1+1,""a""|\n<script>\x00\x1b*\xff",forward)"));
+  EXPECT_THAT(render(run, Format::markdown),
+              HasSubstr(R"(| =1+1,"a"\|\\n&lt;script&gt;\\x00\\x1b\*\\xff | 10.0 |)"));
+  for (const Format format : {Format::table, Format::csv, Format::markdown}) {
+    EXPECT_EQ(render(run, format).find_first_of("\0\x1b\xff"s), std::string::npos);
+  }
+}
+
+}  // namespace
+}  // namespace mlrace
