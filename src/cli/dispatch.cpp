@@ -16,7 +16,7 @@ void declare(CLI::App& parent, const Subcommand& command) {
   CLI::App* app = parent.add_subcommand(command.name, command.summary);
   app->footer("Examples:\n" + command.examples)->allow_extras();
   if (const auto& operand = command.operand; operand.most > 0) {
-    app->add_option(operand.name, operand.help)->expected(0, operand.most)->allow_extra_args();
+    app->add_option(operand.name, operand.help)->allow_extra_args()->take_all();
   }
   for (const auto& [name, placeholder, group, help] : command.options) {
     const std::string flag = fmt::format("--{}", name);

@@ -67,7 +67,7 @@ std::string format_number(double value) {
 
 std::string format_duration(Seconds time) {
   const double seconds = time.count();
-  if (seconds < 1) return fmt::format("{:.3g} ms", seconds * 1e3);
+  if (seconds < 1) return fmt::format("{:.0f} ms", std::ceil(seconds * 1e3 - 1e-6));
   if (seconds < 10) return fmt::format("{:.2g} s", seconds);
   if (seconds < 120) return fmt::format("{:.0f} s", seconds);
   return fmt::format("{:.0f} min", seconds / 60);

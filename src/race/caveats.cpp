@@ -85,8 +85,9 @@ Caveat contention(const CaseResult& outcome) {
   if (cores < std::max(kNoticeableCores, kNoticeableShare * outcome.spec.threads)) {
     return std::nullopt;
   }
-  return fmt::format("Contention: other work kept {:.1f} of the {} busy, so times are inflated.",
-                     cores, count_of(static_cast<std::size_t>(outcome.spec.threads), "core"));
+  return fmt::format(
+      "Contention: other programs or the hypervisor took {:.1f} of the {}, so times are inflated.",
+      cores, count_of(static_cast<std::size_t>(outcome.spec.threads), "core"));
 }
 
 Caveat schedule(const CaseResult& outcome) {

@@ -15,14 +15,14 @@ void time_alone(Lane& lane, Track& track) {
   const Rules& rules = track.rules;
   const Seconds share =
       rules.budget.value_or(Seconds::max()) / static_cast<double>(track.contenders);
-  const Seconds start = track.spent;
+  const Seconds start = track.spent();
   const auto calls_left = [&] { return rules.repeats - static_cast<int>(lane.tally().turns()); };
 
   if (!lane.make_ready()) return;
   // With no warm-up asked for, the very first call is a sample too.
   if (rules.warmup == 0) lane.record(lane.last_call(), std::nullopt);
   while (calls_left() > 0 && lane.make_ready()) {
-    const Seconds time_left = share - (track.spent - start);
+    const Seconds time_left = share - (track.spent() - start);
     if (time_left <= Seconds(0) && lane.tally().turns() > 0) return;
     const double affordable = std::min(kRequestLength, time_left) / lane.step_time();
     const int count = static_cast<int>(std::clamp(affordable, 1.0, kMostCallsARequest));

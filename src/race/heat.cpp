@@ -26,11 +26,12 @@ class Heat {
         track_(track),
         terms_(terms),
         rule_(lanes.size(), track.contenders, track.rules.tie,
-              terms.alternate ? 1 : StoppingRule::kRoundsToConfirm),
+              track.one_turn_a_launch ? 1 : StoppingRule::kRoundsToConfirm),
         order_(terms.seed) {}
 
   void run() {
-    if (budget_left() <= Seconds(0)) borrow_round();
+    for (const Lane* lane : lanes_) round_time_ += lane->step_time();
+    if (!can_afford_round()) borrow_round();
     while (!is_over()) {
       if (should_relaunch()) relaunch();
       play_round();
@@ -59,17 +60,19 @@ class Heat {
  private:
   using Round = std::vector<std::pair<std::size_t, LaneTurn>>;
 
-  [[nodiscard]] Seconds budget_left() const { return terms_.spending_limit - track_.spent; }
+  [[nodiscard]] Seconds budget_left() const { return terms_.spending_limit - track_.spent(); }
+
+  [[nodiscard]] bool can_afford_round() const { return budget_left() > round_time_ / 2; }
 
   [[nodiscard]] int rounds_left() const {
     const int most = track_.rules.max_rounds;
-    return (terms_.alternate ? std::min(most, kMostAlternatingRounds) : most) - rounds_;
+    return (track_.one_turn_a_launch ? std::min(most, kMostAlternatingRounds) : most) - rounds_;
   }
 
   [[nodiscard]] bool is_over() const {
     if (rule_.survivors().empty()) return true;
     if (rounds_ == 0) return false;
-    if (rounds_left() <= 0 || budget_left() < round_time_ / 2) return true;
+    if (rounds_left() <= 0 || !can_afford_round()) return true;
     if (advice_ != Advice::winner) return advice_ == Advice::tie;
     const Lane& winner = *lanes_[rule_.leader()];
     const auto is_rival = [&](const Lane* lane) { return lane != &winner && !lane->has_failed(); };
@@ -82,7 +85,7 @@ class Heat {
     constexpr int kRounds = StoppingRule::kRoundsToConfirm;
     constexpr int kRoundsForWarmUp = 3;
     if (advice_ != Advice::confirm && advice_ != Advice::relaunch) return false;
-    if (terms_.alternate || launch_ >= track_.rules.max_launches) return false;
+    if (track_.one_turn_a_launch || launch_ >= track_.rules.max_launches) return false;
     const bool can_pay_off =
         rounds_left() >= kRounds && budget_left() >= (kRounds + kRoundsForWarmUp) * round_time_;
     if (launch_rounds_ < kRounds || !can_pay_off) return false;
@@ -104,18 +107,18 @@ class Heat {
 
   void play_round() {
     // Beforehand, so that no launch comes between the turns of a round.
-    if (!terms_.alternate) {
+    if (!track_.one_turn_a_launch) {
       for (const std::size_t index : rule_.survivors()) lanes_[index]->make_ready();
     }
     const Stopwatch stopwatch(track_.clock);
-    const Seconds spent_before = track_.spent;
+    const Seconds spent_before = track_.spent();
     Round round;
     for (const std::size_t index : order_.next(rule_.survivors())) {
       if (auto turn = lanes_[index]->take_turn()) round.emplace_back(index, std::move(*turn));
-      if (terms_.alternate) lanes_[index]->stop();
+      if (track_.one_turn_a_launch) lanes_[index]->stop();
     }
     if (stopwatch.elapsed()) {
-      round_time_ = track_.spent - spent_before;
+      round_time_ = track_.spent() - spent_before;
       count(round);
     } else {
       discard(round);
@@ -150,7 +153,7 @@ class Heat {
 
     ++rounds_;
     ++launch_rounds_;
-    rule_.add_round(terms_.alternate ? rounds_ : launch_, turns);
+    rule_.add_round(track_.one_turn_a_launch ? rounds_ : launch_, turns);
     advice_ = rule_.advice();
     track_.listener.round_ended(
         {track_.rounds, rule_.survivors().size(), lanes_[rule_.leader()]->name(), budget_left()});

@@ -11,8 +11,7 @@ namespace mlrace {
 struct HeatTerms {
   /// The heat ends when the track has spent this much.
   Seconds spending_limit{};
-  /// Launch a worker for each turn and end it afterwards, because no two fit in memory.
-  bool alternate = false;
+
   std::uint64_t seed = 0;
 };
 

@@ -86,8 +86,9 @@ Standing race_interleaved(std::vector<Lane*> lanes, Track& track, Bytes memory,
       if (alternate || std::ranges::count(group, lane) == 0) lane->stop();
     }
     const double share = 1 - static_cast<double>(waiting.size()) / still_to_race;
-    const Seconds limit = track.spent + (budget - track.spent) * share;
-    standing = chain(standing, run_heat(group, track, {limit, alternate, seed++}));
+    const Seconds limit = track.spent() + (budget - track.spent()) * share;
+    track.one_turn_a_launch = alternate;
+    standing = chain(standing, run_heat(group, track, {limit, seed++}));
   }
   standing.schedule = schedule;
   return standing;

@@ -5,23 +5,19 @@
 #include <cmath>
 
 #include "race/stopwatch.hpp"
-#include "stats/settling.hpp"
+#include "race/warm_up.hpp"
 
 namespace mlrace {
 namespace {
 
 // The first call after a switch runs on cold caches, which matters only to a short step.
-constexpr Seconds kShortStep{0.1};
+constexpr Seconds kShortStep{0.05};
 constexpr Seconds kTurnLength{0.02};
 constexpr double kMostTimedCallsATurn = 16;
 
 // A plateau can look settled, so a launch must pass one of these before it can lose.
 constexpr int kPlateauCalls = 20;
 constexpr Seconds kPlateauTime{1};
-
-constexpr int kMostWarmUpCalls = 50;
-constexpr int kPatientWarmUpCalls = 6;
-constexpr Seconds kPatientWarmUpTime{2};
 
 }  // namespace
 
@@ -82,32 +78,25 @@ void Lane::warm_up(Call first) {
   last_call_ = first;
   launch_calls_ = 1;
   launch_time_ = Seconds(0);
-  warm_up_settled_ = false;
-  std::vector<double> times{Seconds(first.wall).count()};
-  while (!warm_up_is_over()) {
+  // Warm-ups may take half of the budget between them.
+  std::optional<Seconds> allowance = track_.rules.budget;
+  if (allowance) *allowance /= 2 * static_cast<double>(track_.contenders);
+
+  WarmUp warm_up(track_.rules, allowance, first.wall);
+  while (!warm_up.is_over() || (track_.one_turn_a_launch && !is_droppable())) {
     const Stopwatch stopwatch(track_.clock);
     const Call call = charged_calls(1).front();
     const bool undisturbed = stopwatch.elapsed().has_value();
     announce(undisturbed ? Phase::warmup : Phase::discarded, call);
     if (!undisturbed) continue;
     last_call_ = call;
-    times.push_back(Seconds(call.wall).count());
-    warm_up_settled_ = stats::has_settled(times);
+    warm_up.add(call.wall);
   }
-  step_time_ = last_call_.wall;
-}
-
-bool Lane::warm_up_is_over() const {
-  const int calls = launch_calls_;
-  const Seconds spent = launch_time_;
-  const Rules& rules = track_.rules;
-  if (calls < rules.warmup) return false;
-  if (rules.protocol == Protocol::classic) return true;
-  if (calls < 2) return false;
-  if (warm_up_settled_ || calls >= kMostWarmUpCalls) return true;
-  if (calls >= kPatientWarmUpCalls && spent >= kPatientWarmUpTime) return true;
-  // Warm-ups may take half of the budget between them.
-  return rules.budget && spent >= *rules.budget / (2 * static_cast<double>(track_.contenders));
+  step_time_ = warm_up.step_time();
+  warm_up_settled_ = warm_up.has_settled();
+  // With a launch for each turn, warming up is as much a cost of the launch as loading is.
+  track_.refunded += track_.one_turn_a_launch ? launch_time_ : warm_up.cold_time();
+  launch_time_ -= warm_up.cold_time();
 }
 
 void Lane::read_settings() {
@@ -157,7 +146,7 @@ std::vector<Call> Lane::charged_calls(int count) {
   const Stopwatch stopwatch(track_.clock);
   Runner::Calls made = runner_.call(count);
   if (const auto elapsed = stopwatch.elapsed()) {
-    track_.spent += *elapsed;
+    track_.watched += *elapsed;
     track_.foreign_cpu += made.foreign_cpu;
     launch_calls_ += count;
     launch_time_ += *elapsed;

@@ -28,10 +28,14 @@ struct Track {
   Referee& referee;
   std::size_t contenders = 0;
 
-  /// Time charged to the budget: warm-up and turns. Launches, first calls and checks are free.
-  Seconds spent{};
-  Seconds foreign_cpu{};
+  bool one_turn_a_launch = false;  ///< Set where no two workers fit in memory together.
   int rounds = 0;
+  Seconds watched{};      ///< Time in warm-up calls and turns.
+  Seconds foreign_cpu{};  ///< What other programs took of the cores during that time.
+  Seconds refunded{};     ///< The part of that time that was a cost of launching.
+
+  /// What counts against the budget. Launches, first calls and checks do not.
+  [[nodiscard]] Seconds spent() const { return watched - refunded; }
 };
 
 /// The calls of one turn. Its first may be a discarded one.
@@ -75,7 +79,7 @@ class Lane {
  private:
   void launch();
   void warm_up(Call first);
-  [[nodiscard]] bool warm_up_is_over() const;
+
   void read_settings();
   void judge(const std::optional<Path>& outputs);
   std::vector<Call> charged_calls(int count);

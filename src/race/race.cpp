@@ -62,9 +62,9 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
 
   // The kernel counts CPU time in ticks, which are too coarse for a shorter stretch.
   constexpr Seconds kEnoughToJudgeContention{0.5};
-  if (track.spent > Seconds(0)) outcome.timing_s = track.spent.count();
-  if (track.spent >= kEnoughToJudgeContention) {
-    outcome.foreign_cores = std::max(0.0, track.foreign_cpu / track.spent);
+  if (track.spent() > Seconds(0)) outcome.timing_s = track.spent().count();
+  if (track.watched >= kEnoughToJudgeContention) {
+    outcome.foreign_cores = std::max(0.0, track.foreign_cpu / track.watched);
   }
   outcome.verdict.kind = kind_of(standing, outcome.results);
   outcome.verdict.caveats = caveats_of(outcome, lanes, track);

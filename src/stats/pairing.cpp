@@ -44,10 +44,12 @@ Gap Pairing::gap(const Confidence& confidence) const {
   return noise.then({0, Interval{-margin, margin}});
 }
 
-int Pairing::launches_with(int rounds) const {
-  return static_cast<int>(std::ranges::count_if(sorted_by_launch_, [rounds](const auto& launch) {
-    return std::ssize(launch.second) >= rounds;
-  }));
+std::vector<double> Pairing::launch_medians(int rounds) const {
+  std::vector<double> medians;
+  for (const auto& [launch, sorted] : sorted_by_launch_) {
+    if (std::ssize(sorted) >= rounds) medians.push_back(quantile(sorted, 0.5));
+  }
+  return medians;
 }
 
 bool Pairing::needs_launches(const Confidence& confidence) const {

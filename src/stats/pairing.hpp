@@ -36,8 +36,8 @@ class Pairing {
   /// The median, with an interval that allows for noise and for variation between launches.
   [[nodiscard]] Gap gap(const Confidence& confidence) const;
 
-  /// How many launches have at least `rounds` rounds.
-  [[nodiscard]] int launches_with(int rounds) const;
+  /// The median of each launch that has at least `rounds` rounds.
+  [[nodiscard]] std::vector<double> launch_medians(int rounds) const;
 
   /// Whether the interval owes more to variation between launches than to noise, so that another
   /// launch would narrow it more than further rounds.

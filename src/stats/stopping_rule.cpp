@@ -7,7 +7,9 @@
 namespace mlrace::stats {
 namespace {
 
-constexpr double kTail = 0.025;
+// Either of two identical contenders may seem to win, so this names a false winner in at most 2%.
+constexpr double kDecidingTail = 0.01;
+constexpr double kReportingTail = 0.025;
 
 // A gap this small can be an accident of one launch.
 constexpr double kCloseGap = 0.10;
@@ -23,8 +25,8 @@ StoppingRule::StoppingRule(std::size_t contenders, std::size_t rivals, double ti
     : contenders_(contenders),
       log_tie_(std::log1p(tie)),
       rounds_to_confirm_(rounds_to_confirm),
-      deciding_(kTail / static_cast<double>(std::max<std::size_t>(rivals, 2) - 1)),
-      reporting_(kTail),
+      deciding_(kDecidingTail / static_cast<double>(std::max<std::size_t>(rivals, 2) - 1)),
+      reporting_(kReportingTail),
       pairings_(contenders * contenders),
       entered_(contenders),
       droppable_(contenders) {
@@ -62,10 +64,10 @@ Advice StoppingRule::advice() const {
       const Pairing& pair = pairing(one, other);
       if (pair.empty()) return Advice::keep_racing;
       const Finding found = finding(pair);
-      all_tied = all_tied && found == Finding::tied && is_confirmed(pair);
+      all_tied = all_tied && found == Finding::tied && is_confirmed(pair, found);
       // Launches are dear, so they are spent only on contests with the leader.
       if (!is_close(pair) || (one != best && other != best)) continue;
-      if (found != Finding::open && !is_confirmed(pair)) {
+      if (found != Finding::open && !is_confirmed(pair, found)) {
         next = Advice::confirm;
       } else if (found == Finding::open && pair.needs_launches(deciding_)) {
         next = std::max(next, Advice::relaunch);
@@ -76,15 +78,16 @@ Advice StoppingRule::advice() const {
 }
 
 std::size_t StoppingRule::leader() const {
-  const auto total_gap = [this](std::size_t contender) {
-    double total = 0;
+  const auto worst_gap = [this](std::size_t contender) {
+    double worst = -HUGE_VAL;
     for (const std::size_t other : survivors_) {
       const Pairing& pair = pairing(contender, other);
-      if (!pair.empty()) total += contender < other ? pair.median() : -pair.median();
+      if (!pair.empty())
+        worst = std::max(worst, contender < other ? pair.median() : -pair.median());
     }
-    return total;
+    return worst;
   };
-  return *std::ranges::min_element(survivors_, {}, total_gap);
+  return *std::ranges::min_element(survivors_, {}, worst_gap);
 }
 
 std::optional<Gap> StoppingRule::gap(std::size_t contender, std::size_t other) const {
@@ -108,8 +111,13 @@ StoppingRule::Finding StoppingRule::finding(const Pairing& pairing) const {
   return Finding::open;
 }
 
-bool StoppingRule::is_confirmed(const Pairing& pairing) const {
-  return !is_close(pairing) || pairing.launches_with(rounds_to_confirm_) >= kLaunchesToConfirm;
+bool StoppingRule::is_confirmed(const Pairing& pairing, Finding found) const {
+  if (!is_close(pairing)) return true;
+  const auto bears_out = [found](double median) {
+    return found == Finding::tied || (median > 0) == (found == Finding::slower);
+  };
+  return std::ranges::count_if(pairing.launch_medians(rounds_to_confirm_), bears_out) >=
+         kLaunchesToConfirm;
 }
 
 bool StoppingRule::beats(std::size_t contender, std::size_t other) const {
@@ -117,8 +125,8 @@ bool StoppingRule::beats(std::size_t contender, std::size_t other) const {
   if (pair.empty() || !droppable_[other]) return false;
   // One who won the latest round may have just come off a plateau.
   const bool won_latest = contender < other ? pair.latest() < 0 : pair.latest() > 0;
-  return won_latest && finding(pair) == (contender < other ? Finding::faster : Finding::slower) &&
-         is_confirmed(pair);
+  const Finding win = contender < other ? Finding::faster : Finding::slower;
+  return won_latest && finding(pair) == win && is_confirmed(pair, win);
 }
 
 // One at a time, so that even a cycle of wins leaves a survivor.

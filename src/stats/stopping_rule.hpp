@@ -49,7 +49,7 @@ class StoppingRule {
 
   /// Those still in the race, in order of entry.
   [[nodiscard]] const std::vector<std::size_t>& survivors() const { return survivors_; }
-  /// The survivor with the least time against the others. There must be one.
+  /// The survivor whose worst gap to another is least. There must be one.
   [[nodiscard]] std::size_t leader() const;
   /// log(contender's time / other's) with its 95% interval, if the two have met.
   [[nodiscard]] std::optional<Gap> gap(std::size_t contender, std::size_t other) const;
@@ -59,7 +59,7 @@ class StoppingRule {
 
   [[nodiscard]] const Pairing& pairing(std::size_t one, std::size_t other) const;
   [[nodiscard]] Finding finding(const Pairing& pairing) const;
-  [[nodiscard]] bool is_confirmed(const Pairing& pairing) const;
+  [[nodiscard]] bool is_confirmed(const Pairing& pairing, Finding found) const;
   [[nodiscard]] bool beats(std::size_t contender, std::size_t other) const;
   void drop_losers();
 
