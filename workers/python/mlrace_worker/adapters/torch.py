@@ -6,7 +6,7 @@ import functools
 import os
 from typing import Any, Callable
 
-from .. import library
+from .. import library, memory
 from . import Adapter, Case, Settings, Step, precision_of, shapes_of
 
 
@@ -132,8 +132,10 @@ class TorchAdapter(Adapter):
             attention=settings.options.get("attention"),
         )
         # The loader leaves weights mapped from the file, unaligned for vector loads.
+        mapped = memory.MappedFiles()
         for weight in self._model.parameters():
-            weight.data = weight.data.clone()
+            original, weight.data = weight.data, weight.data.clone()
+            mapped.evict(original.data_ptr(), original.numel() * original.element_size())
 
     def prepare(self, case: Case) -> Step:
         from .. import torch_model
