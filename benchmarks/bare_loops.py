@@ -13,7 +13,8 @@ import gc
 import os
 import sys
 import time
-from typing import Any, Callable
+from collections.abc import Callable
+from typing import Any
 
 WARM_UP_CALLS = 5
 
@@ -96,7 +97,7 @@ def onnxruntime_step(args: argparse.Namespace) -> Step:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = args.threads
     session = onnxruntime.InferenceSession(args.onnx_file, options, ["CPUExecutionProvider"])
-    inputs = dict(zip(("input_ids", "attention_mask"), make_inputs(args, "int64")))
+    inputs = dict(zip(("input_ids", "attention_mask"), make_inputs(args, "int64"), strict=True))
     return lambda: session.run(None, inputs)
 
 

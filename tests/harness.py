@@ -1,0 +1,119 @@
+"""Drives the built program as a user would."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import textwrap
+import time
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PROGRAM = ROOT / "build/bin/mlrace"
+
+
+class Mlrace:
+    """mlrace with a home, a timing lock and a working directory of its own."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.env = {
+            **os.environ,
+            "MLRACE_HOME": str(self.home),
+            "MLRACE_LOCK": str(folder / "lock"),
+        }
+        self.env.pop("MLRACE_CACHE", None)
+        self.started = []
+
+    def start(self, *args, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        process = subprocess.Popen(
+            [PROGRAM, *map(str, args)], cwd=self.folder, env=self.env, text=True, **options
+        )
+        self.started.append(process)
+        return process
+
+    def __call__(self, *args, status=0, **options):
+        return finish(self.start(*args, **options), status)
+
+    def json(self, *args, status=0):
+        return json.loads(self(*args, "--format", "json", status=status).stdout)
+
+    def case(self, *args, status=0):
+        """Runs one case, and returns it with its results by name."""
+        (case,) = self.json("run", *args, status=status)["cases"]
+        return by_name(case)
+
+    def refusal(self, *args):
+        """The one line with which bad input is turned down."""
+        done = self(*args, status=2)
+        assert done.stdout == ""
+        (line,) = [line for line in done.stderr.splitlines() if line.startswith("mlrace: ")]
+        assert done.stderr.endswith(line + "\n")
+        return line
+
+    def stack(self, name, step="return [1.0]", prepare=""):
+        """Writes a user's stack from the bodies of its two functions, and returns its argument."""
+        (self.folder / f"{name}.py").write_text(
+            "import os, signal, subprocess, sys, time\n"
+            "from pathlib import Path\n"
+            "def prepare(case):\n"
+            "    calls = 0\n"
+            f"{textwrap.indent(textwrap.dedent(prepare), ' ' * 4)}\n"
+            "    def step():\n"
+            "        nonlocal calls\n"
+            "        calls += 1\n"
+            f"{textwrap.indent(textwrap.dedent(step), ' ' * 8)}\n"
+            "    return step\n"
+        )
+        return f"--stack={name}=./{name}.py"
+
+    def sleeper(self, name, ms, prepare=""):
+        return self.stack(name, f"time.sleep({ms / 1000}); return [1.0]", prepare)
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self.home / "results.sqlite")) as store:
+            return store.execute(sql).fetchall()
+
+    def wait_for(self, name):
+        """The text of a file that a stack writes, once it is there."""
+        path = self.folder / name
+        wait_until(lambda: path.exists() and path.read_text())
+        return path.read_text()
+
+    def close(self):
+        for process in self.started:
+            process.kill()
+            process.wait()
+
+
+def finish(process, status=0):
+    stdout, stderr = process.communicate(timeout=1500)
+    assert process.returncode == status, f"{stdout}\n{stderr}"
+    return subprocess.CompletedProcess(process.args, status, stdout, stderr)
+
+
+def by_name(case):
+    return {**case, "results": {result["name"]: result for result in case["results"]}}
+
+
+def statuses(case):
+    return {name: result["status"] for name, result in case["results"].items()}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+def state_of(pid):
+    """The kernel's letter for a process's state, or None once it has ended."""
+    try:
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    return None if state in "ZX" else state
