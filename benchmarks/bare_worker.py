@@ -1,34 +1,36 @@
 """The leanest loop for DistilBERT in each stack, as a yardstick for the overhead of mlrace.
 
-    PYTHON bare_loops.py STACK MODEL_DIR BATCH SEQ THREADS [ONNX_FILE]
+    PYTHON bare_worker.py STACK ONNX_FILE
 
-Prints `ready` after warming up. Then, for each integer N on standard input, makes N calls and
-prints their wall times in nanoseconds on one line. It shares no code with the workers on purpose.
+It speaks just enough of the worker protocol to take turns with the real stack, and shares no code
+with the workers on purpose. The times it reports are its own, from the middle of a hot loop.
 """
 
 from __future__ import annotations
 
-import argparse
 import gc
+import json
 import os
+import socket
 import sys
 import time
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
-WARM_UP_CALLS = 5
+LEAD_IN_SECONDS = 0.04
 
 Step = Callable[[], Any]
 
 
-def make_inputs(args: argparse.Namespace, dtype: str) -> tuple[Any, Any]:
+def make_inputs(args: SimpleNamespace, dtype: str) -> tuple[Any, Any]:
     import numpy as np
 
     ids = np.random.default_rng(0).integers(1000, 20000, (args.batch, args.seq)).astype(dtype)
     return ids, np.ones_like(ids)
 
 
-def torch_step(args: argparse.Namespace) -> Step:
+def torch_step(args: SimpleNamespace) -> Step:
     import torch
     from torch.jit._freeze import freeze
     from torch.jit._trace import trace
@@ -56,7 +58,7 @@ def torch_step(args: argparse.Namespace) -> Step:
     return lambda: run(ids, mask)
 
 
-def tensorflow_step(args: argparse.Namespace) -> Step:
+def tensorflow_step(args: SimpleNamespace) -> Step:
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     import tensorflow as tf
     from safetensors.numpy import load_file
@@ -80,7 +82,7 @@ def tensorflow_step(args: argparse.Namespace) -> Step:
     return lambda: run(ids, mask)
 
 
-def jax_step(args: argparse.Namespace) -> Step:
+def jax_step(args: SimpleNamespace) -> Step:
     os.environ.update(JAX_PLATFORMS="cpu", PJRT_NPROC=str(args.threads))
     import jax
     from transformers import FlaxDistilBertModel
@@ -91,7 +93,7 @@ def jax_step(args: argparse.Namespace) -> Step:
     return lambda: run(params, ids, mask).block_until_ready()
 
 
-def onnxruntime_step(args: argparse.Namespace) -> Step:
+def onnxruntime_step(args: SimpleNamespace) -> Step:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -123,32 +125,33 @@ def time_calls(step: Step, calls: int) -> list[int]:
     return times
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description="Times DistilBERT in a bare loop.")
-    parser.add_argument("stack", choices=STACKS)
-    parser.add_argument("model_dir")
-    for name in ("batch", "seq", "threads"):
-        parser.add_argument(name, type=int)
-    parser.add_argument("onnx_file", nargs="?")
-    args = parser.parse_args()
-    if args.stack == "onnxruntime" and args.onnx_file is None:
-        parser.error("onnxruntime needs onnx_file")
-    return args
+def time_hot_calls(step: Step, calls: int) -> list[int]:
+    """Leads in with untimed calls, so that no reported one shows the cost of having been paused."""
+    start = time.perf_counter()
+    while time.perf_counter() - start < LEAD_IN_SECONDS:
+        step()
+    return time_calls(step, calls)
 
 
 def main() -> None:
-    args = parse_arguments()
-    for name in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ[name] = str(args.threads)
-    # Whatever a framework prints must not mix with the replies.
-    with open(os.dup(sys.stdout.fileno()), "w") as replies:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        step = STACKS[args.stack](args)
-        time_calls(step, WARM_UP_CALLS)
-        gc.freeze()
-        print("ready", file=replies, flush=True)
-        for line in sys.stdin:
-            print(*time_calls(step, int(line)), file=replies, flush=True)
+    args = SimpleNamespace(stack=sys.argv[1], onnx_file=sys.argv[2])
+    with socket.socket(fileno=int(os.environ["MLRACE_FD"])) as connection:
+        connection.sendall(b'{"hello": "mlrace-worker", "protocol": 1}\n')
+        for line in connection.makefile():
+            request = json.loads(line)
+            vars(args).update(request)
+            reply: dict[str, Any] = {"ok": True, "versions": {}, "written": False, "effective": {}}
+            if args.op == "probe":
+                reply["modules"] = dict.fromkeys(args.modules)
+            elif args.op == "prepare":
+                step = STACKS[args.stack](args)
+                reply["shapes"] = {"input_ids": [args.batch, args.seq]}
+            elif args.op == "step":
+                reply["wall_ns"] = time_hot_calls(step, args.calls)
+                reply["cpu_ns"] = [0] * args.calls
+            elif args.op == "seal":
+                gc.freeze()
+            connection.sendall(json.dumps(reply).encode() + b"\n")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,57 @@
+"""What the benchmarks share: a way to run mlrace, and a way to report."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAM = ROOT / "build/bin/mlrace"
+MODEL = "distilbert/distilbert-base-uncased"
+BATCHES = (1, 4)
+SEQS = (8, 128)
+GRID = (MODEL, "--batch", ",".join(map(str, BATCHES)), "--seq", ",".join(map(str, SEQS)))
+
+
+class Bench:
+    """Uses the user's cache, and a store of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.missed = False
+        cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        self.env = {
+            "MLRACE_CACHE": str(cache_home / "mlrace"),
+            **os.environ,
+            "MLRACE_HOME": str(folder),
+        }
+
+    def mlrace(self, *args: str) -> Any:
+        command = [str(PROGRAM), *args, "--format=json"]
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}{done.stdout}")
+        return json.loads(done.stdout)
+
+    def cases(self, *args: str) -> list[Any]:
+        return list(self.mlrace("run", *args)["cases"])
+
+    def warm_caches(self, stacks: str) -> None:
+        self.cases(*GRID, "--stack", stacks, "--protocol=classic", "--repeats=1")
+
+    def cached(self, label: str) -> Path:
+        entries = self.mlrace("cache")
+        paths = [Path(entry["path"]) for entry in entries if entry["label"] == label]
+        return max(paths, key=lambda path: path.stat().st_mtime)
+
+    def note(self, text: str) -> None:
+        print(f"        {text}", flush=True)
+
+    def report(self, text: str, *, holds: bool) -> None:
+        self.missed |= not holds
+        print(f"  {'holds' if holds else 'MISS '} {text}", flush=True)
+
+
+def shape_of(case: Any) -> str:
+    return f"{case['batch']}x{case['seq']}"

@@ -1,0 +1,34 @@
+"""Runs the benchmarks, and exits with 1 if any misses its target."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import commands
+import false_winners
+import overhead
+import supervisor
+import timing
+import wall
+from bench import Bench
+
+BENCHMARKS = {
+    module.__name__: module.measure
+    for module in (commands, supervisor, timing, wall, false_winners, overhead)
+}
+
+
+def main() -> int:
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"unknown benchmark {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder))
+        for name in names:
+            print(f"\n{name}", flush=True)
+            BENCHMARKS[name](bench)
+    return 1 if bench.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

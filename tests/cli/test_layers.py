@@ -1,0 +1,28 @@
+"""The layers of docs/architecture.md."""
+
+import re
+
+from harness import ROOT
+
+FOUNDATION = {"core", "stats", "machine", "process", "protocol"}
+STAGES = {"plan", "provision", "race", "store", "report"}
+ALLOWED = {
+    "core": set(),
+    "stats": set(),
+    "machine": {"core"},
+    "process": {"core", "machine"},
+    "protocol": {"core", "machine", "process"},
+    **dict.fromkeys(STAGES, FOUNDATION),
+    "app": FOUNDATION | STAGES,
+    "cli": FOUNDATION | STAGES | {"app"},
+}
+
+
+def test_a_folder_includes_only_the_layers_below_it():
+    used = {}
+    for path in (ROOT / "src").glob("*/*pp"):
+        folders = set(re.findall(r'#include "(\w+)/', path.read_text()))
+        used.setdefault(path.parent.name, set()).update(folders - {path.parent.name})
+    assert {folder: used[folder] - ALLOWED[folder] for folder in used} == {
+        folder: set() for folder in ALLOWED
+    }
