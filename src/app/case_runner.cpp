@@ -15,8 +15,6 @@ namespace {
 constexpr const char* kReferenceName = " reference";
 constexpr const char* kExactReferenceName = " reference in fp64";
 
-Bytes default_memory_limit() { return available_memory() / 10 * 9; }
-
 std::int64_t tokens_of(const Case& spec) { return std::int64_t{spec.batch} * spec.seq; }
 
 bool differ_only_in_shape(Case one, const Case& other) {
@@ -79,14 +77,15 @@ class Lineup {
 CaseRunner::CaseRunner(const Workshop& workshop, const Topology& topology)
     : workshop_(workshop),
       topology_(topology),
-      pool_(workshop.plan.memory_limit.value_or(default_memory_limit()), workshop.plan.timeout,
+      pool_(workshop.plan.memory_limit.value_or(spare_memory()), workshop.plan.timeout,
             workshop.progress) {}
 
 CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& clock,
                            Listener& listener) {
   const Plan& plan = workshop_.plan;
   keep_workers_if_they_suit(spec);
-  const Scratch scratch(workshop_.paths.scratch);
+  // By host, since machines that share a home do not share the timing lock.
+  const Scratch scratch(workshop_.paths.scratch / ("on-" + topology_.machine.host));
   Venue venue{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
   Lineup lineup({spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed}, field, venue);
 

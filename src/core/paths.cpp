@@ -48,7 +48,7 @@ std::optional<std::string> environment_variable(const char* name) {
 
 std::optional<Path> find_program(std::string_view name) {
   for (const std::string& folder : split(environment_variable("PATH").value_or(""), ':')) {
-    const Path program = std::filesystem::absolute(folder) / name;
+    Path program = std::filesystem::absolute(folder) / name;
     if (access(program.c_str(), X_OK) == 0 && !std::filesystem::is_directory(program)) {
       return program;
     }

@@ -33,7 +33,7 @@ std::optional<std::uint64_t> number_in(const Path& file, std::string_view key = 
 
 }  // namespace
 
-Bytes available_memory() {
+Bytes spare_memory() {
   Bytes available = number_in("/proc/meminfo", "MemAvailable:").value_or(0) * kKiB;
   for (const Path& group : control_groups("memory")) {
     auto limit = number_in(group / "memory.max");
@@ -44,7 +44,7 @@ Bytes available_memory() {
                            .value_or(number_in(group / "memory.stat", "total_rss ").value_or(0));
     available = std::min(available, *limit - std::min(*limit, used));
   }
-  return available;
+  return available / 10 * 9;
 }
 
 std::optional<double> cpu_quota() {

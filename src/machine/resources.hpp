@@ -8,8 +8,9 @@
 
 namespace mlrace {
 
-/// Memory that can be taken without swapping, within the container's limit if there is one.
-Bytes available_memory();
+/// Memory that can be taken safely: 90% of what is available without swapping, within the
+/// container's limit if there is one.
+Bytes spare_memory();
 
 /// How many CPUs' worth of time the container may use, if it is limited.
 std::optional<double> cpu_quota();

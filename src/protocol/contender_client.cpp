@@ -62,9 +62,9 @@ std::vector<Call> ContenderClient::step(int calls) {
       throw Failure(Status::crashed, "the worker answered nonsense: {} times for {} calls",
                     wall.size(), calls);
     }
-    std::vector<Call> made;
+    std::vector<Call> made(wall.size());
     for (std::size_t index = 0; index < wall.size(); ++index) {
-      made.push_back({read_time(wall.at(index)), read_time(cpu.at(index))});
+      made[index] = {read_time(wall.at(index)), read_time(cpu.at(index))};
     }
     return made;
   });

@@ -17,7 +17,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 
 constexpr Bytes kLongestHeader = 16 * kMiB;
-constexpr Bytes kLengthSize = sizeof(std::uint64_t);
+constexpr Bytes kHeaderOffset = sizeof(std::uint64_t);  // Its length comes first.
 
 template <typename Number>
 Number load(const char* bytes) {
@@ -100,15 +100,15 @@ TensorFile::TensorFile(const Path& path) : path_(path), file_(path, std::ios::bi
   if (!file_) throw Error("cannot read {}: {}", path.string(), last_system_error());
   try {
     const Bytes file_size = std::filesystem::file_size(path);
-    if (file_size < kLengthSize) throw Error("it is cut short at {} bytes", file_size);
-    const auto length = load<std::uint64_t>(read(0, kLengthSize).data());
+    if (file_size < kHeaderOffset) throw Error("it is cut short at {} bytes", file_size);
+    const auto length = load<std::uint64_t>(read(0, kHeaderOffset).data());
     if (length > kLongestHeader) throw Error("it has no safetensors header");
-    if (length > file_size - kLengthSize) throw Error("it is cut short at {} bytes", file_size);
+    if (length > file_size - kHeaderOffset) throw Error("it is cut short at {} bytes", file_size);
     // Not Json, whose ordered objects take quadratic time over thousands of tensors.
-    const auto header = nlohmann::json::parse(read(kLengthSize, length));
+    const auto header = nlohmann::json::parse(read(kHeaderOffset, length));
     for (const auto& [name, entry] : header.get_ref<const nlohmann::json::object_t&>()) {
       if (name == "__metadata__") continue;
-      tensors_[name] = parse_entry(entry, kLengthSize + length, file_size);
+      tensors_[name] = parse_entry(entry, kHeaderOffset + length, file_size);
     }
   } catch (const Json::exception&) {
     throw Error("{} is damaged: its header is malformed", path.string());
@@ -149,10 +149,10 @@ void write_tensors(const Path& path, std::span<const TensorView> tensors) {
     offset += data.size();
   }
   std::string header = dump_json(entries);
-  header.resize((header.size() + kLengthSize - 1) / kLengthSize * kLengthSize, ' ');
+  header.resize((header.size() + kHeaderOffset - 1) / kHeaderOffset * kHeaderOffset, ' ');
 
   std::ofstream file(path, std::ios::binary);
-  const auto length = std::bit_cast<std::array<char, kLengthSize>>(std::uint64_t{header.size()});
+  const auto length = std::bit_cast<std::array<char, kHeaderOffset>>(std::uint64_t{header.size()});
   file.write(length.data(), length.size()) << header;
   for (const TensorView& tensor : tensors) {
     file.write(reinterpret_cast<const char*>(tensor.data.data()), std::ssize(tensor.data));

@@ -37,7 +37,20 @@ std::string cause_in(const std::string& output) {
   std::erase_if(words, [](const std::string& word) {
     return contains(Strings{"error:", "×", "├─▶", "╰─▶", "│"}, word);
   });
-  return shorten(join(words, " "), 500);
+  std::string cause = shorten(join(words, " "), 500);
+  if (cause.ends_with('.')) cause.pop_back();
+  return cause;
+}
+
+std::string_view next_step(const std::string& cause) {
+  const auto mentions = [&](std::string_view words) {
+    return cause.find(words) != std::string::npos;
+  };
+  if (mentions("No space left")) return "free some space, or move MLRACE_CACHE and UV_CACHE_DIR";
+  if (mentions("No interpreter found")) return "install Python 3.11 to 3.13, or pass --python";
+  if (mentions("No solution found") && !mentions("network"))
+    return "check any --pin, or pass --python";
+  return "check the network and your UV_* settings, or pass --python";
 }
 
 void run_uv(Strings arguments, const std::string& label, const Workshop& workshop) {
@@ -53,7 +66,9 @@ void run_uv(Strings arguments, const std::string& label, const Workshop& worksho
   };
   Child uv(command);
   if (!uv.wait({.on_tick = [&] { progress.tick(); }, .on_output = show}).succeeded()) {
-    throw Failure(Status::setup_failed, "cannot install {}: {}", label, cause_in(uv.output_tail()));
+    const std::string cause = cause_in(uv.output_tail());
+    throw Failure(Status::setup_failed, "cannot install {}: {}; {}", label, cause,
+                  next_step(cause));
   }
 }
 

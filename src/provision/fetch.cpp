@@ -34,8 +34,16 @@ Strings needed_files(const Model& model, const Strings& names, const Plan& plan)
   return needed;
 }
 
+Path hub_client(const Model& model, const Workshop& workshop, Pythons& pythons) {
+  try {
+    return pythons.for_job(workshop.catalogue.needs_of("hub"));
+  } catch (const Failure& failure) {
+    throw InputError("cannot fetch {}: {}", model.name, failure.what());
+  }
+}
+
 Source download(const Model& model, const Workshop& workshop, Pythons& pythons) {
-  const Path python = pythons.for_job(workshop.catalogue.needs_of("hub"));
+  const Path python = hub_client(model, workshop, pythons);
   workshop.progress.stage("Looking up " + model.name);
   const Json listing = pythons.ask(
       python, {{"op", "hub_files"}, {"repo", model.location}, {"revision", model.revision}});

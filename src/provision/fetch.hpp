@@ -11,8 +11,7 @@ struct Source {
   std::string revision;        ///< A Hub commit, or a digest of the local files.
 };
 
-/// Finds the model, and downloads what the run needs of it. Throws InputError, or Error where the
-/// Hub client cannot be had.
+/// Finds the model, and downloads what the run needs of it. Throws InputError.
 Source fetch_model(const Model& model, const Workshop& workshop, Pythons& pythons);
 
 }  // namespace mlrace

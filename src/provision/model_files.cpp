@@ -45,7 +45,9 @@ bool is_safetensors(const Strings& weight_files) {
 }
 
 bool is_tokenizer_file(std::string_view name) {
-  const auto mentions = [name](std::string_view word) { return name.find(word) != name.npos; };
+  const auto mentions = [name](std::string_view word) {
+    return name.find(word) != std::string_view::npos;
+  };
   return !mentions("/") && !name.ends_with(".py") &&
          (mentions("token") || mentions("vocab") || mentions("merges") || name.ends_with(".model"));
 }

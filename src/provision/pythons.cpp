@@ -42,10 +42,10 @@ Path Pythons::for_job(const Needs& needs) {
     return own && own->environment == needs.environment && !contender.python &&
            contender.pins.empty();
   });
+  if (is_managed_anyway) return managed(needs.environment, {});
   for (const Contender& contender : contenders) {
-    if (!is_managed_anyway && contender.python && lacking(*contender.python, needs).empty()) {
-      return *contender.python;
-    }
+    Path python = contender.python.value_or("");
+    if (!python.empty() && lacking(python, needs).empty()) return python;
   }
   return managed(needs.environment, {});
 }
@@ -75,13 +75,21 @@ Json Pythons::ask(const Path& python, const Json& request) {
   const auto found =
       connections_.try_emplace({python, online}, python_worker(python, workshop_.paths, online))
           .first;
-  Progress& progress = workshop_.progress;
+  Child& child = found->second.child();
+  // --timeout and --memory-limit are meant for contenders; this guards only the machine.
+  const auto watch_memory = [&] {
+    child.processes().refresh();
+    if (child.processes().memory().anonymous > spare_memory_) {
+      throw Failure(Status::out_of_memory,
+                    "preparing the model takes more than the {} that is free",
+                    format_bytes(spare_memory_));
+    }
+    workshop_.progress.tick();
+  };
+  const auto pass_on = [&](std::string_view text) { workshop_.progress.child_output(text); };
   try {
-    found->second.child().resume();
-    // --timeout is meant for contenders, and a download takes as long as it takes.
-    return found->second.request(
-        request, {.on_tick = [&] { progress.tick(); },
-                  .on_output = [&](std::string_view text) { progress.child_output(text); }});
+    child.resume();
+    return found->second.request(request, {.on_tick = watch_memory, .on_output = pass_on});
   } catch (const Failure& failure) {
     connections_.erase(found);
     if (failure.status() != Status::crashed) throw;

@@ -7,6 +7,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "core/error.hpp"
+#include "machine/resources.hpp"
 #include "protocol/connection.hpp"
 #include "provision/workshop.hpp"
 
@@ -40,6 +41,7 @@ class Pythons {
   Strings lacking(const Path& python, const Needs& needs);
 
   const Workshop& workshop_;
+  Bytes spare_memory_ = spare_memory();
   std::map<std::pair<std::string, Strings>, Path> installed_;
   std::map<std::pair<std::string, Strings>, Failure> failed_;
   std::map<std::pair<Path, std::string>, std::optional<Path>> modules_;

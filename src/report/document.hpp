@@ -25,13 +25,15 @@ struct Grid {
   struct Column {
     std::string title;
     bool is_numeric = false;
+    /// On a narrow terminal, columns are left out from the highest of these down to 1.
+    int expendability = 0;
   };
 
   struct Row {
     std::vector<std::string> cells;
     Tone tone = Tone::plain;
     /// Runs on from the last cell, across the columns that the row leaves empty.
-    std::optional<std::string> remark;
+    std::string remark;
   };
 
   std::vector<Column> columns;

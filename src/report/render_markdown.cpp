@@ -57,7 +57,7 @@ std::string render(const Grid& grid) {
     for (const std::string& cell : row.cells) cells.push_back(escape(cell));
     cells.resize(grid.columns.size());
     // Markdown has no spanning cells, and the last column is the one for words.
-    if (row.remark) cells.back() = escape(*row.remark);
+    if (!row.remark.empty()) cells.back() = escape(row.remark);
     table += table_line(cells);
   }
   return table;

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <map>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -56,21 +58,37 @@ class TextRenderer {
         widths[index] = std::max(widths[index], display_width(row.cells[index]));
       }
     }
+    hide_what_does_not_fit(grid, widths);
     for (const Grid::Row& row : rows) add_row(row, grid, widths);
   }
 
   [[nodiscard]] std::string text() && { return std::move(text_); }
 
  private:
+  // A hidden column gets a width of 0.
+  void hide_what_does_not_fit(const Grid& grid, std::vector<std::size_t>& widths) const {
+    std::size_t total = margin_.size();
+    std::multimap<int, std::size_t, std::greater<>> expendable;
+    for (std::size_t index = 0; index < widths.size(); ++index) {
+      total += widths[index] + (index > 0 ? kGutter.size() : 0);
+      expendable.emplace(grid.columns[index].expendability, index);
+    }
+    for (const auto& [expendability, index] : expendable) {
+      if (expendability == 0 || total <= terminal_.width.value_or(total)) break;
+      total -= std::exchange(widths[index], 0) + kGutter.size();
+    }
+  }
+
   void add_row(const Grid::Row& row, const Grid& grid, const std::vector<std::size_t>& widths) {
     std::string line = margin_;
     for (std::size_t index = 0; index < row.cells.size(); ++index) {
+      if (widths[index] == 0) continue;
       const std::string& cell = row.cells[index];
       const std::string padding(widths[index] - display_width(cell), ' ');
       line += grid.columns[index].is_numeric ? padding + cell : cell + padding;
       line += kGutter;
     }
-    if (row.remark) line += wrap(printable(*row.remark), display_width(line), terminal_);
+    line += wrap(printable(row.remark), display_width(line), terminal_);
     line.erase(line.find_last_not_of(' ') + 1);
     add_line(line, row.tone);
   }

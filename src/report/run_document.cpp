@@ -50,11 +50,11 @@ Grid::Row row_of(const Result& result, const CaseResult& outcome, bool classic) 
 Grid table_of(const CaseResult& outcome, bool classic) {
   Grid grid{{{"contender"},
              {classic ? "mean ms" : "median ms", true},
-             {classic ? "st. dev." : "95% interval", true},
+             {classic ? "st. dev." : "95% interval", true, 3},
              {"vs fastest"},
-             {"samples/s", true},
-             {"load s", true},
-             {"first s", true},
+             {"samples/s", true, 4},
+             {"load s", true, 2},
+             {"first s", true, 1},
              {"peak MiB", true},
              {"output"}}};
   std::vector<const Result*> ranked;

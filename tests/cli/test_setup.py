@@ -90,7 +90,7 @@ def test_failed_set_up_costs_one_row(mlrace, model):
         model, "--stack=jax", "--pin=jax:jax==0.0.0", mine, "--seq=8", "--budget=100ms", status=1
     )
     assert statuses(case) == {"jax": "setup_failed", "mine": "ok"}
-    assert case["results"]["jax"]["reason"].endswith("No solution found: there is no version 0.0.0")
+    assert "there is no version 0.0.0; check any --pin" in case["results"]["jax"]["reason"]
 
 
 def test_sequence_beyond_the_model_is_too_long(mlrace, model):

@@ -20,7 +20,7 @@ class RaceTest : public testing::Test {
 
 // Takes `ms`, until the given call of the given launch throws.
 template <typename Exception>
-Script failing(double ms, int launch, int call, Exception exception) {
+Script failing(double ms, int launch, int call, const Exception& exception) {
   return {[=](const Moment& moment) {
     if (moment.launch == launch && moment.call == call) throw Exception(exception);
     return ms;

@@ -78,6 +78,14 @@ bert, batch 1 x seq 8
 )");
 }
 
+TEST(Table, NarrowTerminalLosesTheLeastUsefulColumns) {
+  const std::string table =
+      render(run_of({outcome_of(VerdictKind::winner, {"jax"})}), Format::table, {.width = 80});
+  EXPECT_THAT(
+      table,
+      HasSubstr("  contender  median ms  vs fastest         load s  first s  peak MiB  output\n"));
+}
+
 TEST(Table, SweepEndsWithAWinnerMap) {
   std::vector outcomes{outcome_of(VerdictKind::winner, {"jax"}),
                        outcome_of(VerdictKind::tie, {"jax", "ort"}),

@@ -23,7 +23,7 @@ struct SessionOptions;
 struct TensorShape;
 struct Value;
 
-enum class ElementType { float32 = 1, int64 = 7 };
+enum class ElementType { undefined = 0, float32 = 1, int64 = 7 };
 constexpr int kLogErrorsOnly = 3;
 constexpr int kArenaAllocator = 1;
 constexpr int kDefaultMemory = 0;
