@@ -45,7 +45,7 @@ Path Pythons::for_job(const Needs& needs) {
   if (is_managed_anyway) return managed(needs.environment, {});
   for (const Contender& contender : contenders) {
     Path python = contender.python.value_or("");
-    if (!python.empty() && lacking(python, needs).empty()) return python;
+    if (!python.empty() && suffices(python, needs)) return python;
   }
   return managed(needs.environment, {});
 }
@@ -76,7 +76,10 @@ Json Pythons::ask(const Path& python, const Json& request) {
       connections_.try_emplace({python, online}, python_worker(python, workshop_.paths, online))
           .first;
   Child& child = found->second.child();
-  // --timeout and --memory-limit are meant for contenders; this guards only the machine.
+  // --timeout and --memory-limit are meant for contenders, so a tight one does not apply here. A
+  // download takes as long as it takes.
+  std::optional<Seconds> timeout;
+  if (!online) timeout = std::max(workshop_.plan.timeout, Plan{}.timeout);
   const auto watch_memory = [&] {
     child.processes().refresh();
     if (child.processes().memory().anonymous > spare_memory_) {
@@ -89,7 +92,7 @@ Json Pythons::ask(const Path& python, const Json& request) {
   const auto pass_on = [&](std::string_view text) { workshop_.progress.child_output(text); };
   try {
     child.resume();
-    return found->second.request(request, {.on_tick = watch_memory, .on_output = pass_on});
+    return found->second.request(request, {timeout, watch_memory, pass_on});
   } catch (const Failure& failure) {
     connections_.erase(found);
     if (failure.status() != Status::crashed) throw;
@@ -110,6 +113,14 @@ Path Pythons::managed(const std::string& environment, const Strings& pins) {
     }
   }
   return installed_.at(key);
+}
+
+bool Pythons::suffices(const Path& python, const Needs& needs) {
+  try {
+    return lacking(python, needs).empty();
+  } catch (const Failure&) {
+    return false;  // A broken Python costs only the row of the contender that brought it.
+  }
 }
 
 Strings Pythons::lacking(const Path& python, const Needs& needs) {

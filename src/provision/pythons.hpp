@@ -38,6 +38,7 @@ class Pythons {
 
  private:
   Path managed(const std::string& environment, const Strings& pins);
+  bool suffices(const Path& python, const Needs& needs);
   Strings lacking(const Path& python, const Needs& needs);
 
   const Workshop& workshop_;

@@ -1,35 +1,29 @@
 #pragma once
 
+#include <optional>
+
 #include "core/files.hpp"
+#include "process/file_lock.hpp"
 
 namespace mlrace {
 
-/// An empty folder for one case's tensors, removed afterwards. Only the holder of the timing lock
-/// may make one: it takes the place of whatever a killed run left behind.
+/// An empty folder for one case's tensors, removed afterwards. It takes the first numbered place
+/// below `root` that no live run holds, and so clears up what a killed one left behind.
 class Scratch {
  public:
-  explicit Scratch(Path folder) : folder_(std::move(folder)) {
-    remove();
-    make_folder(folder_);
-  }
+  explicit Scratch(const Path& root);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { remove(); }
 
   [[nodiscard]] const Path& folder() const { return folder_; }
-
-  [[nodiscard]] bool is_disk_full() const {
-    std::error_code error;
-    return std::filesystem::space(folder_, error).available < kMiB && !error;
-  }
+  [[nodiscard]] bool is_disk_full() const;
 
  private:
-  void remove() noexcept {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
+  void remove() noexcept;
 
   Path folder_;
+  std::optional<FileLock> lock_;
 };
 
 }  // namespace mlrace

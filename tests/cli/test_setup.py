@@ -93,6 +93,12 @@ def test_failed_set_up_costs_one_row(mlrace, model):
     assert "there is no version 0.0.0; check any --pin" in case["results"]["jax"]["reason"]
 
 
+def test_broken_python_costs_only_its_own_row(mlrace, model):
+    stacks = (mlrace.stack("broken"), mlrace.stack("good"), "--python=broken:/bin/false")
+    case = mlrace.case(model, *stacks, "--seq=8", "--budget=100ms", status=1)
+    assert statuses(case) == {"broken": "crashed", "good": "ok"}
+
+
 def test_sequence_beyond_the_model_is_too_long(mlrace, model):
     fits, beyond = mlrace.json("run", model, mlrace.stack("a"), "--seq=16,17", "--budget=100ms")[
         "cases"
