@@ -80,8 +80,7 @@ class Mlrace:
     def wait_for(self, name):
         """The text of a file that a stack writes, once it is there."""
         path = self.folder / name
-        wait_until(lambda: path.exists() and path.read_text())
-        return path.read_text()
+        return wait_until(lambda: path.exists() and path.read_text())
 
     def close(self):
         for process in self.started:
@@ -105,9 +104,10 @@ def statuses(case):
 
 def wait_until(condition):
     deadline = time.monotonic() + 30
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
+    return value
 
 
 def state_of(pid):

@@ -84,8 +84,7 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
                            Listener& listener) {
   const Plan& plan = workshop_.plan;
   keep_workers_if_they_suit(spec);
-  // By host, since machines that share a home do not share the timing lock.
-  const Scratch scratch(workshop_.paths.scratch / ("on-" + topology_.machine.host));
+  const Scratch scratch(workshop_.paths.scratch);
   Venue venue{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
   Lineup lineup({spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed}, field, venue);
 

@@ -103,7 +103,7 @@ bool is_requirement_word(std::string_view word) {
          lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_+*!") == std::string::npos;
 }
 
-void pin_package(const std::string& text, Contenders& contenders) {
+void pin_package(const std::string& text, const Catalogue& catalogue, Contenders& contenders) {
   const auto [contender, pin] = addressed("pin", text, "PACKAGE==VERSION", contenders);
   const std::size_t at = pin.find("==");
   if (at == std::string::npos || !is_requirement_word(pin.substr(0, at)) ||
@@ -113,6 +113,15 @@ void pin_package(const std::string& text, Contenders& contenders) {
   if (contender.script || contender.python) {
     throw InputError("{} runs in your own Python, where mlrace installs nothing; drop the --pin",
                      contender.name);
+  }
+  // A native worker loads one library, and its graph is exported elsewhere.
+  const Stack& stack = catalogue.stack(contender.stack);
+  if (stack.native && stack.needs) {
+    const Strings& own = catalogue.environments.at(stack.needs->environment).packages;
+    if (!contains(own, lowercase(pin.substr(0, at)))) {
+      throw InputError("--pin {} would not affect {}; pin only {}", pin, contender.name,
+                       enumerate(own));
+    }
   }
   contender.pins.push_back(pin);
 }
@@ -166,7 +175,7 @@ Contenders plan_contenders(const Options& options, const Catalogue& catalogue) {
 
   assign_pythons(options.all("python"), contenders);
   for (const std::string& text : options.all("set")) set_option(text, catalogue, contenders);
-  for (const std::string& text : options.all("pin")) pin_package(text, contenders);
+  for (const std::string& text : options.all("pin")) pin_package(text, catalogue, contenders);
   return contenders;
 }
 

@@ -1,9 +1,12 @@
 #include "process/keeper.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
+#include <span>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -17,6 +20,7 @@
 #include <fmt/core.h>
 
 #include "core/files.hpp"
+#include "machine/kernel_files.hpp"
 #include "process/tree.hpp"
 
 namespace mlrace {
@@ -76,6 +80,14 @@ void hold_to(const std::vector<int>& cpus) {
   _exit(kCannotRun);
 }
 
+// Both names that pkill can match: the short one, and the command line.
+void rename_to(const char* name) {
+  prctl(PR_SET_NAME, name);
+  const std::span line(program_invocation_name, read_kernel_file("/proc/self/cmdline").size());
+  std::ranges::fill(line, '\0');
+  if (!line.empty()) std::string_view(name).copy(line.data(), line.size() - 1);
+}
+
 void report(int value) { send(kLifeline, &value, sizeof value, MSG_NOSIGNAL); }
 
 // The command's wait status; or that of a kill, once the lifeline has closed.
@@ -116,7 +128,7 @@ void become_keeper(const Command& command, KeeperDescriptors descriptors) noexce
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
   setsid();
-  prctl(PR_SET_NAME, "worker-keeper");
+  rename_to("worker-keeper");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // Without this flag, every pause and resume of the command would wake the keeper.
   struct sigaction quiet{};

@@ -92,7 +92,16 @@ MemoryUse ProcessTree::memory() const {
     const std::string status = read_kernel_file(folder_of(pid) / "status");
     total.resident += number_after(status, "VmRSS:").value_or(0) * kKiB;
     total.anonymous += number_after(status, "RssAnon:").value_or(0) * kKiB;
-    total.peak += number_after(status, "VmHWM:").value_or(0) * kKiB;
+    total.peak = std::max(total.peak, number_after(status, "VmHWM:").value_or(0) * kKiB);
+  }
+  return total;
+}
+
+Bytes ProcessTree::proportional_memory() const {
+  Bytes total = 0;
+  for (const pid_t pid : members_) {
+    total +=
+        number_after(read_kernel_file(folder_of(pid) / "smaps_rollup"), "Pss:").value_or(0) * kKiB;
   }
   return total;
 }

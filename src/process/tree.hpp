@@ -12,7 +12,7 @@ namespace mlrace {
 struct MemoryUse {
   Bytes resident = 0;
   Bytes anonymous = 0;  ///< The resident part that no file backs: the heap, in effect.
-  Bytes peak = 0;
+  Bytes peak = 0;       ///< The highest that any one of the processes has reached.
 };
 
 /// All the descendants of one process, whatever groups or sessions they have moved to.
@@ -29,7 +29,10 @@ class ProcessTree {
   /// Whether every thread of every member has stopped or ended.
   [[nodiscard]] bool is_stopped() const;
 
+  /// Quick, but it counts a page once for each member that shares it.
   [[nodiscard]] MemoryUse memory() const;
+  /// What is resident, with shared pages counted once. It takes milliseconds a gigabyte.
+  [[nodiscard]] Bytes proportional_memory() const;
   /// Starts the peak again from what is resident now. False where the kernel does not allow it.
   [[nodiscard]] bool reset_peak_memory() const;
   /// CPU time of the members, and of the children that they have reaped.

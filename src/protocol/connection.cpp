@@ -35,10 +35,10 @@ Command with_channel(Command command) {
 
 }  // namespace
 
-Connection::Connection(Command command) : child_(with_channel(std::move(command))) {}
+Connection::Connection(Command command)
+    : kills_when_last_alive_(out_of_memory_kills()), child_(with_channel(std::move(command))) {}
 
 Json Connection::request(const Json& message, const Watch& watch) {
-  kills_before_request_ = out_of_memory_kills();
   if (!std::exchange(greeted_, true)) {
     Json greeting = receive(watch);
     if (greeting["hello"] != Json(kGreeting)) reject(dump_json(greeting));
@@ -49,6 +49,7 @@ Json Connection::request(const Json& message, const Watch& watch) {
   }
   child_.send_line(dump_json(message));
   Json reply = receive(watch);
+  kills_when_last_alive_ = out_of_memory_kills();
   if (reply["ok"] != true) throw_refusal(reply);
   return reply;
 }
@@ -64,7 +65,7 @@ Json Connection::receive(const Watch& watch) {
 void Connection::explain_death(const Watch& watch) {
   const Exit exit = child_.wait(watch);
   // Anyone can send SIGKILL, so only the kernel's own count is evidence of lack of memory.
-  if (exit.signal == SIGKILL && out_of_memory_kills() > kills_before_request_) {
+  if (exit.signal == SIGKILL && out_of_memory_kills() > kills_when_last_alive_) {
     throw Failure(Status::out_of_memory, "the kernel killed the worker for lack of memory");
   }
   const Strings lines = split(child_.output_tail(), '\n');

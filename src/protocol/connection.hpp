@@ -25,9 +25,9 @@ class Connection {
   nlohmann::ordered_json receive(const Watch& watch);
   [[noreturn]] void explain_death(const Watch& watch);
 
+  std::uint64_t kills_when_last_alive_;
   Child child_;
   bool greeted_ = false;
-  std::uint64_t kills_before_request_ = 0;
 };
 
 }  // namespace mlrace

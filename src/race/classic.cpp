@@ -10,7 +10,8 @@ namespace mlrace {
 namespace {
 
 void time_alone(Lane& lane, Track& track) {
-  constexpr Seconds kRequestLength{1};  // Short enough for --timeout, Ctrl-Z and the progress line.
+  constexpr Seconds kRequestLength{
+      0.1};  // Short enough for --timeout, Ctrl-Z and the progress line.
   constexpr double kMostCallsARequest = 1000;
   const Rules& rules = track.rules;
   const Seconds share =

@@ -1,7 +1,9 @@
 #include "race/interleaved.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
+#include <span>
 
 #include "race/heat.hpp"
 
@@ -30,27 +32,23 @@ void fill(std::vector<Lane*>& group, std::vector<Lane*>& waiting, Bytes memory) 
 }
 
 // The standing after `heat`, which the leader of `earlier` paced.
-Standing chain(const Standing& earlier, Standing heat) {
+Standing chain(Standing earlier, Standing heat) {
   if (earlier.fastest.empty()) return heat;
   const Lane* pacer = earlier.fastest.front();
-  const auto link = heat.gaps.find(pacer);
-  const bool linked = link != heat.gaps.end();
-  if (linked) {
-    for (const auto& [lane, gap] : earlier.gaps) heat.gaps.emplace(lane, gap.then(link->second));
+  if (!heat.gaps.contains(pacer)) {  // Ctrl-C came before the first round.
+    earlier.interrupted = true;
+    return earlier;
   }
+  const stats::Gap link = heat.gaps.at(pacer);
+  for (const auto& [lane, gap] : earlier.gaps) heat.gaps.emplace(lane, gap.then(link));
+
   // Those level with the pacer are beaten only if it is, and only as far as the chain shows.
-  for (Lane* lane : earlier.fastest) {
-    if (lane->has_failed() || (lane == pacer && linked)) continue;
-    const auto gap = heat.gaps.find(lane);
-    const auto interval = gap == heat.gaps.end() ? std::nullopt : gap->second.interval;
-    const bool pacer_lost = std::ranges::count(heat.fastest, pacer) == 0;
+  const bool pacer_lost = std::ranges::count(heat.fastest, pacer) == 0;
+  for (Lane* lane : std::span(earlier.fastest).subspan(1)) {
+    const auto interval = heat.gaps.at(lane).interval;
     if (pacer_lost && interval && interval->low > 0) continue;
-    heat.settled = heat.settled && earlier.settled && linked && heat.fastest.front() == pacer;
+    heat.settled = heat.settled && earlier.settled && heat.fastest.front() == pacer;
     heat.fastest.push_back(lane);
-  }
-  // Without a pacer to the end, the earlier groups were never compared with this one.
-  if (!linked) {
-    for (const auto& [lane, gap] : earlier.gaps) heat.settled = heat.settled && lane->has_failed();
   }
   return heat;
 }
@@ -88,8 +86,17 @@ Standing race_interleaved(std::vector<Lane*> lanes, Track& track, Bytes memory,
     const double share = 1 - static_cast<double>(waiting.size()) / still_to_race;
     const Seconds limit = track.spent() + (budget - track.spent()) * share;
     track.one_turn_a_launch = alternate;
-    standing = chain(standing, run_heat(group, track, {limit, seed++}));
+    Standing heat = run_heat(group, track, {limit, seed++});
+    if (!standing.fastest.empty() && standing.fastest.front()->has_failed()) {
+      // All that was known of the earlier groups was relative to the pacer, so they race again.
+      std::ranges::copy_if(lanes, std::back_inserter(waiting), [&](const Lane* lane) {
+        return standing.gaps.contains(lane) && !lane->has_failed();
+      });
+      standing = {};
+    }
+    standing = chain(std::move(standing), std::move(heat));
   }
+  standing.settled = standing.settled && waiting.empty();
   standing.schedule = schedule;
   return standing;
 }

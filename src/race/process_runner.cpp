@@ -1,6 +1,7 @@
 #include "race/process_runner.hpp"
 
 #include <algorithm>
+#include <ctime>
 
 #include "core/error.hpp"
 #include "machine/resources.hpp"
@@ -47,6 +48,7 @@ bool ProcessRunner::can_reuse() {
   try {
     Resident& resident = venue_.pool.activate(name_);
     resident.client.release();
+    resident.memory = {};
     const ProcessTree& processes = resident.client.child().processes();
     const MemoryUse& loaded = resident.memory_after_load;
     const auto share = static_cast<Bytes>(kLeftoverShare * static_cast<double>(loaded.peak));
@@ -102,7 +104,10 @@ bool ProcessRunner::is_running() const { return prepared_ && venue_.pool.is_aliv
 Runner::Calls ProcessRunner::call(int count) {
   Resident& resident = venue_.pool.activate(name_);
   const ProcessTree& processes = resident.client.child().processes();
-  const auto foreign_cpu = [&] { return busy_time(venue_.cpus) - processes.cpu_time(); };
+  const auto foreign_cpu = [&] {
+    const Seconds own(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+    return busy_time(venue_.cpus) - processes.cpu_time() - own;
+  };
   const Seconds before = foreign_cpu();
   Calls made{resident.client.step(count)};
   made.foreign_cpu = foreign_cpu() - before;

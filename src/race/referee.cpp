@@ -37,7 +37,10 @@ Referee::Judgement Referee::judge(const std::optional<Path>& outputs, const std:
   if (!expected_ && may_be_reference) {
     // Against itself, which only a NaN or a damaged file can fail.
     Judgement own = compare(*outputs, *outputs, precision);
-    if (own.agreement.state == AgreementState::match) expected_ = outputs;
+    if (own.agreement.state == AgreementState::match) {
+      expected_ = outputs;
+      expected_precision_ = precision;
+    }
     return own;
   }
   run_reference();
@@ -88,7 +91,8 @@ Referee::Judgement Referee::compare(const Path& expected, const Path& actual,
   if (std::isinf(error)) return {{AgreementState::mismatch}, "its output holds NaN or infinity"};
   if (error <= kFp32Limit) return {{AgreementState::match, error, kFp32Limit}};
 
-  const auto reduced = reduced_limit(precision);
+  // The user's first contender, as the reference, may be the less precise of the two.
+  const auto reduced = std::max(reduced_limit(precision), reduced_limit(expected_precision_));
   double limit = reduced.value_or(kFp32Limit);
   if (!reduced && error <= kLargestFp32Limit) limit = scaled_limit();
   if (error <= limit) {

@@ -43,6 +43,7 @@ class Referee {
 
   Reference source_;
   std::optional<Path> expected_;
+  std::string expected_precision_ = "fp32";
   double own_error_ = 0;  // The reference's distance from fp64, once that has been measured.
   bool was_missed_ = false;
 };

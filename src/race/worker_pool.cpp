@@ -41,6 +41,7 @@ void WorkerPool::end(const std::string& name) {
 
 void WorkerPool::check_memory() {
   residents_.front().client.child().processes().refresh();
+  measure(/*thoroughly=*/true);
   enforce_limit();
 }
 
@@ -51,15 +52,28 @@ void WorkerPool::pause_running() {
 // This runs while a step is timed, so it looks for new processes only once a second.
 void WorkerPool::on_tick() {
   constexpr unsigned kTicksBetweenSearches = 10;
-  ++ticks_ % kTicksBetweenSearches == 0 ? check_memory() : enforce_limit();
+  if (++ticks_ % kTicksBetweenSearches == 0)
+    residents_.front().client.child().processes().refresh();
+  measure(/*thoroughly=*/false);
+  enforce_limit();
   progress_.tick();
 }
 
-void WorkerPool::enforce_limit() {
+void WorkerPool::measure(bool thoroughly) {
   Resident& running = residents_.front();
-  running.memory = running.client.child().processes().memory();
+  const ProcessTree& processes = running.client.child().processes();
+  MemoryUse use = processes.memory();
+  if (processes.members().size() > 1 && (thoroughly || use.resident > memory_limit_)) {
+    use.resident = processes.proportional_memory();
+    use.peak = std::max(use.peak, use.resident);
+  }
+  use.peak = std::max(use.peak, running.memory.peak);  // That of a child may be gone with it.
+  running.memory = use;
+}
+
+void WorkerPool::enforce_limit() {
   // By its peak, so that a spike between two looks is caught too.
-  const Bytes peak = running.memory.peak;
+  const Bytes peak = residents_.front().memory.peak;
   if (peak > memory_limit_) {
     throw Failure(Status::out_of_memory, "it took {}, over the memory limit of {}",
                   format_bytes(peak), format_bytes(memory_limit_));

@@ -49,6 +49,7 @@ class WorkerPool {
  private:
   void pause_running();
   void on_tick();
+  void measure(bool thoroughly);
   void enforce_limit();
 
   Bytes memory_limit_;

@@ -25,7 +25,8 @@ std::string nothing_measured(const std::vector<Result>& results) {
   return fmt::format("Nothing was measured: {}.", results[0].reason.value_or(""));
 }
 
-// A reader who sees only this sentence must not take it for more than it is.
+}  // namespace
+
 std::string qualifier(const CaseResult& outcome) {
   Strings doubts;
   const auto doubt = [&](const std::string& text) {
@@ -38,10 +39,9 @@ std::string qualifier(const CaseResult& outcome) {
     if (result.agreement.state == AgreementState::unchecked) doubt("with agreement unchecked");
   }
   if (outcome.schedule == Schedule::sequential) doubt("by the classic protocol");
+  if (!outcome.complete) doubt("so far");
   return doubts.empty() ? "" : fmt::format(" ({})", join(doubts, ", "));
 }
-
-}  // namespace
 
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
   const std::string fastest = enumerate(outcome.verdict.fastest);

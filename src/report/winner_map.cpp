@@ -4,27 +4,35 @@
 
 #include <fmt/core.h>
 
+#include "report/sentence.hpp"
+
 namespace mlrace {
 namespace {
 
-std::string cell_of(const CaseResult& outcome) {
+std::string names_in(const Verdict& verdict) {
   constexpr std::size_t kMostNames = 2;
-  const Strings& fastest = outcome.verdict.fastest;
-  const std::string_view separator = outcome.verdict.kind == VerdictKind::tie ? " = " : " ~ ";
+  const Strings& fastest = verdict.fastest;
+  const std::string_view separator = verdict.kind == VerdictKind::tie ? " = " : " ~ ";
   if (fastest.empty()) return "-";
+  if (verdict.kind == VerdictKind::single) return "only " + fastest.front();
   if (fastest.size() <= kMostNames) return join(fastest, separator);
   return fmt::format("{}{}{} others", fastest.front(), separator, fastest.size() - 1);
 }
 
-// Returns whether any cell names several.
-bool add_map(Document& document, const std::vector<const CaseResult*>& sweep) {
+// Adds to `key` the signs that the map uses.
+void add_map(Document& document, const std::vector<const CaseResult*>& sweep,
+             std::set<std::string>& key) {
   std::map<int, std::map<int, std::string>> cells;
   std::set<int> seqs;
-  bool any_shared = false;
   for (const CaseResult* outcome : sweep) {
-    cells[outcome->spec.batch][outcome->spec.seq] = cell_of(*outcome);
+    const Verdict& verdict = outcome->verdict;
+    const bool is_qualified = verdict.kind >= VerdictKind::winner && !qualifier(*outcome).empty();
+    cells[outcome->spec.batch][outcome->spec.seq] =
+        names_in(verdict) + (is_qualified ? " (!)" : "");
     seqs.insert(outcome->spec.seq);
-    any_shared = any_shared || outcome->verdict.fastest.size() > 1;
+    if (verdict.kind == VerdictKind::tie) key.insert("a = b: a tie.");
+    if (verdict.kind == VerdictKind::unresolved) key.insert("a ~ b: too close to call.");
+    if (is_qualified) key.insert("(!): qualified; see the case above.");
   }
   Grid grid{{{""}}};
   for (const int seq : seqs) grid.columns.push_back({fmt::format("seq {}", seq)});
@@ -36,7 +44,6 @@ bool add_map(Document& document, const std::vector<const CaseResult*>& sweep) {
   document.emplace_back(Heading{
       fmt::format("Fastest{} in {}", spec.model ? " on " + *spec.model : "", spec.precision)});
   document.emplace_back(std::move(grid));
-  return any_shared;
 }
 
 }  // namespace
@@ -52,12 +59,12 @@ void add_winner_maps(Document& document, const Run& run) {
     }
     sweeps.back().push_back(&outcome);
   }
-  bool needs_key = false;
+  std::set<std::string> key;
   for (const auto& sweep : sweeps) {
-    if (sweep.size() > 1 && run.plan.contenders.size() > 1) needs_key |= add_map(document, sweep);
+    if (sweep.size() > 1 && run.plan.contenders.size() > 1) add_map(document, sweep, key);
   }
-  if (needs_key) {
-    document.emplace_back(Paragraph{"a = b: a tie. a ~ b: too close to call.", Tone::quiet});
+  if (!key.empty()) {
+    document.emplace_back(Paragraph{join(Strings(key.begin(), key.end()), " "), Tone::quiet});
   }
 }
 

@@ -66,6 +66,17 @@ def test_memory_of_a_workers_children_counts(mlrace):
     assert case["verdict"]["kind"] == "none"
 
 
+def test_memory_that_forked_children_share_counts_once(mlrace):
+    forks = f"""
+        {holding(100)}
+        for _ in range(4):
+            if os.fork() == 0:
+                time.sleep(100)
+    """
+    case = mlrace.case(mlrace.stack("a", prepare=forks), "--memory-limit=200M", *QUICK)
+    assert 100 < case["results"]["a"]["peak_rss_mib"] < 150
+
+
 def test_flood_of_output_leaves_the_json_whole(mlrace):
     flood = "print('x' * 5_000_000); print('y' * 5_000_000, file=sys.stderr)"
     assert statuses(mlrace.case(mlrace.stack("a", prepare=flood), *QUICK)) == {"a": "ok"}

@@ -4,12 +4,15 @@ import json
 import os
 import resource
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
-from harness import finish, state_of, wait_until
+from harness import ROOT, finish, state_of, wait_until
 
 QUICK = ("--budget", "100ms")
 
@@ -17,10 +20,10 @@ QUICK = ("--budget", "100ms")
 HOLDING_STEP = """
     with open('log', 'a') as log:
         log.write(f'{case.batch}\\n')
-    while case.batch == 2 and calls > 30 and Path('hold').exists():
+    while case.batch == 2 and calls > 70 and Path('hold').exists():
         Path('holding').write_text(str(os.getpid()))
         time.sleep(0.01)
-    time.sleep(0.001)
+    time.sleep(0.0005)
 """
 
 
@@ -82,6 +85,7 @@ def test_no_process_outlives_a_sigkill(mlrace):
     pids = mlrace.wait_for("pids").split()
     assert state_of(pids[0]) == state_of(pids[2]) == "T"
     assert all(map(state_of, pids))
+    assert b"mlrace" not in Path(f"/proc/{pids[1]}/cmdline").read_bytes(), "pkill -f would hit it"
     os.killpg(process.pid, signal.SIGKILL)
     wait_until(lambda: not any(map(state_of, pids)))
 
@@ -139,3 +143,27 @@ def test_contention_is_noticed(mlrace):
         hog.kill()
         hog.wait()
     assert case["foreign_cores"] > 0.2
+
+
+@pytest.mark.parametrize(
+    "dump", sorted((ROOT / "tests/data/stores").glob("v*.sql")), ids=lambda path: path.stem
+)
+def test_store_of_every_schema_version_opens_whole(mlrace, dump):
+    mlrace.home.mkdir()
+    with closing(sqlite3.connect(mlrace.home / "results.sqlite")) as store:
+        store.executescript(dump.read_text())
+    samples = mlrace.query("SELECT * FROM samples")
+    assert_holds(mlrace.json("show", "last"), json.loads(dump.with_suffix(".json").read_text()))
+    assert len(mlrace.query("SELECT * FROM samples")) == len(samples) > 0
+
+
+def assert_holds(actual, expected):
+    """Later releases may add keys."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_holds(actual[key], value)
+    elif isinstance(expected, list):
+        for pair in zip(actual, expected, strict=True):
+            assert_holds(*pair)
+    else:
+        assert actual == expected

@@ -74,6 +74,14 @@ TEST_F(AgreementTest, LowerPrecisionIsClose) {
   EXPECT_EQ(judged(script).agreement.state, AgreementState::close);
 }
 
+TEST_F(AgreementTest, ReferenceOfLowerPrecisionDoesNotFaultAnHonestContender) {
+  Script half = returning(1.008);
+  half.effective["precision"] = "bf16";
+  scripted.enter(half);
+  scripted.enter(returning(1));
+  EXPECT_EQ(scripted.run().results[1].agreement.state, AgreementState::close);
+}
+
 TEST_F(AgreementTest, ModelIsCheckedAgainAfterWarmUp) {
   scripted.race.spec.model = "model";
   Script script = steady(100);

@@ -98,6 +98,8 @@ TEST(Plan, BadInputNamesTheCauseAndTheNextStep) {
       {"m --pin torch:-e==1", "--pin cannot be 'torch:-e==1'; write NAME:PACKAGE==VERSION"},
       {"m --python /bin/sh --pin jax:jax==1",
        "jax runs in your own Python, where mlrace installs nothing; drop the --pin"},
+      {"m --pin onnxruntime:torch==2",
+       "--pin torch==2 would not affect onnxruntime; pin only onnxruntime"},
       {"./absent",
        "there is no model at ./absent; give a folder, a config.json, a Hub id or tiny-bert"},
       {"tiny-bert --weights pretrained",

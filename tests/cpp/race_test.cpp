@@ -240,6 +240,17 @@ TEST_F(RaceTest, RatiosAreChainedWhenALaterGroupHoldsTheWinner) {
             outcome.results[0].ratio.high.value_or(0) / 2);
 }
 
+TEST_F(RaceTest, EarlierGroupRacesAgainWhenItsPacerCrashes) {
+  scripted.race.memory = 10 * kGiB;
+  Script pacer = crashing(100, 1, 16);
+  pacer.memory = 4 * kGiB;
+  const CaseResult outcome = race({pacer, sized(120, 4), sized(200, 4)});
+  EXPECT_EQ(outcome.results[0].status, Status::crashed);
+  EXPECT_EQ(outcome.verdict.kind, VerdictKind::winner);
+  EXPECT_THAT(outcome.verdict.fastest, ElementsAre("b"));
+  EXPECT_EQ(outcome.results[1].launches, 2);
+}
+
 TEST_F(RaceTest, IdenticalContendersInGroupsGetNoWinner) {
   scripted.race.memory = 10 * kGiB;
   const CaseResult outcome = race({sized(60, 4), sized(60, 4), sized(60, 4)});

@@ -100,6 +100,15 @@ TEST(Table, SweepEndsWithAWinnerMap) {
 )"));
 }
 
+TEST(Table, WinnerMapShowsNoUnqualifiedWinnerThatIsNone) {
+  std::vector outcomes{outcome_of(VerdictKind::winner, {"jax"}),
+                       outcome_of(VerdictKind::single, {"ort"})};
+  outcomes[0].results[2].effective["precision"] = "bf16";
+  outcomes[1].spec.seq = 128;
+  EXPECT_THAT(render(run_of(outcomes), Format::table),
+              HasSubstr("batch 1  jax (!)  only ort\n  (!): qualified"));
+}
+
 TEST(Formats, UnmeasuredFiguresAreNullOrEmpty) {
   const mlrace::Run run = run_of({outcome_of(VerdictKind::winner, {"jax"})});
   Json failed = parse_json(render(run, Format::json))["cases"][0]["results"][1];
