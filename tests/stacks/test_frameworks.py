@@ -192,6 +192,14 @@ def test_pinned_release_races_the_current_one(mlrace):
 
 
 @pytest.mark.full
+def test_older_transformers_races_the_current_one(mlrace):
+    pin = "--pin=old:transformers==4.50.3"
+    case = mlrace.case("tiny-bert", "--stack=old=torch,torch", pin, *BRIEFLY)
+    assert_all_match(case, ["old", "torch"])
+    assert case["results"]["old"]["versions"]["transformers"] == "4.50.3"
+
+
+@pytest.mark.full
 def test_pretrained_checkpoint_from_the_hub_agrees_everywhere(mlrace):
     case = mlrace.case("distilbert/distilbert-base-uncased", "--stack", ",".join(STACKS), *BRIEFLY)
     assert_all_match(case, STACKS)

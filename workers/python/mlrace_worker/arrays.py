@@ -43,7 +43,9 @@ def _from_array(value: Any) -> Tensor:
     array = np.asarray(value)
     if array.dtype.name in _FLOAT_DTYPES:
         native = array.astype(array.dtype.newbyteorder("="), copy=False)
-        return Tensor(_FLOAT_DTYPES[array.dtype.name], array.shape, native.tobytes())
+        # A view, because a copy would count in the contender's peak memory.
+        data = memoryview(native.ravel().view("u1"))
+        return Tensor(_FLOAT_DTYPES[array.dtype.name], array.shape, data)
     if array.dtype.kind in "biu":
         return Tensor("I64", array.shape, array.astype("<i8").tobytes())
     raise WorkerError(f"the step returned an array of {array.dtype}; return floats or integers")

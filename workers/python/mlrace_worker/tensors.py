@@ -23,7 +23,7 @@ _HEADER_LENGTH = struct.Struct("<Q")
 class Tensor:
     dtype: str
     shape: tuple[int, ...]
-    data: bytes
+    data: bytes | memoryview
 
     def to_numpy(self) -> Any:
         """A read-only view of the data; bfloat16 is widened to float32."""

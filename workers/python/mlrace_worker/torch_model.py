@@ -12,6 +12,10 @@ from .errors import InputError, UnsupportedError, summarize
 from .tensors import Tensor
 
 
+_RELEASE = tuple(int(part) for part in transformers.__version__.split(".")[:2])
+_DTYPE_KEYWORD = "dtype" if _RELEASE >= (4, 56) else "torch_dtype"
+
+
 class Backbone(torch.nn.Module):  # type: ignore[misc]
     """Positional tensors in, the last hidden state out, as tracers and exporters need."""
 
@@ -53,7 +57,7 @@ def from_checkpoint(
         model, report = transformers.AutoModel.from_pretrained(
             model_dir,
             config=config,
-            dtype=dtype,
+            **{_DTYPE_KEYWORD: dtype},
             attn_implementation=attention,
             trust_remote_code=trust_remote_code,
             use_safetensors=True,

@@ -65,7 +65,8 @@ class _Compile(_Eager):
     precisions = ("fp32",)
 
     def __init__(self, settings: Settings) -> None:
-        if settings.compile_cache:
+        # Inductor does not quote this path for the compiler; its own default is in the temp folder.
+        if settings.compile_cache and set(settings.compile_cache).isdisjoint(" '\""):
             os.environ["TORCHINDUCTOR_CACHE_DIR"] = settings.compile_cache
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = str(settings.threads)
         # Only GPU kernels use the pool of compiler processes, which would outlive the request.

@@ -34,7 +34,6 @@ def describe(request: dict[str, Any]) -> dict[str, Any]:
         "vocab_size": text_config.vocab_size,
         "special_tokens": _special_tokens(text_config),
         "max_tokens": _max_tokens(model, text_config),
-        "parameters": sum(weight.numel() for weight in model.parameters()),
     }
 
 

@@ -25,7 +25,7 @@ def export(request: dict[str, Any]) -> dict[str, Any]:
     path.parent.mkdir(parents=True, exist_ok=True)
 
     failures = []
-    for name, exporter in _EXPORTERS.items():
+    for exporter in _EXPORTERS:
         try:
             with torch.no_grad():
                 exporter(backbone, inputs, path)
@@ -35,7 +35,7 @@ def export(request: dict[str, Any]) -> dict[str, Any]:
             traceback.print_exc()
             failures.append(error)
         else:
-            return {"exporter": name}
+            return {}
     cause = failures[0].__cause__ or failures[0]
     raise UnsupportedError(f"cannot export {model.config.model_type} to ONNX: {summarize(cause)}")
 
@@ -68,4 +68,4 @@ def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> No
 
 # ONNX Runtime fuses the tracer's graphs best. Both trace eager attention: opset 23's fused
 # operators are no faster on the CPU, and its RotaryEmbedding fails on Llama at batch 2.
-_EXPORTERS = {"torchscript": _export_with_tracer, "dynamo": _export_with_dynamo}
+_EXPORTERS = (_export_with_tracer, _export_with_dynamo)

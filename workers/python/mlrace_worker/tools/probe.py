@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import importlib.util
-import platform
 from typing import Any
 
 
 def probe(request: dict[str, Any]) -> dict[str, Any]:
-    modules = {name: _locate(name) for name in request["modules"]}
-    return {"python": platform.python_version(), "modules": modules}
+    return {"modules": {name: _locate(name) for name in request["modules"]}}
 
 
 def _locate(name: str) -> str | None:
