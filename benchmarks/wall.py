@@ -8,8 +8,8 @@ from pathlib import Path
 from bench import BATCHES, GRID, MODEL, ROOT, SEQS, Bench
 
 # Its best side: the transformers and PyTorch that it was released for.
-RIVAL = ("optimum-benchmark==0.6.0", "optimum-onnx[onnxruntime]==0.1.0")
-RIVAL_PINS = ("transformers==4.57.6", "torch==2.8.0")
+RIVAL = ("optimum-benchmark==0.6.0", "optimum[onnxruntime]==1.27.0")
+RIVAL_PINS = ("transformers==4.53.3", "torch==2.8.0")
 
 
 def _run(*command: str | Path) -> None:
