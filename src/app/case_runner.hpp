@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "machine/topology.hpp"
 #include "provision/provisioner.hpp"
 #include "race/process_runner.hpp"
@@ -23,6 +25,8 @@ class CaseRunner {
   const Topology& topology_;
   WorkerPool pool_;
   Case previous_;
+  /// The models and contenders that have agreed in fp32.
+  std::set<std::pair<std::optional<std::string>, std::string>> checked_;
 };
 
 /// The positions of the cases in the order to race them: within a model and precision, from small

@@ -46,7 +46,20 @@ bool has_work_left(const Run& run, const Model& model) {
   return false;
 }
 
-// Pins each model in the plan to the revision that was found.
+// A model without a sequence has one case where the plan had one for each length.
+void fit_cases(Plan& plan, const Model& model, const InputRecipe& recipe, Progress& progress) {
+  bool ignores_seq = false;
+  for (Case& spec : plan.cases) {
+    if (spec.model != model.name) continue;
+    const auto asked = std::exchange(spec, fit_to_inputs(spec, recipe)).seq;
+    ignores_seq = ignores_seq || (!spec.seq && asked.value_or(kDefaultSeq) != kDefaultSeq);
+  }
+  plan.cases.erase(std::unique(plan.cases.begin(), plan.cases.end()), plan.cases.end());
+  if (ignores_seq)
+    progress.note(fmt::format("--seq does not apply to the inputs of {}", model.name));
+}
+
+// Pins each model in the plan to the revision that was found, and fits its cases to it.
 Fields provision(Run& run, const Workshop& workshop) {
   Provisioner provisioner(workshop);
   if (run.plan.models.empty()) return {{std::nullopt, provisioner.provide()}};
@@ -57,7 +70,10 @@ Fields provision(Run& run, const Workshop& workshop) {
   }
   Fields fields;
   for (const auto& [model, source] : sources) {
-    fields[model->name] = provisioner.provide(*model, source);
+    const Field& field = fields[model->name] = provisioner.provide(*model, source);
+    if (field.checkpoint) {
+      fit_cases(run.plan, *model, field.checkpoint->signature.recipe, workshop.progress);
+    }
   }
   return fields;
 }

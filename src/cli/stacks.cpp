@@ -1,14 +1,55 @@
+#include <algorithm>
+
+#include "app/survey.hpp"
 #include "cli/output.hpp"
 #include "core/json.hpp"
+#include "process/signals.hpp"
 #include "provision/environment.hpp"
 
 namespace mlrace::cli {
 namespace {
 
-int stacks(const Invocation& invocation) {
-  const Context context = invocation.context();
+void list_for_model(const Invocation& invocation, const Context& context) {
+  Options options = invocation.options;
+  options.models = invocation.operands;
+  install_signal_handlers();
+  const Survey survey = survey_stacks(options, context);
+
+  Grid grid{{{"stack"}}};
+  for (const std::string& task : survey.tasks) grid.columns.push_back({task});
+  grid.columns.push_back({"precisions", false, 1});
+  Strings reasons;
+  Json json = Json::array();
+  for (const auto& [stack, obstacles] : survey.rows) {
+    Strings cells{stack->name};
+    Json tasks;
+    for (std::size_t index = 0; index < obstacles.size(); ++index) {
+      const auto& reason = obstacles[index];
+      tasks[survey.tasks[index]] = {{"supported", !reason}, {"reason", reason}};
+      // The table itself says which task a reason is about.
+      const std::string why = reason ? reason->substr(0, reason->find(", not ")) : "";
+      if (reason && !contains(reasons, why)) reasons.push_back(why);
+      const auto number = std::ranges::find(reasons, why) - reasons.begin() + 1;
+      cells.push_back(reason ? fmt::format("no ({})", number) : "yes");
+    }
+    cells.push_back(join(stack->precisions, ", "));
+    grid.rows.push_back({cells});
+    json.push_back({{"name", stack->name}, {"tasks", tasks}, {"precisions", stack->precisions}});
+  }
+  Grid why_not{{{""}, {"why not"}}};
+  for (const std::string& reason : reasons) {
+    why_not.rows.push_back({{fmt::format("({})", why_not.rows.size() + 1), reason}});
+  }
+  invocation.console.clear();
+  print_listing(invocation.options,
+                {Heading{fmt::format("{} ({})", options.models.front(), survey.model_type)}, grid,
+                 Heading{"Reasons"}, why_not},
+                json);
+}
+
+void list_all(const Invocation& invocation, const Context& context) {
   const Cache cache(context.paths.cache, context.progress);
-  Grid overview{{{"stack"}, {"default"}, {"environment"}, {"what it is"}}};
+  Grid overview{{{"stack"}, {"default for", false, 1}, {"environment"}, {"what it is"}}};
   Grid options{{{"stack"}, {"key"}, {"values"}}};
   Json json = Json::array();
   for (const Stack& stack : context.catalogue.stacks) {
@@ -21,30 +62,43 @@ int stacks(const Invocation& invocation) {
                           *installed ? "installed" : environment.size + " to install");
     }
     overview.rows.push_back(
-        {{stack.name, stack.is_default ? "yes" : "", state, stack.description}});
+        {{stack.name, join(stack.default_for, ", "), state, stack.description}});
     for (const auto& [key, values] : stack.options) {
       options.rows.push_back({{stack.name, key, join(values, ", ")}});
     }
     json.push_back({{"name", stack.name},
                     {"description", stack.description},
-                    {"default", stack.is_default},
+                    {"default", contains(stack.default_for, "forward")},
+                    {"default_for", stack.default_for},
                     {"installed", installed},
                     {"tasks", stack.tasks},
                     {"precisions", stack.precisions},
+                    {"apis", stack.apis},
                     {"options", stack.options}});
   }
   print_listing(
       invocation.options,
       {Heading{"Stacks"}, overview, Heading{"Options, for --set NAME:KEY=VALUE"}, options}, json);
+}
+
+int stacks(const Invocation& invocation) {
+  (invocation.operands.empty() ? list_all : list_for_model)(invocation, invocation.context());
   return kSuccess;
 }
 
 }  // namespace
 
 Subcommand stacks_command() {
-  return {
-      "stacks", "List the stacks and their options", {}, {kListingFormatOption}, "  mlrace stacks",
-      stacks};
+  std::vector options{kListingFormatOption};
+  for (const OptionSpec& option : run_options()) {
+    if (option.name == "python" || option.name == "trust-remote-code") options.push_back(option);
+  }
+  return {"stacks",
+          "List the stacks, or what each can do with a model",
+          {"MODEL", "A model, of which only the config is read", 0, 1},
+          options,
+          "  mlrace stacks\n  mlrace stacks openai-community/gpt2",
+          stacks};
 }
 
 }  // namespace mlrace::cli

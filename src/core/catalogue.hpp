@@ -13,9 +13,11 @@ namespace mlrace {
 struct Environment {
   std::string name;
   Strings packages;
-  Strings modules;      ///< What the user's own Python must have to stand in for it.
-  std::string size;     ///< Roughly, on disk, for telling the user.
-  Strings model_types;  ///< The architectures that it has; empty if not known beforehand.
+  Strings companions;  ///< Installed too, but under --pin at whichever versions fit.
+  Strings excludes;    ///< Dependencies that mlrace has no use for.
+  std::string python;  ///< The versions that it needs, if not the usual ones.
+  Strings modules;     ///< What the user's own Python must have to stand in for it.
+  std::string size;    ///< Roughly, on disk, for telling the user.
 };
 
 /// What a job needs of Python.
@@ -49,8 +51,11 @@ struct Stack {
   std::optional<NativeWorker> native;
   Strings tasks;
   Strings precisions;
+  Strings apis;
+  Strings model_types;     ///< The architectures that it has; empty if not known beforehand.
+  Strings generates_with;  ///< The families of model; empty for all.
   std::map<std::string, Strings> options;  ///< The keys of `--set`, with their values.
-  bool is_default = false;
+  Strings default_for;                     ///< The tasks in which it races without being named.
 };
 
 struct Catalogue {

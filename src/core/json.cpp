@@ -30,6 +30,10 @@ void fields(Is<Case> auto& self, auto&& field) {
   field("device", self.device);
   field("threads", self.threads);
   field("replicas", self.replicas);
+  field("api", self.api);
+  field("image_size", self.image_size);
+  field("new_tokens", self.new_tokens);
+  field("rank", self.rank);
 }
 
 void fields(Is<Contender> auto& self, auto&& field) {
@@ -48,6 +52,7 @@ void fields(Is<Model> auto& self, auto&& field) {
   field("revision", self.revision);
   field("weights", self.weights);
   field("layers", self.layers);
+  field("image_size", self.image_size);
 }
 
 void fields(Is<Rules> auto& self, auto&& field) {
@@ -98,6 +103,7 @@ void fields(Is<Agreement> auto& self, auto&& field) {
   field("state", self.state);
   field("error", self.error);
   field("limit", self.limit);
+  field("note", self.note);
 }
 
 void fields(Is<Result> auto& self, auto&& field) {
@@ -110,6 +116,8 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("latency_ms", self.latency_ms);
   field("throughput", self.throughput);
   field("ratio", self.ratio);
+  field("first_token_ms", self.first_token_ms);
+  field("decode_tokens_per_s", self.decode_tokens_per_s);
   field("load_ms", self.load_ms);
   field("first_call_ms", self.first_call_ms);
   field("peak_rss_mib", self.peak_rss_mib);

@@ -15,17 +15,25 @@ namespace mlrace {
 
 using StringMap = std::map<std::string, std::string>;
 
+constexpr int kDefaultSeq = 128;
+
 /// What is held equal between the contenders.
 struct Case {
   std::optional<std::string> model;  ///< The Model's name; empty if the user's code brings its own.
   std::string task = "forward";
   int batch = 1;
-  int seq = 1;
+  std::optional<int> seq = 1;  ///< Empty where the model takes no sequence of that length.
   std::string precision = "fp32";
   std::string device = "cpu";
   int threads = 1;
   int replicas = 1;
+  std::string api = "low";
+  std::optional<int> image_size;
+  std::optional<int> new_tokens;  ///< For the task "generate".
+  std::optional<int> rank;        ///< For the task "lora".
 
+  /// Whether a step changes the weights.
+  [[nodiscard]] bool trains() const { return task == "train" || task == "lora"; }
   bool operator==(const Case&) const = default;
 };
 
@@ -56,6 +64,7 @@ struct Model {
   std::optional<std::string> revision;  ///< Once provisioned, a Hub commit or a folder's digest.
   Weights weights = Weights::pretrained;
   std::optional<int> layers;
+  std::optional<int> image_size;
 };
 
 enum class Protocol { race, classic };
@@ -88,6 +97,8 @@ struct Plan {
   bool default_stacks = false;  ///< mlrace chose the contenders, so one that is absent is no fault.
 };
 
+/// "seq 128", "image 224", or nothing.
+std::string describe_sample(const Case& spec);
 /// "model, batch 1 x seq 128".
 std::string describe(const Case& spec);
 

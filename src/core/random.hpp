@@ -17,6 +17,12 @@ class Random {
   /// A number in [0, bound). The modulo's bias is below 2^-32 for any bound used here.
   std::size_t below(std::size_t bound) { return engine_() % bound; }
 
+  /// A number in [-bound, bound).
+  float within(float bound) {
+    constexpr std::size_t kSteps = 1U << 24U;
+    return bound * (2 * static_cast<float>(below(kSteps)) / kSteps - 1);
+  }
+
   template <typename Item>
   void shuffle(std::vector<Item>& items) {
     for (std::size_t left = items.size(); left > 1; --left) {

@@ -35,6 +35,8 @@ std::optional<Value> setting_of(const Settings& settings, const std::string& key
 struct Call {
   std::chrono::nanoseconds wall{};
   std::chrono::nanoseconds cpu{};
+  /// In generation, the time of an adjacent call for one token.
+  std::optional<std::chrono::nanoseconds> first_token;
 };
 
 /// Why a call was made. Only `timed` calls enter the figures.
@@ -82,6 +84,7 @@ struct Agreement {
   AgreementState state = AgreementState::unchecked;
   Figure error;  ///< Relative L2 distance from the reference.
   Figure limit;
+  std::optional<std::string> note;  ///< What qualifies the state, such as a near-tie.
 };
 
 /// How one contender fared in one case.
@@ -95,6 +98,8 @@ struct Result {
   Latency latency_ms;
   Throughput throughput;
   Estimate ratio;  ///< Time over the leader's time.
+  Figure first_token_ms;
+  Figure decode_tokens_per_s;  ///< Of the whole batch, after its first tokens.
   Figure load_ms;
   Figure first_call_ms;
   Figure peak_rss_mib;

@@ -154,9 +154,16 @@ void assign_pythons(const Strings& texts, Contenders& contenders) {
   }
 }
 
+// JAX has a high-level API only through Keras, so there the defaults of every task are drawn on.
+bool is_default(const Stack& stack, const Case& step) {
+  if (step.api == "low") return contains(stack.default_for, step.task);
+  return !stack.default_for.empty() && contains(stack.tasks, step.task) &&
+         contains(stack.apis, step.api);
+}
+
 }  // namespace
 
-Contenders plan_contenders(const Options& options, const Catalogue& catalogue) {
+Contenders plan_contenders(const Options& options, const Catalogue& catalogue, const Case& step) {
   Contenders contenders;
   for (const std::string& list : options.all("stack")) {
     // A comma may belong to a file's name.
@@ -168,7 +175,7 @@ Contenders plan_contenders(const Options& options, const Catalogue& catalogue) {
   }
   if (!options.has("stack")) {
     for (const Stack& stack : catalogue.stacks) {
-      if (stack.is_default) enter(stack.name, catalogue, contenders);
+      if (is_default(stack, step)) enter(stack.name, catalogue, contenders);
     }
   }
   if (contenders.empty()) throw InputError("--stack is empty; see mlrace stacks for the choices");

@@ -8,7 +8,9 @@
 
 namespace mlrace {
 
-/// The contenders that --stack, --set, --pin and --python describe. Throws InputError.
-std::vector<Contender> plan_contenders(const Options& options, const Catalogue& catalogue);
+/// The contenders that --stack, --set, --pin and --python describe; without --stack, those that
+/// suit `step`. Throws InputError.
+std::vector<Contender> plan_contenders(const Options& options, const Catalogue& catalogue,
+                                       const Case& step);
 
 }  // namespace mlrace

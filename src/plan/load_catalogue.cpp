@@ -35,7 +35,7 @@ NativeWorker read_native(Node node, const Catalogue& catalogue) {
           {text(graph["format"]), text(graph["file"]), needs}};
 }
 
-Stack read_stack(Node node, const Catalogue& catalogue) {
+Stack read_stack(Node node, Node model_types, const Catalogue& catalogue) {
   Stack stack{.name = text(node["name"]),
               .description = text(node["description"]),
               .aliases = list(node["aliases"]),
@@ -43,8 +43,14 @@ Stack read_stack(Node node, const Catalogue& catalogue) {
               .mode = text(node["mode"]),
               .tasks = list(node["tasks"], {"forward"}),
               .precisions = list(node["precisions"], {"fp32"}),
-              .is_default = node["default"].value_or(false)};
-  if (node["environment"]) stack.needs = catalogue.needs_of(text(node["environment"]));
+              .apis = list(node["apis"], {"low"}),
+              .model_types = list(model_types[text(node["model_types"])]),
+              .generates_with = list(node["generates_with"]),
+              .default_for = list(node["default_for"])};
+  if (node["environment"]) {
+    stack.needs = catalogue.needs_of(text(node["environment"]));
+    stack.needs->modules = list(node["modules"], stack.needs->modules);
+  }
   if (node["native"]) stack.native = read_native(node["native"], catalogue);
   for_each_key(node["options"],
                [&](const std::string& key, Node values) { stack.options[key] = list(values); });
@@ -59,12 +65,17 @@ Catalogue load_catalogue(const Path& data) {
     const toml::table root = toml::parse_file(file.string());
     Catalogue catalogue;
     for_each_key(root["environment"], [&](const std::string& name, Node node) {
-      catalogue.environments[name] = {name, list(node["packages"]), list(node["modules"]),
-                                      text(node["size"]), list(node["model_types"])};
+      catalogue.environments[name] = {.name = name,
+                                      .packages = list(node["packages"]),
+                                      .companions = list(node["companions"]),
+                                      .excludes = list(node["excludes"]),
+                                      .python = text(node["python"]),
+                                      .modules = list(node["modules"]),
+                                      .size = text(node["size"])};
     });
     if (const toml::array* stacks = root["stack"].as_array()) {
       for (const toml::node& node : *stacks) {
-        catalogue.stacks.push_back(read_stack(Node(node), catalogue));
+        catalogue.stacks.push_back(read_stack(Node(node), root["model_types"], catalogue));
       }
     }
     for (const auto& preset : std::filesystem::directory_iterator(data / "presets")) {

@@ -9,6 +9,7 @@ namespace mlrace {
 namespace {
 
 constexpr int kMostLayers = 10'000;
+constexpr int kMostPixels = 16'384;
 
 bool could_be_hub_id(std::string_view id) {
   constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyz0123456789._-/";
@@ -54,9 +55,11 @@ std::vector<Model> plan_models(const Options& options, const Catalogue& catalogu
     }
     if (bare || weights == "random") model.weights = Weights::random;
     model.layers = options.integer("layers", 1, kMostLayers);
+    model.image_size = options.integer("image-size", 1, kMostPixels);
     models.push_back(model);
   }
-  for (const std::string_view option : {"weights", "layers", "inputs", "trust-remote-code"}) {
+  for (const std::string_view option :
+       {"weights", "layers", "image-size", "inputs", "trust-remote-code"}) {
     if (models.empty() && options.has(option)) throw InputError("--{} needs a MODEL", option);
   }
   return models;

@@ -14,7 +14,9 @@ namespace {
 constexpr int kMostExtent = 1 << 24;
 constexpr int kMostCalls = 10'000'000;
 constexpr std::size_t kMostCases = 100'000;
-constexpr int kDefaultSeq = 128;
+constexpr int kDefaultNewTokens = 32;
+constexpr int kDefaultRank = 4;
+constexpr int kMostRank = 4096;
 
 Rules plan_rules(const Options& options) {
   Rules rules;
@@ -40,12 +42,29 @@ std::string plan_device(const Options& options) {
   return options.choice("device", {"cpu"}).value_or("cpu");
 }
 
-std::vector<Case> plan_cases(const Options& options, const std::vector<Model>& models,
-                             const Stack& most_general, CpuCount cpus) {
+// What all of a run's cases share.
+Case plan_step(const Options& options, const Stack& most_general, CpuCount cpus) {
   Case spec{.task = options.choice("task", most_general.tasks).value_or("forward"),
             .device = plan_device(options),
             .threads = static_cast<int>(
-                options.integer("threads", 1, cpus.most_threads).value_or(cpus.default_threads))};
+                options.integer("threads", 1, cpus.most_threads).value_or(cpus.default_threads)),
+            .api = options.choice("api", most_general.apis).value_or("low")};
+  const auto for_task = [&](std::string_view task, std::string_view option, int most,
+                            int otherwise) -> std::optional<int> {
+    if (spec.task == task) return options.integer(option, 1, most).value_or(otherwise);
+    if (options.has(option)) throw InputError("--{} needs --task {}", option, task);
+    return std::nullopt;
+  };
+  spec.new_tokens = for_task("generate", "new-tokens", kMostExtent, kDefaultNewTokens);
+  spec.rank = for_task("lora", "rank", kMostRank, kDefaultRank);
+  if (spec.api == "high" && spec.task == "generate") {
+    throw InputError("--task generate times each library's high-level call already; drop --api");
+  }
+  return spec;
+}
+
+std::vector<Case> plan_cases(const Options& options, const std::vector<Model>& models,
+                             const Stack& most_general, Case spec) {
   const Strings precisions = options.choices("precision", most_general.precisions);
   const auto batches = options.counts("batch", kMostExtent, 1);
   const auto seqs = options.counts("seq", kMostExtent, kDefaultSeq);
@@ -87,14 +106,16 @@ Strings read_texts(const Options& options) {
 }  // namespace
 
 Plan make_plan(const Options& options, const Catalogue& catalogue, CpuCount cpus) {
+  const Stack& most_general = catalogue.stack(Catalogue::kScript);
+  const Case step = plan_step(options, most_general, cpus);
   Plan plan{.models = plan_models(options, catalogue),
-            .contenders = plan_contenders(options, catalogue),
+            .contenders = plan_contenders(options, catalogue, step),
             .rules = plan_rules(options),
             .texts = read_texts(options),
             .memory_limit = options.bytes("memory-limit"),
             .trust_remote_code = options.has("trust-remote-code"),
             .default_stacks = !options.has("stack")};
-  plan.cases = plan_cases(options, plan.models, catalogue.stack(Catalogue::kScript), cpus);
+  plan.cases = plan_cases(options, plan.models, most_general, step);
   plan.timeout = options.duration("timeout").value_or(plan.timeout);
   // 32 bits, which is all that some frameworks' generators take.
   plan.seed = static_cast<std::uint64_t>(

@@ -37,10 +37,14 @@ StringMap ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
               {"mode", worker.mode},
               {"options", worker.options},
               {"model_dir", worker.model_dir},
+              {"family", worker.family},
+              {"config", parse_json(worker.config)},
               {"artifact", worker.artifact},
               {"runtime", worker.runtime},
               {"compile_cache", worker.compile_cache},
               {"task", spec.task},
+              {"api", spec.api},
+              {"rank", spec.rank},
               {"precision", spec.precision},
               {"device", spec.device},
               {"threads", spec.threads},
@@ -50,7 +54,11 @@ StringMap ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
 }
 
 Shapes ContenderClient::prepare(const Case& spec, const std::optional<Path>& inputs) {
-  return ask({{"op", "prepare"}, {"batch", spec.batch}, {"seq", spec.seq}, {"inputs", inputs}},
+  return ask({{"op", "prepare"},
+              {"batch", spec.batch},
+              {"seq", spec.seq},
+              {"new_tokens", spec.new_tokens},
+              {"inputs", inputs}},
              [](const Json& reply) { return reply.at("shapes").get<Shapes>(); });
 }
 
@@ -65,6 +73,9 @@ std::vector<Call> ContenderClient::step(int calls) {
     std::vector<Call> made(wall.size());
     for (std::size_t index = 0; index < wall.size(); ++index) {
       made[index] = {read_time(wall.at(index)), read_time(cpu.at(index))};
+      if (reply.contains("first_token_ns")) {
+        made[index].first_token = read_time(reply.at("first_token_ns").at(index));
+      }
     }
     return made;
   });

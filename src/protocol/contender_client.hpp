@@ -18,6 +18,8 @@ struct WorkerSpec {
   std::string mode;
   StringMap options;
   std::optional<std::string> model_dir;
+  std::optional<std::string> family;
+  std::string config = "{}";  ///< As JSON.
   std::optional<std::string> artifact;
   std::optional<std::string> runtime;
   std::optional<std::string> compile_cache;

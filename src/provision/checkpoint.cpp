@@ -14,8 +14,7 @@ class CheckpointMaker {
         source_(source),
         workshop_(workshop),
         pythons_(pythons),
-        config_(read_config(source.config)) {
-    if (model.layers) keep_layers(config_, *model.layers, model.name);
+        config_(config_for(model, source)) {
     if (source.folder) names_ = files_in(*source.folder);
   }
 
@@ -26,16 +25,9 @@ class CheckpointMaker {
         .identity = digest({source_.config, source_.revision, dump_json(config_),
                             is_seeded() ? std::to_string(plan.seed) : "pretrained",
                             plan.trust_remote_code ? "trusted" : ""}),
-        .model_type = config_.at("model_type")};
+        .signature = read_signature(model_, source_, workshop_, pythons_)};
     checkpoint.folder = is_usable_as_it_is() ? source_.config.parent_path() : derive(checkpoint);
-
-    const Json facts = describe(checkpoint);
-    checkpoint.max_tokens = facts.at("max_tokens").get<std::optional<int>>();
-    checkpoint.recipe = {.names = facts.at("inputs").get<Strings>(),
-                         .vocab_size = facts.at("vocab_size"),
-                         .special_tokens = facts.at("special_tokens").get<Tokens>(),
-                         .seed = plan.seed};
-    if (!plan.texts.empty()) tokenize(checkpoint.recipe);
+    if (!plan.texts.empty()) tokenize(checkpoint.signature.recipe);
     return checkpoint;
   }
 
@@ -44,7 +36,8 @@ class CheckpointMaker {
 
   // transformers cannot read a config with a byte order mark, so that one is rewritten too.
   [[nodiscard]] bool is_usable_as_it_is() const {
-    return !is_seeded() && !model_.layers && is_safetensors(weight_files(names_)) &&
+    return !is_seeded() && !model_.layers && !model_.image_size &&
+           is_safetensors(weight_files(names_)) &&
            read_text_file(source_.config).size() == std::filesystem::file_size(source_.config);
   }
 
@@ -60,7 +53,7 @@ class CheckpointMaker {
 
   Path derive(const Checkpoint& checkpoint) {
     const Strings weights = weight_files(names_);
-    const bool links_weights = !is_seeded() && is_safetensors(weights);
+    const bool links_weights = !is_seeded() && !model_.image_size && is_safetensors(weights);
     Strings linked = links_weights ? weights : Strings{};
     for (const std::string& name : names_) {
       if (is_tokenizer_file(name) || name.ends_with(".py")) linked.push_back(name);
@@ -75,35 +68,18 @@ class CheckpointMaker {
       if (is_seeded()) {
         ask({{"op", "seed"}, {"seed", workshop_.plan.seed}, {"output", output}}, folder, "Seeding");
       } else if (!links_weights) {
-        ask({{"op", "convert"}, {"output", output}}, original, "Converting");
+        Json request{{"op", "convert"}, {"output", output}};
+        if (model_.image_size) request["resize_for"] = folder;
+        ask(request, original, "Converting");
       }
     };
     const std::string label = model_.name + (is_seeded() ? ", seeded" : "") +
                               (model_.layers ? fmt::format(", {} layers", *model_.layers) : "");
     return workshop_.cache.obtain(
-        {CacheKind::models, label, {checkpoint.identity, join(linked, "/")}}, build);
-  }
-
-  Json describe(const Checkpoint& checkpoint) {
-    constexpr std::string_view kFile = "description.json";
-    const auto build = [&](const Path& folder) {
-      write_file(folder / kFile,
-                 dump_json(ask({{"op", "describe"}}, checkpoint.folder, "Reading")));
-    };
-    try {
-      const Cache::Key key{CacheKind::models,
-                           model_.name + ", signature",
-                           {checkpoint.identity, std::string(kFile), MLRACE_VERSION}};
-      return parse_json(read_text_file(workshop_.cache.obtain(key, build) / kFile));
-    } catch (const Failure& failure) {
-      if (failure.status() != Status::setup_failed || !config_.contains("vocab_size")) throw;
-      // Without PyTorch, the other stacks can still run on what the config says.
-      return {{"inputs", {"input_ids", "attention_mask"}},
-              {"vocab_size", config_.at("vocab_size")},
-              {"special_tokens", Json::array()},
-              {"max_tokens",
-               config_.value("max_position_embeddings", config_.value("n_positions", Json()))}};
-    }
+        {CacheKind::models,
+         label,
+         {checkpoint.identity, join(linked, "/"), MLRACE_VERSION, checkpoint.signature.family}},
+        build);
   }
 
   void tokenize(InputRecipe& recipe) {

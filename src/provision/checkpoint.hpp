@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include "provision/fetch.hpp"
-#include "provision/inputs.hpp"
+#include "provision/signature.hpp"
 
 namespace mlrace {
 
@@ -12,9 +11,7 @@ struct Checkpoint {
   std::string name;
   Path folder;
   std::string identity;  ///< Changes whenever the folder's content does.
-  std::string model_type;
-  std::optional<int> max_tokens;
-  InputRecipe recipe;
+  Signature signature;
 };
 
 /// Seeds, converts or cuts down the source as the model asks, and reads its signature. Throws

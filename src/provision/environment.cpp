@@ -18,6 +18,11 @@ Path versions_file(const Environment& environment, const Paths& paths) {
   return paths.data / "environments" / (environment.name + ".txt");
 }
 
+std::string python_request(const Environment& environment) {
+  if (!environment.python.empty()) return environment.python;
+  return environment_variable("UV_PYTHON").value_or(std::string(kPythonVersions));
+}
+
 Path find_uv(const Paths& paths) {
   if (const auto chosen = environment_variable("MLRACE_UV")) return user_path(*chosen);
   if (access((paths.libexec / "uv").c_str(), X_OK) == 0) return paths.libexec / "uv";
@@ -47,7 +52,7 @@ std::string_view next_step(const std::string& cause) {
     return cause.find(words) != std::string::npos;
   };
   if (mentions("No space left")) return "free some space, or move MLRACE_CACHE and UV_CACHE_DIR";
-  if (mentions("No interpreter found")) return "install Python 3.11 to 3.13, or pass --python";
+  if (mentions("No interpreter found")) return "install that Python, or pass --python";
   if (mentions("No solution found") && !mentions("network"))
     return "check any --pin, or pass --python";
   return "check the network and your UV_* settings, or pass --python";
@@ -73,7 +78,7 @@ void run_uv(Strings arguments, const std::string& label, const Workshop& worksho
 }
 
 std::string package_of(const std::string& requirement) {
-  std::string name = lowercase(requirement.substr(0, requirement.find("==")));
+  std::string name = lowercase(requirement.substr(0, requirement.find_first_of("=<")));
   std::ranges::replace(name, '_', '-');
   return name;
 }
@@ -82,7 +87,9 @@ std::string package_of(const std::string& requirement) {
 // depend on is left to the resolver.
 Strings requirements(const Environment& environment, const Strings& pins, const Paths& paths) {
   const Path file = versions_file(environment, paths);
-  Strings wanted = pins;
+  Strings wanted = environment.companions;
+  std::erase_if(wanted, [&](const std::string& companion) { return std::ranges::count(pins, package_of(companion), package_of) > 0; });
+  wanted.insert(wanted.end(), pins.begin(), pins.end());
   for (const std::string& line : split(read_text_file(file), '\n')) {
     const std::string package = package_of(line);
     if (contains(environment.packages, package) &&
@@ -102,8 +109,9 @@ Cache::Key environment_key(const Environment& environment, const Strings& pins,
   std::ranges::sort(sorted_pins);
   return {CacheKind::environments,
           pins.empty() ? environment.name : environment.name + " with " + enumerate(sorted_pins),
-          {join(environment.packages, " "), read_text_file(versions_file(environment, paths)),
-           join(sorted_pins, " "), environment_variable("UV_PYTHON").value_or(""),
+          {join(environment.packages, " "), join(environment.companions, " "),
+           read_text_file(versions_file(environment, paths)), join(sorted_pins, " "),
+           environment_variable("UV_PYTHON").value_or(""),
            environment_variable("UV_TORCH_BACKEND").value_or("")},
           std::string(kInterpreter)};
 }
@@ -120,7 +128,7 @@ Path obtain_environment(const Environment& environment, const Strings& pins,
     // uv splits a constraint file's path at spaces.
     std::filesystem::copy_file(versions, folder / versions.filename());
     run_uv({"--directory", folder, "venv", "--no-project", "--allow-existing", "--python",
-            environment_variable("UV_PYTHON").value_or(std::string(kPythonVersions)), folder},
+            python_request(environment), folder},
            key.label, workshop);
     // Compiled now, or else the first launch's load time would include it.
     Strings arguments{
@@ -128,6 +136,10 @@ Path obtain_environment(const Environment& environment, const Strings& pins,
         folder / kInterpreter};
     std::ranges::copy(requirements(environment, pins, workshop.paths),
                       std::back_inserter(arguments));
+    if (!environment.excludes.empty()) {
+      write_file(folder / "excludes.txt", join(environment.excludes, "\n"));
+      arguments.insert(arguments.end(), {"--excludes", "excludes.txt"});
+    }
     run_uv(arguments, key.label, workshop);
   };
   return workshop.cache.obtain(key, install) / kInterpreter;

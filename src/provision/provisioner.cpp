@@ -1,9 +1,11 @@
 #include "provision/provisioner.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include "core/json.hpp"
+#include "provision/exports.hpp"
 #include "provision/model_files.hpp"
+#include "provision/objection.hpp"
 
 namespace mlrace {
 namespace {
@@ -14,34 +16,33 @@ Path python_for_script(const Contender& contender) {
   throw Failure(Status::setup_failed, "there is no python3 on PATH; name one with --python");
 }
 
-}  // namespace
-
-std::optional<Failure> objection(const Stack& stack, const Case& spec) {
-  if (!contains(stack.tasks, spec.task)) {
-    return Failure(Status::unsupported, "{} runs {}, not {}", stack.name, enumerate(stack.tasks),
-                   spec.task);
-  }
-  if (!contains(stack.precisions, spec.precision)) {
-    return Failure(Status::unsupported, "{} runs in {}, not in {}", stack.name,
-                   enumerate(stack.precisions), spec.precision);
-  }
-  return std::nullopt;
+// A stack that is raced at another precision is first checked in fp32.
+std::set<std::string> precisions_in(const Plan& plan) {
+  std::set<std::string> precisions{"fp32"};
+  for (const Case& spec : plan.cases) precisions.insert(spec.precision);
+  return precisions;
 }
+
+}  // namespace
 
 Field Provisioner::provide(const Model& model, const Source& source) {
   Field field;
   try {
     field = field_for(make_checkpoint(model, source, workshop_, pythons_));
   } catch (const Failure& failure) {
-    field.workers.assign(workshop_.plan.contenders.size(), failure);
+    for (const std::string& precision : precisions_in(workshop_.plan)) {
+      field.workers[precision].assign(workshop_.plan.contenders.size(), failure);
+    }
   }
   return field;
 }
 
 Field Provisioner::field_for(std::optional<Checkpoint> checkpoint) {
   Field field{std::move(checkpoint)};
-  for (const Contender& contender : workshop_.plan.contenders) {
-    field.workers.push_back(try_worker(contender, field.checkpoint));
+  for (const std::string& precision : precisions_in(workshop_.plan)) {
+    for (const Contender& contender : workshop_.plan.contenders) {
+      field.workers[precision].push_back(try_worker(contender, field.checkpoint, precision));
+    }
   }
   if (!field.checkpoint) return field;
   try {
@@ -55,10 +56,17 @@ Field Provisioner::field_for(std::optional<Checkpoint> checkpoint) {
 }
 
 Provided Provisioner::try_worker(const Contender& contender,
-                                 const std::optional<Checkpoint>& checkpoint) {
+                                 const std::optional<Checkpoint>& checkpoint,
+                                 const std::string& precision) {
   try {
-    check_is_wanted(workshop_.catalogue.stack(contender.stack), checkpoint);
-    return worker(contender, checkpoint);
+    const Stack& stack = workshop_.catalogue.stack(contender.stack);
+    check_is_wanted(stack, checkpoint);
+    WorkerSpec spec = worker(contender, checkpoint);
+    if (stack.native && stack.needs && checkpoint && spec.artifact && precision == "int8") {
+      spec.artifact = quantize_graph(*spec.artifact, stack.native->graph, *stack.needs, *checkpoint,
+                                     workshop_, pythons_);
+    }
+    return spec;
   } catch (const Failure& failure) {
     return failure;
   }
@@ -73,12 +81,11 @@ void Provisioner::check_is_wanted(const Stack& stack,
       first && std::ranges::all_of(plan.cases, objects)) {
     throw Failure(*first);
   }
-  if (!plan.default_stacks || !stack.needs || !checkpoint) return;
-  const Strings& known = workshop_.catalogue.environments.at(stack.needs->environment).model_types;
-  if (!known.empty() && !contains(known, checkpoint->model_type)) {
-    throw Failure(Status::unsupported, "transformers has no {} model for {}",
-                  stack.needs->environment, checkpoint->model_type);
-  }
+  if (!stack.needs || !checkpoint) return;
+  auto failure = objection(checkpoint->signature, plan.cases.front());
+  if (!failure && plan.default_stacks)
+    failure = objection(stack, checkpoint->signature, plan.cases.front());
+  if (failure) throw Failure(*failure);
 }
 
 WorkerSpec Provisioner::worker(const Contender& contender,
@@ -89,7 +96,11 @@ WorkerSpec Provisioner::worker(const Contender& contender,
                   .options = contender.options,
                   .seed = workshop_.plan.seed,
                   .trust_remote_code = workshop_.plan.trust_remote_code};
-  if (checkpoint) spec.model_dir = checkpoint->folder;
+  if (checkpoint) {
+    spec.model_dir = checkpoint->folder;
+    spec.family = checkpoint->signature.family;
+    spec.config = checkpoint->signature.config;
+  }
   if (!stack.needs || !checkpoint) {
     spec.command = python_worker(python_for_script(contender), workshop_.paths);
     spec.artifact = contender.script;
@@ -101,7 +112,7 @@ WorkerSpec Provisioner::worker(const Contender& contender,
   if (stack.native) {
     spec.command = {{workshop_.paths.libexec / stack.native->executable}};
     spec.runtime = find_runtime(python, *stack.needs, *stack.native);
-    spec.artifact = export_graph(stack.native->graph, *checkpoint);
+    spec.artifact = export_graph(stack.native->graph, *checkpoint, workshop_, pythons_);
   } else {
     spec.command = python_worker(python, workshop_.paths);
     // The frameworks key what they keep here by version and graph themselves.
@@ -118,35 +129,6 @@ Path Provisioner::find_runtime(const Path& python, const Needs& needs, const Nat
   }
   throw Failure(Status::setup_failed, "{} has no {}; use a newer release of it",
                 needs.modules.front(), stem.string());
-}
-
-Path Provisioner::export_graph(const Export& graph, const Checkpoint& checkpoint) {
-  const Path python = pythons_.for_job(graph.needs);
-  const auto build = [&](const Path& folder) {
-    workshop_.progress.stage(fmt::format("Exporting {} to {}", checkpoint.name, graph.format));
-    // No extent of 1, which an exporter would take for a constant; and no user's texts in the
-    // cache.
-    InputRecipe recipe = checkpoint.recipe;
-    recipe.texts.clear();
-    const Path example = folder / "example.safetensors";
-    write_inputs(recipe, 2, std::min(8, checkpoint.max_tokens.value_or(8)), example);
-    try {
-      pythons_.ask(python, {{"op", "export"},
-                            {"model_dir", checkpoint.folder},
-                            {"trust_remote_code", workshop_.plan.trust_remote_code},
-                            {"format", graph.format},
-                            {"inputs", example},
-                            {"output", folder}});
-    } catch (const InputError& error) {
-      throw Failure(Status::setup_failed, "{}", error.what());
-    }
-  };
-  const Cache::Key key{
-      CacheKind::exports,
-      fmt::format("{}, {}", checkpoint.name, graph.format),
-      {checkpoint.identity, graph.format, pythons_.identity(python, graph.needs), MLRACE_VERSION},
-      graph.file};
-  return workshop_.cache.obtain(key, build) / graph.file;
 }
 
 }  // namespace mlrace

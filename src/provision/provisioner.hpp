@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -15,12 +16,10 @@ using Provided = std::variant<WorkerSpec, Failure>;
 /// All that the races on one model need.
 struct Field {
   std::optional<Checkpoint> checkpoint;
-  std::vector<Provided> workers;      ///< One for each of the plan's contenders.
+  /// For fp32 and each precision of the plan, one for each of its contenders.
+  std::map<std::string, std::vector<Provided>> workers;
   std::optional<Provided> reference;  ///< PyTorch eager, where there is a model.
 };
-
-/// Why the stack cannot run the case on any model, if it cannot.
-std::optional<Failure> objection(const Stack& stack, const Case& spec);
 
 /// Gets models, environments and exported graphs ready, ahead of any timing.
 class Provisioner {
@@ -30,6 +29,11 @@ class Provisioner {
   /// Throws InputError. It installs no framework, so that a bad model is reported early.
   Source fetch(const Model& model) { return fetch_model(model, workshop_, pythons_); }
 
+  /// Needs no weights. Throws InputError and Failure.
+  Signature inspect(const Model& model) {
+    return read_signature(model, fetch(model), workshop_, pythons_);
+  }
+
   /// A contender that cannot be set up becomes a Failure in the field. Throws InputError.
   Field provide(const Model& model, const Source& source);
   /// The same for the user's own code, with no model.
@@ -37,11 +41,11 @@ class Provisioner {
 
  private:
   Field field_for(std::optional<Checkpoint> checkpoint);
-  Provided try_worker(const Contender& contender, const std::optional<Checkpoint>& checkpoint);
+  Provided try_worker(const Contender& contender, const std::optional<Checkpoint>& checkpoint,
+                      const std::string& precision);
   WorkerSpec worker(const Contender& contender, const std::optional<Checkpoint>& checkpoint);
   void check_is_wanted(const Stack& stack, const std::optional<Checkpoint>& checkpoint) const;
   Path find_runtime(const Path& python, const Needs& needs, const NativeWorker& native);
-  Path export_graph(const Export& graph, const Checkpoint& checkpoint);
 
   const Workshop& workshop_;
   Pythons pythons_;

@@ -39,6 +39,33 @@ Caveat mixed_precision(const CaseResult& outcome) {
                      outcome.spec.precision);
 }
 
+Caveat unequal_adapters(const CaseResult& outcome) {
+  std::map<std::pair<std::int64_t, std::string>, Strings> names_by_adapters;
+  for (const Result& result : outcome.results) {
+    const auto count = setting_of<std::int64_t>(result.effective, "trainable_parameters");
+    if (result.status != Status::ok || !count) continue;
+    const auto layers = setting_of<std::string>(result.effective, "lora_layers");
+    names_by_adapters[{*count, layers.value_or("its own layers")}].push_back(result.name);
+  }
+  if (!outcome.spec.rank || names_by_adapters.size() < 2) return std::nullopt;
+  Strings parts;
+  for (const auto& [adapters, names] : names_by_adapters) {
+    parts.push_back(
+        fmt::format("{} in {}, on {}", adapters.first, enumerate(names), adapters.second));
+  }
+  return fmt::format("Not like for like: the trainable parameters are {}.", join(parts, "; "));
+}
+
+Caveat agreement_notes(const CaseResult& outcome) {
+  Strings notes;
+  for (const Result& result : outcome.results) {
+    if (result.status == Status::ok && result.agreement.note) {
+      notes.push_back(fmt::format("As for {}, {}.", result.name, *result.agreement.note));
+    }
+  }
+  return notes.empty() ? Caveat() : join(notes, " ");
+}
+
 Caveat other_threads(const CaseResult& outcome) {
   const Strings names = ranked_where(outcome, [&](const Result& result) {
     const auto threads = setting_of<std::int64_t>(result.effective, "threads");
@@ -111,9 +138,10 @@ Caveat schedule(const CaseResult& outcome) {
 Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, const Track& track) {
   Strings caveats;
   for (const Caveat& caveat :
-       {interruption(outcome), mixed_precision(outcome), other_threads(outcome),
-        unchecked(outcome, track.referee), too_few_samples(outcome, track.rules),
-        unsettled(lanes, track.rules), contention(outcome), schedule(outcome)}) {
+       {interruption(outcome), mixed_precision(outcome), unequal_adapters(outcome),
+        agreement_notes(outcome), other_threads(outcome), unchecked(outcome, track.referee),
+        too_few_samples(outcome, track.rules), unsettled(lanes, track.rules), contention(outcome),
+        schedule(outcome)}) {
     if (caveat) caveats.push_back(*caveat);
   }
   return caveats;

@@ -49,11 +49,12 @@ const TensorInfo& counterpart(const std::string& name, const TensorFile& referen
 }  // namespace
 
 double relative_error(const Path& reference, const Path& candidate,
-                      const std::optional<Path>& inputs) {
+                      const std::optional<Path>& inputs, const std::optional<std::string>& only) {
   TensorFile expected_file(reference);
   TensorFile actual_file(candidate);
   double worst = 0;
   for (const auto& [name, expected] : expected_file.tensors()) {
+    if (only && name != *only) continue;
     const TensorInfo& actual = counterpart(name, expected_file, actual_file);
     if (actual.shape != expected.shape) {
       throw Error("its {} is {}, and the reference's is {}", name, format_shape(actual.shape),
@@ -78,6 +79,23 @@ double relative_error(const Path& reference, const Path& candidate,
     if (distance > 0) worst = std::max(worst, error);
   }
   return worst;
+}
+
+std::optional<Output> read_output(const Path& path, const std::string& name) {
+  constexpr std::size_t kMostValues = 1U << 26U;
+  TensorFile file(path);
+  const auto found = file.tensors().find(name);
+  if (found == file.tensors().end()) return std::nullopt;
+  const TensorInfo& tensor = found->second;
+  if (tensor.elements > kMostValues) throw Error("its {} is {}", name, format_shape(tensor.shape));
+  return Output{tensor.shape, file.values(tensor, 0, tensor.elements)};
+}
+
+Output read_main_output(const Path& path, const std::string& name) {
+  const auto tensors = TensorFile(path).tensors();
+  auto output = read_output(path, tensors.size() == 1 ? tensors.begin()->first : name);
+  if (!output) throw Error("it has no output named '{}'", name);
+  return std::move(*output);
 }
 
 }  // namespace mlrace

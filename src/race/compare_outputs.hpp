@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
-#include "core/files.hpp"
+#include "protocol/tensor_file.hpp"
 
 namespace mlrace {
 
@@ -11,8 +13,21 @@ namespace mlrace {
 /// names. Positions that the attention mask in `inputs` marks as padding are left out, since
 /// frameworks fill them differently.
 ///
-/// Throws Error if an output is missing, has another shape or cannot be read.
+/// With `only`, no other output counts. Throws Error if an output is missing, has another shape or
+/// cannot be read.
 double relative_error(const Path& reference, const Path& candidate,
-                      const std::optional<Path>& inputs);
+                      const std::optional<Path>& inputs,
+                      const std::optional<std::string>& only = {});
+
+/// An output that is small enough to hold whole.
+struct Output {
+  Shape shape;
+  std::vector<double> values;
+};
+
+/// Empty if the file has no such output. Throws Error.
+std::optional<Output> read_output(const Path& path, const std::string& name);
+/// The output `name`, or the file's only one. Throws Error.
+Output read_main_output(const Path& path, const std::string& name);
 
 }  // namespace mlrace

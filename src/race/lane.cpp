@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 
 #include "race/stopwatch.hpp"
 #include "race/warm_up.hpp"
@@ -23,6 +24,7 @@ constexpr Seconds kPlateauTime{1};
 
 Lane::Lane(const Entry& entry, Track& track)
     : runner_(*entry.runner),
+      in_fp32_(entry.in_fp32),
       track_(track),
       may_be_reference_(entry.may_be_reference),
       result_{.name = entry.name, .stack = entry.stack} {}
@@ -47,6 +49,7 @@ void Lane::stop() { runner_.stop(); }
 void Lane::launch() {
   const bool is_first = ++result_.launches == 1;
   track_.listener.launching(name(), result_.launches);
+  check_in_fp32();
   const Runner::Start start = runner_.start();
   if (is_first && start.load_time) result_.load_ms = to_ms(*start.load_time);
   result_.versions = start.versions;
@@ -59,9 +62,10 @@ void Lane::launch() {
   announce(undisturbed ? Phase::first : Phase::discarded, first);
 
   // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
-  // on later calls. The user's own step may have state, so only its first call can be compared.
-  const bool is_stateless = track_.spec.model && track_.spec.task == "forward";
-  const auto first_outputs = runner_.outputs();
+  // on later calls. Training, and the user's own step, have state, so only first calls compare.
+  const bool is_stateless = track_.spec.model && !track_.spec.trains();
+  const Evidence evidence = track_.referee.collect(
+      runner_, [&] { announce(Phase::warmup, runner_.call(1).calls.front()); });
   warm_up(first);
   const auto warm_outputs = is_stateless ? runner_.outputs() : std::nullopt;
   const Settings earlier = result_.effective;
@@ -70,8 +74,26 @@ void Lane::launch() {
   if (earlier.contains("compile_cache")) {
     result_.effective["compile_cache"] = earlier.at("compile_cache");
   }
-  judge(first_outputs);
-  if (warm_outputs) judge(warm_outputs);
+  judge(evidence);
+  if (warm_outputs) judge({*warm_outputs});
+}
+
+void Lane::check_in_fp32() {
+  Runner* runner = std::exchange(in_fp32_, nullptr);
+  if (runner == nullptr) return;
+  Evidence evidence;
+  try {
+    evidence = track_.referee.examine(*runner);
+  } catch (const Failure& failure) {
+    runner->stop();
+    if (failure.status() != Status::out_of_memory) throw;
+    result_.agreement.note = "it is not checked in fp32, which does not fit in memory";
+  }
+  runner->stop();
+  const Judgement judgement = track_.referee.judge(evidence, "fp32", /*may_be_reference=*/false);
+  if (!judgement.is_mismatch()) return;
+  result_.agreement = judgement.agreement;
+  throw Failure(Status::wrong_output, "in fp32, {}", judgement.fault);
 }
 
 void Lane::warm_up(Call first) {
@@ -111,13 +133,17 @@ void Lane::read_settings() {
   }
 }
 
-void Lane::judge(const std::optional<Path>& outputs) {
+void Lane::judge(const Evidence& evidence) {
   const auto precision = setting_of<std::string>(result_.effective, "precision");
-  const auto [agreement, fault] =
-      track_.referee.judge(outputs, precision.value_or(track_.spec.precision), may_be_reference_);
-  const bool mismatch = agreement.state == AgreementState::mismatch;
-  if (mismatch || agreement.error >= result_.agreement.error) result_.agreement = agreement;
-  if (mismatch) throw Failure(Status::wrong_output, "{}", fault);
+  const Judgement judgement =
+      track_.referee.judge(evidence, precision.value_or(track_.spec.precision), may_be_reference_);
+  // The worst of all its checks stands.
+  const Agreement& found = judgement.agreement;
+  Agreement& worst = result_.agreement;
+  const auto note = worst.note ? worst.note : found.note;
+  if (std::tie(found.state, found.error) >= std::tie(worst.state, worst.error)) worst = found;
+  worst.note = note;
+  if (judgement.is_mismatch()) throw Failure(Status::wrong_output, "{}", judgement.fault);
 }
 
 std::optional<LaneTurn> Lane::take_turn() {

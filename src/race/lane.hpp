@@ -17,6 +17,8 @@ struct Entry {
   std::string stack;
   Runner* runner = nullptr;
   bool may_be_reference = false;
+  /// The same contender in fp32, to be checked first: a lower precision's rounding can hide a bug.
+  Runner* in_fp32 = nullptr;
 };
 
 /// What the lanes of one case share.
@@ -78,15 +80,16 @@ class Lane {
 
  private:
   void launch();
+  void check_in_fp32();
   void warm_up(Call first);
-
   void read_settings();
-  void judge(const std::optional<Path>& outputs);
+  void judge(const Evidence& evidence);
   std::vector<Call> charged_calls(int count);
   void announce(Phase phase, Call call);
   void fail(const Failure& failure);
 
   Runner& runner_;
+  Runner* in_fp32_;
   Track& track_;
   bool may_be_reference_;
   Result result_;

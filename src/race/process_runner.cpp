@@ -40,11 +40,11 @@ Runner::Start ProcessRunner::start() {
 }
 
 // A case's peak memory must not inherit another's, so a worker stays only if it gives back what its
-// last case took, and its peak can be reset.
+// last case took, and its peak can be reset. One that has trained no longer holds the checkpoint.
 bool ProcessRunner::can_reuse() {
   constexpr double kLeftoverShare = 0.1;
   constexpr Bytes kSmallLeftover = 16 * kMiB;
-  if (!worker_.reusable || !venue_.pool.is_alive(name_)) return false;
+  if (!worker_.reusable || spec_.trains() || !venue_.pool.is_alive(name_)) return false;
   try {
     Resident& resident = venue_.pool.activate(name_);
     resident.client.release();

@@ -6,6 +6,8 @@
 
 #include "core/error.hpp"
 #include "race/compare_outputs.hpp"
+#include "race/compare_tokens.hpp"
+#include "race/compare_training.hpp"
 
 namespace mlrace {
 namespace {
@@ -23,31 +25,42 @@ std::optional<double> reduced_limit(const std::string& precision) {
   return std::nullopt;
 }
 
-std::optional<Path> outputs_of(Runner& runner) {
-  runner.start();
-  runner.call(1);
-  return runner.outputs();
-}
-
 }  // namespace
 
-Referee::Judgement Referee::judge(const std::optional<Path>& outputs, const std::string& precision,
-                                  bool may_be_reference) {
-  if (!outputs) return {};
-  if (!expected_ && may_be_reference) {
-    // Against itself, which only a NaN or a damaged file can fail.
-    Judgement own = compare(*outputs, *outputs, precision);
-    if (own.agreement.state == AgreementState::match) {
-      expected_ = outputs;
+Evidence Referee::collect(Runner& runner, const std::function<void()>& call) const {
+  const bool trains = source_.check == Check::training || source_.check == Check::adapters;
+  Evidence evidence;
+  while (const auto outputs = runner.outputs()) {
+    evidence.push_back(*outputs);
+    if (!trains || std::ssize(evidence) == kTrainingCallsToCheck) break;
+    call();
+  }
+  return evidence;
+}
+
+Evidence Referee::examine(Runner& runner) const {
+  runner.start();
+  runner.call(1);
+  return collect(runner, [&] { runner.call(1); });
+}
+
+Judgement Referee::judge(const Evidence& evidence, const std::string& precision,
+                         bool may_be_reference) {
+  if (evidence.empty()) return {};
+  if (expected_.empty() && may_be_reference) {
+    // Against itself, which only a NaN, unmoved weights or a damaged file can fail.
+    Judgement own = compare(evidence, evidence, precision);
+    if (!own.is_mismatch()) {
+      expected_ = evidence;
       expected_precision_ = precision;
     }
     return own;
   }
   run_reference();
-  was_missed_ = !expected_;
-  Judgement judgement = expected_ ? compare(*expected_, *outputs, precision) : Judgement{};
+  was_missed_ = expected_.empty();
+  Judgement judgement = was_missed_ ? Judgement{} : compare(expected_, evidence, precision);
   std::error_code ignored;
-  std::filesystem::remove(*outputs, ignored);
+  for (const Path& file : evidence) std::filesystem::remove(file, ignored);
   return judgement;
 }
 
@@ -60,7 +73,7 @@ void Referee::run_reference() {
   Runner* runner = std::exchange(source_.runner, nullptr);
   if (runner == nullptr) return;
   try {
-    expected_ = outputs_of(*runner);
+    expected_ = examine(*runner);
   } catch (const Failure& failure) {
     runner->stop();
     source_.absence = failure.what();
@@ -70,8 +83,9 @@ void Referee::run_reference() {
 double Referee::scaled_limit() {
   if (Runner* runner = std::exchange(source_.exact_runner, nullptr)) {
     try {
-      const auto exact = outputs_of(*runner);
-      if (exact && expected_) own_error_ = relative_error(*exact, *expected_, source_.inputs);
+      const Evidence exact = examine(*runner);
+      if (!exact.empty() && !expected_.empty())
+        own_error_ = distance(exact.front(), expected_.front());
     } catch (const Error&) {
       own_error_ = 0;  // Without the evidence, the strict limit stands.
     }
@@ -80,19 +94,37 @@ double Referee::scaled_limit() {
   return std::clamp(kOwnErrorFactor * own_error_, kFp32Limit, kLargestFp32Limit);
 }
 
-Referee::Judgement Referee::compare(const Path& expected, const Path& actual,
-                                    const std::string& precision) {
-  double error = 0;
+double Referee::distance(const Path& expected, const Path& actual) const {
+  if (source_.check == Check::tokens) return relative_error(expected, actual, {}, "logits");
+  return relative_error(expected, actual, source_.inputs);
+}
+
+Judgement Referee::compare(const Evidence& expected, const Evidence& actual,
+                           const std::string& precision) {
+  // The user's first contender, as the reference, may be the less precise of the two.
+  const auto reduced = std::max(reduced_limit(precision), reduced_limit(expected_precision_));
   try {
-    error = relative_error(expected, actual, source_.inputs);
+    switch (source_.check) {
+      case Check::tensors:
+        return compare_tensors(expected.front(), actual.front(), reduced);
+      case Check::tokens:
+        return compare_generation(expected.front(), actual.front(), reduced);
+      case Check::training:
+      case Check::adapters:
+        break;
+    }
+    return compare_training(expected, actual, {source_.check == Check::adapters, reduced});
   } catch (const Error& fault) {
     return {{AgreementState::mismatch}, fault.what()};
   }
-  if (std::isinf(error)) return {{AgreementState::mismatch}, "its output holds NaN or infinity"};
+}
+
+Judgement Referee::compare_tensors(const Path& expected, const Path& actual,
+                                   std::optional<double> reduced) {
+  const double error = distance(expected, actual);
+  if (std::isinf(error)) throw Error("its output holds NaN or infinity");
   if (error <= kFp32Limit) return {{AgreementState::match, error, kFp32Limit}};
 
-  // The user's first contender, as the reference, may be the less precise of the two.
-  const auto reduced = std::max(reduced_limit(precision), reduced_limit(expected_precision_));
   double limit = reduced.value_or(kFp32Limit);
   if (!reduced && error <= kLargestFp32Limit) limit = scaled_limit();
   if (error <= limit) {
@@ -102,6 +134,15 @@ Referee::Judgement Referee::compare(const Path& expected, const Path& actual,
       {AgreementState::mismatch, error, limit},
       fmt::format("its output is {:.1e} from the reference's (relative L2; the limit is {:.1e})",
                   error, limit)};
+}
+
+Judgement Referee::compare_generation(const Path& expected, const Path& actual,
+                                      std::optional<double> reduced) {
+  // The user's own code may give tokens alone.
+  Judgement logits{{AgreementState::match, std::nullopt, reduced.value_or(kFp32Limit)}};
+  if (TensorFile(actual).tensors().contains("logits"))
+    logits = compare_tensors(expected, actual, reduced);
+  return logits.is_mismatch() ? logits : compare_tokens(expected, actual, logits.agreement);
 }
 
 }  // namespace mlrace

@@ -1,11 +1,21 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "race/interfaces.hpp"
+#include "race/judgement.hpp"
 
 namespace mlrace {
+
+/// What agreement means in a case.
+enum class Check {
+  tensors,   ///< The outputs are the same.
+  training,  ///< The losses are the same, and the weights move.
+  adapters,  ///< The first loss is the same, and only the adapters move.
+  tokens,    ///< The same tokens are generated, near-ties aside.
+};
 
 /// Where a case's right answer comes from.
 struct Reference {
@@ -16,22 +26,22 @@ struct Reference {
   /// Why there is neither a runner nor a contender to serve as one.
   std::optional<std::string> absence;
   std::optional<Path> inputs;
+  Check check = Check::tensors;
 };
 
 /// Judges whether contenders compute what the reference computes.
 class Referee {
  public:
-  struct Judgement {
-    Agreement agreement;
-    std::string fault;  ///< Why it is a mismatch.
-  };
-
   explicit Referee(Reference reference) : source_(std::move(reference)) {}
 
-  /// Judges `outputs`, computed in `precision`, and deletes the file. If there is no reference yet
+  /// The evidence from a runner that has made its first call. `call` makes any further one.
+  Evidence collect(Runner& runner, const std::function<void()>& call) const;
+  /// Starts a runner that is not being timed, and collects its evidence. Throws Failure.
+  Evidence examine(Runner& runner) const;
+
+  /// Judges what was computed in `precision`, and deletes the files. If there is no reference yet
   /// and `may_be_reference`, they become it.
-  Judgement judge(const std::optional<Path>& outputs, const std::string& precision,
-                  bool may_be_reference);
+  Judgement judge(const Evidence& evidence, const std::string& precision, bool may_be_reference);
 
   /// Why there is no reference, if it was needed and could not be had.
   [[nodiscard]] std::optional<std::string> absence() const;
@@ -39,10 +49,15 @@ class Referee {
  private:
   void run_reference();
   double scaled_limit();
-  Judgement compare(const Path& expected, const Path& actual, const std::string& precision);
+  [[nodiscard]] double distance(const Path& expected, const Path& actual) const;
+  Judgement compare(const Evidence& expected, const Evidence& actual, const std::string& precision);
+  Judgement compare_tensors(const Path& expected, const Path& actual,
+                            std::optional<double> reduced);
+  Judgement compare_generation(const Path& expected, const Path& actual,
+                               std::optional<double> reduced);
 
   Reference source_;
-  std::optional<Path> expected_;
+  Evidence expected_;
   std::string expected_precision_ = "fp32";
   double own_error_ = 0;  // The reference's distance from fp64, once that has been measured.
   bool was_missed_ = false;

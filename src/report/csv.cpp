@@ -68,6 +68,14 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("agreement_error", result.agreement.error);
   column("protocol", run.plan.rules.protocol);
   column("cpu", run.machine.cpu);
+  column("api", outcome.spec.api);
+  column("image_size", outcome.spec.image_size);
+  column("new_tokens", outcome.spec.new_tokens);
+  column("rank", outcome.spec.rank);
+  column("first_token_ms", result.first_token_ms);
+  column("decode_tokens_per_s", result.decode_tokens_per_s);
+  column("trainable_parameters",
+         setting_of<std::int64_t>(result.effective, "trainable_parameters"));
   column("caveats", join(outcome.verdict.caveats, " "));
 }
 

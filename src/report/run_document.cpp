@@ -1,71 +1,15 @@
 #include "report/run_document.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/core.h>
 
+#include "report/case_table.hpp"
 #include "report/sentence.hpp"
 #include "report/winner_map.hpp"
 
 namespace mlrace {
 namespace {
-
-std::string number(Figure figure) { return figure ? format_number(*figure) : "-"; }
-
-std::string seconds(Figure ms) { return ms ? fmt::format("{:.2f}", *ms / 1000) : "-"; }
-
-std::string latency_interval(const Latency& latency) {
-  return latency.low ? number(latency.low) + "-" + number(latency.high) : "-";
-}
-
-std::string ratio(const Estimate& ratio, bool is_leader) {
-  if (!ratio.value) return "-";
-  if (is_leader || !ratio.low || !ratio.high) return fmt::format("{:.2f}x", *ratio.value);
-  return fmt::format("{:.2f}x ({:.2f}-{:.2f})", *ratio.value, *ratio.low, *ratio.high);
-}
-
-std::string first_call(const Result& result) {
-  const bool cached = setting_of<std::string>(result.effective, "compile_cache") == "warm";
-  return (cached ? "*" : "") + seconds(result.first_call_ms);
-}
-
-Grid::Row row_of(const Result& result, const CaseResult& outcome, bool classic) {
-  if (result.status != Status::ok) {
-    return {{result.name},
-            is_failure(result.status) ? Tone::bad : Tone::quiet,
-            fmt::format("{}: {}", name_of(result.status), result.reason.value_or(""))};
-  }
-  const Strings& fastest = outcome.verdict.fastest;
-  const Latency& latency = result.latency_ms;
-  return {{result.name, number(classic ? latency.mean : latency.median),
-           classic ? number(latency.stdev) : latency_interval(latency),
-           ratio(result.ratio, !fastest.empty() && fastest.front() == result.name),
-           number(result.throughput.value), seconds(result.load_ms), first_call(result),
-           result.peak_rss_mib ? fmt::format("{:.0f}", *result.peak_rss_mib) : "-",
-           std::string(name_of(result.agreement.state))},
-          contains(fastest, result.name) ? Tone::good : Tone::plain};
-}
-
-Grid table_of(const CaseResult& outcome, bool classic) {
-  Grid grid{{{"contender"},
-             {classic ? "mean ms" : "median ms", true},
-             {classic ? "st. dev." : "95% interval", true, 3},
-             {"vs fastest"},
-             {"samples/s", true, 4},
-             {"load s", true, 2},
-             {"first s", true, 1},
-             {"peak MiB", true},
-             {"output"}}};
-  std::vector<const Result*> ranked;
-  ranked.reserve(outcome.results.size());
-  for (const Result& result : outcome.results) ranked.push_back(&result);
-  std::ranges::stable_sort(ranked, {}, [](const Result* result) {
-    return std::pair(result->status != Status::ok, result->ratio.value.value_or(HUGE_VAL));
-  });
-  for (const Result* result : ranked) grid.rows.push_back(row_of(*result, outcome, classic));
-  return grid;
-}
 
 void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
               bool name_precision) {
@@ -80,7 +24,7 @@ void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
     document.emplace_back(Paragraph{"too_long. " + verdict_sentence(outcome, rules), Tone::quiet});
     return;
   }
-  document.emplace_back(table_of(outcome, rules.protocol == Protocol::classic));
+  document.emplace_back(case_table(outcome, rules.protocol));
   const bool any_ranked = outcome.verdict.kind != VerdictKind::none;
   document.emplace_back(Paragraph{
       any_ranked ? verdict_sentence(outcome, rules) : "Nothing was measured.", Tone::strong});
@@ -94,6 +38,10 @@ std::string setting_line(const Run& run, bool one_precision) {
   const Plan& plan = run.plan;
   const Case& spec = plan.cases.at(0);
   Strings parts{spec.task};
+  if (spec.new_tokens)
+    parts.push_back(count_of(static_cast<std::size_t>(*spec.new_tokens), "new token"));
+  if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
+  if (spec.api == "high") parts.emplace_back("high-level APIs at their defaults");
   if (one_precision) parts.push_back(spec.precision);
   parts.push_back(count_of(static_cast<std::size_t>(spec.threads), "thread"));
   if (std::ranges::count(plan.models, Weights::random, &Model::weights) > 0) {
@@ -111,7 +59,7 @@ std::string setting_line(const Run& run, bool one_precision) {
 bool used_compile_cache(const Run& run) {
   return std::ranges::any_of(run.cases, [](const auto& entry) {
     return std::ranges::any_of(entry.second.results, [](const Result& result) {
-      return result.status == Status::ok && first_call(result).starts_with('*');
+      return result.status == Status::ok && found_compiled_code(result);
     });
   });
 }

@@ -22,23 +22,23 @@ std::string names_in(const Verdict& verdict) {
 // Adds to `key` the signs that the map uses.
 void add_map(Document& document, const std::vector<const CaseResult*>& sweep,
              std::set<std::string>& key) {
-  std::map<int, std::map<int, std::string>> cells;
-  std::set<int> seqs;
+  std::map<int, std::map<std::optional<int>, std::string>> cells;
+  std::map<std::optional<int>, std::string> seqs;
   for (const CaseResult* outcome : sweep) {
     const Verdict& verdict = outcome->verdict;
     const bool is_qualified = verdict.kind >= VerdictKind::winner && !qualifier(*outcome).empty();
     cells[outcome->spec.batch][outcome->spec.seq] =
         names_in(verdict) + (is_qualified ? " (!)" : "");
-    seqs.insert(outcome->spec.seq);
+    seqs[outcome->spec.seq] = describe_sample(outcome->spec);
     if (verdict.kind == VerdictKind::tie) key.insert("a = b: a tie.");
     if (verdict.kind == VerdictKind::unresolved) key.insert("a ~ b: too close to call.");
     if (is_qualified) key.insert("(!): qualified; see the case above.");
   }
   Grid grid{{{""}}};
-  for (const int seq : seqs) grid.columns.push_back({fmt::format("seq {}", seq)});
+  for (const auto& [seq, title] : seqs) grid.columns.push_back({title});
   for (auto& [batch, by_seq] : cells) {
     Grid::Row& row = grid.rows.emplace_back(Grid::Row{{fmt::format("batch {}", batch)}});
-    for (const int seq : seqs) row.cells.push_back(by_seq[seq]);
+    for (const auto& [seq, title] : seqs) row.cells.push_back(by_seq[seq]);
   }
   const Case& spec = sweep.front()->spec;
   document.emplace_back(Heading{

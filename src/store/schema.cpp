@@ -36,7 +36,8 @@ CREATE TABLE samples (
   round INTEGER,
   phase TEXT NOT NULL,
   wall_ns INTEGER NOT NULL,
-  cpu_ns INTEGER NOT NULL
+  cpu_ns INTEGER NOT NULL,
+  first_token_ns INTEGER
 );
 CREATE INDEX samples_by_case ON samples (run, position);
 )sql"};

@@ -98,11 +98,12 @@ void Store::add_samples(const std::string& run, std::size_t position, const std:
     SQLite::Statement insert(
         *database_,
         "INSERT INTO samples (run, position, contender, launch, phase, wall_ns,"
-        " cpu_ns, round) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
+        " cpu_ns, round, first_token_ns) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, "
+        "-1))");
     for (const auto& [launch, round, phase, call] : samples) {
       SQLite::bind(insert, run, as_integer(position), contender, launch,
                    std::string(name_of(phase)), call.wall.count(), call.cpu.count(),
-                   round.value_or(0));
+                   round.value_or(0), call.first_token ? call.first_token->count() : -1);
       insert.exec();
       insert.reset();
     }

@@ -44,12 +44,13 @@ class OnnxRuntime final : public worker::Runtime {
     Shapes shapes;
     for (const std::string& name : input_names_) {
       const auto input = std::ranges::find(inputs_, name, &worker::Input::name);
-      if (input == inputs_.end() || input->dtype != "I64") {
+      if (input == inputs_.end()) {
         throw Failure(Status::unsupported, "the graph needs an input '{}' that is not given", name);
       }
-      values_.push_back(api_.make(kCreateTensorWithDataAsOrtValue, kReleaseValue, memory_.get(),
-                                  input->data.data(), input->data.size(), input->shape.data(),
-                                  input->shape.size(), ElementType::int64));
+      values_.push_back(api_.make(
+          kCreateTensorWithDataAsOrtValue, kReleaseValue, memory_.get(), input->data.data(),
+          input->data.size(), input->shape.data(), input->shape.size(),
+          input->dtype == "I64" ? ElementType::int64 : ElementType::float32));
       value_list_.push_back(values_.back().get());
       shapes[name] = input->shape;
     }
@@ -79,11 +80,7 @@ class OnnxRuntime final : public worker::Runtime {
     return {{output_name_, "F32", shape, std::as_bytes(values)}};
   }
 
-  [[nodiscard]] Settings effective() const override {
-    Settings settings = settings_;
-    if (!outputs().empty()) settings["precision"] = "fp32";
-    return settings;
-  }
+  [[nodiscard]] Settings effective() const override { return settings_; }
 
   void release() override {
     output_.reset();
@@ -112,6 +109,7 @@ class OnnxRuntime final : public worker::Runtime {
     settings_ = {
         {"threads", count_threads() - threads_before + 1},
         {"device", "cpu"},  // No other provider is registered, so no node can be elsewhere.
+        {"precision", request.precision},  // The graph's own, which is checked as it is made.
         {"optimization", optimization},
         {"spinning", spinning}};
   }

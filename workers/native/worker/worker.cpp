@@ -102,7 +102,7 @@ class Server {
       return request.at(key).get<std::optional<std::string>>().value_or("");
     };
     runtime_ = load_({path("runtime"), path("artifact"), request.at("threads"),
-                      request.at("options").get<StringMap>()});
+                      request.at("options").get<StringMap>(), request.value("precision", "fp32")});
     malloc_trim(0);
     return {{"versions", runtime_->versions()}};
   }

@@ -16,6 +16,7 @@ struct LoadRequest {
   Path artifact;
   int threads = 1;
   StringMap options;
+  std::string precision;
 };
 
 struct Input {

@@ -19,7 +19,7 @@ class Checkpoint(Mapping[str, Any]):
 
     def __init__(self, model_dir: str, base_model_prefix: str) -> None:
         self._stored = {
-            _backbone_name(name, base_model_prefix): stored
+            backbone_name(name, base_model_prefix): stored
             for name, stored in index(model_dir).items()
         }
         for name in _TIED_TO_SHARED:
@@ -28,6 +28,9 @@ class Checkpoint(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         return self._stored[name].read().to_numpy().astype("float32", copy=False)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._stored
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._stored)
@@ -57,7 +60,7 @@ def weight_files(model_dir: str, name: str) -> list[Path]:
     return paths
 
 
-def _backbone_name(name: str, base_model_prefix: str) -> str:
+def backbone_name(name: str, base_model_prefix: str) -> str:
     parts = name.split(".")
     if parts[0] == base_model_prefix:
         del parts[0]

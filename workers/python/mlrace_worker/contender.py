@@ -32,13 +32,14 @@ class Contender:
 
     def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
         inputs = tensors.read(request["inputs"]) if request.get("inputs") else {}
-        self._step = self._loaded().prepare(Case(request["batch"], request["seq"], inputs))
+        case = Case(request["batch"], request["seq"], inputs, request.get("new_tokens"))
+        self._step = self._loaded().prepare(case)
         return {"shapes": self._step.shapes}
 
     def step(self, request: dict[str, Any]) -> dict[str, Any]:
-        call = self._prepared().call
+        call, first_token = self._prepared().call, self._prepared().first_token
         wall_clock, cpu_clock = time.perf_counter_ns, time.process_time_ns
-        wall_ns, cpu_ns = [], []
+        wall_ns, cpu_ns, first_token_ns = [], [], []
         for _ in range(request["calls"]):
             self._latest = None  # Frees the previous outputs before the clock starts.
             cpu_start = cpu_clock()
@@ -47,10 +48,15 @@ class Contender:
             end = wall_clock()
             cpu_ns.append(cpu_clock() - cpu_start)
             wall_ns.append(end - start)
-        return {"wall_ns": wall_ns, "cpu_ns": cpu_ns}
+            if first_token:
+                start = wall_clock()
+                first_token()
+                first_token_ns.append(wall_clock() - start)
+        reply = {"wall_ns": wall_ns, "cpu_ns": cpu_ns}
+        return {**reply, "first_token_ns": first_token_ns} if first_token else reply
 
     def outputs(self, request: dict[str, Any]) -> dict[str, Any]:
-        named = self._loaded().name_outputs(self._latest)
+        named = self._loaded().name_outputs(self._prepared().evidence(self._latest))
         if named:
             tensors.write(request["path"], named)
         return {"written": bool(named)}

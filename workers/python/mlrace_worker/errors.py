@@ -43,6 +43,7 @@ def classify(error: BaseException) -> str:
 def summarize(error: BaseException) -> str:
     text = " ".join(str(error).split())
     if len(text) > MAX_MESSAGE_LENGTH:
-        text = text[:MAX_MESSAGE_LENGTH] + "..."
+        # TensorFlow puts a traceback first, and the cause last.
+        text = f"{text[: MAX_MESSAGE_LENGTH // 2]} ... {text[-MAX_MESSAGE_LENGTH // 2 :]}"
     name = type(error).__name__
     return f"{name}: {text}" if text else name

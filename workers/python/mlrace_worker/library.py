@@ -12,12 +12,23 @@ from typing import Any, Callable, Iterable
 
 from .errors import InputError, MissingPackageError, UnsupportedError, summarize
 
+_AUTO_CLASSES = {
+    None: "AutoModel",
+    "decoder": "AutoModelForCausalLM",
+    "seq2seq": "AutoModelForSeq2SeqLM",
+    "speech": "AutoModelForSpeechSeq2Seq",
+}
+
+
+def require_packages(*packages: str) -> None:
+    for package in packages:
+        if importlib.util.find_spec(package) is None:
+            raise MissingPackageError(f"{package} is not installed")
+
 
 def select_framework(framework: str, *other_packages: str) -> None:
     """Call before importing transformers, which otherwise imports every framework it finds."""
-    for package in (framework, *other_packages, "transformers"):
-        if importlib.util.find_spec(package) is None:
-            raise MissingPackageError(f"{package} is not installed")
+    require_packages(framework, *other_packages, "transformers")
     for name, switch in (("torch", "USE_TORCH"), ("tensorflow", "USE_TF"), ("jax", "USE_FLAX")):
         os.environ[switch] = "1" if name == framework else "0"
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
@@ -65,6 +76,20 @@ def require_port(model_dir: str, port: str) -> None:
     model_type = _read_config(model_dir).get("model_type")
     if model_type not in ported:
         raise UnsupportedError(f"transformers has no {port} model for {model_type}")
+
+
+def auto_class(port: str, language_head: str | None) -> Any:
+    """`port` is TF, Flax, or empty for PyTorch."""
+    import transformers
+
+    return getattr(transformers, port + _AUTO_CLASSES[language_head])
+
+
+def ported_class(port: str, config: Any, language_head: str | None) -> Any:
+    found = auto_class(port, language_head)._model_mapping.get(type(config), None)
+    if found is None:
+        raise UnsupportedError(f"transformers has no {port} language model for {config.model_type}")
+    return found[0] if isinstance(found, tuple) else found
 
 
 def takes(function: Callable[..., Any], parameter: str) -> bool:

@@ -1,4 +1,4 @@
-"""Builds the PyTorch backbone, for the adapter and the set-up tools alike."""
+"""Builds the PyTorch model, for the adapter and the set-up tools alike."""
 
 from __future__ import annotations
 
@@ -11,13 +11,18 @@ from . import checkpoint, library
 from .errors import InputError, UnsupportedError, summarize
 from .tensors import Tensor
 
-
 _RELEASE = tuple(int(part) for part in transformers.__version__.split(".")[:2])
 _DTYPE_KEYWORD = "dtype" if _RELEASE >= (4, 56) else "torch_dtype"
 
+_QUERY_AND_VALUE = {
+    *("query", "value", "q", "v", "q_lin", "v_lin"),
+    *("q_proj", "v_proj", "query_proj", "value_proj"),
+}
+FUSED_ATTENTION = {"c_attn", "query_key_value", "qkv_proj", "qkv", "Wqkv", "in_proj"}
+
 
 class Backbone(torch.nn.Module):  # type: ignore[misc]
-    """Positional tensors in, the last hidden state out, as tracers and exporters need."""
+    """Positional tensors in, the hidden state or the logits out, as tracers and exporters need."""
 
     def __init__(self, model: Any, input_names: Sequence[str]) -> None:
         super().__init__()
@@ -34,27 +39,62 @@ class Backbone(torch.nn.Module):  # type: ignore[misc]
 
 def accepted_inputs(model: Any, inputs: dict[str, Tensor]) -> dict[str, Any]:
     names = library.accepted(model.forward, inputs)
-    return {name: torch.tensor(inputs[name].to_numpy()) for name in names}
+    return {name: to_input(inputs[name].to_numpy(), model) for name in names}
 
 
-def from_config(config: Any, trust_remote_code: bool) -> Any:
+def to_input(array: Any, model: Any) -> Any:
+    tensor = torch.tensor(array)
+    return tensor.to(model.dtype) if tensor.is_floating_point() else tensor
+
+
+def family_of(config: Any) -> str:
+    """See `family` in docs/protocol.md."""
+
+    def has(family: str) -> bool:
+        auto_class = library.auto_class("", family)
+        own_classes = getattr(config, "auto_map", {})
+        return type(config) in auto_class._model_mapping or auto_class.__name__ in own_classes
+
+    if getattr(config, "is_encoder_decoder", False):
+        return next((family for family in ("speech", "seq2seq") if has(family)), "encoder")
+    # BERT and XLNet have causal classes too, but their checkpoints look both ways.
+    looks_both_ways = (
+        type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.model_type == "xlnet"
+    )
+    return "decoder" if has("decoder") and not looks_both_ways else "encoder"
+
+
+def lora_targets(model: Any) -> list[str]:
+    """The names of the query and value layers, or else of the one that holds them with the key."""
+    names = {
+        name.rpartition(".")[2] for name, layer in model.named_modules() if hasattr(layer, "weight")
+    }
+    return sorted(names & _QUERY_AND_VALUE or names & FUSED_ATTENTION)
+
+
+def from_config(config: Any, trust_remote_code: bool, language_head: str | None = None) -> Any:
     _require_model(config, trust_remote_code)
+    auto_class = library.auto_class("", language_head)
     try:
-        model = transformers.AutoModel.from_config(config, trust_remote_code=trust_remote_code)
+        model = auto_class.from_config(config, trust_remote_code=trust_remote_code)
     except (ValueError, ZeroDivisionError) as error:
         raise InputError(f"config.json describes no valid model: {summarize(error)}") from error
     return model.float().eval()
 
 
 def from_checkpoint(
-    model_dir: str, trust_remote_code: bool, dtype: Any, attention: str | None
+    model_dir: str,
+    trust_remote_code: bool,
+    dtype: Any,
+    attention: str | None,
+    language_head: str | None = None,
 ) -> Any:
     config = library.load_config(model_dir, trust_remote_code)
     config.output_attentions = config.output_hidden_states = False
     _require_model(config, trust_remote_code)
     checkpoint.index(model_dir)  # Names a missing or truncated file more clearly than the loader.
     try:
-        model, report = transformers.AutoModel.from_pretrained(
+        model, report = library.auto_class("", language_head).from_pretrained(
             model_dir,
             config=config,
             **{_DTYPE_KEYWORD: dtype},

@@ -28,14 +28,26 @@ class Settings:
     mode: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
     model_dir: str = ""
+    family: str = "encoder"
+    config: Mapping[str, Any] = field(default_factory=dict)
     artifact: str = ""
     compile_cache: str = ""
     task: str = "forward"
+    api: str = "low"
+    rank: int | None = None
     precision: str = "fp32"
     device: str = "cpu"
     threads: int = 1
     seed: int = 0
     trust_remote_code: bool = False
+
+    @property
+    def language_head(self) -> str | None:
+        """The family of the language model to load; None for the backbone alone."""
+        return None if self.task == "forward" or self.family == "encoder" else self.family
+
+    def switch(self, option: str) -> bool | None:
+        return self.options[option] == "true" if option in self.options else None
 
     def require(self, **supported: tuple[str, ...]) -> None:
         """Refuses a setting that the adapter would otherwise ignore."""
@@ -49,14 +61,21 @@ class Settings:
 @dataclass(frozen=True)
 class Case:
     batch: int
-    seq: int
+    seq: int | None
     inputs: dict[str, Tensor]
+    new_tokens: int | None = None
+
+    def arrays(self) -> dict[str, Any]:
+        return {name: tensor.to_numpy() for name, tensor in self.inputs.items()}
 
 
 @dataclass(frozen=True)
 class Step:
     call: Callable[[], Any]  # Returns only once its outputs are ready.
     shapes: dict[str, list[int]]
+    first_token: Callable[[], Any] | None = None  # In generation, the same call for one token.
+    # From what `call` returned to what agreement is judged on. It is not timed.
+    evidence: Callable[[Any], Any] = lambda outputs: outputs
 
 
 class Adapter(ABC):
@@ -93,6 +112,24 @@ class Adapter(ABC):
         return errors.classify(error)
 
 
+class ModelAdapter(Adapter):
+    """An adapter with a method for each kind of step."""
+
+    def prepare(self, case: Case) -> Step:
+        if self.settings.task == "generate":
+            return self.generate(case)
+        return self.forward(case) if self.settings.task == "forward" else self.train(case)
+
+    @abstractmethod
+    def forward(self, case: Case) -> Step: ...
+
+    @abstractmethod
+    def train(self, case: Case) -> Step: ...
+
+    @abstractmethod
+    def generate(self, case: Case) -> Step: ...
+
+
 def find(name: str) -> type[Adapter]:
     module = f"{__name__}.{name}"
     if importlib.util.find_spec(module) is None:
@@ -103,9 +140,3 @@ def find(name: str) -> type[Adapter]:
 
 def shapes_of(arrays: Mapping[str, Any]) -> dict[str, list[int]]:
     return {name: list(array.shape) for name, array in arrays.items()}
-
-
-def precision_of(array: Any) -> str:
-    """An array's dtype in the words of --precision."""
-    name = getattr(array.dtype, "name", None) or str(array.dtype).rpartition(".")[2]
-    return name.replace("bfloat", "bf").replace("float", "fp")

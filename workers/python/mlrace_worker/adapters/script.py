@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import sys
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from .. import library
 from ..errors import WorkerError
 from ..tensors import Tensor
 from . import Adapter, Case, Settings, Step, shapes_of
@@ -32,6 +35,9 @@ class ScriptAdapter(Adapter):
                 seq=case.seq,
                 inputs={name: _to_array(tensor) for name, tensor in case.inputs.items()},
                 task=settings.task,
+                api=settings.api,
+                rank=settings.rank,
+                new_tokens=case.new_tokens,
                 precision=settings.precision,
                 device=settings.device,
                 threads=settings.threads,
@@ -42,7 +48,13 @@ class ScriptAdapter(Adapter):
         )
         if not callable(step):
             raise WorkerError(f"prepare(case) must return a function, not {type(step).__name__}")
-        return Step(step, shapes_of(case.inputs))
+        first_token = None
+        with suppress(ValueError):  # A built-in function may have no signature.
+            if case.new_tokens and library.takes(step, "new_tokens"):
+                if case.new_tokens > 1:
+                    first_token = functools.partial(step, new_tokens=1)
+                step = functools.partial(step, new_tokens=case.new_tokens)
+        return Step(step, shapes_of(case.inputs), first_token)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         for tensor in self.name_outputs(outputs).values():

@@ -11,7 +11,12 @@ from ..errors import UnsupportedError
 Tool = Callable[[Dict[str, Any]], Dict[str, Any]]
 
 # Imported on demand, since no one environment has the packages for all of them.
-_PLAIN_TOOLS = {"probe": "probe", "hub_files": "hub", "hub_download": "hub"}
+_PLAIN_TOOLS = {
+    "probe": "probe",
+    "hub_files": "hub",
+    "hub_download": "hub",
+    "quantize": "onnx_quantize",
+}
 _TORCH_TOOLS = {
     "describe": "describe",
     "seed": "weights",

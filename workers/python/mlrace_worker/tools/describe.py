@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 import torch
@@ -9,31 +10,36 @@ import torch
 from .. import library, torch_model
 from ..errors import UnsupportedError
 
-_INPUTS = ("input_ids", "attention_mask", "token_type_ids", "decoder_input_ids")
-
 
 def describe(request: dict[str, Any]) -> dict[str, Any]:
     trust_remote_code = bool(request.get("trust_remote_code"))
     config = library.load_config(request["model_dir"], trust_remote_code)
     with torch.device("meta"):
         model = torch_model.without_pooler(torch_model.from_config(config, trust_remote_code))
+    if hasattr(model, "get_text_features"):  # CLIP and its kin.
+        raise UnsupportedError(f"{config.model_type} has two encoders, and no single hidden state")
 
-    inputs = library.accepted(model.forward, _INPUTS)
+    inputs = library.accepted(model.forward, request["inputs"])
     text_config = config.get_text_config() if hasattr(config, "text_config") else config
-    # CLIP and its kin take text, but have no single hidden state and need the image too.
-    is_dual_encoder = hasattr(model, "get_text_features")
-    if "input_ids" not in inputs or is_dual_encoder or not hasattr(text_config, "vocab_size"):
-        raise UnsupportedError(f"{config.model_type} is not a text model; only those are supported")
+    vocab_size = getattr(text_config, "vocab_size", None)
+    if not vocab_size:
+        inputs = [name for name in inputs if not name.endswith("_ids")]
     # GPT-2 accepts token types, but has no table for them and would add word embeddings instead.
-    if "token_type_ids" in inputs and not getattr(text_config, "type_vocab_size", 0):
+    has_segments = getattr(text_config, "type_vocab_size", 0) or config.model_type == "xlnet"
+    if "token_type_ids" in inputs and not has_segments:
         inputs.remove("token_type_ids")
 
+    widths = getattr(config, "hidden_sizes", None) or [getattr(text_config, "hidden_size", None)]
+    fields = json.loads(config.to_json_string(use_diff=False), parse_constant=lambda _: None)
     return {
-        "model_type": config.model_type,
+        "family": torch_model.family_of(config),
         "inputs": inputs,
-        "vocab_size": text_config.vocab_size,
-        "special_tokens": _special_tokens(text_config),
-        "max_tokens": _max_tokens(model, text_config),
+        "vocab_size": vocab_size or 1,
+        "special_tokens": _special_tokens(text_config) if vocab_size else [],
+        "max_tokens": _max_tokens(model, text_config) if vocab_size else None,
+        "width": widths[-1],
+        "takes_lora": bool(torch_model.lora_targets(model)),
+        "config": {key: fields[key] for key in fields if key not in ("id2label", "label2id")},
     }
 
 
@@ -48,6 +54,7 @@ def _special_tokens(config: Any) -> list[int]:
 
 def _max_tokens(model: Any, config: Any) -> int | None:
     positions = getattr(config, "max_position_embeddings", None)
+    positions = getattr(config, "max_target_positions", positions)  # Whisper's.
     if not isinstance(positions, int) or positions <= 0:  # XLNet says -1, and T5 nothing.
         return None
     # RoBERTa and its kin count positions from just after the padding index.

@@ -40,6 +40,11 @@ def export(request: dict[str, Any]) -> dict[str, Any]:
     raise UnsupportedError(f"cannot export {model.config.model_type} to ONNX: {summarize(cause)}")
 
 
+def _dynamic_axes(tensor: Any) -> dict[int, str]:
+    """Images and spectrograms have the size of their config."""
+    return {0: "batch"} if tensor.is_floating_point() else {0: "batch", 1: "seq"}
+
+
 def _export_with_dynamo(backbone: Any, inputs: dict[str, Any], path: Path) -> None:
     torch.onnx.export(
         backbone,
@@ -49,11 +54,12 @@ def _export_with_dynamo(backbone: Any, inputs: dict[str, Any], path: Path) -> No
         verbose=False,
         input_names=list(inputs),
         output_names=[MODEL_OUTPUT],
-        dynamic_shapes=(tuple({0: "batch", 1: "seq"} for _ in inputs),),
+        dynamic_shapes=(tuple(map(_dynamic_axes, inputs.values())),),
     )
 
 
 def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> None:
+    axes = {name: _dynamic_axes(tensor) for name, tensor in inputs.items()}
     torch.onnx.export(
         backbone,
         tuple(inputs.values()),
@@ -62,7 +68,7 @@ def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> No
         opset_version=17,
         input_names=list(inputs),
         output_names=[MODEL_OUTPUT],
-        dynamic_axes={name: {0: "batch", 1: "seq"} for name in (*inputs, MODEL_OUTPUT)},
+        dynamic_axes={**axes, MODEL_OUTPUT: max(axes.values(), key=len)},
     )
 
 

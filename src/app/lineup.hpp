@@ -1,0 +1,32 @@
+#pragma once
+
+#include <deque>
+
+#include "provision/provisioner.hpp"
+#include "race/process_runner.hpp"
+#include "race/race.hpp"
+
+namespace mlrace {
+
+/// The runners of one case, its reference, and the race that they enter.
+class Lineup {
+ public:
+  Lineup(Race race, const Plan& plan, const Field& field, const Venue& venue);
+
+  /// `in_fp32` is the contender's worker for a check in fp32 beforehand, or null for none.
+  void enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32);
+  const Race& close_entries();
+
+ private:
+  Runner* runner(const std::string& name, const WorkerSpec& worker, const std::string& precision,
+                 const std::string& api);
+
+  Race race_;
+  const Venue& venue_;
+  std::deque<ProcessRunner> runners_;
+  const WorkerSpec* reference_ = nullptr;
+  bool has_model_reference_ = false;
+  bool reference_entered_ = false;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,69 @@
+#include "provision/objection.hpp"
+
+#include <algorithm>
+
+namespace mlrace {
+namespace {
+
+template <typename... Args>
+Failure unsupported(fmt::format_string<Args...> format, Args&&... args) {
+  return Failure(Status::unsupported, format, std::forward<Args>(args)...);
+}
+
+}  // namespace
+
+std::optional<Failure> objection(const Stack& stack, const Case& spec) {
+  if (!stack.needs) return std::nullopt;  // The user's own code answers for itself.
+  if (!contains(stack.tasks, spec.task)) {
+    return unsupported("{} runs {}, not {}", stack.name, enumerate(stack.tasks), spec.task);
+  }
+  if (!contains(stack.apis, spec.api)) return unsupported("{} has no high-level API", stack.name);
+  if (spec.precision == "tf32" && spec.device == "cpu") return unsupported("a CPU has no tf32");
+  if (!contains(stack.precisions, spec.precision)) {
+    return unsupported("{} runs in {}, not in {}", stack.name, enumerate(stack.precisions),
+                       spec.precision);
+  }
+  if (spec.trains() && spec.precision == "int8") return unsupported("int8 weights cannot train");
+  if (spec.trains() && spec.precision == "fp16") {
+    return unsupported("AdamW's state underflows in fp16; use mixed-fp16");
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> objection(const Signature& model, const Case& spec) {
+  if (spec.task == "generate" && !model.generates()) {
+    return unsupported("{} is not a model that generates", model.model_type);
+  }
+  if (spec.task == "lora" && !model.takes_lora) {
+    return unsupported("{} has no query and value layers to adapt", model.model_type);
+  }
+  if (spec.trains() && !model.generates() && !model.recipe.classifier_width) {
+    return unsupported("the config of {} gives no width for a classifier", model.model_type);
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> objection(const Stack& stack, const Signature& model, const Case& spec) {
+  if (!stack.model_types.empty() && !contains(stack.model_types, model.model_type)) {
+    return unsupported("{} has no model for {}", stack.name, model.model_type);
+  }
+  if (spec.task == "generate" && !stack.generates_with.empty() &&
+      !contains(stack.generates_with, model.family)) {
+    return unsupported("{} generates only with a {}", stack.name,
+                       enumerate(stack.generates_with, "or"));
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> overflow(const Signature& model, const Case& spec) {
+  const int prompt = spec.seq.value_or(0);
+  const int generated = spec.new_tokens.value_or(0);
+  // A separate decoder starts afresh, from one token of its own.
+  const int needed =
+      model.family == "decoder" ? prompt + generated : std::max(prompt, 1 + generated);
+  if (!model.max_tokens || needed <= *model.max_tokens) return std::nullopt;
+  return Failure(Status::too_long, "the model takes at most {} tokens{}", *model.max_tokens,
+                 spec.new_tokens ? ", the new ones included" : "");
+}
+
+}  // namespace mlrace

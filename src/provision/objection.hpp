@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "core/catalogue.hpp"
+#include "provision/signature.hpp"
+
+namespace mlrace {
+
+// What is known not to run, without trying.
+
+/// Why the stack cannot run the case on any model, if it cannot.
+std::optional<Failure> objection(const Stack& stack, const Case& spec);
+/// Why no built-in stack can do the case's task with this model, if none can.
+std::optional<Failure> objection(const Signature& model, const Case& spec);
+/// Why the stack lacks the architecture, at the versions that mlrace installs.
+std::optional<Failure> objection(const Stack& stack, const Signature& model, const Case& spec);
+
+/// A `too_long`, if the case needs more positions than the model has.
+std::optional<Failure> overflow(const Signature& model, const Case& spec);
+
+}  // namespace mlrace

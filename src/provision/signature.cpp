@@ -1,0 +1,116 @@
+#include "provision/signature.hpp"
+
+#include "core/json.hpp"
+#include "provision/model_files.hpp"
+
+namespace mlrace {
+namespace {
+
+Json ask_transformers(const Model& model, const Source& source, const Json& config,
+                      const Workshop& workshop, Pythons& pythons) {
+  constexpr std::string_view kFile = "description.json";
+  const bool trusted = workshop.plan.trust_remote_code;
+  const auto build = [&](const Path& folder) {
+    write_file(folder / kConfigFile, dump_json(config, 2));
+    for (const std::string& name : source.folder ? files_in(*source.folder) : Strings{}) {
+      if (name.ends_with(".py"))
+        std::filesystem::create_symlink(*source.folder / name, folder / name);
+    }
+    const Path python = pythons.for_job(workshop.catalogue.needs_of("torch"));
+    workshop.progress.stage("Reading " + model.name);
+    write_file(folder / kFile, dump_json(pythons.ask(python, {{"op", "describe"},
+                                                              {"model_dir", folder},
+                                                              {"trust_remote_code", trusted},
+                                                              {"inputs", known_inputs()}})));
+  };
+  const Cache::Key key{CacheKind::models,
+                       model.name + ", signature",
+                       {dump_json(config), trusted ? source.revision : "",
+                        join(known_inputs(), " "), MLRACE_VERSION}};
+  return parse_json(read_text_file(workshop.cache.obtain(key, build) / kFile));
+}
+
+// Without PyTorch, the other stacks can still run a text model on what its config says.
+Json guess(const Json& config) {
+  return {
+      {"inputs", {"input_ids", "attention_mask"}},
+      {"family", "encoder"},
+      {"vocab_size", config.at("vocab_size")},
+      {"special_tokens", Json::array()},
+      {"max_tokens", config.value("max_position_embeddings", config.value("n_positions", Json()))},
+      {"width", nullptr},
+      {"takes_lora", true},
+      {"config", config}};
+}
+
+Json describe(const Model& model, const Source& source, const Workshop& workshop,
+              Pythons& pythons) {
+  const Json config = config_for(model, source);
+  try {
+    return ask_transformers(model, source, config, workshop, pythons);
+  } catch (const Failure& failure) {
+    const auto& cases = workshop.plan.cases;
+    const bool needs_head = !cases.empty() && cases.front().task != "forward";
+    if (failure.status() != Status::setup_failed || needs_head || !config.contains("vocab_size"))
+      throw;
+    return guess(config);
+  }
+}
+
+InputRecipe recipe_from(const Json& facts, const Model& model, const Plan& plan) {
+  InputRecipe recipe{.names = inputs_to_feed(facts.at("inputs").get<Strings>()),
+                     .vocab_size = facts.at("vocab_size"),
+                     .special_tokens = facts.at("special_tokens").get<Tokens>(),
+                     .seed = plan.seed};
+  for (const auto& [key, value] : facts.at("config").items()) {
+    if (value.is_number_integer() && value > 0) recipe.extents[key] = value;
+  }
+  if (model.image_size) recipe.extents["image_size"] = *model.image_size;
+  if (facts.at("family") == "encoder") {
+    recipe.classifier_width = facts.at("width").get<std::optional<std::int64_t>>();
+  }
+  return recipe;
+}
+
+void check_options(const Model& model, const Plan& plan, const InputRecipe& recipe) {
+  if (!plan.texts.empty() && !contains(recipe.names, "input_ids")) {
+    throw InputError("{} reads no text; drop --inputs", model.name);
+  }
+  if (!model.image_size) return;
+  if (!contains(recipe.names, "pixel_values")) {
+    throw InputError("{} takes no images; drop --image-size", model.name);
+  }
+  const auto patch = recipe.extents.find("patch_size");
+  if (patch != recipe.extents.end() && *model.image_size % patch->second != 0) {
+    throw InputError("{} cuts images into patches of {}; give a multiple of that as --image-size",
+                     model.name, patch->second);
+  }
+}
+
+}  // namespace
+
+Json config_for(const Model& model, const Source& source) {
+  Json config = read_config(source.config);
+  if (model.layers) keep_layers(config, *model.layers, model.name);
+  if (model.image_size) config["image_size"] = *model.image_size;
+  return config;
+}
+
+Signature read_signature(const Model& model, const Source& source, const Workshop& workshop,
+                         Pythons& pythons) {
+  const Json facts = describe(model, source, workshop, pythons);
+  Signature signature{.model_type = read_config(source.config).at("model_type"),
+                      .family = facts.at("family"),
+                      .max_tokens = facts.at("max_tokens").get<std::optional<int>>(),
+                      .takes_lora = facts.at("takes_lora"),
+                      .config = dump_json(facts.at("config")),
+                      .recipe = recipe_from(facts, model, workshop.plan)};
+  if (signature.recipe.names.empty()) {
+    throw Failure(Status::unsupported, "{} takes no tokens, images or spectrograms by themselves",
+                  signature.model_type);
+  }
+  check_options(model, workshop.plan, signature.recipe);
+  return signature;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/result.hpp"
+
+namespace mlrace {
+
+/// The files of outputs that a launch is judged by: one for each of its first calls.
+using Evidence = std::vector<Path>;
+
+struct Judgement {
+  Agreement agreement;
+  std::string fault;  ///< Why it is a mismatch.
+
+  [[nodiscard]] bool is_mismatch() const { return agreement.state == AgreementState::mismatch; }
+};
+
+}  // namespace mlrace

@@ -1,0 +1,190 @@
+"""Keras 3 with keras-hub on any of its backends, and Keras 2 with keras-nlp."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import math
+import os
+from typing import Any, Callable
+
+from ... import generation, library, precision, runtimes, stepwise, training
+from ...errors import UnsupportedError
+from .. import Case, ModelAdapter, Settings, Step, shapes_of
+
+_STARTS = {
+    "jax": runtimes.start_jax,
+    "tensorflow": runtimes.start_tensorflow,
+    "torch": runtimes.start_torch,
+}
+
+
+class KerasAdapter(ModelAdapter):
+    packages = ("keras", "keras_hub", "keras_nlp", "jax", "tensorflow", "torch")
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        settings.require(mode=(*_STARTS, "keras2"), device=("cpu",))
+        self._is_keras_2 = settings.mode == "keras2"
+        self._backend = "tensorflow" if self._is_keras_2 else settings.mode
+        hub = "keras_nlp" if self._is_keras_2 else "keras_hub"
+        library.require_packages(self._backend, "keras", hub)
+        os.environ.update(KERAS_BACKEND=self._backend, KERAS_TORCH_DEVICE="cpu")
+        self._jit = self._choose_jit()
+        if self._backend == "torch" and self._jit:
+            runtimes.start_inductor(settings)
+        _STARTS[self._backend](settings)
+        import keras
+
+        from .loader import load_backbone
+
+        if self._is_keras_2 != keras.__version__.startswith("2."):
+            raise UnsupportedError(f"this Python has Keras {keras.__version__}")
+        keras.utils.set_random_seed(settings.seed)
+        keras.mixed_precision.set_global_policy(precision.keras_policy(settings.precision))
+        self._models = importlib.import_module(hub).models
+        self._backbone = load_backbone(self._models, settings)
+        if settings.precision == "int8":
+            self._backbone.quantize("int8", verbose=False)
+        self._model: Any = None
+        self._training: dict[str, Any] = {}
+
+    def prepare(self, case: Case) -> Step:
+        step = super().prepare(case)
+        runtimes.begin_jax_case()
+        return step
+
+    def forward(self, case: Case) -> Step:
+        from . import heads
+
+        inputs = self._place(heads.to_inputs(self._backbone, case.arrays()))
+        model = self._compile(heads.hidden_state(self._backbone))
+        if self.settings.api == "high":
+            call = functools.partial(model.predict, inputs, verbose=0)
+        else:
+            call = functools.partial(model.predict_on_batch, inputs)
+        # transformers' feature maps have their channels first.
+        return Step(
+            call,
+            shapes_of(case.inputs),
+            evidence=lambda hidden: hidden.transpose(0, 3, 1, 2) if hidden.ndim == 4 else hidden,
+        )
+
+    def train(self, case: Case) -> Step:
+        import keras
+
+        from . import heads
+
+        own, targets, head = training.split(case.arrays())
+        batch = self._place((heads.to_inputs(self._backbone, own), *targets))
+        if self.settings.task == "lora":
+            heads.enable_lora(self._backbone, self.settings.rank or 1)
+            self._training["lora_layers"] = "query and value"
+        model = self._compile(
+            heads.logits(self._backbone, head, self.settings),
+            optimizer=training.keras_optimizer(keras, self.settings),
+            loss=keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum"),
+            weighted_metrics=[],
+        )
+        trainable = sum(math.prod(weight.shape) for weight in model.trainable_weights)
+        self._training["trainable_parameters"] = trainable
+        weights = model.weights if self.settings.task == "lora" else model.trainable_weights
+
+        def named() -> Any:
+            if self._backend == "jax":
+                model.jax_state_sync()  # fit keeps the weights to itself.
+            return ((weight.name, _copy_of(weight)) for weight in weights)
+
+        call: Callable[[], Any] = functools.partial(model.train_on_batch, *batch)
+        if self.settings.api == "high":
+            call = stepwise.keras_fit(keras, model, batch)
+        return training.step(call, named, shapes_of(own), self.settings)
+
+    def generate(self, case: Case) -> Step:
+        import numpy as np
+
+        from . import heads
+
+        if self._backend == "torch" and self._jit:
+            raise UnsupportedError("keras-hub always generates eagerly on PyTorch")
+        model = self._compile(heads.causal_lm(self._models, self._backbone), sampler="greedy")
+        arrays = case.arrays()
+
+        def bind(new_tokens: int) -> Callable[[], Any]:
+            # It fills in whatever is padding.
+            padded = {name: np.pad(a, ((0, 0), (0, new_tokens))) for name, a in arrays.items()}
+            inputs = self._place(heads.to_inputs(self._backbone, padded))
+            return lambda: model.generate(inputs, stop_token_ids=None)["token_ids"]
+
+        def judge_by(_tokens: Any) -> dict[str, Any]:
+            plain = heads.logits(self._backbone, (), self.settings)
+            logits = plain.predict_on_batch(heads.to_inputs(self._backbone, arrays))
+            return {"logits": logits[:, -1].copy()}
+
+        return generation.step(case, bind, judge_by)
+
+    def seal(self, outputs: Any) -> dict[str, Any]:
+        weight = self._backbone.weights[-1]
+        word = precision.read_back(self._backbone.variable_dtype, self._backbone.compute_dtype)
+        is_quantized = any("int8" in str(weight.dtype) for weight in self._backbone.weights)
+        jit = bool(self._model.jit_compile) and not self._model.run_eagerly
+        effective = {"precision": "int8" if is_quantized else word, "jit_compile": jit}
+        if self._backend == "torch":
+            effective.update(runtimes.read_torch(weight.value.device))
+            effective.update(runtimes.seal_inductor() if jit else {})
+        elif self._backend == "jax":
+            import jax
+
+            effective.update(runtimes.read_jax(jax.devices()[0]))
+        else:
+            variable = weight if self._is_keras_2 else weight.value
+            effective.update(runtimes.read_tensorflow(variable.device))
+        if self.settings.switch("jit_compile") and not jit:
+            effective["compiled_graphs"] = 0  # Keras turns it off by itself, and only warns.
+        return {**effective, **self._training}
+
+    def release(self) -> None:
+        self._model = None
+        if self._backend == "torch" and self._jit:
+            runtimes.reset_inductor()
+        if self._backend == "jax":
+            import jax
+
+            jax.clear_caches()
+
+    def _choose_jit(self) -> bool | None:
+        """None leaves it to Keras. On PyTorch, compiling takes minutes and breaks the graph."""
+        asked = self.settings.switch("jit_compile")
+        if asked is not None or self.settings.api == "high":
+            return asked
+        return self._backend != "torch"
+
+    def _compile(self, model: Any, **arguments: Any) -> Any:
+        if self._jit is not None:
+            arguments["jit_compile"] = self._jit
+        if self._backend == "jax" and self._jit is False:
+            arguments["run_eagerly"] = True  # Generation heeds only this.
+        model.compile(**arguments)
+        self._model = model
+        return model
+
+    def _place(self, arrays: Any) -> Any:
+        """A newcomer passes NumPy arrays as they are."""
+        import keras
+
+        if self.settings.api == "high":
+            return arrays
+        if not self._is_keras_2:
+            return keras.tree.map_structure(keras.ops.convert_to_tensor, arrays)
+        import tensorflow as tf
+
+        return tf.nest.map_structure(tf.constant, arrays)
+
+
+def _copy_of(weight: Any) -> Any:
+    """JAX cannot donate a buffer that NumPy has seen."""
+    value = getattr(weight, "value", None)
+    return value.copy() if hasattr(value, "sharding") else weight.numpy()
+
+
+ADAPTER = KerasAdapter

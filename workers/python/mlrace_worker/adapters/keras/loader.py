@@ -1,0 +1,132 @@
+"""Loads a PyTorch checkpoint into a backbone of keras-hub or keras-nlp."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any, Callable, Iterator, Mapping
+
+import keras
+
+from ... import checkpoint
+from ...errors import InputError, UnsupportedError
+from .. import Settings
+from .tables import TABLES
+
+_PREFIXES = ("albert", "bert", "distilbert", "model", "resnet", "roberta", "transformer", "vit")
+_KERAS_2_MODELS = ("bert", "gpt2", "roberta", "xlm-roberta")
+_STORED_AS = {
+    "embeddings": "weight",
+    "position_embeddings": "weight",
+    "gamma": "weight",
+    "weight": "weight",
+    "bias": "bias",
+    "beta": "bias",
+    "moving_mean": "running_mean",
+    "moving_variance": "running_var",
+}
+
+
+class _Weights(Mapping[str, Any]):
+    """The checkpoint under any task's prefix, with the two methods that converters call."""
+
+    def __init__(self, model_dir: str) -> None:
+        starts = {name.partition(".")[0] for name in checkpoint.index(model_dir)}
+        self._checkpoint = checkpoint.Checkpoint(model_dir, min(starts & {*_PREFIXES}, default=""))
+
+    def __getitem__(self, name: str) -> Any:
+        for prefix in _PREFIXES:
+            name = checkpoint.backbone_name(name, prefix)
+        return self._checkpoint[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._checkpoint)
+
+    def __len__(self) -> int:
+        return len(self._checkpoint)
+
+    get_tensor = __getitem__
+
+    def port_weight(
+        self, keras_variable: Any, hf_weight_key: str, hook_fn: Callable[..., Any] | None = None
+    ) -> None:
+        if "pooler" not in hf_weight_key:  # No step uses it, and many checkpoints have none.
+            array = self[hf_weight_key]
+            _assign(
+                keras_variable, hook_fn(array, list(keras_variable.shape)) if hook_fn else array
+            )
+
+
+def load_backbone(models: Any, settings: Settings) -> Any:
+    config = settings.config
+    model_type = config["model_type"]
+    if settings.mode == "keras2" and model_type not in _KERAS_2_MODELS:
+        raise UnsupportedError(f"keras2 has no model for {model_type}")
+    weights = _Weights(settings.model_dir)
+    try:
+        if model_type in TABLES:
+            backbone, rows = TABLES[model_type](models, config, weights)
+            for target, source in rows:
+                _port(target, source, weights)
+        else:
+            backbone = _convert(settings, weights)
+    except KeyError as error:
+        raise InputError(
+            f"the checkpoint or its config lacks {error}, which Keras needs"
+        ) from error
+    _follow_config(backbone, config)
+    return backbone
+
+
+def _convert(settings: Settings, weights: _Weights) -> Any:
+    from keras_hub.src.utils.transformers.preset_loader import TransformersPresetLoader
+
+    # Some converters read the rotary base where transformers 4 kept it.
+    config = {**(settings.config.get("rope_parameters") or {}), **settings.config}
+    try:
+        loader = TransformersPresetLoader(settings.model_dir, config)
+    except ValueError as error:
+        raise UnsupportedError(f"keras-hub has no model for {config['model_type']}") from error
+    backbone = loader.load_backbone(loader.check_backbone_class(), load_weights=False)
+    loader.converter.convert_weights(backbone, weights, config)
+    return backbone
+
+
+def _port(target: Any, source: Any, weights: _Weights) -> None:
+    if not isinstance(source, str):
+        _assign(target, source)
+        return
+    if hasattr(target, "kernel"):  # From [out, in, *window] to [*window, in, out].
+        array = weights[f"{source}.weight"]
+        _assign(target.kernel, array.transpose(*range(2, array.ndim), 1, 0))
+    for attribute, name in _STORED_AS.items():
+        if getattr(target, attribute, None) is not None:
+            _assign(getattr(target, attribute), weights[f"{source}.{name}"])
+
+
+def _assign(variable: Any, array: Any) -> None:
+    if array.size != math.prod(variable.shape):
+        raise InputError(f"the checkpoint's shape for {variable.name} contradicts config.json")
+    dtype = getattr(variable.dtype, "name", variable.dtype)
+    variable.assign(array.reshape(variable.shape).astype(dtype, copy=False))
+
+
+def _follow_config(backbone: Any, config: Mapping[str, Any]) -> None:
+    """The libraries fix some settings that a config chooses: BERT gets the tanh GELU, for one."""
+
+    def first(*keys: str) -> Any:
+        return next((config[key] for key in keys if config.get(key)), None)
+
+    epsilon = first("layer_norm_eps", "layer_norm_epsilon", "rms_norm_eps")
+    activation = {
+        "gelu": keras.activations.gelu,
+        "gelu_new": functools.partial(keras.activations.gelu, approximate=True),
+        "relu": keras.activations.relu,
+    }.get(first("hidden_act", "activation", "activation_function", "dense_act_fn"))
+    for layer in backbone._flatten_layers():
+        if epsilon and hasattr(layer, "epsilon"):
+            layer.epsilon = epsilon
+        elif isinstance(layer, keras.layers.Dense) and activation:
+            name = getattr(layer.activation, "__name__", "")
+            if name.startswith(("gelu", "relu")):
+                layer.activation = activation

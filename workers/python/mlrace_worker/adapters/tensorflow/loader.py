@@ -1,0 +1,45 @@
+"""Loads a PyTorch checkpoint into transformers' TensorFlow model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+import tf_keras
+from transformers.modeling_tf_pytorch_utils import load_pytorch_state_dict_in_tf2_model
+
+from ... import library, precision
+from ...checkpoint import Checkpoint
+from .. import Settings
+
+
+def load_model(settings: Settings) -> Any:
+    """from_pretrained crashes on PyTorch safetensors in transformers 4.55 to 4.57."""
+    tf_keras.mixed_precision.set_global_policy(precision.keras_policy(settings.precision))
+    config = library.load_config(settings.model_dir, settings.trust_remote_code)
+    config.output_attentions = config.output_hidden_states = False
+    model = library.ported_class("TF", config, settings.language_head)(config)
+    main_layer = getattr(model, model.base_model_prefix, model)
+    if library.takes(type(main_layer).__init__, "add_pooling_layer"):
+        main_layer.pooler = None
+    with tf.variable_creator_scope(_zeroed_variable):
+        model.build_in_name_scope()
+
+    _, report = load_pytorch_state_dict_in_tf2_model(
+        model,
+        Checkpoint(settings.model_dir, model.base_model_prefix),
+        tf_inputs={},  # The model is built; this spares a forward pass on dummy inputs.
+        allow_missing_keys=True,
+        output_loading_info=True,
+        tf_to_pt_weight_rename=getattr(model, "tf_to_pt_weight_rename", None),
+        skip_logger_warnings=True,
+    )
+    library.require_weights(report["missing_keys"])
+    return model
+
+
+def _zeroed_variable(create: Any, **arguments: Any) -> Any:
+    """Drawing random weights that the checkpoint then replaces takes seconds."""
+    if arguments.get("shape") is not None:
+        arguments["initial_value"] = tf.zeros(arguments["shape"], arguments["dtype"])
+    return create(**arguments)

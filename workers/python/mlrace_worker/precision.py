@@ -1,0 +1,32 @@
+"""Between the words of --precision and the frameworks' names for number types."""
+
+from __future__ import annotations
+
+from typing import Any
+
+_TYPES = {"fp64": "float64", "fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
+_WORDS = {name: word for word, name in _TYPES.items()}
+
+
+def weight_type(precision: str) -> str:
+    """Mixed precision keeps fp32 weights, and int8 starts from them."""
+    return _TYPES.get(precision, "float32")
+
+
+def compute_type(precision: str) -> str:
+    return weight_type(precision.replace("mixed-", ""))
+
+
+def keras_policy(precision: str) -> str:
+    return ("mixed_" if precision.startswith("mixed-") else "") + compute_type(precision)
+
+
+def read_back(weights: Any, compute: Any) -> str:
+    """The word for a model with these two types, as any framework gives them."""
+    stored, computed = _word(weights), _word(compute)
+    return computed if stored == computed else f"mixed-{computed}"
+
+
+def _word(dtype: Any) -> str:
+    name = getattr(dtype, "name", None) or str(dtype).rpartition(".")[2]
+    return _WORDS.get(name, name)
