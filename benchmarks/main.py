@@ -15,7 +15,7 @@ from bench import Bench
 BENCHMARKS = {
     module.__name__: module.measure
     for module in (commands, supervisor, timing, wall, false_winners, overhead)
-}
+} | {"task_overhead": overhead.measure_tasks}
 
 
 def main() -> int:

@@ -4,6 +4,7 @@ import shlex
 
 from bench import MODEL, ROOT, Bench, shape_of
 
+DECODER = "distilbert/distilgpt2"
 ENVIRONMENTS = {
     "torch": "torch",
     "torch-script": "torch",
@@ -19,21 +20,37 @@ ENVIRONMENTS = {
 def measure(bench: Bench) -> None:
     bench.cases(MODEL, "--protocol=classic", "--repeats=1")  # Installs and exports.
     graph = bench.cached(f"{MODEL}, onnx") / "model.onnx"
+    for stack in ENVIRONMENTS:
+        _race(bench, stack, (MODEL, "--seq=8,128", "--budget=20s"), str(graph))
+
+
+def measure_tasks(bench: Bench) -> None:
+    bench.cases(MODEL, "--protocol=classic", "--repeats=1")
+    for stack in ("torch", "tf", "jax"):
+        _race(bench, stack, (MODEL, "--task=train", "--seq=32", "--budget=30s"))
+        _race(
+            bench,
+            stack,
+            (DECODER, "--task=generate", "--seq=16", "--new-tokens=16", "--budget=30s"),
+        )
+
+
+def _race(bench: Bench, stack: str, arguments: tuple[str, ...], graph: str = "") -> None:
     worker = ROOT / "benchmarks/bare_worker.py"
+    # Given as the contender's Python, the launcher takes the place of mlrace's own worker.
     launcher = bench.folder / "bare"
-    for stack, environment in ENVIRONMENTS.items():
-        # Given as the contender's Python, the launcher takes the place of mlrace's own worker.
-        command = [bench.cached(environment) / "bin/python", worker, stack, graph]
-        launcher.write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
-        launcher.chmod(0o755)
-        args = (f"--stack={stack},bare={worker}", f"--python=bare:{launcher}", "--budget=20s")
-        for case in bench.cases(MODEL, "--seq=8,128", *args):
-            ours, bare = case["results"]
-            value, low, high = (ours["ratio"][key] for key in ("value", "low", "high"))
-            if case["verdict"]["fastest"][0] == stack:
-                value, low, high = (1 / bare["ratio"][key] for key in ("value", "high", "low"))
-            bench.report(
-                f"{stack} {shape_of(case)}: {value:.3f} ({low:.3f}-{high:.3f}) of the bare loop's"
-                f" {bare['latency_ms']['median']:.1f} ms, over {case['rounds']} rounds",
-                holds=abs(value - 1) <= 0.03,
-            )
+    command = [bench.cached(ENVIRONMENTS[stack]) / "bin/python", worker, stack, graph]
+    launcher.write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
+    launcher.chmod(0o755)
+    for case in bench.cases(
+        *arguments, f"--stack={stack},bare={worker}", f"--python=bare:{launcher}"
+    ):
+        ours, bare = case["results"]
+        value, low, high = (ours["ratio"][key] for key in ("value", "low", "high"))
+        if case["verdict"]["fastest"][0] == stack:
+            value, low, high = (1 / bare["ratio"][key] for key in ("value", "high", "low"))
+        bench.report(
+            f"{stack} {case['task']} {shape_of(case)}: {value:.3f} ({low:.3f}-{high:.3f}) of the"
+            f" bare loop's {bare['latency_ms']['median']:.1f} ms, over {case['rounds']} rounds",
+            holds=abs(value - 1) <= 0.03,
+        )

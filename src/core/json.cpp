@@ -63,6 +63,7 @@ void fields(Is<Rules> auto& self, auto&& field) {
   field("repeats", self.repeats);
   field("max_rounds", self.max_rounds);
   field("max_launches", self.max_launches);
+  field("max_error", self.max_error);
 }
 
 void fields(Is<Plan> auto& self, auto&& field) {

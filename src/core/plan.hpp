@@ -81,6 +81,7 @@ struct Rules {
   int repeats = 30;               ///< Timed calls under the classic protocol.
   int max_rounds = 1000;
   int max_launches = 8;
+  std::optional<double> max_error;  ///< The user's limit for precisions below fp32.
 };
 
 /// Everything that a run will do, validated, and independent of the working directory.

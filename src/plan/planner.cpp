@@ -26,6 +26,10 @@ Rules plan_rules(const Options& options) {
     throw InputError("a race decides its own length; drop --repeats, or add --protocol classic");
   }
   rules.tie = options.percentage("tie").value_or(rules.tie);
+  rules.max_error = options.percentage("max-error");
+  if (rules.max_error && !options.has("precision")) {
+    throw InputError("--max-error does not apply to fp32; add a --precision");
+  }
   rules.budget = options.duration("budget");
   rules.warmup = static_cast<int>(options.integer("warmup", 0, kMostCalls).value_or(rules.warmup));
   rules.repeats =

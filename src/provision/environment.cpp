@@ -88,7 +88,9 @@ std::string package_of(const std::string& requirement) {
 Strings requirements(const Environment& environment, const Strings& pins, const Paths& paths) {
   const Path file = versions_file(environment, paths);
   Strings wanted = environment.companions;
-  std::erase_if(wanted, [&](const std::string& companion) { return std::ranges::count(pins, package_of(companion), package_of) > 0; });
+  std::erase_if(wanted, [&](const std::string& companion) {
+    return std::ranges::count(pins, package_of(companion), package_of) > 0;
+  });
   wanted.insert(wanted.end(), pins.begin(), pins.end());
   for (const std::string& line : split(read_text_file(file), '\n')) {
     const std::string package = package_of(line);

@@ -27,7 +27,7 @@ VerdictKind kind_of(const Standing& standing, const std::vector<Result>& results
 }  // namespace
 
 CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
-  Referee referee(race.reference);
+  Referee referee(race.reference, race.rules.max_error);
   Track track{race.spec, race.rules, clock, listener, referee, race.entries.size()};
   std::deque<Lane> entered;
   std::vector<Lane*> lanes;

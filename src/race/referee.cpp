@@ -102,7 +102,8 @@ double Referee::distance(const Path& expected, const Path& actual) const {
 Judgement Referee::compare(const Evidence& expected, const Evidence& actual,
                            const std::string& precision) {
   // The user's first contender, as the reference, may be the less precise of the two.
-  const auto reduced = std::max(reduced_limit(precision), reduced_limit(expected_precision_));
+  auto reduced = std::max(reduced_limit(precision), reduced_limit(expected_precision_));
+  if (reduced && max_error_) reduced = max_error_;
   try {
     switch (source_.check) {
       case Check::tensors:
@@ -132,8 +133,8 @@ Judgement Referee::compare_tensors(const Path& expected, const Path& actual,
   }
   return {
       {AgreementState::mismatch, error, limit},
-      fmt::format("its output is {:.1e} from the reference's (relative L2; the limit is {:.1e})",
-                  error, limit)};
+      fmt::format("its output is {:.1e} from the reference's (relative L2; the limit is {:.1e}){}",
+                  error, limit, reduced ? "; to accept that, raise --max-error" : "")};
 }
 
 Judgement Referee::compare_generation(const Path& expected, const Path& actual,

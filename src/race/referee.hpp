@@ -32,7 +32,9 @@ struct Reference {
 /// Judges whether contenders compute what the reference computes.
 class Referee {
  public:
-  explicit Referee(Reference reference) : source_(std::move(reference)) {}
+  /// `max_error` takes the place of the limits below fp32.
+  Referee(Reference reference, std::optional<double> max_error)
+      : source_(std::move(reference)), max_error_(max_error) {}
 
   /// The evidence from a runner that has made its first call. `call` makes any further one.
   Evidence collect(Runner& runner, const std::function<void()>& call) const;
@@ -57,6 +59,7 @@ class Referee {
                                std::optional<double> reduced);
 
   Reference source_;
+  std::optional<double> max_error_;
   Evidence expected_;
   std::string expected_precision_ = "fp32";
   double own_error_ = 0;  // The reference's distance from fp64, once that has been measured.

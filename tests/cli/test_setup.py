@@ -110,7 +110,7 @@ def test_sequence_beyond_the_model_is_too_long(mlrace, model):
 
 def test_precision_that_a_stack_lacks_is_reported(mlrace, model):
     case = mlrace.case(model, "--stack=jax", "--precision=int8", "--seq=8", status=1)
-    assert case["results"]["jax"]["reason"] == "jax runs in fp32, not in int8"
+    assert case["results"]["jax"]["reason"].endswith("and mixed-fp16, not in int8")
     assert not any("jax==" in line for line in installs(mlrace))
 
 

@@ -74,6 +74,20 @@ TEST_F(AgreementTest, LowerPrecisionIsClose) {
   EXPECT_EQ(judged(script).agreement.state, AgreementState::close);
 }
 
+TEST_F(AgreementTest, UsersLimitAppliesOnlyBelowFp32) {
+  scripted.race.rules.max_error = 0.2;
+  scripted.enter(returning(1));
+  for (const auto& [value, precision] : {std::pair{1.15, "int8"}, {1.25, "int8"}, {1.15, "fp32"}}) {
+    Script script = returning(value);
+    script.effective["precision"] = precision;
+    scripted.enter(script);
+  }
+  const auto results = scripted.run().results;
+  EXPECT_EQ(results[1].agreement.state, AgreementState::close);
+  EXPECT_THAT(results[2].reason.value_or(""), HasSubstr("raise --max-error"));
+  EXPECT_EQ(results[3].status, Status::wrong_output);
+}
+
 TEST_F(AgreementTest, ReferenceOfLowerPrecisionDoesNotFaultAnHonestContender) {
   Script half = returning(1.008);
   half.effective["precision"] = "bf16";

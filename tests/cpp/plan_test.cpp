@@ -35,6 +35,23 @@ TEST(Plan, DefaultsNeedOnlyAModel) {
   EXPECT_EQ(plan.models[0].weights, Weights::random);
 }
 
+TEST(Plan, DefaultStacksSuitTheTaskAndTheApi) {
+  EXPECT_THAT(names_in(plan_of("tiny-bert --task train")), ElementsAre("torch", "tf", "jax"));
+  EXPECT_THAT(names_in(plan_of("tiny-bert --task lora")),
+              ElementsAre("torch", "keras-jax", "keras-tf"));
+  EXPECT_THAT(names_in(plan_of("tiny-bert --api high")),
+              ElementsAre("torch", "tf", "keras-jax", "keras-tf"));
+}
+
+TEST(Plan, OptionsOfOneTaskAreRefusedInAnother) {
+  EXPECT_EQ(plan_of("tiny-bert --task lora").cases[0].rank, 4);
+  EXPECT_EQ(message_of([] { plan_of("tiny-bert --rank 2"); }), "--rank needs --task lora");
+  EXPECT_EQ(message_of([] { plan_of("tiny-bert --task train --new-tokens 2"); }),
+            "--new-tokens needs --task generate");
+  EXPECT_THAT(message_of([] { plan_of("tiny-bert --task generate --api high"); }),
+              HasSubstr("drop --api"));
+}
+
 TEST(Plan, CasesAreTheProductWithoutRepeatsAndRaceFromSmallToLarge) {
   const Plan plan = plan_of("a/b c/d@v1 --batch 4,1,4, --seq 128 --seq 8");
   ASSERT_EQ(plan.cases.size(), 8);

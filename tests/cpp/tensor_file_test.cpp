@@ -1,7 +1,6 @@
 #include <bit>
 #include <cmath>
 
-#include "provision/inputs.hpp"
 #include "support/helpers.hpp"
 
 namespace mlrace {
@@ -47,26 +46,6 @@ TEST_F(TensorTest, DamageIsNamed) {
   write_file(file, "version https://git-lfs.github.com/spec/v1");
   EXPECT_THAT(message_of<Error>([&] { const TensorFile opened(file); }),
               HasSubstr("no safetensors header"));
-}
-
-TEST_F(TensorTest, SeededTokensAreRepeatableAndNeverSpecial) {
-  InputRecipe recipe{.names = {"input_ids"}, .vocab_size = 5, .special_tokens = {0, 1, 4}};
-  write_inputs(recipe, {.batch = 3, .seq = 70}, file);
-  const auto first = values("input_ids");
-  EXPECT_EQ(TensorFile(file).tensors().at("input_ids").shape, (Shape{3, 70}));
-  EXPECT_THAT(first, testing::Each(testing::AnyOf(2, 3)));
-  write_inputs(recipe, {.batch = 3, .seq = 70}, file);
-  EXPECT_EQ(values("input_ids"), first);
-  recipe.seed = 1;
-  write_inputs(recipe, {.batch = 3, .seq = 70}, file);
-  EXPECT_NE(values("input_ids"), first);
-}
-
-TEST_F(TensorTest, TextsAreCutOrPaddedAndRepeatToFillTheBatch) {
-  write_inputs(
-      {.names = {"input_ids", "attention_mask"}, .texts = {{5}, {6, 7, 8}}, .pad_token = 9}, {.batch = 3, .seq = 2}, file);
-  EXPECT_THAT(values("input_ids"), ElementsAre(5, 9, 6, 7, 5, 9));
-  EXPECT_THAT(values("attention_mask"), ElementsAre(1, 0, 1, 1, 1, 0));
 }
 
 }  // namespace

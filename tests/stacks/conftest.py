@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from checks import TINY
 from harness import Mlrace
 
 
@@ -24,6 +25,7 @@ def cache(tmp_path_factory):
 @pytest.fixture
 def mlrace(mlrace, cache):
     mlrace.env["MLRACE_CACHE"] = str(cache)
+    mlrace.env["OMP_WAIT_POLICY"] = "passive"  # Two tests run at once, on perhaps two cores.
     return mlrace
 
 
@@ -51,9 +53,11 @@ def models(python_of, tmp_path_factory):
 
 @pytest.fixture
 def config(tmp_path):
-    def write(**fields):
-        path = tmp_path / f"{fields['model_type']}.json"
-        path.write_text(json.dumps({"vocab_size": 99, **fields}))
+    def write(model_type):
+        path = tmp_path / f"{model_type}.json"
+        path.write_text(
+            json.dumps({"model_type": model_type, "vocab_size": 99, **TINY[model_type]})
+        )
         return path
 
     return write

@@ -32,3 +32,7 @@ tokenizer.save_pretrained(folder / "my bert")
 
 config.save_pretrained(folder / "pickled")
 torch.save(model.state_dict(), folder / "pickled/pytorch_model.bin")
+
+sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+config = transformers.ViTConfig(image_size=32, patch_size=8, intermediate_size=64, **sizes)
+transformers.ViTForImageClassification(config).save_pretrained(folder / "vit")

@@ -1,32 +1,13 @@
 import json
-import subprocess
-import tomllib
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, by_name, statuses
+from checks import BRIEFLY, SMALL, assert_all_match, stacks_with
+from harness import by_name, statuses
 
-STACKS = [
-    "torch",
-    "torch-script",
-    "torch-compile",
-    "tf-eager",
-    "tf",
-    "tf-xla",
-    "jax",
-    "onnxruntime",
-]
+STACKS = stacks_with("tasks", "forward")
 COMPILING = ["torch-script", "torch-compile", "tf", "tf-xla", "jax"]
-# Checks and times each stack, without the launches that a close race would ask for.
-BRIEFLY = ("--protocol=classic", "--warmup=3", "--repeats=6")
-
-
-def assert_all_match(case, names):
-    assert statuses(case) == dict.fromkeys(names, "ok")
-    for result in case["results"].values():
-        assert result["agreement"]["state"] == "match"
-        assert result["agreement"]["error"] < 1e-5
 
 
 def test_every_stack_runs_two_shapes_and_reads_its_settings_back(mlrace):
@@ -48,6 +29,12 @@ def test_every_stack_runs_two_shapes_and_reads_its_settings_back(mlrace):
             assert result["versions"]
         assert case["results"]["tf-xla"]["effective"]["xla"] is True
         assert case["results"]["tf"]["effective"]["xla"] is False
+        jit = {
+            name: result["effective"].get("jit_compile") for name, result in case["results"].items()
+        }
+        assert [jit[f"keras{end}"] for end in ("-jax", "-tf", "2", "-torch")] == [True] * 3 + [
+            False
+        ]
 
     again = mlrace.case(*args[1:], "--seq=7", "--stack=torch-compile,jax")
     for name, result in again["results"].items():
@@ -75,43 +62,6 @@ def test_broken_loaders_are_not_ranked(mlrace, python_of):
     assert statuses(case) == {**dict.fromkeys(faults, "wrong_output"), "none": "ok", "bf16": "ok"}
     assert case["results"]["bf16"]["agreement"]["state"] == "close"
     assert "at unequal precision" in case["verdict"]["sentence"]
-
-
-SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-
-
-@pytest.mark.parametrize(
-    ("fields", "lacking"),
-    [
-        pytest.param(
-            {"model_type": "gpt2", "n_embd": 32, "n_layer": 2, "n_head": 2}, [], id="gpt2"
-        ),
-        pytest.param({"model_type": "llama", "intermediate_size": 64, **SMALL}, ["tf"], id="llama"),
-        pytest.param({"model_type": "roberta", **SMALL}, [], id="roberta", marks=pytest.mark.full),
-        pytest.param(
-            {"model_type": "t5", "d_model": 32, "num_layers": 2},
-            [],
-            id="t5",
-            marks=pytest.mark.full,
-        ),
-        pytest.param(
-            {"model_type": "xlnet", "d_model": 32, "n_layer": 2, "n_head": 2},
-            ["jax"],
-            id="xlnet",
-            marks=pytest.mark.full,
-        ),
-    ],
-)
-def test_any_architecture_runs_from_a_bare_config(mlrace, config, fields, lacking):
-    stacks = ["torch", "tf", "jax", "onnxruntime"]
-    case = mlrace.case(
-        config(**fields), "--batch=2", "--seq=13", "--stack", ",".join(stacks), *BRIEFLY
-    )
-    for name in lacking:
-        result = case["results"].pop(name)
-        assert result["status"] == "unsupported"
-        assert fields["model_type"] in result["reason"]
-    assert_all_match(case, [name for name in stacks if name not in lacking])
 
 
 def test_pickled_weights_and_fewer_layers_and_options(mlrace, models):
@@ -174,15 +124,6 @@ def test_models_own_code_runs_only_when_trusted(mlrace):
     assert marker.exists()
 
 
-@pytest.mark.parametrize(("environment", "port"), [("tensorflow", "TF"), ("jax", "Flax")])
-def test_catalogue_lists_the_models_that_the_pinned_library_has(python_of, environment, port):
-    module = f"transformers.models.auto.modeling_{port.lower()}_auto"
-    code = f"import {module} as m; print(*m.{port.upper()}_MODEL_MAPPING_NAMES)"
-    found = subprocess.check_output([python_of(environment), "-c", code], text=True).split()
-    catalogue = tomllib.loads((ROOT / "data/catalogue.toml").read_text())
-    assert catalogue["environment"][environment]["model_types"] == found
-
-
 @pytest.mark.full
 def test_pinned_release_races_the_current_one(mlrace):
     pin = "--pin=old:onnxruntime==1.22.0"
@@ -201,5 +142,6 @@ def test_older_transformers_races_the_current_one(mlrace):
 
 @pytest.mark.full
 def test_pretrained_checkpoint_from_the_hub_agrees_everywhere(mlrace):
-    case = mlrace.case("distilbert/distilbert-base-uncased", "--stack", ",".join(STACKS), *BRIEFLY)
-    assert_all_match(case, STACKS)
+    stacks = [name for name in STACKS if name != "keras2"]
+    case = mlrace.case("distilbert/distilbert-base-uncased", "--stack", ",".join(stacks), *BRIEFLY)
+    assert_all_match(case, stacks)

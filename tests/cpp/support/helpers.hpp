@@ -44,10 +44,24 @@ class TemporaryFolder {
   /// A new safetensors file with one F64 tensor.
   Path tensor(const std::vector<double>& values, const Shape& shape = {},
               const std::string& name = "output") {
+    return tensors({{name, values, shape}});
+  }
+
+  struct Tensor {
+    std::string name;
+    std::vector<double> values;
+    Shape shape;
+  };
+
+  Path tensors(const std::vector<Tensor>& contents) {
+    std::vector<TensorView> views;
+    views.reserve(contents.size());
+    for (const auto& [name, values, shape] : contents) {
+      views.push_back({name, "F64", shape.empty() ? Shape{std::ssize(values)} : shape,
+                       std::as_bytes(std::span(values))});
+    }
     Path path = path_ / std::to_string(++tensors_);
-    write_tensors(path, std::vector<TensorView>{{name, "F64",
-                                                 shape.empty() ? Shape{std::ssize(values)} : shape,
-                                                 std::as_bytes(std::span(values))}});
+    write_tensors(path, views);
     return path;
   }
 

@@ -7,6 +7,7 @@ from typing import Any, Callable, Iterable, Mapping, Tuple, TypeVar
 
 from .adapters import Settings, Step
 from .arrays import to_tensor
+from .errors import UnsupportedError
 
 LEARNING_RATE = 1e-5
 BETA_1, BETA_2 = 0.9, 0.999
@@ -35,10 +36,26 @@ def pool(hidden: Any, mean: Callable[[Any, Any], Any], space: tuple[int, int] = 
 
 def keras_optimizer(keras: Any, settings: Settings) -> Any:
     """For Keras 2, Keras 3 and tf-keras."""
-    optimizer = keras.optimizers.AdamW(LEARNING_RATE, WEIGHT_DECAY, BETA_1, BETA_2, EPSILON)
+    if settings.precision == "bf16":
+        raise UnsupportedError("Keras's AdamW rounds its step to 0 in bf16; use mixed-bf16")
+    adamw = (
+        _with_dense_gradients(keras) if settings.mode == "tensorflow" else keras.optimizers.AdamW
+    )
+    optimizer = adamw(LEARNING_RATE, WEIGHT_DECAY, BETA_1, BETA_2, EPSILON)
     if settings.precision != "mixed-fp16":
         return optimizer
     return keras.mixed_precision.LossScaleOptimizer(optimizer, initial_scale=LOSS_SCALE)
+
+
+def _with_dense_gradients(keras: Any) -> Any:
+    """Keras 3 on TensorFlow squares a repeated token's gradients before it adds them up."""
+    import tensorflow as tf
+
+    class AdamW(keras.optimizers.AdamW):  # type: ignore[misc]
+        def update_step(self, gradient: Any, *arguments: Any) -> None:
+            super().update_step(tf.convert_to_tensor(gradient), *arguments)
+
+    return AdamW
 
 
 def step(

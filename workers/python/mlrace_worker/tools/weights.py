@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,11 @@ def seed(request: dict[str, Any]) -> dict[str, Any]:
     for name, statistic in model.named_buffers():
         if name.endswith(("running_mean", "running_var")):
             statistic.add_(torch.randn_like(statistic), alpha=_PERTURBATION)
-    _save(model.state_dict(), request["output"])
+    # Only save_pretrained gives the weights the names that they have in published checkpoints.
+    output = Path(request["output"])
+    with tempfile.TemporaryDirectory(dir=output.parent) as folder:
+        model.save_pretrained(folder, max_shard_size=2**60)
+        Path(folder, "model.safetensors").rename(output)
     return {}
 
 

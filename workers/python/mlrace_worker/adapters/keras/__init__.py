@@ -45,7 +45,7 @@ class KerasAdapter(ModelAdapter):
         self._models = importlib.import_module(hub).models
         self._backbone = load_backbone(self._models, settings)
         if settings.precision == "int8":
-            self._backbone.quantize("int8", verbose=False)
+            self._backbone.quantize("int8")
         self._model: Any = None
         self._training: dict[str, Any] = {}
 
@@ -183,7 +183,7 @@ class KerasAdapter(ModelAdapter):
 
 def _copy_of(weight: Any) -> Any:
     """JAX cannot donate a buffer that NumPy has seen."""
-    value = getattr(weight, "value", None)
+    value: Any = getattr(weight, "value", None)
     return value.copy() if hasattr(value, "sharding") else weight.numpy()
 
 

@@ -38,7 +38,7 @@ def to_inputs(backbone: Any, arrays: Mapping[str, Any]) -> Any:
         return convert(only)
     if "decoder_input_ids" in arrays:
         arrays = {**arrays, "decoder_padding_mask": np.ones_like(arrays["decoder_input_ids"])}
-    sources = {name: _INPUT_NAMES.get(name, name) for name in backbone.input}
+    sources = {name: _INPUT_NAMES.get(name, str(name)) for name in backbone.input}
     if unknown := [name for name, source in sources.items() if source not in arrays]:
         raise UnsupportedError(f"the Keras model needs an input '{unknown[0]}' that is not given")
     return {name: convert(arrays[source]) for name, source in sources.items()}
@@ -60,7 +60,7 @@ def logits(backbone: Any, head: Sequence[Any], settings: Settings) -> Any:
         dense = keras.layers.Dense(len(head[1]), dtype="float32", trainable=settings.task != "lora")
         dense.build((None, len(head[0])))
         dense.set_weights(head)
-    embedding = None if head else backbone.token_embedding
+    embedding: Any = None if head else backbone.token_embedding
     is_scaled = settings.config["model_type"] == "t5" and backbone.tie_embedding_weights
 
     class Logits(keras.Model):  # type: ignore[misc]

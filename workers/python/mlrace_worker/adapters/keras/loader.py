@@ -7,6 +7,7 @@ import math
 from typing import Any, Callable, Iterator, Mapping
 
 import keras
+import numpy as np
 
 from ... import checkpoint
 from ...errors import InputError, UnsupportedError
@@ -27,6 +28,13 @@ _STORED_AS = {
 }
 
 
+class _Unrounded(np.ndarray):  # type: ignore[misc]
+    """Mistral's converter rounds every weight to fp16 on its way."""
+
+    def astype(self, *_args: Any, **_kwargs: Any) -> Any:
+        return self
+
+
 class _Weights(Mapping[str, Any]):
     """The checkpoint under any task's prefix, with the two methods that converters call."""
 
@@ -35,8 +43,9 @@ class _Weights(Mapping[str, Any]):
         self._checkpoint = checkpoint.Checkpoint(model_dir, min(starts & {*_PREFIXES}, default=""))
 
     def __getitem__(self, name: str) -> Any:
-        for prefix in _PREFIXES:
-            name = checkpoint.backbone_name(name, prefix)
+        start = name.partition(".")[0]
+        if name not in self._checkpoint and start in _PREFIXES:
+            name = checkpoint.backbone_name(name, start)
         return self._checkpoint[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -52,9 +61,9 @@ class _Weights(Mapping[str, Any]):
     ) -> None:
         if "pooler" not in hf_weight_key:  # No step uses it, and many checkpoints have none.
             array = self[hf_weight_key]
-            _assign(
-                keras_variable, hook_fn(array, list(keras_variable.shape)) if hook_fn else array
-            )
+            if hook_fn:
+                array = np.asarray(hook_fn(array.view(_Unrounded), list(keras_variable.shape)))
+            _assign(keras_variable, array)
 
 
 def load_backbone(models: Any, settings: Settings) -> Any:

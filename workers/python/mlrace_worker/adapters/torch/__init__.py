@@ -48,6 +48,7 @@ class TorchAdapter(ModelAdapter):
         loss = learner.Loss(self._model, list(inputs), head, self._autocast)
         self._training = learner.choose_weights(loss, self.settings)
         batch = {**inputs, **learner.to_targets(targets)}
+        call: Callable[[], Any]
         if self.settings.api == "high":
             call = trainer.train(loss, batch, self.settings)
         else:

@@ -1,0 +1,62 @@
+"""What the tests of the real stacks share."""
+
+import tomllib
+
+from harness import ROOT, statuses
+
+CATALOGUE = tomllib.loads((ROOT / "data/catalogue.toml").read_text())
+# Checks and times each stack, without the launches that a close race would ask for.
+BRIEFLY = ("--protocol=classic", "--warmup=3", "--repeats=6")
+
+SMALL = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+}
+GROUPED = {**SMALL, "num_key_value_heads": 1, "head_dim": 16}
+TINY = {
+    "albert": {**SMALL, "embedding_size": 16},
+    "bert": {**SMALL, "num_hidden_layers": 1, "hidden_dropout_prob": 0.5},
+    "distilbert": {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64},
+    "gpt2": {"n_embd": 32, "n_layer": 1, "n_head": 2, "bos_token_id": 0, "eos_token_id": 0},
+    "resnet": {"depths": [1, 2], "hidden_sizes": [256, 512]},
+    "t5": {"d_model": 32, "num_layers": 2, "d_ff": 64, "num_heads": 2, "d_kv": 16},
+    "vit": {**SMALL, "image_size": 32, "patch_size": 8},
+    "whisper": {
+        "d_model": 32,
+        **dict.fromkeys(["encoder_layers", "decoder_layers"], 1),
+        **dict.fromkeys(["encoder_attention_heads", "decoder_attention_heads"], 2),
+        **dict.fromkeys(["encoder_ffn_dim", "decoder_ffn_dim"], 64),
+        **dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id"], 0),
+        "decoder_start_token_id": 2,
+        "max_source_positions": 10,
+        "num_mel_bins": 8,
+    },
+    "xlnet": {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 64},
+    **dict.fromkeys(["roberta", "xlm-roberta"], SMALL),
+    **dict.fromkeys(["gemma", "llama", "mistral", "qwen2", "qwen3"], GROUPED),
+}
+
+
+def stacks_with(key, value):
+    """The built-in stacks that the catalogue gives this task, precision or API."""
+    usual = {"tasks": ["forward"], "precisions": ["fp32"], "apis": ["low"]}[key]
+    return [
+        stack["name"]
+        for stack in CATALOGUE["stack"]
+        if "environment" in stack and value in stack.get(key, usual)
+    ]
+
+
+def run(mlrace, model, stacks, *args, status=0):
+    return mlrace.case(model, "--stack", ",".join(stacks), *args, *BRIEFLY, status=status)
+
+
+def assert_all_match(case, names):
+    assert statuses(case) == dict.fromkeys(names, "ok")
+    for result in case["results"].values():
+        assert result["agreement"]["state"] == "match"
+        assert result["agreement"]["error"] <= result["agreement"]["limit"]
+        if case["task"] in ("forward", "generate"):
+            assert result["agreement"]["error"] < 1e-5

@@ -1,0 +1,66 @@
+import subprocess
+
+import pytest
+
+from checks import CATALOGUE, assert_all_match, run
+
+TYPES = CATALOGUE["model_types"]
+LISTS = {"tf": "tensorflow", "jax": "flax", "keras-jax": "keras_hub", "keras2": "keras_nlp"}
+USUAL = ("gpt2", "resnet", "t5", "vit", "whisper", "xlnet")
+
+
+@pytest.mark.parametrize(
+    "model_type",
+    [
+        pytest.param(name, marks=() if name in USUAL else pytest.mark.full)
+        for name in TYPES["keras_hub"]
+    ],
+)
+def test_architecture_runs_from_a_bare_config_wherever_the_catalogue_says(
+    mlrace, config, model_type
+):
+    stacks = ["torch", "onnxruntime", *(s for s in LISTS if model_type in TYPES[LISTS[s]])]
+    batch = 1 if model_type == "xlnet" else 2  # See the next test.
+    case = run(mlrace, config(model_type), stacks, f"--batch={batch}", "--seq=13")
+    assert_all_match(case, stacks)
+    assert case["seq"] == (None if model_type in ("resnet", "vit") else 13)
+
+
+@pytest.mark.full
+def test_keras_hubs_xlnet_is_caught_mixing_up_the_rows_of_a_batch(mlrace, config):
+    case = run(mlrace, config("xlnet"), ["keras-jax"], "--batch=2", "--seq=13", status=1)
+    assert case["results"]["keras-jax"]["status"] == "wrong_output"
+
+
+def test_stack_that_lacks_the_architecture_says_so(mlrace, config):
+    stacks = ["tf", "keras2"]
+    for result in run(mlrace, config("llama"), stacks, status=1)["results"].values():
+        assert result["status"] == "unsupported"
+        assert "llama" in result["reason"]
+
+
+def test_image_size_overrides_the_config_and_seq_makes_no_more_cases(mlrace, models):
+    stacks = ["torch", "jax"]
+    case = run(mlrace, models / "vit", stacks, "--image-size=48", "--seq=8,16")
+    assert_all_match(case, stacks)
+    assert (case["seq"], case["image_size"]) == (None, 48)
+    assert "patches of 8" in mlrace.refusal("run", models / "vit", "--image-size=50")
+    assert "takes no images" in mlrace.refusal("run", "tiny-bert", "--image-size=48")
+
+
+def test_stacks_says_what_can_run_a_model_and_why_not(mlrace, config):
+    rows = {row["name"]: row["tasks"] for row in mlrace.json("stacks", config("t5"))}
+    assert rows["jax"]["generate"] == {"supported": True, "reason": None}
+    assert rows["keras-jax"]["generate"]["reason"] == "keras-jax generates only with a decoder"
+    assert rows["keras2"]["forward"]["reason"] == "keras2 has no model for t5"
+    assert "bert is not a model that generates" in mlrace("stacks", "tiny-bert").stdout
+
+
+@pytest.mark.parametrize(
+    ("environment", "port", "key"), [("tensorflow", "TF", "tensorflow"), ("jax", "Flax", "flax")]
+)
+def test_catalogue_lists_the_models_that_the_pinned_library_has(python_of, environment, port, key):
+    module = f"transformers.models.auto.modeling_{port.lower()}_auto"
+    code = f"import {module} as m; print(*m.{port.upper()}_MODEL_MAPPING_NAMES)"
+    found = subprocess.check_output([python_of(environment), "-c", code], text=True).split()
+    assert TYPES[key] == found

@@ -1,0 +1,137 @@
+from pathlib import Path
+
+import pytest
+
+from checks import assert_all_match, run, stacks_with
+from harness import statuses
+
+SHAPE = ("--batch=2", "--seq=9")
+FRAMEWORKS = ["torch", "tf", "jax"]
+
+
+def settings(case, key):
+    return {name: result["effective"].get(key) for name, result in case["results"].items()}
+
+
+def test_every_stack_trains_the_same_weights_despite_dropout(mlrace, config):
+    stacks = stacks_with("tasks", "train")
+    case = run(mlrace, config("bert"), stacks, "--task=train", *SHAPE)
+    assert_all_match(case, stacks)
+    assert len(set(settings(case, "trainable_parameters").values())) == 1
+    graphs = settings(case, "compiled_graphs")
+    assert [graphs[name] for name in ("torch-compile", "tf", "tf-xla", "jax")] == [2, 1, 1, 1]
+
+
+def test_every_stack_trains_only_the_adapters_and_their_sizes_are_named(mlrace, config):
+    stacks = stacks_with("tasks", "lora")
+    case = run(mlrace, config("bert"), stacks, "--task=lora", "--rank=2", *SHAPE)
+    assert_all_match(case, stacks)
+    counts = settings(case, "trainable_parameters")
+    assert counts["torch"] == counts["torch-compile"] == 2 * 2 * (32 + 32)
+    assert counts["keras-jax"] == counts["keras-tf"] == counts["keras-torch"] == 2 * 2 * (64 + 16)
+    assert "unequal trainable parameters" in case["verdict"]["sentence"]
+    assert "256 in torch and torch-compile" in case["verdict"]["caveats"][0]
+
+
+def test_every_stack_generates_the_same_tokens(mlrace, config):
+    stacks = stacks_with("tasks", "generate")
+    case = run(mlrace, config("gpt2"), stacks, "--task=generate", "--new-tokens=5", *SHAPE)
+    assert_all_match(case, stacks)
+    assert all(result["first_token_ms"] > 0 for result in case["results"].values())
+    assert settings(case, "compiled_graphs")["torch-compile"] == 1
+    assert settings(case, "graph_breaks")["torch-compile"] == 0
+
+
+def test_users_training_step_must_follow_the_reference(mlrace, config, python_of):
+    learner = Path(__file__).with_name("learner.py")
+    rates = {"same": "1e-5", "double": "2e-5", "frozen": "0"}
+    stacks = ["torch", *(f"{name}={learner}" for name in rates)]
+    options = [f"--set={name}:rate={rate}" for name, rate in rates.items()]
+    python = f"--python={python_of('torch')}"
+    case = run(mlrace, "tiny-bert", stacks, "--task=train", python, *options, *SHAPE, status=1)
+    assert list(statuses(case).values()) == ["ok", "ok", "wrong_output", "wrong_output"]
+
+
+def test_task_that_the_model_cannot_do_is_unsupported(mlrace, config):
+    case = run(mlrace, "tiny-bert", ["torch"], "--task=generate", status=1)
+    assert case["results"]["torch"]["reason"] == "bert is not a model that generates"
+    case = run(mlrace, config("gpt2"), ["torch"], "--task=generate", "--seq=1000", status=1)
+    assert statuses(case) == {"torch": "too_long"}
+
+
+@pytest.mark.parametrize("task", ["train", pytest.param("forward", marks=pytest.mark.full)])
+def test_high_level_apis_compute_the_same_and_are_labelled(mlrace, config, task):
+    stacks = stacks_with("apis", "high")
+    case = run(mlrace, config("bert"), stacks, f"--task={task}", "--api=high", *SHAPE)
+    assert_all_match(case, stacks)
+    assert "through the high-level APIs" in case["verdict"]["sentence"]
+    assert settings(case, "jit_compile")["keras-tf"] is False  # Keras's own choice on a CPU.
+
+
+def test_keras_compilation_can_be_switched_and_is_read_back(mlrace, config):
+    switches = ("--set=keras-tf:jit_compile=false", "--set=keras-jax:jit_compile=false")
+    case = run(mlrace, config("bert"), ["keras-tf", "keras-jax"], *switches, *SHAPE)
+    assert settings(case, "jit_compile") == {"keras-tf": False, "keras-jax": False}
+
+
+def assert_all_close(case, stacks, precision):
+    assert statuses(case) == dict.fromkeys(stacks, "ok")
+    assert settings(case, "precision") == dict.fromkeys(stacks, precision)
+    for result in case["results"].values():
+        assert 0 < result["agreement"]["error"] <= result["agreement"]["limit"]
+
+
+@pytest.mark.parametrize(
+    ("precision", "stacks"),
+    [("int8", ["torch", "onnxruntime", "keras-jax"]), ("mixed-bf16", FRAMEWORKS)],
+)
+def test_lower_precision_takes_effect_and_its_error_is_shown(mlrace, config, precision, stacks):
+    case = run(mlrace, config("bert"), stacks, f"--precision={precision}", *SHAPE)
+    assert_all_close(case, stacks, precision)
+    assert "error vs fp32" in mlrace("show", "last").stdout
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("precision", ["bf16", "fp16", "mixed-bf16", "mixed-fp16", "int8"])
+def test_every_stack_has_the_precisions_that_it_lists(mlrace, config, precision):
+    stacks = stacks_with("precisions", precision)
+    case = run(mlrace, config("bert"), stacks, f"--precision={precision}", *SHAPE)
+    assert_all_close(case, stacks, precision)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("precision", ["bf16", "mixed-fp16"])
+def test_training_in_lower_precision(mlrace, config, precision):
+    stacks = [*FRAMEWORKS, "keras-jax"]
+    case = run(mlrace, config("gpt2"), stacks, "--task=train", f"--precision={precision}", *SHAPE)
+    for name in ("tf", "keras-jax") if precision == "bf16" else ():
+        assert "use mixed-bf16" in case["results"].pop(name)["reason"]
+        stacks.remove(name)
+    assert statuses(case) == dict.fromkeys(stacks, "ok")
+    assert settings(case, "precision") == dict.fromkeys(stacks, precision)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("model_type", "task"),
+    [("t5", "train"), ("resnet", "train"), ("t5", "generate"), ("whisper", "generate")],
+)
+def test_other_kinds_of_model_train_and_generate(mlrace, config, model_type, task):
+    stacks = [*FRAMEWORKS, "keras-jax"] if task == "train" else FRAMEWORKS
+    assert_all_match(run(mlrace, config(model_type), stacks, f"--task={task}", *SHAPE), stacks)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("model", "task", "stacks"),
+    [
+        ("distilbert/distilgpt2", "generate", FRAMEWORKS),
+        ("google-bert/bert-base-cased", "train", FRAMEWORKS),
+        ("google-bert/bert-base-cased", "lora", ["torch", "keras-tf", "keras-jax"]),
+        ("google/vit-base-patch16-224", "forward", FRAMEWORKS),
+    ],
+)
+def test_pretrained_checkpoints_agree(mlrace, model, task, stacks):
+    case = run(mlrace, model, stacks, f"--task={task}", "--seq=16")
+    assert statuses(case) == dict.fromkeys(stacks, "ok")
+    assert {result["agreement"]["state"] for result in case["results"].values()} == {"match"}
