@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numbers>
 #include <span>
 
 #include "core/random.hpp"
@@ -28,7 +29,7 @@ struct InputKind {
 
 // The one description of each kind of input. Adapters pass them on by name.
 const std::vector<InputKind>& input_kinds() {
-  static const std::vector<InputKind> kKinds{
+  static const std::vector<InputKind> kinds{
       {"input_ids", Content::tokens, {{"seq"}}},
       {"pixel_values",
        Content::noise,
@@ -38,7 +39,7 @@ const std::vector<InputKind>& input_kinds() {
       {"token_type_ids", Content::zeros, {{"seq"}}, {"input_ids"}},
       {"decoder_input_ids", Content::tokens, {{"seq"}}, {"input_ids", "input_features"}},
   };
-  return kKinds;
+  return kinds;
 }
 
 std::vector<InputKind> kinds_for(const InputRecipe& recipe, const Case& spec) {
@@ -125,7 +126,8 @@ class InputWriter {
 
  private:
   void add_input(const InputKind& kind) {
-    constexpr float kUnitVariance = 1.732F;  // As of a normalised image or spectrogram.
+    constexpr float kUnitVariance =
+        std::numbers::sqrt3_v<float>;  // As of a normalised image or spectrogram.
     const Shape shape = shape_of(kind, recipe_, spec_);
     switch (kind.content) {
       case Content::tokens:
