@@ -71,7 +71,7 @@ Fields provision(Run& run, const Workshop& workshop) {
   Fields fields;
   for (const auto& [model, source] : sources) {
     const Field& field = fields[model->name] = provisioner.provide(*model, source);
-    if (field.checkpoint) {
+    if (field.checkpoint && run.cases.empty()) {  // Stored cases keep their positions.
       fit_cases(run.plan, *model, field.checkpoint->signature.recipe, workshop.progress);
     }
   }

@@ -9,6 +9,12 @@
 namespace mlrace::cli {
 namespace {
 
+// The table says which stack and task a reason is about, so that several can share one.
+std::string as_footnote(std::string reason, const Stack& stack) {
+  if (reason.starts_with(stack.name + " ")) reason.replace(0, stack.name.size(), "it");
+  return reason.substr(0, reason.find(", not "));
+}
+
 void list_for_model(const Invocation& invocation, const Context& context) {
   Options options = invocation.options;
   options.models = invocation.operands;
@@ -26,8 +32,7 @@ void list_for_model(const Invocation& invocation, const Context& context) {
     for (std::size_t index = 0; index < obstacles.size(); ++index) {
       const auto& reason = obstacles[index];
       tasks[survey.tasks[index]] = {{"supported", !reason}, {"reason", reason}};
-      // The table itself says which task a reason is about.
-      const std::string why = reason ? reason->substr(0, reason->find(", not ")) : "";
+      const std::string why = as_footnote(reason.value_or(""), *stack);
       if (reason && !contains(reasons, why)) reasons.push_back(why);
       const auto number = std::ranges::find(reasons, why) - reasons.begin() + 1;
       cells.push_back(reason ? fmt::format("no ({})", number) : "yes");
@@ -36,7 +41,7 @@ void list_for_model(const Invocation& invocation, const Context& context) {
     grid.rows.push_back({cells});
     json.push_back({{"name", stack->name}, {"tasks", tasks}, {"precisions", stack->precisions}});
   }
-  Grid why_not{{{""}, {"why not"}}};
+  Grid why_not{{{"no"}, {"because"}}};
   for (const std::string& reason : reasons) {
     why_not.rows.push_back({{fmt::format("({})", why_not.rows.size() + 1), reason}});
   }

@@ -15,7 +15,7 @@ Failure unsupported(fmt::format_string<Args...> format, Args&&... args) {
 std::optional<Failure> objection(const Stack& stack, const Case& spec) {
   if (!stack.needs) return std::nullopt;  // The user's own code answers for itself.
   if (!contains(stack.tasks, spec.task)) {
-    return unsupported("{} runs {}, not {}", stack.name, enumerate(stack.tasks), spec.task);
+    return unsupported("{} runs only {}, not {}", stack.name, enumerate(stack.tasks), spec.task);
   }
   if (!contains(stack.apis, spec.api)) return unsupported("{} has no high-level API", stack.name);
   if (spec.precision == "tf32" && spec.device == "cpu") return unsupported("a CPU has no tf32");
