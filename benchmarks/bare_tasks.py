@@ -64,7 +64,8 @@ def tensorflow_train(args: SimpleNamespace) -> Step:
         with tf.GradientTape() as tape:
             logits = head(model(input_ids=ids, attention_mask=mask, training=False)[0][:, 0])
             loss = tf.nn.sparse_softmax_cross_entropy_with_logits(ids[:, 0] % CLASSES, logits)
-        optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
+        gradients = map(tf.convert_to_tensor, tape.gradient(loss, weights))  # Faster than sparse.
+        optimizer.apply_gradients(zip(gradients, weights, strict=True))
         return loss
 
     run = tf.function(step).get_concrete_function(ids, mask)

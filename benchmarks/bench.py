@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,8 @@ class Bench:
         command = [str(PROGRAM), *args, "--format=json"]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True)
         if done.returncode != 0:
-            raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}{done.stdout}")
+            reasons = "\n".join(re.findall(r'"reason": "(.*)"', done.stdout))
+            raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}{reasons}")
         return json.loads(done.stdout)
 
     def cases(self, *args: str) -> list[Any]:
@@ -40,8 +42,8 @@ class Bench:
     def warm_caches(self, stacks: str) -> None:
         self.cases(*GRID, "--stack", stacks, "--protocol=classic", "--repeats=1")
 
-    def cached(self, label: str) -> Path:
-        entries = self.mlrace("cache")
+    def cached(self, kind: str, label: str) -> Path:
+        entries = self.mlrace("cache", "list", kind)
         paths = [Path(entry["path"]) for entry in entries if entry["label"] == label]
         return max(paths, key=lambda path: path.stat().st_mtime)
 

@@ -19,7 +19,7 @@ ENVIRONMENTS = {
 
 def measure(bench: Bench) -> None:
     bench.cases(MODEL, "--protocol=classic", "--repeats=1")  # Installs and exports.
-    graph = bench.cached(f"{MODEL}, onnx") / "model.onnx"
+    graph = bench.cached("exports", f"{MODEL}, onnx") / "model.onnx"
     for stack in ENVIRONMENTS:
         _race(bench, stack, (MODEL, "--seq=8,128", "--budget=20s"), str(graph))
 
@@ -39,7 +39,12 @@ def _race(bench: Bench, stack: str, arguments: tuple[str, ...], graph: str = "")
     worker = ROOT / "benchmarks/bare_worker.py"
     # Given as the contender's Python, the launcher takes the place of mlrace's own worker.
     launcher = bench.folder / "bare"
-    command = [bench.cached(ENVIRONMENTS[stack]) / "bin/python", worker, stack, graph]
+    command = [
+        bench.cached("environments", ENVIRONMENTS[stack]) / "bin/python",
+        worker,
+        stack,
+        graph,
+    ]
     launcher.write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
     launcher.chmod(0o755)
     for case in bench.cases(

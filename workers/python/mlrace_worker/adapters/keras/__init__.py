@@ -153,7 +153,7 @@ class KerasAdapter(ModelAdapter):
             jax.clear_caches()
 
     def _choose_jit(self) -> bool | None:
-        """None leaves it to Keras. On PyTorch, compiling takes minutes and breaks the graph."""
+        """None leaves it to Keras, which keeps PyTorch eager too."""
         asked = self.settings.switch("jit_compile")
         if asked is not None or self.settings.api == "high":
             return asked
