@@ -25,7 +25,7 @@ Model locate(const std::string& name, const Catalogue& catalogue) {
   const Path path = user_path(name);
   if (std::filesystem::is_directory(path, ignored)) return {name, ModelSource::folder, path};
   if (std::filesystem::exists(path, ignored)) {
-    if (path.extension() == ".json") return {name, ModelSource::config, path};
+    if (lowercase(path.extension().string()) == ".json") return {name, ModelSource::config, path};
     throw InputError("{} is no model; give the folder that holds config.json and the weights",
                      name);
   }

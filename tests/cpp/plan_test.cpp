@@ -35,6 +35,11 @@ TEST(Plan, DefaultsNeedOnlyAModel) {
   EXPECT_EQ(plan.models[0].weights, Weights::random);
 }
 
+TEST(Plan, ConfigMayHaveItsExtensionInCapitals) {
+  const TemporaryFolder folder;
+  EXPECT_EQ(plan_of(folder.file("CONFIG.JSON", "{}")).models[0].source, ModelSource::config);
+}
+
 TEST(Plan, DefaultStacksSuitTheTaskAndTheApi) {
   EXPECT_THAT(names_in(plan_of("tiny-bert --task train")), ElementsAre("torch", "tf", "jax"));
   EXPECT_THAT(names_in(plan_of("tiny-bert --task lora")),
