@@ -9,6 +9,8 @@ from typing import Any, Iterator, Mapping
 from . import tensors
 from .errors import InputError
 
+PIPELINE_PART = "diffusion_pytorch_model"
+
 _OLD_NAMES = {"gamma": "weight", "beta": "bias"}
 # A file keeps tied weights under any one of their names; the TF and Flax models want `shared`.
 _TIED_TO_SHARED = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
@@ -41,7 +43,8 @@ class Checkpoint(Mapping[str, Any]):
 
 def index(model_dir: str) -> dict[str, tensors.StoredTensor]:
     stored = {}
-    for path in weight_files(model_dir, "model.safetensors"):
+    is_part = any(Path(model_dir).glob(f"{PIPELINE_PART}*"))
+    for path in weight_files(model_dir, f"{PIPELINE_PART if is_part else 'model'}.safetensors"):
         stored.update(tensors.index(str(path)))
     return stored
 

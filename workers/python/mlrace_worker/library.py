@@ -39,7 +39,7 @@ def select_framework(framework: str, *other_packages: str) -> None:
 def load_config(model_dir: str, trust_remote_code: bool) -> Any:
     import transformers
 
-    raw = _read_config(model_dir)
+    raw = read_config(model_dir)
     model_type = raw.get("model_type")
     if model_type not in transformers.CONFIG_MAPPING:
         if "auto_map" not in raw:
@@ -73,7 +73,7 @@ def require_port(model_dir: str, port: str) -> None:
             f"transformers {transformers.__version__} has no {port} models; install version 4.57"
         )
     ported = getattr(importlib.import_module(registry), f"{port.upper()}_MODEL_MAPPING_NAMES")
-    model_type = _read_config(model_dir).get("model_type")
+    model_type = read_config(model_dir).get("model_type")
     if model_type not in ported:
         raise UnsupportedError(f"transformers has no {port} model for {model_type}")
 
@@ -110,7 +110,11 @@ def require_weights(missing: Iterable[str]) -> None:
         )
 
 
-def _read_config(model_dir: str) -> dict[str, Any]:
+def is_pipeline(model_dir: str) -> bool:
+    return read_config(model_dir).get("model_type") == "diffusion"
+
+
+def read_config(model_dir: str) -> dict[str, Any]:
     path = Path(model_dir, "config.json")
     try:
         raw = json.loads(path.read_bytes())

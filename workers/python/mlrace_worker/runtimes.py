@@ -68,8 +68,15 @@ def start_tensorflow(settings: Settings) -> None:
         os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0" if onednn is False else "1"
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    if settings.mode == "autocluster":
+        # Without the first flag, set_jit does nothing on a CPU.
+        os.environ["TF_XLA_FLAGS"] = (
+            "--tf_xla_cpu_global_jit --tf_xla_enable_lazy_compilation=false"
+        )
     import tensorflow as tf
 
+    if settings.mode == "autocluster":
+        tf.config.optimizer.set_jit("autoclustering")
     tf.config.threading.set_intra_op_parallelism_threads(settings.threads)
     # Each inter-op thread computes too, so more than one would exceed the thread limit.
     tf.config.threading.set_inter_op_parallelism_threads(1)
@@ -94,6 +101,23 @@ def read_tf_function(function: Any) -> dict[str, Any]:
         "compiled_graphs": function.experimental_get_tracing_count(),
         "xla": "_XlaMustCompile" in attributes and attributes["_XlaMustCompile"].b,
     }
+
+
+def begin_clustered_case() -> None:
+    """TensorFlow hands over a function's final graph only on its first call."""
+    from tensorflow.python.eager import context
+
+    context.enable_graph_collection()
+
+
+def read_clusters() -> dict[str, Any]:
+    from tensorflow.python.eager import context
+
+    functions = context.export_run_metadata().function_graphs
+    context.disable_graph_collection()
+    graphs = [graph for function in functions for graph in function.partition_graphs]
+    clusters = sum(node.op == "_XlaRun" for graph in graphs for node in graph.node)
+    return {"compiled_graphs": clusters, "xla": clusters > 0}
 
 
 def start_jax(settings: Settings) -> None:

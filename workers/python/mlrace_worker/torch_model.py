@@ -7,9 +7,10 @@ from typing import Any, Sequence
 import torch
 import transformers
 
-from . import checkpoint, library
+from . import checkpoint, library, torch_sam
 from .errors import InputError, UnsupportedError, summarize
 from .tensors import Tensor
+from .torch_part import Part
 
 _RELEASE = tuple(int(part) for part in transformers.__version__.split(".")[:2])
 _DTYPE_KEYWORD = "dtype" if _RELEASE >= (4, 56) else "torch_dtype"
@@ -38,7 +39,7 @@ class Backbone(torch.nn.Module):  # type: ignore[misc]
 
 
 def accepted_inputs(model: Any, inputs: dict[str, Tensor]) -> dict[str, Any]:
-    names = library.accepted(model.forward, inputs)
+    names = inputs if isinstance(model, Part) else library.accepted(model.forward, inputs)
     return {name: to_input(inputs[name].to_numpy(), model) for name in names}
 
 
@@ -61,7 +62,9 @@ def family_of(config: Any) -> str:
     looks_both_ways = (
         type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.model_type == "xlnet"
     )
-    return "decoder" if has("decoder") and not looks_both_ways else "encoder"
+    # Transformer-XL's adaptive softmax is no head that the other libraries share.
+    is_plain = not looks_both_ways and config.model_type != "transfo-xl"
+    return "decoder" if has("decoder") and is_plain else "encoder"
 
 
 def lora_targets(model: Any) -> list[str]:
@@ -72,14 +75,21 @@ def lora_targets(model: Any) -> list[str]:
     return sorted(names & _QUERY_AND_VALUE or names & FUSED_ATTENTION)
 
 
-def from_config(config: Any, trust_remote_code: bool, language_head: str | None = None) -> Any:
+def from_config(
+    config: Any,
+    trust_remote_code: bool,
+    language_head: str | None = None,
+    dtype: Any = torch.float32,
+) -> Any:
     _require_model(config, trust_remote_code)
     auto_class = library.auto_class("", language_head)
     try:
-        model = auto_class.from_config(config, trust_remote_code=trust_remote_code)
+        model = auto_class.from_config(
+            config, trust_remote_code=trust_remote_code, **{_DTYPE_KEYWORD: dtype}
+        )
     except (ValueError, ZeroDivisionError) as error:
         raise InputError(f"config.json describes no valid model: {summarize(error)}") from error
-    return model.float().eval()
+    return model.eval()
 
 
 def from_checkpoint(
@@ -88,7 +98,15 @@ def from_checkpoint(
     dtype: Any,
     attention: str | None,
     language_head: str | None = None,
+    trains: bool = False,
 ) -> Any:
+    if library.is_pipeline(model_dir):
+        if attention == "eager":
+            raise UnsupportedError("diffusers has only sdpa attention")
+        library.require_packages("diffusers")
+        from . import torch_diffusion
+
+        return torch_diffusion.load(model_dir, dtype, trains)
     config = library.load_config(model_dir, trust_remote_code)
     config.output_attentions = config.output_hidden_states = False
     _require_model(config, trust_remote_code)
@@ -113,6 +131,8 @@ def from_checkpoint(
     if misshapen:
         raise InputError(f"the shape of {min(misshapen)} in the checkpoint contradicts config.json")
     library.require_weights(key for key in report["missing_keys"] if not key.startswith("pooler."))
+    if config.model_type == "sam":
+        return torch_sam.part(model, trains)
     return without_pooler(model).eval().requires_grad_(False)
 
 

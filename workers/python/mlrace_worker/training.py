@@ -16,7 +16,7 @@ EPSILON = 1e-10
 WEIGHT_DECAY = 0.01
 LOSS_SCALE = 256.0  # For mixed-fp16. The usual start is so high that the first steps are skipped.
 
-TARGETS = ("labels", "label_weights")
+TARGETS = ("labels", "label_weights", "targets")
 HEAD = ("head_weight", "head_bias")
 
 Value = TypeVar("Value")
@@ -26,7 +26,15 @@ Weights = Callable[[], Iterable[Tuple[str, Any]]]
 def split(inputs: Mapping[str, Value]) -> tuple[dict[str, Value], list[Value], list[Value]]:
     """The model's own inputs, the targets, and the classifier's weights if there is one."""
     own = {name: value for name, value in inputs.items() if name not in TARGETS + HEAD}
-    return own, [inputs[name] for name in TARGETS], [inputs[n] for n in HEAD if n in inputs]
+    return (
+        own,
+        [inputs[n] for n in TARGETS if n in inputs],
+        [inputs[n] for n in HEAD if n in inputs],
+    )
+
+
+def weight_decay(settings: Settings) -> float:
+    return 0 if settings.regresses else WEIGHT_DECAY
 
 
 def pool(hidden: Any, mean: Callable[[Any, Any], Any], space: tuple[int, int] = (2, 3)) -> Any:
@@ -41,7 +49,10 @@ def keras_optimizer(keras: Any, settings: Settings) -> Any:
     adamw = (
         _with_dense_gradients(keras) if settings.mode == "tensorflow" else keras.optimizers.AdamW
     )
-    optimizer = adamw(LEARNING_RATE, WEIGHT_DECAY, BETA_1, BETA_2, EPSILON)
+    if settings.regresses:
+        optimizer = keras.optimizers.Adam(LEARNING_RATE, BETA_1, BETA_2, EPSILON)
+    else:
+        optimizer = adamw(LEARNING_RATE, WEIGHT_DECAY, BETA_1, BETA_2, EPSILON)
     if settings.precision != "mixed-fp16":
         return optimizer
     return keras.mixed_precision.LossScaleOptimizer(optimizer, initial_scale=LOSS_SCALE)

@@ -44,7 +44,13 @@ class Settings:
     @property
     def language_head(self) -> str | None:
         """The family of the language model to load; None for the backbone alone."""
-        return None if self.task == "forward" or self.family == "encoder" else self.family
+        has_head = self.family in ("decoder", "seq2seq", "speech")
+        return self.family if has_head and self.task != "forward" else None
+
+    @property
+    def regresses(self) -> bool:
+        """Whether training fits an image encoder to targets, with plain Adam."""
+        return self.family in ("segmenter", "diffusion")
 
     def switch(self, option: str) -> bool | None:
         return self.options[option] == "true" if option in self.options else None

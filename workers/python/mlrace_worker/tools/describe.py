@@ -7,17 +7,44 @@ from typing import Any
 
 import torch
 
-from .. import library, torch_model
+from .. import library, torch_model, torch_sam
 from ..errors import UnsupportedError
+from ..torch_part import count_parameters
+
+_WITHOUT_TOKENS = {
+    "inputs": [],
+    "vocab_size": 1,
+    "special_tokens": [],
+    "max_tokens": None,
+    "width": None,
+    "takes_lora": False,
+}
 
 
 def describe(request: dict[str, Any]) -> dict[str, Any]:
+    if library.is_pipeline(request["model_dir"]):
+        from .. import torch_diffusion
+
+        return {
+            **_WITHOUT_TOKENS,
+            **torch_diffusion.describe(library.read_config(request["model_dir"])),
+        }
+
     trust_remote_code = bool(request.get("trust_remote_code"))
     config = library.load_config(request["model_dir"], trust_remote_code)
     with torch.device("meta"):
         model = torch_model.without_pooler(torch_model.from_config(config, trust_remote_code))
     if hasattr(model, "get_text_features"):  # CLIP and its kin.
         raise UnsupportedError(f"{config.model_type} has two encoders, and no single hidden state")
+
+    fields = json.loads(config.to_json_string(use_diff=False), parse_constant=lambda _: None)
+    facts = {
+        "parameters": count_parameters(model),
+        "config": {key: fields[key] for key in fields if key not in ("id2label", "label2id")},
+    }
+    if config.model_type == "sam":
+        fields = {**fields, "image_size": config.vision_config.image_size}
+        return {**_WITHOUT_TOKENS, **facts, **torch_sam.describe(model), "config": fields}
 
     inputs = library.accepted(model.forward, request["inputs"])
     text_config = config.get_text_config() if hasattr(config, "text_config") else config
@@ -30,8 +57,8 @@ def describe(request: dict[str, Any]) -> dict[str, Any]:
         inputs.remove("token_type_ids")
 
     widths = getattr(config, "hidden_sizes", None) or [getattr(text_config, "hidden_size", None)]
-    fields = json.loads(config.to_json_string(use_diff=False), parse_constant=lambda _: None)
     return {
+        **facts,
         "family": torch_model.family_of(config),
         "inputs": inputs,
         "vocab_size": vocab_size or 1,
@@ -39,7 +66,6 @@ def describe(request: dict[str, Any]) -> dict[str, Any]:
         "max_tokens": _max_tokens(model, text_config) if vocab_size else None,
         "width": widths[-1],
         "takes_lora": bool(torch_model.lora_targets(model)),
-        "config": {key: fields[key] for key in fields if key not in ("id2label", "label2id")},
     }
 
 

@@ -12,6 +12,7 @@ from huggingface_hub import constants, utils
 from ..errors import InputError, summarize
 
 _ANSWER_TIMEOUT_SECONDS = 8
+_CONFIGS = ("model_index.json", "config.json")
 # The client has moved between HTTP libraries, so their exceptions are known by name.
 _NETWORK_ERRORS = {"ConnectionError", "Timeout", "TransportError", "LocalEntryNotFoundError"}
 
@@ -27,7 +28,7 @@ def hub_files(request: dict[str, Any]) -> dict[str, Any]:
             raise InputError(_explain(error, repo, revision)) from error
     paths = [path for path in snapshot.rglob("*") if path.is_file()]
     files = {path.relative_to(snapshot).as_posix(): path.stat().st_size for path in paths}
-    return {"commit": snapshot.name, "files": files, "offline": True}
+    return {"commit": snapshot.name, "files": files, "cached": list(files), "offline": True}
 
 
 def hub_download(request: dict[str, Any]) -> dict[str, Any]:
@@ -49,15 +50,17 @@ def _list_on_hub(repo: str, revision: str) -> dict[str, Any]:
     )
     files = {file.rfilename: file.size for file in info.siblings or ()}
     if None in files.values():  # Some mirrors give sizes only in the tree.
-        for entry in hub.list_repo_tree(repo, revision=info.sha):
+        for entry in hub.list_repo_tree(repo, revision=info.sha, recursive=True):
             if entry.path in files:
                 files[entry.path] = entry.size
 
     # Only a download by branch or tag makes the cache remember its commit for offline use.
     snapshot = _cached_snapshot(repo, revision)
-    if "config.json" in files and (snapshot is None or snapshot.name != info.sha):
-        hub.hf_hub_download(repo, "config.json", revision=revision)
-    return {"commit": info.sha, "files": files, "offline": False}
+    config = next((name for name in _CONFIGS if name in files), None)
+    if config and (snapshot is None or snapshot.name != info.sha):
+        hub.hf_hub_download(repo, config, revision=revision)
+    cached = [name for name in files if _cached_file(repo, info.sha, name)]
+    return {"commit": info.sha, "files": files, "cached": cached, "offline": False}
 
 
 def _cached_file(repo: str, revision: str, name: str) -> Path | None:
@@ -66,8 +69,8 @@ def _cached_file(repo: str, revision: str, name: str) -> Path | None:
 
 
 def _cached_snapshot(repo: str, revision: str) -> Path | None:
-    config = _cached_file(repo, revision, "config.json")
-    return config.parent if config else None
+    configs = (_cached_file(repo, revision, name) for name in _CONFIGS)
+    return next((config.parent for config in configs if config), None)
 
 
 def _http_status(error: BaseException) -> int:

@@ -41,8 +41,10 @@ def export(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def _dynamic_axes(tensor: Any) -> dict[int, str]:
-    """Images and spectrograms have the size of their config."""
-    return {0: "batch"} if tensor.is_floating_point() else {0: "batch", 1: "seq"}
+    """Images, spectrograms and points have the size of their config."""
+    return (
+        {0: "batch"} if tensor.is_floating_point() or tensor.ndim != 2 else {0: "batch", 1: "seq"}
+    )
 
 
 def _export_with_dynamo(backbone: Any, inputs: dict[str, Any], path: Path) -> None:

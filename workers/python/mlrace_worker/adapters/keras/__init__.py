@@ -1,9 +1,8 @@
-"""Keras 3 with keras-hub on any of its backends, and Keras 2 with keras-nlp."""
+"""Keras 3 with keras-hub on any of its backends, and Keras 2 with keras-nlp; keras-cv in both."""
 
 from __future__ import annotations
 
 import functools
-import importlib
 import math
 import os
 from typing import Any, Callable
@@ -20,15 +19,14 @@ _STARTS = {
 
 
 class KerasAdapter(ModelAdapter):
-    packages = ("keras", "keras_hub", "keras_nlp", "jax", "tensorflow", "torch")
+    packages = ("keras", "keras_hub", "keras_nlp", "keras_cv", "jax", "tensorflow", "torch")
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         settings.require(mode=(*_STARTS, "keras2"), device=("cpu",))
         self._is_keras_2 = settings.mode == "keras2"
         self._backend = "tensorflow" if self._is_keras_2 else settings.mode
-        hub = "keras_nlp" if self._is_keras_2 else "keras_hub"
-        library.require_packages(self._backend, "keras", hub)
+        library.require_packages(self._backend, "keras")
         os.environ.update(KERAS_BACKEND=self._backend, KERAS_TORCH_DEVICE="cpu")
         self._jit = self._choose_jit()
         if self._backend == "torch" and self._jit:
@@ -42,8 +40,7 @@ class KerasAdapter(ModelAdapter):
             raise UnsupportedError(f"this Python has Keras {keras.__version__}")
         keras.utils.set_random_seed(settings.seed)
         keras.mixed_precision.set_global_policy(precision.keras_policy(settings.precision))
-        self._models = importlib.import_module(hub).models
-        self._backbone = load_backbone(self._models, settings)
+        self._backbone = load_backbone(settings)
         if settings.precision == "int8":
             self._backbone.quantize("int8")
         self._model: Any = None
@@ -57,10 +54,10 @@ class KerasAdapter(ModelAdapter):
     def forward(self, case: Case) -> Step:
         from . import heads
 
-        inputs = self._place(heads.to_inputs(self._backbone, case.arrays()))
+        inputs = self._place(self._to_inputs(case.arrays()))
         model = self._compile(heads.hidden_state(self._backbone))
         if self.settings.api == "high":
-            call = functools.partial(model.predict, inputs, verbose=0)
+            call = functools.partial(model.predict, inputs, case.batch, verbose=0)
         else:
             call = functools.partial(model.predict_on_batch, inputs)
         # transformers' feature maps have their channels first.
@@ -76,16 +73,15 @@ class KerasAdapter(ModelAdapter):
         from . import heads
 
         own, targets, head = training.split(case.arrays())
-        batch = self._place((heads.to_inputs(self._backbone, own), *targets))
+        if self.settings.regresses:
+            targets = [targets[0].transpose(0, 2, 3, 1).copy()]
+        batch = self._place((self._to_inputs(own), *targets))
         if self.settings.task == "lora":
             heads.enable_lora(self._backbone, self.settings.rank or 1)
             self._training["lora_layers"] = "query and value"
-        model = self._compile(
-            heads.logits(self._backbone, head, self.settings),
-            optimizer=training.keras_optimizer(keras, self.settings),
-            loss=keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum"),
-            weighted_metrics=[],
-        )
+        model, loss = heads.trainee(self._backbone, head, self.settings)
+        optimizer = training.keras_optimizer(keras, self.settings)
+        self._compile(model, optimizer=optimizer, loss=loss, weighted_metrics=[])
         trainable = sum(math.prod(weight.shape) for weight in model.trainable_weights)
         self._training["trainable_parameters"] = trainable
         weights = model.weights if self.settings.task == "lora" else model.trainable_weights
@@ -104,10 +100,13 @@ class KerasAdapter(ModelAdapter):
         import numpy as np
 
         from . import heads
+        from .loader import text_models
 
         if self._backend == "torch" and self._jit:
             raise UnsupportedError("keras-hub always generates eagerly on PyTorch")
-        model = self._compile(heads.causal_lm(self._models, self._backbone), sampler="greedy")
+        model = self._compile(
+            heads.causal_lm(text_models(self.settings), self._backbone), sampler="greedy"
+        )
         arrays = case.arrays()
 
         def bind(new_tokens: int) -> Callable[[], Any]:
@@ -151,6 +150,15 @@ class KerasAdapter(ModelAdapter):
             import jax
 
             jax.clear_caches()
+
+    def _to_inputs(self, arrays: dict[str, Any]) -> Any:
+        from . import heads
+        from .loader import PICTURE_MODELS
+
+        config = self.settings.config
+        if config["model_type"] in PICTURE_MODELS:
+            return PICTURE_MODELS[config["model_type"]].to_inputs(arrays, config)
+        return heads.to_inputs(self._backbone, arrays)
 
     def _choose_jit(self) -> bool | None:
         """None leaves it to Keras, which keeps PyTorch eager too."""

@@ -52,8 +52,16 @@ def hidden_state(backbone: Any) -> Any:
     return keras.Model(backbone.input, output)
 
 
+def trainee(backbone: Any, head: Sequence[Any], settings: Settings) -> tuple[Any, Any]:
+    """The model to train, and its loss."""
+    if settings.regresses:
+        return hidden_state(backbone), keras.losses.MeanSquaredError()
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum")
+    return logits(backbone, head, settings), loss
+
+
 def logits(backbone: Any, head: Sequence[Any], settings: Settings) -> Any:
-    """The model to train: with the classifier `head`, or else with its own language head."""
+    """The model with the classifier `head`, or else with its own language head."""
     body = hidden_state(backbone)
     dense = None
     if head:

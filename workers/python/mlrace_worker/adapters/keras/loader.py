@@ -1,21 +1,28 @@
-"""Loads a PyTorch checkpoint into a backbone of keras-hub or keras-nlp."""
+"""Loads a PyTorch checkpoint into a model of keras-hub, keras-nlp or keras-cv."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import importlib
 import math
-from typing import Any, Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Callable, Iterable, Iterator, Mapping
 
 import keras
 import numpy as np
 
 from ... import checkpoint
 from ...errors import InputError, UnsupportedError
+from ...library import require_packages
 from .. import Settings
+from . import diffusion, sam
 from .tables import TABLES
 
+PICTURE_MODELS: dict[str, Any] = {"diffusion": diffusion, "sam": sam}
+
 _PREFIXES = ("albert", "bert", "distilbert", "model", "resnet", "roberta", "transformer", "vit")
-_KERAS_2_MODELS = ("bert", "gpt2", "roberta", "xlm-roberta")
+_KERAS_2_MODELS = ("bert", "diffusion", "gpt2", "roberta", "sam", "xlm-roberta")
 _STORED_AS = {
     "embeddings": "weight",
     "position_embeddings": "weight",
@@ -48,6 +55,9 @@ class _Weights(Mapping[str, Any]):
             name = checkpoint.backbone_name(name, start)
         return self._checkpoint[name]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._checkpoint
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._checkpoint)
 
@@ -66,25 +76,69 @@ class _Weights(Mapping[str, Any]):
             _assign(keras_variable, array)
 
 
-def load_backbone(models: Any, settings: Settings) -> Any:
+def load_backbone(settings: Settings) -> Any:
     config = settings.config
     model_type = config["model_type"]
     if settings.mode == "keras2" and model_type not in _KERAS_2_MODELS:
         raise UnsupportedError(f"keras2 has no model for {model_type}")
-    weights = _Weights(settings.model_dir)
     try:
-        if model_type in TABLES:
-            backbone, rows = TABLES[model_type](models, config, weights)
-            for target, source in rows:
-                _port(target, source, weights)
-        else:
-            backbone = _convert(settings, weights)
+        with _without_random_weights():
+            backbone, rows, weights = _build(settings)
+        for target, source in rows:
+            _port(target, source, weights)
     except KeyError as error:
         raise InputError(
             f"the checkpoint or its config lacks {error}, which Keras needs"
         ) from error
     _follow_config(backbone, config)
     return backbone
+
+
+def text_models(settings: Settings) -> Any:
+    library = "keras_nlp" if settings.mode == "keras2" else "keras_hub"
+    require_packages(library)
+    return importlib.import_module(library).models
+
+
+def _build(settings: Settings) -> tuple[Any, Iterable[Any], _Weights]:
+    model_type = settings.config["model_type"]
+    folder = Path(settings.model_dir)
+    if model_type == "diffusion":
+        require_packages("keras_cv")
+        if "unet" not in settings.config:
+            raise UnsupportedError("keras-cv has only Stable Diffusion 1 and 2")
+        folder /= "vae" if settings.task == "train" else "unet"
+    weights = _Weights(str(folder))
+    if model_type in PICTURE_MODELS:
+        backbone, rows = PICTURE_MODELS[model_type].build(settings, weights)
+    elif model_type in TABLES:
+        backbone, rows = TABLES[model_type](text_models(settings), settings.config, weights)
+    else:
+        require_packages("keras_hub")
+        backbone, rows = _convert(settings, weights), ()
+    return backbone, rows, weights
+
+
+@contextlib.contextmanager
+def _without_random_weights() -> Iterator[None]:
+    """Drawing weights that the checkpoint then replaces takes up to a minute."""
+    kinds = keras.initializers
+    originals = {
+        kind: kind.__call__
+        for kind in (
+            kinds.VarianceScaling,
+            kinds.RandomNormal,
+            kinds.RandomUniform,
+            kinds.TruncatedNormal,
+        )
+    }
+    for kind in originals:
+        kind.__call__ = kinds.Zeros.__call__
+    try:
+        yield
+    finally:
+        for kind, original in originals.items():
+            kind.__call__ = original
 
 
 def _convert(settings: Settings, weights: _Weights) -> Any:

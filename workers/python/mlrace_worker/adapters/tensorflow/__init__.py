@@ -18,10 +18,12 @@ class TensorFlowAdapter(ModelAdapter):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         settings.require(
-            mode=("eager", "function", "xla"),
+            mode=("eager", "function", "xla", "autocluster"),
             task=("forward", "train", "generate"),
             device=("cpu",),
         )
+        if settings.regresses and settings.task == "train":
+            raise UnsupportedError("TensorFlow trains an image encoder only in keras-tf and keras2")
         os.environ["TF_USE_LEGACY_KERAS"] = "1"
         library.select_framework("tensorflow", "tf_keras")
         library.require_port(settings.model_dir, "TF")
@@ -34,12 +36,20 @@ class TensorFlowAdapter(ModelAdapter):
         self._functions: list[Any] = []
         self._training: dict[str, Any] = {}
 
+    def prepare(self, case: Case) -> Step:
+        step = super().prepare(case)
+        if self.settings.mode == "autocluster":
+            runtimes.begin_clustered_case()
+        return step
+
     def forward(self, case: Case) -> Step:
         inputs = self._place(case.arrays())
         if self.settings.api == "low":
             return Step(self._bind(self._call_model, inputs), shapes_of(inputs))
         model = self._as_keras_model(self._call_model)
-        return Step(functools.partial(model.predict, inputs, verbose=0), shapes_of(inputs))
+        return Step(
+            functools.partial(model.predict, inputs, case.batch, verbose=0), shapes_of(inputs)
+        )
 
     def train(self, case: Case) -> Step:
         import tensorflow as tf
@@ -121,6 +131,7 @@ class TensorFlowAdapter(ModelAdapter):
             **runtimes.read_tensorflow(weight.device),
             **self._training,
             **(runtimes.read_tf_function(self._functions[-1]) if self._functions else {}),
+            **(runtimes.read_clusters() if self.settings.mode == "autocluster" else {}),
         }
 
     def release(self) -> None:
@@ -135,7 +146,8 @@ class TensorFlowAdapter(ModelAdapter):
         return {name: place(arrays[name]) for name in library.accepted(self._model.call, arrays)}
 
     def _call_model(self, inputs: dict[str, Any]) -> Any:
-        return self._model(**inputs, **self._switches)[0]
+        outputs = self._model(**inputs, **self._switches)
+        return outputs["pred_masks"] if self.settings.family == "segmenter" else outputs[0]
 
     def _bind(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
         """On the CPU, a call returns only when its outputs are ready."""

@@ -23,7 +23,10 @@ def load_model(settings: Settings) -> Any:
     if library.takes(type(main_layer).__init__, "add_pooling_layer"):
         main_layer.pooler = None
     with tf.variable_creator_scope(_zeroed_variable):
-        model.build_in_name_scope()
+        if config.model_type == "transfo-xl":
+            model(model.dummy_inputs)  # Its layers make their weights only when they are called.
+        else:
+            model.build_in_name_scope()
 
     _, report = load_pytorch_state_dict_in_tf2_model(
         model,

@@ -13,7 +13,7 @@ _TOP_TOKENS = 64  # How many of each position's likeliest tokens can count as a 
 
 
 class TorchAdapter(ModelAdapter):
-    packages = ("torch", "transformers", "peft", "accelerate")
+    packages = ("torch", "transformers", "diffusers", "peft", "accelerate")
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -34,7 +34,7 @@ class TorchAdapter(ModelAdapter):
         inputs = torch_model.accepted_inputs(self._model, case.inputs)
         backbone = torch_model.Backbone(self._model, list(inputs))
         if self.settings.api == "high":
-            call = trainer.predict(backbone, inputs)
+            call = trainer.predict(self._mode.compile(backbone), inputs)
         else:
             call = self._mode.bind(backbone, tuple(inputs.values()))
         return Step(self._autocast(call), shapes_of(inputs))
@@ -50,7 +50,7 @@ class TorchAdapter(ModelAdapter):
         batch = {**inputs, **learner.to_targets(targets)}
         call: Callable[[], Any]
         if self.settings.api == "high":
-            call = trainer.train(loss, batch, self.settings)
+            call = trainer.train(self._mode.compile(loss), batch, self.settings)
         else:
             call = learner.bind(loss, batch, self._mode, self.settings)
         return training.step(call, loss.named_parameters, shapes_of(inputs), self.settings)
@@ -136,6 +136,7 @@ def _load_model(settings: Settings) -> Any:
         dtype=getattr(torch, precision.weight_type(settings.precision)),
         attention=settings.options.get("attention"),
         language_head=settings.language_head,
+        trains=settings.task == "train",
     )
     # The loader leaves weights mapped from the file, unaligned for vector loads.
     mapped = memory.MappedFiles()

@@ -28,7 +28,11 @@ class Loss(torch.nn.Module):  # type: ignore[misc]
         self._logits = autocast(self._compute_logits)
 
     def forward(self, *batch: Any) -> Any:
-        *inputs, labels, weights = batch
+        count = len(self.backbone.input_names)
+        inputs, targets = batch[:count], batch[count:]
+        if len(targets) == 1:
+            return torch.nn.functional.mse_loss(self._logits(*inputs).float(), targets[0])
+        labels, weights = targets
         logits = self._logits(*inputs).flatten(0, -2).float()
         losses = torch.nn.functional.cross_entropy(logits, labels.flatten(), reduction="none")
         return (losses * weights.flatten()).sum()
@@ -69,7 +73,7 @@ def bind(loss: Loss, batch: dict[str, Any], mode: Eager, settings: Settings) -> 
         training.LEARNING_RATE,
         (training.BETA_1, training.BETA_2),
         training.EPSILON,
-        training.WEIGHT_DECAY,
+        training.weight_decay(settings),
         fused=not mode.fuses_optimizer,
     )
     is_scaled = settings.precision == "mixed-fp16"

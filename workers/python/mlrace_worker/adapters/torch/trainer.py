@@ -51,7 +51,7 @@ def train(loss: Any, batch: dict[str, Any], settings: Settings) -> Stepwise:
         max_steps=10**9,
         learning_rate=training.LEARNING_RATE,
         adam_epsilon=training.EPSILON,
-        weight_decay=training.WEIGHT_DECAY,
+        weight_decay=training.weight_decay(settings),
         lr_scheduler_type="constant",
         max_grad_norm=0,
     )
