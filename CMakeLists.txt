@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(mlrace VERSION 0.1.0 LANGUAGES C CXX)
+project(mlrace VERSION 0.2.0 LANGUAGES C CXX)
 
 option(MLRACE_TESTS "Build the tests" OFF)
 
@@ -12,7 +12,8 @@ add_subdirectory(workers/native)
 # The program finds its files relative to itself, in the layout of an installation.
 set(share "${PROJECT_BINARY_DIR}/share/mlrace")
 file(MAKE_DIRECTORY "${share}")
-foreach(item IN ITEMS data/catalogue.toml data/environments data/presets workers/python)
+foreach(item IN ITEMS data/catalogue.toml data/environments data/presets data/suites
+                      workers/python)
   cmake_path(GET item FILENAME name)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${item}" "${share}/${name}" SYMBOLIC)
 endforeach()

@@ -19,7 +19,7 @@ mlrace_library(plan mlrace_core tomlplusplus::tomlplusplus)
 mlrace_library(provision mlrace_protocol PkgConfig::xxhash)
 mlrace_library(race mlrace_protocol mlrace_stats)
 mlrace_library(store mlrace_core SQLiteCpp)
-mlrace_library(report mlrace_core)
+mlrace_library(report mlrace_core mlrace_stats)
 
 # Front
 mlrace_library(app mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report)

@@ -13,12 +13,6 @@ namespace {
 
 std::int64_t tokens_of(const Case& spec) { return std::int64_t{spec.batch} * spec.seq.value_or(1); }
 
-bool differ_only_in_shape(Case one, const Case& other) {
-  one.batch = other.batch;
-  one.seq = other.seq;
-  return one == other;
-}
-
 }  // namespace
 
 CaseRunner::CaseRunner(const Workshop& workshop, const Topology& topology)
@@ -34,6 +28,13 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
   const Scratch scratch(workshop_.paths.scratch);
   Venue venue{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
   Lineup lineup({spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed}, plan, field, venue);
+  Case in_fp32 = spec;
+  in_fp32.precision = "fp32";
+  if (field.checkpoint) {
+    if (const auto failure = oversize(field.checkpoint->signature, in_fp32, pool_.memory_limit())) {
+      lineup.forgo_reference(failure->what());
+    }
+  }
 
   std::vector<Result> results;
   for (std::size_t index = 0; index < plan.contenders.size(); ++index) {
@@ -42,7 +43,7 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
       results.push_back(failed_result(contender, failure->status(), failure->what()));
     } else {
       const bool needs_check = spec.precision != "fp32" && !contender.script &&
-                               !checked_.contains({spec.model, contender.name});
+                               !checked_.contains({spec.model, spec.task, contender.name});
       lineup.enter(
           contender, std::get<WorkerSpec>(field.workers.at(spec.precision)[index]),
           needs_check ? std::get_if<WorkerSpec>(&field.workers.at("fp32")[index]) : nullptr);
@@ -61,7 +62,7 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
   for (const Result& result : outcome.results) {
     if (result.status == Status::ok && result.agreement.state != AgreementState::unchecked &&
         !result.agreement.note) {
-      checked_.emplace(spec.model, result.name);
+      checked_.emplace(spec.model, spec.task, result.name);
     }
   }
   outcome.results.insert(outcome.results.end(), results.begin(), results.end());
@@ -80,9 +81,12 @@ std::optional<Failure> CaseRunner::obstacle(std::size_t contender, const Case& s
     if (auto failure = overflow(*model, spec)) return failure;
   }
   const Stack& stack = workshop_.catalogue.stack(workshop_.plan.contenders[contender].stack);
-  if (auto failure = objection(stack, spec)) return failure;
+  if (auto failure = objection(stack, model, spec, workshop_.plan)) return failure;
   if (const auto* failure = std::get_if<Failure>(&field.workers.at(spec.precision)[contender]))
     return *failure;
+  if (model != nullptr && stack.needs) {
+    if (auto failure = oversize(*model, spec, pool_.memory_limit())) return failure;
+  }
   if (model != nullptr && count_input_values(model->recipe, spec) * kBytesAValue >
                               static_cast<double>(pool_.memory_limit()) / 8) {
     return Failure(Status::out_of_memory, "inputs this large cannot fit in the memory limit of {}",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <tuple>
 
 #include "machine/topology.hpp"
 #include "provision/provisioner.hpp"
@@ -25,8 +26,8 @@ class CaseRunner {
   const Topology& topology_;
   WorkerPool pool_;
   Case previous_;
-  /// The models and contenders that have agreed in fp32.
-  std::set<std::pair<std::optional<std::string>, std::string>> checked_;
+  /// Each model, task and contender that has agreed in fp32.
+  std::set<std::tuple<std::optional<std::string>, std::string, std::string>> checked_;
 };
 
 /// The positions of the cases in the order to race them: within a model and precision, from small

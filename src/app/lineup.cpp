@@ -1,6 +1,7 @@
 #include "app/lineup.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace mlrace {
 namespace {
@@ -33,6 +34,10 @@ Lineup::Lineup(Race race, const Plan& plan, const Field& field, const Venue& ven
   race_.reference.check = check_for(race_.spec.task);
   reference_ = std::get_if<WorkerSpec>(&*field.reference);
   if (reference_ == nullptr) race_.reference.absence = std::get<Failure>(*field.reference).what();
+}
+
+void Lineup::forgo_reference(const std::string& reason) {
+  if (std::exchange(reference_, nullptr) != nullptr) race_.reference.absence = reason;
 }
 
 void Lineup::enter(const Contender& contender, const WorkerSpec& worker,

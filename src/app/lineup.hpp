@@ -13,6 +13,8 @@ class Lineup {
  public:
   Lineup(Race race, const Plan& plan, const Field& field, const Venue& venue);
 
+  /// For a reference that is known not to run. Call it before any contender enters.
+  void forgo_reference(const std::string& reason);
   /// `in_fp32` is the contender's worker for a check in fp32 beforehand, or null for none.
   void enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32);
   const Race& close_entries();

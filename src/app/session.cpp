@@ -112,9 +112,23 @@ Run new_run(Plan plan, const std::string& command, const Machine& machine) {
           .plan = std::move(plan)};
 }
 
+// Such a name is the model's short name on the Hub too.
+void note_seeded_namesakes(const Plan& plan, const Options& options, const Context& context) {
+  for (const Model& model : plan.models) {
+    const auto origin = context.catalogue.preset_origins.find(model.name);
+    if (model.source != ModelSource::preset || origin == context.catalogue.preset_origins.end() ||
+        !contains(options.models, model.name)) {
+      continue;
+    }
+    context.progress.note(
+        fmt::format("{} is a preset with seeded weights; --weights pretrained fetches {}",
+                    model.name, origin->second));
+  }
+}
+
 void require_same_machine(const Run& run, const Machine& machine) {
-  if (run.machine.cpu == machine.cpu && run.plan.cases.at(0).threads <= machine.logical_cpus)
-    return;
+  const int threads = std::ranges::max(run.plan.cases, {}, &Case::threads).threads;
+  if (run.machine.cpu == machine.cpu && threads <= machine.logical_cpus) return;
   throw InputError("run {} began on {} with {} CPUs, and this is {} with {}; start a new run",
                    run.id, run.machine.cpu, run.machine.logical_cpus, machine.cpu,
                    machine.logical_cpus);
@@ -138,10 +152,12 @@ Session carry_out(Run run, const Topology& topology, Store& store, const Context
 
 }  // namespace
 
-Session start_run(const Options& options, const std::string& command, const Context& context) {
+Session start_run(const PlanFile& file, const Options& options, const std::string& command,
+                  const Context& context) {
   const Topology topology = Topology::detect();
-  Plan plan = make_plan(options, context.catalogue,
+  Plan plan = make_plan(file, options, context.catalogue,
                         {topology.default_threads, topology.machine.logical_cpus});
+  if (!options.has("weights")) note_seeded_namesakes(plan, options, context);
   Store store(context.paths.store);
   return carry_out(new_run(std::move(plan), command, topology.machine), topology, store, context,
                    [&](const Run& run) { store.add_run(run); });

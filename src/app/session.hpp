@@ -5,7 +5,7 @@
 
 #include "app/context.hpp"
 #include "core/run.hpp"
-#include "plan/options.hpp"
+#include "plan/plan_file.hpp"
 
 namespace mlrace {
 
@@ -19,7 +19,8 @@ struct Session {
 // Until the first race begins there is nothing to lose, so these throw Error and Interrupted.
 
 /// Plans, provisions, races and stores a new run. `command` is recorded with it.
-Session start_run(const Options& options, const std::string& command, const Context& context);
+Session start_run(const PlanFile& file, const Options& options, const std::string& command,
+                  const Context& context);
 
 /// Measures the cases that a stored run did not finish.
 Session resume_run(const std::string& name, const Context& context);

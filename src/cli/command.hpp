@@ -47,6 +47,7 @@ Subcommand show_command();
 Subcommand list_command();
 Subcommand stacks_command();
 Subcommand cache_command();
+Subcommand legacy_command();
 
 /// Parses the arguments and carries out the subcommand. Returns the exit status.
 int dispatch(const std::vector<Subcommand>& subcommands, const Strings& arguments);

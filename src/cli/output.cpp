@@ -63,6 +63,10 @@ void Output::deliver(const Run& run) const {
   print(render(run, Format::table, terminal));
 }
 
+void Output::deliver(const Preview& preview) const {
+  print(render(preview, file_ ? Format::table : format_, terminal_at(STDOUT_FILENO)));
+}
+
 int conclude(const Session& session, const Output& output, Console& console) {
   const Run& run = session.run;
   console.clear();

@@ -8,7 +8,7 @@
 
 #include "app/session.hpp"
 #include "cli/command.hpp"
-#include "report/render.hpp"
+#include "report/preview.hpp"
 
 namespace mlrace::cli {
 
@@ -27,6 +27,8 @@ class Output {
 
   /// If the file cannot be written, the run goes to standard output before the Error is thrown.
   void deliver(const Run& run) const;
+  /// Always to standard output, so that a dry run replaces no file of results.
+  void deliver(const Preview& preview) const;
 
  private:
   Format format_ = Format::table;

@@ -1,15 +1,26 @@
+#include "app/preview.hpp"
 #include "cli/output.hpp"
+#include "plan/plan_file.hpp"
 #include "process/signals.hpp"
 
 namespace mlrace::cli {
 namespace {
 
 int run(const Invocation& invocation) {
-  const Output output(invocation.options);
+  const Context context = invocation.context();
   Options options = invocation.options;
   options.models = invocation.operands;
+  const PlanFile file = read_plan_file(options, context.catalogue);
+  const Output output(file.options.with(options));
+  if (file.options.has("verbose")) invocation.console.make_verbose();
   install_signal_handlers();
-  return conclude(start_run(options, invocation.command_line, invocation.context()), output,
+  if (options.has("dry-run")) {
+    const Preview preview = preview_run(file, options, context);
+    invocation.console.clear();
+    output.deliver(preview);
+    return kSuccess;
+  }
+  return conclude(start_run(file, options, invocation.command_line, context), output,
                   invocation.console);
 }
 
@@ -17,14 +28,17 @@ int run(const Invocation& invocation) {
 
 Subcommand run_command() {
   constexpr int kMostModels = 1000;
+  constexpr OptionSpec kDryRun{"dry-run", "", "Plan",
+                               "Only list the cases, downloads and expected memory"};
   std::vector options(run_options().begin(), run_options().end());
-  options.insert(options.end(), {kFormatOption, kOutputOption, kVerboseOption});
+  options.insert(options.end(), {kDryRun, kFormatOption, kOutputOption, kVerboseOption});
   return {"run",
           "Race a model across stacks",
-          {"MODEL", "A Hub id (id@revision), a folder, a config.json or tiny-bert", 0, kMostModels},
+          {"MODEL", "A Hub id (id@revision), a folder, a config.json or a preset", 0, kMostModels},
           options,
           "  mlrace run distilbert/distilbert-base-uncased\n"
           "  mlrace run openai-community/gpt2 --batch 1,4 --seq 8,128 --stack torch,jax\n"
+          "  mlrace run --suite keras-2024 --scale small\n"
           "  mlrace run --stack old=./old.py,new=./new.py",
           run};
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/files.hpp"
 #include "core/text.hpp"
 
 namespace mlrace {
@@ -13,11 +14,13 @@ namespace mlrace {
 struct Environment {
   std::string name;
   Strings packages;
-  Strings companions;  ///< Installed too, but under --pin at whichever versions fit.
-  Strings excludes;    ///< Dependencies that mlrace has no use for.
-  std::string python;  ///< The versions that it needs, if not the usual ones.
-  Strings modules;     ///< What the user's own Python must have to stand in for it.
-  std::string size;    ///< Roughly, on disk, for telling the user.
+  Strings companions;    ///< Installed too, but under --pin at whichever versions fit.
+  Strings excludes;      ///< Dependencies that mlrace has no use for.
+  std::string python;    ///< The versions that it needs, if not the usual ones.
+  Strings modules;       ///< What the user's own Python must have to stand in for it.
+  std::string size;      ///< Roughly, on disk, for telling the user.
+  std::string replaces;  ///< The Environment in whose place it runs `model_types`, if any.
+  Strings model_types;
 };
 
 /// What a job needs of Python.
@@ -65,12 +68,16 @@ struct Catalogue {
   std::vector<Stack> stacks;
   std::map<std::string, Environment> environments;
   Strings presets;
+  std::map<std::string, std::string> preset_origins;  ///< The Hub ids of the trained models.
+  std::map<std::string, Path> suites;
 
   /// The stack with this name or alias, in any letter case. Throws InputError.
   [[nodiscard]] const Stack& stack(std::string_view name) const;
   [[nodiscard]] Needs needs_of(const std::string& environment) const {
     return {environment, environments.at(environment).modules};
   }
+  /// `needs`, or those of an older environment where the usual one has lost the architecture.
+  [[nodiscard]] Needs for_model(const Needs& needs, const std::string& model_type) const;
 };
 
 }  // namespace mlrace

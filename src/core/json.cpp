@@ -34,6 +34,8 @@ void fields(Is<Case> auto& self, auto&& field) {
   field("image_size", self.image_size);
   field("new_tokens", self.new_tokens);
   field("rank", self.rank);
+  field("workload", self.workload);
+  field("scale", self.scale);
 }
 
 void fields(Is<Contender> auto& self, auto&& field) {
@@ -53,6 +55,7 @@ void fields(Is<Model> auto& self, auto&& field) {
   field("weights", self.weights);
   field("layers", self.layers);
   field("image_size", self.image_size);
+  field("overrides", self.overrides);
 }
 
 void fields(Is<Rules> auto& self, auto&& field) {
@@ -66,6 +69,21 @@ void fields(Is<Rules> auto& self, auto&& field) {
   field("max_error", self.max_error);
 }
 
+void fields(Is<Question> auto& self, auto&& field) {
+  field("kind", self.kind);
+  field("title", self.title);
+  field("of", self.of);
+  field("over", self.over);
+  field("published", self.published);
+  field("figures", self.figures);
+}
+
+void fields(Is<Study> auto& self, auto&& field) {
+  field("title", self.title);
+  field("questions", self.questions);
+  field("published_ms", self.published_ms);
+}
+
 void fields(Is<Plan> auto& self, auto&& field) {
   field("models", self.models);
   field("contenders", self.contenders);
@@ -77,6 +95,7 @@ void fields(Is<Plan> auto& self, auto&& field) {
   field("memory_limit_bytes", self.memory_limit);
   field("trust_remote_code", self.trust_remote_code);
   field("default_stacks", self.default_stacks);
+  field("study", self.study);
 }
 
 void fields(Is<Estimate> auto& self, auto&& field) {
@@ -256,6 +275,7 @@ Json settings_to_json(const Settings& settings) { return encode(settings); }
 
 void to_json(Json& json, const Machine& machine) { json = encode(machine); }
 void from_json(const Json& json, Machine& machine) { decode(json, machine); }
+void to_json(Json& json, const Case& spec) { json = encode(spec); }
 void to_json(Json& json, const Plan& plan) { json = encode(plan); }
 void from_json(const Json& json, Plan& plan) { decode(json, plan); }
 void to_json(Json& json, const CaseResult& outcome) { json = encode(outcome); }

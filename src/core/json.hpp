@@ -29,6 +29,7 @@ Json settings_to_json(const Settings& settings);
 
 void to_json(Json& json, const Machine& machine);
 void from_json(const Json& json, Machine& machine);
+void to_json(Json& json, const Case& spec);
 void to_json(Json& json, const Plan& plan);
 void from_json(const Json& json, Plan& plan);
 void to_json(Json& json, const CaseResult& outcome);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/names.hpp"
+#include "core/study.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -16,6 +17,11 @@ namespace mlrace {
 using StringMap = std::map<std::string, std::string>;
 
 constexpr int kDefaultSeq = 128;
+
+enum class Scale { full, small };
+constexpr auto names_of(Scale /*tag*/) {
+  return std::to_array<std::string_view>({"full", "small"});
+}
 
 /// What is held equal between the contenders.
 struct Case {
@@ -29,8 +35,10 @@ struct Case {
   int replicas = 1;
   std::string api = "low";
   std::optional<int> image_size;
-  std::optional<int> new_tokens;  ///< For the task "generate".
-  std::optional<int> rank;        ///< For the task "lora".
+  std::optional<int> new_tokens;        ///< For the task "generate".
+  std::optional<int> rank;              ///< For the task "lora".
+  std::optional<std::string> workload;  ///< Its name in a plan file; only a label.
+  Scale scale = Scale::full;
 
   /// Whether a step changes the weights.
   [[nodiscard]] bool trains() const { return task == "train" || task == "lora"; }
@@ -65,6 +73,7 @@ struct Model {
   Weights weights = Weights::pretrained;
   std::optional<int> layers;
   std::optional<int> image_size;
+  StringMap overrides;  ///< Keys of the config, with a dot before a nested one, and their values.
 };
 
 enum class Protocol { race, classic };
@@ -96,11 +105,21 @@ struct Plan {
   std::optional<Bytes> memory_limit;
   bool trust_remote_code = false;
   bool default_stacks = false;  ///< mlrace chose the contenders, so one that is absent is no fault.
+  Study study;
+
+  [[nodiscard]] std::vector<Case> cases_of(const std::optional<std::string>& model) const;
 };
+
+/// Whether the same workers can serve both cases.
+bool differ_only_in_shape(Case one, const Case& other);
 
 /// "seq 128", "image 224", or nothing.
 std::string describe_sample(const Case& spec);
-/// "model, batch 1 x seq 128".
+/// "batch 1 x seq 128".
+std::string describe_shape(const Case& spec);
+/// "model", or "model (small scale)".
+std::string describe_model(const Case& spec);
+/// "model, batch 1 x seq 128", after the workload's name if it has one.
 std::string describe(const Case& spec);
 
 }  // namespace mlrace

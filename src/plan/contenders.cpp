@@ -60,6 +60,15 @@ void enter(const std::string& item, const Catalogue& catalogue, Contenders& cont
   }
 }
 
+void enter_list(const std::string& list, const Catalogue& catalogue, Contenders& contenders) {
+  // A comma may belong to a file's name.
+  const bool is_one_file = is_script(list) || (is_script(split_name(list, '=').second) &&
+                                               list.find(',') > list.find('='));
+  for (const std::string& item : is_one_file ? Strings{list} : split(list, ',')) {
+    enter(item, catalogue, contenders);
+  }
+}
+
 // The contender that "NAME:REST" addresses, and the rest.
 std::pair<Contender&, std::string> addressed(std::string_view option, const std::string& text,
                                              std::string_view form, Contenders& contenders) {
@@ -123,6 +132,10 @@ void pin_package(const std::string& text, const Catalogue& catalogue, Contenders
                        enumerate(own));
     }
   }
+  // The later of two pins stands, as a flag's does over a plan's.
+  std::erase_if(contender.pins, [&](const std::string& earlier) {
+    return lowercase(earlier).starts_with(lowercase(pin.substr(0, at + 2)));
+  });
   contender.pins.push_back(pin);
 }
 
@@ -163,26 +176,27 @@ bool is_default(const Stack& stack, const Case& step) {
 
 }  // namespace
 
-Contenders plan_contenders(const Options& options, const Catalogue& catalogue, const Case& step) {
+Contenders plan_contenders(const Options& options, const Catalogue& catalogue,
+                           std::span<const Case> steps) {
   Contenders contenders;
-  for (const std::string& list : options.all("stack")) {
-    // A comma may belong to a file's name.
-    const bool is_one_file = is_script(list) || (is_script(split_name(list, '=').second) &&
-                                                 list.find(',') > list.find('='));
-    for (const std::string& item : is_one_file ? Strings{list} : split(list, ',')) {
-      enter(item, catalogue, contenders);
+  const auto for_each = [&](std::string_view option, auto apply) {
+    for (const std::string& text : options.all(option)) {
+      options.reading(option, [&] { apply(text, catalogue, contenders); });
     }
-  }
+  };
+  for_each("stack", enter_list);
   if (!options.has("stack")) {
     for (const Stack& stack : catalogue.stacks) {
-      if (is_default(stack, step)) enter(stack.name, catalogue, contenders);
+      if (std::ranges::any_of(steps, [&](const Case& step) { return is_default(stack, step); })) {
+        enter(stack.name, catalogue, contenders);
+      }
     }
   }
   if (contenders.empty()) throw InputError("--stack is empty; see mlrace stacks for the choices");
 
-  assign_pythons(options.all("python"), contenders);
-  for (const std::string& text : options.all("set")) set_option(text, catalogue, contenders);
-  for (const std::string& text : options.all("pin")) pin_package(text, catalogue, contenders);
+  options.reading("python", [&] { assign_pythons(options.all("python"), contenders); });
+  for_each("set", set_option);
+  for_each("pin", pin_package);
   return contenders;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/catalogue.hpp"
@@ -9,8 +10,8 @@
 namespace mlrace {
 
 /// The contenders that --stack, --set, --pin and --python describe; without --stack, those that
-/// suit `step`. Throws InputError.
+/// suit any of `steps`. Throws InputError.
 std::vector<Contender> plan_contenders(const Options& options, const Catalogue& catalogue,
-                                       const Case& step);
+                                       std::span<const Case> steps);
 
 }  // namespace mlrace

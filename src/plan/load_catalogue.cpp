@@ -71,7 +71,9 @@ Catalogue load_catalogue(const Path& data) {
                                       .excludes = list(node["excludes"]),
                                       .python = text(node["python"]),
                                       .modules = list(node["modules"]),
-                                      .size = text(node["size"])};
+                                      .size = text(node["size"]),
+                                      .replaces = text(node["replaces"]),
+                                      .model_types = list(node["model_types"])};
     });
     if (const toml::array* stacks = root["stack"].as_array()) {
       for (const toml::node& node : *stacks) {
@@ -82,6 +84,12 @@ Catalogue load_catalogue(const Path& data) {
       catalogue.presets.push_back(preset.path().stem());
     }
     std::ranges::sort(catalogue.presets);
+    for_each_key(root["preset_origins"], [&](const std::string& name, Node node) {
+      catalogue.preset_origins[name] = text(node);
+    });
+    for (const auto& suite : std::filesystem::directory_iterator(data / "suites")) {
+      catalogue.suites[suite.path().stem()] = suite.path();
+    }
     return catalogue;
   } catch (const std::exception& error) {
     throw Error("cannot load {}: {}; reinstall mlrace", file.string(), error.what());

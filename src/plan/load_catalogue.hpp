@@ -5,7 +5,7 @@
 
 namespace mlrace {
 
-/// Reads catalogue.toml and the list of presets from the `data` folder. Throws Error.
+/// Reads catalogue.toml and the lists of presets and suites from the `data` folder. Throws Error.
 Catalogue load_catalogue(const Path& data);
 
 }  // namespace mlrace

@@ -18,12 +18,15 @@ bool could_be_hub_id(std::string_view id) {
          !id.ends_with('/') && !id.ends_with(".json");
 }
 
-Model locate(const std::string& name, const Catalogue& catalogue) {
-  if (contains(catalogue.presets, name)) return {name, ModelSource::preset, name};
+Model locate(const std::string& name, const Path& folder, const Catalogue& catalogue) {
   if (trim(name).empty()) throw InputError("a MODEL is empty; give a Hub id, a folder or a preset");
   std::error_code ignored;
-  const Path path = user_path(name);
-  if (std::filesystem::is_directory(path, ignored)) return {name, ModelSource::folder, path};
+  const Path path = user_path(name.starts_with('~') ? name : (folder / name).string());
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
+  // People name a model's folder after the model.
+  const bool is_shadowed = is_folder && catalogue.preset_origins.contains(name);
+  if (contains(catalogue.presets, name) && !is_shadowed) return {name, ModelSource::preset, name};
+  if (is_folder) return {name, ModelSource::folder, path};
   if (std::filesystem::exists(path, ignored)) {
     if (lowercase(path.extension().string()) == ".json") return {name, ModelSource::config, path};
     throw InputError("{} is no model; give the folder that holds config.json and the weights",
@@ -34,35 +37,44 @@ Model locate(const std::string& name, const Catalogue& catalogue) {
   Model model{name, ModelSource::hub, name.substr(0, at)};
   if (at != std::string::npos) model.revision = name.substr(at + 1);
   if (!could_be_hub_id(model.location) || model.revision == "") {
-    throw InputError("there is no model at {}; give a folder, a config.json, a Hub id or {}", name,
-                     enumerate(catalogue.presets, "or"));
+    throw InputError("there is no model at {}; give a folder, a config.json, a Hub id or a preset",
+                     name);
   }
   return model;
 }
 
+StringMap read_overrides(const Options& options) {
+  StringMap overrides;
+  for (const std::string& text : options.all("override")) {
+    const std::size_t at = text.find('=');
+    if (at == std::string::npos || trim(text.substr(0, at)).empty()) {
+      throw InputError("--override cannot be '{}'; write KEY=VALUE", text);
+    }
+    overrides[std::string(trim(text.substr(0, at)))] = trim(text.substr(at + 1));
+  }
+  return overrides;
+}
+
 }  // namespace
 
-std::vector<Model> plan_models(const Options& options, const Catalogue& catalogue) {
+Model plan_model(const std::string& name, const Path& folder, const Options& options,
+                 const Catalogue& catalogue) {
   const auto weights = options.choice("weights", {"pretrained", "random"});
-  std::vector<Model> models;
-  for (const std::string& name : options.models) {
-    if (std::ranges::count(models, name, &Model::name) > 0) continue;
-    Model model = locate(name, catalogue);
-    const bool bare = model.source == ModelSource::preset || model.source == ModelSource::config;
-    if (bare && weights == "pretrained") {
-      throw InputError("{} comes without weights; drop --weights, or give a folder or Hub id",
-                       name);
-    }
-    if (bare || weights == "random") model.weights = Weights::random;
-    model.layers = options.integer("layers", 1, kMostLayers);
-    model.image_size = options.integer("image-size", 1, kMostPixels);
-    models.push_back(model);
+  Model model = options.reading("models", [&] { return locate(name, folder, catalogue); });
+  // Sample texts need the tokenizer, which only the Hub has.
+  const bool needs_hub = weights == "pretrained" || options.has("inputs");
+  if (model.source == ModelSource::preset && needs_hub && catalogue.preset_origins.contains(name)) {
+    model = {name, ModelSource::hub, catalogue.preset_origins.at(name)};
   }
-  for (const std::string_view option :
-       {"weights", "layers", "image-size", "inputs", "trust-remote-code"}) {
-    if (models.empty() && options.has(option)) throw InputError("--{} needs a MODEL", option);
+  const bool bare = model.source == ModelSource::preset || model.source == ModelSource::config;
+  if (bare && weights == "pretrained") {
+    throw InputError("{} comes without weights; drop --weights, or give a folder or Hub id", name);
   }
-  return models;
+  if (bare || weights == "random") model.weights = Weights::random;
+  model.layers = options.integer("layers", 1, kMostLayers);
+  model.image_size = options.integer("image-size", 1, kMostPixels);
+  model.overrides = options.reading("override", [&] { return read_overrides(options); });
+  return model;
 }
 
 }  // namespace mlrace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <string>
 
 #include "core/catalogue.hpp"
 #include "core/plan.hpp"
@@ -8,7 +8,9 @@
 
 namespace mlrace {
 
-/// The models that the MODEL arguments, --weights and --layers describe. Throws InputError.
-std::vector<Model> plan_models(const Options& options, const Catalogue& catalogue);
+/// The model `name`, as --weights, --layers and the like shape it. A relative path starts from
+/// `folder`, or from the working directory if that is empty. Throws InputError.
+Model plan_model(const std::string& name, const Path& folder, const Options& options,
+                 const Catalogue& catalogue);
 
 }  // namespace mlrace

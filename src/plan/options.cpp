@@ -9,6 +9,10 @@ namespace mlrace {
 namespace {
 
 constexpr auto kRunOptions = std::to_array<OptionSpec>({
+    {"plan", "FILE.toml", "Plan", "Take these options from a file; flags narrow it"},
+    {"suite", "NAME", "Plan", "A built-in plan: transformers-2019 or keras-2024"},
+    {"scale", "full|small", "Plan", "Use small for the plan's cut-down models and grid"},
+
     {"stack", "[NAME=]STACK,...", "Contenders",
      "Stacks or .py files to race (default: a set that suits the model)"},
     {"set", "NAME:KEY=VALUE", "Contenders", "Set a contender's option; see mlrace stacks"},
@@ -30,6 +34,7 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"weights", "pretrained|random", "Model", "Use random to seed the weights, not download them"},
     {"layers", "N", "Model", "Keep only the first N layers"},
     {"image-size", "N", "Model", "Height and width of an image (default: the config's, or 224)"},
+    {"override", "KEY=VALUE", "Model", "Change a value of the model's config"},
     {"inputs", "FILE", "Model", "Sample texts, one a line (default: seeded tokens)"},
     {"seed", "N", "Model", "Seed of the weights, tokens and turn order (default: 0)"},
     {"trust-remote-code", "", "Model", "Run the model's own Python code"},
@@ -37,6 +42,9 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"tie", "PERCENT", "Timing", "A gap this small is a tie (default: 3%)"},
     {"budget", "TIME", "Timing",
      "Most time to spend timing a case (default: 25 calls each, or 10s)"},
+    {"rounds", "N", "Timing", "Most rounds in a case (default: 1000)"},
+    {"launches", "N", "Timing",
+     "Most launches of a contender, to confirm a small gap (default: 8)"},
     {"timeout", "TIME", "Timing", "Most time for one request to a worker (default: 10m)"},
     {"memory-limit", "SIZE", "Timing",
      "Most memory for the workers (default: 90% of what is free)"},
@@ -64,14 +72,17 @@ std::string to_choice(std::string_view name, const std::string& text, const Stri
 }
 
 template <typename Value, typename Parse>
-std::optional<Value> to_positive(std::string_view name, const std::optional<std::string>& text,
-                                 Parse parse, std::string_view expected) {
+std::optional<Value> to_quantity(const Options& options, std::string_view name, Parse parse,
+                                 std::string_view expected, bool may_be_zero = false) {
+  const auto text = options.text(name);
   if (!text) return std::nullopt;
-  const std::optional<Value> value = parse(*text);
-  if (!value || *value <= Value{}) {
-    throw InputError("--{} cannot be '{}'; give {}", name, *text, expected);
-  }
-  return value;
+  return options.reading(name, [&] {
+    const std::optional<Value> value = parse(*text);
+    if (!value || (*value <= Value{} && !may_be_zero)) {
+      throw InputError("--{} cannot be '{}'; give {}", name, *text, expected);
+    }
+    return value;
+  });
 }
 
 template <typename Item>
@@ -83,6 +94,20 @@ void add_once(std::vector<Item>& items, Item item) {
 
 std::span<const OptionSpec> run_options() { return kRunOptions; }
 
+Options Options::with(const Options& other) const {
+  Options merged = *this;
+  if (!other.models.empty()) merged.models = other.models;
+  for (const auto& [name, given] : other.values) {
+    if (given.empty()) continue;
+    Strings& held = merged.values[name];
+    if (name != "set" && name != "pin" && name != "override") held.clear();
+    held.insert(held.end(), given.begin(), given.end());
+    merged.origins.erase(name);
+  }
+  merged.origins.insert(other.origins.begin(), other.origins.end());
+  return merged;
+}
+
 Strings Options::all(std::string_view name) const {
   const auto found = values.find(name);
   return found == values.end() ? Strings{} : found->second;
@@ -91,52 +116,55 @@ Strings Options::all(std::string_view name) const {
 std::optional<std::string> Options::text(std::string_view name) const {
   const Strings given = all(name);
   if (given.empty()) return std::nullopt;
-  if (std::ranges::count(given, given.front()) != std::ssize(given)) {
-    throw InputError("--{} is given as {}; keep one", name, enumerate(given));
-  }
-  return given.front();
+  return reading(name, [&] {
+    if (std::ranges::count(given, given.front()) != std::ssize(given)) {
+      throw InputError("--{} is given as {}; keep one", name, enumerate(given));
+    }
+    return given.front();
+  });
 }
 
 std::optional<std::int64_t> Options::integer(std::string_view name, std::int64_t least,
                                              std::int64_t most) const {
   const auto given = text(name);
   if (!given) return std::nullopt;
-  return to_integer(name, *given, least, most);
+  return reading(name, [&] { return to_integer(name, *given, least, most); });
 }
 
 std::optional<std::string> Options::choice(std::string_view name, const Strings& choices) const {
   const auto given = text(name);
   if (!given) return std::nullopt;
-  return to_choice(name, *given, choices);
+  return reading(name, [&] { return to_choice(name, *given, choices); });
 }
 
 std::optional<Seconds> Options::duration(std::string_view name) const {
-  return to_positive<Seconds>(name, text(name), parse_duration, "a time such as 30s or 2m");
+  return to_quantity<Seconds>(*this, name, parse_duration, "a time such as 30s or 2m");
 }
 
 std::optional<Bytes> Options::bytes(std::string_view name) const {
-  return to_positive<Bytes>(name, text(name), parse_bytes, "a size such as 512M or 8G");
+  return to_quantity<Bytes>(*this, name, parse_bytes, "a size such as 512M or 8G");
 }
 
 std::optional<double> Options::percentage(std::string_view name) const {
-  const auto given = text(name);
-  if (!given) return std::nullopt;
-  const auto value = parse_percentage(*given);
-  if (!value) throw InputError("--{} cannot be '{}'; give a percentage such as 3%", name, *given);
-  return value;
+  return to_quantity<double>(*this, name, parse_percentage, "a percentage such as 3%",
+                             /*may_be_zero=*/true);
 }
 
 std::vector<int> Options::counts(std::string_view name, int most, int otherwise) const {
   std::vector<int> counts;
-  for (const std::string& item : items(name)) {
-    add_once(counts, static_cast<int>(to_integer(name, item, 1, most)));
-  }
+  reading(name, [&] {
+    for (const std::string& item : items(name)) {
+      add_once(counts, static_cast<int>(to_integer(name, item, 1, most)));
+    }
+  });
   return counts.empty() ? std::vector{otherwise} : counts;
 }
 
 Strings Options::choices(std::string_view name, const Strings& choices) const {
   Strings chosen;
-  for (const std::string& item : items(name)) add_once(chosen, to_choice(name, item, choices));
+  reading(name, [&] {
+    for (const std::string& item : items(name)) add_once(chosen, to_choice(name, item, choices));
+  });
   return chosen.empty() ? Strings{choices.front()} : chosen;
 }
 

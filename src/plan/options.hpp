@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -27,7 +28,23 @@ std::span<const OptionSpec> run_options();
 class Options {
  public:
   Strings models;
-  std::map<std::string, Strings, std::less<>> values;  ///< By option name, in the order given.
+  std::map<std::string, Strings, std::less<>> values;       ///< By option name, in the order given.
+  std::map<std::string, std::string, std::less<>> origins;  ///< "FILE:LINE" of those from a plan.
+
+  /// These options with `other` laid over them: its values replace ours, or add to a contender's.
+  [[nodiscard]] Options with(const Options& other) const;
+
+  /// Calls `read`, and puts the option's place in the plan file before any InputError.
+  template <typename Read>
+  auto reading(std::string_view name, Read read) const {
+    try {
+      return read();
+    } catch (const InputError& error) {
+      const auto origin = origins.find(name);
+      if (origin == origins.end()) throw;
+      throw InputError("{}: {}", origin->second, error.what());
+    }
+  }
 
   [[nodiscard]] bool has(std::string_view name) const { return !all(name).empty(); }
   [[nodiscard]] Strings all(std::string_view name) const;

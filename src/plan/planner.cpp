@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "plan/contenders.hpp"
 #include "plan/models.hpp"
+#include "plan/narrow.hpp"
 
 namespace mlrace {
 namespace {
@@ -27,13 +29,14 @@ Rules plan_rules(const Options& options) {
   }
   rules.tie = options.percentage("tie").value_or(rules.tie);
   rules.max_error = options.percentage("max-error");
-  if (rules.max_error && !options.has("precision")) {
-    throw InputError("--max-error does not apply to fp32; add a --precision");
-  }
   rules.budget = options.duration("budget");
   rules.warmup = static_cast<int>(options.integer("warmup", 0, kMostCalls).value_or(rules.warmup));
-  rules.repeats =
-      static_cast<int>(options.integer("repeats", 1, kMostCalls).value_or(rules.repeats));
+  const auto count = [&](std::string_view option, int otherwise) {
+    return static_cast<int>(options.integer(option, 1, kMostCalls).value_or(otherwise));
+  };
+  rules.repeats = count("repeats", rules.repeats);
+  rules.max_rounds = count("rounds", rules.max_rounds);
+  rules.max_launches = count("launches", rules.max_launches);
   return rules;
 }
 
@@ -46,7 +49,7 @@ std::string plan_device(const Options& options) {
   return options.choice("device", {"cpu"}).value_or("cpu");
 }
 
-// What all of a run's cases share.
+// What all of a workload's cases share.
 Case plan_step(const Options& options, const Stack& most_general, CpuCount cpus) {
   Case spec{.task = options.choice("task", most_general.tasks).value_or("forward"),
             .device = plan_device(options),
@@ -67,20 +70,28 @@ Case plan_step(const Options& options, const Stack& most_general, CpuCount cpus)
   return spec;
 }
 
-std::vector<Case> plan_cases(const Options& options, const std::vector<Model>& models,
-                             const Stack& most_general, Case spec) {
+void add_cases(std::vector<Case>& cases, const Options& options, const Stack& most_general,
+               Case spec) {
   const Strings precisions = options.choices("precision", most_general.precisions);
   const auto batches = options.counts("batch", kMostExtent, 1);
   const auto seqs = options.counts("seq", kMostExtent, kDefaultSeq);
-  std::vector<std::optional<std::string>> names(std::max<std::size_t>(models.size(), 1));
-  std::ranges::transform(models, names.begin(), &Model::name);
+  std::vector<std::optional<std::string>> names;
+  for (const std::string& name : options.models) {
+    if (std::ranges::count(names, name) == 0) names.emplace_back(name);
+  }
+  if (names.empty()) names.emplace_back();
 
-  const std::size_t count = names.size() * precisions.size() * batches.size() * seqs.size();
+  const std::size_t earlier = cases.size();
+  const std::size_t count =
+      earlier + names.size() * precisions.size() * batches.size() * seqs.size();
   if (count > kMostCases) {
     throw InputError("that makes {} cases, and a run takes at most {}; split it", count,
                      kMostCases);
   }
-  std::vector<Case> cases;
+  // A flag can make two workloads the same.
+  const auto is_repeat = [&](const Case& other) {
+    return other.batch == spec.batch && other.seq == spec.seq && differ_only_in_shape(other, spec);
+  };
   for (const auto& name : names) {
     spec.model = name;
     for (const std::string& precision : precisions) {
@@ -89,12 +100,49 @@ std::vector<Case> plan_cases(const Options& options, const std::vector<Model>& m
         spec.batch = batch;
         for (const int seq : seqs) {
           spec.seq = seq;
-          cases.push_back(spec);
+          if (std::ranges::none_of(std::span(cases).first(earlier), is_repeat)) {
+            cases.push_back(spec);
+          }
         }
       }
     }
   }
-  return cases;
+}
+
+std::vector<Model> plan_models(const std::vector<Workload>& workloads, const PlanFile& file,
+                               const Options& flags, const Catalogue& catalogue) {
+  std::vector<Model> models;
+  for (const Workload& workload : workloads) {
+    const Path folder = workload.options.origins.contains("models") ? file.path.parent_path() : "";
+    for (const std::string& name : workload.options.models) {
+      if (std::ranges::count(models, name, &Model::name) > 0) continue;
+      const Options own = file.models.contains(name) ? file.models.at(name) : Options();
+      models.push_back(plan_model(name, folder, file.options.with(own).with(flags), catalogue));
+    }
+  }
+  return models;
+}
+
+std::vector<Contender> plan_field(const PlanFile& file, const Options& flags,
+                                  const Catalogue& catalogue, std::span<const Case> steps) {
+  if (!file.options.has("stack"))
+    return plan_contenders(file.options.with(flags), catalogue, steps);
+  Options others = flags;
+  others.values.erase("stack");
+  auto listed = plan_contenders(file.options.with(others), catalogue, steps);
+  Strings names;
+  for (const Contender& contender : listed) names.push_back(contender.name);
+  for (const Question& question : file.study.questions) {
+    if (question.kind != QuestionKind::gain) continue;
+    for (const Strings& side : {question.of, question.over}) {
+      const auto stray = std::ranges::find_if_not(
+          side, [&](const std::string& name) { return contains(names, name); });
+      if (stray == side.end()) continue;
+      throw InputError("{}: the question '{}' names '{}', which is not in the race; {}",
+                       file.path.string(), question.title, *stray, suggest(*stray, names));
+    }
+  }
+  return select_contenders(std::move(listed), flags, catalogue);
 }
 
 Strings read_texts(const Options& options) {
@@ -107,30 +155,59 @@ Strings read_texts(const Options& options) {
   return texts;
 }
 
-}  // namespace
-
-Plan make_plan(const Options& options, const Catalogue& catalogue, CpuCount cpus) {
-  const Stack& most_general = catalogue.stack(Catalogue::kScript);
-  const Case step = plan_step(options, most_general, cpus);
-  Plan plan{.models = plan_models(options, catalogue),
-            .contenders = plan_contenders(options, catalogue, step),
-            .rules = plan_rules(options),
-            .texts = read_texts(options),
-            .memory_limit = options.bytes("memory-limit"),
-            .trust_remote_code = options.has("trust-remote-code"),
-            .default_stacks = !options.has("stack")};
-  plan.cases = plan_cases(options, plan.models, most_general, step);
-  plan.timeout = options.duration("timeout").value_or(plan.timeout);
-  // 32 bits, which is all that some frameworks' generators take.
-  plan.seed = static_cast<std::uint64_t>(
-      options.integer("seed", 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
-
+void check_options_apply(const Plan& plan, const Options& options,
+                         const std::vector<Workload>& workloads) {
+  const auto names_a_precision = [](const Workload& one) { return one.options.has("precision"); };
+  if (plan.rules.max_error && std::ranges::none_of(workloads, names_a_precision)) {
+    throw InputError("--max-error does not apply to fp32; add a --precision");
+  }
+  if (plan.cases_of(std::nullopt).empty()) return;
+  if (!plan.models.empty()) throw InputError("a workload of the plan has no models; list some");
+  for (const std::string_view option :
+       {"weights", "layers", "image-size", "override", "inputs", "trust-remote-code"}) {
+    if (options.has(option)) throw InputError("--{} needs a MODEL", option);
+  }
   for (const Contender& contender : plan.contenders) {
-    if (plan.models.empty() && !contender.script) {
+    if (!contender.script) {
       throw InputError("{} needs a MODEL; try: mlrace run tiny-bert",
                        plan.default_stacks ? "a run" : contender.name);
     }
   }
+}
+
+}  // namespace
+
+Plan make_plan(const Options& flags, const Catalogue& catalogue, CpuCount cpus) {
+  return make_plan(read_plan_file(flags, catalogue), flags, catalogue, cpus);
+}
+
+Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& catalogue,
+               CpuCount cpus) {
+  const Stack& most_general = catalogue.stack(Catalogue::kScript);
+  const Options options = file.options.with(flags);
+  const std::vector<Workload> workloads = select_workloads(file, flags);
+  std::vector<Case> steps;
+  std::vector<Case> cases;
+  for (const Workload& workload : workloads) {
+    Case& step = steps.emplace_back(plan_step(workload.options, most_general, cpus));
+    step.workload = workload.name;
+    step.scale = file.scale;
+    add_cases(cases, workload.options, most_general, step);
+  }
+  Plan plan{.models = plan_models(workloads, file, flags, catalogue),
+            .contenders = plan_field(file, flags, catalogue, steps),
+            .cases = std::move(cases),
+            .rules = plan_rules(options),
+            .memory_limit = options.bytes("memory-limit"),
+            .trust_remote_code = options.has("trust-remote-code"),
+            .default_stacks = !options.has("stack"),
+            .study = file.study};
+  plan.timeout = options.duration("timeout").value_or(plan.timeout);
+  // 32 bits, which is all that some frameworks' generators take.
+  plan.seed = static_cast<std::uint64_t>(
+      options.integer("seed", 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
+  check_options_apply(plan, options, workloads);
+  plan.texts = options.reading("inputs", [&] { return read_texts(options); });
   return plan;
 }
 

@@ -3,6 +3,7 @@
 #include "core/catalogue.hpp"
 #include "core/plan.hpp"
 #include "plan/options.hpp"
+#include "plan/plan_file.hpp"
 
 namespace mlrace {
 
@@ -13,6 +14,9 @@ struct CpuCount {
 
 /// Turns what the user typed into a plan, or throws InputError. It starts no process and needs no
 /// network, so a slip of the keyboard is reported at once.
-Plan make_plan(const Options& options, const Catalogue& catalogue, CpuCount cpus);
+Plan make_plan(const Options& flags, const Catalogue& catalogue, CpuCount cpus);
+/// The same, where the file that the flags name has been read already.
+Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& catalogue,
+               CpuCount cpus);
 
 }  // namespace mlrace

@@ -1,7 +1,11 @@
 #include "provision/checkpoint.hpp"
 
+#include <algorithm>
+
 #include "core/json.hpp"
 #include "provision/model_files.hpp"
+#include "provision/objection.hpp"
+#include "provision/pipeline.hpp"
 
 namespace mlrace {
 namespace {
@@ -26,6 +30,7 @@ class CheckpointMaker {
                             is_seeded() ? std::to_string(plan.seed) : "pretrained",
                             plan.trust_remote_code ? "trusted" : ""}),
         .signature = read_signature(model_, source_, workshop_, pythons_)};
+    require_room(checkpoint.signature);
     checkpoint.folder = is_usable_as_it_is() ? source_.config.parent_path() : derive(checkpoint);
     if (!plan.texts.empty()) tokenize(checkpoint.signature.recipe);
     return checkpoint;
@@ -34,14 +39,32 @@ class CheckpointMaker {
  private:
   [[nodiscard]] bool is_seeded() const { return model_.weights == Weights::random; }
 
+  // Spares minutes of seeding, and gigabytes of disk, for a model that fits in no case.
+  void require_room(const Signature& signature) const {
+    const Plan& plan = workshop_.plan;
+    if (std::ranges::any_of(plan.contenders,
+                            [](const Contender& one) { return one.script.has_value(); })) {
+      return;
+    }
+    const Bytes limit = plan.memory_limit.value_or(spare_memory());
+    std::optional<Failure> failure;
+    for (const Case& spec : plan.cases_of(model_.name)) {
+      failure = oversize(signature, spec, limit);
+      if (!failure) return;
+    }
+    if (failure) throw Failure(*failure);
+  }
+
   // transformers cannot read a config with a byte order mark, so that one is rewritten too.
   [[nodiscard]] bool is_usable_as_it_is() const {
-    return !is_seeded() && !model_.layers && !model_.image_size &&
-           is_safetensors(weight_files(names_)) &&
+    return !is_seeded() && !model_.layers && !model_.image_size && model_.overrides.empty() &&
+           parts_in(config_).empty() && is_safetensors(weight_files(names_)) &&
            read_text_file(source_.config).size() == std::filesystem::file_size(source_.config);
   }
 
-  [[nodiscard]] Needs needs() const { return workshop_.catalogue.needs_of("torch"); }
+  [[nodiscard]] Needs needs() const {
+    return preparing_needs(config_.at("model_type"), workshop_.catalogue);
+  }
 
   Json ask(Json request, const Path& model_dir, std::string_view activity) {
     const Path python = pythons_.for_job(needs());
@@ -67,6 +90,8 @@ class CheckpointMaker {
       const Path output = folder / kWeightsFile;
       if (is_seeded()) {
         ask({{"op", "seed"}, {"seed", workshop_.plan.seed}, {"output", output}}, folder, "Seeding");
+      } else if (!parts_in(config_).empty()) {
+        link_parts(folder);
       } else if (!links_weights) {
         Json request{{"op", "convert"}, {"output", output}};
         if (model_.image_size) request["resize_for"] = folder;
@@ -80,6 +105,27 @@ class CheckpointMaker {
          label,
          {checkpoint.identity, join(linked, "/"), MLRACE_VERSION, checkpoint.signature.family}},
         build);
+  }
+
+  // Each part gets its reshaped config, and safetensors weights under their plain name.
+  void link_parts(const Path& folder) {
+    const Path original = source_.config.parent_path();
+    const Strings names = pipeline_files_in(original);
+    for (const std::string& part : parts_in(config_)) {
+      make_folder(folder / part);
+      write_file(folder / part / kConfigFile, dump_json(config_.at(part), 2));
+      const Path plain = folder / part / fmt::format("{}.safetensors", kPartWeights);
+      const Strings weights = part_weight_files(names, part);
+      if (weights.back().ends_with(".bin")) {
+        ask({{"op", "convert"}, {"stem", kPartWeights}, {"output", plain}}, original / part,
+            "Converting");
+        continue;
+      }
+      for (const std::string& name : weights) {
+        std::filesystem::create_symlink(original / name,
+                                        weights.size() == 1 ? plain : folder / name);
+      }
+    }
   }
 
   void tokenize(InputRecipe& recipe) {

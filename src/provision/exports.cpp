@@ -29,7 +29,8 @@ void write_example(const Signature& signature, const Path& file) {
 
 Path export_graph(const Export& graph, const Checkpoint& checkpoint, const Workshop& workshop,
                   Pythons& pythons) {
-  const Path python = pythons.for_job(graph.needs);
+  const Needs needs = workshop.catalogue.for_model(graph.needs, checkpoint.signature.model_type);
+  const Path python = pythons.for_job(needs);
   const auto build = [&](const Path& folder) {
     workshop.progress.stage(fmt::format("Exporting {} to {}", checkpoint.name, graph.format));
     const Path example = folder / "example.safetensors";
@@ -45,7 +46,7 @@ Path export_graph(const Export& graph, const Checkpoint& checkpoint, const Works
   const Cache::Key key{
       CacheKind::exports,
       fmt::format("{}, {}", checkpoint.name, graph.format),
-      {checkpoint.identity, graph.format, pythons.identity(python, graph.needs), MLRACE_VERSION},
+      {checkpoint.identity, graph.format, pythons.identity(python, needs), MLRACE_VERSION},
       graph.file};
   return workshop.cache.obtain(key, build) / graph.file;
 }

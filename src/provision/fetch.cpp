@@ -4,14 +4,33 @@
 
 #include "core/json.hpp"
 #include "provision/model_files.hpp"
+#include "provision/pipeline.hpp"
+#include "provision/reshape.hpp"
 
 namespace mlrace {
 namespace {
 
+Strings needed_parts(const Model& model, const Strings& names) {
+  Strings needed{std::string(kPipelineFile)};
+  for (const std::string& part : pipeline_parts(names, model.name)) {
+    needed.push_back(Path(part) / kConfigFile);
+    if (model.weights == Weights::random) continue;
+    const Strings weights = part_weight_files(names, part);
+    if (weights.empty()) {
+      throw InputError("{} has no weights for its {}; add them, or pass --weights random",
+                       model.name, part);
+    }
+    needed.insert(needed.end(), weights.begin(), weights.end());
+  }
+  return needed;
+}
+
 // The files that the run needs out of `names`, the config first.
 Strings needed_files(const Model& model, const Strings& names, const Plan& plan) {
+  if (contains(names, kPipelineFile)) return needed_parts(model, names);
   if (!contains(names, kConfigFile)) {
-    throw InputError("{} has no {}; give a transformers model", model.name, kConfigFile);
+    throw InputError("{} has no {}; give a transformers or diffusers model", model.name,
+                     kConfigFile);
   }
   Strings needed{std::string(kConfigFile)};
   if (model.weights == Weights::pretrained) {
@@ -42,34 +61,70 @@ Path hub_client(const Model& model, const Workshop& workshop, Pythons& pythons) 
   }
 }
 
-Source download(const Model& model, const Workshop& workshop, Pythons& pythons) {
-  const Path python = hub_client(model, workshop, pythons);
-  workshop.progress.stage("Looking up " + model.name);
-  const Json listing = pythons.ask(
-      python, {{"op", "hub_files"}, {"repo", model.location}, {"revision", model.revision}});
-  const auto sizes = listing.at("files").get<std::map<std::string, std::optional<Bytes>>>();
-  const std::string commit = listing.at("commit");
-  Strings names;
-  for (const auto& file : sizes) names.push_back(file.first);
-  if (listing.value("offline", false) && model.weights == Weights::pretrained &&
-      weight_files(names).empty()) {
-    throw InputError(
-        "the Hub is out of reach, and the weights of {} are not cached; check the network, or pass "
-        "--weights random",
-        model.name);
+// A model on the Hub, at one commit.
+class Repository {
+ public:
+  Repository(const Model& model, const Workshop& workshop, Pythons& pythons)
+      : model_(model),
+        workshop_(workshop),
+        pythons_(pythons),
+        python_(hub_client(model, workshop, pythons)) {
+    workshop.progress.stage("Looking up " + model.name);
+    listing_ = pythons.ask(
+        python_, {{"op", "hub_files"}, {"repo", model.location}, {"revision", model.revision}});
+    Strings names;
+    for (const auto& file : listing_.at("files").items()) names.push_back(file.key());
+    if (listing_.value("offline", false) && model.weights == Weights::pretrained &&
+        !contains(names, kPipelineFile) && weight_files(names).empty()) {
+      throw InputError(
+          "the Hub is out of reach, and the weights of {} are not cached; check the network, or "
+          "pass --weights random",
+          model.name);
+    }
+    needed_ = needed_files(model, names, workshop.plan);
   }
 
-  const Strings files = needed_files(model, names, workshop.plan);
-  Bytes total = 0;
-  for (const std::string& name : files) total += sizes.at(name).value_or(0);
-  workshop.progress.stage(
-      fmt::format("Fetching {} ({}, unless cached)", model.name, format_bytes(total)));
-  const Json reply = pythons.ask(
-      python,
-      {{"op", "hub_download"}, {"repo", model.location}, {"commit", commit}, {"files", files}});
-  const Path folder = reply.at("folder").get<std::string>();
-  return {folder / kConfigFile, folder, commit};
-}
+  Source fetch() {
+    workshop_.progress.stage(
+        fmt::format("Fetching {} ({} to download)", model_.name, format_bytes(uncached())));
+    return download(needed_);
+  }
+
+  Outline outline() {
+    Strings configs = needed_;
+    std::erase_if(configs, [](const std::string& name) {
+      return Path(name).filename() != kConfigFile && name != kPipelineFile;
+    });
+    return {download(configs).config, uncached()};
+  }
+
+ private:
+  [[nodiscard]] Bytes uncached() const {
+    const auto cached = listing_.value("cached", Strings());
+    Bytes total = 0;
+    for (const std::string& name : needed_) {
+      const Json& size = listing_.at("files").at(name);
+      if (size.is_number() && !contains(cached, name)) total += size.get<Bytes>();
+    }
+    return total;
+  }
+
+  Source download(const Strings& files) {
+    const std::string commit = listing_.at("commit");
+    const Json reply = pythons_.ask(
+        python_,
+        {{"op", "hub_download"}, {"repo", model_.location}, {"commit", commit}, {"files", files}});
+    const Path folder = reply.at("folder").get<std::string>();
+    return {folder / files.front(), folder, commit};
+  }
+
+  const Model& model_;
+  const Workshop& workshop_;
+  Pythons& pythons_;
+  Path python_;
+  Json listing_;
+  Strings needed_;
+};
 
 // Sizes and times stand in for the content of files that may hold gigabytes.
 std::string digest_files(const Path& folder, const Strings& names) {
@@ -85,8 +140,8 @@ std::string digest_files(const Path& folder, const Strings& names) {
 Source find_locally(const Model& model, const Workshop& workshop) {
   if (model.source == ModelSource::folder) {
     const Path folder = model.location;
-    const Strings files = needed_files(model, files_in(folder), workshop.plan);
-    return {folder / kConfigFile, folder, digest_files(folder, files)};
+    const Strings files = needed_files(model, pipeline_files_in(folder), workshop.plan);
+    return {folder / files.front(), folder, digest_files(folder, files)};
   }
   const Path config = model.source == ModelSource::preset
                           ? workshop.paths.data / "presets" / (model.location + ".json")
@@ -96,10 +151,10 @@ Source find_locally(const Model& model, const Workshop& workshop) {
 
 void check(const Source& source, const Model& model, const Plan& plan) {
   Json config = read_config(source.config);
-  if (model.layers) keep_layers(config, *model.layers, model.name);
-  const Strings names = source.folder ? files_in(*source.folder) : Strings{};
+  reshape(config, model);
+  const Strings names = source.folder ? pipeline_files_in(*source.folder) : Strings{};
   if (source.folder && model.weights == Weights::pretrained) {
-    check_weights(*source.folder, weight_files(names));
+    check_weights(*source.folder, needed_files(model, names, plan));
   }
   if (!plan.texts.empty() && std::ranges::none_of(names, is_tokenizer_file)) {
     throw InputError("{} has no tokenizer to read --inputs with; drop it, or give a model with one",
@@ -111,12 +166,18 @@ void check(const Source& source, const Model& model, const Plan& plan) {
 
 Source fetch_model(const Model& model, const Workshop& workshop, Pythons& pythons) {
   const bool is_remote = model.source == ModelSource::hub;
-  Source source = is_remote ? download(model, workshop, pythons) : find_locally(model, workshop);
+  Source source =
+      is_remote ? Repository(model, workshop, pythons).fetch() : find_locally(model, workshop);
   if (!is_remote && model.revision && model.revision != source.revision) {
     throw InputError("{} has changed since the run began; start a new run", model.name);
   }
   check(source, model, workshop.plan);
   return source;
+}
+
+Outline outline_model(const Model& model, const Workshop& workshop, Pythons& pythons) {
+  if (model.source == ModelSource::hub) return Repository(model, workshop, pythons).outline();
+  return {fetch_model(model, workshop, pythons).config};
 }
 
 }  // namespace mlrace

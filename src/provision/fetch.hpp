@@ -14,4 +14,13 @@ struct Source {
 /// Finds the model, and downloads what the run needs of it. Throws InputError.
 Source fetch_model(const Model& model, const Workshop& workshop, Pythons& pythons);
 
+/// A model's config, and what fetching the rest of it would take.
+struct Outline {
+  Path config;
+  Bytes download = 0;  ///< Of the files that are not cached.
+};
+
+/// Downloads no weights. Throws InputError.
+Outline outline_model(const Model& model, const Workshop& workshop, Pythons& pythons);
+
 }  // namespace mlrace

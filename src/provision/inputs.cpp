@@ -71,6 +71,27 @@ Count elements_of(const Shape& shape) {
   return count;
 }
 
+std::span<const DescribedInput> described_for(const InputRecipe& recipe, const Case& spec) {
+  const auto found = recipe.described.find(spec.task);
+  if (found == recipe.described.end()) return {};
+  return found->second;
+}
+
+Shape shape_of(const DescribedInput& input, const Case& spec) {
+  Shape shape = input.shape;
+  shape.insert(shape.begin(), spec.batch);
+  return shape;
+}
+
+template <typename Value>
+std::vector<Value> repeated(const std::vector<double>& pattern, const Shape& shape) {
+  std::vector<Value> values(elements_of<std::size_t>(shape));
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    values[index] = static_cast<Value>(pattern[index % pattern.size()]);
+  }
+  return values;
+}
+
 struct Batch {
   Tokens ids;
   Tokens mask;
@@ -116,18 +137,31 @@ class InputWriter {
 
   void write(const Path& file) {
     for (const InputKind& kind : kinds_for(recipe_, spec_)) add_input(kind);
+    for (const DescribedInput& input : described_for(recipe_, spec_)) add_input(input);
     if (spec_.trains() && recipe_.classifier_width) {
       add_classifier(*recipe_.classifier_width);
-    } else if (spec_.trains()) {
+    } else if (spec_.trains() && recipe_.described.empty()) {
       add_next_token_labels();
     }
     write_tensors(file, tensors_);
   }
 
  private:
+  // As of a normalised image or spectrogram.
+  static constexpr float kUnitVariance = std::numbers::sqrt3_v<float>;
+
+  void add_input(const DescribedInput& input) {
+    const Shape shape = shape_of(input, spec_);
+    if (input.pattern.empty()) {
+      add_noise(input.name, shape, kUnitVariance);
+    } else if (input.is_whole) {
+      add(input.name, shape, repeated<std::int64_t>(input.pattern, shape));
+    } else {
+      add(input.name, shape, repeated<float>(input.pattern, shape));
+    }
+  }
+
   void add_input(const InputKind& kind) {
-    constexpr float kUnitVariance =
-        std::numbers::sqrt3_v<float>;  // As of a normalised image or spectrogram.
     const Shape shape = shape_of(kind, recipe_, spec_);
     switch (kind.content) {
       case Content::tokens:
@@ -146,12 +180,12 @@ class InputWriter {
   }
 
   void add_classifier(std::int64_t width) {
-    constexpr int kClasses = 8;
     constexpr float kInitialBound = 0.035F;  // A deviation of 0.02, as transformers draws a head.
-    add_noise("head_weight", {width, kClasses}, kInitialBound);
-    add_noise("head_bias", {kClasses}, kInitialBound);
+    add_noise("head_weight", {width, recipe_.classes}, kInitialBound);
+    add_noise("head_bias", {recipe_.classes}, kInitialBound);
     Tokens labels(rows_);
-    for (std::int64_t& label : labels) label = static_cast<std::int64_t>(random_.below(kClasses));
+    for (std::int64_t& label : labels)
+      label = static_cast<std::int64_t>(random_.below(static_cast<std::size_t>(recipe_.classes)));
     add("labels", {spec_.batch}, std::move(labels));
     add("label_weights", {spec_.batch}, std::vector(rows_, 1 / static_cast<float>(rows_)));
   }
@@ -223,6 +257,7 @@ Case fit_to_inputs(Case spec, const InputRecipe& recipe) {
       if (axis.key == "image_size") spec.image_size = extent_of(axis, recipe, spec);
     }
   }
+  if (!recipe.described.empty()) spec.image_size = recipe.extents.at("image_size");
   if (!has_seq) spec.seq.reset();
   return spec;
 }
@@ -231,6 +266,9 @@ double count_input_values(const InputRecipe& recipe, const Case& spec) {
   double count = 0;
   for (const InputKind& kind : kinds_for(recipe, spec)) {
     count += elements_of<double>(shape_of(kind, recipe, spec));
+  }
+  for (const DescribedInput& input : described_for(recipe, spec)) {
+    count += elements_of<double>(shape_of(input, spec));
   }
   return count;
 }

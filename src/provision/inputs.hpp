@@ -13,6 +13,14 @@ namespace mlrace {
 
 using Tokens = std::vector<std::int64_t>;
 
+/// An input whose shape only the model's library can tell.
+struct DescribedInput {
+  std::string name;
+  std::vector<std::int64_t> shape;  ///< After the batch.
+  std::vector<double> pattern;      ///< Repeated to fill it; empty for seeded noise.
+  bool is_whole = false;
+};
+
 /// How to make a model's inputs at any shape.
 struct InputRecipe {
   Strings names;  ///< The inputs that the model is fed.
@@ -25,6 +33,9 @@ struct InputRecipe {
   /// The width of the hidden state, if training puts a classifier on it; a language model has a
   /// head of its own.
   std::optional<std::int64_t> classifier_width;
+  std::int64_t classes = 8;
+  /// In place of `names`, for a model of several parts: the inputs of each task that it has.
+  std::map<std::string, std::vector<DescribedInput>> described;
 };
 
 /// The names of all the inputs that mlrace can make.

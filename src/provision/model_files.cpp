@@ -4,24 +4,12 @@
 
 #include "core/json.hpp"
 #include "protocol/tensor_file.hpp"
+#include "provision/pipeline.hpp"
 
 namespace mlrace {
 namespace {
 
 constexpr std::string_view kIndexSuffix = ".index.json";
-
-// The single file STEM.EXTENSION, or else its index and shards.
-Strings files_of_format(const Strings& names, const std::string& stem,
-                        const std::string& extension) {
-  if (contains(names, stem + extension)) return {stem + extension};
-  const std::string index = stem + extension + std::string(kIndexSuffix);
-  if (!contains(names, index)) return {};
-  Strings files{index};
-  for (const std::string& name : names) {
-    if (name.starts_with(stem) && name.ends_with(extension)) files.push_back(name);
-  }
-  return files;
-}
 
 void check_shards_are_there(const Path& folder, const std::string& index_name) {
   const auto index = nlohmann::json::parse(read_text_file(folder / index_name), nullptr, false);
@@ -34,6 +22,19 @@ void check_shards_are_there(const Path& folder, const std::string& index_name) {
 }
 
 }  // namespace
+
+Strings files_of_format(const Strings& names, const std::string& stem,
+                        const std::string& extension) {
+  if (contains(names, stem + extension)) return {stem + extension};
+  const std::string index = stem + extension + std::string(kIndexSuffix);
+  if (!contains(names, index)) return {};
+  Strings files{index};
+  for (const std::string& name : names) {
+    const bool is_variant = name.starts_with(stem + ".fp16") || name.starts_with(stem + ".bf16");
+    if (name.starts_with(stem) && name.ends_with(extension) && !is_variant) files.push_back(name);
+  }
+  return files;
+}
 
 Strings weight_files(const Strings& names) {
   const Strings safetensors = files_of_format(names, "model", ".safetensors");
@@ -62,12 +63,17 @@ Strings files_in(const Path& folder) {
   return names;
 }
 
-Json read_config(const Path& file) {
-  const std::string text = read_text_file(file, 4 * kMiB);
-  Json config = parse_json(text);
-  if (!config.is_object()) {
+Json read_json_object(const Path& file) {
+  Json object = parse_json(read_text_file(file, 4 * kMiB));
+  if (!object.is_object()) {
     throw InputError("{} is not a valid JSON object; mend it, or fetch it again", file.string());
   }
+  return object;
+}
+
+Json read_config(const Path& file) {
+  if (file.filename() == kPipelineFile) return read_pipeline_config(file.parent_path());
+  Json config = read_json_object(file);
   if (!config.contains("model_type") || !config["model_type"].is_string()) {
     throw InputError("{} names no model_type; give the config of a transformers model",
                      file.string());
@@ -75,29 +81,11 @@ Json read_config(const Path& file) {
   return config;
 }
 
-void keep_layers(Json& config, int layers, const std::string& model) {
-  bool found = false;
-  for (const char* key : {"num_hidden_layers", "n_layer", "n_layers", "num_layers",
-                          "num_decoder_layers", "encoder_layers", "decoder_layers"}) {
-    if (!config.contains(key) || !config[key].is_number_integer()) continue;
-    if (config[key] < layers) {
-      throw InputError("{} has only {} layers; lower --layers", model, config[key].dump());
-    }
-    config[key] = layers;
-    found = true;
-  }
-  if (!found) throw InputError("the config of {} gives no count of layers; drop --layers", model);
-  if (config.contains("layer_types") && std::ssize(config["layer_types"]) > layers) {
-    Json& types = config["layer_types"];
-    types.erase(types.begin() + layers, types.end());
-  }
-}
-
 void check_weights(const Path& folder, const Strings& weight_files) {
   try {
     for (const std::string& name : weight_files) {
       if (name.ends_with(kIndexSuffix)) {
-        check_shards_are_there(folder, name);
+        check_shards_are_there((folder / name).parent_path(), Path(name).filename());
       } else if (name.ends_with(".safetensors")) {
         static_cast<void>(TensorFile(folder / name));
       }

@@ -16,6 +16,9 @@ namespace mlrace {
 constexpr std::string_view kConfigFile = "config.json";
 constexpr std::string_view kWeightsFile = "model.safetensors";
 
+/// Of `names`, the single file STEM.EXTENSION, or else its index and shards.
+Strings files_of_format(const Strings& names, const std::string& stem,
+                        const std::string& extension);
 /// Those of `names` that hold the weights: safetensors if there are any, else PyTorch's own format.
 Strings weight_files(const Strings& names);
 bool is_safetensors(const Strings& weight_files);
@@ -24,11 +27,10 @@ bool is_tokenizer_file(std::string_view name);
 /// The names of the files in `folder`, sorted.
 Strings files_in(const Path& folder);
 
-/// Throws InputError unless the file is a model's config.
+/// Throws InputError.
+nlohmann::ordered_json read_json_object(const Path& file);
+/// Throws InputError unless the file is a model's config, or the index of a diffusers pipeline.
 nlohmann::ordered_json read_config(const Path& file);
-
-/// Cuts the config down to its first `layers` layers. Throws InputError if it has fewer.
-void keep_layers(nlohmann::ordered_json& config, int layers, const std::string& model);
 
 /// Throws InputError unless all the safetensors weights in `folder` are there and whole.
 void check_weights(const Path& folder, const Strings& weight_files);

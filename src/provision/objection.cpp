@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "provision/footprint.hpp"
+
 namespace mlrace {
 namespace {
 
@@ -37,6 +39,11 @@ std::optional<Failure> objection(const Signature& model, const Case& spec) {
   if (spec.task == "lora" && !model.takes_lora) {
     return unsupported("{} has no query and value layers to adapt", model.model_type);
   }
+  if (const auto& tasks = model.recipe.described; !tasks.empty()) {
+    if (tasks.contains(spec.task)) return std::nullopt;
+    return unsupported("this {} model has no image encoder that mlrace can train",
+                       model.model_type);
+  }
   if (spec.trains() && !model.generates() && !model.recipe.classifier_width) {
     return unsupported("the config of {} gives no width for a classifier", model.model_type);
   }
@@ -53,6 +60,24 @@ std::optional<Failure> objection(const Stack& stack, const Signature& model, con
                        enumerate(stack.generates_with, "or"));
   }
   return std::nullopt;
+}
+
+std::optional<Failure> objection(const Stack& stack, const Signature* model, const Case& spec,
+                                 const Plan& plan) {
+  auto failure = objection(stack, spec);
+  if (failure || model == nullptr || !stack.needs) return failure;
+  failure = objection(*model, spec);
+  // A stack that was asked for by name is tried, since its pins may have the architecture.
+  return failure || !plan.default_stacks ? failure : objection(stack, *model, spec);
+}
+
+std::optional<Failure> oversize(const Signature& model, const Case& spec, Bytes limit) {
+  const bool trains_all = spec.task == "train";
+  const Bytes least = state_bytes(trains_all ? model.trained_parameters : model.parameters, spec);
+  if (least <= limit) return std::nullopt;
+  return Failure(Status::out_of_memory, "its {} {} in {}, over the memory limit of {}",
+                 trains_all ? "weights, gradients and optimizer take" : "weights alone take",
+                 format_bytes(least), spec.precision, format_bytes(limit));
 }
 
 std::optional<Failure> overflow(const Signature& model, const Case& spec) {

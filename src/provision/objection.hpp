@@ -16,6 +16,13 @@ std::optional<Failure> objection(const Signature& model, const Case& spec);
 /// Why the stack lacks the architecture, at the versions that mlrace installs.
 std::optional<Failure> objection(const Stack& stack, const Signature& model, const Case& spec);
 
+/// The first of these that holds in `plan`. `model` is null where there is none.
+std::optional<Failure> objection(const Stack& stack, const Signature* model, const Case& spec,
+                                 const Plan& plan);
+
+/// An `out_of_memory`, if no built-in stack could even hold the model within `limit`.
+std::optional<Failure> oversize(const Signature& model, const Case& spec, Bytes limit);
+
 /// A `too_long`, if the case needs more positions than the model has.
 std::optional<Failure> overflow(const Signature& model, const Case& spec);
 

@@ -1,6 +1,5 @@
 #include "provision/provisioner.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "provision/exports.hpp"
@@ -47,7 +46,8 @@ Field Provisioner::field_for(std::optional<Checkpoint> checkpoint) {
   if (!field.checkpoint) return field;
   try {
     Contender reference{.stack = std::string(Catalogue::kReference)};
-    reference.python = pythons_.for_job(workshop_.catalogue.needs_of("torch"));
+    reference.python = pythons_.for_job(
+        preparing_needs(field.checkpoint->signature.model_type, workshop_.catalogue));
     field.reference = worker(reference, field.checkpoint);
   } catch (const Failure& failure) {
     field.reference = failure;
@@ -76,16 +76,14 @@ Provided Provisioner::try_worker(const Contender& contender,
 void Provisioner::check_is_wanted(const Stack& stack,
                                   const std::optional<Checkpoint>& checkpoint) const {
   const Plan& plan = workshop_.plan;
-  const auto objects = [&](const Case& spec) { return objection(stack, spec).has_value(); };
-  if (const auto first = objection(stack, plan.cases.front());
-      first && std::ranges::all_of(plan.cases, objects)) {
-    throw Failure(*first);
+  std::optional<Failure> first;
+  for (const Case& spec : checkpoint ? plan.cases_of(checkpoint->name) : plan.cases) {
+    const auto failure =
+        objection(stack, checkpoint ? &checkpoint->signature : nullptr, spec, plan);
+    if (!failure) return;
+    if (!first) first = failure;
   }
-  if (!stack.needs || !checkpoint) return;
-  auto failure = objection(checkpoint->signature, plan.cases.front());
-  if (!failure && plan.default_stacks)
-    failure = objection(stack, checkpoint->signature, plan.cases.front());
-  if (failure) throw Failure(*failure);
+  if (first) throw Failure(*first);
 }
 
 WorkerSpec Provisioner::worker(const Contender& contender,
@@ -108,16 +106,17 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     return spec;
   }
 
-  const Path python = pythons_.for_contender(contender, *stack.needs);
+  const Needs needs = workshop_.catalogue.for_model(*stack.needs, checkpoint->signature.model_type);
+  const Path python = pythons_.for_contender(contender, needs);
   if (stack.native) {
     spec.command = {{workshop_.paths.libexec / stack.native->executable}};
-    spec.runtime = find_runtime(python, *stack.needs, *stack.native);
+    spec.runtime = find_runtime(python, needs, *stack.native);
     spec.artifact = export_graph(stack.native->graph, *checkpoint, workshop_, pythons_);
   } else {
     spec.command = python_worker(python, workshop_.paths);
     // The frameworks key what they keep here by version and graph themselves.
-    spec.compile_cache = workshop_.cache.obtain(
-        {CacheKind::compiled, stack.needs->environment, {python}}, [](const Path& /*empty*/) {});
+    spec.compile_cache = workshop_.cache.obtain({CacheKind::compiled, needs.environment, {python}},
+                                                [](const Path& /*empty*/) {});
   }
   return spec;
 }

@@ -1,7 +1,11 @@
 #include "provision/signature.hpp"
 
+#include <algorithm>
+
 #include "core/json.hpp"
 #include "provision/model_files.hpp"
+#include "provision/pipeline.hpp"
+#include "provision/reshape.hpp"
 
 namespace mlrace {
 namespace {
@@ -16,7 +20,8 @@ Json ask_transformers(const Model& model, const Source& source, const Json& conf
       if (name.ends_with(".py"))
         std::filesystem::create_symlink(*source.folder / name, folder / name);
     }
-    const Path python = pythons.for_job(workshop.catalogue.needs_of("torch"));
+    const Path python =
+        pythons.for_job(preparing_needs(config.at("model_type"), workshop.catalogue));
     workshop.progress.stage("Reading " + model.name);
     write_file(folder / kFile, dump_json(pythons.ask(python, {{"op", "describe"},
                                                               {"model_dir", folder},
@@ -49,15 +54,28 @@ Json describe(const Model& model, const Source& source, const Workshop& workshop
   try {
     return ask_transformers(model, source, config, workshop, pythons);
   } catch (const Failure& failure) {
-    const auto& cases = workshop.plan.cases;
-    const bool needs_head = !cases.empty() && cases.front().task != "forward";
+    const bool needs_head =
+        std::ranges::any_of(workshop.plan.cases_of(model.name),
+                            [](const Case& spec) { return spec.task != "forward"; });
     if (failure.status() != Status::setup_failed || needs_head || !config.contains("vocab_size"))
       throw;
     return guess(config);
   }
 }
 
-InputRecipe recipe_from(const Json& facts, const Model& model, const Plan& plan) {
+std::vector<DescribedInput> described_from(const Json& inputs) {
+  std::vector<DescribedInput> described;
+  for (const auto& [name, input] : inputs.items()) {
+    const Json& pattern = input.at("pattern");
+    described.push_back({name, input.at("shape").get<std::vector<std::int64_t>>(),
+                         pattern.get<std::vector<double>>(),
+                         !pattern.empty() && pattern.front().is_number_integer()});
+  }
+  return described;
+}
+
+InputRecipe recipe_from(const Json& facts, const Json& config, const Model& model,
+                        const Plan& plan) {
   InputRecipe recipe{.names = inputs_to_feed(facts.at("inputs").get<Strings>()),
                      .vocab_size = facts.at("vocab_size"),
                      .special_tokens = facts.at("special_tokens").get<Tokens>(),
@@ -66,6 +84,12 @@ InputRecipe recipe_from(const Json& facts, const Model& model, const Plan& plan)
     if (value.is_number_integer() && value > 0) recipe.extents[key] = value;
   }
   if (model.image_size) recipe.extents["image_size"] = *model.image_size;
+  if (const Json classes = config.value("num_labels", Json());
+      classes.is_number_integer() && classes > 1) {
+    recipe.classes = classes;
+  }
+  const Json tasks = facts.value("tasks", Json::object());
+  for (const auto& [task, inputs] : tasks.items()) recipe.described[task] = described_from(inputs);
   if (facts.at("family") == "encoder") {
     recipe.classifier_width = facts.at("width").get<std::optional<std::int64_t>>();
   }
@@ -76,7 +100,7 @@ void check_options(const Model& model, const Plan& plan, const InputRecipe& reci
   if (!plan.texts.empty() && !contains(recipe.names, "input_ids")) {
     throw InputError("{} reads no text; drop --inputs", model.name);
   }
-  if (!model.image_size) return;
+  if (!model.image_size || !recipe.described.empty()) return;
   if (!contains(recipe.names, "pixel_values")) {
     throw InputError("{} takes no images; drop --image-size", model.name);
   }
@@ -89,10 +113,15 @@ void check_options(const Model& model, const Plan& plan, const InputRecipe& reci
 
 }  // namespace
 
+Needs preparing_needs(const std::string& model_type, const Catalogue& catalogue) {
+  Needs needs = catalogue.for_model(catalogue.needs_of("torch"), model_type);
+  if (model_type == kPipelineType) needs.modules.emplace_back("diffusers");
+  return needs;
+}
+
 Json config_for(const Model& model, const Source& source) {
   Json config = read_config(source.config);
-  if (model.layers) keep_layers(config, *model.layers, model.name);
-  if (model.image_size) config["image_size"] = *model.image_size;
+  reshape(config, model);
   return config;
 }
 
@@ -104,8 +133,10 @@ Signature read_signature(const Model& model, const Source& source, const Worksho
                       .max_tokens = facts.at("max_tokens").get<std::optional<int>>(),
                       .takes_lora = facts.at("takes_lora"),
                       .config = dump_json(facts.at("config")),
-                      .recipe = recipe_from(facts, model, workshop.plan)};
-  if (signature.recipe.names.empty()) {
+                      .recipe = recipe_from(facts, config_for(model, source), model, workshop.plan),
+                      .parameters = facts.value("parameters", 0.0)};
+  signature.trained_parameters = facts.value("trained_parameters", signature.parameters);
+  if (signature.recipe.names.empty() && signature.recipe.described.empty()) {
     throw Failure(Status::unsupported, "{} takes no tokens, images or spectrograms by themselves",
                   signature.model_type);
   }

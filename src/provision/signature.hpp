@@ -11,17 +11,25 @@ namespace mlrace {
 /// What a model is and takes, as far as its config tells.
 struct Signature {
   std::string model_type;
-  /// "decoder", "seq2seq" or "speech" for a language model, and "encoder" for any other.
+  /// "decoder", "seq2seq" or "speech" for a language model; else "segmenter", "diffusion" or
+  /// "encoder".
   std::string family;
   std::optional<int> max_tokens;
   bool takes_lora = true;
   std::string config;  ///< As JSON, with the library's defaults filled in.
   InputRecipe recipe;
+  double parameters = 0;          ///< Of what a forward step runs; 0 if not known.
+  double trained_parameters = 0;  ///< Of what the task "train" runs.
 
-  [[nodiscard]] bool generates() const { return family != "encoder"; }
+  [[nodiscard]] bool generates() const {
+    return family == "decoder" || family == "seq2seq" || family == "speech";
+  }
 };
 
-/// The source's config, changed as --layers and --image-size ask. Throws InputError.
+/// What it takes to read, seed and check a model of this type.
+Needs preparing_needs(const std::string& model_type, const Catalogue& catalogue);
+
+/// The source's config, reshaped as the model asks. Throws InputError.
 nlohmann::ordered_json config_for(const Model& model, const Source& source);
 
 /// Needs no weights. Throws InputError, and Failure if no stack could run the model.

@@ -62,6 +62,11 @@ void Console::child_output(std::string_view text) {
   if (verbose_) std::cerr << text;
 }
 
+void Console::make_verbose() {
+  verbose_ = true;
+  live_ = false;
+}
+
 void Console::clear() {
   if (std::exchange(visible_, false)) std::cerr << kEraseLine;
 }

@@ -28,6 +28,8 @@ class Console final : public Progress {
   void note(std::string_view message) override;
   void child_output(std::string_view text) override;
 
+  /// For a plan file that asks for it.
+  void make_verbose();
   /// Makes way for other output.
   void clear();
 

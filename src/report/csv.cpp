@@ -1,8 +1,13 @@
 #include "report/csv.hpp"
 
+#include <algorithm>
 #include <concepts>
+#include <set>
+#include <tuple>
 
 #include <fmt/core.h>
+
+#include "report/setting.hpp"
 
 namespace mlrace {
 namespace {
@@ -77,6 +82,10 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("trainable_parameters",
          setting_of<std::int64_t>(result.effective, "trainable_parameters"));
   column("caveats", join(outcome.verdict.caveats, " "));
+  column("workload", outcome.spec.workload);
+  column("scale", outcome.spec.scale);
+  const auto model = std::ranges::find(run.plan.models, outcome.spec.model, &Model::name);
+  column("model_changes", model == run.plan.models.end() ? "" : describe_changes(*model));
 }
 
 }  // namespace
@@ -93,6 +102,28 @@ std::string render_csv(const Run& run) {
     }
   }
   return csv;
+}
+
+std::string render_legacy_csv(const Run& run) {
+  constexpr double kMsASecond = 1000;
+  std::set<std::pair<int, int>> shapes;
+  for (const Case& spec : run.plan.cases) shapes.emplace(spec.batch, spec.seq.value_or(0));
+  std::map<std::tuple<std::string, int, int>, Figure> times;
+  for (const auto& [position, outcome] : run.cases) {
+    const Case& spec = outcome.spec;
+    times[{spec.model.value_or(""), spec.batch, spec.seq.value_or(0)}] =
+        outcome.results.at(0).latency_ms.mean;
+  }
+  std::string csv = "model";
+  for (const auto& [batch, seq] : shapes) csv += fmt::format(",{}x{}", batch, seq);
+  for (const Model& model : run.plan.models) {
+    csv += "\r\n" + field(model.name);
+    for (const auto& [batch, seq] : shapes) {
+      const Figure ms = times[{model.name, batch, seq}];
+      csv += "," + (ms ? field(*ms / kMsASecond) : "N/A");
+    }
+  }
+  return csv + "\r\n";
 }
 
 }  // namespace mlrace

@@ -4,6 +4,7 @@
 #include "report/csv.hpp"
 #include "report/run_document.hpp"
 #include "report/sentence.hpp"
+#include "report/summary.hpp"
 
 namespace mlrace {
 namespace {
@@ -24,6 +25,7 @@ std::string render_json(const Run& run) {
     Json& entry = json["cases"].emplace_back(outcome);
     entry["verdict"]["sentence"] = verdict_sentence(outcome, run.plan.rules);
   }
+  json["summary"] = summary_json(run);
   return dump_json(json, 2) + '\n';
 }
 

@@ -6,15 +6,16 @@
 
 #include "report/case_table.hpp"
 #include "report/sentence.hpp"
+#include "report/setting.hpp"
+#include "report/summary.hpp"
 #include "report/winner_map.hpp"
 
 namespace mlrace {
 namespace {
 
 void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
-              bool name_precision) {
-  document.emplace_back(
-      Heading{describe(outcome.spec) + (name_precision ? ", " + outcome.spec.precision : "")});
+              const Strings& shared) {
+  document.emplace_back(Heading{describe(outcome.spec) + own_settings(outcome.spec, shared)});
   const auto& results = outcome.results;
   // A reason that all share is said once, in the sentence.
   const bool none_applies = std::ranges::all_of(results, [&](const Result& result) {
@@ -33,27 +34,36 @@ void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
   }
 }
 
+bool are_cut_alike(const std::vector<Model>& models) {
+  return std::ranges::all_of(models, [&](const Model& model) {
+    return model.layers == models.front().layers && model.overrides.empty();
+  });
+}
+
 // What holds for every case, so that the tables need only what varies.
-std::string setting_line(const Run& run, bool one_precision) {
+std::string setting_line(const Run& run, Strings parts) {
   const Plan& plan = run.plan;
-  const Case& spec = plan.cases.at(0);
-  Strings parts{spec.task};
-  if (spec.new_tokens)
-    parts.push_back(count_of(static_cast<std::size_t>(*spec.new_tokens), "new token"));
-  if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
-  if (spec.api == "high") parts.emplace_back("high-level APIs at their defaults");
-  if (one_precision) parts.push_back(spec.precision);
-  parts.push_back(count_of(static_cast<std::size_t>(spec.threads), "thread"));
   if (std::ranges::count(plan.models, Weights::random, &Model::weights) > 0) {
     parts.emplace_back("seeded weights");
   }
-  if (const auto layers = plan.models.empty() ? std::nullopt : plan.models[0].layers) {
-    parts.push_back("cut to " + count_of(static_cast<std::size_t>(*layers), "layer"));
+  if (!plan.models.empty() && plan.models.front().layers && are_cut_alike(plan.models)) {
+    parts.push_back("cut to " + describe_changes(plan.models.front()));
   }
   if (plan.rules.protocol == Protocol::classic) parts.emplace_back("classic protocol");
   return fmt::format("Run {} on {} ({}): {}", run.id, run.machine.cpu,
                      count_of(static_cast<std::size_t>(run.machine.cores), "core"),
                      join(parts, ", "));
+}
+
+void add_changes(Document& document, const std::vector<Model>& models) {
+  if (are_cut_alike(models)) return;
+  Strings changed;
+  for (const Model& model : models) {
+    const std::string changes = describe_changes(model);
+    if (!changes.empty()) changed.push_back(fmt::format("{} has {}", model.name, changes));
+  }
+  document.emplace_back(
+      Paragraph{fmt::format("Not as published: {}.", join(changed, "; ")), Tone::warning});
 }
 
 bool used_compile_cache(const Run& run) {
@@ -68,9 +78,9 @@ bool used_compile_cache(const Run& run) {
 
 Document run_document(const Run& run) {
   const auto& cases = run.plan.cases;
-  const bool one_precision =
-      std::ranges::count(cases, cases.at(0).precision, &Case::precision) == std::ssize(cases);
-  Document document{Paragraph{setting_line(run, one_precision), Tone::quiet}};
+  const Strings shared = shared_settings(run.plan);
+  Document document{Paragraph{setting_line(run, shared), Tone::quiet}};
+  add_changes(document, run.plan.models);
   if (used_compile_cache(run)) {
     document.emplace_back(
         Paragraph{"A first call marked * found its compiled code in the cache.", Tone::quiet});
@@ -81,9 +91,10 @@ Document run_document(const Run& run) {
                                     Tone::warning});
   }
   for (const auto& [position, outcome] : run.cases) {
-    add_case(document, outcome, run.plan.rules, !one_precision);
+    add_case(document, outcome, run.plan.rules, shared);
   }
   add_winner_maps(document, run);
+  add_summary(document, run);
   return document;
 }
 

@@ -5,7 +5,8 @@
 
 namespace mlrace {
 
-/// A run for people: a table and a verdict for each case, then a winner map for each sweep.
+/// A run for people: a table and a verdict for each case, a winner map for each sweep, and a
+/// summary if its plan asks questions.
 Document run_document(const Run& run);
 
 }  // namespace mlrace

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "report/sentence.hpp"
+#include "report/setting.hpp"
 
 namespace mlrace {
 namespace {
@@ -20,7 +21,7 @@ std::string names_in(const Verdict& verdict) {
 }
 
 // Adds to `key` the signs that the map uses.
-void add_map(Document& document, const std::vector<const CaseResult*>& sweep,
+void add_map(Document& document, const std::vector<const CaseResult*>& sweep, Strings shared,
              std::set<std::string>& key) {
   std::map<int, std::map<std::optional<int>, std::string>> cells;
   std::map<std::optional<int>, std::string> seqs;
@@ -41,8 +42,10 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep,
     for (const auto& [seq, title] : seqs) row.cells.push_back(by_seq[seq]);
   }
   const Case& spec = sweep.front()->spec;
-  document.emplace_back(Heading{
-      fmt::format("Fastest{} in {}", spec.model ? " on " + *spec.model : "", spec.precision)});
+  shared.push_back(spec.precision);
+  document.emplace_back(
+      Heading{fmt::format("Fastest{} in {}{}", spec.model ? " on " + describe_model(spec) : "",
+                          spec.precision, own_settings(spec, shared))});
   document.emplace_back(std::move(grid));
 }
 
@@ -53,15 +56,15 @@ void add_winner_maps(Document& document, const Run& run) {
   std::vector<std::vector<const CaseResult*>> sweeps;
   for (const auto& [position, outcome] : run.cases) {
     const Case* last = sweeps.empty() ? nullptr : &sweeps.back().back()->spec;
-    if (last == nullptr || last->model != outcome.spec.model ||
-        last->precision != outcome.spec.precision) {
+    if (last == nullptr || !differ_only_in_shape(*last, outcome.spec)) {
       sweeps.emplace_back();
     }
     sweeps.back().push_back(&outcome);
   }
+  const Strings shared = shared_settings(run.plan);
   std::set<std::string> key;
   for (const auto& sweep : sweeps) {
-    if (sweep.size() > 1 && run.plan.contenders.size() > 1) add_map(document, sweep, key);
+    if (sweep.size() > 1 && run.plan.contenders.size() > 1) add_map(document, sweep, shared, key);
   }
   if (!key.empty()) {
     document.emplace_back(Paragraph{join(Strings(key.begin(), key.end()), " "), Tone::quiet});

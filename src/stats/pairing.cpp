@@ -32,6 +32,15 @@ Gap Gap::then(const Gap& next) const {
                    sum + std::hypot(interval->high - value, next.interval->high - next.value)}};
 }
 
+Gap pool(std::span<const Gap> gaps, double shared_margin) {
+  Gap sum{0, Interval{}};
+  for (const Gap& gap : gaps) sum = sum.then(gap);
+  const auto count = static_cast<double>(gaps.size());
+  Gap mean{sum.value / count};
+  if (sum.interval) mean.interval = {sum.interval->low / count, sum.interval->high / count};
+  return mean.then({0, Interval{-shared_margin, shared_margin}});
+}
+
 void Pairing::add(int launch, double log_ratio) {
   insert_sorted(sorted_, log_ratio);
   insert_sorted(sorted_by_launch_[launch], log_ratio);

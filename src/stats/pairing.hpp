@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "stats/confidence.hpp"
@@ -22,6 +23,10 @@ struct Gap {
   /// The gap from a to c, if this is from a to b and `next` is from b to c, measured apart.
   [[nodiscard]] Gap then(const Gap& next) const;
 };
+
+/// The mean of gaps that were measured apart, which must not be empty. Their own errors average
+/// out; `shared_margin` is for one that they have in common.
+Gap pool(std::span<const Gap> gaps, double shared_margin);
 
 /// The rounds that two contenders both ran. A round's two turns saw nearly the same machine, so
 /// their ratio cancels drift.

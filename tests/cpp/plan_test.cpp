@@ -1,32 +1,8 @@
 #include "app/case_runner.hpp"
-#include "plan/load_catalogue.hpp"
-#include "plan/planner.hpp"
-#include "support/helpers.hpp"
+#include "support/plans.hpp"
 
 namespace mlrace {
 namespace {
-
-// `line` is split at spaces, and every --name takes the next word.
-Plan plan_of(const std::string& line) {
-  static const Catalogue catalogue = load_catalogue(Path(MLRACE_SOURCE_DIR) / "data");
-  Options options;
-  const Strings words = split(line, ' ');
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (word->starts_with("--")) {
-      Strings& values = options.values[word->substr(2)];
-      values.push_back(*++word);
-    } else {
-      options.models.push_back(*word);
-    }
-  }
-  return make_plan(options, catalogue, {2, 4});
-}
-
-Strings names_in(const Plan& plan) {
-  Strings names;
-  for (const Contender& contender : plan.contenders) names.push_back(contender.name);
-  return names;
-}
 
 TEST(Plan, DefaultsNeedOnlyAModel) {
   const Plan plan = plan_of("tiny-bert");
@@ -38,6 +14,17 @@ TEST(Plan, DefaultsNeedOnlyAModel) {
 TEST(Plan, ConfigMayHaveItsExtensionInCapitals) {
   const TemporaryFolder folder;
   EXPECT_EQ(plan_of(folder.file("CONFIG.JSON", "{}")).models[0].source, ModelSource::config);
+}
+
+TEST(Plan, PresetComesFromTheHubWhenItsWeightsOrTokenizerAreNeeded) {
+  EXPECT_EQ(plan_of("gpt2").models[0].source, ModelSource::preset);
+  const TemporaryFolder folder;
+  for (const std::string& flag :
+       Strings{"--weights pretrained", "--inputs " + folder.file("texts", "a").string()}) {
+    const Model model = plan_of("gpt2 " + flag).models[0];
+    EXPECT_EQ(model.location, "openai-community/gpt2");
+    EXPECT_EQ(model.weights, Weights::pretrained);
+  }
 }
 
 TEST(Plan, DefaultStacksSuitTheTaskAndTheApi) {
@@ -123,7 +110,7 @@ TEST(Plan, BadInputNamesTheCauseAndTheNextStep) {
       {"m --pin onnxruntime:torch==2",
        "--pin torch==2 would not affect onnxruntime; pin only onnxruntime"},
       {"./absent",
-       "there is no model at ./absent; give a folder, a config.json, a Hub id or tiny-bert"},
+       "there is no model at ./absent; give a folder, a config.json, a Hub id or a preset"},
       {"tiny-bert --weights pretrained",
        "tiny-bert comes without weights; drop --weights, or give a folder or Hub id"},
       {"--stack jax", "jax needs a MODEL; try: mlrace run tiny-bert"},

@@ -1,6 +1,7 @@
 #include "core/json.hpp"
 #include "provision/cache.hpp"
 #include "provision/model_files.hpp"
+#include "provision/reshape.hpp"
 #include "support/helpers.hpp"
 
 namespace mlrace {

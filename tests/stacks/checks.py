@@ -15,6 +15,22 @@ SMALL = {
     "intermediate_size": 64,
 }
 GROUPED = {**SMALL, "num_key_value_heads": 1, "head_dim": 16}
+UNET = {
+    "_class_name": "UNet2DConditionModel",
+    "sample_size": 8,
+    "block_out_channels": [32, 64],
+    "down_block_types": ["CrossAttnDownBlock2D", "DownBlock2D"],
+    "up_block_types": ["UpBlock2D", "CrossAttnUpBlock2D"],
+    "layers_per_block": 1,
+    "attention_head_dim": 2,
+    "cross_attention_dim": 16,
+}
+VAE = {
+    "_class_name": "AutoencoderKL",
+    "block_out_channels": [32, 64],
+    "down_block_types": ["DownEncoderBlock2D"] * 2,
+    "up_block_types": ["UpDecoderBlock2D"] * 2,
+}
 TINY = {
     "albert": {**SMALL, "embedding_size": 16},
     "bert": {**SMALL, "num_hidden_layers": 1, "hidden_dropout_prob": 0.5},
@@ -33,6 +49,21 @@ TINY = {
         "max_source_positions": 10,
         "num_mel_bins": 8,
     },
+    "sam": {
+        "vision_config": {
+            **{**SMALL, "mlp_dim": 64, "image_size": 64, "patch_size": 8},
+            **{"window_size": 3, "global_attn_indexes": [1]},
+        },
+        "prompt_encoder_config": {"image_size": 64, "patch_size": 8},
+    },
+    "diffusion": {"unet": UNET, "vae": VAE},
+    "ctrl": {"n_embd": 32, "n_layer": 1, "n_head": 2, "dff": 64},
+    "openai-gpt": {"n_embd": 32, "n_layer": 1, "n_head": 2},
+    "transfo-xl": {
+        **dict.fromkeys(["d_model", "d_embed", "d_inner"], 32),
+        **{"n_layer": 1, "n_head": 2, "d_head": 16, "cutoffs": [20, 40], "mem_len": 8},
+    },
+    "xlm": {"emb_dim": 32, "n_layers": 1, "n_heads": 2},
     "xlnet": {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 64},
     **dict.fromkeys(["roberta", "xlm-roberta"], SMALL),
     **dict.fromkeys(["gemma", "llama", "mistral", "qwen2", "qwen3"], GROUPED),

@@ -34,7 +34,9 @@ def python_of(cache, tmp_path_factory):
     """Finds a managed environment's Python, to stand in for one that the user made."""
     program = Mlrace(tmp_path_factory.mktemp("setup"))
     program.env["MLRACE_CACHE"] = str(cache)
-    program("run", "tiny-bert", "--seq=513", status=1)  # Installs, and finds nothing to time.
+    # Each installs, and finds nothing to time.
+    program("run", "tiny-bert", "--seq=513", status=1)
+    program("run", "transfo-xl-wt103", "--stack=torch", "--memory-limit=1M", status=1)
     folders = {
         entry["label"]: entry["path"] for entry in program.json("cache", "list", "environments")
     }

@@ -14,6 +14,7 @@ USUAL = ("gpt2", "resnet", "t5", "vit", "whisper", "xlnet")
     [
         pytest.param(name, marks=() if name in USUAL else pytest.mark.full)
         for name in TYPES["keras_hub"]
+        if name not in ("sam", "diffusion")  # See test_pictures.py.
     ],
 )
 def test_architecture_runs_from_a_bare_config_wherever_the_catalogue_says(
@@ -24,6 +25,22 @@ def test_architecture_runs_from_a_bare_config_wherever_the_catalogue_says(
     case = run(mlrace, config(model_type), stacks, f"--batch={batch}", "--seq=13")
     assert_all_match(case, stacks)
     assert case["seq"] == (None if model_type in ("resnet", "vit") else 13)
+
+
+@pytest.mark.parametrize(
+    "model_type",
+    [
+        "transfo-xl",
+        *(pytest.param(name, marks=pytest.mark.full) for name in ("ctrl", "openai-gpt", "xlm")),
+    ],
+)
+def test_older_architecture_runs_on_the_stacks_of_2019(mlrace, config, model_type):
+    stacks = ["torch", "torch-script", "tf", "tf-autocluster"]
+    case = run(mlrace, config(model_type), stacks, "--batch=2", "--seq=13")
+    assert_all_match(case, stacks)
+    assert case["results"]["tf-autocluster"]["effective"]["compiled_graphs"] >= 1
+    release = case["results"]["torch"]["versions"]["transformers"]
+    assert (release == "4.37.2") == (model_type == "transfo-xl")
 
 
 @pytest.mark.full

@@ -1,0 +1,103 @@
+#include "plan/narrow.hpp"
+
+#include <algorithm>
+
+namespace mlrace {
+namespace {
+
+using Workloads = std::vector<Workload>;
+
+std::string task_of(const Options& options) {
+  return lowercase(trim(options.text("task").value_or("forward")));
+}
+
+void require_listed(std::string_view what, const Strings& asked, Strings listed) {
+  std::ranges::sort(listed);
+  listed.erase(std::unique(listed.begin(), listed.end()), listed.end());
+  for (const std::string& name : asked) {
+    if (!listed.empty() && !contains(listed, name)) {
+      throw InputError("the plan has no {} '{}'; {}", what, name, suggest(name, listed));
+    }
+  }
+}
+
+void select_models(Workloads& workloads, const Strings& asked) {
+  if (asked.empty()) return;
+  Strings listed;
+  for (const auto& [name, options] : workloads) {
+    listed.insert(listed.end(), options.models.begin(), options.models.end());
+  }
+  require_listed("model", asked, listed);
+  for (auto& [name, options] : workloads) {
+    if (listed.empty()) options.models = asked;
+    std::erase_if(options.models,
+                  [&](const std::string& model) { return !contains(asked, model); });
+  }
+  std::erase_if(workloads, [](const Workload& one) { return one.options.models.empty(); });
+}
+
+void select_task(Workloads& workloads, const Options& flags) {
+  const auto names_a_task = [](const Workload& one) { return one.options.has("task"); };
+  if (!flags.has("task") || std::ranges::none_of(workloads, names_a_task)) return;
+  Strings listed;
+  for (const Workload& workload : workloads) listed.push_back(task_of(workload.options));
+  require_listed("task", {task_of(flags)}, listed);
+  std::erase_if(workloads,
+                [&](const Workload& one) { return task_of(one.options) != task_of(flags); });
+}
+
+// An option for the whole run is meant for the workloads that can take it, if there are any.
+void drop_what_does_not_apply(Workloads& workloads, const Workloads& listed) {
+  const auto keep_for = [&](const std::string& option, const auto& suits) {
+    const auto takes_it = [&](const Workload& one) { return suits(task_of(one.options)); };
+    if (listed.size() < 2 || std::ranges::none_of(listed, takes_it)) return;
+    for (Workload& workload : workloads) {
+      if (!takes_it(workload)) workload.options.values.erase(option);
+    }
+  };
+  keep_for("new-tokens", [](const std::string& task) { return task == "generate"; });
+  keep_for("rank", [](const std::string& task) { return task == "lora"; });
+  keep_for("api", [](const std::string& task) { return task != "generate"; });
+}
+
+bool answers_to(const Contender& contender, const std::string& word, const Catalogue& catalogue) {
+  return contender.stack == lowercase(word) ||
+         contains(catalogue.stack(contender.stack).aliases, lowercase(word));
+}
+
+}  // namespace
+
+Workloads select_workloads(const PlanFile& file, const Options& flags) {
+  Workloads listed = file.workloads.empty() ? Workloads(1) : file.workloads;
+  for (Workload& workload : listed) workload.options = file.options.with(workload.options);
+  Workloads workloads = listed;
+  select_models(workloads, flags.models);
+  select_task(workloads, flags);
+  Options replacing = flags;
+  replacing.models.clear();
+  for (Workload& workload : workloads) workload.options = workload.options.with(replacing);
+  drop_what_does_not_apply(workloads, listed);
+  return workloads;
+}
+
+std::vector<Contender> select_contenders(std::vector<Contender> contenders, const Options& flags,
+                                         const Catalogue& catalogue) {
+  if (!flags.has("stack")) return contenders;
+  Strings names;
+  for (const Contender& contender : contenders) names.push_back(contender.name);
+  Strings kept;
+  for (const std::string& word : split(join(flags.all("stack"), ","), ',')) {
+    const std::size_t before = kept.size();
+    for (const Contender& contender : contenders) {
+      if (contains(names, word) ? contender.name == word : answers_to(contender, word, catalogue)) {
+        kept.push_back(contender.name);
+      }
+    }
+    if (kept.size() == before) require_listed("stack", {word}, names);
+  }
+  if (kept.empty()) throw InputError("--stack is empty; the plan has {}", enumerate(names));
+  std::erase_if(contenders, [&](const Contender& one) { return !contains(kept, one.name); });
+  return contenders;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,170 @@
+#include "plan/plan_file.hpp"
+
+#include <algorithm>
+
+#include "plan/toml_table.hpp"
+
+namespace mlrace {
+namespace {
+
+Strings keys_of_a_run() {
+  Strings keys{"models", "format", "output", "verbose"};
+  for (const OptionSpec& option : run_options()) {
+    if (option.group != "Plan") keys.emplace_back(option.name);
+  }
+  return keys;
+}
+
+Strings keys_of_a_workload() {
+  return {"models", "task", "batch",     "seq",    "new-tokens",
+          "rank",   "api",  "precision", "device", "threads"};
+}
+
+Strings keys_of_a_model() { return {"weights", "layers", "image-size", "override"}; }
+
+Scale scale_in(const Options& options) {
+  constexpr auto kNames = names_of(Scale{});
+  const auto name = options.choice("scale", {kNames.begin(), kNames.end()});
+  return enum_named<Scale>(name.value_or("")).value_or(Scale::full);
+}
+
+class Reader {
+ public:
+  Reader(const Path& path, const Options& flags)
+      : document_(TomlTable::parse(path)), root_(document_), file_{.path = path} {
+    Options own;
+    take(root_, "scale", own);
+    file_.scale = scale_in(own.with(flags));
+  }
+
+  PlanFile read() {
+    file_.options =
+        section(root_, keys_of_a_run(), {"title", "scale", "workload", "model", "question"});
+    for (const TomlTable& table : root_.tables("workload")) read_workload(table);
+    for (const auto& [name, table] : root_.named_tables("model")) read_model(name, table);
+    file_.study.title = root_.text("title").value_or("");
+    for (const TomlTable& table : root_.tables("question")) read_question(table);
+    if (file_.scale == Scale::small && !has_small_) {
+      throw InputError("{} has no small scale; add a [small] table, or drop --scale",
+                       file_.path.string());
+    }
+    return file_;
+  }
+
+ private:
+  // The table's options, with those of its `small` table on top at that scale.
+  Options section(const TomlTable& table, const Strings& keys, Strings other_keys) {
+    other_keys.insert(other_keys.end(), keys.begin(), keys.end());
+    other_keys.emplace_back("small");
+    table.allow_only(other_keys);
+    Options options = options_in(table, keys);
+    const auto small = table.table("small");
+    if (!small) return options;
+    has_small_ = true;
+    small->allow_only(keys);
+    return file_.scale == Scale::small ? options.with(options_in(*small, keys)) : options;
+  }
+
+  [[nodiscard]] Options options_in(const TomlTable& table, const Strings& keys) const {
+    Options options;
+    for (const std::string& key : keys) take(table, key, options);
+    return options;
+  }
+
+  void take(const TomlTable& table, const std::string& key, Options& options) const {
+    if (!table.has(key)) return;
+    options.origins[key] = table.place(key);
+    if (key == "models") {
+      options.models = table.texts(key);
+    } else if (key == "trust-remote-code" || key == "verbose") {
+      if (table.is_true(key)) options.values[key] = {"true"};
+    } else {
+      for (const std::string& text : table.texts(key)) {
+        options.values[key].push_back(anchored(key, text));
+      }
+    }
+  }
+
+  // A plan's paths start from its own folder, so that it runs the same from anywhere.
+  [[nodiscard]] std::string anchored(const std::string& key, const std::string& text) const {
+    std::size_t start = 0;
+    if (key == "stack" && text.ends_with(".py")) {
+      start = text.find('=') + 1;
+    } else if (key == "python" && text.find('/') != std::string::npos) {
+      start = text.rfind(':', text.find('/')) + 1;
+    } else if (key != "inputs" && (key != "output" || text == "-")) {
+      return text;
+    }
+    const std::string path = text.substr(start);
+    if (path.starts_with('~')) return text;
+    return text.substr(0, start) + (file_.path.parent_path() / path).string();
+  }
+
+  void read_workload(const TomlTable& table) {
+    const auto name = table.text("name");
+    if (name && std::ranges::count(file_.workloads, name, &Workload::name) > 0) {
+      throw InputError("{}: two workloads are named '{}'; rename one", table.place("name"), *name);
+    }
+    file_.workloads.push_back({name, section(table, keys_of_a_workload(), {"name", "published"})});
+    if (!table.has("published")) return;
+    if (!name) throw InputError("{}: published figures need a name", table.place("published"));
+    file_.study.published_ms[*name] = table.figures("published");
+  }
+
+  void read_model(const std::string& name, const TomlTable& table) {
+    Strings listed = file_.options.models;
+    for (const Workload& workload : file_.workloads) {
+      listed.insert(listed.end(), workload.options.models.begin(), workload.options.models.end());
+    }
+    if (!listed.empty() && !contains(listed, name)) {
+      throw InputError("{}: '{}' is not among the models; {}", table.place(), name,
+                       suggest(name, listed));
+    }
+    file_.models[name] = section(table, keys_of_a_model(), {});
+  }
+
+  void read_question(const TomlTable& table) {
+    table.allow_only({"kind", "title", "of", "over", "published", "figures"});
+    const std::string kind_name = table.text("kind").value_or("");
+    const auto kind = enum_named<QuestionKind>(kind_name);
+    if (!kind) {
+      constexpr auto kKinds = names_of(QuestionKind{});
+      throw InputError("{}: kind cannot be '{}'; {}", table.place("kind"), kind_name,
+                       suggest(kind_name, Strings(kKinds.begin(), kKinds.end())));
+    }
+    const Question& question = file_.study.questions.emplace_back(Question{
+        *kind, table.text("title").value_or(kind_name), table.texts("of"), table.texts("over"),
+        table.text("published").value_or(""), table.figures("figures")});
+    const bool compares = kind == QuestionKind::gain || kind == QuestionKind::distilled;
+    if (question.of.empty() == compares || question.over.empty() == compares) {
+      throw InputError("{}: a {} question takes {}", table.place(), kind_name,
+                       compares ? "both 'of' and 'over'" : "neither 'of' nor 'over'");
+    }
+    if (kind == QuestionKind::distilled && question.of.size() != question.over.size()) {
+      throw InputError("{}: give one teacher in 'over' for each student in 'of'", table.place());
+    }
+  }
+
+  toml::table document_;
+  TomlTable root_;
+  PlanFile file_;
+  bool has_small_ = false;
+};
+
+}  // namespace
+
+PlanFile read_plan_file(const Options& flags, const Catalogue& catalogue) {
+  Strings suites;
+  for (const auto& suite : catalogue.suites) suites.push_back(suite.first);
+  const auto suite = flags.choice("suite", suites);
+  const auto plan = flags.text("plan");
+  if (suite && plan) throw InputError("a suite is a plan; give --suite or --plan, not both");
+  if (suite) return Reader(catalogue.suites.at(*suite), flags).read();
+  if (plan) return Reader(user_path(*plan), flags).read();
+  if (scale_in(flags) == Scale::small) {
+    throw InputError("--scale small needs a --suite or a --plan; for one model, use --layers");
+  }
+  return {};
+}
+
+}  // namespace mlrace

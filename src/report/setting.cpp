@@ -1,0 +1,44 @@
+#include "report/setting.hpp"
+
+#include <fmt/core.h>
+
+namespace mlrace {
+
+Strings settings_of(const Case& spec) {
+  Strings parts{spec.task};
+  if (spec.new_tokens) {
+    parts.push_back(count_of(static_cast<std::size_t>(*spec.new_tokens), "new token"));
+  }
+  if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
+  if (spec.api == "high") parts.emplace_back("high-level APIs at their defaults");
+  parts.push_back(spec.precision);
+  parts.push_back(count_of(static_cast<std::size_t>(spec.threads), "thread"));
+  return parts;
+}
+
+Strings shared_settings(const Plan& plan) {
+  Strings shared = settings_of(plan.cases.at(0));
+  for (const Case& spec : plan.cases) {
+    const Strings own = settings_of(spec);
+    std::erase_if(shared, [&](const std::string& part) { return !contains(own, part); });
+  }
+  return shared;
+}
+
+std::string own_settings(const Case& spec, const Strings& shared) {
+  std::string text;
+  for (const std::string& part : settings_of(spec)) {
+    if (!contains(shared, part)) text += ", " + part;
+  }
+  return text;
+}
+
+std::string describe_changes(const Model& model) {
+  Strings parts;
+  if (model.layers) parts.push_back(count_of(static_cast<std::size_t>(*model.layers), "layer"));
+  for (const auto& [key, value] : model.overrides)
+    parts.push_back(fmt::format("{}={}", key, value));
+  return join(parts, ", ");
+}
+
+}  // namespace mlrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/run.hpp"
+#include "report/document.hpp"
+
+namespace mlrace {
+
+/// Adds the answers to the plan's questions, if it has any.
+void add_summary(Document& document, const Run& run);
+
+nlohmann::ordered_json summary_json(const Run& run);
+
+}  // namespace mlrace

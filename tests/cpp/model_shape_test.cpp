@@ -1,0 +1,90 @@
+#include "core/json.hpp"
+#include "provision/footprint.hpp"
+#include "provision/model_files.hpp"
+#include "provision/objection.hpp"
+#include "provision/pipeline.hpp"
+#include "provision/reshape.hpp"
+#include "support/helpers.hpp"
+
+namespace mlrace {
+namespace {
+
+Json preset(const std::string& name) {
+  return read_config(Path(MLRACE_SOURCE_DIR) / "data/presets" / (name + ".json"));
+}
+
+Json reshaped(const std::string& name, Model model) {
+  model.name = name;
+  Json config = preset(name);
+  reshape(config, model);
+  return config;
+}
+
+TEST(Footprint, ParametersAreWithinAFewPercentOfThePublishedCounts) {
+  const Json published = read_json_object(Path(MLRACE_SOURCE_DIR) / "tests/data/parameters.json");
+  for (const auto& [name, millions] : published.items()) {
+    const auto found =
+        estimate_footprint(preset(name), {.task = name.ends_with("7b") ? "generate" : "forward"});
+    // Of SAM it counts only the large matrices of the image encoder.
+    const double margin = name == "sam-vit-base" ? 0.1 : 0.02;
+    EXPECT_NEAR(found.value_or(Footprint{}).parameters / 1e6 / millions.get<double>(), 1, margin)
+        << name;
+  }
+}
+
+TEST(Footprint, IsUnknownForOtherArchitecturesAndSurvivesOddConfigs) {
+  EXPECT_FALSE(estimate_footprint(parse_json(R"({"model_type": "resnet", "depths": [3]})"), {}));
+  EXPECT_FALSE(estimate_footprint(parse_json(R"({"model_type": "x", "hidden_size": "big"})"), {}));
+  const auto huge =
+      estimate_footprint(parse_json(R"({"model_type": "x", "dim": 1e30, "n_layer": 1})"), {});
+  EXPECT_GT(huge.value_or(Footprint{}).expected, 1'000'000 * kGiB);
+}
+
+TEST(Footprint, TrainingTakesFourTimesTheWeightsOfThePartThatTrains) {
+  const Signature model{.parameters = 4 * kGiB, .trained_parameters = kGiB};
+  EXPECT_FALSE(oversize(model, {.precision = "bf16"}, 8 * kGiB));
+  EXPECT_STREQ(oversize(model, {}, 8 * kGiB).value_or(Failure(Status::ok, "")).what(),
+               "its weights alone take 16.0 GiB in fp32, over the memory limit of 8.0 GiB");
+  EXPECT_FALSE(oversize(model, {.task = "train"}, 16 * kGiB));
+  EXPECT_TRUE(oversize(model, {.task = "train"}, 15 * kGiB));
+}
+
+TEST(Reshape, ReachesIntoTheConfigsOfParts) {
+  const Json sam = reshaped(
+      "sam-vit-base",
+      {.layers = 2, .image_size = 64, .overrides = {{"vision_config.global_attn_indexes", "[1]"}}});
+  EXPECT_EQ(sam["vision_config"]["num_hidden_layers"], 2);
+  EXPECT_EQ(sam["vision_config"]["global_attn_indexes"], Json::array({1}));
+  EXPECT_EQ(sam["prompt_encoder_config"]["image_size"], 64);
+  const Json diffusion =
+      reshaped("stable-diffusion-v1-4", {.weights = Weights::random, .layers = 1});
+  EXPECT_EQ(diffusion["unet"]["layers_per_block"], 1);
+  EXPECT_EQ(diffusion["vae"]["layers_per_block"], 1);
+}
+
+TEST(Reshape, RefusesWhatTheLibraryWouldIgnoreOrMisread) {
+  EXPECT_EQ(message_of([] { reshaped("gpt2", {.overrides = {{"vocab_sise", "9"}}}); }),
+            "the config of gpt2 has no 'vocab_sise' to override; did you mean 'vocab_size'?");
+  EXPECT_EQ(message_of([] { reshaped("gpt2", {.overrides = {{"vocab_size", "many"}}}); }),
+            "vocab_size of gpt2 cannot be 'many'; give a value like 50257");
+  EXPECT_THAT(message_of([] { reshaped("stable-diffusion-v1-4", {.layers = 1}); }),
+              HasSubstr("add --weights random"));
+}
+
+TEST(Pipeline, PlainWeightsArePreferredToVariants) {
+  const std::string stem = "unet/diffusion_pytorch_model";
+  EXPECT_THAT(
+      part_weight_files({stem + ".fp16.safetensors", stem + ".bin", stem + ".safetensors"}, "unet"),
+      ElementsAre(stem + ".safetensors"));
+  EXPECT_THAT(part_weight_files({stem + ".fp16.safetensors"}, "unet"),
+              ElementsAre(stem + ".fp16.safetensors"));
+  EXPECT_THAT(part_weight_files({stem + ".safetensors.index.json", stem + "-1-of-1.safetensors",
+                                 stem + ".fp16-1-of-1.safetensors"},
+                                "unet"),
+              ElementsAre(stem + ".safetensors.index.json", stem + "-1-of-1.safetensors"));
+  EXPECT_THAT(message_of([] { pipeline_parts({"vae/config.json"}, "m"); }),
+              HasSubstr("m has no unet or transformer"));
+}
+
+}  // namespace
+}  // namespace mlrace
