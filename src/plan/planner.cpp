@@ -90,7 +90,7 @@ void add_cases(std::vector<Case>& cases, const Options& options, const Stack& mo
   }
   // A flag can make two workloads the same.
   const auto is_repeat = [&](const Case& other) {
-    return other.batch == spec.batch && other.seq == spec.seq && differ_only_in_shape(other, spec);
+    return other.batch == spec.batch && other.seq == spec.seq && differ_only_in_shape(spec, other);
   };
   for (const auto& name : names) {
     spec.model = name;

@@ -40,7 +40,7 @@ std::vector<double> numbers(const Json& config, const char* key) {
 template <typename Whole>
 Whole whole(double value) {
   return static_cast<Whole>(
-      std::min(value, static_cast<double>(std::numeric_limits<Whole>::max() / 4)));
+      std::min(value, static_cast<double>(std::numeric_limits<Whole>::max()) / 4));
 }
 
 double bytes_a_value(const std::string& precision) {

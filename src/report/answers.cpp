@@ -193,12 +193,16 @@ class Respondent {
                ours->name});
       add_published(cell, of, over);
     }
-    if (cells.empty()) return;
+    if (!cells.empty()) add_gains(cells, /*names_best=*/of.size() > 1);
+  }
+
+  // By workload or model, by shape, and over all.
+  void add_gains(const std::vector<Cell>& cells, bool names_best) {
     const auto subjects = grouped(cells, subject_of);
     for (const auto& [subject, group] : subjects) {
       Finding& finding = answer_.findings.emplace_back(
           pooled(subject, group, group.size() > 1 ? kLaunchMargin : 0));
-      if (of.size() == 1 || group.size() > 1) continue;
+      if (!names_best || group.size() > 1) continue;
       const Cell& cell = group.front();
       finding.remark = cell.best + (cell.published ? "; published: " + cell.published_best : "");
     }
@@ -328,6 +332,7 @@ class Respondent {
 
 std::vector<Answer> answer_questions(const Run& run) {
   std::vector<Answer> answers;
+  answers.reserve(run.plan.study.questions.size());
   for (const Question& question : run.plan.study.questions) {
     answers.push_back(Respondent(run, question).answer());
   }
