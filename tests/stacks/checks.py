@@ -58,7 +58,8 @@ TINY = {
     },
     "diffusion": {"unet": UNET, "vae": VAE},
     "ctrl": {"n_embd": 32, "n_layer": 1, "n_head": 2, "dff": 64},
-    "openai-gpt": {"n_embd": 32, "n_layer": 1, "n_head": 2},
+    # Weights large enough to tell one GELU from the other.
+    "openai-gpt": {"n_embd": 32, "n_layer": 1, "n_head": 2, "initializer_range": 0.2},
     "transfo-xl": {
         **dict.fromkeys(["d_model", "d_embed", "d_inner"], 32),
         **{"n_layer": 1, "n_head": 2, "d_head": 16, "cutoffs": [20, 40], "mem_len": 8},

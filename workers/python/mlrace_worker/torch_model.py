@@ -101,8 +101,6 @@ def from_checkpoint(
     trains: bool = False,
 ) -> Any:
     if library.is_pipeline(model_dir):
-        if attention == "eager":
-            raise UnsupportedError("diffusers has only sdpa attention")
         library.require_packages("diffusers")
         from . import torch_diffusion
 

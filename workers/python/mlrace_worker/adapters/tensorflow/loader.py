@@ -6,6 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 import tf_keras
+from transformers.activations_tf import get_tf_activation
 from transformers.modeling_tf_pytorch_utils import load_pytorch_state_dict_in_tf2_model
 
 from ... import library, precision
@@ -38,6 +39,10 @@ def load_model(settings: Settings) -> Any:
         skip_logger_warnings=True,
     )
     library.require_weights(report["missing_keys"])
+    if config.model_type == "openai-gpt":
+        # The port fixes the exact GELU. In this model's config, "gelu" means the tanh one.
+        for block in main_layer.h:
+            block.mlp.act = get_tf_activation("gelu_new" if config.afn == "gelu" else config.afn)
     return model
 
 

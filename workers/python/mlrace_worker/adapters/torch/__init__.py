@@ -130,6 +130,8 @@ def _load_model(settings: Settings) -> Any:
 
     from ... import torch_model
 
+    if settings.family == "diffusion" and settings.options.get("attention") == "eager":
+        raise UnsupportedError("diffusers has only sdpa attention")
     model = torch_model.from_checkpoint(
         settings.model_dir,
         settings.trust_remote_code,
