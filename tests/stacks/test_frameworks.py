@@ -7,7 +7,7 @@ from checks import BRIEFLY, SMALL, assert_all_match, stacks_with
 from harness import by_name, statuses
 
 STACKS = stacks_with("tasks", "forward")
-COMPILING = ["torch-script", "torch-compile", "tf", "tf-xla", "jax"]
+COMPILING = ["torch-script", "torch-compile", "tf", "tf-xla", "tf-autocluster", "jax"]
 
 
 def test_every_stack_runs_two_shapes_and_reads_its_settings_back(mlrace):
