@@ -36,8 +36,8 @@ class Options {
 
   /// Calls `read`, and puts the option's place in the plan file before any InputError.
   template <typename Read>
-  auto reading(std::string_view name,
-               Read read) const {  // NOLINT(modernize-use-nodiscard): or void.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): `read` may return nothing.
+  auto reading(std::string_view name, Read read) const {
     try {
       return read();
     } catch (const InputError& error) {
