@@ -15,10 +15,12 @@ file(MAKE_DIRECTORY "${share}")
 foreach(item IN ITEMS data/catalogue.toml data/environments data/presets data/suites
                       workers/python)
   cmake_path(GET item FILENAME name)
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${item}" "${share}/${name}" SYMBOLIC)
+  file(RELATIVE_PATH target "${share}" "${PROJECT_SOURCE_DIR}/${item}")
+  file(CREATE_LINK "${target}" "${share}/${name}" SYMBOLIC)
 endforeach()
 
 if(MLRACE_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
+  add_subdirectory(tests/stand_in)
 endif()

@@ -8,11 +8,15 @@ function(mlrace_library folder)
 endfunction()
 
 # Foundation
-mlrace_library(core fmt::fmt nlohmann_json::nlohmann_json)
+mlrace_library(core fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 mlrace_library(stats Boost::headers)
-mlrace_library(machine mlrace_core PkgConfig::hwloc)
+mlrace_library(machine mlrace_core PkgConfig::highway PkgConfig::hwloc Threads::Threads)
 mlrace_library(process mlrace_machine)
 mlrace_library(protocol mlrace_process)
+# The installed libraries take parts of these in.
+set_target_properties(mlrace_core mlrace_protocol PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# A ceiling must not depend on the build type.
+set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # Stages
 mlrace_library(plan mlrace_core tomlplusplus::tomlplusplus)

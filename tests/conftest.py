@@ -1,9 +1,11 @@
+import json
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness import Mlrace
+from checks import TINY
+from harness import ROOT, Mlrace
 
 
 @pytest.fixture
@@ -13,3 +15,25 @@ def mlrace(tmp_path):
     program.env["PATH"] = f"{Path(sys.executable).parent}:{program.env['PATH']}"
     yield program
     program.close()
+
+
+@pytest.fixture
+def gpu(mlrace):
+    """The folder that holds the state of the stand-in driver; see stand_in/driver.cpp."""
+    folder = mlrace.folder / "gpu"
+    (folder / "held").mkdir(parents=True)
+    mlrace.env.update(STAND_IN_GPU=str(folder), LD_LIBRARY_PATH=str(ROOT / "build/tests/stand_in"))
+    mlrace.env.pop("CUDA_VISIBLE_DEVICES", None)
+    return folder
+
+
+@pytest.fixture
+def config(tmp_path):
+    def write(model_type):
+        path = tmp_path / f"{model_type}.json"
+        path.write_text(
+            json.dumps({"model_type": model_type, "vocab_size": 99, **TINY[model_type]})
+        )
+        return path
+
+    return write

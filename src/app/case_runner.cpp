@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "app/lineup.hpp"
-#include "machine/resources.hpp"
 #include "provision/objection.hpp"
 #include "provision/scratch.hpp"
 
@@ -18,8 +17,7 @@ std::int64_t tokens_of(const Case& spec) { return std::int64_t{spec.batch} * spe
 CaseRunner::CaseRunner(const Workshop& workshop, const Topology& topology)
     : workshop_(workshop),
       topology_(topology),
-      pool_(workshop.plan.memory_limit.value_or(spare_memory()), workshop.plan.timeout,
-            workshop.progress) {}
+      pool_(workshop.host_memory, workshop.plan.timeout, workshop.progress) {}
 
 CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& clock,
                            Listener& listener) {
@@ -27,11 +25,17 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
   keep_workers_if_they_suit(spec);
   const Scratch scratch(workshop_.paths.scratch);
   Venue venue{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
-  Lineup lineup({spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed}, plan, field, venue);
+  Race race{spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed};
+  if (spec.on_gpu()) {
+    venue.card = &topology_.cards.at(spec.gpu_index());
+    race.card_memory = venue.card->memory().free;
+  }
+  Lineup lineup(race, plan, field, venue);
   Case in_fp32 = spec;
   in_fp32.precision = "fp32";
   if (field.checkpoint) {
-    if (const auto failure = oversize(field.checkpoint->signature, in_fp32, pool_.memory_limit())) {
+    if (const auto failure =
+            oversize(field.checkpoint->signature, in_fp32, workshop_.room_for(spec))) {
       lineup.forgo_reference(failure->what());
     }
   }
@@ -85,7 +89,7 @@ std::optional<Failure> CaseRunner::obstacle(std::size_t contender, const Case& s
   if (const auto* failure = std::get_if<Failure>(&field.workers.at(spec.precision)[contender]))
     return *failure;
   if (model != nullptr && stack.needs) {
-    if (auto failure = oversize(*model, spec, pool_.memory_limit())) return failure;
+    if (auto failure = oversize(*model, spec, workshop_.room_for(spec))) return failure;
   }
   if (model != nullptr && count_input_values(model->recipe, spec) * kBytesAValue >
                               static_cast<double>(pool_.memory_limit()) / 8) {
@@ -95,8 +99,9 @@ std::optional<Failure> CaseRunner::obstacle(std::size_t contender, const Case& s
   return std::nullopt;
 }
 
+// No framework gives back all that it took of a card, so there every case starts afresh.
 void CaseRunner::keep_workers_if_they_suit(const Case& spec) {
-  if (!differ_only_in_shape(std::exchange(previous_, spec), spec)) pool_.end_all();
+  if (!differ_only_in_shape(std::exchange(previous_, spec), spec) || spec.on_gpu()) pool_.end_all();
 }
 
 std::vector<std::size_t> racing_order(const std::vector<Case>& cases) {

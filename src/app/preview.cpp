@@ -61,7 +61,7 @@ class Previewer {
 
  private:
   void add(const Needs& needs, const Strings& pins) {
-    const Environment& environment = workshop_.catalogue.environments.at(needs.environment);
+    const Environment environment = environment_for(needs.environment, workshop_);
     const Cache::Key key = environment_key(environment, pins, workshop_.paths);
     auto& downloads = preview_.downloads;
     if (workshop_.cache.has(key) ||
@@ -75,7 +75,7 @@ class Previewer {
     // TensorFlow and Keras often take twice what PyTorch does, and no stack much less.
     constexpr Bytes kMostFactor = 2;
     constexpr double kLeastFactor = 0.8;
-    const Bytes limit = preview_.memory_limit;
+    const Bytes limit = workshop_.room_for(spec);
     if (spec.seq.value_or(0) + spec.new_tokens.value_or(0) >
         footprint.max_tokens.value_or(INT_MAX)) {
       return Outlook::too_long;
@@ -94,13 +94,15 @@ class Previewer {
 }  // namespace
 
 Preview preview_run(const PlanFile& file, const Options& options, const Context& context) {
-  const Topology topology = Topology::detect();
+  Topology topology = Topology::detect();
   Preview preview{.plan = make_plan(file, options, context.catalogue,
                                     {topology.default_threads, topology.machine.logical_cpus}),
                   .file = file.path};
-  preview.memory_limit = preview.plan.memory_limit.value_or(spare_memory());
+  topology.find_cards_for(preview.plan.cases);
   Cache cache(context.paths.cache, context.progress);
-  const Workshop workshop{preview.plan, context.catalogue, context.paths, cache, context.progress};
+  const Workshop workshop{preview.plan, context.catalogue, context.paths,
+                          cache,        context.progress,  topology.machine.gpus};
+  preview.memory_limit = workshop.room_for(preview.plan.cases.at(0));
   Previewer previewer(preview, workshop);
   for (const Model& model : preview.plan.models) previewer.add(model);
   for (const Case& spec : preview.plan.cases) previewer.add(spec);

@@ -7,7 +7,9 @@
 #include <fmt/chrono.h>
 
 #include "app/case_runner.hpp"
+#include "app/machine_turn.hpp"
 #include "app/recorder.hpp"
+#include "app/roofline.hpp"
 #include "plan/planner.hpp"
 #include "process/signals.hpp"
 
@@ -15,29 +17,6 @@ namespace mlrace {
 namespace {
 
 using Fields = std::map<std::optional<std::string>, Field>;  // By model name.
-
-// Setting up is heavy too, so it shares the lock that timing needs to itself.
-class MachineTurn {
- public:
-  explicit MachineTurn(const Context& context)
-      : lock_(context.paths.timing_lock), progress_(context.progress) {
-    take(FileLock::Mode::shared);
-  }
-
-  void take_for_timing() { take(FileLock::Mode::exclusive); }
-
- private:
-  void take(FileLock::Mode mode) {
-    lock_.acquire(mode, [this] {
-      progress_.note(
-          "Waiting for another mlrace run on this machine, so that neither skews the other's "
-          "timings");
-    });
-  }
-
-  FileLock lock_;
-  Progress& progress_;
-};
 
 bool has_work_left(const Run& run, const Model& model) {
   for (std::size_t position = 0; position < run.plan.cases.size(); ++position) {
@@ -68,11 +47,15 @@ Fields provision(Run& run, const Workshop& workshop) {
     if (!has_work_left(run, model)) continue;
     model.revision = sources.emplace_back(&model, provisioner.fetch(model)).second.revision;
   }
+  const auto ceilings = load_ceilings(workshop.paths.ceilings);
   Fields fields;
   for (const auto& [model, source] : sources) {
-    const Field& field = fields[model->name] = provisioner.provide(*model, source);
+    Field& field = fields[model->name] = provisioner.provide(*model, source);
     if (field.checkpoint && run.cases.empty()) {  // Stored cases keep their positions.
       fit_cases(run.plan, *model, field.checkpoint->signature.recipe, workshop.progress);
+    }
+    for (const Case& spec : run.plan.cases_of(model->name)) {
+      if (ceiling_for(spec, run.machine, ceilings)) provisioner.count(spec, field);
     }
   }
   return fields;
@@ -84,13 +67,20 @@ void race_remaining(Session& session, const Fields& fields, const Workshop& work
   const SystemClock clock;
   Recorder recorder(run, store, workshop.progress, clock);
   CaseRunner runner(workshop, topology);
+  const auto ceilings = load_ceilings(workshop.paths.ceilings);
   try {
     for (const std::size_t position : racing_order(run.plan.cases)) {
       if (run.has_finished(position)) continue;
       throw_if_interrupted();
       const Case& spec = run.plan.cases[position];
       recorder.begin_case(position);
-      const CaseResult outcome = runner.run(spec, fields.at(spec.model), clock, recorder);
+      const Field& field = fields.at(spec.model);
+      CaseResult outcome = runner.run(spec, field, clock, recorder);
+      const auto work = field.work.find(describe_shape(spec));
+      const auto ceiling = ceiling_for(spec, run.machine, ceilings);
+      if (spec.task == "forward" && work != field.work.end() && ceiling) {
+        place_on_roofline(outcome, work->second, *ceiling);
+      }
       recorder.end_case(outcome);
       if (!outcome.complete) throw Interrupted();
     }
@@ -127,6 +117,14 @@ void note_seeded_namesakes(const Plan& plan, const Options& options, const Conte
 }
 
 void require_same_machine(const Run& run, const Machine& machine) {
+  for (const Case& spec : run.plan.cases) {
+    if (!spec.on_gpu()) continue;
+    const std::string& then = run.machine.gpus.at(spec.gpu_index()).name;
+    const std::string& now = machine.gpus.at(spec.gpu_index()).name;
+    if (then != now) {
+      throw InputError("run {} began on {}, and this is {}; start a new run", run.id, then, now);
+    }
+  }
   const int threads = std::ranges::max(run.plan.cases, {}, &Case::threads).threads;
   if (run.machine.cpu == machine.cpu && threads <= machine.logical_cpus) return;
   throw InputError("run {} began on {} with {} CPUs, and this is {} with {}; start a new run",
@@ -140,8 +138,8 @@ Session carry_out(Run run, const Topology& topology, Store& store, const Context
                   TakeUp take_up) {
   Session session{std::move(run)};
   Cache cache(context.paths.cache, context.progress);
-  const Workshop workshop{session.run.plan, context.catalogue, context.paths, cache,
-                          context.progress};
+  const Workshop workshop{session.run.plan, context.catalogue,    context.paths, cache,
+                          context.progress, topology.machine.gpus};
   MachineTurn turn(context);
   const Fields fields = provision(session.run, workshop);
   turn.take_for_timing();
@@ -154,9 +152,10 @@ Session carry_out(Run run, const Topology& topology, Store& store, const Context
 
 Session start_run(const PlanFile& file, const Options& options, const std::string& command,
                   const Context& context) {
-  const Topology topology = Topology::detect();
+  Topology topology = Topology::detect();
   Plan plan = make_plan(file, options, context.catalogue,
                         {topology.default_threads, topology.machine.logical_cpus});
+  topology.find_cards_for(plan.cases);
   if (!options.has("weights")) note_seeded_namesakes(plan, options, context);
   Store store(context.paths.store);
   return carry_out(new_run(std::move(plan), command, topology.machine), topology, store, context,
@@ -170,7 +169,8 @@ Session resume_run(const std::string& name, const Context& context) {
     context.progress.note(fmt::format("Run {} has nothing left to measure", stored.id));
     return {std::move(stored)};
   }
-  const Topology topology = Topology::detect();
+  Topology topology = Topology::detect();
+  topology.find_cards_for(stored.plan.cases);
   require_same_machine(stored, topology.machine);
   // The run that was waited for may have been this very one.
   return carry_out(std::move(stored), topology, store, context,

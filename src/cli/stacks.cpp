@@ -79,6 +79,7 @@ void list_all(const Invocation& invocation, const Context& context) {
                     {"tasks", stack.tasks},
                     {"precisions", stack.precisions},
                     {"apis", stack.apis},
+                    {"devices", stack.devices},
                     {"options", stack.options}});
   }
   print_listing(

@@ -21,6 +21,9 @@ struct Environment {
   std::string size;      ///< Roughly, on disk, for telling the user.
   std::string replaces;  ///< The Environment in whose place it runs `model_types`, if any.
   Strings model_types;
+  /// What a GPU needs besides, by the major version of CUDA that it is built for.
+  std::map<int, Strings> cuda;
+  std::string variant;  ///< Such as "for CUDA 13", once those packages are among the companions.
 };
 
 /// What a job needs of Python.
@@ -59,6 +62,7 @@ struct Stack {
   Strings generates_with;  ///< The families of model; empty for all.
   std::map<std::string, Strings> options;  ///< The keys of `--set`, with their values.
   Strings default_for;                     ///< The tasks in which it races without being named.
+  Strings devices;
 };
 
 struct Catalogue {

@@ -11,6 +11,28 @@ namespace {
 template <typename Record, typename Plain>
 concept Is = std::same_as<std::remove_const_t<Record>, Plain>;
 
+void fields(Is<Gpu> auto& self, auto&& field) {
+  field("name", self.name);
+  field("memory_mib", self.memory_mib);
+  field("compute_capability", self.compute_capability);
+  field("driver", self.driver);
+  field("cuda", self.cuda);
+}
+
+void fields(Is<Ceiling> auto& self, auto&& field) {
+  field("device", self.device);
+  field("hardware", self.hardware);
+  field("cores", self.cores);
+  field("flop_per_s", self.flop_per_s);
+  field("bytes_per_s", self.bytes_per_s);
+  field("cache_bytes", self.cache_bytes);
+}
+
+void fields(Is<Work> auto& self, auto&& field) {
+  field("flops", self.flops);
+  field("bytes", self.bytes);
+}
+
 void fields(Is<Machine> auto& self, auto&& field) {
   field("host", self.host);
   field("os", self.os);
@@ -19,6 +41,7 @@ void fields(Is<Machine> auto& self, auto&& field) {
   field("cores", self.cores);
   field("logical_cpus", self.logical_cpus);
   field("memory_mib", self.memory_mib);
+  field("gpus", self.gpus);
 }
 
 void fields(Is<Case> auto& self, auto&& field) {
@@ -45,6 +68,8 @@ void fields(Is<Contender> auto& self, auto&& field) {
   field("python", self.python);
   field("pins", self.pins);
   field("options", self.options);
+  field("precision", self.precision);
+  field("threads", self.threads);
 }
 
 void fields(Is<Model> auto& self, auto&& field) {
@@ -56,6 +81,7 @@ void fields(Is<Model> auto& self, auto&& field) {
   field("layers", self.layers);
   field("image_size", self.image_size);
   field("overrides", self.overrides);
+  field("feed", self.feed);
 }
 
 void fields(Is<Rules> auto& self, auto&& field) {
@@ -141,7 +167,11 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("load_ms", self.load_ms);
   field("first_call_ms", self.first_call_ms);
   field("peak_rss_mib", self.peak_rss_mib);
+  field("peak_device_mib", self.peak_device_mib);
+  field("energy_j", self.energy_j);
   field("cores_used", self.cores_used);
+  field("flop_per_s", self.flop_per_s);
+  field("roofline_share", self.roofline_share);
   field("agreement", self.agreement);
   field("versions", self.versions);
   field("effective", self.effective);
@@ -160,6 +190,9 @@ void fields(Is<CaseResult> auto& self, auto&& field) {
   field("rounds", self.rounds);
   field("timing_s", self.timing_s);
   field("foreign_cores", self.foreign_cores);
+  field("foreign_device_mib", self.foreign_device_mib);
+  field("throttled_by", self.throttled_by);
+  field("work", self.work);
   field("verdict", self.verdict);
   field("results", self.results);
 }
@@ -275,6 +308,8 @@ Json settings_to_json(const Settings& settings) { return encode(settings); }
 
 void to_json(Json& json, const Machine& machine) { json = encode(machine); }
 void from_json(const Json& json, Machine& machine) { decode(json, machine); }
+void to_json(Json& json, const Ceiling& ceiling) { json = encode(ceiling); }
+void from_json(const Json& json, Ceiling& ceiling) { decode(json, ceiling); }
 void to_json(Json& json, const Case& spec) { json = encode(spec); }
 void to_json(Json& json, const Plan& plan) { json = encode(plan); }
 void from_json(const Json& json, Plan& plan) { decode(json, plan); }

@@ -29,6 +29,8 @@ Json settings_to_json(const Settings& settings);
 
 void to_json(Json& json, const Machine& machine);
 void from_json(const Json& json, Machine& machine);
+void to_json(Json& json, const Ceiling& ceiling);
+void from_json(const Json& json, Ceiling& ceiling);
 void to_json(Json& json, const Case& spec);
 void to_json(Json& json, const Plan& plan);
 void from_json(const Json& json, Plan& plan);

@@ -37,6 +37,8 @@ Paths Paths::locate(const Path& executable) {
       .scratch = own_cache / "scratch",
       // Not below the home or TMPDIR: runs of different users share the same cores.
       .timing_lock = path_variable("MLRACE_LOCK").value_or("/tmp/mlrace-timing.lock"),
+      .ceilings = state / "ceilings.json",
+      .prefix = prefix,
   };
 }
 
@@ -54,6 +56,13 @@ std::optional<Path> find_program(std::string_view name) {
     }
   }
   return std::nullopt;
+}
+
+std::optional<Path> find_compiler() {
+  // An absolute name replaces the folder that it is joined to.
+  if (const auto chosen = environment_variable("CXX")) return find_program(*chosen);
+  const auto gcc = find_program("g++");
+  return gcc ? gcc : find_program("c++");
 }
 
 }  // namespace mlrace

@@ -15,6 +15,8 @@ struct Paths {
   Path cache;    ///< Environments, derived checkpoints, exports and compiled code.
   Path scratch;  ///< Tensors on their way to and from workers.
   Path timing_lock;
+  Path ceilings;  ///< What `doctor` last measured.
+  Path prefix;    ///< Holds the headers and libraries that workers are built with.
 
   /// The paths for the program at `executable`, given MLRACE_* and the XDG variables.
   static Paths locate(const Path& executable);
@@ -25,5 +27,7 @@ std::optional<std::string> environment_variable(const char* name);
 
 /// The first executable called `name` on PATH.
 std::optional<Path> find_program(std::string_view name);
+/// The C++ compiler that CXX names, or else the usual one.
+std::optional<Path> find_compiler();
 
 }  // namespace mlrace

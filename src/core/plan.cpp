@@ -7,11 +7,23 @@
 
 namespace mlrace {
 
+std::size_t Case::gpu_index() const {
+  return static_cast<std::size_t>(parse_integer(device.substr(device.find(':') + 1)).value_or(0));
+}
+
+bool Plan::uses_gpu() const { return std::ranges::any_of(cases, &Case::on_gpu); }
+
 std::vector<Case> Plan::cases_of(const std::optional<std::string>& model) const {
   std::vector<Case> found;
   std::ranges::copy_if(cases, std::back_inserter(found),
                        [&](const Case& spec) { return spec.model == model; });
   return found;
+}
+
+Case as_run_by(const Contender& contender, Case spec) {
+  spec.precision = contender.precision.value_or(spec.precision);
+  spec.threads = contender.threads.value_or(spec.threads);
+  return spec;
 }
 
 bool differ_only_in_shape(Case one, const Case& other) {

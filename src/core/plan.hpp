@@ -42,6 +42,11 @@ struct Case {
 
   /// Whether a step changes the weights.
   [[nodiscard]] bool trains() const { return task == "train" || task == "lora"; }
+  [[nodiscard]] bool on_gpu() const { return device != "cpu"; }
+  /// "cpu" or "cuda". A worker sees one card only, so this is all that it is told.
+  [[nodiscard]] std::string device_kind() const { return device.substr(0, device.find(':')); }
+  /// The N of "cuda:N".
+  [[nodiscard]] std::size_t gpu_index() const;
   bool operator==(const Case&) const = default;
 };
 
@@ -53,11 +58,14 @@ struct Contender {
   std::optional<std::string> python;  ///< The user's interpreter, in place of a managed one.
   Strings pins;
   StringMap options;
+  /// In place of the case's. Only `tune` races contenders that differ in these.
+  std::optional<std::string> precision;
+  std::optional<int> threads;
 };
 
-enum class ModelSource { hub, folder, config, preset };
+enum class ModelSource { hub, folder, config, preset, graph };
 constexpr auto names_of(ModelSource /*tag*/) {
-  return std::to_array<std::string_view>({"hub", "folder", "config", "preset"});
+  return std::to_array<std::string_view>({"hub", "folder", "config", "preset", "graph"});
 }
 
 enum class Weights { pretrained, random };
@@ -74,6 +82,7 @@ struct Model {
   std::optional<int> layers;
   std::optional<int> image_size;
   StringMap overrides;  ///< Keys of the config, with a dot before a nested one, and their values.
+  Strings feed;  ///< A graph file's inputs, each as NAME or NAME=SHAPE, if the user lists them.
 };
 
 enum class Protocol { race, classic };
@@ -107,8 +116,12 @@ struct Plan {
   bool default_stacks = false;  ///< mlrace chose the contenders, so one that is absent is no fault.
   Study study;
 
+  [[nodiscard]] bool uses_gpu() const;
   [[nodiscard]] std::vector<Case> cases_of(const std::optional<std::string>& model) const;
 };
+
+/// The case as this contender runs it.
+Case as_run_by(const Contender& contender, Case spec);
 
 /// Whether the same workers can serve both cases.
 bool differ_only_in_shape(Case one, const Case& other);

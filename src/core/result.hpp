@@ -107,6 +107,16 @@ struct Result {
   Agreement agreement;
   StringMap versions;
   Settings effective;
+  Figure peak_device_mib;
+  Figure energy_j;  ///< What the whole card draws during a step.
+  Figure flop_per_s;
+  Figure roofline_share;  ///< The least time that the device's ceilings allow, over the median.
+};
+
+/// What one step must do, whichever stack runs it.
+struct Work {
+  double flops = 0;
+  double bytes = 0;  ///< Of the weights, inputs and outputs, each moved once, in fp32.
 };
 
 enum class VerdictKind { none, single, winner, tie, unresolved };
@@ -132,9 +142,12 @@ struct CaseResult {
   std::vector<Result> results;
   Schedule schedule = Schedule::interleaved;
   int rounds = 0;
-  Figure timing_s;       ///< Time spent on warm-up and rounds.
-  Figure foreign_cores;  ///< Cores that other work kept busy meanwhile.
-  bool complete = true;  ///< False if the run was interrupted during this case.
+  Figure timing_s;            ///< Time spent on warm-up and rounds.
+  Figure foreign_cores;       ///< Cores that other work kept busy meanwhile.
+  bool complete = true;       ///< False if the run was interrupted during this case.
+  Figure foreign_device_mib;  ///< The most that other programs held of the card.
+  Strings throttled_by;
+  std::optional<Work> work;
 };
 
 /// A result that says only why there is none.

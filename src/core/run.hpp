@@ -3,11 +3,32 @@
 #include <cstddef>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "core/plan.hpp"
 #include "core/result.hpp"
 
 namespace mlrace {
+
+struct Gpu {
+  std::string name;
+  Bytes memory_mib = 0;
+  std::string compute_capability;
+  std::string driver;
+  int cuda = 0;  ///< The newest major version of CUDA that the driver runs.
+
+  bool operator==(const Gpu&) const = default;
+};
+
+/// The most that a device can do, as measured.
+struct Ceiling {
+  std::string device;     ///< "cpu" or "cuda:N".
+  std::string hardware;   ///< Its name, so that no other's ceiling is taken for its own.
+  int cores = 0;          ///< 0 for a GPU.
+  double flop_per_s = 0;  ///< In fp32.
+  double bytes_per_s = 0;
+  Bytes cache_bytes = 0;
+};
 
 struct Machine {
   std::string host;
@@ -17,6 +38,7 @@ struct Machine {
   int cores = 0;  ///< Physical cores that this process may use.
   int logical_cpus = 0;
   Bytes memory_mib = 0;
+  std::vector<Gpu> gpus;  ///< By the N of "cuda:N". They are looked for only if one is needed.
 
   bool operator==(const Machine&) const = default;
 };

@@ -59,6 +59,15 @@ Topology Topology::detect() {
   }
   for (const auto& [rank, index] : cpus_by_sibling_rank) topology.cpus.push_back(index);
 
+  for (const hwloc_obj_type_t level : {HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE}) {
+    Bytes size = 0;
+    hwloc_obj_t cache = nullptr;
+    while ((cache = hwloc_get_next_obj_by_type(hardware.get(), level, cache)) != nullptr) {
+      size += cache->attr->cache.size;
+    }
+    topology.cache = std::max(topology.cache, size);
+  }
+
   utsname system{};
   uname(&system);
   machine.host = std::data(system.nodename);
@@ -72,6 +81,27 @@ Topology Topology::detect() {
   const double quota = cpu_quota().value_or(machine.cores);
   topology.default_threads = std::clamp(static_cast<int>(std::floor(quota)), 1, machine.cores);
   return topology;
+}
+
+void Topology::find_cards() {
+  cards = Card::find_all();
+  for (const Card& card : cards) machine.gpus.push_back(card.description());
+}
+
+void Topology::find_cards_for(const std::vector<Case>& cases) {
+  for (const Case& spec : cases) {
+    if (!spec.on_gpu()) continue;
+    try {
+      if (cards.empty()) find_cards();
+    } catch (const Error& error) {
+      throw InputError("there is no GPU for --device {}: {}; use --device cpu", spec.device,
+                       error.what());
+    }
+    if (spec.gpu_index() >= cards.size()) {
+      throw InputError("there is no {} among this machine's {}; they count from cuda:0",
+                       spec.device, count_of(cards.size(), "GPU"));
+    }
+  }
 }
 
 std::vector<int> Topology::cpus_for(int threads) const {

@@ -4,6 +4,7 @@
 
 #include "core/files.hpp"
 #include "core/run.hpp"
+#include "machine/card.hpp"
 
 namespace mlrace {
 
@@ -14,8 +15,14 @@ struct Topology {
   std::vector<int> cpus;
   /// One thread a physical core, within the container's quota.
   int default_threads = 1;
+  Bytes cache = 0;  ///< Of the last level, and all of it.
+  std::vector<Card> cards;
 
   static Topology detect();
+  /// Throws Error if there is none.
+  void find_cards();
+  /// Finds the cards, if any of the cases needs one. Throws InputError if it is not there.
+  void find_cards_for(const std::vector<Case>& cases);
 
   /// The CPUs that a worker with this many threads is held to.
   [[nodiscard]] std::vector<int> cpus_for(int threads) const;

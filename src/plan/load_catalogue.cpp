@@ -46,7 +46,8 @@ Stack read_stack(Node node, Node model_types, const Catalogue& catalogue) {
               .apis = list(node["apis"], {"low"}),
               .model_types = list(model_types[text(node["model_types"])]),
               .generates_with = list(node["generates_with"]),
-              .default_for = list(node["default_for"])};
+              .default_for = list(node["default_for"]),
+              .devices = list(node["devices"], {"cpu", "cuda"})};
   if (node["environment"]) {
     stack.needs = catalogue.needs_of(text(node["environment"]));
     stack.needs->modules = list(node["modules"], stack.needs->modules);
@@ -74,6 +75,9 @@ Catalogue load_catalogue(const Path& data) {
                                       .size = text(node["size"]),
                                       .replaces = text(node["replaces"]),
                                       .model_types = list(node["model_types"])};
+      for_each_key(node["cuda"], [&](const std::string& version, Node packages) {
+        catalogue.environments[name].cuda[std::stoi(version)] = list(packages);
+      });
     });
     if (const toml::array* stacks = root["stack"].as_array()) {
       for (const toml::node& node : *stacks) {

@@ -28,7 +28,7 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"precision", "NAME,...", "Cases",
      "fp32 (default), tf32, bf16, fp16, mixed-bf16, mixed-fp16, int8"},
     {"max-error", "PERCENT", "Cases", "The error to accept below fp32 (default: by precision)"},
-    {"device", "DEVICE", "Cases", "Where to run (default: cpu)"},
+    {"device", "cpu|cuda[:N]", "Cases", "Where to run (default: cpu)"},
     {"threads", "N", "Cases", "Threads, and cores to hold them to (default: all cores)"},
 
     {"weights", "pretrained|random", "Model", "Use random to seed the weights, not download them"},

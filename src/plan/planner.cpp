@@ -41,12 +41,17 @@ Rules plan_rules(const Options& options) {
 }
 
 std::string plan_device(const Options& options) {
-  const std::string device = lowercase(options.text("device").value_or("cpu"));
-  if (device == "cuda" || device.starts_with("cuda:")) {
-    throw InputError("--device {} is not available: this release times no GPU; use --device cpu",
-                     device);
+  constexpr std::string_view kNumbered = "cuda:";
+  const std::string device = lowercase(trim(options.text("device").value_or("cpu")));
+  if (device == "gpu") return "cuda";
+  if (device.starts_with(kNumbered)) {
+    const auto index = parse_integer(device.substr(kNumbered.size()));
+    if (index && *index >= 0) return fmt::format("{}{}", kNumbered, *index);
   }
-  return options.choice("device", {"cpu"}).value_or("cpu");
+  if (device == "cpu" || device == "cuda") return device;
+  return options.reading("device", [&]() -> std::string {
+    throw InputError("--device cannot be '{}'; give cpu, cuda, or a card such as cuda:1", device);
+  });
 }
 
 // What all of a workload's cases share.

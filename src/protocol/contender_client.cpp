@@ -46,7 +46,7 @@ StringMap ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
               {"api", spec.api},
               {"rank", spec.rank},
               {"precision", spec.precision},
-              {"device", spec.device},
+              {"device", spec.device_kind()},
               {"threads", spec.threads},
               {"seed", worker.seed},
               {"trust_remote_code", worker.trust_remote_code}},

@@ -46,10 +46,9 @@ class CheckpointMaker {
                             [](const Contender& one) { return one.script.has_value(); })) {
       return;
     }
-    const Bytes limit = plan.memory_limit.value_or(spare_memory());
     std::optional<Failure> failure;
     for (const Case& spec : plan.cases_of(model_.name)) {
-      failure = oversize(signature, spec, limit);
+      failure = oversize(signature, spec, workshop_.room_for(spec));
       if (!failure) return;
     }
     if (failure) throw Failure(*failure);

@@ -83,6 +83,17 @@ std::string package_of(const std::string& requirement) {
   return name;
 }
 
+bool has_torch_backend() { return environment_variable("UV_TORCH_BACKEND").has_value(); }
+
+// Another build of PyTorch brings CUDA libraries of its own.
+std::string constraints_in(const Path& file) {
+  Strings lines = split(read_text_file(file), '\n');
+  std::erase_if(lines, [](const std::string& line) {
+    return has_torch_backend() && (line.starts_with("nvidia-") || line.starts_with("cuda-"));
+  });
+  return join(lines, "\n");
+}
+
 // The tested versions of all packages. With pins, only the main packages keep theirs, and what they
 // depend on is left to the resolver.
 Strings requirements(const Environment& environment, const Strings& pins, const Paths& paths) {
@@ -105,12 +116,33 @@ Strings requirements(const Environment& environment, const Strings& pins, const 
 
 }  // namespace
 
+Environment environment_for(const std::string& name, const Workshop& workshop) {
+  Environment environment = workshop.catalogue.environments.at(name);
+  const bool is_users_choice = contains(environment.packages, "torch") && has_torch_backend();
+  if (workshop.gpus.empty() || environment.cuda.empty() || is_users_choice) return environment;
+  // A driver also runs what was built for an older CUDA.
+  const Gpu& gpu = workshop.gpus.front();
+  const auto newer = environment.cuda.upper_bound(gpu.cuda);
+  if (newer == environment.cuda.begin()) {
+    throw Failure(
+        Status::setup_failed,
+        "{} needs CUDA {}, and driver {} runs only CUDA {}; update it, {}or pass --python", name,
+        newer->first, gpu.driver, gpu.cuda,
+        contains(environment.packages, "torch") ? "set UV_TORCH_BACKEND=auto, " : "");
+  }
+  const auto& [version, packages] = *std::prev(newer);
+  environment.companions.insert(environment.companions.end(), packages.begin(), packages.end());
+  if (!packages.empty()) environment.variant = fmt::format(" for CUDA {}", version);
+  return environment;
+}
+
 Cache::Key environment_key(const Environment& environment, const Strings& pins,
                            const Paths& paths) {
   Strings sorted_pins = pins;
   std::ranges::sort(sorted_pins);
   return {CacheKind::environments,
-          pins.empty() ? environment.name : environment.name + " with " + enumerate(sorted_pins),
+          environment.name + environment.variant +
+              (pins.empty() ? "" : " with " + enumerate(sorted_pins)),
           {join(environment.packages, " "), join(environment.companions, " "),
            read_text_file(versions_file(environment, paths)), join(sorted_pins, " "),
            environment_variable("UV_PYTHON").value_or(""),
@@ -122,13 +154,15 @@ Path obtain_environment(const Environment& environment, const Strings& pins,
                         const Workshop& workshop) {
   const Cache::Key key = environment_key(environment, pins, workshop.paths);
   const auto install = [&](const Path& folder) {
-    workshop.progress.note(fmt::format("Installing {}, about {} on disk, once: {}", key.label,
-                                       environment.size, enumerate(environment.packages)));
+    workshop.progress.note(fmt::format("Installing {}, about {} on disk{}, once: {}", key.label,
+                                       environment.size,
+                                       environment.variant.empty() ? "" : " and CUDA's libraries",
+                                       enumerate(environment.packages)));
     workshop.progress.stage("Installing " + key.label);
     const Path versions = versions_file(environment, workshop.paths);
     // From inside the folder, so that no project around the user's directory has a say, and since
     // uv splits a constraint file's path at spaces.
-    std::filesystem::copy_file(versions, folder / versions.filename());
+    write_file(folder / versions.filename(), constraints_in(versions));
     run_uv({"--directory", folder, "venv", "--no-project", "--allow-existing", "--python",
             python_request(environment), folder},
            key.label, workshop);

@@ -4,6 +4,10 @@
 
 namespace mlrace {
 
+/// The catalogue's environment, with the packages for the run's GPU if it has one. Throws Failure
+/// if the driver is too old for them.
+Environment environment_for(const std::string& name, const Workshop& workshop);
+
 /// The cache key of `environment` with `pins` in place of its own versions.
 Cache::Key environment_key(const Environment& environment, const Strings& pins, const Paths& paths);
 

@@ -20,7 +20,10 @@ std::optional<Failure> objection(const Stack& stack, const Case& spec) {
     return unsupported("{} runs only {}, not {}", stack.name, enumerate(stack.tasks), spec.task);
   }
   if (!contains(stack.apis, spec.api)) return unsupported("{} has no high-level API", stack.name);
-  if (spec.precision == "tf32" && spec.device == "cpu") return unsupported("a CPU has no tf32");
+  if (!contains(stack.devices, spec.device_kind())) {
+    return unsupported("{} runs only on the CPU", stack.name);
+  }
+  if (spec.precision == "tf32" && !spec.on_gpu()) return unsupported("a CPU has no tf32");
   if (!contains(stack.precisions, spec.precision)) {
     return unsupported("{} runs in {}, not in {}", stack.name, enumerate(stack.precisions),
                        spec.precision);
@@ -75,9 +78,10 @@ std::optional<Failure> oversize(const Signature& model, const Case& spec, Bytes 
   const bool trains_all = spec.task == "train";
   const Bytes least = state_bytes(trains_all ? model.trained_parameters : model.parameters, spec);
   if (least <= limit) return std::nullopt;
-  return Failure(Status::out_of_memory, "its {} {} in {}, over the memory limit of {}",
+  return Failure(Status::out_of_memory, "its {} {} in {}, over the {} of {}",
                  trains_all ? "weights, gradients and optimizer take" : "weights alone take",
-                 format_bytes(least), spec.precision, format_bytes(limit));
+                 format_bytes(least), spec.precision,
+                 spec.on_gpu() ? "GPU's memory" : "memory limit", format_bytes(limit));
 }
 
 std::optional<Failure> overflow(const Signature& model, const Case& spec) {

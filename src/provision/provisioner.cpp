@@ -5,6 +5,7 @@
 #include "provision/exports.hpp"
 #include "provision/model_files.hpp"
 #include "provision/objection.hpp"
+#include "provision/work.hpp"
 
 namespace mlrace {
 namespace {
@@ -34,6 +35,13 @@ Field Provisioner::provide(const Model& model, const Source& source) {
     }
   }
   return field;
+}
+
+void Provisioner::count(const Case& spec, Field& field) {
+  if (!field.checkpoint || !field.reference) return;
+  if (const auto work = count_work(*field.checkpoint, spec, workshop_, pythons_)) {
+    field.work[describe_shape(spec)] = *work;
+  }
 }
 
 Field Provisioner::field_for(std::optional<Checkpoint> checkpoint) {

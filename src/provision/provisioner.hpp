@@ -19,6 +19,7 @@ struct Field {
   /// For fp32 and each precision of the plan, one for each of its contenders.
   std::map<std::string, std::vector<Provided>> workers;
   std::optional<Provided> reference;  ///< PyTorch eager, where there is a model.
+  std::map<std::string, Work> work;   ///< Of a forward step, by the description of its shape.
 };
 
 /// Gets models, environments and exported graphs ready, ahead of any timing.
@@ -38,6 +39,8 @@ class Provisioner {
   Field provide(const Model& model, const Source& source);
   /// The same for the user's own code, with no model.
   Field provide() { return field_for(std::nullopt); }
+  /// Adds the work of the case's step to the field, if it can be counted.
+  void count(const Case& spec, Field& field);
 
  private:
   Field field_for(std::optional<Checkpoint> checkpoint);

@@ -106,7 +106,7 @@ Path Pythons::managed(const std::string& environment, const Strings& pins) {
   if (!installed_.contains(key)) {
     try {
       installed_[key] =
-          obtain_environment(workshop_.catalogue.environments.at(environment), pins, workshop_);
+          obtain_environment(environment_for(environment, workshop_), pins, workshop_);
     } catch (const Failure& failure) {
       failed_.emplace(key, failure);
       throw;

@@ -4,6 +4,8 @@
 #include "core/paths.hpp"
 #include "core/plan.hpp"
 #include "core/progress.hpp"
+#include "core/run.hpp"
+#include "machine/resources.hpp"
 #include "provision/cache.hpp"
 
 namespace mlrace {
@@ -15,6 +17,13 @@ struct Workshop {
   const Paths& paths;
   Cache& cache;
   Progress& progress;
+  std::vector<Gpu> gpus;  ///< Empty unless a case needs one.
+  Bytes host_memory = plan.memory_limit.value_or(spare_memory());
+
+  /// The memory that must hold the case's model: its card's, or what the workers may take.
+  [[nodiscard]] Bytes room_for(const Case& spec) const {
+    return spec.on_gpu() ? gpus.at(spec.gpu_index()).memory_mib * kMiB : host_memory;
+  }
 };
 
 }  // namespace mlrace

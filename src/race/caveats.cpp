@@ -117,6 +117,26 @@ Caveat contention(const CaseResult& outcome) {
       cores, count_of(static_cast<std::size_t>(outcome.spec.threads), "core"));
 }
 
+Caveat shared_card(const CaseResult& outcome) {
+  const double held = outcome.foreign_device_mib.value_or(0);
+  if (held == 0) return std::nullopt;
+  return fmt::format("Other programs held {} of the GPU; if they kept it busy, times are inflated.",
+                     format_bytes(static_cast<Bytes>(held) * kMiB));
+}
+
+Caveat throttling(const CaseResult& outcome) {
+  if (outcome.throttled_by.empty()) return std::nullopt;
+  return fmt::format("The GPU was throttled by {}.", enumerate(outcome.throttled_by));
+}
+
+Caveat copied_outputs(const CaseResult& outcome) {
+  const Strings names = ranked_where(outcome, [](const Result& result) {
+    return setting_of<bool>(result.effective, "copies_outputs").value_or(false);
+  });
+  if (names.empty()) return std::nullopt;
+  return fmt::format("The times of {} include copying the outputs to the host.", enumerate(names));
+}
+
 Caveat schedule(const CaseResult& outcome) {
   switch (outcome.schedule) {
     case Schedule::interleaved:
@@ -141,7 +161,7 @@ Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, c
        {interruption(outcome), mixed_precision(outcome), unequal_adapters(outcome),
         agreement_notes(outcome), other_threads(outcome), unchecked(outcome, track.referee),
         too_few_samples(outcome, track.rules), unsettled(lanes, track.rules), contention(outcome),
-        schedule(outcome)}) {
+        shared_card(outcome), throttling(outcome), copied_outputs(outcome), schedule(outcome)}) {
     if (caveat) caveats.push_back(*caveat);
   }
   return caveats;

@@ -67,7 +67,10 @@ Standing compare_means(std::vector<Lane*> lanes, double tie) {
 Standing race_classic(const std::vector<Lane*>& lanes, Track& track) {
   bool interrupted = false;
   try {
-    for (Lane* lane : lanes) time_alone(*lane, track);
+    for (Lane* lane : lanes) {
+      time_alone(*lane, track);
+      lane->measure_energy();
+    }
   } catch (const Interrupted&) {
     interrupted = true;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,6 +26,14 @@ class Runner {
     Seconds foreign_cpu{};  ///< What other programs took of the same cores meanwhile.
   };
 
+  /// What became of the GPU while it worked.
+  struct CardUse {
+    std::optional<Bytes> peak;     ///< Empty unless the driver lists its processes.
+    Bytes room = 0;                ///< The peak, or else how much fuller the card got.
+    std::optional<Bytes> foreign;  ///< The most that other programs held.
+    std::set<std::string> throttled_by;
+  };
+
   virtual ~Runner() = default;
 
   /// Readies a worker for the case. After a stop, that is a fresh launch.
@@ -40,6 +49,12 @@ class Runner {
   virtual Settings seal() = 0;
   /// The most that any of its launches has held during this case.
   [[nodiscard]] virtual std::optional<Bytes> peak_memory() const = 0;
+
+  [[nodiscard]] virtual CardUse card_use() const { return {}; }
+  /// The card's count of joules, if it keeps one and no other program adds to it.
+  [[nodiscard]] virtual std::optional<double> energy() const { return std::nullopt; }
+  /// Ends every worker, if others share its card. False if it had the card to itself.
+  virtual bool clear_card() { return false; }
 };
 
 class Clock {

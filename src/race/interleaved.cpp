@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
-#include <limits>
 #include <span>
+#include <utility>
 
 #include "race/heat.hpp"
 
@@ -19,13 +19,16 @@ Seconds default_budget(const std::vector<Lane*>& lanes) {
   return std::max(kLeast, kCallsEach * one_call_each);
 }
 
-// Moves as many lanes from `waiting` into `group` as fit in memory beside it.
-void fill(std::vector<Lane*>& group, std::vector<Lane*>& waiting, Bytes memory) {
-  Bytes used = 0;
-  for (const Lane* lane : group) used += lane->peak_memory();
+// Moves as many lanes from `waiting` into `group` as fit beside it, on the host and on the card.
+void fill(std::vector<Lane*>& group, std::vector<Lane*>& waiting, Bytes memory, Bytes card_memory) {
   std::erase_if(waiting, [&](Lane* lane) {
-    if (!group.empty() && used + lane->peak_memory() > memory) return false;
-    used += lane->peak_memory();
+    Bytes on_host = lane->peak_memory();
+    Bytes on_card = lane->card_use().room;
+    for (const Lane* member : group) {
+      on_host += member->peak_memory();
+      on_card += member->card_use().room;
+    }
+    if (!group.empty() && (on_host > memory || on_card > card_memory)) return false;
     group.push_back(lane);
     return true;
   });
@@ -58,7 +61,10 @@ Standing chain(Standing earlier, Standing heat) {
 Standing race_interleaved(std::vector<Lane*> lanes, Track& track, Bytes memory,
                           std::uint64_t seed) {
   try {
-    for (Lane* lane : lanes) lane->make_ready();
+    for (Lane* lane : lanes) {
+      lane->make_ready();
+      lane->measure_energy();
+    }
   } catch (const Interrupted&) {
     return {.interrupted = true};
   }
@@ -74,9 +80,9 @@ Standing race_interleaved(std::vector<Lane*> lanes, Track& track, Bytes memory,
     const auto still_to_race = static_cast<double>(waiting.size());
     std::vector<Lane*> group;
     if (!standing.fastest.empty()) group.push_back(standing.fastest.front());
-    fill(group, waiting, memory);
+    fill(group, waiting, memory, track.card_memory);
     const bool alternate = group.size() == 1 && !waiting.empty();
-    if (alternate) fill(group, waiting, std::numeric_limits<Bytes>::max());
+    if (alternate) std::ranges::move(std::exchange(waiting, {}), std::back_inserter(group));
 
     if (alternate) schedule = Schedule::alternating;
     if (!waiting.empty()) schedule = std::max(schedule, Schedule::grouped);

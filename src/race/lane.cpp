@@ -27,7 +27,10 @@ Lane::Lane(const Entry& entry, Track& track)
       in_fp32_(entry.in_fp32),
       track_(track),
       may_be_reference_(entry.may_be_reference),
-      result_{.name = entry.name, .stack = entry.stack} {}
+      approximation_(entry.approximation),
+      result_{.name = entry.name, .stack = entry.stack} {
+  result_.agreement.note = approximation_;
+}
 
 bool Lane::make_ready() {
   // A reference that needs the memory may push out the very worker that it is checking, once for
@@ -36,7 +39,7 @@ bool Lane::make_ready() {
   try {
     for (int attempt = 0; !has_failed() && !runner_.is_running(); ++attempt) {
       if (attempt == kAttempts) throw Failure(Status::out_of_memory, "it cannot stay in memory");
-      launch();
+      launch_or_clear_card();
     }
   } catch (const Failure& failure) {
     fail(failure);
@@ -45,6 +48,17 @@ bool Lane::make_ready() {
 }
 
 void Lane::stop() { runner_.stop(); }
+
+// Only what fails with the card to itself is too large for it.
+void Lane::launch_or_clear_card() {
+  try {
+    launch();
+  } catch (const Failure& failure) {
+    if (failure.status() != Status::out_of_memory || !runner_.clear_card()) throw;
+    --result_.launches;
+    launch();
+  }
+}
 
 void Lane::launch() {
   const bool is_first = ++result_.launches == 1;
@@ -90,7 +104,8 @@ void Lane::check_in_fp32() {
     result_.agreement.note = "it is not checked in fp32, which does not fit in memory";
   }
   runner->stop();
-  const Judgement judgement = track_.referee.judge(evidence, "fp32", /*may_be_reference=*/false);
+  const Judgement judgement =
+      track_.referee.judge(evidence, judged_as("fp32"), /*may_be_reference=*/false);
   if (!judgement.is_mismatch()) return;
   result_.agreement = judgement.agreement;
   throw Failure(Status::wrong_output, "in fp32, {}", judgement.fault);
@@ -127,16 +142,21 @@ void Lane::read_settings() {
   if (setting_of<std::int64_t>(effective, "compiled_graphs") == 0) {
     throw Failure(Status::unsupported, "it compiled no graph, so its time would be the eager one");
   }
-  const auto device = setting_of<std::string>(effective, "device").value_or(track_.spec.device);
-  if (device != track_.spec.device) {
-    throw Failure(Status::unsupported, "it ran on {}, not on {}", device, track_.spec.device);
+  const std::string asked = track_.spec.device_kind();
+  const auto device = setting_of<std::string>(effective, "device").value_or(asked);
+  if (device != asked && device != track_.spec.device) {
+    throw Failure(Status::unsupported, "it ran on {}, not on {}", device, asked);
   }
+}
+
+std::string Lane::judged_as(const std::string& precision) const {
+  return approximation_ && precision == "fp32" ? "fp16" : precision;
 }
 
 void Lane::judge(const Evidence& evidence) {
   const auto precision = setting_of<std::string>(result_.effective, "precision");
-  const Judgement judgement =
-      track_.referee.judge(evidence, precision.value_or(track_.spec.precision), may_be_reference_);
+  const Judgement judgement = track_.referee.judge(
+      evidence, judged_as(precision.value_or(track_.spec.precision)), may_be_reference_);
   // The worst of all its checks stands.
   const Agreement& found = judgement.agreement;
   Agreement& worst = result_.agreement;
@@ -165,6 +185,38 @@ std::optional<LaneTurn> Lane::make_calls(int count) {
   } catch (const Failure& failure) {
     fail(failure);
     return std::nullopt;
+  }
+}
+
+// A card updates its count about ten times a second, so turns are too short to read it by.
+void Lane::measure_energy() {
+  constexpr Seconds kStretch{2};
+  constexpr Seconds kRequestLength{0.5};
+  constexpr double kMostCallsARequest = 10'000;
+  const Seconds cost = kStretch * static_cast<double>(track_.contenders);
+  if (has_failed() || !runner_.is_running() || track_.rules.budget.value_or(cost) < cost) return;
+  const auto before = runner_.energy();
+  if (!before) return;
+  const Stopwatch stopwatch(track_.clock);
+  const int count =
+      static_cast<int>(std::clamp(kRequestLength / step_time_, 1.0, kMostCallsARequest));
+  int steps = 0;
+  Seconds in_steps{};
+  Seconds in_first_tokens{};
+  try {
+    for (; stopwatch.elapsed().value_or(kStretch) < kStretch; steps += count) {
+      for (const Call& call : runner_.call(count).calls) {
+        in_steps += call.wall;
+        if (call.first_token) in_first_tokens += *call.first_token;
+      }
+    }
+  } catch (const Failure& failure) {
+    fail(failure);
+    return;
+  }
+  const auto after = runner_.energy();
+  if (after && *after > *before && stopwatch.elapsed() && in_steps > Seconds(0)) {
+    result_.energy_j = (*after - *before) * (in_steps / (in_steps + in_first_tokens)) / steps;
   }
 }
 
@@ -213,6 +265,8 @@ bool Lane::never_settled() const {
 Result Lane::result() const {
   Result result = result_;
   if (const auto peak = runner_.peak_memory()) result.peak_rss_mib = std::round(to_mib(*peak));
+  if (const auto peak = card_use().peak) result.peak_device_mib = std::round(to_mib(*peak));
+  if (has_failed()) result.energy_j.reset();
   if (!has_failed() && tally_.turns() > 0) {
     tally_.describe(result, track_.spec, track_.rules.protocol);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ struct Entry {
   bool may_be_reference = false;
   /// The same contender in fp32, to be checked first: a lower precision's rounding can hide a bug.
   Runner* in_fp32 = nullptr;
+  /// How its library is known to depart from fp32, which earns it the limit of fp16.
+  std::optional<std::string> approximation;
 };
 
 /// What the lanes of one case share.
@@ -35,6 +38,7 @@ struct Track {
   Seconds watched{};      ///< Time in warm-up calls and turns.
   Seconds foreign_cpu{};  ///< What other programs took of the cores during that time.
   Seconds refunded{};     ///< The part of that time that was a cost of launching.
+  Bytes card_memory = std::numeric_limits<Bytes>::max();  ///< What is free for the workers.
 
   /// What counts against the budget. Launches, first calls and checks do not.
   [[nodiscard]] Seconds spent() const { return watched - refunded; }
@@ -65,11 +69,14 @@ class Lane {
   /// The last warm-up call as a turn, for when the budget allows no other.
   [[nodiscard]] LaneTurn last_call() const { return {{last_call_}}; }
   void record(const LaneTurn& turn, std::optional<double> peers);
+  /// On a card that counts energy, runs a stretch of untimed steps to find that of one.
+  void measure_energy();
 
   [[nodiscard]] const std::string& name() const { return result_.name; }
   [[nodiscard]] bool has_failed() const { return result_.status != Status::ok; }
   [[nodiscard]] Seconds step_time() const { return step_time_; }
   [[nodiscard]] Bytes peak_memory() const { return runner_.peak_memory().value_or(0); }
+  [[nodiscard]] Runner::CardUse card_use() const { return runner_.card_use(); }
   [[nodiscard]] const Tally& tally() const { return tally_; }
   /// Whether this launch has run long enough to be off any warm-up plateau.
   [[nodiscard]] bool is_droppable() const;
@@ -79,11 +86,13 @@ class Lane {
   [[nodiscard]] Result result() const;
 
  private:
+  void launch_or_clear_card();
   void launch();
   void check_in_fp32();
   void warm_up(Call first);
   void read_settings();
   void judge(const Evidence& evidence);
+  [[nodiscard]] std::string judged_as(const std::string& precision) const;
   std::vector<Call> charged_calls(int count);
   void announce(Phase phase, Call call);
   void fail(const Failure& failure);
@@ -92,6 +101,7 @@ class Lane {
   Runner* in_fp32_;
   Track& track_;
   bool may_be_reference_;
+  std::optional<std::string> approximation_;
   Result result_;
   Tally tally_;
 

@@ -16,6 +16,13 @@ Path unused_file_in(const Path& folder) {
   return folder / fmt::format("outputs-{}.safetensors", ++count);
 }
 
+// JAX and TensorFlow would take most of the card at once, and leave none for the other workers.
+void confine_to(const Card& card, Command& command) {
+  command.environment["CUDA_VISIBLE_DEVICES"] = card.uuid();
+  command.environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";
+  command.environment["TF_FORCE_GPU_ALLOW_GROWTH"] = "true";
+}
+
 }  // namespace
 
 Seconds SystemClock::now() const { return std::chrono::steady_clock::now().time_since_epoch(); }
@@ -23,11 +30,14 @@ Seconds SystemClock::now() const { return std::chrono::steady_clock::now().time_
 int SystemClock::suspensions() const { return suspension_count(); }
 
 ProcessRunner::ProcessRunner(std::string name, WorkerSpec worker, Case spec, const Venue& venue)
-    : name_(std::move(name)), worker_(std::move(worker)), spec_(std::move(spec)), venue_(venue) {}
+    : name_(std::move(name)), worker_(std::move(worker)), spec_(std::move(spec)), venue_(venue) {
+  if (venue.card != nullptr) meter_.emplace(*venue.card);
+}
 
 Runner::Start ProcessRunner::start() {
   if (!can_reuse()) launch();
   Resident& resident = venue_.pool.activate(name_);
+  if (meter_) meter_->before_request();
   const SystemClock clock;
   const Stopwatch stopwatch(clock);
   const Shapes fed = resident.client.prepare(spec_, venue_.inputs);
@@ -65,6 +75,11 @@ void ProcessRunner::launch() {
   for (const char* pool : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
     command.environment[pool] = std::to_string(spec_.threads);
   }
+  if (meter_) {
+    confine_to(*venue_.card, command);
+    meter_->begin_launch();
+    meter_->before_request();
+  }
   const SystemClock clock;
   const Stopwatch stopwatch(clock);
   Resident& resident = venue_.pool.launch(name_, command);
@@ -88,10 +103,24 @@ void ProcessRunner::check_shapes(const Shapes& fed) const {
 }
 
 // Loading is part of every case's peak, whether or not this case had to load.
-void ProcessRunner::note_memory(const Resident& resident) {
+void ProcessRunner::note_memory(Resident& resident) {
   venue_.pool.check_memory();
   const Bytes peak = std::max(resident.memory.peak, resident.memory_after_load.peak);
   if (peak > peak_.value_or(0)) peak_ = peak;
+  if (meter_) {
+    meter_->after_request(resident.client.child().processes().members(), venue_.pool.processes());
+  }
+}
+
+std::optional<double> ProcessRunner::energy() const {
+  return meter_ ? meter_->energy() : std::nullopt;
+}
+
+bool ProcessRunner::clear_card() {
+  stop();
+  if (!meter_ || venue_.pool.size() == 0) return false;
+  venue_.pool.end_all();
+  return true;
 }
 
 void ProcessRunner::stop() {
@@ -108,9 +137,11 @@ Runner::Calls ProcessRunner::call(int count) {
     const Seconds own(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
     return busy_time(venue_.cpus) - processes.cpu_time() - own;
   };
+  if (meter_) meter_->before_request();
   const Seconds before = foreign_cpu();
   Calls made{resident.client.step(count)};
   made.foreign_cpu = foreign_cpu() - before;
+  if (meter_) meter_->after_calls();
   note_memory(resident);
   return made;
 }

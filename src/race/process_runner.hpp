@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "race/card_meter.hpp"
 #include "race/interfaces.hpp"
 #include "race/worker_pool.hpp"
 
@@ -20,7 +21,8 @@ struct Venue {
   WorkerPool& pool;
   std::vector<int> cpus;
   std::optional<Path> inputs;
-  Path scratch;  ///< A folder for outputs.
+  Path scratch;                ///< A folder for outputs.
+  const Card* card = nullptr;  ///< On a GPU, the pool must be empty when the case begins.
 };
 
 /// A Runner backed by a worker process. It takes over the pool's worker of the same name, if one
@@ -36,12 +38,15 @@ class ProcessRunner final : public Runner {
   std::optional<Path> outputs() override;
   Settings seal() override;
   [[nodiscard]] std::optional<Bytes> peak_memory() const override { return peak_; }
+  [[nodiscard]] CardUse card_use() const override { return meter_ ? meter_->use() : CardUse{}; }
+  [[nodiscard]] std::optional<double> energy() const override;
+  bool clear_card() override;
 
  private:
   bool can_reuse();
   void launch();
   void check_shapes(const Shapes& fed) const;
-  void note_memory(const Resident& resident);
+  void note_memory(Resident& resident);
 
   std::string name_;
   WorkerSpec worker_;
@@ -49,6 +54,7 @@ class ProcessRunner final : public Runner {
   const Venue& venue_;
   bool prepared_ = false;
   std::optional<Bytes> peak_;
+  std::optional<CardMeter> meter_;
 };
 
 }  // namespace mlrace

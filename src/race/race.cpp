@@ -24,11 +24,24 @@ VerdictKind kind_of(const Standing& standing, const std::vector<Result>& results
   return standing.fastest.size() == 1 ? VerdictKind::winner : VerdictKind::tie;
 }
 
+void note_card(CaseResult& outcome, const std::vector<Lane*>& lanes) {
+  std::set<std::string> throttled_by;
+  for (const Lane* lane : lanes) {
+    Runner::CardUse use = lane->card_use();
+    if (!use.foreign) continue;
+    outcome.foreign_device_mib =
+        std::max(outcome.foreign_device_mib.value_or(0), std::round(to_mib(*use.foreign)));
+    throttled_by.merge(use.throttled_by);
+  }
+  outcome.throttled_by.assign(throttled_by.begin(), throttled_by.end());
+}
+
 }  // namespace
 
 CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   Referee referee(race.reference, race.rules.max_error);
   Track track{race.spec, race.rules, clock, listener, referee, race.entries.size()};
+  track.card_memory = race.card_memory;
   std::deque<Lane> entered;
   std::vector<Lane*> lanes;
   std::ptrdiff_t references = 0;
@@ -66,6 +79,7 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   if (track.watched >= kEnoughToJudgeContention) {
     outcome.foreign_cores = std::max(0.0, track.foreign_cpu / track.watched);
   }
+  note_card(outcome, lanes);
   outcome.verdict.kind = kind_of(standing, outcome.results);
   outcome.verdict.caveats = caveats_of(outcome, lanes, track);
   return outcome;

@@ -15,6 +15,7 @@ struct Race {
   Reference reference;
   Bytes memory = std::numeric_limits<Bytes>::max();  ///< What the workers may hold between them.
   std::uint64_t seed = 0;
+  Bytes card_memory = std::numeric_limits<Bytes>::max();
 };
 
 /// Checks, times and judges one case. After Ctrl-C it returns what is known, marked incomplete, and

@@ -39,9 +39,15 @@ Evidence Referee::collect(Runner& runner, const std::function<void()>& call) con
 }
 
 Evidence Referee::examine(Runner& runner) const {
-  runner.start();
-  runner.call(1);
-  return collect(runner, [&] { runner.call(1); });
+  for (;;) {
+    try {
+      runner.start();
+      runner.call(1);
+      return collect(runner, [&] { runner.call(1); });
+    } catch (const Failure& failure) {
+      if (failure.status() != Status::out_of_memory || !runner.clear_card()) throw;
+    }
+  }
 }
 
 Judgement Referee::judge(const Evidence& evidence, const std::string& precision,

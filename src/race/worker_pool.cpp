@@ -39,6 +39,15 @@ void WorkerPool::end(const std::string& name) {
   residents_.remove_if([&](const Resident& resident) { return resident.name == name; });
 }
 
+std::vector<pid_t> WorkerPool::processes() {
+  std::vector<pid_t> all;
+  for (Resident& resident : residents_) {
+    const auto& members = resident.client.child().processes().members();
+    all.insert(all.end(), members.begin(), members.end());
+  }
+  return all;
+}
+
 void WorkerPool::check_memory() {
   residents_.front().client.child().processes().refresh();
   measure(/*thoroughly=*/true);

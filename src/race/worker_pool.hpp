@@ -40,6 +40,9 @@ class WorkerPool {
   [[nodiscard]] bool is_alive(const std::string& name) const;
   void end(const std::string& name);
   void end_all() { residents_.clear(); }
+  [[nodiscard]] std::size_t size() const { return residents_.size(); }
+  /// The processes of all the workers.
+  [[nodiscard]] std::vector<pid_t> processes();
 
   /// Measures the running worker, and enforces the limit. Throws Failure.
   void check_memory();

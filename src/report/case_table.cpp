@@ -10,6 +10,8 @@ namespace {
 
 std::string number(Figure figure) { return figure ? format_number(*figure) : "-"; }
 
+std::string whole(Figure figure) { return figure ? fmt::format("{:.0f}", *figure) : "-"; }
+
 std::string seconds(Figure ms) { return ms ? fmt::format("{:.2f}", *ms / 1000) : "-"; }
 
 std::string latency_interval(const Latency& latency) {
@@ -46,6 +48,12 @@ void columns(const CaseResult& outcome, const Result& result, Protocol protocol,
   } else {
     column({"samples/s", true, 4}, number(result.throughput.value));
   }
+  if (outcome.work) {
+    const Figure rate = result.flop_per_s;
+    const Figure share = result.roofline_share;
+    column({"GFLOP/s", true, 5}, rate ? format_number(*rate / std::giga::num) : "-");
+    column({"of roofline", true, 1}, share ? fmt::format("{:.0f}%", 100 * *share) : "-");
+  }
   if (spec.rank) {
     const auto count = setting_of<std::int64_t>(result.effective, "trainable_parameters");
     column({"trainable", true}, count ? std::to_string(*count) : "-");
@@ -53,8 +61,12 @@ void columns(const CaseResult& outcome, const Result& result, Protocol protocol,
   column({"load s", true, 2}, seconds(result.load_ms));
   column({"first s", true, 1},
          (found_compiled_code(result) ? "*" : "") + seconds(result.first_call_ms));
-  column({"peak MiB", true},
-         result.peak_rss_mib ? fmt::format("{:.0f}", *result.peak_rss_mib) : "-");
+  if (spec.on_gpu()) {
+    column({"GPU MiB", true}, whole(result.peak_device_mib));
+    column({"J/step", true, 5}, number(result.energy_j));
+  } else {
+    column({"peak MiB", true}, whole(result.peak_rss_mib));
+  }
   const bool is_reduced = spec.precision != "fp32";
   column({is_reduced ? "error vs fp32" : "output"}, agreement(result.agreement, is_reduced));
 }

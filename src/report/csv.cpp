@@ -86,6 +86,11 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("scale", outcome.spec.scale);
   const auto model = std::ranges::find(run.plan.models, outcome.spec.model, &Model::name);
   column("model_changes", model == run.plan.models.end() ? "" : describe_changes(*model));
+  column("gpu", gpu_name(run.machine, outcome.spec));
+  column("peak_device_mib", result.peak_device_mib);
+  column("energy_j", result.energy_j);
+  column("flop_per_s", result.flop_per_s);
+  column("roofline_share", result.roofline_share);
 }
 
 }  // namespace

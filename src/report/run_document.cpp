@@ -50,9 +50,14 @@ std::string setting_line(const Run& run, Strings parts) {
     parts.push_back("cut to " + describe_changes(plan.models.front()));
   }
   if (plan.rules.protocol == Protocol::classic) parts.emplace_back("classic protocol");
-  return fmt::format("Run {} on {} ({}): {}", run.id, run.machine.cpu,
-                     count_of(static_cast<std::size_t>(run.machine.cores), "core"),
-                     join(parts, ", "));
+  Strings hardware;
+  for (const Case& spec : plan.cases) {
+    const std::string card = gpu_name(run.machine, spec);
+    if (!card.empty() && !contains(hardware, card)) hardware.push_back(card);
+  }
+  hardware.push_back(fmt::format("{} ({})", run.machine.cpu,
+                                 count_of(static_cast<std::size_t>(run.machine.cores), "core")));
+  return fmt::format("Run {} on {}: {}", run.id, enumerate(hardware), join(parts, ", "));
 }
 
 void add_changes(Document& document, const std::vector<Model>& models) {

@@ -12,6 +12,7 @@ Strings settings_of(const Case& spec) {
   if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
   if (spec.api == "high") parts.emplace_back("high-level APIs at their defaults");
   parts.push_back(spec.precision);
+  if (spec.on_gpu()) parts.push_back(spec.device);
   parts.push_back(count_of(static_cast<std::size_t>(spec.threads), "thread"));
   return parts;
 }
@@ -31,6 +32,11 @@ std::string own_settings(const Case& spec, const Strings& shared) {
     if (!contains(shared, part)) text += ", " + part;
   }
   return text;
+}
+
+std::string gpu_name(const Machine& machine, const Case& spec) {
+  const bool is_known = spec.on_gpu() && spec.gpu_index() < machine.gpus.size();
+  return is_known ? machine.gpus[spec.gpu_index()].name : "";
 }
 
 std::string describe_changes(const Model& model) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/plan.hpp"
+#include "core/run.hpp"
 
 namespace mlrace {
 
@@ -15,5 +15,8 @@ std::string own_settings(const Case& spec, const Strings& shared);
 
 /// "2 layers, vocab_size=100"; empty for a model as its makers sized it.
 std::string describe_changes(const Model& model);
+
+/// The name of the case's card; empty on the CPU.
+std::string gpu_name(const Machine& machine, const Case& spec);
 
 }  // namespace mlrace

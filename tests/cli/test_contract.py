@@ -132,7 +132,7 @@ def test_output_that_fails_late_loses_nothing(mlrace):
         (["run", "tiny-bert", "--batch", "-1"], "--batch cannot be '-1'"),
         (["run", "tiny-bert", "--batch"], "--batch"),
         (["run", "tiny-bert", "--format", "jsno"], "did you mean 'json'?"),
-        (["run", "tiny-bert", "--device", "cuda"], "use --device cpu"),
+        (["run", "tiny-bert", "--device", "cuda:99"], "there is no "),
         (["run", "tiny-bert", "--python", "/absent"], "cannot run the Python /absent"),
         (["run", "tiny-bert", "--inputs", "absent.txt"], "No such file"),
         (["run"], "needs a MODEL"),

@@ -87,7 +87,6 @@ def test_dry_run_installs_and_stores_nothing_and_says_what_will_not_fit(mlrace):
 
 def test_legacy_names_what_it_cannot_do_before_any_work(mlrace):
     assert "add --torch or --tensorflow" in mlrace.refusal("legacy", "--models", "gpt2")
-    assert "times no GPU" in mlrace.refusal("legacy", "--torch", "--torch_cuda")
     assert "--average_over cannot be '0'" in mlrace.refusal("legacy", "--torch", "--average_over=0")
     assert "absent" in mlrace.refusal(
         "legacy", "--torch", "--save_to_csv", "--csv_filename=absent/a.csv"

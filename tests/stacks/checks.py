@@ -73,7 +73,12 @@ TINY = {
 
 def stacks_with(key, value):
     """The built-in stacks that the catalogue gives this task, precision or API."""
-    usual = {"tasks": ["forward"], "precisions": ["fp32"], "apis": ["low"]}[key]
+    usual = {
+        "tasks": ["forward"],
+        "precisions": ["fp32"],
+        "apis": ["low"],
+        "devices": ["cpu", "cuda"],
+    }[key]
     return [
         stack["name"]
         for stack in CATALOGUE["stack"]

@@ -1,13 +1,11 @@
 """These tests run the real frameworks. One that cannot be installed fails them."""
 
-import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from checks import TINY
 from harness import Mlrace
 
 
@@ -51,15 +49,3 @@ def models(python_of, tmp_path_factory):
         [python_of("torch"), Path(__file__).with_name("make_models.py"), folder], check=True
     )
     return folder
-
-
-@pytest.fixture
-def config(tmp_path):
-    def write(model_type):
-        path = tmp_path / f"{model_type}.json"
-        path.write_text(
-            json.dumps({"model_type": model_type, "vocab_size": 99, **TINY[model_type]})
-        )
-        return path
-
-    return write

@@ -43,9 +43,9 @@ def test_an_absent_framework_is_missing(worker, adapter, mode):
 
 
 def test_a_setting_that_cannot_be_honoured_is_refused(worker):
-    reply = worker.ask("load", adapter="torch", mode="eager", device="cuda")
+    reply = worker.ask("load", adapter="torch", mode="eager", device="tpu")
     assert reply["kind"] == "unsupported"
-    assert reply["message"] == "device cuda is not supported, only cpu"
+    assert reply["message"] == "device tpu is not supported, only cpu, cuda"
 
 
 def test_probe_locates_modules(worker):

@@ -16,6 +16,8 @@ def to_tensor(value: Any) -> Tensor:
     """Arrays keep their float type. Python floats become F64, and all integers I64."""
     if hasattr(value, "detach"):
         return _from_torch(value)
+    if type(value).__module__ == "cupy":
+        return _from_array(value.get())  # CuPy copies to the host only when told to.
     if hasattr(value, "__array__"):
         return _from_array(value)
     if isinstance(value, (list, tuple)):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import gc
 import time
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
-from . import adapters, errors, tensors
+from . import adapters, cuda, errors, precision, tensors
 from .adapters import Adapter, Case, Settings, Step
 from .memory import return_free_memory
 
@@ -33,7 +33,11 @@ class Contender:
     def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
         inputs = tensors.read(request["inputs"]) if request.get("inputs") else {}
         case = Case(request["batch"], request["seq"], inputs, request.get("new_tokens"))
-        self._step = self._loaded().prepare(case)
+        self._step = step = self._loaded().prepare(case)
+        if self._loaded().settings.on_gpu:
+            cuda.synchronize()
+            first_token = cuda.synchronized(step.first_token) if step.first_token else None
+            self._step = replace(step, call=cuda.synchronized(step.call), first_token=first_token)
         return {"shapes": self._step.shapes}
 
     def step(self, request: dict[str, Any]) -> dict[str, Any]:
@@ -62,7 +66,7 @@ class Contender:
         return {"written": bool(named)}
 
     def seal(self, _request: dict[str, Any]) -> dict[str, Any]:
-        effective = self._loaded().seal(self._latest)
+        effective = precision.with_tf32(self._loaded().seal(self._latest))
         # A full collection walks a framework's million objects; it must not land in a sample.
         gc.freeze()
         return {"effective": effective}

@@ -9,7 +9,7 @@ MAX_MESSAGE_LENGTH = 1000
 # PyTorch and XLA report a failed allocation as a plain runtime error, so only the text tells.
 _FAILED_ALLOCATION = re.compile(
     r"can't allocate memory|cannot allocate memory|std::bad_alloc|out of memory"
-    r"|OOM when allocating|RESOURCE_EXHAUSTED|ResourceExhaustedError",
+    r"|OOM when allocating|RESOURCE_EXHAUSTED|ResourceExhaustedError|_STATUS_ALLOC_FAILED",
     re.IGNORECASE,
 )
 

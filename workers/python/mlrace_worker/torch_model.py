@@ -44,7 +44,7 @@ def accepted_inputs(model: Any, inputs: dict[str, Tensor]) -> dict[str, Any]:
 
 
 def to_input(array: Any, model: Any) -> Any:
-    tensor = torch.tensor(array)
+    tensor = torch.tensor(array, device=model.device)
     return tensor.to(model.dtype) if tensor.is_floating_point() else tensor
 
 

@@ -13,9 +13,12 @@ class Part(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Any, compute: Callable[..., Any], config: Any) -> None:
         super().__init__()
         self.base_model, self.compute, self.config = model, compute, config
-        weight = next(model.parameters())
-        self.dtype, self.device = weight.dtype, weight.device
+        self.dtype = next(model.parameters()).dtype
         self.eval().requires_grad_(False)
+
+    @property
+    def device(self) -> Any:
+        return next(self.base_model.parameters()).device
 
     def forward(self, **inputs: Any) -> tuple[Any]:
         return (self.compute(self.base_model, **inputs),)

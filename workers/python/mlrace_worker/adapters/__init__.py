@@ -52,6 +52,10 @@ class Settings:
         """Whether training fits an image encoder to targets, with plain Adam."""
         return self.family in ("segmenter", "diffusion")
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.device == "cuda"
+
     def switch(self, option: str) -> bool | None:
         return self.options[option] == "true" if option in self.options else None
 
@@ -120,6 +124,10 @@ class Adapter(ABC):
 
 class ModelAdapter(Adapter):
     """An adapter with a method for each kind of step."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        settings.require(device=("cpu", "cuda"))
 
     def prepare(self, case: Case) -> Step:
         if self.settings.task == "generate":

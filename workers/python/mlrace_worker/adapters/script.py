@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from .. import library
+from .. import cuda, library
 from ..errors import WorkerError
 from ..tensors import Tensor
 from . import Adapter, Case, Settings, Step, shapes_of
@@ -57,14 +57,20 @@ class ScriptAdapter(Adapter):
         return Step(step, shapes_of(case.inputs), first_token)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
+        effective = {}
+        if self.settings.on_gpu:
+            effective["device"] = "cuda" if cuda.is_in_use() else "cpu"
         for tensor in self.name_outputs(outputs).values():
             if tensor.dtype in _REDUCED_PRECISIONS:
-                return {"precision": _REDUCED_PRECISIONS[tensor.dtype]}
-        return {}
+                return {**effective, "precision": _REDUCED_PRECISIONS[tensor.dtype]}
+        return effective
 
     @staticmethod
     def classify(error: BaseException) -> str:
-        return "out_of_memory" if isinstance(error, MemoryError) else "error"
+        # PyTorch's, CuPy's and TensorFlow's own classes; XLA has only a code.
+        is_full = type(error).__name__ in ("OutOfMemoryError", "ResourceExhaustedError")
+        is_full = is_full or str(error).startswith("RESOURCE_EXHAUSTED")
+        return "out_of_memory" if is_full or isinstance(error, MemoryError) else "error"
 
 
 def _run_file(path: Path) -> ModuleType:

@@ -19,6 +19,7 @@ _PLAIN_TOOLS = {
 }
 _TORCH_TOOLS = {
     "describe": "describe",
+    "count": "count",
     "seed": "weights",
     "convert": "weights",
     "tokenize": "texts",

@@ -13,9 +13,7 @@ class JaxAdapter(ModelAdapter):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        settings.require(
-            mode=("jit",), task=("forward", "train", "generate"), api=("low",), device=("cpu",)
-        )
+        settings.require(mode=("jit",), task=("forward", "train", "generate"), api=("low",))
         library.select_framework("jax", "flax")
         library.require_port(settings.model_dir, "Flax")
         runtimes.start_jax(settings)

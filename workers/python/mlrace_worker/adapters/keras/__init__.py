@@ -23,11 +23,11 @@ class KerasAdapter(ModelAdapter):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        settings.require(mode=(*_STARTS, "keras2"), device=("cpu",))
+        settings.require(mode=(*_STARTS, "keras2"))
         self._is_keras_2 = settings.mode == "keras2"
         self._backend = "tensorflow" if self._is_keras_2 else settings.mode
         library.require_packages(self._backend, "keras")
-        os.environ.update(KERAS_BACKEND=self._backend, KERAS_TORCH_DEVICE="cpu")
+        os.environ.update(KERAS_BACKEND=self._backend, KERAS_TORCH_DEVICE=settings.device)
         self._jit = self._choose_jit()
         if self._backend == "torch" and self._jit:
             runtimes.start_inductor(settings)
@@ -138,6 +138,8 @@ class KerasAdapter(ModelAdapter):
         else:
             variable = weight if self._is_keras_2 else weight.value
             effective.update(runtimes.read_tensorflow(variable.device))
+        if self.settings.on_gpu and (self.settings.task, self.settings.api) == ("forward", "low"):
+            effective["copies_outputs"] = True  # predict_on_batch returns NumPy arrays.
         if self.settings.switch("jit_compile") and not jit:
             effective["compiled_graphs"] = 0  # Keras turns it off by itself, and only warns.
         return {**effective, **self._training}

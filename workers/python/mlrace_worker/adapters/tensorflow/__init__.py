@@ -20,7 +20,6 @@ class TensorFlowAdapter(ModelAdapter):
         settings.require(
             mode=("eager", "function", "xla", "autocluster"),
             task=("forward", "train", "generate"),
-            device=("cpu",),
         )
         if settings.regresses and settings.task == "train":
             raise UnsupportedError("TensorFlow trains an image encoder only in keras-tf and keras2")
@@ -150,7 +149,7 @@ class TensorFlowAdapter(ModelAdapter):
         return outputs["pred_masks"] if self.settings.family == "segmenter" else outputs[0]
 
     def _bind(self, function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
-        """On the CPU, a call returns only when its outputs are ready."""
+        """A call returns once its outputs are ready on the CPU, or queued on a GPU."""
         import tensorflow as tf
 
         if self.settings.mode != "eager":

@@ -17,7 +17,7 @@ class TorchAdapter(ModelAdapter):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        settings.require(mode=tuple(MODES), device=("cpu",))
+        settings.require(mode=tuple(MODES))
         library.select_framework("torch")
         self._mode = MODES[settings.mode](settings)
         runtimes.start_torch(settings)
@@ -34,7 +34,7 @@ class TorchAdapter(ModelAdapter):
         inputs = torch_model.accepted_inputs(self._model, case.inputs)
         backbone = torch_model.Backbone(self._model, list(inputs))
         if self.settings.api == "high":
-            call = trainer.predict(self._mode.compile(backbone), inputs)
+            call = trainer.predict(self._mode.compile(backbone), inputs, self.settings)
         else:
             call = self._mode.bind(backbone, tuple(inputs.values()))
         return Step(self._autocast(call), shapes_of(inputs))
@@ -47,7 +47,7 @@ class TorchAdapter(ModelAdapter):
         inputs = torch_model.accepted_inputs(self._model, own)
         loss = learner.Loss(self._model, list(inputs), head, self._autocast)
         self._training = learner.choose_weights(loss, self.settings)
-        batch = {**inputs, **learner.to_targets(targets)}
+        batch = {**inputs, **learner.to_targets(targets, self._model.device)}
         call: Callable[[], Any]
         if self.settings.api == "high":
             call = trainer.train(self._mode.compile(loss), batch, self.settings)
@@ -89,7 +89,7 @@ class TorchAdapter(ModelAdapter):
     def seal(self, outputs: Any) -> dict[str, Any]:
         import torch
 
-        probe = torch.ones(1, 1, dtype=self._model.dtype)
+        probe = torch.ones(1, 1, dtype=self._model.dtype, device=self._model.device)
         word = precision.read_back(probe.dtype, self._autocast(torch.mm)(probe, probe).dtype)
         return {
             "precision": "int8" if _is_quantized(self._model) else word,
@@ -108,7 +108,8 @@ class TorchAdapter(ModelAdapter):
         if not self.settings.precision.startswith("mixed-"):
             return function
         dtype = getattr(torch, precision.compute_type(self.settings.precision))
-        wrapped: Callable[..., Any] = torch.autocast("cpu", dtype, cache_enabled=False)(function)
+        autocast = torch.autocast(self.settings.device, dtype, cache_enabled=False)
+        wrapped: Callable[..., Any] = autocast(function)
         return wrapped
 
     def _logits_behind(self, case: Case, tokens: Any) -> Any:
@@ -132,6 +133,8 @@ def _load_model(settings: Settings) -> Any:
 
     if settings.family == "diffusion" and settings.options.get("attention") == "eager":
         raise UnsupportedError("diffusers has only sdpa attention")
+    if settings.precision == "int8" and settings.on_gpu:
+        raise UnsupportedError("PyTorch's dynamic int8 runs only on the CPU")
     model = torch_model.from_checkpoint(
         settings.model_dir,
         settings.trust_remote_code,
@@ -143,8 +146,9 @@ def _load_model(settings: Settings) -> Any:
     # The loader leaves weights mapped from the file, unaligned for vector loads.
     mapped = memory.MappedFiles()
     for weight in model.parameters():
-        original, weight.data = weight.data, weight.data.clone()
+        original, weight.data = weight.data, weight.data.to(settings.device, copy=True)
         mapped.evict(original.data_ptr(), original.numel() * original.element_size())
+    model.to(settings.device)  # Its buffers.
     if settings.precision == "int8":
         from torch.ao import quantization
 

@@ -44,8 +44,9 @@ class Loss(torch.nn.Module):  # type: ignore[misc]
         return training.pool(outputs, torch.mean) @ self.head[0] + self.head[1]
 
 
-def to_targets(targets: Sequence[Tensor]) -> dict[str, Any]:
-    return {name: torch.tensor(t.to_numpy()) for name, t in zip(training.TARGETS, targets)}
+def to_targets(targets: Sequence[Tensor], device: Any) -> dict[str, Any]:
+    placed = (torch.tensor(target.to_numpy(), device=device) for target in targets)
+    return dict(zip(training.TARGETS, placed))
 
 
 def choose_weights(loss: Loss, settings: Settings) -> dict[str, Any]:
@@ -77,11 +78,12 @@ def bind(loss: Loss, batch: dict[str, Any], mode: Eager, settings: Settings) -> 
         fused=not mode.fuses_optimizer,
     )
     is_scaled = settings.precision == "mixed-fp16"
-    scaler = torch.amp.GradScaler("cpu", training.LOSS_SCALE, enabled=is_scaled)
+    scaler = torch.amp.GradScaler(settings.device, training.LOSS_SCALE, enabled=is_scaled)
     compute_loss = mode.compile(loss)  # Its backward pass is compiled with it.
     optimizer.step = mode.compile(optimizer.step)
 
     def call() -> Any:
+        mode.begin_step()
         value = compute_loss(*batch.values())
         scaler.scale(value).backward()
         scaler.step(optimizer)

@@ -28,6 +28,9 @@ class Eager:
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return function
 
+    def begin_step(self) -> None:
+        pass
+
     def generation(self) -> dict[str, Any]:
         """Additions to the GenerationConfig."""
         return {"disable_compile": True}
@@ -91,6 +94,12 @@ class Compile(Eager):
 
         compiled: Callable[..., Any] = torch.compile(function, mode=self._mode, dynamic=False)
         return compiled
+
+    def begin_step(self) -> None:
+        """Lets CUDA graphs reuse the memory of the last training step."""
+        import torch
+
+        torch.compiler.cudagraph_mark_step_begin()
 
     def generation(self) -> dict[str, Any]:
         """transformers then compiles the decode step itself, on a cache of fixed size."""

@@ -33,20 +33,21 @@ class _ByName(torch.nn.Module):  # type: ignore[misc]
         return super().train(False)  # Dropout stays off, as in every stack.
 
 
-def predict(backbone: Any, inputs: dict[str, Any]) -> Callable[[], Any]:
+def predict(backbone: Any, inputs: dict[str, Any], settings: Settings) -> Callable[[], Any]:
     rows = _rows(inputs)
-    arguments = _arguments(per_device_eval_batch_size=len(rows))
+    arguments = _arguments(settings, per_device_eval_batch_size=len(rows))
     trainer = transformers.Trainer(_ByName(backbone, list(inputs), "logits"), arguments)
     return lambda: trainer.predict(rows).predictions
 
 
 def train(loss: Any, batch: dict[str, Any], settings: Settings) -> Stepwise:
     if settings.precision == "mixed-fp16":
-        raise UnsupportedError("Trainer scales no loss on a CPU, which mixed-fp16 needs")
+        raise UnsupportedError("Trainer cannot be given the loss scale that mixed-fp16 needs")
     rows = _rows(batch)
     model = _ByName(loss, list(batch), "loss")
     # Its own schedule and clipping would make it compute something else than the other stacks.
     arguments = _arguments(
+        settings,
         per_device_train_batch_size=len(rows),
         max_steps=10**9,
         learning_rate=training.LEARNING_RATE,
@@ -71,17 +72,18 @@ def train(loss: Any, batch: dict[str, Any], settings: Settings) -> Stepwise:
 
 
 def _rows(batch: dict[str, Any]) -> list[dict[str, Any]]:
-    return [dict(zip(batch, row)) for row in zip(*batch.values())]
+    """On the host, as a data set is."""
+    return [dict(zip(batch, row)) for row in zip(*(tensor.cpu() for tensor in batch.values()))]
 
 
-def _arguments(**arguments: Any) -> Any:
+def _arguments(settings: Settings, **arguments: Any) -> Any:
     library.require_packages("accelerate")
     return transformers.TrainingArguments(
         output_dir="/",  # Trainer creates this folder, though nothing is saved.
         save_strategy="no",
         report_to="none",
         disable_tqdm=True,
-        use_cpu=True,
+        use_cpu=not settings.on_gpu,
         remove_unused_columns=False,
         **arguments,
     )

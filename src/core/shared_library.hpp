@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+namespace mlrace {
+
+/// A library that is loaded at run time, and stays for the life of the process.
+class SharedLibrary {
+ public:
+  /// `name` is a path, or a name for the system to find. Throws Error.
+  explicit SharedLibrary(const std::string& name);
+
+  /// Throws Error if the library has no such function.
+  template <typename Signature>
+  [[nodiscard]] Signature* function(const char* name) const {
+    return reinterpret_cast<Signature*>(symbol(name));
+  }
+
+  /// Calls a C function that returns an int, and takes exactly the types of `arguments`.
+  template <typename... Arguments>
+  [[nodiscard]] int call(const char* name, Arguments... arguments) const {
+    return function<int(Arguments...)>(name)(arguments...);
+  }
+
+ private:
+  [[nodiscard]] void* symbol(const char* name) const;
+
+  void* handle_;
+};
+
+}  // namespace mlrace
