@@ -5,19 +5,11 @@ option(MLRACE_TESTS "Build the tests" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Layout.cmake)
 
 add_subdirectory(src)
 add_subdirectory(workers/native)
-
-# The program finds its files relative to itself, in the layout of an installation.
-set(share "${PROJECT_BINARY_DIR}/share/mlrace")
-file(MAKE_DIRECTORY "${share}")
-foreach(item IN ITEMS data/catalogue.toml data/environments data/presets data/suites
-                      workers/python)
-  cmake_path(GET item FILENAME name)
-  file(RELATIVE_PATH target "${share}" "${PROJECT_SOURCE_DIR}/${item}")
-  file(CREATE_LINK "${target}" "${share}/${name}" SYMBOLIC)
-endforeach()
+add_subdirectory(library)
 
 if(MLRACE_TESTS)
   enable_testing()

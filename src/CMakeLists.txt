@@ -12,7 +12,7 @@ mlrace_library(core fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 mlrace_library(stats Boost::headers)
 mlrace_library(machine mlrace_core PkgConfig::highway PkgConfig::hwloc Threads::Threads)
 mlrace_library(process mlrace_machine)
-mlrace_library(protocol mlrace_process)
+mlrace_library(protocol mlrace_process PkgConfig::xxhash)
 # The installed libraries take parts of these in.
 set_target_properties(mlrace_core mlrace_protocol PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # A ceiling must not depend on the build type.
@@ -20,7 +20,7 @@ set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -
 
 # Stages
 mlrace_library(plan mlrace_core tomlplusplus::tomlplusplus)
-mlrace_library(provision mlrace_protocol PkgConfig::xxhash)
+mlrace_library(provision mlrace_protocol)
 mlrace_library(race mlrace_protocol mlrace_stats)
 mlrace_library(store mlrace_core SQLiteCpp)
 mlrace_library(report mlrace_core mlrace_stats)
@@ -33,3 +33,4 @@ add_executable(mlrace ${cli_sources})
 target_compile_definitions(mlrace PRIVATE MLRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mlrace PRIVATE mlrace_app CLI11::CLI11)
 set_target_properties(mlrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+install(TARGETS mlrace DESTINATION bin)

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -37,3 +38,15 @@ def config(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    """The folder of the example programs, built against the installed package."""
+    folder = tmp_path_factory.mktemp("examples")
+    installation = tmp_path_factory.mktemp("installed")
+    subprocess.run(["cmake", "--install", ROOT / "build", "--prefix", installation], check=True)
+    prefix = f"-DCMAKE_PREFIX_PATH={installation}"
+    subprocess.run(["cmake", "-S", ROOT / "examples", "-B", folder, "-GNinja", prefix], check=True)
+    subprocess.run(["cmake", "--build", folder], check=True)
+    return folder

@@ -12,6 +12,13 @@ namespace {
 
 std::int64_t tokens_of(const Case& spec) { return std::int64_t{spec.batch} * spec.seq.value_or(1); }
 
+std::optional<std::string> approximation_of(const Stack& stack, const Field& field) {
+  if (!field.checkpoint) return std::nullopt;
+  const auto found = stack.approximations.find(field.checkpoint->signature.model_type);
+  if (found == stack.approximations.end()) return std::nullopt;
+  return found->second;
+}
+
 }  // namespace
 
 CaseRunner::CaseRunner(const Workshop& workshop, const Topology& topology)
@@ -48,9 +55,9 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
     } else {
       const bool needs_check = spec.precision != "fp32" && !contender.script &&
                                !checked_.contains({spec.model, spec.task, contender.name});
-      lineup.enter(
-          contender, std::get<WorkerSpec>(field.workers.at(spec.precision)[index]),
-          needs_check ? std::get_if<WorkerSpec>(&field.workers.at("fp32")[index]) : nullptr);
+      lineup.enter(contender, std::get<WorkerSpec>(field.worker(spec, index)),
+                   needs_check ? std::get_if<WorkerSpec>(&field.worker(in_fp32, index)) : nullptr,
+                   approximation_of(workshop_.catalogue.stack(contender.stack), field));
     }
   }
   if (field.checkpoint && results.size() < plan.contenders.size()) {
@@ -86,8 +93,7 @@ std::optional<Failure> CaseRunner::obstacle(std::size_t contender, const Case& s
   }
   const Stack& stack = workshop_.catalogue.stack(workshop_.plan.contenders[contender].stack);
   if (auto failure = objection(stack, model, spec, workshop_.plan)) return failure;
-  if (const auto* failure = std::get_if<Failure>(&field.workers.at(spec.precision)[contender]))
-    return *failure;
+  if (const auto* failure = std::get_if<Failure>(&field.worker(spec, contender))) return *failure;
   if (model != nullptr && stack.needs) {
     if (auto failure = oversize(*model, spec, workshop_.room_for(spec))) return failure;
   }

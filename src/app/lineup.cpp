@@ -40,16 +40,17 @@ void Lineup::forgo_reference(const std::string& reason) {
   if (std::exchange(reference_, nullptr) != nullptr) race_.reference.absence = reason;
 }
 
-void Lineup::enter(const Contender& contender, const WorkerSpec& worker,
-                   const WorkerSpec* in_fp32) {
-  const Case& spec = race_.spec;
+void Lineup::enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32,
+                   const std::optional<std::string>& approximation) {
+  const Case spec = as_run_by(contender, race_.spec);
+  race_.is_search = race_.is_search || spec != race_.spec;
   const bool is_reference_stack =
       reference_ != nullptr && is_same_worker(worker, *reference_) && spec.api == "low";
   const bool is_reference = is_reference_stack && spec.precision == "fp32" && !reference_entered_;
   reference_entered_ = reference_entered_ || is_reference;
   Entry& entry = race_.entries.emplace_back(Entry{
-      contender.name, contender.stack, runner(contender.name, worker, spec.precision, spec.api),
-      is_reference || !has_model_reference_});
+      contender.name, contender.stack, &runners_.emplace_back(contender.name, worker, spec, venue_),
+      is_reference || !has_model_reference_, nullptr, approximation});
   if (in_fp32 != nullptr && reference_ != nullptr && !is_reference_stack) {
     entry.in_fp32 = runner(kCheckName, *in_fp32, "fp32", spec.api);
   }

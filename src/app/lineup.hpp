@@ -16,7 +16,8 @@ class Lineup {
   /// For a reference that is known not to run. Call it before any contender enters.
   void forgo_reference(const std::string& reason);
   /// `in_fp32` is the contender's worker for a check in fp32 beforehand, or null for none.
-  void enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32);
+  void enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32,
+             const std::optional<std::string>& approximation);
   const Race& close_entries();
 
  private:

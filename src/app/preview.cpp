@@ -20,6 +20,13 @@ class Previewer {
       : preview_(preview), workshop_(workshop), pythons_(workshop) {}
 
   void add(const Model& model) {
+    if (model.source == ModelSource::graph) {
+      for (const Contender& contender : workshop_.plan.contenders) {
+        const auto& needs = workshop_.catalogue.stack(contender.stack).needs;
+        if (needs && !contender.python) add(*needs, contender.pins);
+      }
+      return;
+    }
     const Outline outline = outline_model(model, workshop_, pythons_);
     const Json& config = configs_[model.name] = config_for(model, {.config = outline.config});
     if (outline.download > 0) {
@@ -46,8 +53,9 @@ class Previewer {
 
   void add(const Case& spec) {
     Preview::Row row{spec};
-    const auto footprint =
-        spec.model ? estimate_footprint(configs_.at(*spec.model), spec) : std::nullopt;
+    const auto footprint = spec.model && configs_.contains(*spec.model)
+                               ? estimate_footprint(configs_.at(*spec.model), spec)
+                               : std::nullopt;
     if (footprint) {
       row.parameters = footprint->parameters;
       row.memory = footprint->expected;

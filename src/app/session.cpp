@@ -26,11 +26,12 @@ bool has_work_left(const Run& run, const Model& model) {
 }
 
 // A model without a sequence has one case where the plan had one for each length.
-void fit_cases(Plan& plan, const Model& model, const InputRecipe& recipe, Progress& progress) {
+void fit_cases(Plan& plan, const Model& model, const Signature& signature, Progress& progress) {
   bool ignores_seq = false;
   for (Case& spec : plan.cases) {
     if (spec.model != model.name) continue;
-    const auto asked = std::exchange(spec, fit_to_inputs(spec, recipe)).seq;
+    const auto asked = std::exchange(spec, fit_to_inputs(spec, signature.recipe)).seq;
+    if (signature.graph) spec.precision = signature.graph->precision;
     ignores_seq = ignores_seq || (!spec.seq && asked.value_or(kDefaultSeq) != kDefaultSeq);
   }
   plan.cases.erase(std::unique(plan.cases.begin(), plan.cases.end()), plan.cases.end());
@@ -52,7 +53,7 @@ Fields provision(Run& run, const Workshop& workshop) {
   for (const auto& [model, source] : sources) {
     Field& field = fields[model->name] = provisioner.provide(*model, source);
     if (field.checkpoint && run.cases.empty()) {  // Stored cases keep their positions.
-      fit_cases(run.plan, *model, field.checkpoint->signature.recipe, workshop.progress);
+      fit_cases(run.plan, *model, field.checkpoint->signature, workshop.progress);
     }
     for (const Case& spec : run.plan.cases_of(model->name)) {
       if (ceiling_for(spec, run.machine, ceilings)) provisioner.count(spec, field);
@@ -133,15 +134,15 @@ void require_same_machine(const Run& run, const Machine& machine) {
 }
 
 // `take_up` is called once the machine is this run's alone.
-template <typename TakeUp>
+template <typename Provide, typename TakeUp>
 Session carry_out(Run run, const Topology& topology, Store& store, const Context& context,
-                  TakeUp take_up) {
+                  Provide provide, TakeUp take_up) {
   Session session{std::move(run)};
   Cache cache(context.paths.cache, context.progress);
   const Workshop workshop{session.run.plan, context.catalogue,    context.paths, cache,
                           context.progress, topology.machine.gpus};
   MachineTurn turn(context);
-  const Fields fields = provision(session.run, workshop);
+  const Fields fields = provide(session.run, workshop);
   turn.take_for_timing();
   take_up(session.run);
   race_remaining(session, fields, workshop, topology, store);
@@ -159,7 +160,17 @@ Session start_run(const PlanFile& file, const Options& options, const std::strin
   if (!options.has("weights")) note_seeded_namesakes(plan, options, context);
   Store store(context.paths.store);
   return carry_out(new_run(std::move(plan), command, topology.machine), topology, store, context,
-                   [&](const Run& run) { store.add_run(run); });
+                   provision, [&](const Run& run) { store.add_run(run); });
+}
+
+Session start_run(Plan plan, const Field& field, const Topology& topology,
+                  const std::string& command, const Context& context) {
+  Store store(context.paths.store);
+  const auto provide = [&](const Run& run, const Workshop& /*workshop*/) {
+    return Fields{{run.plan.models.at(0).name, field}};
+  };
+  return carry_out(new_run(std::move(plan), command, topology.machine), topology, store, context,
+                   provide, [&](const Run& run) { store.add_run(run); });
 }
 
 Session resume_run(const std::string& name, const Context& context) {
@@ -173,7 +184,7 @@ Session resume_run(const std::string& name, const Context& context) {
   topology.find_cards_for(stored.plan.cases);
   require_same_machine(stored, topology.machine);
   // The run that was waited for may have been this very one.
-  return carry_out(std::move(stored), topology, store, context,
+  return carry_out(std::move(stored), topology, store, context, provision,
                    [&](Run& run) { run.cases = store.load(run.id).cases; });
 }
 

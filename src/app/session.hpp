@@ -5,7 +5,9 @@
 
 #include "app/context.hpp"
 #include "core/run.hpp"
+#include "machine/topology.hpp"
 #include "plan/plan_file.hpp"
+#include "provision/provisioner.hpp"
 
 namespace mlrace {
 
@@ -21,6 +23,10 @@ struct Session {
 /// Plans, provisions, races and stores a new run. `command` is recorded with it.
 Session start_run(const PlanFile& file, const Options& options, const std::string& command,
                   const Context& context);
+
+/// The same for a plan of one model, whose `field` is ready.
+Session start_run(Plan plan, const Field& field, const Topology& topology,
+                  const std::string& command, const Context& context);
 
 /// Measures the cases that a stored run did not finish.
 Session resume_run(const std::string& name, const Context& context);

@@ -1,5 +1,6 @@
 #include "app/survey.hpp"
 
+#include "core/graph_file.hpp"
 #include "plan/planner.hpp"
 #include "provision/objection.hpp"
 #include "provision/provisioner.hpp"
@@ -7,9 +8,14 @@
 namespace mlrace {
 
 Survey survey_stacks(Options options, const Context& context) {
-  options.values["weights"] = {"random"};  // So that none are downloaded.
+  // So that none are downloaded.
+  if (!graph_format(options.models.at(0))) options.values["weights"] = {"random"};
   options.values["stack"] = {std::string(Catalogue::kReference)};
   const Plan plan = make_plan(options, context.catalogue, {});
+  if (plan.models.at(0).source == ModelSource::graph) {
+    throw InputError("{} is a finished graph; mlrace run races the stacks that read it",
+                     plan.models[0].name);
+  }
   Cache cache(context.paths.cache, context.progress);
   const Workshop workshop{plan, context.catalogue, context.paths, cache, context.progress};
   const Signature model = Provisioner(workshop).inspect(plan.models.at(0));

@@ -48,6 +48,7 @@ Subcommand list_command();
 Subcommand stacks_command();
 Subcommand cache_command();
 Subcommand legacy_command();
+Subcommand tune_command();
 Subcommand doctor_command();
 
 /// Parses the arguments and carries out the subcommand. Returns the exit status.

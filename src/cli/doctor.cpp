@@ -39,7 +39,7 @@ Grid tabulate(const std::vector<Ceiling>& ceilings) {
 }
 
 int doctor(const Invocation& invocation) {
-  static_cast<void>(invocation.options.choice("format", {"table", "json"}));  // Before the wait.
+  check_listing_format(invocation.options);
   const Checkup checkup = check_machine(invocation.context());
   Document document{
       Heading{"Machine"},

@@ -23,6 +23,10 @@ Format format_for(const Path& file) {
   return extension == ".md" ? Format::markdown : Format::table;
 }
 
+bool wants_json(const Options& options) {
+  return options.choice("format", {"table", "json"}) == "json";
+}
+
 bool went_well(const Run& run) {
   bool measured = false;
   for (const auto& [position, outcome] : run.cases) {
@@ -79,9 +83,11 @@ int conclude(const Session& session, const Output& output, Console& console) {
   return went_well(run) ? kSuccess : kFailure;
 }
 
+void check_listing_format(const Options& options) { static_cast<void>(wants_json(options)); }
+
 void print_listing(const Options& options, const Document& document, const Json& json) {
-  const bool as_json = options.choice("format", {"table", "json"}) == "json";
-  print(as_json ? dump_json(json, 2) + '\n' : render_text(document, terminal_at(STDOUT_FILENO)));
+  print(wants_json(options) ? dump_json(json, 2) + '\n'
+                            : render_text(document, terminal_at(STDOUT_FILENO)));
 }
 
 }  // namespace mlrace::cli

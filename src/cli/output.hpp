@@ -38,6 +38,9 @@ class Output {
 /// Prints all that the session found, and returns the exit status for it.
 int conclude(const Session& session, const Output& output, Console& console);
 
+/// Throws InputError now, and not after the work, if print_listing would.
+void check_listing_format(const Options& options);
+
 /// Prints `document`, or `json` if --format asks for that.
 void print_listing(const Options& options, const Document& document,
                    const nlohmann::ordered_json& json);

@@ -34,7 +34,8 @@ Subcommand run_command() {
   options.insert(options.end(), {kDryRun, kFormatOption, kOutputOption, kVerboseOption});
   return {"run",
           "Race a model across stacks",
-          {"MODEL", "A Hub id (id@revision), a folder, a config.json or a preset", 0, kMostModels},
+          {"MODEL", "A Hub id (id@revision), a folder, a config.json, a preset or a graph file", 0,
+           kMostModels},
           options,
           "  mlrace run distilbert/distilbert-base-uncased\n"
           "  mlrace run openai-community/gpt2 --batch 1,4 --seq 8,128 --stack torch,jax\n"

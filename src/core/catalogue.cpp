@@ -9,7 +9,7 @@ const Stack& Catalogue::stack(std::string_view name) const {
   Strings names;
   for (const Stack& stack : stacks) {
     if (stack.name == wanted || contains(stack.aliases, wanted)) return stack;
-    if (stack.name != kScript) names.push_back(stack.name);
+    if (stack.needs) names.push_back(stack.name);
   }
   throw InputError("unknown stack '{}'; {}", name, suggest(name, names));
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/files.hpp"
+#include "core/plan.hpp"
 #include "core/text.hpp"
 
 namespace mlrace {
@@ -24,6 +25,8 @@ struct Environment {
   /// What a GPU needs besides, by the major version of CUDA that it is built for.
   std::map<int, Strings> cuda;
   std::string variant;  ///< Such as "for CUDA 13", once those packages are among the companions.
+  /// For a package that is compiled here: a CMake file to run within its build.
+  std::string build_hook;
 };
 
 /// What a job needs of Python.
@@ -32,18 +35,29 @@ struct Needs {
   Strings modules;          ///< What the user's own Python must have instead.
 };
 
-/// A graph format that a native runtime loads.
-struct Export {
+/// One step from a checkpoint towards the graph that a native runtime loads.
+struct ExportStep {
+  std::string op;  ///< The set-up request.
   std::string format;
-  std::string file;  ///< The graph's name within the exported folder.
+  std::string file;  ///< What it writes.
   Needs needs;
+  // Of the task, precision, device, processor and options:
+  Strings depends_on;  ///< Those that change its result.
+  StringMap when;      ///< The values without which it is left out.
 };
 
-/// A C++ worker, and the library that it loads from its first needed module's folder.
+/// A C++ worker. Paths are within the folder of its first needed module.
 struct NativeWorker {
-  std::string executable;
-  std::string library;  ///< The start of the library's relative path; its version follows.
-  Export graph;
+  std::string executable;  ///< Empty if `source` is compiled on first use.
+  std::string source;
+  Strings includes;
+  Strings links;        ///< Libraries beside `library`.
+  std::string library;  ///< The start of its path; a version may follow.
+  Strings reads;        ///< The formats of graph file.
+  std::vector<ExportStep> steps;
+  Strings ships;  ///< The starts of the paths that a bundle holds; empty if it cannot be in one.
+  std::vector<StringMap> starts;  ///< What `tune` races first: options, and a "precision".
+  std::vector<StringMap> tweaks;  ///< What it then tries on the leader.
 };
 
 /// A framework in one execution mode.
@@ -63,10 +77,12 @@ struct Stack {
   std::map<std::string, Strings> options;  ///< The keys of `--set`, with their values.
   Strings default_for;                     ///< The tasks in which it races without being named.
   Strings devices;
+  StringMap approximations;  ///< By model type, how its library departs from fp32.
 };
 
 struct Catalogue {
   static constexpr std::string_view kScript = "script";
+  static constexpr std::string_view kProgram = "program";
   static constexpr std::string_view kReference = "torch";
 
   std::vector<Stack> stacks;

@@ -91,6 +91,7 @@ void fields(Is<Rules> auto& self, auto&& field) {
   field("warmup", self.warmup);
   field("repeats", self.repeats);
   field("max_rounds", self.max_rounds);
+  field("min_rounds", self.min_rounds);
   field("max_launches", self.max_launches);
   field("max_error", self.max_error);
 }

@@ -54,7 +54,7 @@ struct Case {
 struct Contender {
   std::string name;
   std::string stack;
-  std::optional<std::string> script;  ///< The user's file, for the stack "script".
+  std::optional<std::string> script;  ///< The user's own file or program.
   std::optional<std::string> python;  ///< The user's interpreter, in place of a managed one.
   Strings pins;
   StringMap options;
@@ -100,6 +100,7 @@ struct Rules {
   int max_rounds = 1000;
   int max_launches = 8;
   std::optional<double> max_error;  ///< The user's limit for precisions below fp32.
+  int min_rounds = 0;  ///< Until then nobody leaves the race, so that even a wide gap is measured well.
 };
 
 /// Everything that a run will do, validated, and independent of the working directory.

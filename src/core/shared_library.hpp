@@ -7,10 +7,10 @@ namespace mlrace {
 /// A library that is loaded at run time, and stays for the life of the process.
 class SharedLibrary {
  public:
-  /// `name` is a path, or a name for the system to find. Throws Error.
+  /// `name` is a path, or a name for the system to find. Throws Failure.
   explicit SharedLibrary(const std::string& name);
 
-  /// Throws Error if the library has no such function.
+  /// Throws Failure if the library has no such function.
   template <typename Signature>
   [[nodiscard]] Signature* function(const char* name) const {
     return reinterpret_cast<Signature*>(symbol(name));

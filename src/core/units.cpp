@@ -59,6 +59,11 @@ std::optional<double> parse_percentage(std::string_view text) {
   return parse_quantity(text, {{"%", 0.01}});
 }
 
+std::optional<double> parse_fraction(std::string_view text) {
+  const auto bare = parse_quantity(text, {{"", 1}});
+  return bare && *bare < 1 ? bare : parse_percentage(text);
+}
+
 std::string format_number(double value) {
   if (value == 0) return "0";
   const int magnitude = static_cast<int>(std::floor(std::log10(std::abs(value) * 1.0005)));

@@ -29,6 +29,8 @@ std::optional<Seconds> parse_duration(std::string_view text);
 std::optional<Bytes> parse_bytes(std::string_view text);
 /// "3%" as 0.03. The sign is required, since a bare "0.5" could mean either.
 std::optional<double> parse_percentage(std::string_view text);
+/// "0.05" or "5%". A bare "5" is refused.
+std::optional<double> parse_fraction(std::string_view text);
 
 /// At least three significant digits, and never an exponent.
 std::string format_number(double value);

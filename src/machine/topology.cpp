@@ -108,6 +108,13 @@ std::vector<int> Topology::cpus_for(int threads) const {
   return {cpus.begin(), cpus.begin() + std::min(threads, machine.logical_cpus)};
 }
 
+std::string processor_identity() {
+  for (const std::string& line : split(read_kernel_file("/proc/cpuinfo"), '\n')) {
+    if (line.starts_with("flags") || line.starts_with("Features")) return line;
+  }
+  return "";
+}
+
 Path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 }  // namespace mlrace

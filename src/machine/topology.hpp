@@ -28,6 +28,9 @@ struct Topology {
   [[nodiscard]] std::vector<int> cpus_for(int threads) const;
 };
 
+/// Differs between CPUs that could not run each other's code.
+std::string processor_identity();
+
 /// The running program's own file.
 Path own_executable();
 

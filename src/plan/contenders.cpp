@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/error.hpp"
+#include "core/graph_file.hpp"
 #include "core/paths.hpp"
 
 namespace mlrace {
@@ -24,7 +25,11 @@ std::pair<std::string, std::string> split_name(const std::string& text, char sep
 
 bool is_script(const std::string& text) {
   std::error_code ignored;
-  return text.ends_with(".py") && std::filesystem::is_regular_file(user_path(text), ignored);
+  // A program is named by a path, so that none can be taken for a stack.
+  const bool is_program =
+      text.find('/') != std::string::npos && access(user_path(text).c_str(), X_OK) == 0;
+  return (text.ends_with(".py") || is_program) &&
+         std::filesystem::is_regular_file(user_path(text), ignored);
 }
 
 Strings names_in(const Contenders& contenders) {
@@ -38,9 +43,12 @@ void enter(const std::string& item, const Catalogue& catalogue, Contenders& cont
       is_script(item) ? std::pair{std::string(), item} : split_name(item, '=');
   Contender contender;
   if (is_script(what)) {
-    contender = {Path(what).stem(), std::string(Catalogue::kScript), user_path(what)};
-  } else if (what.ends_with(".py") || what.find('/') != std::string::npos) {
+    const auto stack = what.ends_with(".py") ? Catalogue::kScript : Catalogue::kProgram;
+    contender = {Path(what).stem(), std::string(stack), user_path(what)};
+  } else if (what.ends_with(".py")) {
     throw InputError("there is no Python file {}; check the path", what);
+  } else if (what.find('/') != std::string::npos) {
+    throw InputError("there is no program {}; check the path, and that it is executable", what);
   } else if (const Stack& stack = catalogue.stack(what); stack.needs) {
     contender = {stack.name, stack.name};
   } else {
@@ -123,9 +131,10 @@ void pin_package(const std::string& text, const Catalogue& catalogue, Contenders
     throw InputError("{} runs in your own Python, where mlrace installs nothing; drop the --pin",
                      contender.name);
   }
-  // A native worker loads one library, and its graph is exported elsewhere.
+  // Such a worker loads one library, and its graph is exported elsewhere.
   const Stack& stack = catalogue.stack(contender.stack);
-  if (stack.native && stack.needs) {
+  if (stack.native && stack.needs &&
+      stack.native->steps.front().needs.environment != stack.needs->environment) {
     const Strings& own = catalogue.environments.at(stack.needs->environment).packages;
     if (!contains(own, lowercase(pin.substr(0, at)))) {
       throw InputError("--pin {} would not affect {}; pin only {}", pin, contender.name,
@@ -174,10 +183,20 @@ bool is_default(const Stack& stack, const Case& step) {
          contains(stack.apis, step.api);
 }
 
+bool is_default(const Stack& stack, std::span<const Case> steps, std::span<const Model> models) {
+  const bool suits_a_step =
+      std::ranges::any_of(steps, [&](const Case& step) { return is_default(stack, step); });
+  if (models.empty()) return suits_a_step;
+  return std::ranges::any_of(models, [&](const Model& model) {
+    if (model.source != ModelSource::graph) return suits_a_step;
+    return stack.native && contains(stack.native->reads, graph_format(model.location).value_or(""));
+  });
+}
+
 }  // namespace
 
 Contenders plan_contenders(const Options& options, const Catalogue& catalogue,
-                           std::span<const Case> steps) {
+                           std::span<const Case> steps, std::span<const Model> models) {
   Contenders contenders;
   const auto for_each = [&](std::string_view option, auto apply) {
     for (const std::string& text : options.all(option)) {
@@ -187,9 +206,7 @@ Contenders plan_contenders(const Options& options, const Catalogue& catalogue,
   for_each("stack", enter_list);
   if (!options.has("stack")) {
     for (const Stack& stack : catalogue.stacks) {
-      if (std::ranges::any_of(steps, [&](const Case& step) { return is_default(stack, step); })) {
-        enter(stack.name, catalogue, contenders);
-      }
+      if (is_default(stack, steps, models)) enter(stack.name, catalogue, contenders);
     }
   }
   if (contenders.empty()) throw InputError("--stack is empty; see mlrace stacks for the choices");

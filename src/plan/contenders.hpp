@@ -12,6 +12,7 @@ namespace mlrace {
 /// The contenders that --stack, --set, --pin and --python describe; without --stack, those that
 /// suit any of `steps`. Throws InputError.
 std::vector<Contender> plan_contenders(const Options& options, const Catalogue& catalogue,
-                                       std::span<const Case> steps);
+                                       std::span<const Case> steps,
+                                       std::span<const Model> models = {});
 
 }  // namespace mlrace

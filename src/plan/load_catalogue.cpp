@@ -26,16 +26,41 @@ void for_each_key(Node table, Visit visit) {
   for (const auto& [key, value] : *table.as_table()) visit(std::string(key.str()), Node(value));
 }
 
-NativeWorker read_native(Node node, const Catalogue& catalogue) {
-  const Node graph = node["export"];
-  Needs needs = catalogue.needs_of(text(graph["environment"]));
-  for (const std::string& module : list(graph["modules"])) needs.modules.push_back(module);
-  return {text(node["executable"]),
-          text(node["library"]),
-          {text(graph["format"]), text(graph["file"]), needs}};
+StringMap dictionary(Node table) {
+  StringMap values;
+  for_each_key(table, [&](const std::string& key, Node value) { values[key] = text(value); });
+  return values;
 }
 
-Stack read_stack(Node node, Node model_types, const Catalogue& catalogue) {
+template <typename Read>
+auto records(Node array, Read read) {
+  std::vector<decltype(read(array))> items;
+  if (!array.is_array()) return items;
+  for (const toml::node& item : *array.as_array()) items.push_back(read(Node(item)));
+  return items;
+}
+
+NativeWorker read_native(Node node, Node steps, const Catalogue& catalogue) {
+  const auto read_step = [&](Node name) {
+    const Node step = steps[text(name)];
+    Needs needs = catalogue.needs_of(text(step["environment"]));
+    for (const std::string& module : list(step["modules"])) needs.modules.push_back(module);
+    return ExportStep{text(step["op"]),         text(step["format"]),    text(step["file"]), needs,
+                      list(step["depends_on"]), dictionary(step["when"])};
+  };
+  return {.executable = text(node["executable"]),
+          .source = text(node["source"]),
+          .includes = list(node["includes"]),
+          .links = list(node["links"]),
+          .library = text(node["library"]),
+          .reads = list(node["reads"]),
+          .steps = records(node["steps"], read_step),
+          .ships = list(node["ships"]),
+          .starts = records(node["starts"], dictionary),
+          .tweaks = records(node["tweaks"], dictionary)};
+}
+
+Stack read_stack(Node node, const toml::table& root, const Catalogue& catalogue) {
   Stack stack{.name = text(node["name"]),
               .description = text(node["description"]),
               .aliases = list(node["aliases"]),
@@ -44,15 +69,16 @@ Stack read_stack(Node node, Node model_types, const Catalogue& catalogue) {
               .tasks = list(node["tasks"], {"forward"}),
               .precisions = list(node["precisions"], {"fp32"}),
               .apis = list(node["apis"], {"low"}),
-              .model_types = list(model_types[text(node["model_types"])]),
+              .model_types = list(root["model_types"][text(node["model_types"])]),
               .generates_with = list(node["generates_with"]),
               .default_for = list(node["default_for"]),
-              .devices = list(node["devices"], {"cpu", "cuda"})};
+              .devices = list(node["devices"], {"cpu", "cuda"}),
+              .approximations = dictionary(node["approximations"])};
   if (node["environment"]) {
     stack.needs = catalogue.needs_of(text(node["environment"]));
     stack.needs->modules = list(node["modules"], stack.needs->modules);
   }
-  if (node["native"]) stack.native = read_native(node["native"], catalogue);
+  if (node["native"]) stack.native = read_native(node["native"], root["step"], catalogue);
   for_each_key(node["options"],
                [&](const std::string& key, Node values) { stack.options[key] = list(values); });
   return stack;
@@ -74,14 +100,15 @@ Catalogue load_catalogue(const Path& data) {
                                       .modules = list(node["modules"]),
                                       .size = text(node["size"]),
                                       .replaces = text(node["replaces"]),
-                                      .model_types = list(node["model_types"])};
+                                      .model_types = list(node["model_types"]),
+                                      .build_hook = text(node["build_hook"])};
       for_each_key(node["cuda"], [&](const std::string& version, Node packages) {
         catalogue.environments[name].cuda[std::stoi(version)] = list(packages);
       });
     });
     if (const toml::array* stacks = root["stack"].as_array()) {
       for (const toml::node& node : *stacks) {
-        catalogue.stacks.push_back(read_stack(Node(node), root["model_types"], catalogue));
+        catalogue.stacks.push_back(read_stack(Node(node), root, catalogue));
       }
     }
     for (const auto& preset : std::filesystem::directory_iterator(data / "presets")) {

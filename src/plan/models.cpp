@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "core/files.hpp"
+#include "core/graph_file.hpp"
 
 namespace mlrace {
 namespace {
@@ -26,6 +26,11 @@ Model locate(const std::string& name, const Path& folder, const Catalogue& catal
   // People name a model's folder after the model.
   const bool is_shadowed = is_folder && catalogue.preset_origins.contains(name);
   if (contains(catalogue.presets, name) && !is_shadowed) return {name, ModelSource::preset, name};
+  // A repository that holds a SavedModel beside its config stays the checkpoint that it is.
+  if (std::filesystem::exists(path, ignored) && graph_format(path) &&
+      !std::filesystem::exists(path / "config.json", ignored)) {
+    return {name, ModelSource::graph, path};
+  }
   if (is_folder) return {name, ModelSource::folder, path};
   if (std::filesystem::exists(path, ignored)) {
     if (lowercase(path.extension().string()) == ".json") return {name, ModelSource::config, path};
@@ -65,6 +70,14 @@ Model plan_model(const std::string& name, const Path& folder, const Options& opt
   const bool needs_hub = weights == "pretrained" || options.has("inputs");
   if (model.source == ModelSource::preset && needs_hub && catalogue.preset_origins.contains(name)) {
     model = {name, ModelSource::hub, catalogue.preset_origins.at(name)};
+  }
+  model.feed = split(join(options.all("feed"), ","), ',');
+  if (model.source == ModelSource::graph) {
+    for (const char* option : {"weights", "layers", "override", "inputs", "precision"}) {
+      if (options.has(option)) throw InputError("{} is a finished graph; drop --{}", name, option);
+    }
+  } else if (!model.feed.empty()) {
+    throw InputError("--feed is for graph files, and {} is none; drop it", name);
   }
   const bool bare = model.source == ModelSource::preset || model.source == ModelSource::config;
   if (bare && weights == "pretrained") {

@@ -14,7 +14,7 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"scale", "full|small", "Plan", "Use small for the plan's cut-down models and grid"},
 
     {"stack", "[NAME=]STACK,...", "Contenders",
-     "Stacks or .py files to race (default: a set that suits the model)"},
+     "Stacks, .py files or programs to race (default: a set that suits the model)"},
     {"set", "NAME:KEY=VALUE", "Contenders", "Set a contender's option; see mlrace stacks"},
     {"pin", "NAME:PACKAGE==VERSION", "Contenders", "Give a contender another package version"},
     {"python", "[NAME:]PATH", "Contenders", "Use this Python as it is, for one contender or all"},
@@ -27,7 +27,7 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"api", "low|high", "Cases", "Use high to time Trainer, fit and predict (default: low)"},
     {"precision", "NAME,...", "Cases",
      "fp32 (default), tf32, bf16, fp16, mixed-bf16, mixed-fp16, int8"},
-    {"max-error", "PERCENT", "Cases", "The error to accept below fp32 (default: by precision)"},
+    {"max-error", "ERROR", "Cases", "To accept below fp32, as 0.05 or 5% (default: by precision)"},
     {"device", "cpu|cuda[:N]", "Cases", "Where to run (default: cpu)"},
     {"threads", "N", "Cases", "Threads, and cores to hold them to (default: all cores)"},
 
@@ -36,6 +36,7 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"image-size", "N", "Model", "Height and width of an image (default: the config's, or 224)"},
     {"override", "KEY=VALUE", "Model", "Change a value of the model's config"},
     {"inputs", "FILE", "Model", "Sample texts, one a line (default: seeded tokens)"},
+    {"feed", "NAME[=SHAPE],...", "Model", "The inputs of a graph file that does not tell them"},
     {"seed", "N", "Model", "Seed of the weights, tokens and turn order (default: 0)"},
     {"trust-remote-code", "", "Model", "Run the model's own Python code"},
 
@@ -147,6 +148,11 @@ std::optional<Bytes> Options::bytes(std::string_view name) const {
 
 std::optional<double> Options::percentage(std::string_view name) const {
   return to_quantity<double>(*this, name, parse_percentage, "a percentage such as 3%",
+                             /*may_be_zero=*/true);
+}
+
+std::optional<double> Options::fraction(std::string_view name) const {
+  return to_quantity<double>(*this, name, parse_fraction, "a fraction such as 0.05, or 5%",
                              /*may_be_zero=*/true);
 }
 

@@ -59,6 +59,7 @@ class Options {
   [[nodiscard]] std::optional<Seconds> duration(std::string_view name) const;
   [[nodiscard]] std::optional<Bytes> bytes(std::string_view name) const;
   [[nodiscard]] std::optional<double> percentage(std::string_view name) const;
+  [[nodiscard]] std::optional<double> fraction(std::string_view name) const;
 
   // Comma-separated lists, without their repeats.
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/error.hpp"
-#include "core/files.hpp"
+#include "core/graph_file.hpp"
 #include "plan/contenders.hpp"
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
@@ -28,7 +28,7 @@ Rules plan_rules(const Options& options) {
     throw InputError("a race decides its own length; drop --repeats, or add --protocol classic");
   }
   rules.tie = options.percentage("tie").value_or(rules.tie);
-  rules.max_error = options.percentage("max-error");
+  rules.max_error = options.fraction("max-error");
   rules.budget = options.duration("budget");
   rules.warmup = static_cast<int>(options.integer("warmup", 0, kMostCalls).value_or(rules.warmup));
   const auto count = [&](std::string_view option, int otherwise) {
@@ -42,7 +42,7 @@ Rules plan_rules(const Options& options) {
 
 std::string plan_device(const Options& options) {
   constexpr std::string_view kNumbered = "cuda:";
-  const std::string device = lowercase(trim(options.text("device").value_or("cpu")));
+  std::string device = lowercase(trim(options.text("device").value_or("cpu")));
   if (device == "gpu") return "cuda";
   if (device.starts_with(kNumbered)) {
     const auto index = parse_integer(device.substr(kNumbered.size()));
@@ -52,6 +52,16 @@ std::string plan_device(const Options& options) {
   return options.reading("device", [&]() -> std::string {
     throw InputError("--device cannot be '{}'; give cpu, cuda, or a card such as cuda:1", device);
   });
+}
+
+// A GGUF file can do nothing but generate.
+Options with_task(Options options) {
+  const auto is_gguf = [](const std::string& name) { return graph_format(name) == "gguf"; };
+  if (!options.has("task") && !options.models.empty() &&
+      std::ranges::all_of(options.models, is_gguf)) {
+    options.values["task"] = {"generate"};
+  }
+  return options;
 }
 
 // What all of a workload's cases share.
@@ -129,9 +139,10 @@ std::vector<Model> plan_models(const std::vector<Workload>& workloads, const Pla
 }
 
 std::vector<Contender> plan_field(const PlanFile& file, const Options& flags,
-                                  const Catalogue& catalogue, std::span<const Case> steps) {
+                                  const Catalogue& catalogue, std::span<const Case> steps,
+                                  std::span<const Model> models) {
   if (!file.options.has("stack"))
-    return plan_contenders(file.options.with(flags), catalogue, steps);
+    return plan_contenders(file.options.with(flags), catalogue, steps, models);
   Options others = flags;
   others.values.erase("stack");
   auto listed = plan_contenders(file.options.with(others), catalogue, steps);
@@ -169,7 +180,7 @@ void check_options_apply(const Plan& plan, const Options& options,
   if (plan.cases_of(std::nullopt).empty()) return;
   if (!plan.models.empty()) throw InputError("a workload of the plan has no models; list some");
   for (const std::string_view option :
-       {"weights", "layers", "image-size", "override", "inputs", "trust-remote-code"}) {
+       {"weights", "layers", "image-size", "override", "inputs", "feed", "trust-remote-code"}) {
     if (options.has(option)) throw InputError("--{} needs a MODEL", option);
   }
   for (const Contender& contender : plan.contenders) {
@@ -191,16 +202,17 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   const Stack& most_general = catalogue.stack(Catalogue::kScript);
   const Options options = file.options.with(flags);
   const std::vector<Workload> workloads = select_workloads(file, flags);
+  const std::vector<Model> models = plan_models(workloads, file, flags, catalogue);
   std::vector<Case> steps;
   std::vector<Case> cases;
   for (const Workload& workload : workloads) {
-    Case& step = steps.emplace_back(plan_step(workload.options, most_general, cpus));
+    Case& step = steps.emplace_back(plan_step(with_task(workload.options), most_general, cpus));
     step.workload = workload.name;
     step.scale = file.scale;
     add_cases(cases, workload.options, most_general, step);
   }
-  Plan plan{.models = plan_models(workloads, file, flags, catalogue),
-            .contenders = plan_field(file, flags, catalogue, steps),
+  Plan plan{.models = models,
+            .contenders = plan_field(file, flags, catalogue, steps, models),
             .cases = std::move(cases),
             .rules = plan_rules(options),
             .memory_limit = options.bytes("memory-limit"),

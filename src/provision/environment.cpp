@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "core/error.hpp"
+#include "machine/topology.hpp"
 #include "process/child.hpp"
+#include "provision/native_build.hpp"
 
 namespace mlrace {
 namespace {
@@ -114,6 +116,23 @@ Strings requirements(const Environment& environment, const Strings& pins, const 
   return wanted;
 }
 
+// uv keeps what it builds by these settings, so the CPU's name keeps it from another CPU.
+void add_build_options(Strings& arguments, const Environment& environment,
+                       const Workshop& workshop) {
+  require_compiler(environment.name);
+  workshop.progress.note(
+      fmt::format("{} is compiled for this CPU, which takes minutes", environment.name));
+  const Path hook = workshop.paths.data / "environments" / environment.build_hook;
+  const std::string& package = environment.packages.front();
+  arguments.insert(arguments.end(), {"--no-binary", package});
+  for (const std::string& definition :
+       {fmt::format("CMAKE_PROJECT_{}_INCLUDE={}", environment.modules.front(), hook.string()),
+        "MLRACE_BUILD=" + digest({processor_identity(), read_text_file(hook)})}) {
+    arguments.insert(arguments.end(), {"--config-settings-package",
+                                       fmt::format("{}:cmake.define.{}", package, definition)});
+  }
+}
+
 }  // namespace
 
 Environment environment_for(const std::string& name, const Workshop& workshop) {
@@ -140,14 +159,16 @@ Cache::Key environment_key(const Environment& environment, const Strings& pins,
                            const Paths& paths) {
   Strings sorted_pins = pins;
   std::ranges::sort(sorted_pins);
-  return {CacheKind::environments,
-          environment.name + environment.variant +
-              (pins.empty() ? "" : " with " + enumerate(sorted_pins)),
-          {join(environment.packages, " "), join(environment.companions, " "),
-           read_text_file(versions_file(environment, paths)), join(sorted_pins, " "),
-           environment_variable("UV_PYTHON").value_or(""),
-           environment_variable("UV_TORCH_BACKEND").value_or("")},
-          std::string(kInterpreter)};
+  Cache::Key key{CacheKind::environments,
+                 environment.name + environment.variant +
+                     (pins.empty() ? "" : " with " + enumerate(sorted_pins)),
+                 {join(environment.packages, " "), join(environment.companions, " "),
+                  read_text_file(versions_file(environment, paths)), join(sorted_pins, " "),
+                  environment_variable("UV_PYTHON").value_or(""),
+                  environment_variable("UV_TORCH_BACKEND").value_or("")},
+                 std::string(kInterpreter)};
+  if (!environment.build_hook.empty()) key.identity.push_back(processor_identity());
+  return key;
 }
 
 Path obtain_environment(const Environment& environment, const Strings& pins,
@@ -172,6 +193,7 @@ Path obtain_environment(const Environment& environment, const Strings& pins,
         folder / kInterpreter};
     std::ranges::copy(requirements(environment, pins, workshop.paths),
                       std::back_inserter(arguments));
+    if (!environment.build_hook.empty()) add_build_options(arguments, environment, workshop);
     if (!environment.excludes.empty()) {
       write_file(folder / "excludes.txt", join(environment.excludes, "\n"));
       arguments.insert(arguments.end(), {"--excludes", "excludes.txt"});

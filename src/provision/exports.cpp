@@ -3,69 +3,106 @@
 #include <algorithm>
 
 #include "core/json.hpp"
+#include "machine/topology.hpp"
 
 namespace mlrace {
 namespace {
 
-// Another stack may well accept the same model, so its refusal costs one row only.
-void ask_exporter(Pythons& pythons, const Path& python, const Json& request) {
-  try {
-    pythons.ask(python, request);
-  } catch (const InputError& error) {
-    throw Failure(Status::setup_failed, "{}", error.what());
-  }
+// No extent of 1, which an exporter would take for a constant; large enough for a compiler to plan
+// for threads. Only a step that calibrates gets the user's texts.
+void write_example(const Signature& signature, bool calibrates, const Path& file) {
+  constexpr int kSeq = 64;
+  InputRecipe recipe = signature.recipe;
+  if (!calibrates) recipe.texts.clear();
+  write_inputs(
+      recipe,
+      {.batch = calibrates ? 8 : 2, .seq = std::min(kSeq, signature.max_tokens.value_or(kSeq))},
+      file);
 }
 
-// No extent of 1, which an exporter would take for a constant; and no user's texts in the cache.
-void write_example(const Signature& signature, const Path& file) {
-  constexpr int kSeq = 8;
-  InputRecipe recipe = signature.recipe;
-  recipe.texts.clear();
-  write_inputs(recipe, {.batch = 2, .seq = std::min(kSeq, signature.max_tokens.value_or(kSeq))},
-               file);
-}
+class Exporter {
+ public:
+  Exporter(const NativeRuntime& runtime, const Checkpoint& checkpoint, const Workshop& workshop,
+           Pythons& pythons)
+      : runtime_(runtime), checkpoint_(checkpoint), workshop_(workshop), pythons_(pythons) {}
+
+  Path take(const ExportStep& step, const StringMap& settings, const std::optional<Path>& graph) {
+    const Needs needs = workshop_.catalogue.for_model(step.needs, checkpoint_.signature.model_type);
+    const bool is_own =
+        needs.environment == runtime_.environment && pythons_.suffices(runtime_.python, needs);
+    const Path python = is_own ? runtime_.python : pythons_.for_job(needs);
+    Cache::Key key{CacheKind::exports,
+                   fmt::format("{}, {}", checkpoint_.name, step.format),
+                   {checkpoint_.identity, graph.value_or(""), step.op,
+                    pythons_.identity(python, needs), MLRACE_VERSION},
+                   step.file};
+    for (const auto& [name, value] : settings) {
+      key.identity.insert(key.identity.end(), {name, value});
+      if (!contains(Strings{"processor", "runtime", "texts"}, name)) key.label += ", " + value;
+    }
+    const auto build = [&](const Path& folder) {
+      workshop_.progress.stage("Exporting " + key.label);
+      const Path example = folder / "example.safetensors";
+      write_example(checkpoint_.signature, settings.contains("texts"), example);
+      ask(python, {{"op", step.op},
+                   {"format", step.format},
+                   {"model_dir", checkpoint_.folder},
+                   {"family", checkpoint_.signature.family},
+                   {"trust_remote_code", workshop_.plan.trust_remote_code},
+                   {"graph", graph},
+                   {"settings", settings},
+                   {"inputs", example},
+                   {"output", step.op == "export" ? folder : folder / step.file}});
+      std::filesystem::remove(example);
+    };
+    return workshop_.cache.obtain(key, build) / step.file;
+  }
+
+ private:
+  // Another stack may well accept the same model, so its refusal costs one row only.
+  void ask(const Path& python, const Json& request) {
+    try {
+      pythons_.ask(python, request);
+    } catch (const InputError& error) {
+      throw Failure(Status::setup_failed, "{}", error.what());
+    }
+  }
+
+  const NativeRuntime& runtime_;
+  const Checkpoint& checkpoint_;
+  const Workshop& workshop_;
+  Pythons& pythons_;
+};
 
 }  // namespace
 
-Path export_graph(const Export& graph, const Checkpoint& checkpoint, const Workshop& workshop,
-                  Pythons& pythons) {
-  const Needs needs = workshop.catalogue.for_model(graph.needs, checkpoint.signature.model_type);
-  const Path python = pythons.for_job(needs);
-  const auto build = [&](const Path& folder) {
-    workshop.progress.stage(fmt::format("Exporting {} to {}", checkpoint.name, graph.format));
-    const Path example = folder / "example.safetensors";
-    write_example(checkpoint.signature, example);
-    ask_exporter(pythons, python,
-                 {{"op", "export"},
-                  {"model_dir", checkpoint.folder},
-                  {"trust_remote_code", workshop.plan.trust_remote_code},
-                  {"format", graph.format},
-                  {"inputs", example},
-                  {"output", folder}});
-  };
-  const Cache::Key key{
-      CacheKind::exports,
-      fmt::format("{}, {}", checkpoint.name, graph.format),
-      {checkpoint.identity, graph.format, pythons.identity(python, needs), MLRACE_VERSION},
-      graph.file};
-  return workshop.cache.obtain(key, build) / graph.file;
-}
+Path export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
+                  const Checkpoint& checkpoint, const Workshop& workshop, Pythons& pythons) {
+  StringMap known = options;
+  known["task"] = spec.task;
+  known["precision"] = spec.precision;
+  known["device"] = spec.device_kind();
+  known["runtime"] = runtime.folder;
+  known["texts"] = digest(workshop.plan.texts);
+  known["processor"] =
+      digest({processor_identity(), spec.on_gpu() ? workshop.gpus.at(spec.gpu_index()).name : ""});
 
-Path quantize_graph(const Path& file, const Export& graph, const Needs& runtime,
-                    const Checkpoint& checkpoint, const Workshop& workshop, Pythons& pythons) {
-  Needs needs = runtime;
-  needs.modules.push_back(graph.format);
-  const Path python = pythons.for_job(needs);
-  const auto build = [&](const Path& folder) {
-    workshop.progress.stage("Quantizing " + checkpoint.name);
-    ask_exporter(pythons, python,
-                 {{"op", "quantize"}, {"graph", file}, {"output", folder / graph.file}});
-  };
-  const Cache::Key key{CacheKind::exports,
-                       fmt::format("{}, {}, int8", checkpoint.name, graph.format),
-                       {file, "int8", pythons.identity(python, needs)},
-                       graph.file};
-  return workshop.cache.obtain(key, build) / graph.file;
+  Exporter exporter(runtime, checkpoint, workshop, pythons);
+  const bool is_graph = checkpoint.signature.graph.has_value();
+  std::optional<Path> graph;
+  if (is_graph) graph = checkpoint.folder;
+  for (const ExportStep& step : runtime.worker.steps) {
+    // Of the user's graphs, only a program that is not yet compiled needs a step.
+    if (is_graph && !checkpoint.signature.graph->needs_compiling) break;
+    const auto holds = [&](const auto& condition) {
+      return known.contains(condition.first) && known.at(condition.first) == condition.second;
+    };
+    if (!std::ranges::all_of(step.when, holds)) continue;
+    StringMap settings = known;
+    std::erase_if(settings, [&](const auto& one) { return !contains(step.depends_on, one.first); });
+    graph = exporter.take(step, settings, graph);
+  }
+  return graph.value_or("");
 }
 
 }  // namespace mlrace

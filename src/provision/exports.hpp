@@ -4,13 +4,16 @@
 
 namespace mlrace {
 
-// Graphs for the native runtimes. Each function returns a cached file, and throws Failure.
+/// A native stack as one contender has it.
+struct NativeRuntime {
+  const NativeWorker& worker;
+  std::string environment;
+  Path python;  ///< Which has the runtime. It makes the steps that are the runtime's own.
+  Path folder;  ///< Of the runtime's package.
+};
 
-Path export_graph(const Export& graph, const Checkpoint& checkpoint, const Workshop& workshop,
-                  Pythons& pythons);
-
-/// The exported `file` with int8 weights, made by the runtime's own quantizer.
-Path quantize_graph(const Path& file, const Export& graph, const Needs& runtime,
-                    const Checkpoint& checkpoint, const Workshop& workshop, Pythons& pythons);
+/// The graph that the runtime loads for this kind of case, cached step by step. Throws Failure.
+Path export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
+                  const Checkpoint& checkpoint, const Workshop& workshop, Pythons& pythons);
 
 }  // namespace mlrace

@@ -44,8 +44,10 @@ Strings needed_files(const Model& model, const Strings& names, const Plan& plan)
   }
   const bool has_script = std::ranges::any_of(
       plan.contenders, [](const Contender& contender) { return contender.script.has_value(); });
+  const bool is_tuning = std::ranges::any_of(
+      plan.contenders, [](const Contender& contender) { return contender.precision.has_value(); });
   for (const std::string& name : names) {
-    if ((is_tokenizer_file(name) && (has_script || !plan.texts.empty())) ||
+    if ((is_tokenizer_file(name) && (has_script || is_tuning || !plan.texts.empty())) ||
         (name.ends_with(".py") && plan.trust_remote_code)) {
       needed.push_back(name);
     }
@@ -85,8 +87,9 @@ class Repository {
   }
 
   Source fetch() {
-    workshop_.progress.stage(
-        fmt::format("Fetching {} ({} to download)", model_.name, format_bytes(uncached())));
+    if (const Bytes size = uncached(); size > 0) {
+      workshop_.progress.stage(fmt::format("Fetching {} ({} to download)", model_.name, format_bytes(size)));
+    }
     return download(needed_);
   }
 
@@ -137,7 +140,22 @@ std::string digest_files(const Path& folder, const Strings& names) {
   return digest(parts);
 }
 
+// Weights may lie beside a graph, in files of its name.
+Source find_graph(const Path& graph) {
+  const bool is_folder = std::filesystem::is_directory(graph);
+  const Path folder = is_folder ? graph : graph.parent_path();
+  Strings names = files_in(folder);
+  std::erase_if(names, [&](const std::string& name) {
+    const Path extension = Path(name).extension();
+    const bool holds_weights = extension == ".bin" || extension.string().ends_with("data");
+    return !is_folder && name != graph.filename() &&
+           !(holds_weights && name.starts_with(graph.stem().string()));
+  });
+  return {graph, std::nullopt, digest_files(folder, names)};
+}
+
 Source find_locally(const Model& model, const Workshop& workshop) {
+  if (model.source == ModelSource::graph) return find_graph(model.location);
   if (model.source == ModelSource::folder) {
     const Path folder = model.location;
     const Strings files = needed_files(model, pipeline_files_in(folder), workshop.plan);
@@ -171,7 +189,7 @@ Source fetch_model(const Model& model, const Workshop& workshop, Pythons& python
   if (!is_remote && model.revision && model.revision != source.revision) {
     throw InputError("{} has changed since the run began; start a new run", model.name);
   }
-  check(source, model, workshop.plan);
+  if (model.source != ModelSource::graph) check(source, model, workshop.plan);
   return source;
 }
 

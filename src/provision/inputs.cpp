@@ -79,6 +79,7 @@ std::span<const DescribedInput> described_for(const InputRecipe& recipe, const C
 
 Shape shape_of(const DescribedInput& input, const Case& spec) {
   Shape shape = input.shape;
+  std::ranges::replace(shape, kSeqAxis, std::int64_t{spec.seq.value_or(kDefaultSeq)});
   shape.insert(shape.begin(), spec.batch);
   return shape;
 }
@@ -152,7 +153,9 @@ class InputWriter {
 
   void add_input(const DescribedInput& input) {
     const Shape shape = shape_of(input, spec_);
-    if (input.pattern.empty()) {
+    if (input.pattern.empty() && input.is_whole) {
+      add(input.name, shape, seeded_batch(recipe_, elements_of<std::size_t>(shape), random_).ids);
+    } else if (input.pattern.empty()) {
       add_noise(input.name, shape, kUnitVariance);
     } else if (input.is_whole) {
       add(input.name, shape, repeated<std::int64_t>(input.pattern, shape));
@@ -257,7 +260,11 @@ Case fit_to_inputs(Case spec, const InputRecipe& recipe) {
       if (axis.key == "image_size") spec.image_size = extent_of(axis, recipe, spec);
     }
   }
-  if (!recipe.described.empty()) spec.image_size = recipe.extents.at("image_size");
+  for (const auto& [task, inputs] : recipe.described) {
+    for (const DescribedInput& input : inputs)
+      has_seq = has_seq || std::ranges::count(input.shape, kSeqAxis) > 0;
+    if (recipe.extents.contains("image_size")) spec.image_size = recipe.extents.at("image_size");
+  }
   if (!has_seq) spec.seq.reset();
   return spec;
 }

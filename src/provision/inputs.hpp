@@ -16,10 +16,12 @@ using Tokens = std::vector<std::int64_t>;
 /// An input whose shape only the model's library can tell.
 struct DescribedInput {
   std::string name;
-  std::vector<std::int64_t> shape;  ///< After the batch.
+  std::vector<std::int64_t> shape;  ///< After the batch; kSeqAxis for the sequence.
   std::vector<double> pattern;      ///< Repeated to fill it; empty for seeded noise.
-  bool is_whole = false;
+  bool is_whole = false;            ///< Its noise is then tokens.
 };
+
+constexpr std::int64_t kSeqAxis = -1;
 
 /// How to make a model's inputs at any shape.
 struct InputRecipe {

@@ -12,6 +12,18 @@ Failure unsupported(fmt::format_string<Args...> format, Args&&... args) {
   return Failure(Status::unsupported, format, std::forward<Args>(args)...);
 }
 
+std::optional<Failure> objection(const Stack& stack, const GraphFile& graph, Case spec) {
+  if (!stack.native || !contains(stack.native->reads, graph.format)) {
+    return unsupported("{} does not read {} files", stack.name, graph.format);
+  }
+  if (spec.task != graph.task) return unsupported("this graph is for --task {}", graph.task);
+  if (graph.fixed_batch.value_or(spec.batch) != spec.batch) {
+    return unsupported("this graph takes only batch {}", graph.fixed_batch.value_or(0));
+  }
+  spec.precision = "fp32";  // Whatever the file holds is the runtime's to read.
+  return mlrace::objection(stack, spec);
+}
+
 }  // namespace
 
 std::optional<Failure> objection(const Stack& stack, const Case& spec) {
@@ -67,6 +79,7 @@ std::optional<Failure> objection(const Stack& stack, const Signature& model, con
 
 std::optional<Failure> objection(const Stack& stack, const Signature* model, const Case& spec,
                                  const Plan& plan) {
+  if (model != nullptr && model->graph && stack.needs) return objection(stack, *model->graph, spec);
   auto failure = objection(stack, spec);
   if (failure || model == nullptr || !stack.needs) return failure;
   failure = objection(*model, spec);

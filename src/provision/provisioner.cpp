@@ -1,39 +1,64 @@
 #include "provision/provisioner.hpp"
 
-#include <set>
-
 #include "provision/exports.hpp"
+#include "provision/graph_model.hpp"
 #include "provision/model_files.hpp"
+#include "provision/native_build.hpp"
 #include "provision/objection.hpp"
 #include "provision/work.hpp"
 
 namespace mlrace {
 namespace {
 
-Path python_for_script(const Contender& contender) {
-  if (contender.python) return *contender.python;
-  if (const auto python = find_program("python3")) return *python;
+Command own_command(const Contender& contender, const Paths& paths) {
+  if (contender.stack == Catalogue::kProgram) return {{contender.script.value_or("")}};
+  if (contender.python) return python_worker(*contender.python, paths);
+  if (const auto python = find_program("python3")) return python_worker(*python, paths);
   throw Failure(Status::setup_failed, "there is no python3 on PATH; name one with --python");
 }
 
-// A stack that is raced at another precision is first checked in fp32.
-std::set<std::string> precisions_in(const Plan& plan) {
-  std::set<std::string> precisions{"fp32"};
-  for (const Case& spec : plan.cases) precisions.insert(spec.precision);
-  return precisions;
+Path find_library(const Path& stem) {
+  for (const std::string& name : files_in(stem.parent_path())) {
+    if (name.starts_with(stem.filename().native())) return stem.parent_path() / name;
+  }
+  throw Failure(Status::setup_failed, "there is no {}; use a newer release of its package",
+                stem.string());
 }
 
 }  // namespace
 
+std::string Field::kind_of(const Case& spec) const {
+  const bool has_own_precision = checkpoint && checkpoint->signature.graph;
+  return join(Strings{spec.task, spec.device, has_own_precision ? "" : spec.precision}, " ");
+}
+
 Field Provisioner::provide(const Model& model, const Source& source) {
   Field field;
   try {
-    field = field_for(make_checkpoint(model, source, workshop_, pythons_));
+    const auto make = model.source == ModelSource::graph ? read_graph_model : make_checkpoint;
+    field.checkpoint = make(model, source, workshop_, pythons_);
   } catch (const Failure& failure) {
-    for (const std::string& precision : precisions_in(workshop_.plan)) {
-      field.workers[precision].assign(workshop_.plan.contenders.size(), failure);
+    for (const auto& [kind, spec] : kinds_of(field, model.name)) {
+      field.workers[kind].assign(workshop_.plan.contenders.size(), failure);
     }
+    return field;
   }
+  add_workers(field, model.name);
+  if (model.source == ModelSource::graph) return field;
+  try {
+    Contender reference{.stack = std::string(Catalogue::kReference)};
+    reference.python = pythons_.for_job(
+        preparing_needs(field.checkpoint->signature.model_type, workshop_.catalogue));
+    field.reference = worker(reference, field.checkpoint, {});
+  } catch (const Failure& failure) {
+    field.reference = failure;
+  }
+  return field;
+}
+
+Field Provisioner::provide() {
+  Field field;
+  add_workers(field, std::nullopt);
   return field;
 }
 
@@ -44,48 +69,45 @@ void Provisioner::count(const Case& spec, Field& field) {
   }
 }
 
-Field Provisioner::field_for(std::optional<Checkpoint> checkpoint) {
-  Field field{std::move(checkpoint)};
-  for (const std::string& precision : precisions_in(workshop_.plan)) {
+// A stack that is raced at another precision is first checked in fp32.
+std::map<std::string, Case> Provisioner::kinds_of(const Field& field,
+                                                  const std::optional<std::string>& model) const {
+  std::map<std::string, Case> kinds;
+  for (Case spec : workshop_.plan.cases_of(model)) {
+    kinds.emplace(field.kind_of(spec), spec);
+    spec.precision = "fp32";
+    kinds.emplace(field.kind_of(spec), spec);
+  }
+  return kinds;
+}
+
+void Provisioner::add_workers(Field& field, const std::optional<std::string>& model) {
+  for (const auto& [kind, spec] : kinds_of(field, model)) {
     for (const Contender& contender : workshop_.plan.contenders) {
-      field.workers[precision].push_back(try_worker(contender, field.checkpoint, precision));
+      field.workers[kind].push_back(
+          try_worker(contender, field.checkpoint, as_run_by(contender, spec)));
     }
   }
-  if (!field.checkpoint) return field;
-  try {
-    Contender reference{.stack = std::string(Catalogue::kReference)};
-    reference.python = pythons_.for_job(
-        preparing_needs(field.checkpoint->signature.model_type, workshop_.catalogue));
-    field.reference = worker(reference, field.checkpoint);
-  } catch (const Failure& failure) {
-    field.reference = failure;
-  }
-  return field;
 }
 
 Provided Provisioner::try_worker(const Contender& contender,
-                                 const std::optional<Checkpoint>& checkpoint,
-                                 const std::string& precision) {
+                                 const std::optional<Checkpoint>& checkpoint, const Case& spec) {
   try {
-    const Stack& stack = workshop_.catalogue.stack(contender.stack);
-    check_is_wanted(stack, checkpoint);
-    WorkerSpec spec = worker(contender, checkpoint);
-    if (stack.native && stack.needs && checkpoint && spec.artifact && precision == "int8") {
-      spec.artifact = quantize_graph(*spec.artifact, stack.native->graph, *stack.needs, *checkpoint,
-                                     workshop_, pythons_);
-    }
-    return spec;
+    check_is_wanted(workshop_.catalogue.stack(contender.stack), checkpoint, spec);
+    return worker(contender, checkpoint, spec);
   } catch (const Failure& failure) {
     return failure;
   }
 }
 
-// Spares the user gigabytes of installs for a stack that would not run anyway.
-void Provisioner::check_is_wanted(const Stack& stack,
-                                  const std::optional<Checkpoint>& checkpoint) const {
+// Spares the user gigabytes of installs and exports for a stack that would not run anyway.
+void Provisioner::check_is_wanted(const Stack& stack, const std::optional<Checkpoint>& checkpoint,
+                                  const Case& kind) const {
   const Plan& plan = workshop_.plan;
   std::optional<Failure> first;
-  for (const Case& spec : checkpoint ? plan.cases_of(checkpoint->name) : plan.cases) {
+  for (const Case& spec : plan.cases_of(kind.model)) {
+    const bool is_served = spec.precision == kind.precision || kind.precision == "fp32";
+    if (spec.task != kind.task || spec.device != kind.device || !is_served) continue;
     const auto failure =
         objection(stack, checkpoint ? &checkpoint->signature : nullptr, spec, plan);
     if (!failure) return;
@@ -95,47 +117,41 @@ void Provisioner::check_is_wanted(const Stack& stack,
 }
 
 WorkerSpec Provisioner::worker(const Contender& contender,
-                               const std::optional<Checkpoint>& checkpoint) {
+                               const std::optional<Checkpoint>& checkpoint, const Case& spec) {
   const Stack& stack = workshop_.catalogue.stack(contender.stack);
-  WorkerSpec spec{.adapter = stack.adapter,
-                  .mode = stack.mode,
-                  .options = contender.options,
-                  .seed = workshop_.plan.seed,
-                  .trust_remote_code = workshop_.plan.trust_remote_code};
+  WorkerSpec worker{.adapter = stack.adapter,
+                    .mode = stack.mode,
+                    .options = contender.options,
+                    .seed = workshop_.plan.seed,
+                    .trust_remote_code = workshop_.plan.trust_remote_code};
   if (checkpoint) {
-    spec.model_dir = checkpoint->folder;
-    spec.family = checkpoint->signature.family;
-    spec.config = checkpoint->signature.config;
+    worker.model_dir = checkpoint->folder;
+    worker.family = checkpoint->signature.family;
+    worker.config = checkpoint->signature.config;
   }
   if (!stack.needs || !checkpoint) {
-    spec.command = python_worker(python_for_script(contender), workshop_.paths);
-    spec.artifact = contender.script;
-    spec.reusable = false;
-    return spec;
+    worker.command = own_command(contender, workshop_.paths);
+    worker.artifact = contender.script;
+    worker.reusable = false;
+    return worker;
   }
 
   const Needs needs = workshop_.catalogue.for_model(*stack.needs, checkpoint->signature.model_type);
   const Path python = pythons_.for_contender(contender, needs);
   if (stack.native) {
-    spec.command = {{workshop_.paths.libexec / stack.native->executable}};
-    spec.runtime = find_runtime(python, needs, *stack.native);
-    spec.artifact = export_graph(stack.native->graph, *checkpoint, workshop_, pythons_);
+    const Path folder = pythons_.locate(python, needs.modules.front()).value_or("");
+    worker.runtime = find_library(folder / stack.native->library);
+    worker.command = {
+        {obtain_worker(stack, *stack.native, folder, pythons_.identity(python, needs), workshop_)}};
+    worker.artifact = export_graph({*stack.native, needs.environment, python, folder},
+                                   contender.options, spec, *checkpoint, workshop_, pythons_);
   } else {
-    spec.command = python_worker(python, workshop_.paths);
+    worker.command = python_worker(python, workshop_.paths);
     // The frameworks key what they keep here by version and graph themselves.
-    spec.compile_cache = workshop_.cache.obtain({CacheKind::compiled, needs.environment, {python}},
-                                                [](const Path& /*empty*/) {});
+    worker.compile_cache = workshop_.cache.obtain(
+        {CacheKind::compiled, needs.environment, {python}}, [](const Path& /*empty*/) {});
   }
-  return spec;
-}
-
-Path Provisioner::find_runtime(const Path& python, const Needs& needs, const NativeWorker& native) {
-  const Path stem = pythons_.locate(python, needs.modules.front()).value_or("") / native.library;
-  for (const std::string& name : files_in(stem.parent_path())) {
-    if (name.starts_with(stem.filename().native())) return stem.parent_path() / name;
-  }
-  throw Failure(Status::setup_failed, "{} has no {}; use a newer release of it",
-                needs.modules.front(), stem.string());
+  return worker;
 }
 
 }  // namespace mlrace

@@ -16,10 +16,16 @@ using Provided = std::variant<WorkerSpec, Failure>;
 /// All that the races on one model need.
 struct Field {
   std::optional<Checkpoint> checkpoint;
-  /// For fp32 and each precision of the plan, one for each of its contenders.
+  /// By the kind of case, one for each of the plan's contenders. Each kind is there in fp32 too.
   std::map<std::string, std::vector<Provided>> workers;
-  std::optional<Provided> reference;  ///< PyTorch eager, where there is a model.
+  std::optional<Provided> reference;  ///< PyTorch eager, where there is a checkpoint.
   std::map<std::string, Work> work;   ///< Of a forward step, by the description of its shape.
+
+  /// What a worker depends on: not the shape.
+  [[nodiscard]] std::string kind_of(const Case& spec) const;
+  [[nodiscard]] const Provided& worker(const Case& spec, std::size_t contender) const {
+    return workers.at(kind_of(spec)).at(contender);
+  }
 };
 
 /// Gets models, environments and exported graphs ready, ahead of any timing.
@@ -38,17 +44,20 @@ class Provisioner {
   /// A contender that cannot be set up becomes a Failure in the field. Throws InputError.
   Field provide(const Model& model, const Source& source);
   /// The same for the user's own code, with no model.
-  Field provide() { return field_for(std::nullopt); }
+  Field provide();
   /// Adds the work of the case's step to the field, if it can be counted.
   void count(const Case& spec, Field& field);
 
  private:
-  Field field_for(std::optional<Checkpoint> checkpoint);
+  [[nodiscard]] std::map<std::string, Case> kinds_of(const Field& field,
+                                                     const std::optional<std::string>& model) const;
+  void add_workers(Field& field, const std::optional<std::string>& model);
   Provided try_worker(const Contender& contender, const std::optional<Checkpoint>& checkpoint,
-                      const std::string& precision);
-  WorkerSpec worker(const Contender& contender, const std::optional<Checkpoint>& checkpoint);
-  void check_is_wanted(const Stack& stack, const std::optional<Checkpoint>& checkpoint) const;
-  Path find_runtime(const Path& python, const Needs& needs, const NativeWorker& native);
+                      const Case& spec);
+  WorkerSpec worker(const Contender& contender, const std::optional<Checkpoint>& checkpoint,
+                    const Case& spec);
+  void check_is_wanted(const Stack& stack, const std::optional<Checkpoint>& checkpoint,
+                       const Case& kind) const;
 
   const Workshop& workshop_;
   Pythons pythons_;

@@ -27,6 +27,7 @@ class Pythons {
   /// A Python that the run has anyway, if one will do; or else a managed one. Throws Failure.
   Path for_job(const Needs& needs);
 
+  bool suffices(const Path& python, const Needs& needs);
   /// Where `python` has `module`, if it does.
   std::optional<Path> locate(const Path& python, const std::string& module);
   /// Changes whenever the packages of `python` that matter to `needs` do.
@@ -38,7 +39,6 @@ class Pythons {
 
  private:
   Path managed(const std::string& environment, const Strings& pins);
-  bool suffices(const Path& python, const Needs& needs);
   Strings lacking(const Path& python, const Needs& needs);
 
   const Workshop& workshop_;

@@ -8,6 +8,15 @@
 
 namespace mlrace {
 
+/// What is known of a MODEL that is a finished graph.
+struct GraphFile {
+  std::string format;
+  std::string task;
+  std::string precision;
+  std::optional<int> fixed_batch;
+  bool needs_compiling = false;
+};
+
 /// What a model is and takes, as far as its config tells.
 struct Signature {
   std::string model_type;
@@ -20,6 +29,7 @@ struct Signature {
   InputRecipe recipe;
   double parameters = 0;          ///< Of what a forward step runs; 0 if not known.
   double trained_parameters = 0;  ///< Of what the task "train" runs.
+  std::optional<GraphFile> graph;
 
   [[nodiscard]] bool generates() const {
     return family == "decoder" || family == "seq2seq" || family == "speech";

@@ -155,11 +155,13 @@ Caveat schedule(const CaseResult& outcome) {
 
 }  // namespace
 
-Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, const Track& track) {
+Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, const Track& track,
+                   bool is_search) {
   Strings caveats;
   for (const Caveat& caveat :
-       {interruption(outcome), mixed_precision(outcome), unequal_adapters(outcome),
-        agreement_notes(outcome), other_threads(outcome), unchecked(outcome, track.referee),
+       {interruption(outcome), is_search ? Caveat() : mixed_precision(outcome),
+        unequal_adapters(outcome), agreement_notes(outcome),
+        is_search ? Caveat() : other_threads(outcome), unchecked(outcome, track.referee),
         too_few_samples(outcome, track.rules), unsettled(lanes, track.rules), contention(outcome),
         shared_card(outcome), throttling(outcome), copied_outputs(outcome), schedule(outcome)}) {
     if (caveat) caveats.push_back(*caveat);

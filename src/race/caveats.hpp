@@ -8,6 +8,7 @@ namespace mlrace {
 
 /// The sentences that qualify a case's verdict: all that a careful reader should know before
 /// quoting it.
-Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, const Track& track);
+Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, const Track& track,
+                   bool is_search);
 
 }  // namespace mlrace

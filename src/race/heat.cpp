@@ -139,8 +139,9 @@ class Heat {
     if (round.empty()) return;
     std::vector<stats::Turn> turns;
     double log_total = 0;
+    const bool may_drop = rounds_ + 1 >= track_.rules.min_rounds;
     for (const auto& [index, turn] : round) {
-      turns.push_back({index, turn_time(turn.timed()), lanes_[index]->is_droppable()});
+      turns.push_back({index, turn_time(turn.timed()), may_drop && lanes_[index]->is_droppable()});
       log_total += std::log(turns.back().time);
     }
     ++track_.rounds;

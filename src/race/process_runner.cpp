@@ -72,9 +72,12 @@ bool ProcessRunner::can_reuse() {
 void ProcessRunner::launch() {
   Command command = worker_.command;
   command.cpus = venue_.cpus;
+  command.cpus.resize(std::min(command.cpus.size(), static_cast<std::size_t>(spec_.threads)));
   for (const char* pool : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
     command.environment[pool] = std::to_string(spec_.threads);
   }
+  // AOTInductor unpacks its weights there, and a worker is ended before it can tidy up.
+  if (worker_.runtime) command.environment["TMPDIR"] = venue_.scratch;
   if (meter_) {
     confine_to(*venue_.card, command);
     meter_->begin_launch();

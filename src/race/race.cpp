@@ -81,7 +81,7 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   }
   note_card(outcome, lanes);
   outcome.verdict.kind = kind_of(standing, outcome.results);
-  outcome.verdict.caveats = caveats_of(outcome, lanes, track);
+  outcome.verdict.caveats = caveats_of(outcome, lanes, track, race.is_search);
   return outcome;
 }
 

@@ -16,6 +16,7 @@ struct Race {
   Bytes memory = std::numeric_limits<Bytes>::max();  ///< What the workers may hold between them.
   std::uint64_t seed = 0;
   Bytes card_memory = std::numeric_limits<Bytes>::max();
+  bool is_search = false;  ///< Its contenders are meant to differ in precision and threads.
 };
 
 /// Checks, times and judges one case. After Ctrl-C it returns what is known, marked incomplete, and

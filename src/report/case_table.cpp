@@ -29,7 +29,8 @@ std::string agreement(const Agreement& agreement, bool with_error) {
   return with_error && agreement.error ? fmt::format("{} {:.1e}", state, *agreement.error) : state;
 }
 
-void columns(const CaseResult& outcome, const Result& result, Protocol protocol, auto&& column) {
+void columns(const CaseResult& outcome, const Result& result, Protocol protocol, Columns shown,
+             auto&& column) {
   const Case& spec = outcome.spec;
   const Latency& latency = result.latency_ms;
   const Strings& fastest = outcome.verdict.fastest;
@@ -45,7 +46,7 @@ void columns(const CaseResult& outcome, const Result& result, Protocol protocol,
   if (spec.new_tokens) {
     column({"1st token ms", true}, number(result.first_token_ms));
     column({"decode tok/s", true}, number(result.decode_tokens_per_s));
-  } else {
+  } else if (shown == Columns::all) {
     column({"samples/s", true, 4}, number(result.throughput.value));
   }
   if (outcome.work) {
@@ -58,27 +59,30 @@ void columns(const CaseResult& outcome, const Result& result, Protocol protocol,
     const auto count = setting_of<std::int64_t>(result.effective, "trainable_parameters");
     column({"trainable", true}, count ? std::to_string(*count) : "-");
   }
-  column({"load s", true, 2}, seconds(result.load_ms));
-  column({"first s", true, 1},
-         (found_compiled_code(result) ? "*" : "") + seconds(result.first_call_ms));
+  if (shown == Columns::all) {
+    column({"load s", true, 2}, seconds(result.load_ms));
+    column({"first s", true, 1},
+           (found_compiled_code(result) ? "*" : "") + seconds(result.first_call_ms));
+  }
   if (spec.on_gpu()) {
     column({"GPU MiB", true}, whole(result.peak_device_mib));
     column({"J/step", true, 5}, number(result.energy_j));
   } else {
     column({"peak MiB", true}, whole(result.peak_rss_mib));
   }
-  const bool is_reduced = spec.precision != "fp32";
+  const bool is_reduced = spec.precision != "fp32" || shown == Columns::trade_off;
   column({is_reduced ? "error vs fp32" : "output"}, agreement(result.agreement, is_reduced));
 }
 
-Grid::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol) {
+Grid::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol,
+                 Columns shown) {
   if (result.status != Status::ok) {
     return {{result.name},
             is_failure(result.status) ? Tone::bad : Tone::quiet,
             fmt::format("{}: {}", name_of(result.status), result.reason.value_or(""))};
   }
   Grid::Row row{.tone = contains(outcome.verdict.fastest, result.name) ? Tone::good : Tone::plain};
-  columns(outcome, result, protocol, [&](const Grid::Column& /*column*/, std::string cell) {
+  columns(outcome, result, protocol, shown, [&](const Grid::Column& /*column*/, std::string cell) {
     row.cells.push_back(std::move(cell));
   });
   return row;
@@ -86,18 +90,20 @@ Grid::Row row_of(const Result& result, const CaseResult& outcome, Protocol proto
 
 }  // namespace
 
-Grid case_table(const CaseResult& outcome, Protocol protocol) {
+Grid case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
   Grid grid;
-  columns(outcome, {}, protocol, [&](const Grid::Column& column, const std::string& /*cell*/) {
-    grid.columns.push_back(column);
-  });
+  columns(outcome, {}, protocol, shown,
+          [&](const Grid::Column& column, const std::string& /*cell*/) {
+            grid.columns.push_back(column);
+          });
   std::vector<const Result*> ranked;
   ranked.reserve(outcome.results.size());
   for (const Result& result : outcome.results) ranked.push_back(&result);
   std::ranges::stable_sort(ranked, {}, [](const Result* result) {
     return std::pair(result->status != Status::ok, result->ratio.value.value_or(HUGE_VAL));
   });
-  for (const Result* result : ranked) grid.rows.push_back(row_of(*result, outcome, protocol));
+  for (const Result* result : ranked)
+    grid.rows.push_back(row_of(*result, outcome, protocol, shown));
   return grid;
 }
 

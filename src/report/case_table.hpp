@@ -5,8 +5,11 @@
 
 namespace mlrace {
 
+/// `trade_off` has only speed, memory and error.
+enum class Columns { all, trade_off };
+
 /// A case's results, the fastest first, with the columns that its task and precision call for.
-Grid case_table(const CaseResult& outcome, Protocol protocol);
+Grid case_table(const CaseResult& outcome, Protocol protocol, Columns shown = Columns::all);
 
 /// Whether the table marks the result's first call as served from a cache.
 bool found_compiled_code(const Result& result);

@@ -49,6 +49,13 @@ TEST_F(RaceTest, ClearWinnerIsNamedOnOneLaunch) {
   EXPECT_EQ(outcome.results[1].load_ms, 2000);
 }
 
+TEST_F(RaceTest, NobodyLeavesBeforeTheLeastRounds) {
+  rules.min_rounds = 30;
+  const CaseResult outcome = race({steady(100), steady(200)});
+  EXPECT_EQ(outcome.verdict.kind, VerdictKind::winner);
+  EXPECT_EQ(outcome.results[1].steps, 30);
+}
+
 TEST_F(RaceTest, ColdCallsAreShownApartAndCostNoBudget) {
   rules.budget = Seconds(0.5);
   const Result result = race({{[](const Moment& moment) {

@@ -8,7 +8,10 @@ import pytest
 
 @pytest.fixture
 def mlrace(mlrace, tmp_path_factory):
-    mlrace.env["MLRACE_CACHE"] = str(tmp_path_factory.getbasetemp() / "cache")
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    mlrace.env["MLRACE_CACHE"] = str(shared / "cache")
+    mlrace.env["OMP_WAIT_POLICY"] = "passive"  # Many tests run at once.
     mlrace.env["MLRACE_UV"] = "/bin/false"  # Nothing may be installed.
     return mlrace
 

@@ -8,7 +8,7 @@ import pytest
 from checks import BRIEFLY, assert_all_match, stacks_with
 
 # The rest need older libraries than PyTorch does, so they run if a Python is named for them.
-STACKS = ["torch", "torch-script", "torch-compile"]
+STACKS = ["torch", "torch-script", "torch-compile", "libtorch", "torch-aoti"]
 STACKS += [
     stack
     for stack in stacks_with("devices", "cuda")
@@ -18,7 +18,7 @@ NO_ENERGY = (*BRIEFLY, "--budget=1.9s")
 
 
 def those_with(key, value):
-    return [stack for stack in STACKS if stack in stacks_with(key, value)]
+    return [stack for stack in STACKS if stack in stacks_with(key, value, leaving_out=())]
 
 
 def assert_on_card(case, precision):

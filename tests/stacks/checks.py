@@ -7,6 +7,8 @@ from harness import ROOT, statuses
 CATALOGUE = tomllib.loads((ROOT / "data/catalogue.toml").read_text())
 # Checks and times each stack, without the launches that a close race would ask for.
 BRIEFLY = ("--protocol=classic", "--warmup=3", "--repeats=6")
+# test_native.py has these.
+SLOW_TO_EXPORT = ("openvino", "libtorch", "torch-aoti", "libtensorflow", "llama.cpp")
 
 SMALL = {
     "hidden_size": 32,
@@ -71,8 +73,8 @@ TINY = {
 }
 
 
-def stacks_with(key, value):
-    """The built-in stacks that the catalogue gives this task, precision or API."""
+def stacks_with(key, value, leaving_out=SLOW_TO_EXPORT):
+    """The built-in stacks that the catalogue gives this task, precision, API or device."""
     usual = {
         "tasks": ["forward"],
         "precisions": ["fp32"],
@@ -82,7 +84,9 @@ def stacks_with(key, value):
     return [
         stack["name"]
         for stack in CATALOGUE["stack"]
-        if "environment" in stack and value in stack.get(key, usual)
+        if "environment" in stack
+        and value in stack.get(key, usual)
+        and stack["name"] not in leaving_out
     ]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Mlrace
+from harness import ROOT, Mlrace
 
 
 @pytest.fixture(scope="session")
@@ -48,4 +48,13 @@ def models(python_of, tmp_path_factory):
     subprocess.run(
         [python_of("torch"), Path(__file__).with_name("make_models.py"), folder], check=True
     )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def pipelines(python_of, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pipelines")
+    script = Path(__file__).with_name("make_pipelines.py")
+    env = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
+    subprocess.run([python_of("torch"), script, folder], check=True, env=env)
     return folder

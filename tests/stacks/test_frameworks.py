@@ -145,3 +145,16 @@ def test_pretrained_checkpoint_from_the_hub_agrees_everywhere(mlrace):
     stacks = [name for name in STACKS if name != "keras2"]
     case = mlrace.case("distilbert/distilbert-base-uncased", "--stack", ",".join(stacks), *BRIEFLY)
     assert_all_match(case, stacks)
+
+
+def test_results_are_placed_on_the_roofline_once_doctor_has_run(mlrace, config):
+    (ceiling,) = [one for one in mlrace.json("doctor")["ceilings"] if one["device"] == "cpu"]
+    case = mlrace.case(config("bert"), "--stack=torch", "--batch=3", "--seq=10", *BRIEFLY)
+    tokens, width, inner = 30, 32, 64
+    flops = 2 * tokens * (4 * width * width + 2 * width * inner + 2 * 10 * width)
+    assert case["work"]["flops"] == flops
+    result = case["results"]["torch"]
+    assert result["flop_per_s"] == pytest.approx(flops / result["latency_ms"]["median"] * 1000)
+    peak = ceiling["flop_per_s"] * min(1, case["threads"] / ceiling["cores"])
+    assert result["roofline_share"] == pytest.approx(result["flop_per_s"] / peak)
+    assert "of roofline" in mlrace("show", "last").stdout

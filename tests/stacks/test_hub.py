@@ -32,7 +32,7 @@ class Hub(BaseHTTPRequestHandler):
             )
         elif "acme/gated" in path:
             self.reply(401, b"", {"X-Error-Code": "GatedRepo"})
-        elif data := files.get(path.rpartition("/")[2]):
+        elif data := files.get(path.partition("/resolve/")[2].partition("/")[2]):
             self.reply(
                 200, data, {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha256(data).hexdigest()}
             )
@@ -86,6 +86,16 @@ def test_random_weights_download_only_the_config(mlrace, hub):
     assert {path.rpartition("/")[2] for path in hub.requests if "/resolve/" in path} == {
         "config.json"
     }
+
+
+def test_diffusers_pipeline_is_fetched_without_the_parts_that_do_not_run(mlrace, hub, pipelines):
+    folder = pipelines / "sd"
+    paths = [path for path in folder.rglob("*") if path.is_file()]
+    hub.files = {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+    hub.files["text_encoder/model.safetensors"] = b"unused"
+    case = mlrace.case("acme/painter", "--image-size=16", *BRIEFLY)
+    assert case["results"]["torch"]["agreement"]["state"] == "match"
+    assert not any("text_encoder" in path for path in hub.requests)
 
 
 def test_local_folder_asks_the_hub_nothing(mlrace, hub, models):

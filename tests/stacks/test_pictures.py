@@ -1,24 +1,11 @@
 """Segment Anything and the diffusion models."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 
 from checks import assert_all_match, run
-from harness import ROOT, by_name, statuses
+from harness import by_name, statuses
 
 STUDY = ["torch", "torch-compile", "keras2", "keras-tf", "keras-jax", "keras-torch"]
-
-
-@pytest.fixture(scope="session")
-def pipelines(python_of, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pipelines")
-    script = Path(__file__).with_name("make_pipelines.py")
-    env = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
-    subprocess.run([python_of("torch"), script, folder], check=True, env=env)
-    return folder
 
 
 @pytest.mark.parametrize("model_type", ["sam", "diffusion"])

@@ -1,8 +1,7 @@
 #include "onnxruntime/api.hpp"
 
-#include <dlfcn.h>
-
 #include "core/error.hpp"
+#include "core/shared_library.hpp"
 #include "core/text.hpp"
 
 namespace mlrace::ort {
@@ -23,10 +22,7 @@ struct ApiBase {
 }  // namespace
 
 Api::Api(const Path& library) {
-  void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* symbol = handle == nullptr ? nullptr : dlsym(handle, "OrtGetApiBase");
-  if (symbol == nullptr) throw Failure(Status::setup_failed, "{}", dlerror());
-  const ApiBase* base = reinterpret_cast<const ApiBase* (*)()>(symbol)();
+  const ApiBase* base = SharedLibrary(library).function<const ApiBase*()>("OrtGetApiBase")();
   version_ = base->version();
   table_ = static_cast<const Entry*>(base->table(kTableVersion));
   if (table_ == nullptr)

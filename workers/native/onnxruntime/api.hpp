@@ -21,9 +21,9 @@ struct Outcome;
 struct Session;
 struct SessionOptions;
 struct TensorShape;
+struct TypeInfo;
 struct Value;
 
-enum class ElementType { undefined = 0, float32 = 1, int64 = 7 };
 constexpr int kLogErrorsOnly = 3;
 constexpr int kArenaAllocator = 1;
 constexpr int kDefaultMemory = 0;
@@ -51,13 +51,16 @@ constexpr Function<SessionOptions**> kCreateSessionOptions{10};
 constexpr Function<SessionOptions*, int> kSetSessionGraphOptimizationLevel{23};
 constexpr Function<SessionOptions*, int> kSetIntraOpNumThreads{24};
 constexpr Function<const Session*, std::size_t*> kSessionGetInputCount{30};
+constexpr Function<const Session*, std::size_t*> kSessionGetOutputCount{31};
+constexpr Function<const Session*, std::size_t, TypeInfo**> kSessionGetInputTypeInfo{33};
 constexpr Function<const Session*, std::size_t, Allocator*, char**> kSessionGetInputName{36};
 constexpr Function<const Session*, std::size_t, Allocator*, char**> kSessionGetOutputName{37};
-constexpr Function<const MemoryInfo*, void*, std::size_t, const std::int64_t*, std::size_t,
-                   ElementType, Value**>
+constexpr Function<const MemoryInfo*, void*, std::size_t, const std::int64_t*, std::size_t, int,
+                   Value**>
     kCreateTensorWithDataAsOrtValue{49};
 constexpr Function<Value*, void**> kGetTensorMutableData{51};
-constexpr Function<const TensorShape*, ElementType*> kGetTensorElementType{60};
+constexpr Function<const TypeInfo*, const TensorShape**> kCastTypeInfoToTensorInfo{55};
+constexpr Function<const TensorShape*, int*> kGetTensorElementType{60};
 constexpr Function<const TensorShape*, std::size_t*> kGetDimensionsCount{61};
 constexpr Function<const TensorShape*, std::int64_t*, std::size_t> kGetDimensions{62};
 constexpr Function<const TensorShape*, std::size_t*> kGetTensorShapeElementCount{64};
@@ -71,6 +74,7 @@ constexpr Releaser<Environment> kReleaseEnv{92};
 constexpr Releaser<MemoryInfo> kReleaseMemoryInfo{94};
 constexpr Releaser<Session> kReleaseSession{95};
 constexpr Releaser<Value> kReleaseValue{96};
+constexpr Releaser<TypeInfo> kReleaseTypeInfo{98};
 constexpr Releaser<TensorShape> kReleaseTensorTypeAndShapeInfo{99};
 constexpr Releaser<SessionOptions> kReleaseSessionOptions{100};
 
@@ -102,7 +106,12 @@ class Api {
   template <typename Object, typename... Parameters, typename... Arguments>
   [[nodiscard]] Owned<Object> make(Function<Parameters...> function, Releaser<Object> releaser,
                                    Arguments... arguments) const {
-    return {get<Object*>(function, arguments...), entry<void(Object*)>(releaser.position)};
+    return own(get<Object*>(function, arguments...), releaser);
+  }
+
+  template <typename Object>
+  [[nodiscard]] Owned<Object> own(Object* object, Releaser<Object> releaser) const {
+    return {object, entry<void(Object*)>(releaser.position)};
   }
 
  private:

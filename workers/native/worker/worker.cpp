@@ -1,5 +1,6 @@
 #include "worker/worker.hpp"
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <iostream>
@@ -64,6 +65,18 @@ std::string_view kind_of(Status status) {
   return "error";
 }
 
+std::vector<Input> read_inputs(const Json& path) {
+  std::vector<Input> inputs;
+  if (path.is_null()) return inputs;
+  TensorFile file(path.get<std::string>());
+  for (const auto& [name, tensor] : file.tensors()) {
+    inputs.push_back({name, tensor.dtype, tensor.shape, file.bytes(tensor)});
+  }
+  std::ranges::sort(inputs, {},
+                    [&](const Input& input) { return file.tensors().at(input.name).offset; });
+  return inputs;
+}
+
 class Server {
  public:
   explicit Server(const Loader& load) : load_(load) {}
@@ -75,10 +88,19 @@ class Server {
       return reply;
     } catch (const Failure& failure) {
       return refusal(kind_of(failure.status()), failure.what());
+    } catch (const Unsupported& error) {
+      return refusal("unsupported", error.what());
     } catch (const std::bad_alloc&) {
       return refusal("out_of_memory", "an allocation failed");
     } catch (const std::exception& error) {
-      return refusal("error", error.what());
+      // PyTorch and OpenVINO report a failed allocation as a plain error.
+      const std::string text = lowercase(error.what());
+      const auto is_in_text = [&](const char* sign) {
+        return text.find(sign) != std::string::npos;
+      };
+      const auto signs = {"out of memory", "allocate memory", "failed to allocate", "bad_alloc"};
+      return refusal(std::ranges::any_of(signs, is_in_text) ? "out_of_memory" : "error",
+                     join(split(error.what(), '\n'), " "));
     }
   }
 
@@ -87,7 +109,7 @@ class Server {
     const std::string op = request.at("op");
     if (op == "load") return load(request);
     if (!runtime_) throw Error("no model is loaded; send 'load' first");
-    if (op == "prepare") return prepare(request.at("inputs").get<std::string>());
+    if (op == "prepare") return prepare(request);
     if (op == "step") return step(request.at("calls"));
     if (op == "outputs") return outputs(request.at("path").get<std::string>());
     if (op == "seal") return {{"effective", settings_to_json(runtime_->effective())}};
@@ -99,35 +121,47 @@ class Server {
 
   Json load(const Json& request) {
     const auto path = [&](const char* key) {
-      return request.at(key).get<std::optional<std::string>>().value_or("");
+      return request.value(key, Json()).get<std::optional<std::string>>().value_or("");
     };
     runtime_ = load_({path("runtime"), path("artifact"), request.at("threads"),
-                      request.at("options").get<StringMap>(), request.value("precision", "fp32")});
+                      request.at("options").get<StringMap>(), request.value("precision", "fp32"),
+                      request.value("mode", ""), request.value("task", "forward"),
+                      request.value("device", "cpu"), path("model_dir"),
+                      request.value("seed", std::uint64_t{0})});
     malloc_trim(0);
     return {{"versions", runtime_->versions()}};
   }
 
-  Json prepare(const Path& path) {
-    TensorFile file(path);
-    std::vector<Input> inputs;
-    for (const auto& [name, tensor] : file.tensors()) {
-      inputs.push_back({name, tensor.dtype, tensor.shape, file.bytes(tensor)});
-    }
-    return {{"shapes", runtime_->prepare(std::move(inputs))}};
+  Json prepare(const Json& request) {
+    const auto number = [&](const char* key) {
+      return request.value(key, Json()).get<std::optional<int>>();
+    };
+    new_tokens_ = number("new_tokens");
+    runtime_->begin_case(
+        {.batch = number("batch").value_or(1), .seq = number("seq"), .new_tokens = new_tokens_});
+    return {{"shapes", runtime_->prepare(read_inputs(request.at("inputs")))}};
   }
 
   Json step(std::size_t calls) {
     std::vector<std::int64_t> wall(calls);
     std::vector<std::int64_t> cpu(calls);
+    std::vector<std::int64_t> first_token;
     for (std::size_t call = 0; call < calls; ++call) {
+      if (new_tokens_ > 1) {  // Beforehand, so that the outputs are those of the whole.
+        const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
+        runtime_->generate(1);
+        first_token.push_back(nanoseconds_on(CLOCK_MONOTONIC) - start);
+      }
       runtime_->drop_outputs();
       const std::int64_t cpu_start = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
       const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
-      runtime_->step();
+      new_tokens_ ? runtime_->generate(*new_tokens_) : runtime_->step();
       wall[call] = nanoseconds_on(CLOCK_MONOTONIC) - start;
       cpu[call] = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
     }
-    return {{"wall_ns", wall}, {"cpu_ns", cpu}};
+    Json reply{{"wall_ns", wall}, {"cpu_ns", cpu}};
+    if (!first_token.empty()) reply["first_token_ns"] = first_token;
+    return reply;
   }
 
   Json outputs(const Path& path) {
@@ -138,6 +172,7 @@ class Server {
 
   const Loader& load_;
   std::unique_ptr<Runtime> runtime_;
+  std::optional<int> new_tokens_;
 };
 
 }  // namespace

@@ -15,7 +15,10 @@ _PLAIN_TOOLS = {
     "probe": "probe",
     "hub_files": "hub",
     "hub_download": "hub",
+    "inspect": "graphs",
     "quantize": "onnx_quantize",
+    "to_openvino": "openvino_export",
+    "to_saved_model": "tensorflow_export",
 }
 _TORCH_TOOLS = {
     "describe": "describe",
@@ -24,6 +27,9 @@ _TORCH_TOOLS = {
     "convert": "weights",
     "tokenize": "texts",
     "export": "onnx_export",
+    "to_torchscript": "torch_export",
+    "to_aoti": "torch_export",
+    "to_gguf": "gguf_export",
 }
 
 

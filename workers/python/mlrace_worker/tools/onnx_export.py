@@ -1,50 +1,50 @@
-"""Exports the backbone as an ONNX graph with dynamic batch and sequence."""
+"""Exports the model as an ONNX graph with dynamic batch and sequence."""
 
 from __future__ import annotations
 
-import traceback
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
 
-from .. import tensors, torch_model
 from ..adapters import MODEL_OUTPUT
-from ..errors import UnsupportedError, classify, summarize
+from ..errors import UnsupportedError
+from . import onnx_attention, onnx_decoder
+from .exporting import first_that_works, free_axes, load_backbone
 
 
 def export(request: dict[str, Any]) -> dict[str, Any]:
     if request["format"] != "onnx":
         raise UnsupportedError(f"cannot export to {request['format']}, only to onnx")
-    model = torch_model.from_checkpoint(
-        request["model_dir"], bool(request.get("trust_remote_code")), torch.float32, "eager"
-    )
-    inputs = torch_model.accepted_inputs(model, tensors.read(request["inputs"]))
-    backbone = torch_model.Backbone(model, list(inputs))
     path = Path(request["output"], "model.onnx")
     path.parent.mkdir(parents=True, exist_ok=True)
+    settings = request.get("settings", {})
+    is_fused = settings.get("attention") == "fused"
+    if settings.get("task") == "generate":
+        if is_fused:
+            raise UnsupportedError("only the graph of --task forward has fused attention")
+        return first_that_works("ONNX", [onnx_decoder.exporter(request, path)])
+    if is_fused:
+        return first_that_works("ONNX", [lambda: _export_fused(request, path)])
 
-    failures = []
-    for exporter in _EXPORTERS:
-        try:
-            with torch.no_grad():
-                exporter(backbone, inputs, path)
-        except Exception as error:
-            if classify(error) != "error":
-                raise
-            traceback.print_exc()
-            failures.append(error)
-        else:
-            return {}
-    cause = failures[0].__cause__ or failures[0]
-    raise UnsupportedError(f"cannot export {model.config.model_type} to ONNX: {summarize(cause)}")
-
-
-def _dynamic_axes(tensor: Any) -> dict[int, str]:
-    """Images, spectrograms and points have the size of their config."""
-    return (
-        {0: "batch"} if tensor.is_floating_point() or tensor.ndim != 2 else {0: "batch", 1: "seq"}
+    # ONNX Runtime fuses the tracer's graphs best. Both trace eager attention: opset 23's fused
+    # operators are no faster on the CPU, and its RotaryEmbedding fails on Llama at batch 2.
+    backbone, inputs = load_backbone(request, "eager")
+    return first_that_works(
+        "ONNX",
+        [
+            lambda: _export_with_tracer(backbone, inputs, path),
+            lambda: _export_with_dynamo(backbone, inputs, path),
+        ],
     )
+
+
+def _export_fused(request: dict[str, Any], path: Path) -> None:
+    _export_with_tracer(*load_backbone(request, onnx_attention.register()), path)
+    nodes = onnx.load(path, load_external_data=False).graph.node
+    if not any(node.op_type == onnx_attention.OPERATOR for node in nodes):
+        raise UnsupportedError("it has no attention that can be fused")
 
 
 def _export_with_dynamo(backbone: Any, inputs: dict[str, Any], path: Path) -> None:
@@ -56,12 +56,12 @@ def _export_with_dynamo(backbone: Any, inputs: dict[str, Any], path: Path) -> No
         verbose=False,
         input_names=list(inputs),
         output_names=[MODEL_OUTPUT],
-        dynamic_shapes=(tuple(map(_dynamic_axes, inputs.values())),),
+        dynamic_shapes=(tuple(map(free_axes, inputs.values())),),
     )
 
 
 def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> None:
-    axes = {name: _dynamic_axes(tensor) for name, tensor in inputs.items()}
+    axes = {name: free_axes(tensor) for name, tensor in inputs.items()}
     torch.onnx.export(
         backbone,
         tuple(inputs.values()),
@@ -72,8 +72,3 @@ def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> No
         output_names=[MODEL_OUTPUT],
         dynamic_axes={**axes, MODEL_OUTPUT: max(axes.values(), key=len)},
     )
-
-
-# ONNX Runtime fuses the tracer's graphs best. Both trace eager attention: opset 23's fused
-# operators are no faster on the CPU, and its RotaryEmbedding fails on Llama at batch 2.
-_EXPORTERS = (_export_with_tracer, _export_with_dynamo)

@@ -7,19 +7,47 @@ from typing import Any
 import onnx
 from onnxruntime.quantization import quantize_dynamic
 
+from .. import tensors
 from ..errors import UnsupportedError
+from .onnx_smooth import Smoother
+
+_BLOCK = 128
 
 
 def quantize(request: dict[str, Any]) -> dict[str, Any]:
+    settings, graph = request.get("settings", {}), request["graph"]
+    method = settings.get("int8", "plain")
+    if method == "smoothed":
+        if settings["task"] != "forward":
+            raise UnsupportedError("only the graph of --task forward can be smoothed")
+        example = {name: one.to_numpy() for name, one in tensors.read(request["inputs"]).items()}
+        graph = Smoother(graph).smoothed(example)
+    (_quantize_blocks if method == "blocks" else _quantize_tensors)(graph, request["output"])
+    nodes = onnx.load(request["output"], load_external_data=False).graph.node
+    if not any(node.op_type in ("MatMulInteger", "MatMulNBits") for node in nodes):
+        raise UnsupportedError("the graph has no matrix products to quantize")
+    return {}
+
+
+def _quantize_tensors(graph: Any, output: str) -> None:
     quantize_dynamic(
-        request["graph"],
-        request["output"],
+        graph,
+        output,
         op_types_to_quantize=["MatMul", "Gemm"],
         per_channel=True,
         reduce_range=True,  # As PyTorch does: without VNNI, full-range products saturate.
         use_external_data_format=True,
+        # Shape inference stops at a fused operator.
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )
-    nodes = onnx.load(request["output"], load_external_data=False).graph.node
-    if not any(node.op_type == "MatMulInteger" for node in nodes):
-        raise UnsupportedError("the graph has no matrix products to quantize")
-    return {}
+
+
+def _quantize_blocks(graph: str, output: str) -> None:
+    """Each block of weights and of activations gets its own scale: slower, but more exact."""
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+    quantizer = MatMulNBitsQuantizer(
+        onnx.load(graph), bits=8, block_size=_BLOCK, is_symmetric=True, accuracy_level=4
+    )
+    quantizer.process()
+    onnx.save(quantizer.model.model, output, save_as_external_data=True, location="weights.data")

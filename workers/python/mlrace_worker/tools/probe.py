@@ -7,10 +7,10 @@ from typing import Any
 
 
 def probe(request: dict[str, Any]) -> dict[str, Any]:
-    return {"modules": {name: _locate(name) for name in request["modules"]}}
+    return {"modules": {name: locate(name) for name in request["modules"]}}
 
 
-def _locate(name: str) -> str | None:
+def locate(name: str) -> str | None:
     try:
         spec = importlib.util.find_spec(name)
     except (ImportError, ValueError):

@@ -42,10 +42,10 @@ class TensorFlowAdapter(ModelAdapter):
         return step
 
     def forward(self, case: Case) -> Step:
-        inputs = self._place(case.arrays())
+        inputs = self.place(case.arrays())
         if self.settings.api == "low":
-            return Step(self._bind(self._call_model, inputs), shapes_of(inputs))
-        model = self._as_keras_model(self._call_model)
+            return Step(self._bind(self.call_model, inputs), shapes_of(inputs))
+        model = self._as_keras_model(self.call_model)
         return Step(
             functools.partial(model.predict, inputs, case.batch, verbose=0), shapes_of(inputs)
         )
@@ -55,14 +55,14 @@ class TensorFlowAdapter(ModelAdapter):
         import tf_keras
 
         own, targets, head_arrays = training.split(case.arrays())
-        inputs = self._place(own)
+        inputs = self.place(own)
         head = [tf.Variable(array) for array in head_arrays]
         weights = [*self._model.trainable_variables, *head]
         self._training = {"trainable_parameters": sum(math.prod(w.shape) for w in weights)}
         optimizer = training.keras_optimizer(tf_keras, self.settings)
 
         def logits(inputs: dict[str, Any]) -> Any:
-            outputs = tf.cast(self._call_model(inputs), tf.float32)
+            outputs = tf.cast(self.call_model(inputs), tf.float32)
             return training.pool(outputs, tf.reduce_mean) @ head[0] + head[1] if head else outputs
 
         def update(inputs: dict[str, Any], labels: Any, label_weights: Any) -> Any:
@@ -99,13 +99,13 @@ class TensorFlowAdapter(ModelAdapter):
         model = self._model
         if self.settings.mode != "eager" and not model.supports_xla_generation:
             raise UnsupportedError(f"{model.config.model_type} generates only in tf-eager")
-        inputs = self._place(case.arrays())
+        inputs = self.place(case.arrays())
         model.generation_config = generation.greedy(self.settings, 1)
 
-        prompt = self._place(generation.prompt_inputs(case, self.settings))
+        prompt = self.place(generation.prompt_inputs(case, self.settings))
 
         def first_token(prompt: dict[str, Any]) -> Any:
-            return tf.argmax(self._call_model(prompt)[:, -1:], axis=-1)
+            return tf.argmax(self.call_model(prompt)[:, -1:], axis=-1)
 
         def bind(new_tokens: int) -> Callable[[], Any]:
             if new_tokens == 1 and self.settings.mode != "eager":
@@ -119,7 +119,7 @@ class TensorFlowAdapter(ModelAdapter):
             return self._bind(call, inputs)
 
         def judge_by(_tokens: Any) -> dict[str, Any]:
-            return {"logits": self._call_model(prompt)[:, -1]}
+            return {"logits": self.call_model(prompt)[:, -1]}
 
         return generation.step(case, bind, judge_by)
 
@@ -136,15 +136,19 @@ class TensorFlowAdapter(ModelAdapter):
     def release(self) -> None:
         self._functions.clear()
 
-    def _place(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
+    @property
+    def weights(self) -> Any:
+        return self._model.weights
+
+    def place(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
         import tensorflow as tf
 
-        def place(array: Any) -> Any:
+        def cast(array: Any) -> Any:
             return tf.cast(array, self._model.compute_dtype if array.dtype.kind == "f" else "int32")
 
-        return {name: place(arrays[name]) for name in library.accepted(self._model.call, arrays)}
+        return {name: cast(arrays[name]) for name in library.accepted(self._model.call, arrays)}
 
-    def _call_model(self, inputs: dict[str, Any]) -> Any:
+    def call_model(self, inputs: dict[str, Any]) -> Any:
         outputs = self._model(**inputs, **self._switches)
         return outputs["pred_masks"] if self.settings.family == "segmenter" else outputs[0]
 

@@ -1,0 +1,98 @@
+#include "mlrace/bundle.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "onnxruntime/runtime.hpp"
+#include "openvino/runtime.hpp"
+#include "protocol/manifest.hpp"
+
+namespace mlrace {
+namespace {
+
+template <typename Action>
+auto or_bundle_error(Action action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    throw BundleError(error.what());
+  }
+}
+
+std::unique_ptr<worker::Runtime> load_runtime(const Manifest& manifest, const Path& folder) {
+  const worker::LoadRequest request{folder / manifest.runtime, folder / manifest.graph,
+                                    manifest.threads, manifest.options, manifest.precision};
+  if (manifest.stack == "onnxruntime") return ort::load_forward(request);
+  if (manifest.stack == "openvino") return openvino::load(request);
+  throw Error("{} needs {}, which this release cannot load", folder.string(), manifest.stack);
+}
+
+worker::Input copy_of(const Bundle::Input& input, const Bundle::Port& port) {
+  const auto bytes = std::visit([](auto values) { return std::as_bytes(values); }, input.values);
+  const bool has_integers = input.values.index() == 0;
+  if (has_integers != port.takes_integers) {
+    throw Error("{} takes {}", port.name, port.takes_integers ? "integers" : "floats");
+  }
+  double expected = has_integers ? sizeof(std::int64_t) : sizeof(float);
+  for (const std::int64_t extent : input.shape)
+    expected *= static_cast<double>(std::max<std::int64_t>(extent, 0));
+  if (input.shape.size() != port.shape.size() || bytes.empty() ||
+      expected != static_cast<double>(bytes.size())) {
+    throw Error("{} needs a shape like {}, and as many values as that holds", port.name,
+                format_shape(port.shape));
+  }
+  const auto* data = reinterpret_cast<const char*>(bytes.data());
+  return {port.name, has_integers ? "I64" : "F32", input.shape, {data, data + bytes.size()}};
+}
+
+}  // namespace
+
+struct Bundle::State {
+  Path folder;
+  Manifest manifest;
+  std::vector<Port> ports;
+  std::unique_ptr<worker::Runtime> runtime;
+};
+
+Bundle::Bundle(const std::filesystem::path& folder) : state_(std::make_unique<State>()) {
+  or_bundle_error([&] {
+    state_->folder = std::filesystem::absolute(folder);
+    state_->manifest = open_bundle(state_->folder);
+    for (const auto& [name, dtype, shape] : state_->manifest.inputs) {
+      state_->ports.push_back({name, dtype == "I64", shape});
+    }
+    state_->runtime = load_runtime(state_->manifest, state_->folder);
+  });
+}
+
+Bundle::Bundle(Bundle&& other) noexcept = default;
+Bundle& Bundle::operator=(Bundle&& other) noexcept = default;
+Bundle::~Bundle() = default;
+
+const std::vector<Bundle::Port>& Bundle::inputs() const { return state_->ports; }
+
+std::filesystem::path Bundle::tokenizer() const {
+  const auto& tokenizer = state_->manifest.tokenizer;
+  return tokenizer ? state_->folder / *tokenizer : Path();
+}
+
+double Bundle::measured_ms() const { return state_->manifest.latency_ms; }
+
+Bundle::Output Bundle::run(const std::map<std::string, Input>& inputs) {
+  return or_bundle_error([&] {
+    std::vector<worker::Input> copies;
+    for (const Port& port : state_->ports) {
+      if (!inputs.contains(port.name)) throw Error("the input {} is missing", port.name);
+      copies.push_back(copy_of(inputs.at(port.name), port));
+    }
+    worker::Runtime& runtime = *state_->runtime;
+    runtime.prepare(std::move(copies));
+    runtime.step();
+    const TensorView output = runtime.outputs().at(0);
+    return Output{
+        output.shape,
+        {reinterpret_cast<const float*>(output.data.data()), output.data.size() / sizeof(float)}};
+  });
+}
+
+}  // namespace mlrace

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "core/files.hpp"
+
+namespace mlrace {
+
+/// "onnx", "openvino", "torchscript", "pt2", "gguf" or "saved_model", if `path` is named like one.
+std::optional<std::string> graph_format(const Path& path);
+
+}  // namespace mlrace

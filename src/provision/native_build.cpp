@@ -1,0 +1,77 @@
+#include "provision/native_build.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "process/child.hpp"
+
+namespace mlrace {
+namespace {
+
+Strings compile_flags(const NativeWorker& native, const Path& runtime, const Paths& paths) {
+  Strings flags{"-std=c++20", "-O2", "-I" + (paths.prefix / "include/mlrace").string()};
+  for (const std::string& folder : native.includes)
+    flags.push_back("-isystem" + (runtime / folder).string());
+  return flags;
+}
+
+Strings link_flags(const NativeWorker& native, const Path& runtime, const Paths& paths) {
+  Strings flags;
+  for (const Path& folder : {paths.prefix / "lib", (runtime / native.library).parent_path()}) {
+    // Not -Wl, which would split a path at its commas.
+    flags.insert(flags.end(), {"-L" + folder.string(), "-Xlinker", "-rpath", "-Xlinker", folder});
+  }
+  flags.emplace_back("-lmlrace_worker");
+  for (const std::string& library : native.links) flags.push_back("-l" + library);
+  return flags;
+}
+
+std::string first_error(const std::string& output) {
+  const Strings lines = split(output, '\n');
+  const auto found = std::ranges::find_if(lines, [](const std::string& line) {
+    return line.find("error") != std::string::npos || line.find("undefined") != std::string::npos;
+  });
+  return found == lines.end() ? "the compiler gave no reason" : shorten(*found, 300);
+}
+
+}  // namespace
+
+Path require_compiler(const std::string& purpose) {
+  if (const auto compiler = find_compiler()) return *compiler;
+  throw Failure(Status::setup_failed,
+                "{} needs a C++ compiler, and there is none; install g++, or set CXX", purpose);
+}
+
+Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& runtime,
+                   const std::string& identity, const Workshop& workshop) {
+  const Paths& paths = workshop.paths;
+  if (!native.executable.empty()) return paths.libexec / native.executable;
+  constexpr std::string_view kProgram = "worker";
+  const Path source = paths.data / "on_demand" / native.source;
+  const auto build = [&](const Path& folder) {
+    Strings arguments = compile_flags(native, runtime, paths);
+    write_file(folder / "compile_flags.txt", join(arguments, "\n"));  // For clangd and clang-tidy.
+    arguments.insert(arguments.begin(), require_compiler(stack.name));
+    arguments.insert(arguments.end(), {source, "-o", folder / kProgram});
+    std::ranges::copy(link_flags(native, runtime, paths), std::back_inserter(arguments));
+    Progress& progress = workshop.progress;
+    progress.stage("Compiling the worker of " + stack.name);
+    Child compiler({arguments});
+    const Watch watch{.on_tick = [&] { progress.tick(); },
+                      .on_output = [&](std::string_view text) { progress.child_output(text); }};
+    if (!compiler.wait(watch).succeeded()) {
+      throw Failure(Status::setup_failed,
+                    "cannot compile the worker of {}: {}; --verbose shows all", stack.name,
+                    first_error(compiler.output_tail()));
+    }
+  };
+  const Cache::Key key{
+      CacheKind::compiled,
+      "worker from " + native.source,
+      {identity, runtime, paths.prefix, read_text_file(source),
+       read_text_file(paths.prefix / "include/mlrace/worker/worker.hpp"), MLRACE_VERSION},
+      std::string(kProgram)};
+  return workshop.cache.obtain(key, build) / kProgram;
+}
+
+}  // namespace mlrace

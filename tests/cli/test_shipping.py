@@ -1,0 +1,74 @@
+"""The installed package, doctor, and what tune refuses before it installs anything."""
+
+import json
+import subprocess
+
+import pytest
+
+from harness import ROOT, statuses
+
+
+def test_installed_package_builds_a_contender_and_refuses_what_is_no_bundle(mlrace, examples):
+    stacks = f"--stack=cpp={examples}/my_worker,python={ROOT}/examples/my_worker.py"
+    case = mlrace.case(stacks, "--batch=4", "--seq=100", "--budget=0.3s")
+    assert statuses(case) == {"cpp": "ok", "python": "ok"}
+    assert [result["stack"] for result in case["results"].values()] == ["program", "script"]
+    assert case["results"]["python"]["agreement"] | {"limit": 0} == {
+        "state": "match",
+        "error": 0,
+        "limit": 0,
+        "note": None,
+    }
+
+    def refusal(manifest):
+        if manifest is not None:
+            (mlrace.folder / "bundle.json").write_text(manifest)
+        done = subprocess.run(
+            [examples / "run_bundle", mlrace.folder], capture_output=True, text=True
+        )
+        assert done.returncode == 1
+        return done.stderr
+
+    assert "is no bundle, as it has no bundle.json" in refusal(None)
+    for malformed in ("", '{"format": 1, "sta', "[]", '{"format": 1}'):
+        assert "is damaged: bundle.json is malformed" in refusal(malformed)
+    assert "has format 2, and this release reads up to 1" in refusal('{"format": 2}')
+
+
+def test_program_that_is_no_worker_costs_only_its_row(mlrace):
+    case = mlrace.case("--stack=true=/bin/true", mlrace.sleeper("a", 1), "--budget=0.1s", status=1)
+    assert statuses(case) == {"true": "crashed", "a": "ok"}
+    (mlrace.folder / "plain").touch()
+    assert "that it is executable" in mlrace.refusal("run", "--stack=a=./plain")
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([], "add --output DIR"),
+        (["--output=out", "--batch=1,2"], "give one --batch and one --seq"),
+        (["--output=out", "--max-error=10"], "a fraction such as 0.05, or 5%"),
+        (["--output=out", "--stack=jax"], "choose from onnxruntime and openvino"),
+        (["--output=mine"], "holds notes.txt, which is no part of a bundle"),
+        (["--output=mine/notes.txt"], "is a file"),
+        (["--output=/proc/out"], "cannot write"),
+    ],
+)
+def test_tune_refuses_at_once_and_touches_nothing(mlrace, args, message):
+    (mlrace.folder / "mine").mkdir()
+    (mlrace.folder / "mine/notes.txt").write_text("keep")
+    assert message in mlrace.refusal("tune", "tiny-bert", *args)
+    assert (mlrace.folder / "mine/notes.txt").read_text() == "keep"
+    assert not (mlrace.folder / "out").exists()
+
+
+def test_doctor_names_hazards_and_keeps_the_ceilings(mlrace, gpu):
+    (gpu / "held/1").write_text("300")
+    mlrace.env["OMP_WAIT_POLICY"] = "active"
+    report = mlrace.json("doctor")
+    hazards = " ".join(hazard["what"] for hazard in report["hazards"])
+    assert "OMP_WAIT_POLICY is set" in hazards
+    assert "other programs hold 300 MiB of cuda:1" in hazards
+    (ceiling,) = report["ceilings"]  # A card that is in use is left alone.
+    assert ceiling["flop_per_s"] > 0 < ceiling["bytes_per_s"]
+    assert json.loads((mlrace.home / "ceilings.json").read_text()) == [ceiling]

@@ -1,0 +1,139 @@
+// Runs a TorchScript archive or an AOTInductor package. LibTorch has no stable interface, so this
+// is compiled on first use, against the very release that made the export.
+
+#include <c10/util/Logging.h>
+#include <dlfcn.h>
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/ops/eye.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/full.h>
+#include <c10/core/GradMode.h>
+#include <torch/csrc/inductor/aoti_package/model_package_loader.h>
+#include <torch/csrc/jit/serialization/import.h>
+#include <torch/version.h>
+
+#include "worker/worker.hpp"
+
+namespace mlrace::libtorch {
+namespace {
+
+using Tensors = std::vector<at::Tensor>;
+
+at::Tensor first_tensor(const c10::IValue& value) {
+  if (value.isTensor()) return value.toTensor();
+  if (value.isTuple()) return first_tensor(value.toTupleRef().elements().at(0));
+  if (value.isList()) return first_tensor(value.toList().get(0));
+  if (value.isGenericDict() && !value.toGenericDict().empty()) {
+    return first_tensor(value.toGenericDict().begin()->value());
+  }
+  throw worker::Unsupported("the model returns no tensor");
+}
+
+bool load_beside(const Path& runtime, const char* library) {
+  return dlopen((runtime.parent_path() / library).c_str(), RTLD_NOW | RTLD_GLOBAL) != nullptr;
+}
+
+// The graph's precision is its own; only TF32 is the runtime's to choose.
+void start_cuda(const worker::LoadRequest& request) {
+  if (!load_beside(request.runtime, "libtorch_cuda.so") || !at::hasCUDA()) {
+    throw worker::Unsupported("this LibTorch sees no GPU");
+  }
+  at::globalContext().setAllowTF32CuBLAS(request.precision == "tf32");
+  at::globalContext().setAllowTF32CuDNN(request.precision == "tf32");
+}
+
+// Whether a product loses a bit that fp32 has, and TF32 lacks.
+bool probe_tf32(at::Device device) {
+  constexpr std::int64_t kSize = 512;
+  const auto options = at::TensorOptions(at::kFloat).device(device);
+  const at::Tensor values = at::full({kSize, kSize}, 1 + 0x1p-13, options);
+  return !values.matmul(at::eye(kSize, options)).equal(values);
+}
+
+class LibTorch final : public worker::Runtime {
+ public:
+  explicit LibTorch(const worker::LoadRequest& request)
+      : device_(request.device), precision_(request.precision) {
+    at::set_num_threads(request.threads);
+    c10::GradMode::set_enabled(false);
+    if (device_.is_cuda()) start_cuda(request);
+    if (request.mode == "aoti") {
+      load_beside(request.runtime, "libtorch.so");  // A package names it, but not its folder.
+      auto package = std::make_shared<torch::inductor::AOTIModelPackageLoader>(request.artifact);
+      run_ = [package](const Tensors& inputs) { return package->run(inputs).at(0); };
+      return;
+    }
+    auto module = torch::jit::load(request.artifact.string(), device_);
+    if (module.hasattr("training")) module.eval();
+    run_ = [module](const Tensors& inputs) mutable {
+      return first_tensor(module.forward({inputs.begin(), inputs.end()}));
+    };
+  }
+
+  [[nodiscard]] StringMap versions() const override { return {{"torch", TORCH_VERSION}}; }
+
+  Shapes prepare(std::vector<worker::Input> inputs) override {
+    release();
+    Shapes shapes;
+    for (worker::Input& input : inputs) {
+      const at::ScalarType type = input.dtype == "I64" ? at::kLong : at::kFloat;
+      inputs_.push_back(at::from_blob(input.data.data(), input.shape, type).clone().to(device_));
+      shapes[input.name] = input.shape;
+    }
+    return shapes;
+  }
+
+  void drop_outputs() override { output_.reset(); }
+
+  void step() override {
+    output_ = run_(inputs_);
+    if (device_.is_cuda()) at::detail::getCUDAHooks().deviceSynchronize(0);
+  }
+
+  [[nodiscard]] std::vector<TensorView> outputs() const override {
+    if (!output_.defined()) return {};
+    on_host_ = output_.to(at::kCPU, at::kFloat).contiguous();
+    return {{"output",
+             "F32",
+             on_host_.sizes().vec(),
+             {static_cast<const std::byte*>(on_host_.const_data_ptr()), on_host_.nbytes()}}};
+  }
+
+  [[nodiscard]] Settings effective() const override {
+    Settings settings{{"device", output_.is_cuda() ? "cuda" : "cpu"},
+                      {"threads", at::get_num_threads()},
+                      {"precision", precision_}};
+    if (!device_.is_cuda()) return settings;
+    const bool is_tf32 = probe_tf32(device_);
+    settings["tf32"] = at::globalContext().allowTF32CuBLAS();
+    settings["tf32_probe"] = is_tf32;
+    if (precision_.ends_with("32")) settings["precision"] = is_tf32 ? "tf32" : "fp32";
+    return settings;
+  }
+
+  void release() override {
+    inputs_.clear();
+    output_.reset();
+    on_host_.reset();
+  }
+
+ private:
+  at::Device device_;
+  std::string precision_;
+  std::function<at::Tensor(const Tensors&)> run_;
+  Tensors inputs_;
+  at::Tensor output_;
+  mutable at::Tensor on_host_;
+};
+
+}  // namespace
+}  // namespace mlrace::libtorch
+
+int main() {
+  c10::SetStackTraceFetcher([] { return std::string(); });  // It would bury the message.
+  return mlrace::worker::serve([](const mlrace::worker::LoadRequest& request) {
+    return std::make_unique<mlrace::libtorch::LibTorch>(request);
+  });
+}

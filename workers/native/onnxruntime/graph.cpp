@@ -1,0 +1,117 @@
+#include "onnxruntime/graph.hpp"
+
+#include <array>
+#include <iterator>
+
+#include "worker/type_codes.hpp"
+
+namespace mlrace::ort {
+namespace {
+
+constexpr auto kTypes = std::to_array<worker::TypeCode>({{1, "F32", 4},
+                                                         {6, "I32", 4},
+                                                         {7, "I64", 8},
+                                                         {9, "BOOL", 1},
+                                                         {10, "F16", 2},
+                                                         {11, "F64", 8},
+                                                         {16, "BF16", 2}});
+
+std::int64_t count_threads() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
+}  // namespace
+
+template <typename Getter>
+std::string Graph::name_at(Getter getter, std::size_t index) const {
+  auto* allocator = api_.get<Allocator*>(kGetAllocatorWithDefaultOptions);
+  char* raw = api_.get<char*>(getter, session_.get(), index, allocator);
+  std::string name = raw;
+  api_.call(kAllocatorFree, allocator, raw);
+  return name;
+}
+
+Graph::Graph(const worker::LoadRequest& request)
+    : api_(request.runtime),
+      environment_(api_.make(kCreateEnv, kReleaseEnv, kLogErrorsOnly, "mlrace")),
+      memory_(
+          api_.make(kCreateCpuMemoryInfo, kReleaseMemoryInfo, kArenaAllocator, kDefaultMemory)) {
+  api_.call(kDisableTelemetryEvents, environment_.get());
+  open_session(request);
+  const auto inputs = api_.get<std::size_t>(kSessionGetInputCount, session_.get());
+  for (std::size_t index = 0; index < inputs; ++index) {
+    const auto type = api_.make(kSessionGetInputTypeInfo, kReleaseTypeInfo, session_.get(), index);
+    const auto* info = api_.get<const TensorShape*>(kCastTypeInfoToTensorInfo, type.get());
+    if (info == nullptr) throw worker::Unsupported("the graph has an input that is no tensor");
+    inputs_.push_back({name_at(kSessionGetInputName, index),
+                       api_.get<int>(kGetTensorElementType, info), shape_of(info)});
+  }
+  const auto outputs = api_.get<std::size_t>(kSessionGetOutputCount, session_.get());
+  for (std::size_t index = 0; index < outputs; ++index) {
+    output_names_.push_back(name_at(kSessionGetOutputName, index));
+  }
+}
+
+void Graph::open_session(const worker::LoadRequest& request) {
+  const std::map<std::string, int> levels{{"none", 0}, {"basic", 1}, {"extended", 2}, {"all", 99}};
+  const std::string optimization = request.option("optimization", "all");
+  const bool spinning = request.option("spinning", "true") == "true";
+  const auto options = api_.make(kCreateSessionOptions, kReleaseSessionOptions);
+  api_.call(kSetSessionGraphOptimizationLevel, options.get(), levels.at(optimization));
+  // Left to itself, it sizes its pool by the machine and pins it outside this process's CPUs.
+  api_.call(kSetIntraOpNumThreads, options.get(), request.threads);
+  api_.call(kAddSessionConfigEntry, options.get(), "session.intra_op.allow_spinning",
+            spinning ? "1" : "0");
+
+  // The interface cannot read the pool's size back, but its threads can be counted.
+  const std::int64_t threads_before = count_threads();
+  session_ = api_.make(kCreateSession, kReleaseSession, environment_.get(),
+                       request.artifact.c_str(), options.get());
+  settings_ = {{"threads", count_threads() - threads_before + 1},
+               {"device", "cpu"},  // No other provider is registered, so no node can be elsewhere.
+               {"precision", request.precision},  // The graph's own, checked as it is made.
+               {"optimization", optimization},
+               {"spinning", spinning}};
+}
+
+Owned<Value> Graph::wrap(worker::Input& input, const Port& port) const {
+  input.convert_to(worker::type_with(port.type, kTypes).dtype);
+  input.data.reserve(1);  // Even an empty tensor needs an address.
+  return api_.make(kCreateTensorWithDataAsOrtValue, kReleaseValue, memory_.get(), input.data.data(),
+                   input.data.size(), input.shape.data(), input.shape.size(), port.type);
+}
+
+Values Graph::run(const Values& inputs) const {
+  std::vector<const char*> names;
+  std::vector<const Value*> given;
+  for (std::size_t index = 0; index < inputs_.size(); ++index) {
+    names.push_back(inputs_[index].name.c_str());
+    given.push_back(inputs.at(index).get());
+  }
+  for (const std::string& name : output_names_) names.push_back(name.c_str());
+  std::vector<Value*> made(output_names_.size());
+  api_.call(kRun, session_.get(), nullptr, names.data(), given.data(), given.size(),
+            &names[given.size()], made.size(), made.data());
+  Values outputs;
+  outputs.reserve(made.size());
+  for (Value* value : made) outputs.push_back(api_.own(value, kReleaseValue));
+  return outputs;
+}
+
+TensorView Graph::view(const Owned<Value>& value, const std::string& name) const {
+  const auto info = api_.make(kGetTensorTypeAndShape, kReleaseTensorTypeAndShapeInfo, value.get());
+  const auto& type = worker::type_with(api_.get<int>(kGetTensorElementType, info.get()), kTypes);
+  return {name,
+          type.dtype,
+          shape_of(info.get()),
+          {static_cast<const std::byte*>(api_.get<void*>(kGetTensorMutableData, value.get())),
+           type.size * api_.get<std::size_t>(kGetTensorShapeElementCount, info.get())}};
+}
+
+Shape Graph::shape_of(const TensorShape* info) const {
+  Shape shape(api_.get<std::size_t>(kGetDimensionsCount, info));
+  api_.call(kGetDimensions, info, shape.data(), shape.size());
+  return shape;
+}
+
+}  // namespace mlrace::ort

@@ -1,0 +1,3 @@
+#include "openvino/runtime.hpp"
+
+int main() { return mlrace::worker::serve(mlrace::openvino::load); }

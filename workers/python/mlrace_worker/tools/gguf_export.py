@@ -1,0 +1,73 @@
+"""Writes a GGUF file with llama.cpp's own converter."""
+
+from __future__ import annotations
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from .. import library
+from ..errors import MissingPackageError, UnsupportedError, summarize
+
+_FILE_TYPES = {
+    "fp32": "ALL_F32",
+    "fp16": "MOSTLY_F16",
+    "bf16": "MOSTLY_BF16",
+    "int8": "MOSTLY_Q8_0",
+}
+
+
+def to_gguf(request: dict[str, Any]) -> dict[str, Any]:
+    source = Path(request["settings"]["runtime"], "source")
+    if not source.is_dir():
+        raise MissingPackageError("this llama-cpp-python has no converter; drop --python for it")
+    sys.path.insert(0, str(source))
+    import conversion
+    import gguf
+
+    config = library.load_config(request["model_dir"], request["trust_remote_code"])
+    causal = transformers.MODEL_FOR_CAUSAL_LM_MAPPING.get(type(config), None)
+    if request["family"] != "decoder" or causal is None:
+        raise UnsupportedError("llama.cpp generates only with a decoder")
+    try:
+        converter = conversion.get_model_class(causal.__name__)
+    except NotImplementedError:
+        raise UnsupportedError(f"llama.cpp has no model for {config.model_type}") from None
+
+    class WithoutTokenizer(converter):  # type: ignore[misc, valid-type]
+        """The race is on tokens, and a seeded model has no tokenizer to convert."""
+
+        model_arch = converter.model_arch
+
+        def set_vocab(self) -> None:
+            self._set_vocab_none()
+            self.gguf_writer.add_vocab_size(config.vocab_size)
+
+        @classmethod
+        def filter_tensors(cls, item: tuple[str, Any]) -> Any:
+            # GPT-2's older checkpoints hold their causal masks.
+            is_mask = item[0].endswith((".attn.bias", ".attn.masked_bias"))
+            return None if is_mask else super().filter_tensors(item)
+
+    sizes = {
+        **json.loads(config.to_json_string(use_diff=False)),
+        "architectures": [causal.__name__],
+    }
+    if config.model_type == "gpt2":
+        sizes["n_ctx"] = config.n_positions
+    file_type = gguf.LlamaFileType[_FILE_TYPES[request["settings"]["precision"]]]
+    try:
+        # It reads the config for itself, so it gets a folder in which that is complete.
+        with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
+            Path(folder, "config.json").write_text(json.dumps(sizes))
+            for weights in Path(request["model_dir"]).glob("*.safetensors*"):
+                Path(folder, weights.name).symlink_to(weights)
+            WithoutTokenizer(Path(folder), file_type, Path(request["output"])).write()
+    except (KeyError, ValueError, NotImplementedError) as error:
+        raise UnsupportedError(f"llama.cpp cannot convert it: {summarize(error)}") from error
+    return {}

@@ -1,0 +1,57 @@
+"""Exports the backbone for LibTorch, with dynamic batch and sequence."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from typing import Any
+
+import torch
+
+from .exporting import first_that_works, free_axes, load_backbone
+
+
+def to_torchscript(request: dict[str, Any]) -> dict[str, Any]:
+    # torch.jit stopped exporting these in 2.16.
+    from torch.jit._freeze import freeze
+    from torch.jit._trace import trace
+
+    backbone, inputs = load_backbone(request, None)
+
+    def export() -> None:
+        freeze(trace(backbone, tuple(inputs.values()), check_trace=False)).save(request["output"])
+
+    return first_that_works("TorchScript", [export])
+
+
+def to_aoti(request: dict[str, Any]) -> dict[str, Any]:
+    import torch._inductor
+
+    if request.get("graph"):
+        program = torch.export.load(request["graph"])
+        return first_that_works("AOTInductor", [lambda: _compile(program, request["output"])])
+
+    backbone, inputs = load_backbone(request, None)
+    shapes = [dict.fromkeys(free_axes(t), torch.export.Dim.AUTO) for t in inputs.values()]
+
+    def export() -> None:
+        arguments = tuple(inputs.values())
+        program = torch.export.export(backbone, arguments, dynamic_shapes=(tuple(shapes),))
+        _compile(program, request["output"])
+
+    return first_that_works("AOTInductor", [export])
+
+
+def _compile(program: Any, path: str) -> None:
+    # Its work files hold the weights twice over, and nothing else would remove them.
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = folder
+        # Without this, the number of threads is compiled in.
+        options = {"cpp.dynamic_threads": True, "compile_threads": 1}
+        try:
+            torch._inductor.aoti_compile_and_package(
+                program, package_path=path, inductor_configs=options
+            )
+        finally:
+            torch._inductor.utils.clear_caches()
+            del os.environ["TORCHINDUCTOR_CACHE_DIR"]
