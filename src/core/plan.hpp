@@ -100,7 +100,8 @@ struct Rules {
   int max_rounds = 1000;
   int max_launches = 8;
   std::optional<double> max_error;  ///< The user's limit for precisions below fp32.
-  int min_rounds = 0;  ///< Until then nobody leaves the race, so that even a wide gap is measured well.
+  int min_rounds =
+      0;  ///< Until then nobody leaves the race, so that even a wide gap is measured well.
 };
 
 /// Everything that a run will do, validated, and independent of the working directory.

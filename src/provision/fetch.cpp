@@ -88,7 +88,8 @@ class Repository {
 
   Source fetch() {
     if (const Bytes size = uncached(); size > 0) {
-      workshop_.progress.stage(fmt::format("Fetching {} ({} to download)", model_.name, format_bytes(size)));
+      workshop_.progress.stage(
+          fmt::format("Fetching {} ({} to download)", model_.name, format_bytes(size)));
     }
     return download(needed_);
   }

@@ -1,7 +1,6 @@
 // Runs a TorchScript archive or an AOTInductor package. LibTorch has no stable interface, so this
 // is compiled on first use, against the very release that made the export.
 
-#include <c10/util/Logging.h>
 #include <dlfcn.h>
 
 #include <ATen/Context.h>
@@ -10,6 +9,7 @@
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/full.h>
 #include <c10/core/GradMode.h>
+#include <c10/util/Logging.h>
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 #include <torch/csrc/jit/serialization/import.h>
 #include <torch/version.h>
