@@ -6,16 +6,25 @@ from pathlib import Path
 
 import commands
 import false_winners
+import makers
 import overhead
 import supervisor
 import timing
+import tuning
 import wall
 from bench import Bench
 
 BENCHMARKS = {
     module.__name__: module.measure
     for module in (commands, supervisor, timing, wall, false_winners, overhead)
-} | {"task_overhead": overhead.measure_tasks}
+} | {
+    "task_overhead": overhead.measure_tasks,
+    "openvino": makers.measure_openvino,
+    "peak": makers.measure_peak,
+    "tune_fp32": tuning.measure_fp32,
+    "tune_int8": tuning.measure_reduced,
+    "tune_choice": tuning.measure_choice,
+}
 
 
 def main() -> int:
