@@ -32,8 +32,10 @@ endfunction()
 install(EXPORT mlrace NAMESPACE mlrace:: FILE mlrace-config.cmake DESTINATION lib/cmake/mlrace)
 
 mlrace_provide(share/mlrace
-  data/catalogue.toml data/environments data/presets data/suites
+  data/catalogue.toml data/environments data/page data/presets data/suites
   workers/python workers/native/on_demand)
+configure_file("${CHART_JS}" "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" COPYONLY)
+install(FILES "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" DESTINATION share/mlrace)
 mlrace_provide(include/mlrace library/mlrace/bundle.hpp library/mlrace/worker.hpp)
 mlrace_provide(include/mlrace/worker
   workers/native/worker/greedy.hpp workers/native/worker/worker.hpp)

@@ -24,9 +24,12 @@ mlrace_library(provision mlrace_protocol)
 mlrace_library(race mlrace_protocol mlrace_stats)
 mlrace_library(store mlrace_core SQLiteCpp)
 mlrace_library(report mlrace_core mlrace_stats)
+mlrace_library(exchange mlrace_core mlrace_stats PkgConfig::re2 "${LIBCSV_LIBRARY}")
+target_include_directories(mlrace_exchange SYSTEM PRIVATE "${LIBCSV_INCLUDE_DIR}")
 
 # Front
-mlrace_library(app mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report)
+mlrace_library(app
+  mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report mlrace_exchange)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(mlrace ${cli_sources})

@@ -33,6 +33,7 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
   const Scratch scratch(workshop_.paths.scratch);
   Venue venue{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
   Race race{spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed};
+  race.cases = plan.cases.size();
   if (spec.on_gpu()) {
     venue.card = &topology_.cards.at(spec.gpu_index());
     race.card_memory = venue.card->memory().free;

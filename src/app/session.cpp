@@ -176,7 +176,11 @@ Session start_run(Plan plan, const Field& field, const Topology& topology,
 Session resume_run(const std::string& name, const Context& context) {
   Store store(context.paths.store);
   Run stored = store.load(name);
-  if (stored.finished_cases() == stored.plan.cases.size()) {
+  // Its plan would start programs that a stranger named.
+  if (stored.imported) {
+    throw InputError("run {} was imported, so it cannot be resumed; start a new run", stored.id);
+  }
+  if (stored.is_complete()) {
     context.progress.note(fmt::format("Run {} has nothing left to measure", stored.id));
     return {std::move(stored)};
   }

@@ -12,6 +12,7 @@ namespace mlrace::cli {
 constexpr int kSuccess = 0;
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
+constexpr int kRegression = 3;
 constexpr int kInterrupted = 130;
 
 struct Invocation {
@@ -44,6 +45,10 @@ struct Subcommand {
 Subcommand run_command();
 Subcommand resume_command();
 Subcommand show_command();
+Subcommand report_command();
+Subcommand compare_command();
+Subcommand import_command();
+Subcommand share_command();
 Subcommand list_command();
 Subcommand stacks_command();
 Subcommand cache_command();

@@ -50,7 +50,10 @@ Invocation collect(const CLI::App& app, const Subcommand& command, Console& cons
     reject_extra(invocation.operands.back(), command);
   }
   if (std::ssize(invocation.operands) < operand.least) {
-    throw InputError("{} needs a {}; see mlrace {} --help", command.name, operand.name,
+    throw InputError("{} needs {}; see mlrace {} --help", command.name,
+                     operand.least > 1
+                         ? count_of(static_cast<std::size_t>(operand.least), operand.name)
+                         : "a " + operand.name,
                      command.name);
   }
   for (const OptionSpec& option : command.options) {

@@ -46,7 +46,7 @@ int legacy(const Invocation& invocation) {
       context.progress.note(
           fmt::format("Wrote the times of {} to {}", runs[index].framework, files[index].string()));
     }
-    status = std::max(status, conclude(session, Output({}), invocation.console));
+    status = std::max(status, conclude(session, Output({}, context), invocation.console));
   }
   return status;
 }

@@ -11,12 +11,13 @@ int list(const Invocation& invocation) {
   for (const RunSummary& run : Store(invocation.context().paths.store).list()) {
     grid.rows.push_back({{run.id, fmt::format("{}/{}", run.finished_cases, run.planned_cases)},
                          run.finished_cases < run.planned_cases ? Tone::warning : Tone::plain,
-                         run.command});
+                         run.imported ? "imported from " + run.imported->file : run.command});
     json.push_back({{"run", run.id},
                     {"started", run.started},
                     {"command", run.command},
                     {"planned_cases", run.planned_cases},
-                    {"finished_cases", run.finished_cases}});
+                    {"finished_cases", run.finished_cases},
+                    {"imported", run.imported}});
   }
   const Block none = Paragraph{"There are no runs yet. Try: mlrace run tiny-bert"};
   print_listing(invocation.options, {json.empty() ? none : grid}, json);

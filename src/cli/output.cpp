@@ -6,21 +6,21 @@
 #include <unistd.h>
 
 #include "core/json.hpp"
+#include "report/comparison_report.hpp"
+#include "report/page.hpp"
+#include "store/store.hpp"
 
 namespace mlrace::cli {
 namespace {
 
-void print(const std::string& text) {
-  if (std::cout << text << std::flush) return;
-  if (errno == EPIPE) return;  // The reader has seen enough, as with `| head`.
-  throw Error("cannot write to standard output: {}", last_system_error());
-}
+std::string extension_of(const Path& file) { return lowercase(file.extension().string()); }
 
-Format format_for(const Path& file) {
-  const std::string extension = lowercase(file.extension().string());
+std::optional<Format> format_for(const Path& file) {
+  const std::string extension = extension_of(file);
   if (extension == ".json") return Format::json;
   if (extension == ".csv") return Format::csv;
-  return extension == ".md" ? Format::markdown : Format::table;
+  if (extension == ".md") return Format::markdown;
+  return std::nullopt;
 }
 
 bool wants_json(const Options& options) {
@@ -40,11 +40,21 @@ bool went_well(const Run& run) {
 
 }  // namespace
 
-Output::Output(const Options& options) {
-  if (const auto file = options.text("output"); file && file != "-" && file != "/dev/stdout") {
+void print(const std::string& text) {
+  if (std::cout << text << std::flush) return;
+  if (errno == EPIPE) return;  // The reader has seen enough, as with `| head`.
+  throw Error("cannot write to standard output: {}", last_system_error());
+}
+
+bool is_standard_output(const std::string& file) { return file == "-" || file == "/dev/stdout"; }
+
+Output::Output(const Options& options, const Context& context, Format otherwise)
+    : context_(context), format_(otherwise) {
+  if (const auto file = options.text("output"); file && !is_standard_output(*file)) {
     file_ = user_path(*file);
     require_writable(*file_);
-    format_ = format_for(*file_);
+    format_ = format_for(*file_).value_or(format_);
+    is_page_ = extension_of(*file_) == ".html" && !options.has("format");
   }
   constexpr auto kNames = names_of(Format{});
   if (const auto name = options.choice("format", {kNames.begin(), kNames.end()})) {
@@ -52,23 +62,44 @@ Output::Output(const Options& options) {
   }
 }
 
-void Output::deliver(const Run& run) const {
+template <typename Subject, typename Content>
+void Output::deliver(const Subject& subject, Content content, const std::string& elsewhere) const {
   const Terminal terminal = terminal_at(STDOUT_FILENO);
   if (!file_) {
-    print(render(run, format_, terminal));
+    print(render(subject, format_, terminal));
     return;
   }
   try {
-    write_file(*file_, render(run, format_));
+    write_file(*file_, content());
   } catch (const Error& error) {
-    print(render(run, format_, terminal));
-    throw Error("{}; the results are above, and in: mlrace show {}", error.what(), run.id);
+    print(render(subject, format_, terminal));
+    throw Error("{}; the results are above{}", error.what(), elsewhere);
   }
-  print(render(run, Format::table, terminal));
+  print(render(subject, Format::table, terminal));
+}
+
+void Output::deliver(const Run& run) const {
+  const auto content = [&] {
+    if (!is_page_ || run.cases.empty()) return render(run, format_);
+    Run whole = run;
+    if (whole.samples.empty() && !whole.imported) Store(context_.paths.store).load_samples(whole);
+    return render_page({std::move(whole)}, context_.paths.data);
+  };
+  deliver(run, content, ", and in: mlrace show " + run.id);
+}
+
+void Output::deliver(const Comparison& comparison) const {
+  if (is_page_) throw InputError("a comparison is no page; for one, see mlrace report");
+  deliver(comparison, [&] { return render(comparison, format_); }, "");
 }
 
 void Output::deliver(const Preview& preview) const {
   print(render(preview, file_ ? Format::table : format_, terminal_at(STDOUT_FILENO)));
+}
+
+int status_of(const Comparison& comparison) {
+  if (comparison.trips()) return kRegression;
+  return comparison.has_judged() ? kSuccess : kFailure;
 }
 
 int conclude(const Session& session, const Output& output, Console& console) {
@@ -80,7 +111,9 @@ int conclude(const Session& session, const Output& output, Console& console) {
     console.note(fmt::format("Interrupted. To measure the rest: mlrace resume {}", run.id));
     return kInterrupted;
   }
-  return went_well(run) ? kSuccess : kFailure;
+  const auto comparison = compare_with_baseline(run);
+  return std::max(comparison ? status_of(*comparison) : kSuccess,
+                  went_well(run) ? kSuccess : kFailure);
 }
 
 void check_listing_format(const Options& options) { static_cast<void>(wants_json(options)); }

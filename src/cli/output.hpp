@@ -8,10 +8,12 @@
 
 #include "app/session.hpp"
 #include "cli/command.hpp"
+#include "report/comparison.hpp"
 #include "report/preview.hpp"
 
 namespace mlrace::cli {
 
+constexpr const char* kRunHelp = "A run's id, last, or a file of results";
 constexpr OptionSpec kFormatOption{"format", "table|json|csv|markdown", "Output",
                                    "How to print (default: table, or by --output's extension)"};
 constexpr OptionSpec kOutputOption{"output", "FILE", "Output",
@@ -23,17 +25,33 @@ constexpr OptionSpec kListingFormatOption{"format", "table|json", "Output",
 /// Where and how a run is to be printed. It is checked on creation, before any work is done.
 class Output {
  public:
-  explicit Output(const Options& options);
+  Output(const Options& options, const Context& context, Format otherwise = Format::table);
+
+  /// Whether the file is to be the HTML report, which draws on the run's samples.
+  [[nodiscard]] bool is_page() const { return is_page_; }
 
   /// If the file cannot be written, the run goes to standard output before the Error is thrown.
   void deliver(const Run& run) const;
+  void deliver(const Comparison& comparison) const;
   /// Always to standard output, so that a dry run replaces no file of results.
   void deliver(const Preview& preview) const;
 
  private:
-  Format format_ = Format::table;
+  template <typename Subject, typename Content>
+  void deliver(const Subject& subject, Content content, const std::string& elsewhere) const;
+
+  const Context& context_;
+  Format format_;
   std::optional<Path> file_;
+  bool is_page_ = false;
 };
+
+/// Writes to standard output. Throws Error.
+void print(const std::string& text);
+bool is_standard_output(const std::string& file);
+
+/// The exit status that the comparison's gate calls for.
+int status_of(const Comparison& comparison);
 
 /// Prints all that the session found, and returns the exit status for it.
 int conclude(const Session& session, const Output& output, Console& console);

@@ -5,10 +5,10 @@ namespace mlrace::cli {
 namespace {
 
 int resume(const Invocation& invocation) {
-  const Output output(invocation.options);
+  const Context context = invocation.context();
+  const Output output(invocation.options, context);
   install_signal_handlers();
-  return conclude(resume_run(invocation.operands.front(), invocation.context()), output,
-                  invocation.console);
+  return conclude(resume_run(invocation.operands.front(), context), output, invocation.console);
 }
 
 }  // namespace

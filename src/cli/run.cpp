@@ -11,7 +11,7 @@ int run(const Invocation& invocation) {
   Options options = invocation.options;
   options.models = invocation.operands;
   const PlanFile file = read_plan_file(options, context.catalogue);
-  const Output output(file.options.with(options));
+  const Output output(file.options.with(options), context);
   if (file.options.has("verbose")) invocation.console.make_verbose();
   install_signal_handlers();
   if (options.has("dry-run")) {
@@ -40,7 +40,8 @@ Subcommand run_command() {
           "  mlrace run distilbert/distilbert-base-uncased\n"
           "  mlrace run openai-community/gpt2 --batch 1,4 --seq 8,128 --stack torch,jax\n"
           "  mlrace run --suite keras-2024 --scale small\n"
-          "  mlrace run --stack old=./old.py,new=./new.py",
+          "  mlrace run --stack old=./old.py,new=./new.py --baseline old --fail-if-slower 5%\n"
+          "  mlrace run gpt2 --stack old=torch,new=torch --pin old:transformers==4.57.6",
           run};
 }
 

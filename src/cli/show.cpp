@@ -1,12 +1,14 @@
+#include "app/results.hpp"
 #include "cli/output.hpp"
-#include "store/store.hpp"
 
 namespace mlrace::cli {
 namespace {
 
 int show(const Invocation& invocation) {
-  const Output output(invocation.options);
-  output.deliver(Store(invocation.context().paths.store).load(invocation.operands.front()));
+  const Context context = invocation.context();
+  const Output output(invocation.options, context);
+  output.deliver(find_run(invocation.operands.front(),
+                          output.is_page() ? Detail::samples : Detail::results, context));
   return kSuccess;
 }
 
@@ -15,7 +17,7 @@ int show(const Invocation& invocation) {
 Subcommand show_command() {
   return {"show",
           "Print a stored run",
-          {"RUN", "A run's id, or last", 1, 1},
+          {"RUN", kRunHelp, 1, 1},
           {kFormatOption, kOutputOption},
           "  mlrace show last\n"
           "  mlrace show last --output results.csv",

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <type_traits>
+#include <utility>
 
 namespace mlrace {
 namespace {
@@ -84,6 +85,18 @@ void fields(Is<Model> auto& self, auto&& field) {
   field("feed", self.feed);
 }
 
+void fields(Is<Import> auto& self, auto&& field) {
+  field("file", self.file);
+  field("format", self.format);
+  field("complete", self.complete);
+}
+
+void fields(Is<Gate> auto& self, auto&& field) {
+  field("baseline", self.baseline);
+  field("fail_if_slower", self.slower);
+  field("fail_if_larger", self.larger);
+}
+
 void fields(Is<Rules> auto& self, auto&& field) {
   field("protocol", self.protocol);
   field("tie", self.tie);
@@ -94,6 +107,7 @@ void fields(Is<Rules> auto& self, auto&& field) {
   field("min_rounds", self.min_rounds);
   field("max_launches", self.max_launches);
   field("max_error", self.max_error);
+  fields(self.gate, field);
 }
 
 void fields(Is<Question> auto& self, auto&& field) {
@@ -131,6 +145,11 @@ void fields(Is<Estimate> auto& self, auto&& field) {
   field("high", self.high);
 }
 
+void fields(Is<Contrast> auto& self, auto&& field) {
+  fields(self.ratio, field);
+  field("shown_slower", self.shown_slower);
+}
+
 void fields(Is<Latency> auto& self, auto&& field) {
   field("median", self.median);
   field("low", self.low);
@@ -163,6 +182,7 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("latency_ms", self.latency_ms);
   field("throughput", self.throughput);
   field("ratio", self.ratio);
+  field("vs_baseline", self.vs_baseline);
   field("first_token_ms", self.first_token_ms);
   field("decode_tokens_per_s", self.decode_tokens_per_s);
   field("load_ms", self.load_ms);
@@ -233,13 +253,47 @@ Json encode(const Value& value) {
   }
 }
 
+void expect(bool holds, const Json& json, std::string_view kind) {
+  if (!holds) throw Error("{} is not {}", shorten(dump_json(json), 40), kind);
+}
+
+template <typename Value>
+void decode(const Json& json, Value& value);
+
+template <typename Value>
+void decode_member(const Json& json, const char* key, Value& member) {
+  const auto found = json.find(key);
+  if (found == json.end()) return;
+  try {
+    decode(*found, member);
+  } catch (const Error& error) {
+    throw Error("{}: {}", key, error.what());
+  }
+}
+
+template <typename Value>
+void decode_plain(const Json& json, Value& value) {
+  if constexpr (std::same_as<Value, std::string>) {
+    expect(json.is_string(), json, "text");
+  } else if constexpr (std::same_as<Value, bool>) {
+    expect(json.is_boolean(), json, "true or false");
+  } else if constexpr (std::integral<Value>) {
+    expect(json.is_number_integer() && json.get<double>() >= 0 &&
+               std::in_range<Value>(json.get<std::uint64_t>()),
+           json, "a count");
+  } else {
+    expect(json.is_number(), json, "a number");
+  }
+  json.get_to(value);
+}
+
 template <typename Value>
 void decode(const Json& json, Value& value) {
   if constexpr (Record<Value>) {
-    fields(value, [&](const char* key, auto& member) {
-      if (const auto found = json.find(key); found != json.end()) decode(*found, member);
-    });
+    expect(json.is_object(), json, "an object");
+    fields(value, [&](const char* key, auto& member) { decode_member(json, key, member); });
   } else if constexpr (kIsA<Value, std::vector>) {
+    expect(json.is_array(), json, "a list");
     value.clear();
     for (const Json& item : json) decode(item, value.emplace_back());
   } else if constexpr (kIsA<Value, std::optional>) {
@@ -247,14 +301,18 @@ void decode(const Json& json, Value& value) {
     if (!json.is_null()) decode(json, value.emplace());
   } else if constexpr (std::same_as<Value, Settings>) {
     value = settings_from(json);
+  } else if constexpr (kIsA<Value, std::map>) {
+    expect(json.is_object(), json, "an object");
+    for (const auto& [key, item] : json.items()) decode(item, value[key]);
   } else if constexpr (NamedEnum<Value>) {
+    expect(json.is_string(), json, "text");
     const auto named = enum_named<Value>(json.get<std::string>());
     if (!named) throw Error("unknown value {}; a newer mlrace may have written it", json.dump());
     value = *named;
   } else if constexpr (std::same_as<Value, Seconds>) {
     value = Seconds(json.get<double>());
   } else {
-    json.get_to(value);
+    decode_plain(json, value);
   }
 }
 
@@ -311,6 +369,9 @@ void to_json(Json& json, const Machine& machine) { json = encode(machine); }
 void from_json(const Json& json, Machine& machine) { decode(json, machine); }
 void to_json(Json& json, const Ceiling& ceiling) { json = encode(ceiling); }
 void from_json(const Json& json, Ceiling& ceiling) { decode(json, ceiling); }
+void to_json(Json& json, const Import& origin) { json = encode(origin); }
+void from_json(const Json& json, Import& origin) { decode(json, origin); }
+void to_json(Json& json, const Estimate& estimate) { json = encode(estimate); }
 void to_json(Json& json, const Case& spec) { json = encode(spec); }
 void to_json(Json& json, const Plan& plan) { json = encode(plan); }
 void from_json(const Json& json, Plan& plan) { decode(json, plan); }

@@ -14,6 +14,9 @@ namespace mlrace {
 /// Keeps keys in the order written, which is the order in which people read them.
 using Json = nlohmann::ordered_json;
 
+/// The version of the public JSON.
+constexpr int kJsonSchema = 1;
+
 /// The parsed text, or a discarded value if it is malformed or nested absurdly deep.
 Json parse_json(std::string_view text);
 
@@ -25,12 +28,15 @@ Settings settings_from(const Json& json);
 Json settings_to_json(const Settings& settings);
 
 // One encoding serves the public JSON and the store. Readers take a missing key as its default,
-// so that records of earlier releases keep opening.
+// so that records of earlier releases keep opening. A value of the wrong kind throws Error.
 
 void to_json(Json& json, const Machine& machine);
 void from_json(const Json& json, Machine& machine);
 void to_json(Json& json, const Ceiling& ceiling);
 void from_json(const Json& json, Ceiling& ceiling);
+void to_json(Json& json, const Import& origin);
+void from_json(const Json& json, Import& origin);
+void to_json(Json& json, const Estimate& estimate);
 void to_json(Json& json, const Case& spec);
 void to_json(Json& json, const Plan& plan);
 void from_json(const Json& json, Plan& plan);

@@ -17,6 +17,8 @@ namespace mlrace {
 using StringMap = std::map<std::string, std::string>;
 
 constexpr int kDefaultSeq = 128;
+/// The precision or device of a case that was imported without it.
+constexpr std::string_view kUnknown = "unknown";
 
 enum class Scale { full, small };
 constexpr auto names_of(Scale /*tag*/) {
@@ -31,7 +33,7 @@ struct Case {
   std::optional<int> seq = 1;  ///< Empty where the model takes no sequence of that length.
   std::string precision = "fp32";
   std::string device = "cpu";
-  int threads = 1;
+  int threads = 1;  ///< 0 if an imported file does not tell.
   int replicas = 1;
   std::string api = "low";
   std::optional<int> image_size;
@@ -42,7 +44,7 @@ struct Case {
 
   /// Whether a step changes the weights.
   [[nodiscard]] bool trains() const { return task == "train" || task == "lora"; }
-  [[nodiscard]] bool on_gpu() const { return device != "cpu"; }
+  [[nodiscard]] bool on_gpu() const { return device != "cpu" && device != kUnknown; }
   /// "cpu" or "cuda". A worker sees one card only, so this is all that it is told.
   [[nodiscard]] std::string device_kind() const { return device.substr(0, device.find(':')); }
   /// The N of "cuda:N".
@@ -90,6 +92,16 @@ constexpr auto names_of(Protocol /*tag*/) {
   return std::to_array<std::string_view>({"race", "classic"});
 }
 
+/// What makes a run, or a comparison of two, a regression. The limits are fractions.
+struct Gate {
+  std::optional<std::string> baseline;  ///< The contender that the others are held against.
+  std::optional<double> slower;
+  std::optional<double> larger;
+  std::optional<double> drift;  ///< Between two runs, as a standard deviation, if not the usual.
+
+  [[nodiscard]] bool has_limit() const { return slower || larger; }
+};
+
 /// How a case is timed and judged.
 struct Rules {
   Protocol protocol = Protocol::race;
@@ -100,8 +112,9 @@ struct Rules {
   int max_rounds = 1000;
   int max_launches = 8;
   std::optional<double> max_error;  ///< The user's limit for precisions below fp32.
-  int min_rounds =
-      0;  ///< Until then nobody leaves the race, so that even a wide gap is measured well.
+  /// Until then nobody leaves the race, so that even a wide gap is measured well.
+  int min_rounds = 0;
+  Gate gate;
 };
 
 /// Everything that a run will do, validated, and independent of the working directory.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstddef>
@@ -87,6 +88,12 @@ struct Agreement {
   std::optional<std::string> note;  ///< What qualifies the state, such as a near-tie.
 };
 
+/// A contender against the baseline, over the rounds that both ran.
+struct Contrast {
+  Estimate ratio;
+  bool shown_slower = false;
+};
+
 /// How one contender fared in one case.
 struct Result {
   std::string name;
@@ -111,6 +118,7 @@ struct Result {
   Figure energy_j;  ///< What the whole card draws during a step.
   Figure flop_per_s;
   Figure roofline_share;  ///< The least time that the device's ceilings allow, over the median.
+  std::optional<Contrast> vs_baseline;
 };
 
 /// What one step must do, whichever stack runs it.
@@ -148,6 +156,13 @@ struct CaseResult {
   Figure foreign_device_mib;  ///< The most that other programs held of the card.
   Strings throttled_by;
   std::optional<Work> work;
+
+  /// Whether other work took enough of the cores to inflate the times.
+  [[nodiscard]] bool was_contended() const {
+    constexpr double kNoticeableCores = 0.2;
+    constexpr double kNoticeableShare = 0.05;
+    return foreign_cores >= std::max(kNoticeableCores, kNoticeableShare * spec.threads);
+  }
 };
 
 /// A result that says only why there is none.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,19 @@ struct Machine {
   bool operator==(const Machine&) const = default;
 };
 
+/// Where a run came from that this store's mlrace did not measure.
+struct Import {
+  std::string file;  ///< Its name, without the folder.
+  std::string
+      format;  ///< "mlrace", "transformers-2019", "transformers-2020" or "optimum-benchmark".
+  bool complete = true;  ///< False if the file says that the run was cut short.
+
+  [[nodiscard]] bool is_foreign() const { return format != "mlrace"; }
+};
+
+/// One case's calls in the order made, by contender.
+using CaseSamples = std::map<std::string, std::vector<Sample>>;
+
 /// One invocation, and all that it has found so far.
 struct Run {
   std::string id;
@@ -52,6 +66,8 @@ struct Run {
   Machine machine;
   Plan plan;
   std::map<std::size_t, CaseResult> cases;  ///< By position in the plan.
+  std::optional<Import> imported;
+  std::map<std::size_t, CaseSamples> samples;  ///< By position. Empty unless they were asked for.
 
   [[nodiscard]] bool has_finished(std::size_t position) const {
     const auto found = cases.find(position);
@@ -63,6 +79,10 @@ struct Run {
     for (const auto& [position, outcome] : cases) finished += outcome.complete ? 1 : 0;
     return finished;
   }
+
+  [[nodiscard]] bool is_complete() const {
+    return finished_cases() == plan.cases.size() && (!imported || imported->complete);
+  }
 };
 
 /// A run as a line in a list.
@@ -72,6 +92,7 @@ struct RunSummary {
   std::string command;
   int planned_cases = 0;
   int finished_cases = 0;
+  std::optional<Import> imported;
 };
 
 }  // namespace mlrace

@@ -129,6 +129,9 @@ std::string printable(std::string_view text) {
     } else if (!code || *code < 0x20 || (*code >= 0x7F && *code < 0xA0)) {
       const unsigned value = code.value_or(static_cast<unsigned char>(text.front()));
       shown += fmt::format("\\x{:02x}", value);
+    } else if ((*code >= 0x2028 && *code <= 0x202E) || (*code >= 0x2066 && *code <= 0x2069)) {
+      // These break the line, or reverse the figures that follow on it.
+      shown += fmt::format("\\u{:04x}", static_cast<unsigned>(*code));
     } else {
       shown += text.substr(0, size);
     }

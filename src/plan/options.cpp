@@ -52,6 +52,10 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"protocol", "race|classic", "Timing", "Use classic to time one contender after another"},
     {"warmup", "N", "Timing", "Warm-up calls; under race, the least (default: 1)"},
     {"repeats", "N", "Timing", "Timed calls under classic (default: 30)"},
+
+    {"baseline", "NAME", "Gate", "The contender that the others are held against"},
+    kSlowerOption,
+    kLargerOption,
 });
 
 std::int64_t to_integer(std::string_view name, const std::string& text, std::int64_t least,

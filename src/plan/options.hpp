@@ -21,6 +21,11 @@ struct OptionSpec {
   std::string_view help;
 };
 
+constexpr OptionSpec kSlowerOption{"fail-if-slower", "PERCENT", "Gate",
+                                   "Exit with 3 on an established slowdown of more than this"};
+constexpr OptionSpec kLargerOption{"fail-if-larger", "PERCENT", "Gate",
+                                   "Exit with 3 if peak memory grows by more than this"};
+
 /// The options that describe a run. This is their one list: the command line is built from it.
 std::span<const OptionSpec> run_options();
 

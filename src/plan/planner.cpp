@@ -37,6 +37,7 @@ Rules plan_rules(const Options& options) {
   rules.repeats = count("repeats", rules.repeats);
   rules.max_rounds = count("rounds", rules.max_rounds);
   rules.max_launches = count("launches", rules.max_launches);
+  rules.gate = plan_gate(options);
   return rules;
 }
 
@@ -191,7 +192,28 @@ void check_options_apply(const Plan& plan, const Options& options,
   }
 }
 
+void check_baseline(const Plan& plan) {
+  Strings names;
+  for (const Contender& contender : plan.contenders) names.push_back(contender.name);
+  const Gate& gate = plan.rules.gate;
+  if (!gate.baseline) {
+    if (!gate.has_limit()) return;
+    throw InputError("--{} needs a --baseline: {}; or, for an earlier run, see mlrace compare",
+                     (gate.slower ? kSlowerOption : kLargerOption).name, enumerate(names, "or"));
+  }
+  if (!contains(names, *gate.baseline)) {
+    throw InputError("--baseline names '{}', which is not in the race; {}", *gate.baseline,
+                     suggest(*gate.baseline, names));
+  }
+  if (names.size() < 2) throw InputError("--baseline needs a second contender; add one to --stack");
+}
+
 }  // namespace
+
+Gate plan_gate(const Options& options) {
+  return {options.text("baseline"), options.percentage(kSlowerOption.name),
+          options.percentage(kLargerOption.name)};
+}
 
 Plan make_plan(const Options& flags, const Catalogue& catalogue, CpuCount cpus) {
   return make_plan(read_plan_file(flags, catalogue), flags, catalogue, cpus);
@@ -224,6 +246,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   plan.seed = static_cast<std::uint64_t>(
       options.integer("seed", 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
   check_options_apply(plan, options, workloads);
+  options.reading("baseline", [&] { check_baseline(plan); });
   plan.texts = options.reading("inputs", [&] { return read_texts(options); });
   return plan;
 }

@@ -19,4 +19,7 @@ Plan make_plan(const Options& flags, const Catalogue& catalogue, CpuCount cpus);
 Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& catalogue,
                CpuCount cpus);
 
+/// The gate that the options ask for. Throws InputError.
+Gate plan_gate(const Options& options);
+
 }  // namespace mlrace

@@ -106,15 +106,11 @@ Caveat unsettled(const std::vector<Lane*>& lanes, const Rules& rules) {
 }
 
 Caveat contention(const CaseResult& outcome) {
-  constexpr double kNoticeableCores = 0.2;
-  constexpr double kNoticeableShare = 0.05;
-  const double cores = outcome.foreign_cores.value_or(0);
-  if (cores < std::max(kNoticeableCores, kNoticeableShare * outcome.spec.threads)) {
-    return std::nullopt;
-  }
+  if (!outcome.was_contended()) return std::nullopt;
   return fmt::format(
       "Contention: other programs or the hypervisor took {:.1f} of the {}, so times are inflated.",
-      cores, count_of(static_cast<std::size_t>(outcome.spec.threads), "core"));
+      outcome.foreign_cores.value_or(0),
+      count_of(static_cast<std::size_t>(outcome.spec.threads), "core"));
 }
 
 Caveat shared_card(const CaseResult& outcome) {

@@ -13,6 +13,8 @@ struct HeatTerms {
   Seconds spending_limit{};
 
   std::uint64_t seed = 0;
+  /// What it may spend beyond that while a gate is undecided.
+  Seconds overtime{};
 };
 
 /// Runs rounds between `lanes` until the stopping rule or the budget ends them, or Ctrl-C does.

@@ -10,6 +10,9 @@
 namespace mlrace {
 namespace {
 
+// A gate that stays undecided passes, so it may take this many default budgets more.
+constexpr double kGateOvertime = 5;
+
 // Enough for some twenty rounds, and for many more between the last two once the rest are dropped.
 Seconds default_budget(const std::vector<Lane*>& lanes) {
   constexpr double kCallsEach = 25;
@@ -42,6 +45,7 @@ Standing chain(Standing earlier, Standing heat) {
     earlier.interrupted = true;
     return earlier;
   }
+  heat.from_baseline.merge(earlier.from_baseline);
   const stats::Gap link = heat.gaps.at(pacer);
   for (const auto& [lane, gap] : earlier.gaps) heat.gaps.emplace(lane, gap.then(link));
 
@@ -70,10 +74,12 @@ Standing race_interleaved(std::vector<Lane*> lanes, Track& track, Bytes memory,
   }
   std::erase_if(lanes, [](const Lane* lane) { return lane->has_failed(); });
   const Seconds budget = track.rules.budget.value_or(default_budget(lanes));
+  const Seconds overtime = track.rules.budget ? Seconds(0) : kGateOvertime * budget;
 
   // The likeliest winner goes first, so that it can pace every group.
   std::vector<Lane*> waiting = lanes;
   std::ranges::stable_sort(waiting, {}, &Lane::step_time);
+  std::ranges::stable_partition(waiting, &Lane::is_baseline);  // To meet as many as it can.
   Standing standing;
   Schedule schedule = Schedule::interleaved;
   while (!waiting.empty() && !standing.interrupted) {
@@ -92,7 +98,7 @@ Standing race_interleaved(std::vector<Lane*> lanes, Track& track, Bytes memory,
     const double share = 1 - static_cast<double>(waiting.size()) / still_to_race;
     const Seconds limit = track.spent() + (budget - track.spent()) * share;
     track.one_turn_a_launch = alternate;
-    Standing heat = run_heat(group, track, {limit, seed++});
+    Standing heat = run_heat(group, track, {limit, seed++, overtime});
     if (!standing.fastest.empty() && standing.fastest.front()->has_failed()) {
       // All that was known of the earlier groups was relative to the pacer, so they race again.
       std::ranges::copy_if(lanes, std::back_inserter(waiting), [&](const Lane* lane) {

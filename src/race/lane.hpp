@@ -39,6 +39,7 @@ struct Track {
   Seconds foreign_cpu{};  ///< What other programs took of the cores during that time.
   Seconds refunded{};     ///< The part of that time that was a cost of launching.
   Bytes card_memory = std::numeric_limits<Bytes>::max();  ///< What is free for the workers.
+  std::size_t cases = 1;  ///< In the whole run, whose gate they share.
 
   /// What counts against the budget. Launches, first calls and checks do not.
   [[nodiscard]] Seconds spent() const { return watched - refunded; }
@@ -73,6 +74,7 @@ class Lane {
   void measure_energy();
 
   [[nodiscard]] const std::string& name() const { return result_.name; }
+  [[nodiscard]] bool is_baseline() const { return name() == track_.rules.gate.baseline; }
   [[nodiscard]] bool has_failed() const { return result_.status != Status::ok; }
   [[nodiscard]] Seconds step_time() const { return step_time_; }
   [[nodiscard]] Bytes peak_memory() const { return runner_.peak_memory().value_or(0); }
@@ -82,7 +84,7 @@ class Lane {
   [[nodiscard]] bool is_droppable() const;
   [[nodiscard]] bool never_settled() const;
 
-  /// Its result, but for the ratio.
+  /// Its result, but for the ratios.
   [[nodiscard]] Result result() const;
 
  private:

@@ -16,6 +16,12 @@ Estimate ratio_of(const stats::Gap& gap) {
   return {std::exp(gap.value), std::exp(gap.interval->low), std::exp(gap.interval->high)};
 }
 
+std::optional<Contrast> contrast_of(const Lane& lane, const Standing& standing) {
+  const auto found = standing.from_baseline.find(&lane);
+  if (found == standing.from_baseline.end()) return std::nullopt;
+  return Contrast{ratio_of(found->second.gap), found->second.is_slower};
+}
+
 VerdictKind kind_of(const Standing& standing, const std::vector<Result>& results) {
   const auto ranked = std::ranges::count(results, Status::ok, &Result::status);
   if (ranked == 0) return VerdictKind::none;
@@ -42,12 +48,14 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   Referee referee(race.reference, race.rules.max_error);
   Track track{race.spec, race.rules, clock, listener, referee, race.entries.size()};
   track.card_memory = race.card_memory;
+  track.cases = race.cases;
   std::deque<Lane> entered;
   std::vector<Lane*> lanes;
   std::ptrdiff_t references = 0;
   for (const Entry& entry : race.entries) {
     // Whoever may be the reference runs before those who are compared with it.
-    const auto place = entry.may_be_reference ? lanes.begin() + references++ : lanes.end();
+    auto place = entry.may_be_reference ? lanes.begin() + references++ : lanes.end();
+    if (entry.may_be_reference && entry.name == race.rules.gate.baseline) place = lanes.begin();
     lanes.insert(place, &entered.emplace_back(entry, track));
   }
 
@@ -69,6 +77,7 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
       } else if (!contains(outcome.verdict.fastest, lane.name())) {
         outcome.verdict.fastest.push_back(lane.name());  // It never met the leader.
       }
+      result.vs_baseline = contrast_of(lane, standing);
     }
     outcome.results.push_back(std::move(result));
   }

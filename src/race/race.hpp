@@ -17,6 +17,7 @@ struct Race {
   std::uint64_t seed = 0;
   Bytes card_memory = std::numeric_limits<Bytes>::max();
   bool is_search = false;  ///< Its contenders are meant to differ in precision and threads.
+  std::size_t cases = 1;   ///< In the whole run.
 };
 
 /// Checks, times and judges one case. After Ctrl-C it returns what is known, marked incomplete, and

@@ -20,6 +20,8 @@ struct Standing {
   bool settled = true;
   Schedule schedule = Schedule::interleaved;
   bool interrupted = false;
+  /// Of those who shared rounds with the baseline.
+  std::map<const Lane*, stats::Change> from_baseline;
 };
 
 }  // namespace mlrace

@@ -34,16 +34,20 @@ std::string field(const std::optional<Value>& value) {
   return value ? field(*value) : "";
 }
 
+void case_columns(const Case& spec, auto&& column) {
+  column("model", spec.model);
+  column("task", spec.task);
+  column("batch", spec.batch);
+  column("seq", spec.seq);
+  column("precision", spec.precision);
+  column("device", spec.device);
+  column("threads", spec.threads > 0 ? std::optional(spec.threads) : std::nullopt);
+  column("replicas", spec.replicas);
+}
+
 void columns(const Run& run, const CaseResult& outcome, const Result& result, auto&& column) {
   column("run", run.id);
-  column("model", outcome.spec.model);
-  column("task", outcome.spec.task);
-  column("batch", outcome.spec.batch);
-  column("seq", outcome.spec.seq);
-  column("precision", outcome.spec.precision);
-  column("device", outcome.spec.device);
-  column("threads", outcome.spec.threads);
-  column("replicas", outcome.spec.replicas);
+  case_columns(outcome.spec, column);
   column("name", result.name);
   column("stack", result.stack);
   column("status", result.status);
@@ -91,21 +95,59 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("energy_j", result.energy_j);
   column("flop_per_s", result.flop_per_s);
   column("roofline_share", result.roofline_share);
+  const Estimate vs_baseline = result.vs_baseline.value_or(Contrast{}).ratio;
+  column("vs_baseline", vs_baseline.value);
+  column("vs_baseline_low", vs_baseline.low);
+  column("vs_baseline_high", vs_baseline.high);
+  column("imported", run.imported ? run.imported->format : "");
+}
+
+void columns(const Matchup& matchup, auto&& column) {
+  case_columns(matchup.spec, column);
+  column("name_before", matchup.before.name);
+  column("name_after", matchup.after.name);
+  column("status_before", matchup.before.status);
+  column("status_after", matchup.after.status);
+  column("median_before_ms", matchup.before_ms);
+  column("median_after_ms", matchup.after_ms);
+  column("ratio", matchup.ratio.value);
+  column("ratio_low", matchup.ratio.low);
+  column("ratio_high", matchup.ratio.high);
+  column("peak_before_mib", matchup.before_mib);
+  column("peak_after_mib", matchup.after_mib);
+  column("shift", matchup.shift);
+  column("too_slow", matchup.too_slow);
+  column("too_large", matchup.too_large);
+}
+
+template <typename... Records>
+std::string header_of(const Records&... records) {
+  Strings names;
+  columns(records..., [&](const char* name, const auto& /*value*/) { names.emplace_back(name); });
+  return join(names, ",") + '\n';
+}
+
+template <typename... Records>
+std::string row_of(const Records&... records) {
+  Strings fields;
+  columns(records...,
+          [&](const char* /*name*/, const auto& value) { fields.push_back(field(value)); });
+  return join(fields, ",") + '\n';
 }
 
 }  // namespace
 
 std::string render_csv(const Run& run) {
-  std::string csv;
-  columns(run, {}, {}, [&](const char* name, const auto& /*value*/) { (csv += name) += ','; });
-  csv.back() = '\n';
+  std::string csv = header_of(run, CaseResult(), Result());
   for (const auto& [position, outcome] : run.cases) {
-    for (const Result& result : outcome.results) {
-      columns(run, outcome, result,
-              [&](const char* /*name*/, const auto& value) { (csv += field(value)) += ','; });
-      csv.back() = '\n';
-    }
+    for (const Result& result : outcome.results) csv += row_of(run, outcome, result);
   }
+  return csv;
+}
+
+std::string render_csv(const Comparison& comparison) {
+  std::string csv = header_of(Matchup());
+  for (const Matchup& matchup : comparison.matchups) csv += row_of(matchup);
   return csv;
 }
 

@@ -2,12 +2,14 @@
 
 #include <string>
 
-#include "core/run.hpp"
+#include "report/comparison.hpp"
 
 namespace mlrace {
 
 /// One row for each result. A figure that was not measured is an empty field.
 std::string render_csv(const Run& run);
+/// One row for each matchup.
+std::string render_csv(const Comparison& comparison);
 
 /// The layout of Hugging Face's 2019 script, for a run of one contender: a row for each model, a
 /// column for each shape, and the mean in seconds or N/A.

@@ -1,16 +1,23 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "core/names.hpp"
+
 namespace mlrace {
 
 // What people read, apart from how it is drawn. All text is raw: each renderer escapes it.
 
-enum class Tone { plain, strong, quiet, good, warning, bad };
+enum class Tone { plain, strong, quiet, good, warning, bad, command };
+constexpr auto names_of(Tone /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"plain", "strong", "quiet", "good", "warning", "bad", "command"});
+}
 
 struct Heading {
   std::string text;
@@ -53,5 +60,9 @@ std::string paint(const std::string& text, Tone tone, const Terminal& terminal);
 
 std::string render_text(const Document& document, const Terminal& terminal);
 std::string render_markdown(const Document& document);
+std::string render_html(const Document& document);
+
+/// `text` as the content of an element or of a quoted attribute.
+std::string escape_html(std::string_view text);
 
 }  // namespace mlrace

@@ -11,6 +11,14 @@ bool is_word_letter(char letter) {
          (letter >= '0' && letter <= '9');
 }
 
+// Where GitHub would make a link of an address, or a list of the line.
+bool starts_markup(std::string_view text, std::size_t index) {
+  const std::string_view rest = text.substr(index);
+  return rest.starts_with("://") ||
+         (rest.starts_with('.') && text.substr(0, index).ends_with("www")) ||
+         (index == 0 && (rest.starts_with("- ") || rest.starts_with("+ ")));
+}
+
 std::string escape(const std::string& raw) {
   constexpr std::string_view kMarkup = "\\`*_[]|~$#";
   const std::string text = printable(raw);
@@ -25,8 +33,11 @@ std::string escape(const std::string& raw) {
       escaped += "&gt;";
     } else if (letter == '&') {
       escaped += "&amp;";
+    } else if (letter == '@' && !inside_word) {
+      escaped += "@&#8288;";  // A word joiner, or else a pull request would notify a stranger.
     } else {
-      const bool is_markup = kMarkup.find(letter) != std::string_view::npos;
+      const bool is_markup =
+          kMarkup.find(letter) != std::string_view::npos || starts_markup(text, index);
       if (is_markup && (letter != '_' || !inside_word)) escaped += '\\';
       escaped += letter;
     }

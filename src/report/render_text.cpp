@@ -105,7 +105,7 @@ class TextRenderer {
 }  // namespace
 
 std::string paint(const std::string& text, Tone tone, const Terminal& terminal) {
-  constexpr std::array kCodes{"", "1", "2", "32", "33", "31"};
+  constexpr std::array kCodes{"", "1", "2", "32", "33", "31", "1"};
   if (!terminal.colour || tone == Tone::plain) return text;
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(tone)), text);
 }

@@ -49,15 +49,10 @@ std::string setting_line(const Run& run, Strings parts) {
   if (!plan.models.empty() && plan.models.front().layers && are_cut_alike(plan.models)) {
     parts.push_back("cut to " + describe_changes(plan.models.front()));
   }
-  if (plan.rules.protocol == Protocol::classic) parts.emplace_back("classic protocol");
-  Strings hardware;
-  for (const Case& spec : plan.cases) {
-    const std::string card = gpu_name(run.machine, spec);
-    if (!card.empty() && !contains(hardware, card)) hardware.push_back(card);
-  }
-  hardware.push_back(fmt::format("{} ({})", run.machine.cpu,
-                                 count_of(static_cast<std::size_t>(run.machine.cores), "core")));
-  return fmt::format("Run {} on {}: {}", run.id, enumerate(hardware), join(parts, ", "));
+  const bool is_foreign = run.imported && run.imported->is_foreign();
+  if (plan.rules.protocol == Protocol::classic && !is_foreign)
+    parts.emplace_back("classic protocol");
+  return fmt::format("Run {} on {}: {}", run.id, describe_hardware(run), join(parts, ", "));
 }
 
 void add_changes(Document& document, const std::vector<Model>& models) {
@@ -81,20 +76,28 @@ bool used_compile_cache(const Run& run) {
 
 }  // namespace
 
-Document run_document(const Run& run) {
+Document run_preamble(const Run& run) {
   const auto& cases = run.plan.cases;
-  const Strings shared = shared_settings(run.plan);
-  Document document{Paragraph{setting_line(run, shared), Tone::quiet}};
+  Document document{Paragraph{setting_line(run, shared_settings(cases)), Tone::quiet}};
+  if (run.imported) document.emplace_back(Paragraph{describe_origin(run), Tone::warning});
   add_changes(document, run.plan.models);
   if (used_compile_cache(run)) {
     document.emplace_back(
         Paragraph{"A first call marked * found its compiled code in the cache.", Tone::quiet});
   }
-  if (const std::size_t finished = run.finished_cases(); finished < cases.size()) {
+  if (run.imported) {
+    if (!run.is_complete()) document.emplace_back(Paragraph{"It was not finished.", Tone::warning});
+  } else if (const std::size_t finished = run.finished_cases(); finished < cases.size()) {
     document.emplace_back(Paragraph{fmt::format("{} of {} finished; for the rest: mlrace resume {}",
                                                 finished, count_of(cases.size(), "case"), run.id),
                                     Tone::warning});
   }
+  return document;
+}
+
+Document run_document(const Run& run) {
+  const Strings shared = shared_settings(run.plan.cases);
+  Document document = run_preamble(run);
   for (const auto& [position, outcome] : run.cases) {
     add_case(document, outcome, run.plan.rules, shared);
   }

@@ -10,16 +10,6 @@
 namespace mlrace {
 namespace {
 
-std::string names_in(const Verdict& verdict) {
-  constexpr std::size_t kMostNames = 2;
-  const Strings& fastest = verdict.fastest;
-  const std::string_view separator = verdict.kind == VerdictKind::tie ? " = " : " ~ ";
-  if (fastest.empty()) return "-";
-  if (verdict.kind == VerdictKind::single) return "only " + fastest.front();
-  if (fastest.size() <= kMostNames) return join(fastest, separator);
-  return fmt::format("{}{}{} others", fastest.front(), separator, fastest.size() - 1);
-}
-
 // Adds to `key` the signs that the map uses.
 void add_map(Document& document, const std::vector<const CaseResult*>& sweep, Strings shared,
              std::set<std::string>& key) {
@@ -29,7 +19,7 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
     const Verdict& verdict = outcome->verdict;
     const bool is_qualified = verdict.kind >= VerdictKind::winner && !qualifier(*outcome).empty();
     cells[outcome->spec.batch][outcome->spec.seq] =
-        names_in(verdict) + (is_qualified ? " (!)" : "");
+        winner_label(verdict) + (is_qualified ? " (!)" : "");
     seqs[outcome->spec.seq] = describe_sample(outcome->spec);
     if (verdict.kind == VerdictKind::tie) key.insert("a = b: a tie.");
     if (verdict.kind == VerdictKind::unresolved) key.insert("a ~ b: too close to call.");
@@ -51,6 +41,16 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
 
 }  // namespace
 
+std::string winner_label(const Verdict& verdict) {
+  constexpr std::size_t kMostNames = 2;
+  const Strings& fastest = verdict.fastest;
+  const std::string_view separator = verdict.kind == VerdictKind::tie ? " = " : " ~ ";
+  if (fastest.empty()) return "-";
+  if (verdict.kind == VerdictKind::single) return "only " + fastest.front();
+  if (fastest.size() <= kMostNames) return join(fastest, separator);
+  return fmt::format("{}{}{} others", fastest.front(), separator, fastest.size() - 1);
+}
+
 void add_winner_maps(Document& document, const Run& run) {
   // The plan keeps the shapes of one model and precision together.
   std::vector<std::vector<const CaseResult*>> sweeps;
@@ -61,7 +61,7 @@ void add_winner_maps(Document& document, const Run& run) {
     }
     sweeps.back().push_back(&outcome);
   }
-  const Strings shared = shared_settings(run.plan);
+  const Strings shared = shared_settings(run.plan.cases);
   std::set<std::string> key;
   for (const auto& sweep : sweeps) {
     if (sweep.size() > 1 && run.plan.contenders.size() > 1) add_map(document, sweep, shared, key);

@@ -9,6 +9,9 @@
 
 namespace mlrace::stats {
 
+/// Each side of the 95% intervals that are shown.
+constexpr double kReportingTail = 0.025;
+
 /// A confidence sequence for a median: an interval that may be looked at after every new value,
 /// and still has at most `tail` chance a side of ever excluding the truth.
 ///

@@ -47,6 +47,11 @@ void Pairing::add(int launch, double log_ratio) {
   latest_ = log_ratio;
 }
 
+bool Pairing::is_close() const {
+  constexpr double kCloseGap = 0.10;
+  return std::abs(median()) < std::log1p(kCloseGap);
+}
+
 Gap Pairing::gap(const Confidence& confidence) const {
   const Gap noise{median(), confidence.median_interval(sorted_)};
   const double margin = confidence.z() * launch_error();

@@ -24,6 +24,12 @@ struct Gap {
   [[nodiscard]] Gap then(const Gap& next) const;
 };
 
+/// How a time compares with the one that it is held against.
+struct Change {
+  Gap gap;                 ///< With its 95% interval.
+  bool is_slower = false;  ///< Established, at the error rate of a gate.
+};
+
 /// The mean of gaps that were measured apart, which must not be empty. Their own errors average
 /// out; `shared_margin` is for one that they have in common.
 Gap pool(std::span<const Gap> gaps, double shared_margin);
@@ -37,6 +43,9 @@ class Pairing {
   [[nodiscard]] bool empty() const { return sorted_.empty(); }
   [[nodiscard]] double latest() const { return latest_; }
   [[nodiscard]] double median() const { return quantile(sorted_, 0.5); }
+
+  /// Whether the gap is so small that it can be an accident of one launch.
+  [[nodiscard]] bool is_close() const;
 
   /// The median, with an interval that allows for noise and for variation between launches.
   [[nodiscard]] Gap gap(const Confidence& confidence) const;

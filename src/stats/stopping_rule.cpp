@@ -9,12 +9,6 @@ namespace {
 
 // Either of two identical contenders may seem to win, so this names a false winner in at most 2%.
 constexpr double kDecidingTail = 0.01;
-constexpr double kReportingTail = 0.025;
-
-// A gap this small can be an accident of one launch.
-constexpr double kCloseGap = 0.10;
-
-bool is_close(const Pairing& pairing) { return std::abs(pairing.median()) < std::log1p(kCloseGap); }
 
 }  // namespace
 
@@ -66,7 +60,7 @@ Advice StoppingRule::advice() const {
       const Finding found = finding(pair);
       all_tied = all_tied && found == Finding::tied && is_confirmed(pair, found);
       // Launches are dear, so they are spent only on contests with the leader.
-      if (!is_close(pair) || (one != best && other != best)) continue;
+      if (!pair.is_close() || (one != best && other != best)) continue;
       if (found != Finding::open && !is_confirmed(pair, found)) {
         next = Advice::confirm;
       } else if (found == Finding::open && pair.needs_launches(deciding_)) {
@@ -112,7 +106,7 @@ StoppingRule::Finding StoppingRule::finding(const Pairing& pairing) const {
 }
 
 bool StoppingRule::is_confirmed(const Pairing& pairing, Finding found) const {
-  if (!is_close(pairing)) return true;
+  if (!pairing.is_close()) return true;
   const auto bears_out = [found](double median) {
     return found == Finding::tied || (median > 0) == (found == Finding::slower);
   };

@@ -40,7 +40,8 @@ CREATE TABLE samples (
   first_token_ns INTEGER
 );
 CREATE INDEX samples_by_case ON samples (run, position);
-)sql"};
+)sql",
+                                 "ALTER TABLE runs ADD COLUMN imported TEXT"};
 
 constexpr int kVersion = kMigrations.size();
 

@@ -37,7 +37,30 @@ std::int64_t as_integer(std::size_t count) { return static_cast<std::int64_t>(co
 
 template <typename Record>
 Record parse(const SQLite::Column& column) {
-  return Json::parse(column.getText()).get<Record>();
+  try {
+    return Json::parse(column.getText()).get<Record>();
+  } catch (const Error& error) {
+    throw Error("cannot read the stored {}: {}", column.getName(), error.what());
+  }
+}
+
+std::optional<Import> import_in(const SQLite::Column& column) {
+  return column.isNull() ? std::nullopt : std::optional(parse<Import>(column));
+}
+
+void insert_samples(SQLite::Database& database, const std::string& run, std::size_t position,
+                    const std::string& contender, std::span<const Sample> samples) {
+  SQLite::Statement insert(
+      database,
+      "INSERT INTO samples (run, position, contender, launch, phase, wall_ns, cpu_ns, round,"
+      " first_token_ns) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, -1))");
+  for (const auto& [launch, round, phase, call] : samples) {
+    SQLite::bind(insert, run, as_integer(position), contender, launch, std::string(name_of(phase)),
+                 call.wall.count(), call.cpu.count(), round.value_or(0),
+                 call.first_token ? call.first_token->count() : -1);
+    insert.exec();
+    insert.reset();
+  }
 }
 
 }  // namespace
@@ -73,10 +96,24 @@ Store::~Store() = default;
 void Store::add_run(const Run& run) {
   guarded("write to", [&] {
     execute(*database_,
-            "INSERT INTO runs (id, started, mlrace_version, command, planned_cases, machine, plan)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO runs (id, started, mlrace_version, command, planned_cases, machine, plan,"
+            " imported) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 'null'))",
             run.id, run.started, run.mlrace_version, run.command, as_integer(run.plan.cases.size()),
-            dump_json(run.machine), dump_json(run.plan));
+            dump_json(run.machine), dump_json(run.plan), dump_json(run.imported));
+  });
+}
+
+void Store::add_whole_run(const Run& run) {
+  guarded("write to", [&] {
+    SQLite::Transaction transaction(*database_);
+    add_run(run);
+    for (const auto& [position, outcome] : run.cases) save_case(run.id, position, outcome);
+    for (const auto& [position, by_contender] : run.samples) {
+      for (const auto& [contender, samples] : by_contender) {
+        insert_samples(*database_, run.id, position, contender, samples);
+      }
+    }
+    transaction.commit();
   });
 }
 
@@ -95,18 +132,7 @@ void Store::add_samples(const std::string& run, std::size_t position, const std:
                         std::span<const Sample> samples) {
   guarded("write to", [&] {
     SQLite::Transaction transaction(*database_);
-    SQLite::Statement insert(
-        *database_,
-        "INSERT INTO samples (run, position, contender, launch, phase, wall_ns,"
-        " cpu_ns, round, first_token_ns) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), nullif(?, "
-        "-1))");
-    for (const auto& [launch, round, phase, call] : samples) {
-      SQLite::bind(insert, run, as_integer(position), contender, launch,
-                   std::string(name_of(phase)), call.wall.count(), call.cpu.count(),
-                   round.value_or(0), call.first_token ? call.first_token->count() : -1);
-      insert.exec();
-      insert.reset();
-    }
+    insert_samples(*database_, run, position, contender, samples);
     transaction.commit();
   });
 }
@@ -123,7 +149,7 @@ Run Store::load(const std::string& name) const {
     Run run{.id = resolve(name)};
     SQLite::Statement header(
         *database_,
-        "SELECT started, mlrace_version, command, machine, plan FROM runs WHERE id = ?");
+        "SELECT started, mlrace_version, command, machine, plan, imported FROM runs WHERE id = ?");
     header.bind(1, run.id);
     header.executeStep();
     run.started = header.getColumn(0).getString();
@@ -131,6 +157,7 @@ Run Store::load(const std::string& name) const {
     run.command = header.getColumn(2).getString();
     run.machine = parse<Machine>(header.getColumn(3));
     run.plan = parse<Plan>(header.getColumn(4));
+    run.imported = import_in(header.getColumn(5));
 
     SQLite::Statement cases(*database_, "SELECT position, outcome FROM cases WHERE run = ?");
     cases.bind(1, run.id);
@@ -141,22 +168,56 @@ Run Store::load(const std::string& name) const {
   });
 }
 
+void Store::load_samples(Run& run) const {
+  guarded("read", [&] {
+    SQLite::Statement query(*database_,
+                            "SELECT position, contender, launch, round, phase, wall_ns, cpu_ns,"
+                            " first_token_ns FROM samples WHERE run = ? ORDER BY position, rowid");
+    query.bind(1, run.id);
+    const auto time = [&](int column) {
+      return std::chrono::nanoseconds(query.getColumn(column).getInt64());
+    };
+    run.samples.clear();
+    while (query.executeStep()) {
+      const std::size_t position = query.getColumn(0).getUInt();
+      if (!run.cases.contains(position)) continue;  // The run was killed during this case.
+      Sample sample{
+          .launch = query.getColumn(2),
+          .phase = enum_named<Phase>(query.getColumn(4).getText()).value_or(Phase::discarded),
+          .call = {time(5), time(6)}};
+      if (!query.isColumnNull(3)) sample.round = query.getColumn(3).getInt();
+      if (!query.isColumnNull(7)) sample.call.first_token = time(7);
+      run.samples[position][query.getColumn(1).getString()].push_back(sample);
+    }
+  });
+}
+
+bool Store::has(const std::string& id) const {
+  return guarded("read", [&] {
+    SQLite::Statement query(*database_, "SELECT 1 FROM runs WHERE id = ?");
+    query.bind(1, id);
+    return query.executeStep();
+  });
+}
+
 std::vector<RunSummary> Store::list() const {
   return guarded("read", [&] {
     SQLite::Statement query(*database_,
                             "SELECT id, started, command, planned_cases,"
-                            " (SELECT count(*) FROM cases WHERE run = id AND complete)"
+                            " (SELECT count(*) FROM cases WHERE run = id AND complete), imported"
                             " FROM runs ORDER BY number DESC");
     std::vector<RunSummary> runs;
     while (query.executeStep()) {
       runs.push_back({query.getColumn(0).getString(), query.getColumn(1).getString(),
-                      query.getColumn(2).getString(), query.getColumn(3), query.getColumn(4)});
+                      query.getColumn(2).getString(), query.getColumn(3), query.getColumn(4),
+                      import_in(query.getColumn(5))});
     }
     return runs;
   });
 }
 
 std::string Store::resolve(const std::string& name) const {
+  if (has(name)) return name;  // Even if it is the start of another.
   SQLite::Statement query(
       *database_,
       "SELECT id FROM runs WHERE ?1 = 'last' OR (?1 != '' AND instr(id, ?1) = 1)"

@@ -26,6 +26,8 @@ class Store {
   ~Store();
 
   void add_run(const Run& run);
+  /// Adds the run with its cases and samples, all or nothing.
+  void add_whole_run(const Run& run);
   /// Forgets an earlier, unfinished attempt at the case.
   void begin_case(const std::string& run, std::size_t position);
   void add_samples(const std::string& run, std::size_t position, const std::string& contender,
@@ -34,6 +36,9 @@ class Store {
 
   /// The run with this id, or the only one whose id starts so, or "last". Throws InputError.
   [[nodiscard]] Run load(const std::string& name) const;
+  /// Fills in the samples of a run that was loaded.
+  void load_samples(Run& run) const;
+  [[nodiscard]] bool has(const std::string& id) const;
   /// Newest first.
   [[nodiscard]] std::vector<RunSummary> list() const;
 

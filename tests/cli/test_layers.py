@@ -5,7 +5,7 @@ import re
 from harness import ROOT
 
 FOUNDATION = {"core", "stats", "machine", "process", "protocol"}
-STAGES = {"plan", "provision", "race", "store", "report"}
+STAGES = {"plan", "provision", "race", "store", "report", "exchange"}
 ALLOWED = {
     "core": set(),
     "stats": set(),

@@ -7,14 +7,11 @@
 #include "stats/describe.hpp"
 #include "support/helpers.hpp"
 #include "support/noise.hpp"
-#include "support/scripted_race.hpp"
 
 namespace mlrace {
 namespace {
 
 constexpr int kRaces = 1000;
-constexpr double kStepMs = 65;  // That of the recordings.
-constexpr double kLaunchOffset = 0.01;
 
 struct Shares {
   double any_winner = 0;
@@ -24,23 +21,8 @@ struct Shares {
   double median_rounds = 0;
 };
 
-// `slowness` holds each contender's true time, as a multiple of the step.
-CaseResult simulate(Noise kind, const std::vector<double>& slowness, std::uint64_t seed) {
-  std::mt19937_64 engine(seed);
-  const auto noise = make_noise(kind, engine);
-  ScriptedRace scripted;
-  scripted.race.rules = {.budget = std::chrono::hours(1), .max_rounds = 200, .max_launches = 8};
-  scripted.race.seed = seed;
-  for (const double factor : slowness) {
-    scripted.enter({[&, factor, offset = 1.0](const Moment& moment) mutable {
-      if (moment.call == 0) offset = std::lognormal_distribution(0.0, kLaunchOffset)(engine);
-      return kStepMs * factor * offset * noise(moment.now);
-    }});
-  }
-  return scripted.run();
-}
-
 Shares simulate_many(Noise kind, std::vector<double> slowness) {
+  const Rules rules{.budget = std::chrono::hours(1), .max_rounds = 200, .max_launches = 8};
   int winners = 0;
   int right = 0;
   int right_at_once = 0;
@@ -49,7 +31,7 @@ Shares simulate_many(Noise kind, std::vector<double> slowness) {
   std::vector<double> rounds;
   for (std::uint64_t seed = 0; seed < kRaces; ++seed) {
     std::ranges::rotate(slowness, slowness.begin() + 1);  // No place of entry is favoured.
-    const CaseResult outcome = simulate(kind, slowness, seed);
+    const CaseResult outcome = race_under(kind, slowness, seed, {.rules = rules});
     const auto leader = static_cast<std::size_t>(outcome.verdict.fastest.at(0)[0] - 'a');
     const bool has_winner = outcome.verdict.kind == VerdictKind::winner;
     const bool is_right = has_winner && slowness[leader] == std::ranges::min(slowness);
@@ -103,9 +85,7 @@ TEST_P(Simulation, WideGapIsSettledQuicklyOnOneLaunch) {
   EXPECT_GE(shares.covered, 0.93);
 }
 
-INSTANTIATE_TEST_SUITE_P(Under, Simulation,
-                         testing::Values(Noise::quiet, Noise::hog, Noise::hog_single_calls,
-                                         Noise::drift, Noise::bursts, Noise::heavy_tails),
+INSTANTIATE_TEST_SUITE_P(Under, Simulation, testing::ValuesIn(kNoises),
                          [](const auto& test) { return std::string(name_of(test.param)); });
 
 }  // namespace

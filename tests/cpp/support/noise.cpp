@@ -1,12 +1,14 @@
 #include "support/noise.hpp"
 
 #include <cmath>
+#include <functional>
 #include <numbers>
-#include <vector>
+#include <random>
 
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "stats/describe.hpp"
+#include "support/scripted_race.hpp"
 
 namespace mlrace {
 namespace {
@@ -32,8 +34,7 @@ std::function<double(Seconds)> replay(const std::vector<double>& factors, std::m
   };
 }
 
-}  // namespace
-
+// The factor by which the machine stretches the next call, which starts at the given time.
 std::function<double(Seconds)> make_noise(Noise kind, std::mt19937_64& engine) {
   static const auto quiet = load_recording("turns.csv", ",quiet,inter,");
   static const auto hog = load_recording("turns.csv", ",hog,inter,");
@@ -57,12 +58,34 @@ std::function<double(Seconds)> make_noise(Noise kind, std::mt19937_64& engine) {
         if (std::bernoulli_distribution(in_burst ? 0.12 : 0.04)(engine)) in_burst = !in_burst;
         return jitter() * (in_burst ? 3 : 1);
       };
+    case Noise::shuffled:
+      return [&engine](Seconds /*now*/) { return quiet[engine() % quiet.size()]; };
     case Noise::heavy_tails:
       break;
   }
   return [&engine](Seconds /*now*/) {
     return 1 + std::min(100.0, 0.04 * std::abs(std::cauchy_distribution()(engine)));
   };
+}
+
+}  // namespace
+
+CaseResult race_under(Noise kind, const std::vector<double>& slowness, std::uint64_t seed,
+                      Race race) {
+  constexpr double kStepMs = 65;  // That of the recordings.
+  constexpr double kLaunchOffset = 0.01;
+  std::mt19937_64 engine(seed);
+  const auto noise = make_noise(kind, engine);
+  ScriptedRace scripted;
+  scripted.race = std::move(race);
+  scripted.race.seed = seed;
+  for (const double factor : slowness) {
+    scripted.enter({[&, factor, offset = 1.0](const Moment& moment) mutable {
+      if (moment.call == 0) offset = std::lognormal_distribution(0.0, kLaunchOffset)(engine);
+      return kStepMs * factor * offset * noise(moment.now);
+    }});
+  }
+  return scripted.run();
 }
 
 }  // namespace mlrace

@@ -1,0 +1,115 @@
+// What each section shows of the chosen run and case: a list of elements, empty if it has nothing.
+
+function byTime(results) {
+  return [...results].sort((one, other) => one.ms - other.ms);
+}
+
+function timePoint(x, { ms, low, high }) {
+  return { x, y: ms, low, high };
+}
+
+// A series for each contender, from [x, case] pairs.
+function seriesOver(placed) {
+  const names = unique(placed.flatMap(([, one]) => one.results.map(({ name }) => name)));
+  return names.map((name) => ({
+    name,
+    points: placed.flatMap(([x, one]) => one.results.filter((result) => result.name === name).map((result) => timePoint(x, result))),
+  }));
+}
+
+// The chosen case in every run that has it.
+function counterparts({ runs, chosen }) {
+  return runs.flatMap((run) => run.cases.filter(({ work }) => work === chosen.work).map((one) => ({ run, one })));
+}
+
+function historyFigures(view) {
+  const all = counterparts(view);
+  return unique(all.map(({ run }) => run.machine)).map((machine) => {
+    const own = all.filter(({ run }) => run.machine === machine);
+    if (own.length < 2) return null;
+    const x = { title: "run", marks: [...own.keys()], labels: own.map(({ run }) => (run.isImported ? "* " : "") + run.label), isLinear: true };
+    const key = own.some(({ run }) => run.isImported) ? " * marks an imported run." : "";
+    return pointFigure(`${view.chosen.title} on ${machine}, with 95% intervals.${key}`, seriesOver(own.map(({ one }, index) => [index, one])), { x, isJoined: true });
+  });
+}
+
+function machineFigures(view) {
+  const latest = new Map(counterparts(view).map((entry) => [entry.run.machine, entry]));
+  const bars = [...latest.values()].flatMap(({ run, one }) =>
+    byTime(one.results).map((result) => ({ ...result, label: `${result.name}${run.isImported ? " (imported)" : ""} on ${run.machine}` })));
+  if (latest.size < 2 || bars.length === 0) return [];
+  return [barFigure(`${view.chosen.title}, from each machine's latest run. ★ marks the fastest on its machine.`, bars)];
+}
+
+function timeFigures({ run, chosen }) {
+  const table = fromHtml(chosen.tableHtml);
+  enhanceTable(table.firstElementChild, { hasFilter: false });
+  const bars = byTime(chosen.results).map((result) => ({ ...result, label: result.name }));
+  const caption = `${chosen.title}${run.isImported ? ", imported" : ""}: medians with 95% intervals. ★ marks those not shown to be slower.`;
+  return [run.cases.length > 1 && fromHtml(chosen.verdictHtml), bars.length > 0 && barFigure(caption, bars), table];
+}
+
+function mapFigures({ run, chosen, choose }) {
+  const sweep = run.cases.filter((one) => one.sweep === chosen.sweep);
+  if (sweep.length < 2) return [];
+  const seqs = unique(sweep.map(({ seq }) => seq)).sort(ascending);
+  const cell = (batch, seq) => {
+    const one = sweep.find((candidate) => candidate.batch === batch && candidate.seq === seq);
+    if (!one) return element("td");
+    const attributes = { type: "button", "aria-pressed": one === chosen, onclick: () => choose(one) };
+    const button = element("button", attributes, shorten(one.winner, 40) + (one.isQualified ? " (!)" : ""));
+    if (one.leader) button.style.setProperty("--mark", lookOf(one.leader).colour);
+    return element("td", {}, button);
+  };
+  const titles = seqs.map((seq) => element("th", { scope: "col" }, sweep.find((one) => one.seq === seq).sample));
+  const rows = unique(sweep.map(({ batch }) => batch)).sort(ascending).map((batch) =>
+    element("tr", {}, element("th", { scope: "row" }, `batch ${batch}`), ...seqs.map((seq) => cell(batch, seq))));
+  const key = "a = b is a tie, a ~ b is too close to call, and (!) is qualified. Choose a cell to see its case.";
+  return [element("figure", {},
+    element("figcaption", {}, chosen.sweepTitle ? `${chosen.sweepTitle}: ${key}` : key),
+    element("div", { class: "table" }, element("table", { class: "map" }, element("tr", {}, element("td"), ...titles), ...rows)))];
+}
+
+function scalingFigures({ run, chosen }) {
+  const along = (varied, held, title, caption) => {
+    const line = run.cases.filter((one) => one.sweep === chosen.sweep && one[held] === chosen[held] && one[varied] != null && one.results.length > 0);
+    const marks = unique(line.map((one) => one[varied])).sort(ascending);
+    const placed = line.map((one) => [one[varied], one]).sort(([one], [other]) => one - other);
+    return marks.length > 1 && pointFigure(caption, seriesOver(placed), { x: { title, marks }, isJoined: true });
+  };
+  return [
+    along("batch", "seq", "batch", `By batch${chosen.sample ? `, at ${chosen.sample}` : ""}.`),
+    along("seq", "batch", "sequence length", `By sequence length, at batch ${chosen.batch}.`),
+  ];
+}
+
+function tradeOffFigures({ chosen }) {
+  const against = (key, caption, title) => pointFigure(
+    caption,
+    chosen.results.map((result) => ({ name: result.name, points: result[key] == null ? [] : [timePoint(result[key], result)] })),
+    { x: { title }, radius: 7 });
+  return [
+    against("mib", "Memory; lower left is better.", chosen.onGpu ? "peak GPU MiB" : "peak MiB"),
+    against("error", "Error against the reference; lower left is better.", "relative L2 error"),
+  ];
+}
+
+function sampleFigures({ chosen }) {
+  const traces = (key) => chosen.results.map((result) => ({ name: result.name, points: result[key].map(([x, y]) => ({ x, y })) }));
+  const axes = (title) => ({ x: { title, isLinear: true, isCount: true }, y: { title: "ms" } });
+  const thinned = chosen.results.some(({ isThinned }) => isThinned) ? ", evenly thinned" : "";
+  return [
+    pointFigure("The first launch's calls before timing began.", traces("warmUp"), { ...axes("call"), isJoined: true, radius: 3 }),
+    pointFigure(`The timed calls${thinned}.`, traces("timed"), { ...axes("timed call"), radius: 2.5 }),
+  ];
+}
+
+const SECTIONS = {
+  history: historyFigures,
+  machines: machineFigures,
+  times: timeFigures,
+  map: mapFigures,
+  scaling: scalingFigures,
+  "trade-offs": tradeOffFigures,
+  samples: sampleFigures,
+};

@@ -1,0 +1,64 @@
+#include "app/results.hpp"
+
+#include "core/run_json.hpp"
+#include "store/store.hpp"
+
+namespace mlrace {
+namespace {
+
+// Ids hold neither, so that no stray file can take a run's place.
+bool looks_like_a_file(const std::string& name) {
+  return name.find_first_of("./") != std::string::npos;
+}
+
+// As an id can be typed and listed.
+std::string plain_id(const std::string& wanted) {
+  constexpr std::size_t kLongest = 40;
+  std::string id = lowercase(wanted.substr(0, kLongest));
+  for (char& letter : id) {
+    if ((letter < 'a' || letter > 'z') && (letter < '0' || letter > '9') && letter != '_')
+      letter = '-';
+  }
+  id = join(split(id, '-'), "-");
+  return id.empty() || id == "last" ? "imported" : id;
+}
+
+Json content_of(Run run) {
+  run.samples.clear();
+  Json json = run_to_json(run);
+  json.erase("imported");
+  return json;
+}
+
+}  // namespace
+
+Run find_run(const std::string& name, Detail detail, const Context& context) {
+  if (looks_like_a_file(name)) {
+    Run run = read_result_file(user_path(name), {}, context.progress);
+    if (detail == Detail::results) run.samples.clear();
+    return run;
+  }
+  const Store store(context.paths.store);
+  Run run = store.load(name);
+  if (detail == Detail::samples) store.load_samples(run);
+  return run;
+}
+
+Run import_run(const Path& file, const ImportHints& hints, const Context& context) {
+  Run run = read_result_file(file, hints, context.progress);
+  Store store(context.paths.store);
+  const std::string wanted = run.id = plain_id(run.id);
+  for (int copy = 2; store.has(run.id); ++copy) {
+    if (Run stored = store.load(run.id); content_of(stored) == content_of(run)) {
+      context.progress.note(fmt::format("The store has it already, as run {}", run.id));
+      return stored;
+    }
+    run.id = fmt::format("{}-{}", wanted, copy);
+  }
+  store.add_whole_run(run);
+  context.progress.note(
+      fmt::format("Imported {} as run {}", count_of(run.cases.size(), "case"), run.id));
+  return store.load(run.id);
+}
+
+}  // namespace mlrace

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "app/context.hpp"
+#include "exchange/result_file.hpp"
+
+namespace mlrace {
+
+enum class Detail { results, samples };
+
+/// The run that `name` stands for: an id, the start of one, "last", or a file of results.
+/// Throws InputError.
+Run find_run(const std::string& name, Detail detail, const Context& context);
+
+/// Stores the file's run, unless it is there already, and returns it under its id in the store.
+Run import_run(const Path& file, const ImportHints& hints, const Context& context);
+
+}  // namespace mlrace

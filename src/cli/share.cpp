@@ -1,0 +1,32 @@
+#include "app/results.hpp"
+#include "cli/output.hpp"
+#include "exchange/redact.hpp"
+
+namespace mlrace::cli {
+namespace {
+
+int share(const Invocation& invocation) {
+  const Context context = invocation.context();
+  const Output output(invocation.options, context, Format::json);
+  output.deliver(
+      redact(find_run(invocation.operands.front(), Detail::samples, context), Identity::detect()));
+  context.progress.note(
+      "The names of your models and contenders stay in; read it before you publish it");
+  return kSuccess;
+}
+
+}  // namespace
+
+Subcommand share_command() {
+  OptionSpec format = kFormatOption;
+  format.help = "How to print (default: json, or by --output's extension)";
+  return {"share",
+          "Write a run for publishing, without user names, hosts, folders or tokens",
+          {"RUN", kRunHelp, 1, 1},
+          {format, kOutputOption},
+          "  mlrace share last --output result.json\n"
+          "  mlrace share last --output result.html",
+          share};
+}
+
+}  // namespace mlrace::cli

@@ -1,0 +1,33 @@
+#include "exchange/foreign_run.hpp"
+
+namespace mlrace {
+
+Run foreign_run(const std::string& format) {
+  return {.plan = {.rules = {.protocol = Protocol::classic}}, .imported = Import{.format = format}};
+}
+
+Case hinted_case(const ImportHints& hints) {
+  return {.model = hints.model,
+          .task = hints.task.value_or("forward"),
+          .batch = hints.batch.value_or(1),
+          .seq = hints.seq,
+          .precision = hints.precision.value_or(std::string(kUnknown)),
+          .device = hints.device.value_or(std::string(kUnknown)),
+          .threads = 0};
+}
+
+void add_lone_result(Run& run, const Case& spec, Result result) {
+  constexpr double kMsASecond = 1000;
+  CaseResult outcome{.spec = spec, .schedule = Schedule::sequential};
+  if (result.status == Status::ok) outcome.verdict = {VerdictKind::single, {result.name}};
+  if (const double ms = result.latency_ms.mean.value_or(0); ms > 0) {
+    result.ratio.value = 1;
+    result.throughput = {kMsASecond / ms * spec.batch * spec.new_tokens.value_or(1),
+                         spec.new_tokens ? "tokens/s" : "samples/s"};
+  }
+  outcome.results.push_back(std::move(result));
+  run.cases[run.plan.cases.size()] = std::move(outcome);
+  run.plan.cases.push_back(spec);
+}
+
+}  // namespace mlrace

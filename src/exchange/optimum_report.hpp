@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/json.hpp"
+#include "exchange/result_file.hpp"
+
+namespace mlrace {
+
+/// Reads optimum-benchmark's report, alone or with its config, nested or flattened. The hints
+/// stand over the config. Throws Error.
+Run read_optimum_report(const Json& json, const ImportHints& hints);
+
+}  // namespace mlrace

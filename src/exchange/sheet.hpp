@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "core/text.hpp"
+
+namespace mlrace {
+
+struct SheetRow {
+  std::size_t line = 0;
+  Strings cells;  ///< Trimmed.
+};
+
+/// The rows of a CSV that are not empty. Throws Error if a quote is never closed.
+std::vector<SheetRow> read_sheet(std::string_view text, char separator);
+
+}  // namespace mlrace

@@ -1,0 +1,101 @@
+#include "report/across_runs.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.hpp"
+#include "report/comparison_report.hpp"
+#include "report/counterparts.hpp"
+#include "report/setting.hpp"
+
+namespace mlrace {
+namespace {
+
+std::string latest_change(const Run& before, const Run& after) {
+  try {
+    return comparison_verdict(compare_runs(before, after, {})).text;
+  } catch (const InputError&) {
+    return "They have no case and contender in common.";
+  }
+}
+
+}  // namespace
+
+// Not by host: a CI service gives every job another, and a shared run has none.
+Strings machine_labels(std::span<const Run> runs) {
+  std::map<std::string, std::set<std::string>> systems;
+  const auto memory = [](const Run& run) {
+    return fmt::format("{:.0f} GiB", static_cast<double>(run.machine.memory_mib) / kKiB);
+  };
+  for (const Run& run : runs) systems[describe_hardware(run)].insert(memory(run));
+  Strings labels;
+  for (const Run& run : runs) {
+    const std::string hardware = describe_hardware(run);
+    labels.push_back(systems[hardware].size() > 1 ? hardware + ", " + memory(run) : hardware);
+    // Two files that do not name their machines need not be from the same one.
+    if (run.machine.cpu.empty()) labels.back() = fmt::format("machine of {}", run.id);
+  }
+  return labels;
+}
+
+std::string run_label(const Run& run) { return run.id + (run.imported ? " (imported)" : ""); }
+
+Document across_answer(std::span<const Run> runs) {
+  if (runs.size() < 2) return {};
+  const Strings labels = machine_labels(runs);
+  std::map<std::string, std::vector<const Run*>> by_machine;
+  for (std::size_t index = 0; index < runs.size(); ++index)
+    by_machine[labels[index]].push_back(&runs[index]);
+  Document document{
+      Paragraph{fmt::format("{} on {}. What follows is of the run that is chosen below.",
+                            count_of(runs.size(), "run"), count_of(by_machine.size(), "machine"))}};
+  for (const auto& [machine, own] : by_machine) {
+    if (own.size() < 2) continue;
+    const Run& before = **(own.end() - 2);
+    document.emplace_back(
+        Paragraph{fmt::format("On {}, from {} to {}. {}", machine, before.id, own.back()->id,
+                              latest_change(before, *own.back()))});
+  }
+  return document;
+}
+
+Document across_table(std::span<const Run> runs) {
+  const Strings labels = machine_labels(runs);
+  const bool is_one_machine = std::ranges::count(labels, labels.front()) == std::ssize(labels);
+  std::vector<Case> cases;
+  for (const Run& run : runs)
+    cases.insert(cases.end(), run.plan.cases.begin(), run.plan.cases.end());
+  for (Case& spec : cases) spec.threads = 0;
+  const Strings shared = shared_settings(cases);
+
+  Grid grid{{{"case"}, {"contender"}}};
+  std::map<std::pair<std::string, std::string>, std::size_t> rows;
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const Run& run = runs[index];
+    grid.columns.push_back({run_label(run) + (is_one_machine ? "" : " on " + labels[index]), true});
+    for (const auto& [key, outcome] : keyed_cases(run)) {
+      Case spec = outcome->spec;
+      spec.threads = 0;
+      for (const Result& result : outcome->results) {
+        const auto [row, is_new] = rows.try_emplace({key, result.name}, grid.rows.size());
+        if (is_new) {
+          Strings& cells = grid.rows
+                               .emplace_back(Grid::Row{
+                                   {describe(spec) + own_settings(spec, shared), result.name}})
+                               .cells;
+          cells.resize(runs.size() + 2, "-");
+        }
+        std::string& cell = grid.rows[row->second].cells[index + 2];
+        if (result.status != Status::ok) cell = name_of(result.status);
+        if (result.latency_ms.median) cell = format_number(*result.latency_ms.median);
+      }
+    }
+  }
+  return {
+      Paragraph{
+          "Median ms a step. Separate runs are not paired, and a machine drifts by 10% and more.",
+          Tone::quiet},
+      grid};
+}
+
+}  // namespace mlrace

@@ -1,0 +1,121 @@
+#include "report/chart_data.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/json.hpp"
+#include "report/across_runs.hpp"
+#include "report/case_table.hpp"
+#include "report/counterparts.hpp"
+#include "report/sentence.hpp"
+#include "report/setting.hpp"
+#include "report/winner_map.hpp"
+
+namespace mlrace {
+namespace {
+
+// Four digits are more than a chart can show, and keep a whole suite's page small.
+double rounded_ms(const Sample& sample) {
+  const double ms = to_ms(sample.call.wall);
+  if (ms <= 0) return 0;
+  const double scale = std::pow(10, 3 - std::floor(std::log10(ms)));
+  return std::round(ms * scale) / scale;
+}
+
+// Both traces are of [number of the call, ms].
+void add_traces(Json& json, const std::vector<Sample>& samples) {
+  constexpr std::size_t kMostWarmUps = 60;
+  constexpr std::size_t kMostTimed = 400;
+  const auto timed =
+      static_cast<std::size_t>(std::ranges::count(samples, Phase::timed, &Sample::phase));
+  const std::size_t stride = (timed + kMostTimed - 1) / kMostTimed;
+  Json warm_up = Json::array();
+  Json raw = Json::array();
+  std::size_t seen = 0;
+  for (const Sample& sample : samples) {
+    const bool is_cold = sample.phase == Phase::first || sample.phase == Phase::warmup;
+    if (is_cold && sample.launch == samples.front().launch && warm_up.size() < kMostWarmUps) {
+      warm_up.push_back({warm_up.size() + 1, rounded_ms(sample)});
+    } else if (sample.phase == Phase::timed && seen++ % stride == 0) {
+      raw.push_back({seen, rounded_ms(sample)});
+    }
+  }
+  json["warmUp"] = std::move(warm_up);
+  json["timed"] = std::move(raw);
+  json["isThinned"] = stride > 1;
+}
+
+Json result_data(const Result& result, const CaseResult& outcome) {
+  const Verdict& verdict = outcome.verdict;
+  return {
+      {"name", printable(result.name)},
+      {"ms", result.latency_ms.median},
+      {"low", result.latency_ms.low},
+      {"high", result.latency_ms.high},
+      {"isFastest", verdict.kind >= VerdictKind::winner && contains(verdict.fastest, result.name)},
+      {"mib", outcome.spec.on_gpu() ? result.peak_device_mib : result.peak_rss_mib},
+      {"error", result.agreement.error}};
+}
+
+Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
+               const CaseSamples& samples) {
+  const Case& spec = outcome.spec;
+  Case sweep = spec;
+  sweep.batch = 1;
+  sweep.seq.reset();
+  sweep.workload.reset();
+  Document text{Paragraph{verdict_sentence(outcome, run.plan.rules)}};
+  for (const std::string& caveat : outcome.verdict.caveats)
+    text.emplace_back(Paragraph{caveat, Tone::warning});
+  Json json{
+      {"title", printable(describe(spec) + own_settings(spec, shared))},
+      {"sweep", dump_json(sweep)},
+      {"sweepTitle", printable(describe_model(spec) + own_settings(spec, shared))},
+      {"batch", spec.batch},
+      {"seq", spec.seq},
+      {"sample", describe_sample(spec)},
+      {"onGpu", spec.on_gpu()},
+      {"winner", printable(winner_label(outcome.verdict))},
+      {"isQualified", outcome.verdict.kind >= VerdictKind::winner && !qualifier(outcome).empty()},
+      {"leader", outcome.verdict.kind == VerdictKind::winner
+                     ? printable(join(outcome.verdict.fastest, ""))
+                     : ""},
+      {"verdictHtml", render_html(text)},
+      {"tableHtml", render_html({case_table(outcome, run.plan.rules.protocol)})},
+      {"results", Json::array()}};
+  for (const Result& result : outcome.results) {
+    if (result.status != Status::ok || !result.latency_ms.median) continue;
+    const auto found = samples.find(result.name);
+    add_traces(json["results"].emplace_back(result_data(result, outcome)),
+               found == samples.end() ? std::vector<Sample>() : found->second);
+  }
+  return json;
+}
+
+}  // namespace
+
+Json chart_data(std::span<const Run> runs) {
+  const Strings machines = machine_labels(runs);
+  std::map<std::string, std::size_t> work_numbers;
+  std::map<std::string, std::size_t> sweep_numbers;
+  Json data = Json::array();
+  for (const Run& run : runs) {
+    const Strings shared = shared_settings(run.plan.cases);
+    Json cases = Json::array();
+    auto entry = run.cases.begin();
+    for (const auto& [key, outcome] : keyed_cases(run)) {
+      const auto samples = run.samples.find((entry++)->first);
+      Json& json = cases.emplace_back(case_data(
+          *outcome, run, shared, samples == run.samples.end() ? CaseSamples() : samples->second));
+      json["work"] = work_numbers.try_emplace(key, work_numbers.size()).first->second;
+      json["sweep"] = sweep_numbers.try_emplace(json["sweep"], sweep_numbers.size()).first->second;
+    }
+    data.push_back({{"label", printable(run_label(run))},
+                    {"machine", printable(machines[data.size()])},
+                    {"isImported", run.imported.has_value()},
+                    {"cases", std::move(cases)}});
+  }
+  return data;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,171 @@
+#include "report/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/error.hpp"
+#include "report/counterparts.hpp"
+#include "report/differences.hpp"
+#include "stats/unpaired.hpp"
+
+namespace mlrace {
+namespace {
+
+// Identical launches differ in their peaks by up to the larger of these.
+constexpr double kMemoryNoise = 0.03;
+constexpr double kMemoryNoiseMib = 4;
+
+stats::Timing timing_of(const Latency& latency) {
+  stats::Timing timing{latency.median.value_or(0)};
+  if (latency.low && latency.high) timing.interval = {*latency.low, *latency.high};
+  return timing;
+}
+
+void judge_time(Matchup& matchup, const Gate& gate, std::size_t comparisons) {
+  const stats::Timing before = timing_of(matchup.before.latency_ms);
+  const stats::Timing after = timing_of(matchup.after.latency_ms);
+  if (before.time <= 0 || after.time <= 0) return;
+  Contrast contrast = matchup.after.vs_baseline.value_or(Contrast{});
+  matchup.is_paired = gate.baseline && contrast.ratio.value;
+  if (!matchup.is_paired) {
+    const auto [gap, is_slower] =
+        stats::unpaired_change(before, after, comparisons, gate.drift.value_or(stats::kUsualDrift));
+    const stats::Interval interval = gap.interval.value_or(stats::Interval{});
+    contrast = {{std::exp(gap.value), std::exp(interval.low), std::exp(interval.high)}, is_slower};
+  }
+  matchup.ratio = contrast.ratio;
+  matchup.shift = contrast.ratio.high.value_or(1) < 1 ? Shift::faster : Shift::none_shown;
+  if (!contrast.shown_slower) return;
+  matchup.shift = Shift::slower;
+  matchup.too_slow = gate.slower && contrast.ratio.value > 1 + *gate.slower;
+}
+
+void judge_memory(Matchup& matchup, const Gate& gate) {
+  double most_growth = 0;
+  for (const auto peak : {&Result::peak_rss_mib, &Result::peak_device_mib}) {
+    const double before = (matchup.before.*peak).value_or(0);
+    const double after = (matchup.after.*peak).value_or(0);
+    if (before <= 0 || after <= 0) continue;
+    const double allowed = std::max(gate.larger.value_or(HUGE_VAL), kMemoryNoise) * before;
+    matchup.too_large = matchup.too_large || after - before > std::max(allowed, kMemoryNoiseMib);
+    if (after / before < most_growth) continue;
+    most_growth = after / before;
+    matchup.before_mib = before;
+    matchup.after_mib = after;
+  }
+}
+
+void judge(Comparison& comparison) {
+  for (Matchup& matchup : comparison.matchups) {
+    const bool worked = matchup.before.status == Status::ok;
+    const bool works = matchup.after.status == Status::ok;
+    matchup.before_ms = matchup.before.latency_ms.median;
+    matchup.after_ms = matchup.after.latency_ms.median;
+    if (worked != works) matchup.shift = worked ? Shift::broken : Shift::fixed;
+    if (!worked || !works) continue;
+    judge_time(matchup, comparison.gate, comparison.matchups.size());
+    judge_memory(matchup, comparison.gate);
+  }
+  add_contender_differences(comparison.differences, comparison.matchups);
+  std::ranges::stable_sort(comparison.matchups, {}, [](const Matchup& matchup) {
+    return std::pair(!matchup.is_regression(), matchup.shift);
+  });
+}
+
+void note_doubts(Strings& notes, const Run& run) {
+  if (!run.is_complete()) notes.push_back(fmt::format("Run {} was not finished.", run.id));
+  const auto was_contended = [](const auto& entry) { return entry.second.was_contended(); };
+  if (std::ranges::any_of(run.cases, was_contended)) {
+    notes.push_back(fmt::format(
+        "Other programs kept cores busy during run {}, which inflates its times.", run.id));
+  }
+  if (run.imported) {
+    notes.push_back(fmt::format("Run {} was imported from {}{}.", run.id, run.imported->file,
+                                run.imported->is_foreign() ? ", and timed by another method" : ""));
+  }
+}
+
+// What only this run has.
+void note_leftovers(Strings& notes, const Run& run, const std::set<const Result*>& matched) {
+  constexpr std::size_t kMostNamed = 3;
+  Strings named;
+  std::size_t count = 0;
+  for (const auto& [position, outcome] : run.cases) {
+    for (const Result& result : outcome.results) {
+      if (matched.contains(&result) || ++count > kMostNamed) continue;
+      named.push_back(fmt::format("{} on {}", result.name, describe(outcome.spec)));
+    }
+  }
+  if (count == 0) return;
+  notes.push_back(
+      fmt::format("Only run {} has {}{}.", run.id, join(named, "; "),
+                  count > kMostNamed ? fmt::format("; and {} more", count - kMostNamed) : ""));
+}
+
+std::string outline(const Run& run) {
+  if (run.cases.empty()) return fmt::format("{} has no results", run.id);
+  const CaseResult& first = run.cases.begin()->second;
+  Strings names;
+  for (const Result& result : first.results) names.push_back(result.name);
+  return fmt::format("{} starts with {} ({}, {}, {}) on {}", run.id, describe(first.spec),
+                     first.spec.task, first.spec.precision, first.spec.device, enumerate(names));
+}
+
+}  // namespace
+
+bool Comparison::trips() const {
+  return gate.has_limit() && std::ranges::any_of(matchups, &Matchup::is_regression);
+}
+
+bool Comparison::has_judged() const {
+  const auto has_time = [](const Matchup& matchup) { return matchup.ratio.low.has_value(); };
+  const auto has_memory = [](const Matchup& matchup) { return matchup.after_mib.has_value(); };
+  return (!gate.slower || std::ranges::any_of(matchups, has_time)) &&
+         (!gate.larger || std::ranges::any_of(matchups, has_memory));
+}
+
+Comparison compare_runs(const Run& before, const Run& after, const Gate& gate) {
+  Comparison comparison{before.id, after.id, gate};
+  comparison.differences = run_differences(before, after);
+  std::set<const Result*> matched;
+  for (const auto& [earlier, later] : counterpart_cases(before, after)) {
+    add_case_differences(comparison.differences, earlier->spec, later->spec);
+    for (const auto& [was, is] : counterpart_results(*earlier, *later)) {
+      comparison.matchups.push_back({later->spec, *was, *is});
+      matched.insert({was, is});
+    }
+  }
+  if (matched.empty()) {
+    throw InputError("the runs share no case and contender: {}; {}", outline(before),
+                     outline(after));
+  }
+  judge(comparison);
+  if (!has_same_hardware(before.machine, after.machine) && !before.machine.cpu.empty() &&
+      !after.machine.cpu.empty()) {
+    comparison.notes.emplace_back("The machines differ, which alone may explain any change.");
+  }
+  for (const Run* run : {&before, &after}) {
+    note_doubts(comparison.notes, *run);
+    note_leftovers(comparison.notes, *run, matched);
+  }
+  return comparison;
+}
+
+std::optional<Comparison> compare_with_baseline(const Run& run) {
+  const Gate& gate = run.plan.rules.gate;
+  if (!gate.baseline) return std::nullopt;
+  Comparison comparison{*gate.baseline, run.id, gate};
+  for (const auto& [position, outcome] : run.cases) {
+    const auto baseline = std::ranges::find(outcome.results, *gate.baseline, &Result::name);
+    if (baseline == outcome.results.end()) continue;
+    for (const Result& result : outcome.results) {
+      if (&result != &*baseline) comparison.matchups.push_back({outcome.spec, *baseline, result});
+    }
+  }
+  judge(comparison);
+  if (!run.is_complete()) comparison.notes.emplace_back("The run was not finished.");
+  return comparison;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/run.hpp"
+
+namespace mlrace {
+
+/// The HTML report on one or more runs, each with some results. It holds all that it needs, and
+/// takes its style, scripts and chart library from `data`.
+std::string render_page(std::vector<Run> runs, const Path& data);
+
+}  // namespace mlrace

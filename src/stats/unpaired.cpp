@@ -1,0 +1,43 @@
+#include "stats/unpaired.hpp"
+
+#include <cmath>
+
+namespace mlrace::stats {
+namespace {
+
+// Beside the drift that all the cases of a run share.
+constexpr double kCaseDrift = 0.03;
+// For a time that came without an interval.
+constexpr double kAssumedError = 0.05;
+constexpr double kFalseAlarms = 0.018;
+
+double error_of(const Timing& timing, double z) {
+  if (!timing.interval) return kAssumedError;
+  return (timing.interval->high - timing.interval->low) / timing.time / (2 * z);
+}
+
+// More cases are more chances of a fluke, but not of a slow machine. So only their own error is
+// raised, by the expected largest of so many normal values (Blom 1958).
+double threshold(std::size_t comparisons, double drift, double own) {
+  const auto count = static_cast<double>(comparisons);
+  const double largest = comparisons > 1 ? Confidence(0.625 / (count + 0.25)).z() : 0;
+  return Confidence(kFalseAlarms).z() * std::hypot(drift, own) + largest * own;
+}
+
+}  // namespace
+
+Change unpaired_change(const Timing& before, const Timing& after, std::size_t comparisons,
+                       double drift) {
+  const double z = Confidence(kReportingTail).z();
+  const double value = std::log(after.time / before.time);
+  const double own = std::hypot(kCaseDrift, error_of(before, z), error_of(after, z));
+  const double margin = z * std::hypot(drift, own);
+  return {{value, Interval{value - margin, value + margin}},
+          value > threshold(comparisons, drift, own)};
+}
+
+double least_unpaired_change(std::size_t comparisons, double drift) {
+  return threshold(comparisons, drift, kCaseDrift);
+}
+
+}  // namespace mlrace::stats
