@@ -42,6 +42,7 @@ std::vector<Payoff> payoffs_in(const CaseResult& outcome) {
       std::ranges::all_of(timed, [](const Result* result) { return result->load_ms.has_value(); });
   std::vector<Payoff> payoffs;
   for (const Result* contender : timed) {
+    if (contender->stack == Catalogue::kReference || contender->stack.ends_with("-eager")) continue;
     const Result* rival = rival_of(*contender, timed, with_load);
     Payoff payoff{contender, rival, cold_ms(*contender, with_load) - cold_ms(*rival, with_load),
                   rival->latency_ms.median.value_or(0) - contender->latency_ms.median.value_or(0)};

@@ -141,6 +141,15 @@ def test_older_transformers_races_the_current_one(mlrace):
 
 
 @pytest.mark.full
+def test_two_early_releases_of_gemma_race_each_other(mlrace, config):
+    pins = ("--pin=old:transformers==4.38.1", "--pin=new:transformers==4.38.2")
+    case = mlrace.case(config("gemma"), "--stack=old=torch,new=torch", *pins, *BRIEFLY)
+    assert_all_match(case, ["old", "new"])
+    versions = [result["versions"]["transformers"] for result in case["results"].values()]
+    assert versions == ["4.38.1", "4.38.2"]
+
+
+@pytest.mark.full
 def test_pretrained_checkpoint_from_the_hub_agrees_everywhere(mlrace):
     stacks = [name for name in STACKS if name != "keras2"]
     case = mlrace.case("distilbert/distilbert-base-uncased", "--stack", ",".join(stacks), *BRIEFLY)

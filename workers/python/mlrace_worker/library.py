@@ -54,13 +54,17 @@ def load_config(model_dir: str, trust_remote_code: bool) -> Any:
             )
     try:
         # An explicit False keeps transformers from prompting.
-        return transformers.AutoConfig.from_pretrained(
+        config = transformers.AutoConfig.from_pretrained(
             model_dir, trust_remote_code=trust_remote_code
         )
     except ImportError:
         raise
     except Exception as error:
         raise InputError(f"config.json is not valid: {summarize(error)}") from error
+    # Gemma was trained with the tanh GELU, which only some releases read its "gelu" as.
+    if model_type == "gemma" and config.hidden_act == "gelu":
+        config.hidden_act = "gelu_pytorch_tanh"
+    return config
 
 
 def require_port(model_dir: str, port: str) -> None:
