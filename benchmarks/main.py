@@ -20,6 +20,7 @@ BENCHMARKS = {
 } | {
     "task_overhead": overhead.measure_tasks,
     "openvino": makers.measure_openvino,
+    "llama": makers.measure_llama,
     "peak": makers.measure_peak,
     "tune_fp32": tuning.measure_fp32,
     "tune_int8": tuning.measure_reduced,

@@ -26,10 +26,12 @@ mlrace_library(store mlrace_core SQLiteCpp)
 mlrace_library(report mlrace_core mlrace_stats)
 mlrace_library(exchange mlrace_core mlrace_stats PkgConfig::re2 "${LIBCSV_LIBRARY}")
 target_include_directories(mlrace_exchange SYSTEM PRIVATE "${LIBCSV_INCLUDE_DIR}")
+mlrace_library(cluster mlrace_process)
 
 # Front
 mlrace_library(app
-  mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report mlrace_exchange)
+  mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report mlrace_exchange
+  mlrace_cluster)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(mlrace ${cli_sources})

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "app/lineup.hpp"
+#include "app/scaling.hpp"
 #include "provision/objection.hpp"
 #include "provision/scratch.hpp"
 
@@ -26,8 +27,8 @@ CaseRunner::CaseRunner(const Workshop& workshop, const Topology& topology)
       topology_(topology),
       pool_(workshop.host_memory, workshop.plan.timeout, workshop.progress) {}
 
-CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& clock,
-                           Listener& listener) {
+CaseResult CaseRunner::run(const Case& spec, const Field& field, const Strings& left_out,
+                           const Clock& clock, Listener& listener) {
   const Plan& plan = workshop_.plan;
   keep_workers_if_they_suit(spec);
   const Scratch scratch(workshop_.paths.scratch);
@@ -35,8 +36,9 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
   Race race{spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed};
   race.cases = plan.cases.size();
   if (spec.on_gpu()) {
-    venue.card = &topology_.cards.at(spec.gpu_index());
-    race.card_memory = venue.card->memory().free;
+    venue.cards = std::span(topology_.cards)
+                      .subspan(spec.gpu_index(), static_cast<std::size_t>(spec.replicas));
+    race.card_memory = venue.cards.front().memory().free;
   }
   Lineup lineup(race, plan, field, venue);
   Case in_fp32 = spec;
@@ -51,6 +53,7 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
   std::vector<Result> results;
   for (std::size_t index = 0; index < plan.contenders.size(); ++index) {
     const Contender& contender = plan.contenders[index];
+    if (contains(left_out, contender.name)) continue;
     if (const auto failure = obstacle(index, spec, field)) {
       results.push_back(failed_result(contender, failure->status(), failure->what()));
     } else {
@@ -61,7 +64,7 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
                    approximation_of(workshop_.catalogue.stack(contender.stack), field));
     }
   }
-  if (field.checkpoint && results.size() < plan.contenders.size()) {
+  if (field.checkpoint && results.size() + left_out.size() < plan.contenders.size()) {
     venue.inputs = scratch.folder() / "inputs.safetensors";
     write_inputs(field.checkpoint->signature.recipe, spec, *venue.inputs);
   }
@@ -77,11 +80,30 @@ CaseResult CaseRunner::run(const Case& spec, const Field& field, const Clock& cl
       checked_.emplace(spec.model, spec.task, result.name);
     }
   }
+  if (spec.replicas > 1 && outcome.complete) add_scaling(outcome, race, field, venue, clock);
   outcome.results.insert(outcome.results.end(), results.begin(), results.end());
   std::ranges::sort(outcome.results, {}, [&](const Result& result) {
     return std::ranges::find(plan.contenders, result.name, &Contender::name);
   });
   return outcome;
+}
+
+void CaseRunner::add_scaling(CaseResult& outcome, const Race& race, const Field& field,
+                             const Venue& venue, const Clock& clock) const {
+  const auto& contenders = workshop_.plan.contenders;
+  try {
+    for (Result& result : outcome.results) {
+      if (result.status != Status::ok) continue;
+      workshop_.progress.detail(fmt::format("racing {} against one replica", result.name));
+      const auto contender = std::ranges::find(contenders, result.name, &Contender::name);
+      const Provided& worker =
+          field.worker(race.spec, static_cast<std::size_t>(contender - contenders.begin()));
+      result.scaling_efficiency =
+          measure_scaling(race, *contender, std::get<WorkerSpec>(worker), venue, clock);
+    }
+  } catch (const Interrupted&) {
+    outcome.complete = false;
+  }
 }
 
 std::optional<Failure> CaseRunner::obstacle(std::size_t contender, const Case& spec,

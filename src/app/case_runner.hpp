@@ -6,6 +6,7 @@
 #include "machine/topology.hpp"
 #include "provision/provisioner.hpp"
 #include "race/process_runner.hpp"
+#include "race/race.hpp"
 
 namespace mlrace {
 
@@ -14,12 +15,16 @@ class CaseRunner {
  public:
   CaseRunner(const Workshop& workshop, const Topology& topology);
 
-  /// The outcome has a result for each contender, in the plan's order, unless it was interrupted.
-  CaseResult run(const Case& spec, const Field& field, const Clock& clock, Listener& listener);
+  /// The outcome has a result for each contender that is not `left_out`, in the plan's order,
+  /// unless it was interrupted.
+  CaseResult run(const Case& spec, const Field& field, const Strings& left_out, const Clock& clock,
+                 Listener& listener);
 
  private:
   [[nodiscard]] std::optional<Failure> obstacle(std::size_t contender, const Case& spec,
                                                 const Field& field) const;
+  void add_scaling(CaseResult& outcome, const Race& race, const Field& field, const Venue& venue,
+                   const Clock& clock) const;
   void keep_workers_if_they_suit(const Case& spec);
 
   const Workshop& workshop_;

@@ -44,8 +44,8 @@ void Lineup::enter(const Contender& contender, const WorkerSpec& worker, const W
                    const std::optional<std::string>& approximation) {
   const Case spec = as_run_by(contender, race_.spec);
   race_.is_search = race_.is_search || spec != race_.spec;
-  const bool is_reference_stack =
-      reference_ != nullptr && is_same_worker(worker, *reference_) && spec.api == "low";
+  const bool is_reference_stack = reference_ != nullptr && is_same_worker(worker, *reference_) &&
+                                  spec.api == "low" && spec.replicas == 1;
   const bool is_reference = is_reference_stack && spec.precision == "fp32" && !reference_entered_;
   reference_entered_ = reference_entered_ || is_reference;
   Entry& entry = race_.entries.emplace_back(Entry{
@@ -70,6 +70,7 @@ Runner* Lineup::runner(const std::string& name, const WorkerSpec& worker,
   Case spec = race_.spec;
   spec.precision = precision;
   spec.api = api;
+  spec.replicas = 1;
   return &runners_.emplace_back(name, worker, spec, venue_);
 }
 

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "app/intent.hpp"
 #include "core/json.hpp"
-#include "machine/topology.hpp"
-#include "plan/planner.hpp"
 #include "provision/environment.hpp"
 #include "provision/footprint.hpp"
 #include "provision/model_files.hpp"
@@ -102,11 +101,8 @@ class Previewer {
 }  // namespace
 
 Preview preview_run(const PlanFile& file, const Options& options, const Context& context) {
-  Topology topology = Topology::detect();
-  Preview preview{.plan = make_plan(file, options, context.catalogue,
-                                    {topology.default_threads, topology.machine.logical_cpus}),
-                  .file = file.path};
-  topology.find_cards_for(preview.plan.cases);
+  auto [plan, topology, placement] = find_intent(file, options, context);
+  Preview preview{.plan = std::move(plan), .file = file.path};
   Cache cache(context.paths.cache, context.progress);
   const Workshop workshop{preview.plan, context.catalogue, context.paths,
                           cache,        context.progress,  topology.machine.gpus};

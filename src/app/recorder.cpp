@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "report/sentence.hpp"
+#include "report/setting.hpp"
 
 namespace mlrace {
 
@@ -13,7 +14,12 @@ Recorder::Recorder(Run& run, Store& store, Progress& progress, const Clock& cloc
       store_(store),
       progress_(progress),
       clock_(clock),
-      finished_(run.finished_cases()) {}
+      finished_(run.finished_cases()),
+      shared_(shared_settings(run.plan.cases)) {}
+
+std::string Recorder::title_of(const Case& spec) const {
+  return describe(spec) + own_settings(spec, shared_);
+}
 
 void Recorder::begin_case(std::size_t position) {
   position_ = position;
@@ -21,7 +27,7 @@ void Recorder::begin_case(std::size_t position) {
   store_.begin_case(run_.id, position);
   run_.cases.erase(position);
   progress_.stage(fmt::format("[{}/{}] {}", finished_ + 1, run_.plan.cases.size(),
-                              describe(run_.plan.cases.at(position))));
+                              title_of(run_.plan.cases.at(position))));
 }
 
 void Recorder::end_case(const CaseResult& outcome) {
@@ -36,7 +42,7 @@ void Recorder::end_case(const CaseResult& outcome) {
   // The tables come at the end, and a long sweep should not keep its findings until then.
   if (outcome.complete && finished_ < run_.plan.cases.size()) {
     progress_.note(
-        fmt::format("{}: {}", describe(outcome.spec), verdict_sentence(outcome, run_.plan.rules)));
+        fmt::format("{}: {}", title_of(outcome.spec), verdict_sentence(outcome, run_.plan.rules)));
   }
 }
 

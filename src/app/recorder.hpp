@@ -24,6 +24,7 @@ class Recorder final : public Listener {
   void round_ended(const RoundReport& report) override;
 
  private:
+  [[nodiscard]] std::string title_of(const Case& spec) const;
   void show(const std::string& state, std::optional<Seconds> budget_left = std::nullopt);
 
   Run& run_;
@@ -31,6 +32,7 @@ class Recorder final : public Listener {
   Progress& progress_;
   const Clock& clock_;
   std::size_t finished_;
+  Strings shared_;
   std::size_t position_ = 0;
   Seconds case_began_{};
   Seconds raced_time_{};

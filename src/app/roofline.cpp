@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/json.hpp"
+#include "report/setting.hpp"
 
 namespace mlrace {
 
@@ -29,7 +30,7 @@ void save_ceilings(const std::vector<Ceiling>& measured, const Path& file) {
 
 std::optional<Ceiling> ceiling_for(const Case& spec, const Machine& machine,
                                    const std::vector<Ceiling>& ceilings) {
-  const std::string hardware = spec.on_gpu() ? machine.gpus.at(spec.gpu_index()).name : machine.cpu;
+  const std::string hardware = spec.on_gpu() ? gpu_name(machine, spec) : machine.cpu;
   const int cores = spec.on_gpu() ? 0 : machine.cores;
   for (Ceiling ceiling : ceilings) {
     if (ceiling.hardware != hardware || ceiling.cores != cores) continue;

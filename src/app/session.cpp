@@ -6,91 +6,13 @@
 
 #include <fmt/chrono.h>
 
-#include "app/case_runner.hpp"
+#include "app/cluster_run.hpp"
+#include "app/intent.hpp"
 #include "app/machine_turn.hpp"
-#include "app/recorder.hpp"
-#include "app/roofline.hpp"
-#include "plan/planner.hpp"
-#include "process/signals.hpp"
+#include "app/racing.hpp"
 
 namespace mlrace {
 namespace {
-
-using Fields = std::map<std::optional<std::string>, Field>;  // By model name.
-
-bool has_work_left(const Run& run, const Model& model) {
-  for (std::size_t position = 0; position < run.plan.cases.size(); ++position) {
-    if (run.plan.cases[position].model == model.name && !run.has_finished(position)) return true;
-  }
-  return false;
-}
-
-// A model without a sequence has one case where the plan had one for each length.
-void fit_cases(Plan& plan, const Model& model, const Signature& signature, Progress& progress) {
-  bool ignores_seq = false;
-  for (Case& spec : plan.cases) {
-    if (spec.model != model.name) continue;
-    const auto asked = std::exchange(spec, fit_to_inputs(spec, signature.recipe)).seq;
-    if (signature.graph) spec.precision = signature.graph->precision;
-    ignores_seq = ignores_seq || (!spec.seq && asked.value_or(kDefaultSeq) != kDefaultSeq);
-  }
-  plan.cases.erase(std::unique(plan.cases.begin(), plan.cases.end()), plan.cases.end());
-  if (ignores_seq)
-    progress.note(fmt::format("--seq does not apply to the inputs of {}", model.name));
-}
-
-// Pins each model in the plan to the revision that was found, and fits its cases to it.
-Fields provision(Run& run, const Workshop& workshop) {
-  Provisioner provisioner(workshop);
-  if (run.plan.models.empty()) return {{std::nullopt, provisioner.provide()}};
-  std::vector<std::pair<const Model*, Source>> sources;
-  for (Model& model : run.plan.models) {
-    if (!has_work_left(run, model)) continue;
-    model.revision = sources.emplace_back(&model, provisioner.fetch(model)).second.revision;
-  }
-  const auto ceilings = load_ceilings(workshop.paths.ceilings);
-  Fields fields;
-  for (const auto& [model, source] : sources) {
-    Field& field = fields[model->name] = provisioner.provide(*model, source);
-    if (field.checkpoint && run.cases.empty()) {  // Stored cases keep their positions.
-      fit_cases(run.plan, *model, field.checkpoint->signature, workshop.progress);
-    }
-    for (const Case& spec : run.plan.cases_of(model->name)) {
-      if (ceiling_for(spec, run.machine, ceilings)) provisioner.count(spec, field);
-    }
-  }
-  return fields;
-}
-
-void race_remaining(Session& session, const Fields& fields, const Workshop& workshop,
-                    const Topology& topology, Store& store) {
-  Run& run = session.run;
-  const SystemClock clock;
-  Recorder recorder(run, store, workshop.progress, clock);
-  CaseRunner runner(workshop, topology);
-  const auto ceilings = load_ceilings(workshop.paths.ceilings);
-  try {
-    for (const std::size_t position : racing_order(run.plan.cases)) {
-      if (run.has_finished(position)) continue;
-      throw_if_interrupted();
-      const Case& spec = run.plan.cases[position];
-      recorder.begin_case(position);
-      const Field& field = fields.at(spec.model);
-      CaseResult outcome = runner.run(spec, field, clock, recorder);
-      const auto work = field.work.find(describe_shape(spec));
-      const auto ceiling = ceiling_for(spec, run.machine, ceilings);
-      if (spec.task == "forward" && work != field.work.end() && ceiling) {
-        place_on_roofline(outcome, work->second, *ceiling);
-      }
-      recorder.end_case(outcome);
-      if (!outcome.complete) throw Interrupted();
-    }
-  } catch (const Interrupted&) {
-    session.interrupted = true;
-  } catch (const std::exception& error) {
-    session.error = error.what();
-  }
-}
 
 Run new_run(Plan plan, const std::string& command, const Machine& machine) {
   constexpr unsigned kSuffixes = 0x10000;
@@ -133,6 +55,12 @@ void require_same_machine(const Run& run, const Machine& machine) {
                    machine.logical_cpus);
 }
 
+// Stored cases keep their positions.
+Fields provision_the_rest(Run& run, const Workshop& workshop) {
+  return provision(run, unfinished_cases(run), run.cases.empty() ? Cases::open : Cases::fixed,
+                   workshop);
+}
+
 // `take_up` is called once the machine is this run's alone.
 template <typename Provide, typename TakeUp>
 Session carry_out(Run run, const Topology& topology, Store& store, const Context& context,
@@ -145,7 +73,7 @@ Session carry_out(Run run, const Topology& topology, Store& store, const Context
   const Fields fields = provide(session.run, workshop);
   turn.take_for_timing();
   take_up(session.run);
-  race_remaining(session, fields, workshop, topology, store);
+  race_cases(session, unfinished_cases(session.run), fields, workshop, topology, store);
   return session;
 }
 
@@ -153,14 +81,14 @@ Session carry_out(Run run, const Topology& topology, Store& store, const Context
 
 Session start_run(const PlanFile& file, const Options& options, const std::string& command,
                   const Context& context) {
-  Topology topology = Topology::detect();
-  Plan plan = make_plan(file, options, context.catalogue,
-                        {topology.default_threads, topology.machine.logical_cpus});
-  topology.find_cards_for(plan.cases);
+  auto [plan, topology, placement] = find_intent(file, options, context);
   if (!options.has("weights")) note_seeded_namesakes(plan, options, context);
+  Run run = new_run(std::move(plan), command, topology.machine);
+  if (placement)
+    return start_on_cluster(std::move(run), *placement, attendance_in(options), context);
   Store store(context.paths.store);
-  return carry_out(new_run(std::move(plan), command, topology.machine), topology, store, context,
-                   provision, [&](const Run& run) { store.add_run(run); });
+  return carry_out(std::move(run), topology, store, context, provision_the_rest,
+                   [&](const Run& ready) { store.add_run(ready); });
 }
 
 Session start_run(Plan plan, const Field& field, const Topology& topology,
@@ -173,7 +101,7 @@ Session start_run(Plan plan, const Field& field, const Topology& topology,
                    provide, [&](const Run& run) { store.add_run(run); });
 }
 
-Session resume_run(const std::string& name, const Context& context) {
+Session resume_run(const std::string& name, Attendance attendance, const Context& context) {
   Store store(context.paths.store);
   Run stored = store.load(name);
   // Its plan would start programs that a stranger named.
@@ -184,12 +112,22 @@ Session resume_run(const std::string& name, const Context& context) {
     context.progress.note(fmt::format("Run {} has nothing left to measure", stored.id));
     return {std::move(stored)};
   }
+  if (is_on_cluster(stored, context))
+    return resume_on_cluster(std::move(stored), attendance, context);
+  if (attendance == Attendance::detaches) throw InputError("--detach is for a run --on slurm");
+  if (stored.machine.cpu.empty() || std::ranges::count(stored.plan.cases, 0, &Case::threads) > 0) {
+    throw InputError("run {} began on a cluster, and its folder of jobs is gone; start a new run",
+                     stored.id);
+  }
   Topology topology = Topology::detect();
   topology.find_cards_for(stored.plan.cases);
   require_same_machine(stored, topology.machine);
   // The run that was waited for may have been this very one.
-  return carry_out(std::move(stored), topology, store, context, provision,
-                   [&](Run& run) { run.cases = store.load(run.id).cases; });
+  return carry_out(std::move(stored), topology, store, context, provision_the_rest, [&](Run& run) {
+    Run latest = store.load(run.id);
+    run.cases = std::move(latest.cases);
+    if (run.plan.seeks_largest_batch) run.plan.cases = std::move(latest.plan.cases);
+  });
 }
 
 }  // namespace mlrace

@@ -16,7 +16,15 @@ struct Session {
   Run run;
   bool interrupted = false;
   std::optional<std::string> error;
+  bool detached = false;  ///< Its jobs go on.
 };
+
+/// Whether to wait for a cluster's jobs.
+enum class Attendance { waits, detaches };
+
+inline Attendance attendance_in(const Options& options) {
+  return options.has("detach") ? Attendance::detaches : Attendance::waits;
+}
 
 // Until the first race begins there is nothing to lose, so these throw Error and Interrupted.
 
@@ -29,6 +37,6 @@ Session start_run(Plan plan, const Field& field, const Topology& topology,
                   const std::string& command, const Context& context);
 
 /// Measures the cases that a stored run did not finish.
-Session resume_run(const std::string& name, const Context& context);
+Session resume_run(const std::string& name, Attendance attendance, const Context& context);
 
 }  // namespace mlrace

@@ -39,8 +39,10 @@ Plan plan_for(Options options, const Topology& topology, const Catalogue& catalo
   if (!options.has("stack")) options.values["stack"] = shippable_stacks(catalogue);
   Plan plan =
       make_plan(options, catalogue, {topology.default_threads, topology.machine.logical_cpus});
-  if (plan.cases.size() > 1)
-    throw InputError("a bundle is tuned for one shape; give one --batch and one --seq");
+  if (plan.cases.size() > 1 || plan.seeks_largest_batch) {
+    throw InputError(
+        "a bundle is tuned for one shape; give one --batch, one --seq and one --threads");
+  }
   if (plan.models.at(0).source == ModelSource::graph) {
     throw InputError("{} is a finished graph; tune the checkpoint that it came from",
                      plan.models[0].name);

@@ -55,6 +55,7 @@ Subcommand cache_command();
 Subcommand legacy_command();
 Subcommand tune_command();
 Subcommand doctor_command();
+Subcommand job_command();
 
 /// Parses the arguments and carries out the subcommand. Returns the exit status.
 int dispatch(const std::vector<Subcommand>& subcommands, const Strings& arguments);

@@ -111,6 +111,7 @@ int conclude(const Session& session, const Output& output, Console& console) {
     console.note(fmt::format("Interrupted. To measure the rest: mlrace resume {}", run.id));
     return kInterrupted;
   }
+  if (session.detached) return kSuccess;
   const auto comparison = compare_with_baseline(run);
   return std::max(comparison ? status_of(*comparison) : kSuccess,
                   went_well(run) ? kSuccess : kFailure);

@@ -19,6 +19,7 @@ constexpr OptionSpec kFormatOption{"format", "table|json|csv|markdown", "Output"
 constexpr OptionSpec kOutputOption{"output", "FILE", "Output",
                                    "Write to FILE, and print only the table"};
 constexpr OptionSpec kVerboseOption{"verbose", "", "Output", "Show what the workers print"};
+constexpr OptionSpec kDetachOption{"detach", "", "Cluster", "Return once the jobs are submitted"};
 constexpr OptionSpec kListingFormatOption{"format", "table|json", "Output",
                                           "How to print (default: table)"};
 

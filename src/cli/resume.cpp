@@ -8,7 +8,9 @@ int resume(const Invocation& invocation) {
   const Context context = invocation.context();
   const Output output(invocation.options, context);
   install_signal_handlers();
-  return conclude(resume_run(invocation.operands.front(), context), output, invocation.console);
+  return conclude(
+      resume_run(invocation.operands.front(), attendance_in(invocation.options), context), output,
+      invocation.console);
 }
 
 }  // namespace
@@ -17,7 +19,7 @@ Subcommand resume_command() {
   return {"resume",
           "Measure the cases that a run did not finish",
           {"RUN", "A run's id, or last", 1, 1},
-          {kFormatOption, kOutputOption, kVerboseOption},
+          {kDetachOption, kFormatOption, kOutputOption, kVerboseOption},
           "  mlrace resume last",
           resume};
 }

@@ -31,7 +31,8 @@ Subcommand run_command() {
   constexpr OptionSpec kDryRun{"dry-run", "", "Plan",
                                "Only list the cases, downloads and expected memory"};
   std::vector options(run_options().begin(), run_options().end());
-  options.insert(options.end(), {kDryRun, kFormatOption, kOutputOption, kVerboseOption});
+  options.insert(options.end(),
+                 {kDryRun, kDetachOption, kFormatOption, kOutputOption, kVerboseOption});
   return {"run",
           "Race a model across stacks",
           {"MODEL", "A Hub id (id@revision), a folder, a config.json, a preset or a graph file", 0,

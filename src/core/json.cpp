@@ -137,6 +137,7 @@ void fields(Is<Plan> auto& self, auto&& field) {
   field("trust_remote_code", self.trust_remote_code);
   field("default_stacks", self.default_stacks);
   field("study", self.study);
+  field("seeks_largest_batch", self.seeks_largest_batch);
 }
 
 void fields(Is<Estimate> auto& self, auto&& field) {
@@ -193,6 +194,8 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("cores_used", self.cores_used);
   field("flop_per_s", self.flop_per_s);
   field("roofline_share", self.roofline_share);
+  field("scaling_efficiency", self.scaling_efficiency);
+  field("node", self.node);
   field("agreement", self.agreement);
   field("versions", self.versions);
   field("effective", self.effective);

@@ -33,7 +33,7 @@ struct Case {
   std::optional<int> seq = 1;  ///< Empty where the model takes no sequence of that length.
   std::string precision = "fp32";
   std::string device = "cpu";
-  int threads = 1;  ///< 0 if an imported file does not tell.
+  int threads = 1;  ///< Of all replicas together. 0 if unknown, or left to a cluster's node.
   int replicas = 1;
   std::string api = "low";
   std::optional<int> image_size;
@@ -130,6 +130,7 @@ struct Plan {
   bool trust_remote_code = false;
   bool default_stacks = false;  ///< mlrace chose the contenders, so one that is absent is no fault.
   Study study;
+  bool seeks_largest_batch = false;  ///< Cases are then added as the search goes on.
 
   [[nodiscard]] bool uses_gpu() const;
   [[nodiscard]] std::vector<Case> cases_of(const std::optional<std::string>& model) const;

@@ -119,6 +119,9 @@ struct Result {
   Figure flop_per_s;
   Figure roofline_share;  ///< The least time that the device's ceilings allow, over the median.
   std::optional<Contrast> vs_baseline;
+  /// The time of one replica on its share of the hardware, over that of all, over their number.
+  Estimate scaling_efficiency;
+  std::optional<std::string> node;  ///< Of a cluster.
 };
 
 /// What one step must do, whichever stack runs it.
@@ -156,6 +159,12 @@ struct CaseResult {
   Figure foreign_device_mib;  ///< The most that other programs held of the card.
   Strings throttled_by;
   std::optional<Work> work;
+
+  /// The contender must have a result.
+  [[nodiscard]] const Result& result_of(const std::string& name) const {
+    return results.at(static_cast<std::size_t>(std::ranges::find(results, name, &Result::name) -
+                                               results.begin()));
+  }
 
   /// Whether other work took enough of the cores to inflate the times.
   [[nodiscard]] bool was_contended() const {

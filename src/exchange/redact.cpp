@@ -187,9 +187,15 @@ Identity Identity::detect() {
 Run redact(const Run& run, Identity identity) {
   if (run.cases.empty()) throw InputError("run {} has no results to share", run.id);
   identity.hosts.push_back(run.machine.host);
+  Run bare = run;
+  for (auto& [position, outcome] : bare.cases) {
+    for (Result& result : outcome.results) {
+      const auto node = std::exchange(result.node, std::nullopt);
+      if (node && !contains(identity.hosts, *node)) identity.hosts.push_back(*node);
+    }
+  }
   for (const std::string& host : Strings(identity.hosts))
     identity.hosts.push_back(host.substr(0, host.find('.')));
-  Run bare = run;
   bare.machine.host.clear();
   bare.samples.clear();
   const Json json = run_to_json(bare);

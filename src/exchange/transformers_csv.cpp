@@ -61,6 +61,12 @@ class Header {
     }
   }
 
+  [[nodiscard]] bool is_summary(const SheetRow& row) const {
+    static const RE2 label(R"((?i)(total|sum|average|mean|median):?)");
+    const std::size_t column = named_.at("model");
+    return column < row.cells.size() && RE2::FullMatch(row.cells[column], label);
+  }
+
   void add_entries(const SheetRow& row, std::vector<Entry>& entries) const {
     const Strings& cells = row.cells;
     if (cells.size() < width_ ||
@@ -107,6 +113,8 @@ std::vector<Entry> entries_below(std::span<const SheetRow> rows, Progress& progr
       header.check(progress);
     } else if (std::ssize(row.cells) - empty_cells == 1) {
       progress.note(fmt::format("Left out line {}, which has no figures", row.line));
+    } else if (header.is_summary(row)) {
+      progress.note(fmt::format("Left out line {}, which sums up the others", row.line));
     } else {
       header.add_entries(row, entries);
     }

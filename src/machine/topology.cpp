@@ -101,6 +101,10 @@ void Topology::find_cards_for(const std::vector<Case>& cases) {
       throw InputError("there is no {} among this machine's {}; they count from cuda:0",
                        spec.device, count_of(cards.size(), "GPU"));
     }
+    if (spec.gpu_index() + static_cast<std::size_t>(spec.replicas) > cards.size()) {
+      throw InputError("{} replicas need a card each from {} on, and this machine has {}",
+                       spec.replicas, spec.device, count_of(cards.size(), "GPU"));
+    }
   }
 }
 

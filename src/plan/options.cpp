@@ -19,7 +19,7 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"pin", "NAME:PACKAGE==VERSION", "Contenders", "Give a contender another package version"},
     {"python", "[NAME:]PATH", "Contenders", "Use this Python as it is, for one contender or all"},
 
-    {"batch", "N,...", "Cases", "Batch sizes (default: 1)"},
+    {"batch", "N,...", "Cases", "Batch sizes, or max to seek the largest (default: 1)"},
     {"seq", "N,...", "Cases", "Sequence lengths; in generate, of the prompt (default: 128)"},
     {"task", "TASK", "Cases", "A step is forward, train, lora or generate (default: forward)"},
     {"new-tokens", "N", "Cases", "Tokens to generate (default: 32)"},
@@ -29,7 +29,8 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
      "fp32 (default), tf32, bf16, fp16, mixed-bf16, mixed-fp16, int8"},
     {"max-error", "ERROR", "Cases", "To accept below fp32, as 0.05 or 5% (default: by precision)"},
     {"device", "cpu|cuda[:N]", "Cases", "Where to run (default: cpu)"},
-    {"threads", "N", "Cases", "Threads, and cores to hold them to (default: all cores)"},
+    {"threads", "N,...", "Cases", "Threads, and cores to hold them to (default: all cores)"},
+    {"replicas", "N,...", "Cases", "Replicas that share each batch in train and lora (default: 1)"},
 
     {"weights", "pretrained|random", "Model", "Use random to seed the weights, not download them"},
     {"layers", "N", "Model", "Keep only the first N layers"},
@@ -56,6 +57,15 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"baseline", "NAME", "Gate", "The contender that the others are held against"},
     kSlowerOption,
     kLargerOption,
+
+    {"on", "local|slurm", "Cluster", "Use slurm to spread the cases over a job array"},
+    {"partition", "NAME", "Cluster", "Where to queue the jobs"},
+    {"gpus", "[TYPE:]N", "Cluster", "GPUs for each job (default: as many as the cases need)"},
+    {"time", "TIME", "Cluster", "Limit for each job, such as 90m or 1:30:00"},
+    {"jobs", "N", "Cluster", "Most jobs in the array (default: 100)"},
+    {"sbatch", "OPTION", "Cluster", "Pass an option on, as in --sbatch=--account=lab"},
+    {"node-cuda", "N", "Cluster",
+     "The major CUDA version that the nodes' driver runs (default: 13)"},
 });
 
 std::int64_t to_integer(std::string_view name, const std::string& text, std::int64_t least,
@@ -105,7 +115,7 @@ Options Options::with(const Options& other) const {
   for (const auto& [name, given] : other.values) {
     if (given.empty()) continue;
     Strings& held = merged.values[name];
-    if (name != "set" && name != "pin" && name != "override") held.clear();
+    if (name != "set" && name != "pin" && name != "override" && name != "sbatch") held.clear();
     held.insert(held.end(), given.begin(), given.end());
     merged.origins.erase(name);
   }

@@ -16,8 +16,8 @@ Strings keys_of_a_run() {
 }
 
 Strings keys_of_a_workload() {
-  return {"models", "task", "batch",     "seq",    "new-tokens",
-          "rank",   "api",  "precision", "device", "threads"};
+  return {"models", "task",      "batch",  "seq",     "new-tokens", "rank",
+          "api",    "precision", "device", "threads", "replicas"};
 }
 
 Strings keys_of_a_model() { return {"weights", "layers", "image-size", "override"}; }

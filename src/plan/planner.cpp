@@ -5,7 +5,6 @@
 #include <span>
 
 #include "core/error.hpp"
-#include "core/graph_file.hpp"
 #include "plan/contenders.hpp"
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
@@ -13,12 +12,7 @@
 namespace mlrace {
 namespace {
 
-constexpr int kMostExtent = 1 << 24;
 constexpr int kMostCalls = 10'000'000;
-constexpr std::size_t kMostCases = 100'000;
-constexpr int kDefaultNewTokens = 32;
-constexpr int kDefaultRank = 4;
-constexpr int kMostRank = 4096;
 
 Rules plan_rules(const Options& options) {
   Rules rules;
@@ -39,90 +33,6 @@ Rules plan_rules(const Options& options) {
   rules.max_launches = count("launches", rules.max_launches);
   rules.gate = plan_gate(options);
   return rules;
-}
-
-std::string plan_device(const Options& options) {
-  constexpr std::string_view kNumbered = "cuda:";
-  std::string device = lowercase(trim(options.text("device").value_or("cpu")));
-  if (device == "gpu") return "cuda";
-  if (device.starts_with(kNumbered)) {
-    const auto index = parse_integer(device.substr(kNumbered.size()));
-    if (index && *index >= 0) return fmt::format("{}{}", kNumbered, *index);
-  }
-  if (device == "cpu" || device == "cuda") return device;
-  return options.reading("device", [&]() -> std::string {
-    throw InputError("--device cannot be '{}'; give cpu, cuda, or a card such as cuda:1", device);
-  });
-}
-
-// A GGUF file can do nothing but generate.
-Options with_task(Options options) {
-  const auto is_gguf = [](const std::string& name) { return graph_format(name) == "gguf"; };
-  if (!options.has("task") && !options.models.empty() &&
-      std::ranges::all_of(options.models, is_gguf)) {
-    options.values["task"] = {"generate"};
-  }
-  return options;
-}
-
-// What all of a workload's cases share.
-Case plan_step(const Options& options, const Stack& most_general, CpuCount cpus) {
-  Case spec{.task = options.choice("task", most_general.tasks).value_or("forward"),
-            .device = plan_device(options),
-            .threads = static_cast<int>(
-                options.integer("threads", 1, cpus.most_threads).value_or(cpus.default_threads)),
-            .api = options.choice("api", most_general.apis).value_or("low")};
-  const auto for_task = [&](std::string_view task, std::string_view option, int most,
-                            int otherwise) -> std::optional<int> {
-    if (spec.task == task) return options.integer(option, 1, most).value_or(otherwise);
-    if (options.has(option)) throw InputError("--{} needs --task {}", option, task);
-    return std::nullopt;
-  };
-  spec.new_tokens = for_task("generate", "new-tokens", kMostExtent, kDefaultNewTokens);
-  spec.rank = for_task("lora", "rank", kMostRank, kDefaultRank);
-  if (spec.api == "high" && spec.task == "generate") {
-    throw InputError("--task generate times each library's high-level call already; drop --api");
-  }
-  return spec;
-}
-
-void add_cases(std::vector<Case>& cases, const Options& options, const Stack& most_general,
-               Case spec) {
-  const Strings precisions = options.choices("precision", most_general.precisions);
-  const auto batches = options.counts("batch", kMostExtent, 1);
-  const auto seqs = options.counts("seq", kMostExtent, kDefaultSeq);
-  std::vector<std::optional<std::string>> names;
-  for (const std::string& name : options.models) {
-    if (std::ranges::count(names, name) == 0) names.emplace_back(name);
-  }
-  if (names.empty()) names.emplace_back();
-
-  const std::size_t earlier = cases.size();
-  const std::size_t count =
-      earlier + names.size() * precisions.size() * batches.size() * seqs.size();
-  if (count > kMostCases) {
-    throw InputError("that makes {} cases, and a run takes at most {}; split it", count,
-                     kMostCases);
-  }
-  // A flag can make two workloads the same.
-  const auto is_repeat = [&](const Case& other) {
-    return other.batch == spec.batch && other.seq == spec.seq && differ_only_in_shape(spec, other);
-  };
-  for (const auto& name : names) {
-    spec.model = name;
-    for (const std::string& precision : precisions) {
-      spec.precision = precision;
-      for (const int batch : batches) {
-        spec.batch = batch;
-        for (const int seq : seqs) {
-          spec.seq = seq;
-          if (std::ranges::none_of(std::span(cases).first(earlier), is_repeat)) {
-            cases.push_back(spec);
-          }
-        }
-      }
-    }
-  }
 }
 
 std::vector<Model> plan_models(const std::vector<Workload>& workloads, const PlanFile& file,
@@ -192,6 +102,19 @@ void check_options_apply(const Plan& plan, const Options& options,
   }
 }
 
+void plan_search(Plan& plan, const std::vector<Workload>& workloads) {
+  // A search has dozens of cases, and its largest steps are slow.
+  constexpr Seconds kBudget{3};
+  const auto seeks = [](const Workload& one) { return seeks_largest_batch(one.options); };
+  plan.seeks_largest_batch = std::ranges::any_of(workloads, seeks);
+  if (!plan.seeks_largest_batch) return;
+  if (!std::ranges::all_of(workloads, seeks)) {
+    throw InputError("only some workloads have the batch max; give it to all, or split the plan");
+  }
+  if (plan.rules.gate.baseline) throw InputError("--baseline needs fixed batches, not --batch max");
+  plan.rules.budget = plan.rules.budget.value_or(kBudget);
+}
+
 void check_baseline(const Plan& plan) {
   Strings names;
   for (const Contender& contender : plan.contenders) names.push_back(contender.name);
@@ -228,10 +151,10 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   std::vector<Case> steps;
   std::vector<Case> cases;
   for (const Workload& workload : workloads) {
-    Case& step = steps.emplace_back(plan_step(with_task(workload.options), most_general, cpus));
+    Case& step = steps.emplace_back(plan_step(workload.options, most_general));
     step.workload = workload.name;
     step.scale = file.scale;
-    add_cases(cases, workload.options, most_general, step);
+    add_cases(cases, step, workload.options, most_general, cpus);
   }
   Plan plan{.models = models,
             .contenders = plan_field(file, flags, catalogue, steps, models),
@@ -245,6 +168,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   // 32 bits, which is all that some frameworks' generators take.
   plan.seed = static_cast<std::uint64_t>(
       options.integer("seed", 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
+  plan_search(plan, workloads);
   check_options_apply(plan, options, workloads);
   options.reading("baseline", [&] { check_baseline(plan); });
   plan.texts = options.reading("inputs", [&] { return read_texts(options); });

@@ -2,15 +2,11 @@
 
 #include "core/catalogue.hpp"
 #include "core/plan.hpp"
+#include "plan/cases.hpp"
 #include "plan/options.hpp"
 #include "plan/plan_file.hpp"
 
 namespace mlrace {
-
-struct CpuCount {
-  int default_threads = 1;
-  int most_threads = 1;
-};
 
 /// Turns what the user typed into a plan, or throws InputError. It starts no process and needs no
 /// network, so a slip of the keyboard is reported at once.

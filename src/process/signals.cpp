@@ -63,6 +63,8 @@ void throw_if_interrupted() {
   if (interrupted) throw Interrupted();
 }
 
+void forget_interruption() { interrupted = false; }
+
 int suspension_count() { return suspensions; }
 
 void set_foreground_group(pid_t group) { foreground = group; }

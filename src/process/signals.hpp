@@ -11,6 +11,9 @@ void install_signal_handlers();
 /// Throws Interrupted if the user has asked to stop.
 void throw_if_interrupted();
 
+/// Lets one more child be waited for after Ctrl-C, to undo what must not be left running.
+void forget_interruption();
+
 /// How often this process has been suspended and continued. A measurement during which the count
 /// changed is void.
 int suspension_count();

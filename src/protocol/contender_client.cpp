@@ -48,6 +48,7 @@ StringMap ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
               {"precision", spec.precision},
               {"device", spec.device_kind()},
               {"threads", spec.threads},
+              {"replicas", spec.replicas},
               {"seed", worker.seed},
               {"trust_remote_code", worker.trust_remote_code}},
              [](const Json& reply) { return reply.at("versions").get<StringMap>(); });

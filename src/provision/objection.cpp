@@ -27,6 +27,9 @@ std::optional<Failure> objection(const Stack& stack, const GraphFile& graph, Cas
 }  // namespace
 
 std::optional<Failure> objection(const Stack& stack, const Case& spec) {
+  if (spec.replicas > 1 && stack.name == Catalogue::kProgram) {
+    return unsupported("a program cannot be told of replicas");
+  }
   if (!stack.needs) return std::nullopt;  // The user's own code answers for itself.
   if (!contains(stack.tasks, spec.task)) {
     return unsupported("{} runs only {}, not {}", stack.name, enumerate(stack.tasks), spec.task);

@@ -17,8 +17,10 @@ Path unused_file_in(const Path& folder) {
 }
 
 // JAX and TensorFlow would take most of the card at once, and leave none for the other workers.
-void confine_to(const Card& card, Command& command) {
-  command.environment["CUDA_VISIBLE_DEVICES"] = card.uuid();
+void confine_to(std::span<const Card> cards, Command& command) {
+  Strings ids;
+  for (const Card& card : cards) ids.push_back(card.uuid());
+  command.environment["CUDA_VISIBLE_DEVICES"] = join(ids, ",");
   command.environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";
   command.environment["TF_FORCE_GPU_ALLOW_GROWTH"] = "true";
 }
@@ -31,7 +33,7 @@ int SystemClock::suspensions() const { return suspension_count(); }
 
 ProcessRunner::ProcessRunner(std::string name, WorkerSpec worker, Case spec, const Venue& venue)
     : name_(std::move(name)), worker_(std::move(worker)), spec_(std::move(spec)), venue_(venue) {
-  if (venue.card != nullptr) meter_.emplace(*venue.card);
+  if (!venue.cards.empty()) meter_.emplace(venue.cards.front());
 }
 
 Runner::Start ProcessRunner::start() {
@@ -79,7 +81,7 @@ void ProcessRunner::launch() {
   // AOTInductor unpacks its weights there, and a worker is ended before it can tidy up.
   if (worker_.runtime) command.environment["TMPDIR"] = venue_.scratch;
   if (meter_) {
-    confine_to(*venue_.card, command);
+    confine_to(venue_.cards.first(static_cast<std::size_t>(spec_.replicas)), command);
     meter_->begin_launch();
     meter_->before_request();
   }
@@ -155,6 +157,13 @@ std::optional<Path> ProcessRunner::outputs() {
   return file;
 }
 
-Settings ProcessRunner::seal() { return venue_.pool.activate(name_).client.seal(); }
+Settings ProcessRunner::seal() {
+  Settings effective = venue_.pool.activate(name_).client.seal();
+  const auto replicas = setting_of<std::int64_t>(effective, "replicas").value_or(spec_.replicas);
+  if (replicas != spec_.replicas) {
+    throw Failure(Status::unsupported, "it ran {} of the {} replicas", replicas, spec_.replicas);
+  }
+  return effective;
+}
 
 }  // namespace mlrace

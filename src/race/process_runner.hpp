@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,9 @@ struct Venue {
   WorkerPool& pool;
   std::vector<int> cpus;
   std::optional<Path> inputs;
-  Path scratch;                ///< A folder for outputs.
-  const Card* card = nullptr;  ///< On a GPU, the pool must be empty when the case begins.
+  Path scratch;  ///< A folder for outputs.
+  /// One for each replica; the first is metered. The pool must be empty when such a case begins.
+  std::span<const Card> cards;
 };
 
 /// A Runner backed by a worker process. It takes over the pool's worker of the same name, if one

@@ -24,6 +24,13 @@ std::string ratio(const Estimate& ratio, bool is_leader) {
   return fmt::format("{:.2f}x ({:.2f}-{:.2f})", *ratio.value, *ratio.low, *ratio.high);
 }
 
+std::string efficiency(const Estimate& share) {
+  if (!share.value) return "-";
+  if (!share.low || !share.high) return fmt::format("{:.0f}%", 100 * *share.value);
+  return fmt::format("{:.0f}% ({:.0f}-{:.0f})", 100 * *share.value, 100 * *share.low,
+                     100 * *share.high);
+}
+
 std::string agreement(const Agreement& agreement, bool with_error) {
   const std::string state(name_of(agreement.state));
   return with_error && agreement.error ? fmt::format("{} {:.1e}", state, *agreement.error) : state;
@@ -55,6 +62,7 @@ void columns(const CaseResult& outcome, const Result& result, Protocol protocol,
     column({"GFLOP/s", true, 5}, rate ? format_number(*rate / std::giga::num) : "-");
     column({"of roofline", true, 1}, share ? fmt::format("{:.0f}%", 100 * *share) : "-");
   }
+  if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
   if (spec.rank) {
     const auto count = setting_of<std::int64_t>(result.effective, "trainable_parameters");
     column({"trainable", true}, count ? std::to_string(*count) : "-");

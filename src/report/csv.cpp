@@ -100,6 +100,8 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("vs_baseline_low", vs_baseline.low);
   column("vs_baseline_high", vs_baseline.high);
   column("imported", run.imported ? run.imported->format : "");
+  column("scaling_efficiency", result.scaling_efficiency.value);
+  column("node", result.node);
 }
 
 void columns(const Matchup& matchup, auto&& column) {

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "report/capacity.hpp"
 #include "report/case_table.hpp"
 #include "report/comparison_report.hpp"
 #include "report/differences.hpp"
@@ -94,7 +95,9 @@ std::string remark_on(const Payoff& payoff) {
 
 Document answer_of(const Run& run) {
   Document document;
-  if (run.cases.size() > 1) {
+  if (run.plan.seeks_largest_batch) {
+    document = capacity_document(run);
+  } else if (run.cases.size() > 1) {
     add_standings(document, run);
   } else {
     const CaseResult& outcome = run.cases.begin()->second;

@@ -1,6 +1,7 @@
 #include "report/render.hpp"
 
 #include "core/run_json.hpp"
+#include "report/capacity.hpp"
 #include "report/comparison_report.hpp"
 #include "report/csv.hpp"
 #include "report/run_document.hpp"
@@ -28,6 +29,7 @@ std::string render_json(const Run& run, const std::optional<Comparison>& compari
     (*entry++)["verdict"]["sentence"] = verdict_sentence(outcome, run.plan.rules);
   }
   json["summary"] = summary_json(run);
+  json["capacity"] = capacity_json(run);
   json["comparison"] = comparison ? comparison_json(*comparison) : Json();
   return dump_with_samples(std::move(json)) + '\n';
 }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "report/capacity.hpp"
 #include "report/case_table.hpp"
 #include "report/sentence.hpp"
 #include "report/setting.hpp"
@@ -15,8 +16,10 @@ namespace {
 
 void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
               const Strings& shared) {
-  document.emplace_back(Heading{describe(outcome.spec) + own_settings(outcome.spec, shared)});
   const auto& results = outcome.results;
+  const auto node = results.empty() ? std::nullopt : results.front().node;
+  document.emplace_back(Heading{describe(outcome.spec) + own_settings(outcome.spec, shared) +
+                                (node ? ", on " + *node : "")});
   // A reason that all share is said once, in the sentence.
   const bool none_applies = std::ranges::all_of(results, [&](const Result& result) {
     return result.status == Status::too_long && result.reason == results.front().reason;
@@ -98,6 +101,10 @@ Document run_preamble(const Run& run) {
 Document run_document(const Run& run) {
   const Strings shared = shared_settings(run.plan.cases);
   Document document = run_preamble(run);
+  if (run.plan.seeks_largest_batch) {
+    std::ranges::move(capacity_document(run), std::back_inserter(document));
+    return document;
+  }
   for (const auto& [position, outcome] : run.cases) {
     add_case(document, outcome, run.plan.rules, shared);
   }

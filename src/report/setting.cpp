@@ -13,6 +13,7 @@ Strings settings_of(const Case& spec) {
   if (spec.api == "high") parts.emplace_back("high-level APIs at their defaults");
   if (spec.precision != kUnknown) parts.push_back(spec.precision);
   if (spec.on_gpu()) parts.push_back(spec.device);
+  if (spec.replicas > 1) parts.push_back(fmt::format("{} replicas", spec.replicas));
   if (spec.threads > 0) parts.push_back(count_of(static_cast<std::size_t>(spec.threads), "thread"));
   return parts;
 }

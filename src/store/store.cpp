@@ -48,6 +48,13 @@ std::optional<Import> import_in(const SQLite::Column& column) {
   return column.isNull() ? std::nullopt : std::optional(parse<Import>(column));
 }
 
+void delete_case(SQLite::Database& database, const std::string& run, std::size_t position) {
+  for (const char* sql : {"DELETE FROM samples WHERE run = ? AND position = ?",
+                          "DELETE FROM cases WHERE run = ? AND position = ?"}) {
+    execute(database, sql, run, as_integer(position));
+  }
+}
+
 void insert_samples(SQLite::Database& database, const std::string& run, std::size_t position,
                     const std::string& contender, std::span<const Sample> samples) {
   SQLite::Statement insert(
@@ -117,13 +124,29 @@ void Store::add_whole_run(const Run& run) {
   });
 }
 
+void Store::update_run(const Run& run) {
+  guarded("write to", [&] {
+    execute(*database_, "UPDATE runs SET planned_cases = ?, machine = ?, plan = ? WHERE id = ?",
+            as_integer(run.plan.cases.size()), dump_json(run.machine), dump_json(run.plan), run.id);
+  });
+}
+
+void Store::replace_case(const std::string& run, std::size_t position, const CaseResult& outcome,
+                         const CaseSamples& samples) {
+  guarded("write to", [&] {
+    SQLite::Transaction transaction(*database_);
+    delete_case(*database_, run, position);
+    for (const auto& [contender, own] : samples)
+      insert_samples(*database_, run, position, contender, own);
+    save_case(run, position, outcome);
+    transaction.commit();
+  });
+}
+
 void Store::begin_case(const std::string& run, std::size_t position) {
   guarded("write to", [&] {
     SQLite::Transaction transaction(*database_);
-    for (const char* sql : {"DELETE FROM samples WHERE run = ? AND position = ?",
-                            "DELETE FROM cases WHERE run = ? AND position = ?"}) {
-      execute(*database_, sql, run, as_integer(position));
-    }
+    delete_case(*database_, run, position);
     transaction.commit();
   });
 }

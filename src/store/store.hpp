@@ -28,6 +28,11 @@ class Store {
   void add_run(const Run& run);
   /// Adds the run with its cases and samples, all or nothing.
   void add_whole_run(const Run& run);
+  /// Stores the run's machine and plan again.
+  void update_run(const Run& run);
+  /// Stores a case with its samples, all or nothing, in place of any earlier attempt.
+  void replace_case(const std::string& run, std::size_t position, const CaseResult& outcome,
+                    const CaseSamples& samples);
   /// Forgets an earlier, unfinished attempt at the case.
   void begin_case(const std::string& run, std::size_t position);
   void add_samples(const std::string& run, std::size_t position, const std::string& contender,

@@ -27,6 +27,7 @@ SAVINGS = {
     "title": lambda text: f"My results,,,\n\n{text}".encode(),
     "empty rows": lambda text: text.replace("\n", "\n,,,\n\n").encode(),
     "letter case": lambda text: text.replace("model", "Model").replace("x8", "X8").encode(),
+    "totals": lambda text: f"{text}Total,9,9,9\n".encode(),
     "n/a": lambda text: text.replace("N/A", "n/a").encode(),
 }
 

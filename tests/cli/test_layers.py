@@ -5,7 +5,7 @@ import re
 from harness import ROOT
 
 FOUNDATION = {"core", "stats", "machine", "process", "protocol"}
-STAGES = {"plan", "provision", "race", "store", "report", "exchange"}
+STAGES = {"plan", "provision", "race", "store", "report", "exchange", "cluster"}
 ALLOWED = {
     "core": set(),
     "stats": set(),

@@ -5,11 +5,12 @@ from __future__ import annotations
 import gc
 import time
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, Callable
 
 from . import adapters, cuda, errors, precision, tensors
 from .adapters import Adapter, Case, Settings, Step
 from .memory import return_free_memory
+from .team import Team
 
 
 class Contender:
@@ -18,6 +19,17 @@ class Contender:
         self._adapter: Adapter | None = None
         self._step: Step | None = None
         self._latest: Any = None
+        self._team: Team | None = None
+
+    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        op, replicas = request["op"], request.get("replicas", 1)
+        leads = op == "load" and replicas > 1 and "replica" not in request
+        if leads and adapters.find(request["adapter"]).needs_a_process_a_replica:
+            self._team = Team(replicas, request["threads"])
+        own_answer: Callable[[dict[str, Any]], dict[str, Any]] = getattr(self, op)
+        if self._team is None or op == "outputs":
+            return own_answer(request)
+        return self._team.answer(request, own_answer)
 
     def classify(self, error: BaseException) -> str:
         return self._kind_of(error)

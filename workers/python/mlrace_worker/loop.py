@@ -53,7 +53,7 @@ def _answer(contender: Contender, line: bytes) -> dict[str, Any]:
         if op not in CONTENDER_OPS:
             return {"ok": True, **tools.find(op)(request)}
         kind_of = contender.classify
-        return {"ok": True, **getattr(contender, op)(request)}
+        return {"ok": True, **contender.answer(request)}
     except WorkerError as error:
         if error.__cause__ is not None:
             traceback.print_exc()

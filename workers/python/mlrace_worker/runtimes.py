@@ -108,8 +108,8 @@ def start_tensorflow(settings: Settings) -> None:
     if settings.mode == "autocluster":
         tf.config.optimizer.set_jit("autoclustering")
     tf.config.threading.set_intra_op_parallelism_threads(settings.threads)
-    # Each inter-op thread computes too, so more than one would exceed the thread limit.
-    tf.config.threading.set_inter_op_parallelism_threads(1)
+    # Each inter-op thread computes too, so more than one a replica would exceed the limit.
+    tf.config.threading.set_inter_op_parallelism_threads(settings.replicas)
     if settings.on_gpu:
         _require_gpu(f"TensorFlow {tf.__version__}", tf.config.list_physical_devices("GPU"))
         tf.config.experimental.enable_tensor_float_32_execution(settings.precision == "tf32")
@@ -165,6 +165,8 @@ def start_jax(settings: Settings) -> None:
     os.environ["PJRT_NPROC"] = str(settings.threads)
     import jax
 
+    if settings.replicas > 1 and not settings.on_gpu:
+        jax.config.update("jax_num_cpu_devices", settings.replicas)
     if settings.on_gpu:
         _require_gpu(f"JAX {jax.__version__}", jax.default_backend() == "gpu")
         if settings.precision in _JAX_PRODUCTS:

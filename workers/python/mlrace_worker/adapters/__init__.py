@@ -38,6 +38,9 @@ class Settings:
     precision: str = "fp32"
     device: str = "cpu"
     threads: int = 1
+    replicas: int = 1
+    replica: int = 0  # This and the next are for the members of a Team.
+    meeting_place: str = ""
     seed: int = 0
     trust_remote_code: bool = False
 
@@ -92,6 +95,7 @@ class Adapter(ABC):
     """Constructing an adapter imports its framework and loads the weights."""
 
     packages: ClassVar[tuple[str, ...]] = ()
+    needs_a_process_a_replica: ClassVar[bool] = False
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -41,6 +41,7 @@ class ScriptAdapter(Adapter):
                 precision=settings.precision,
                 device=settings.device,
                 threads=settings.threads,
+                replicas=settings.replicas,
                 seed=settings.seed,
                 model_dir=settings.model_dir or None,
                 options=dict(settings.options),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterator, Mapping
 
-from ... import generation, library, precision, runtimes, training
+from ... import generation, library, mirrors, precision, runtimes, training
 from .. import Case, ModelAdapter, Settings, Step, shapes_of
 
 
@@ -76,7 +76,13 @@ class JaxAdapter(ModelAdapter):
 
         jitted = self._jit(update, donate_argnums=(0, 1))
         batch = (inputs, *jax.device_put(targets))
-        moments = jax.block_until_ready(optimizer.init(weights))
+        moments = optimizer.init(weights)
+        if self.settings.replicas > 1:
+            copied, divided = mirrors.jax_shardings()
+            weights, moments = jax.device_put((weights, moments), copied)
+            batch = jax.device_put(batch, divided)
+        self._training["replicas"] = mirrors.count_shards(batch[1])
+        jax.block_until_ready((weights, moments, batch))
 
         def call() -> Any:
             nonlocal weights, moments
@@ -121,7 +127,7 @@ class JaxAdapter(ModelAdapter):
         return {
             "precision": precision.read_back(self._weight_type, self._model.dtype),
             "compiled_graphs": self._traces,
-            **runtimes.read_jax(outputs.device),
+            **runtimes.read_jax(next(iter(outputs.devices()))),
             **self._training,
         }
 

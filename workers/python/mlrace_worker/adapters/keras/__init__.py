@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import os
 from typing import Any, Callable
 
-from ... import generation, library, precision, runtimes, stepwise, training
+from ... import generation, library, mirrors, precision, runtimes, stepwise, training
 from ...errors import UnsupportedError
 from .. import Case, ModelAdapter, Settings, Step, shapes_of
 
@@ -26,6 +27,8 @@ class KerasAdapter(ModelAdapter):
         settings.require(mode=(*_STARTS, "keras2"))
         self._is_keras_2 = settings.mode == "keras2"
         self._backend = "tensorflow" if self._is_keras_2 else settings.mode
+        if self._backend == "torch" and settings.replicas > 1:
+            raise UnsupportedError("Keras's own training has replicas only on JAX and TensorFlow")
         library.require_packages(self._backend, "keras")
         os.environ.update(KERAS_BACKEND=self._backend, KERAS_TORCH_DEVICE=settings.device)
         self._jit = self._choose_jit()
@@ -40,14 +43,21 @@ class KerasAdapter(ModelAdapter):
             raise UnsupportedError(f"this Python has Keras {keras.__version__}")
         keras.utils.set_random_seed(settings.seed)
         keras.mixed_precision.set_global_policy(precision.keras_policy(settings.precision))
-        self._backbone = load_backbone(settings)
+        self._scope: Callable[[], Any] = contextlib.nullcontext
+        if settings.replicas > 1 and self._backend == "jax":
+            keras.distribution.set_distribution(keras.distribution.DataParallel())
+        elif settings.replicas > 1:
+            self._scope = mirrors.tensorflow_strategy(settings).scope
+        with self._scope():
+            self._backbone = load_backbone(settings)
         if settings.precision == "int8":
             self._backbone.quantize("int8")
         self._model: Any = None
         self._training: dict[str, Any] = {}
 
     def prepare(self, case: Case) -> Step:
-        step = super().prepare(case)
+        with self._scope():
+            step = super().prepare(case)
         runtimes.begin_jax_case()
         return step
 
@@ -94,6 +104,12 @@ class KerasAdapter(ModelAdapter):
         call: Callable[[], Any] = functools.partial(model.train_on_batch, *batch)
         if self.settings.api == "high":
             call = stepwise.keras_fit(keras, model, batch)
+        elif self.settings.replicas > 1 and self._backend == "tensorflow":
+            call = _mirrored_step(model, batch, self.settings)
+        variable = weights[0] if self._is_keras_2 else weights[0].value
+        self._training["replicas"] = (
+            len(variable.devices()) if self._backend == "jax" else mirrors.count_mirrors(variable)
+        )
         return training.step(call, named, shapes_of(own), self.settings)
 
     def generate(self, case: Case) -> Step:
@@ -189,6 +205,23 @@ class KerasAdapter(ModelAdapter):
         import tensorflow as tf
 
         return tf.nest.map_structure(tf.constant, arrays)
+
+
+def _mirrored_step(model: Any, batch: Any, settings: Settings) -> Callable[[], Any]:
+    """Keras 3's train_on_batch would give every replica the whole batch, so this is fit's step."""
+    import tensorflow as tf
+
+    data = tf.data.Dataset.from_tensors(batch).repeat()
+    batches = iter(model.distribute_strategy.experimental_distribute_dataset(data))
+    model.make_train_function()
+    # Keras reports the mean of the replicas' losses, of which all but a mean squared error are sums.
+    factor = 1 if settings.regresses else settings.replicas
+
+    def call() -> Any:
+        model.reset_metrics()
+        return factor * float(model.train_function(batches)["loss"])
+
+    return call
 
 
 def _copy_of(weight: Any) -> Any:

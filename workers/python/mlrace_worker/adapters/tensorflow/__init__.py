@@ -7,7 +7,7 @@ import math
 import os
 from typing import Any, Callable, Mapping
 
-from ... import generation, library, precision, runtimes, stepwise, training
+from ... import generation, library, mirrors, precision, runtimes, stepwise, training
 from ...errors import UnsupportedError
 from .. import Case, ModelAdapter, Settings, Step, shapes_of
 
@@ -29,14 +29,17 @@ class TensorFlowAdapter(ModelAdapter):
         runtimes.start_tensorflow(settings)
         from .loader import load_model
 
-        self._model = load_model(settings)
+        self._strategy = mirrors.tensorflow_strategy(settings)
+        with self._strategy.scope():
+            self._model = load_model(settings)
         switches = library.accepted(self._model.call, ("use_cache", "use_mems"))
         self._switches = dict.fromkeys([*switches, "training"], False)
         self._functions: list[Any] = []
         self._training: dict[str, Any] = {}
 
     def prepare(self, case: Case) -> Step:
-        step = super().prepare(case)
+        with self._strategy.scope():
+            step = super().prepare(case)
         if self.settings.mode == "autocluster":
             runtimes.begin_clustered_case()
         return step
@@ -58,14 +61,17 @@ class TensorFlowAdapter(ModelAdapter):
         inputs = self.place(own)
         head = [tf.Variable(array) for array in head_arrays]
         weights = [*self._model.trainable_variables, *head]
-        self._training = {"trainable_parameters": sum(math.prod(w.shape) for w in weights)}
+        self._training = {
+            "trainable_parameters": sum(math.prod(w.shape) for w in weights),
+            "replicas": mirrors.count_mirrors(weights[0]),
+        }
         optimizer = training.keras_optimizer(tf_keras, self.settings)
 
         def logits(inputs: dict[str, Any]) -> Any:
             outputs = tf.cast(self.call_model(inputs), tf.float32)
             return training.pool(outputs, tf.reduce_mean) @ head[0] + head[1] if head else outputs
 
-        def update(inputs: dict[str, Any], labels: Any, label_weights: Any) -> Any:
+        def differentiate(inputs: dict[str, Any], labels: Any, label_weights: Any) -> Any:
             is_scaled = hasattr(optimizer, "get_scaled_loss")
             with tf.GradientTape() as tape:
                 losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits(inputs))
@@ -74,8 +80,10 @@ class TensorFlowAdapter(ModelAdapter):
             gradients = tape.gradient(scaled, weights, unconnected_gradients="zero")
             # AdamW updates every row anyway, and XLA cannot size an embedding's sparse gradient.
             gradients = [tf.convert_to_tensor(gradient) for gradient in gradients]
-            if is_scaled:
-                gradients = optimizer.get_unscaled_gradients(gradients)
+            return loss, optimizer.get_unscaled_gradients(gradients) if is_scaled else gradients
+
+        def update(*batch: Any, differentiate: Callable[..., Any] = differentiate) -> Any:
+            loss, gradients = differentiate(*batch)
             optimizer.apply_gradients(zip(gradients, weights))
             return loss
 
@@ -88,7 +96,10 @@ class TensorFlowAdapter(ModelAdapter):
             call = stepwise.keras_fit(tf_keras, model, batch)
         else:
             getattr(optimizer, "inner_optimizer", optimizer).build(weights)  # Or it traces twice.
-            call = self._bind(update, *batch)
+            if self.settings.replicas > 1:
+                call = self._bind_mirrored(update, differentiate, batch)
+            else:
+                call = self._bind(update, *batch)
         named = [(weight.name, weight) for weight in weights]
         return training.step(call, lambda: named, shapes_of(inputs), self.settings)
 
@@ -165,6 +176,25 @@ class TensorFlowAdapter(ModelAdapter):
             )
             self._functions.append(function)
         return functools.partial(function, *arguments)
+
+    def _bind_mirrored(
+        self, update: Callable[..., Any], differentiate: Callable[..., Any], batch: Any
+    ) -> Callable[[], Any]:
+        """XLA cannot compile across replicas, so it gets each one's passes without the update."""
+        import tensorflow as tf
+
+        strategy, mode = self._strategy, self.settings.mode
+        if mode == "xla":
+            differentiate = tf.function(differentiate, jit_compile=True)
+
+        def step(*shares: Any) -> Any:
+            losses = strategy.run(lambda *own: update(*own, differentiate=differentiate), shares)
+            return strategy.reduce("sum", losses, axis=None)
+
+        whole = step if mode == "eager" else tf.function(step)
+        if mode != "eager":
+            self._functions.append(differentiate if mode == "xla" else whole)
+        return functools.partial(whole, *mirrors.split_for(strategy, batch))
 
     def _as_keras_model(self, function: Callable[..., Any], head: Any = ()) -> Any:
         import tf_keras

@@ -14,6 +14,7 @@ _TOP_TOKENS = 64  # How many of each position's likeliest tokens can count as a 
 
 class TorchAdapter(ModelAdapter):
     packages = ("torch", "transformers", "diffusers", "peft", "accelerate")
+    needs_a_process_a_replica = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -41,7 +42,7 @@ class TorchAdapter(ModelAdapter):
 
     def train(self, case: Case) -> Step:
         from ... import torch_model
-        from . import learner, trainer
+        from . import learner, replica, trainer
 
         own, targets, head = training.split(case.inputs)
         inputs = torch_model.accepted_inputs(self._model, own)
@@ -53,6 +54,7 @@ class TorchAdapter(ModelAdapter):
             call = trainer.train(self._mode.compile(loss), batch, self.settings)
         else:
             call = learner.bind(loss, batch, self._mode, self.settings)
+        self._training["replicas"] = replica.count()
         return training.step(call, loss.named_parameters, shapes_of(inputs), self.settings)
 
     def generate(self, case: Case) -> Step:

@@ -9,6 +9,7 @@ import torch
 from ... import library, torch_model, training
 from ...tensors import Tensor
 from .. import Settings
+from . import replica
 from .modes import Eager
 
 
@@ -79,16 +80,23 @@ def bind(loss: Loss, batch: dict[str, Any], mode: Eager, settings: Settings) -> 
     )
     is_scaled = settings.precision == "mixed-fp16"
     scaler = torch.amp.GradScaler(settings.device, training.LOSS_SCALE, enabled=is_scaled)
+    # DDP averages the gradients, and all but a mean squared error are sums over the whole batch.
+    factor = 1 if settings.regresses else settings.replicas
+    if settings.replicas > 1:
+        replica.join(settings)
+        loss, batch = replica.wrap(loss), replica.share_of(batch, settings)
     compute_loss = mode.compile(loss)  # Its backward pass is compiled with it.
     optimizer.step = mode.compile(optimizer.step)
 
     def call() -> Any:
         mode.begin_step()
         value = compute_loss(*batch.values())
+        if factor > 1:
+            value = value * factor
         scaler.scale(value).backward()
         scaler.step(optimizer)
         scaler.update()
         optimizer.zero_grad()
         return value.detach()
 
-    return call
+    return replica.averaged(call) if settings.replicas > 1 else call

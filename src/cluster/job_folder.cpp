@@ -1,0 +1,79 @@
+#include "cluster/job_folder.hpp"
+
+#include "core/error.hpp"
+#include "core/run_json.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr int kFormat = 1;
+
+template <typename Read>
+auto read_file(const Path& file, Read read) {
+  constexpr Bytes kLargest = 256 * kMiB;
+  try {
+    Json json = parse_json(read_text_file(file, kLargest));
+    if (!json.is_object()) throw Error("it is damaged");
+    return read(std::move(json));
+  } catch (const std::exception& error) {
+    throw Error("cannot read {}: {}", file.string(), error.what());
+  }
+}
+
+bool is_there(const Path& file) {
+  std::error_code ignored;
+  return std::filesystem::exists(file, ignored);
+}
+
+}  // namespace
+
+bool JobFolder::has_order() const { return is_there(order_file()); }
+
+void JobFolder::write_order(const Order& order) const {
+  make_folder(folder_);
+  write_file(order_file(), dump_json({{"format", kFormat},
+                                      {"run", order.run.id},
+                                      {"plan", order.run.plan},
+                                      {"shares", order.shares},
+                                      {"sbatch", order.sbatch_options}}));
+}
+
+Order JobFolder::read_order() const {
+  return read_file(order_file(), [](Json json) {
+    if (json["format"] != kFormat) throw Error("a newer mlrace wrote it");
+    Order order{.run = {.id = json.at("run"), .plan = json.at("plan")}};
+    json.at("shares").get_to(order.shares);
+    json.at("sbatch").get_to(order.sbatch_options);
+    return order;
+  });
+}
+
+bool JobFolder::has_result(std::size_t position) const { return is_there(result_file(position)); }
+
+void JobFolder::write_result(std::size_t position, const Run& result) const {
+  write_file(result_file(position), dump_json(run_to_json(result)));
+}
+
+Run JobFolder::read_result(std::size_t position) const {
+  return read_file(result_file(position), [](Json json) {
+    Run result = run_from_json(std::move(json));
+    if (result.cases.size() != 1) throw Error("it is not of one case");
+    return result;
+  });
+}
+
+void JobFolder::discard_result(std::size_t position) const {
+  std::error_code ignored;
+  std::filesystem::remove(result_file(position), ignored);
+}
+
+void JobFolder::remove() const {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
+}
+
+Path JobFolder::result_file(std::size_t position) const {
+  return folder_ / fmt::format("case-{}.json", position);
+}
+
+}  // namespace mlrace

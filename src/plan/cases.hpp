@@ -1,0 +1,33 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/catalogue.hpp"
+#include "plan/options.hpp"
+
+namespace mlrace {
+
+struct CpuCount {
+  int default_threads = 1;  ///< 0 leaves it to the machine that will run the case.
+  int most_threads = 1;
+
+  /// The default, which gives each replica a thread if it can.
+  [[nodiscard]] int threads_for(int replicas) const {
+    return default_threads == 0 ? 0 : std::max(default_threads, std::min(replicas, most_threads));
+  }
+};
+
+// These throw InputError.
+
+/// Whether the batch is given as "max".
+bool seeks_largest_batch(const Options& options);
+
+/// What all of a workload's cases share.
+Case plan_step(const Options& given, const Stack& most_general);
+
+/// Adds `step` for every combination of the workload's axes.
+void add_cases(std::vector<Case>& cases, const Case& step, const Options& options,
+               const Stack& most_general, CpuCount cpus);
+
+}  // namespace mlrace

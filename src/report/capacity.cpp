@@ -1,0 +1,129 @@
+#include "report/capacity.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/batch_search.hpp"
+#include "report/setting.hpp"
+
+namespace mlrace {
+namespace {
+
+std::string number(Figure figure) { return figure ? format_number(*figure) : "-"; }
+
+std::vector<BatchSearch> searches_in(const Run& run) {
+  return run.plan.seeks_largest_batch ? batch_searches(run) : std::vector<BatchSearch>();
+}
+
+std::string limit_of(const std::string& name, const Bracket& bracket) {
+  if (bracket.next) return "the search is unfinished";
+  if (bracket.refused == nullptr)
+    return "the search ends here, for the step's time or the batch's size";
+  const Result& result = bracket.refused->result_of(name);
+  return fmt::format("{} at batch {}: {}", name_of(result.status), bracket.refused->spec.batch,
+                     result.reason.value_or(""));
+}
+
+Grid trial_table(const BatchSearch& search) {
+  Grid grid{{{"batch", true}}};
+  for (const auto& [name, bracket] : search.brackets()) grid.columns.push_back({name, true});
+  for (const CaseResult* trial : search.trials()) {
+    Strings cells{std::to_string(trial->spec.batch)};
+    for (const auto& [name, bracket] : search.brackets()) {
+      const auto result = std::ranges::find(trial->results, name, &Result::name);
+      if (result == trial->results.end()) {
+        cells.emplace_back();
+      } else {
+        cells.push_back(result->status == Status::ok ? number(result->throughput.value)
+                                                     : std::string(name_of(result->status)));
+      }
+    }
+    grid.rows.push_back({cells});
+  }
+  return grid;
+}
+
+Grid bracket_table(const BatchSearch& search, const Case& spec, const std::string& unit) {
+  Grid grid{{{"contender"},
+             {"largest batch", true},
+             {spec.on_gpu() ? "GPU MiB" : "peak MiB", true},
+             {"best " + unit, true},
+             {"at batch", true},
+             {"limit"}}};
+  for (const auto& [name, bracket] : search.brackets()) {
+    Grid::Row& row =
+        grid.rows.emplace_back(Grid::Row{{name}, Tone::plain, limit_of(name, bracket)});
+    if (bracket.refused != nullptr && is_failure(bracket.refused->result_of(name).status)) {
+      row.tone = Tone::bad;
+    }
+    if (bracket.largest == nullptr) continue;
+    const Result& largest = bracket.largest->result_of(name);
+    row.cells = {name, std::to_string(bracket.largest->spec.batch),
+                 number(spec.on_gpu() ? largest.peak_device_mib : largest.peak_rss_mib),
+                 number(bracket.best->result_of(name).throughput.value),
+                 std::to_string(bracket.best->spec.batch)};
+  }
+  return grid;
+}
+
+Strings unchecked_in(const BatchSearch& search) {
+  Strings parts;
+  for (const auto& [name, bracket] : search.brackets()) {
+    if (bracket.largest == nullptr) continue;
+    if (bracket.largest->result_of(name).agreement.state == AgreementState::unchecked) {
+      parts.push_back(name);
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+Document capacity_document(const Run& run) {
+  const Strings shared = shared_settings(run.plan.cases);
+  Document document;
+  for (const BatchSearch& search : searches_in(run)) {
+    const Case& spec = search.trials().front()->spec;
+    const std::string unit = spec.new_tokens ? "tokens/s" : "samples/s";
+    Strings subject{describe_model(spec), describe_sample(spec)};
+    std::erase(subject, "");
+    document.emplace_back(Heading{fmt::format("Largest batch{}{}{}", subject.empty() ? "" : " of ",
+                                              join(subject, ", "), own_settings(spec, shared))});
+    document.emplace_back(bracket_table(search, spec, unit));
+    if (const Strings names = unchecked_in(search); !names.empty()) {
+      document.emplace_back(Paragraph{
+          fmt::format("Agreement is unchecked at the largest batch of {}.", enumerate(names)),
+          Tone::warning});
+    }
+    document.emplace_back(Paragraph{
+        fmt::format("The trials, in {}. They are brief, and only those of one batch are paired.",
+                    unit),
+        Tone::quiet});
+    document.emplace_back(trial_table(search));
+  }
+  return document;
+}
+
+Json capacity_json(const Run& run) {
+  const auto batch_of = [](const CaseResult* trial) {
+    return trial == nullptr ? Json() : Json(trial->spec.batch);
+  };
+  Json json = Json::array();
+  for (const BatchSearch& search : searches_in(run)) {
+    for (const auto& [name, bracket] : search.brackets()) {
+      Json& entry = json.emplace_back(search.trials().front()->spec);
+      entry.erase("batch");
+      entry.update(
+          {{"name", name},
+           {"largest_batch", batch_of(bracket.largest)},
+           {"best_batch", batch_of(bracket.best)},
+           {"best_throughput",
+            bracket.best == nullptr ? Figure() : bracket.best->result_of(name).throughput.value},
+           {"limit", limit_of(name, bracket)}});
+    }
+  }
+  return json;
+}
+
+}  // namespace mlrace
