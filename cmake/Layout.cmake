@@ -26,13 +26,16 @@ function(mlrace_install_library target name)
   target_link_options(${target} PRIVATE LINKER:--as-needed)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-  install(TARGETS ${target} EXPORT mlrace DESTINATION lib)
+  install(TARGETS ${target} EXPORT mlrace RUNTIME_DEPENDENCY_SET needed DESTINATION lib)
 endfunction()
 
 install(EXPORT mlrace NAMESPACE mlrace:: FILE mlrace-config.cmake DESTINATION lib/cmake/mlrace)
 
+# Where scripts/build has fetched it. A wheel depends on uv's own instead.
+install(PROGRAMS "${PROJECT_BINARY_DIR}/tools/bin/uv" DESTINATION libexec/mlrace OPTIONAL)
+
 mlrace_provide(share/mlrace
-  data/catalogue.toml data/environments data/page data/presets data/suites
+  data/catalogue.toml data/environments data/page data/presets data/suites data/run.schema.json
   workers/python workers/native/on_demand)
 configure_file("${CHART_JS}" "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" COPYONLY)
 install(FILES "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" DESTINATION share/mlrace)

@@ -7,6 +7,7 @@ import subprocess
 import textwrap
 import time
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -39,7 +40,10 @@ class Mlrace:
         return finish(self.start(*args, **options), status)
 
     def json(self, *args, status=0):
-        return json.loads(self(*args, "--format", "json", status=status).stdout)
+        printed = json.loads(self(*args, "--format", "json", status=status).stdout)
+        if args[0] in ("run", "resume", "show", "import", "share") and "--dry-run" not in args:
+            hold_to_schema(printed)
+        return printed
 
     def case(self, *args, status=0):
         """Runs one case, and returns it with its results by name."""
@@ -86,6 +90,20 @@ class Mlrace:
         for process in self.started:
             process.kill()
             process.wait()
+
+
+def hold_to_schema(run):
+    """And to no other keys, so that the schema cannot fall behind."""
+    if not find_spec("jsonschema"):  # As in a GPU machine's own Python.
+        return
+    import jsonschema
+
+    def close(part):
+        is_record = "required" in part and "api" not in part["required"]  # Settings are mixed in.
+        return {**part, "unevaluatedProperties": False} if is_record else part
+
+    schema = json.loads((ROOT / "data/run.schema.json").read_text(), object_hook=close)
+    jsonschema.Draft202012Validator(schema).validate(run)
 
 
 def finish(process, status=0):

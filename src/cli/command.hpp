@@ -56,6 +56,10 @@ Subcommand legacy_command();
 Subcommand tune_command();
 Subcommand doctor_command();
 Subcommand job_command();
+Subcommand completion_command();
+
+/// In the order of the help.
+std::vector<Subcommand> all_commands();
 
 /// Parses the arguments and carries out the subcommand. Returns the exit status.
 int dispatch(const std::vector<Subcommand>& subcommands, const Strings& arguments);

@@ -319,10 +319,15 @@ void decode(const Json& json, Value& value) {
   }
 }
 
-// Copying and printing a value recurse, so depth must be bounded before it is built.
-bool nests_too_deeply(std::string_view text) {
-  constexpr int kMaxDepth = 100;
-  int depth = 0;
+}  // namespace
+
+// Copying and printing a value recurse, and each new key is looked for among the others.
+std::optional<std::string> json_excess(std::string_view text) {
+  constexpr std::size_t kDeepest = 100;
+  constexpr int kMostKeys = 32'768;
+  constexpr int kMostValues = 10'000'000;
+  std::vector<int> keys;  // Of each open object or array.
+  int values = 0;
   bool in_string = false;
   bool escaped = false;
   for (const char letter : text) {
@@ -332,18 +337,23 @@ bool nests_too_deeply(std::string_view text) {
     } else if (letter == '"') {
       in_string = true;
     } else if (letter == '[' || letter == '{') {
-      if (++depth > kMaxDepth) return true;
+      if (keys.size() == kDeepest) return fmt::format("it is nested more than {} deep", kDeepest);
+      keys.push_back(0);
+    } else if (keys.empty()) {
+      continue;
     } else if (letter == ']' || letter == '}') {
-      --depth;
+      keys.pop_back();
+    } else if (letter == ':' && ++keys.back() > kMostKeys) {
+      return fmt::format("an object has more than {} keys", kMostKeys);
+    } else if (letter == ',' && ++values > kMostValues) {
+      return fmt::format("it has more than {} values", kMostValues);
     }
   }
-  return false;
+  return std::nullopt;
 }
 
-}  // namespace
-
 Json parse_json(std::string_view text) {
-  return Json::parse(nests_too_deeply(text) ? "" : text, nullptr, /*allow_exceptions=*/false);
+  return Json::parse(json_excess(text) ? "" : text, nullptr, /*allow_exceptions=*/false);
 }
 
 std::string dump_json(const Json& json, int indent) {

@@ -17,7 +17,10 @@ using Json = nlohmann::ordered_json;
 /// The version of the public JSON.
 constexpr int kJsonSchema = 1;
 
-/// The parsed text, or a discarded value if it is malformed or nested absurdly deep.
+/// Which limit on nesting and size the text passes, if any.
+std::optional<std::string> json_excess(std::string_view text);
+
+/// The parsed text, or a discarded value if it is malformed or passes a limit.
 Json parse_json(std::string_view text);
 
 /// Stray bytes become U+FFFD, so that the result is always valid JSON.

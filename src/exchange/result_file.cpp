@@ -19,10 +19,11 @@ std::string fault_in(const std::string& text) {
     const std::string_view message = error.what();
     return shorten(trim(message.substr(message.find(']') + 1)), 160);
   }
-  return "it is nested too deeply";
+  return "it is malformed";
 }
 
 Json parse_object(const std::string& text) {
+  if (const auto excess = json_excess(text)) throw Error("{}", *excess);
   Json json = parse_json(text);
   if (json.is_discarded()) throw Error("its JSON is damaged: {}", fault_in(text));
   if (!json.is_object()) throw Error("it is JSON, but not one run's results");

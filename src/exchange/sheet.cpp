@@ -41,6 +41,12 @@ std::vector<SheetRow> read_sheet(std::string_view text, char separator) {
   csv_init(&parser, CSV_STRICT_FINI);
   const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
   csv_set_delim(&parser, static_cast<unsigned char>(separator));
+  constexpr std::ptrdiff_t kMostCells = 2'000'000;
+  const auto ends_a_cell = [&](char letter) {
+    return letter == separator || letter == '\n' || letter == '\r';
+  };
+  if (std::ranges::count_if(text, ends_a_cell) > kMostCells)
+    throw Error("it has more than {} cells; split it", kMostCells);
   Sheet sheet;
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   // A line at a time, since the library does not count them.

@@ -18,6 +18,30 @@ bool could_be_hub_id(std::string_view id) {
          !id.ends_with('/') && !id.ends_with(".json");
 }
 
+// "owner/name@revision", from the address of any of a model's pages.
+std::optional<std::string> id_in_address(std::string_view address) {
+  Strings parts = split(address.substr(0, address.find_first_of("?#")), '/');
+  if (!parts.empty() && contains(Strings{"http:", "https:"}, lowercase(parts[0])))
+    parts.erase(parts.begin());
+  const Strings hosts{"huggingface.co", "www.huggingface.co", "hf.co"};
+  if (parts.empty() || !contains(hosts, lowercase(parts[0]))) return std::nullopt;
+  parts.erase(parts.begin());
+  if (parts.empty() || contains(Strings{"datasets", "spaces", "models", "collections"}, parts[0])) {
+    throw InputError("{} is not a model's page; give an address such as huggingface.co/owner/name",
+                     address);
+  }
+  const Strings views{"tree", "blob", "resolve", "commit", "commits"};
+  const std::size_t length =
+      parts.size() == 1 || (parts.size() > 2 && contains(views, parts[1])) ? 1 : 2;
+  const std::string id = join(std::span(parts).first(length), "/");
+  if (parts.size() < length + 2 || !contains(views, parts[length]) || parts[length + 1] == "main")
+    return id;
+  std::string revision = parts[length + 1];  // Such as refs%2Fpr%2F1.
+  for (std::size_t at = 0; (at = lowercase(revision).find("%2f")) != std::string::npos;)
+    revision.replace(at, 3, "/");
+  return id + "@" + revision;
+}
+
 Model locate(const std::string& name, const Path& folder, const Catalogue& catalogue) {
   if (trim(name).empty()) throw InputError("a MODEL is empty; give a Hub id, a folder or a preset");
   std::error_code ignored;
@@ -38,9 +62,12 @@ Model locate(const std::string& name, const Path& folder, const Catalogue& catal
                      name);
   }
 
-  const std::size_t at = name.find('@');
-  Model model{name, ModelSource::hub, name.substr(0, at)};
-  if (at != std::string::npos) model.revision = name.substr(at + 1);
+  std::string id = id_in_address(trim(name)).value_or(std::string(trim(name)));
+  // With one slash alone, it would be a folder that is not there.
+  if (id.ends_with('/') && std::ranges::count(id, '/') == 2) id.pop_back();
+  const std::size_t at = id.find('@');
+  Model model{name, ModelSource::hub, id.substr(0, at)};
+  if (at != std::string::npos) model.revision = id.substr(at + 1);
   if (!could_be_hub_id(model.location) || model.revision == "") {
     throw InputError("there is no model at {}; give a folder, a config.json, a Hub id or a preset",
                      name);

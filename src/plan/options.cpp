@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/error.hpp"
 
@@ -19,7 +20,8 @@ constexpr auto kRunOptions = std::to_array<OptionSpec>({
     {"pin", "NAME:PACKAGE==VERSION", "Contenders", "Give a contender another package version"},
     {"python", "[NAME:]PATH", "Contenders", "Use this Python as it is, for one contender or all"},
 
-    {"batch", "N,...", "Cases", "Batch sizes, or max to seek the largest (default: 1)"},
+    {"batch", "N,...", "Cases",
+     "Batch sizes; 1..32 doubles, and max seeks the largest (default: 1)"},
     {"seq", "N,...", "Cases", "Sequence lengths; in generate, of the prompt (default: 128)"},
     {"task", "TASK", "Cases", "A step is forward, train, lora or generate (default: forward)"},
     {"new-tokens", "N", "Cases", "Tokens to generate (default: 32)"},
@@ -78,8 +80,33 @@ std::int64_t to_integer(std::string_view name, const std::string& text, std::int
   return *number;
 }
 
+// "3..20" is 3, 6, 12 and 20.
+std::vector<int> to_doublings(std::string_view name, const std::string& text, int most) {
+  const std::size_t dots = text.find("..");
+  const std::int64_t first = to_integer(name, text.substr(0, dots), 1, most);
+  const std::int64_t last =
+      dots == std::string::npos ? first : to_integer(name, text.substr(dots + 2), first, most);
+  std::vector<int> counts;
+  for (std::int64_t count = first; count < last; count *= 2)
+    counts.push_back(static_cast<int>(count));
+  counts.push_back(static_cast<int>(last));
+  return counts;
+}
+
 std::string to_choice(std::string_view name, const std::string& text, const Strings& choices) {
+  static const std::map<std::string, std::string> synonyms{{"float32", "fp32"},
+                                                           {"f32", "fp32"},
+                                                           {"float", "fp32"},
+                                                           {"float16", "fp16"},
+                                                           {"f16", "fp16"},
+                                                           {"half", "fp16"},
+                                                           {"bfloat16", "bf16"},
+                                                           {"mixed-float16", "mixed-fp16"},
+                                                           {"mixed-bfloat16", "mixed-bf16"},
+                                                           {"md", "markdown"}};
   std::string lower = lowercase(trim(text));
+  std::ranges::replace(lower, '_', '-');
+  if (synonyms.contains(lower)) lower = synonyms.at(lower);
   if (!contains(choices, lower)) {
     throw InputError("--{} cannot be '{}'; {}", name, text, suggest(text, choices));
   }
@@ -172,9 +199,12 @@ std::optional<double> Options::fraction(std::string_view name) const {
 
 std::vector<int> Options::counts(std::string_view name, int most, int otherwise) const {
   std::vector<int> counts;
+  std::set<int> seen;
   reading(name, [&] {
     for (const std::string& item : items(name)) {
-      add_once(counts, static_cast<int>(to_integer(name, item, 1, most)));
+      for (const int count : to_doublings(name, item, most)) {
+        if (seen.insert(count).second) counts.push_back(count);
+      }
     }
   });
   return counts.empty() ? std::vector{otherwise} : counts;

@@ -37,8 +37,15 @@ const toml::table& as_table(const toml::node& node, std::string_view key, std::s
 }  // namespace
 
 toml::table TomlTable::parse(const Path& file) {
+  // The library bounds how deep values nest, but not keys such as a.b.c, and it recurses on both.
+  constexpr int kMostDots = 5'000;
+  const std::string text = read_text_file(file, kMiB);
+  if (std::ranges::count(text, '.') > kMostDots) {
+    throw InputError("{} has more than {} dots, which may nest too deeply; split it", file.string(),
+                     kMostDots);
+  }
   try {
-    return toml::parse(read_text_file(file, kMiB), file.string());
+    return toml::parse(text, file.string());
   } catch (const toml::parse_error& error) {
     throw InputError("{}:{}: this is not valid TOML: {}", file.string(), error.source().begin.line,
                      error.description());

@@ -64,7 +64,10 @@ Strings files_in(const Path& folder) {
 }
 
 Json read_json_object(const Path& file) {
-  Json object = parse_json(read_text_file(file, 4 * kMiB));
+  const std::string text = read_text_file(file, 4 * kMiB);
+  if (const auto excess = json_excess(text))
+    throw InputError("cannot read {}: {}", file.string(), *excess);
+  Json object = parse_json(text);
   if (!object.is_object()) {
     throw InputError("{} is not a valid JSON object; mend it, or fetch it again", file.string());
   }

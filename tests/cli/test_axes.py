@@ -39,7 +39,9 @@ def test_largest_batch_keeps_to_the_memory_limit(mlrace):
 
 
 def test_search_that_is_interrupted_goes_on_where_it_was(mlrace):
-    wait = "if case.batch == 8 and not Path('at').exists(): Path('at').write_text('8'); time.sleep(60)"
+    wait = (
+        "if case.batch == 8 and not Path('at').exists(): Path('at').write_text('8'); time.sleep(60)"
+    )
     process = mlrace.start("run", hungry(mlrace, "a", 9, wait), "--batch=max", *BRIEFLY)
     mlrace.wait_for("at")
     process.send_signal(signal.SIGINT)
@@ -63,4 +65,4 @@ def test_replicas_that_cannot_work_are_refused(mlrace, gpu):
     assert "needs --task train" in mlrace.refusal(*run)
     assert "cannot share a batch of 3" in mlrace.refusal(*run, "--task=train", "--batch=3")
     assert "a thread each" in mlrace.refusal(*run, "--task=train", "--threads=1")
-    assert "a card each" in mlrace.refusal(*run, "--task=train", "--device=cuda")
+    assert "a card each" in mlrace.refusal(*run, "--task=train", "--device=cuda:1")

@@ -46,7 +46,7 @@ def test_program_that_is_no_worker_costs_only_its_row(mlrace):
     ("args", "message"),
     [
         ([], "add --output DIR"),
-        (["--output=out", "--batch=1,2"], "give one --batch and one --seq"),
+        (["--output=out", "--batch=1,2"], "give one --batch, one --seq"),
         (["--output=out", "--max-error=10"], "a fraction such as 0.05, or 5%"),
         (["--output=out", "--stack=jax"], "choose from onnxruntime and openvino"),
         (["--output=mine"], "holds notes.txt, which is no part of a bundle"),

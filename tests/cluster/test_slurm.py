@@ -1,14 +1,14 @@
 import json
 import signal
 
-from harness import finish, statuses, by_name, wait_until
+from harness import by_name, finish, statuses, wait_until
 
 ON_SLURM = ("--on=slurm", "--rounds=3")
 # Notes each launch. That of batch 2 stays until the test lets it go.
 LINGERS = """
 with open("launches", "a") as launches:
     launches.write(f"{case.batch} ")
-Path(f"job{case.batch}").write_text(os.environ["SLURM_JOB_ID"])
+Path(f"job{case.batch}").write_text("{SLURM_ARRAY_JOB_ID}_{SLURM_ARRAY_TASK_ID}".format(**os.environ))
 while case.batch == 2 and not Path("go").exists():
     time.sleep(0.02)
 """
@@ -21,7 +21,7 @@ def launches(mlrace):
 def test_jobs_race_whole_cases_and_their_results_are_merged(mlrace, slurm):
     mlrace.home = mlrace.folder / "a home's 100%j"
     mlrace.env["MLRACE_HOME"] = str(mlrace.home)
-    tell = "Path('job').write_text(subprocess.getoutput('scontrol show job $SLURM_JOB_ID'))"
+    tell = "Path('job').write_text(subprocess.getoutput('scontrol show job ${SLURM_ARRAY_JOB_ID}_0'))"
     stacks = (mlrace.sleeper("a", 1, tell), mlrace.sleeper("b", 2), mlrace.stack("c", "1 / 0"))
     options = ("--jobs=2", "--partition=other", "--time=90m", "--sbatch=--comment=$(a b)")
     done = mlrace("run", *stacks, "--batch=1,2,3", *ON_SLURM, *options, "--format=json", status=1)

@@ -120,5 +120,20 @@ TEST(Plan, BadInputNamesTheCauseAndTheNextStep) {
   }
 }
 
+TEST(Plan, PastedAddressNamesItsModelAndRevision) {
+  for (const auto& [typed, meant] :
+       StringMap{{"https://huggingface.co/a/b", "a/b@"},
+                 {"huggingface.co/a/b/?library=transformers#use", "a/b@"},
+                 {"https://hf.co/a/b/blob/main/config.json", "a/b@"},
+                 {"https://huggingface.co/a/b/tree/refs%2Fpr%2F1", "a/b@refs/pr/1"},
+                 {"https://huggingface.co/bert-base-uncased/tree/v1", "bert-base-uncased@v1"},
+                 {"a/b/", "a/b@"}}) {
+    const Model model = plan_of(typed).models.at(0);
+    EXPECT_EQ(model.location + "@" + model.revision.value_or(""), meant);
+  }
+  EXPECT_THAT(message_of([] { plan_of("https://huggingface.co/datasets/a/b"); }),
+              HasSubstr("not a model's page"));
+}
+
 }  // namespace
 }  // namespace mlrace

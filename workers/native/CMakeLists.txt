@@ -19,9 +19,8 @@ function(mlrace_worker name)
   add_executable(mlrace-${name} ${ARGN})
   target_link_libraries(mlrace-${name} PRIVATE mlrace_runtimes mlrace_worker)
   set_target_properties(mlrace-${name} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/mlrace"
-    INSTALL_RPATH "$ORIGIN/../../lib")
-  install(TARGETS mlrace-${name} DESTINATION libexec/mlrace)
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/mlrace")
+  install(TARGETS mlrace-${name} RUNTIME_DEPENDENCY_SET needed DESTINATION libexec/mlrace)
 endfunction()
 
 # These load their runtime as they start. Those in on_demand are compiled when first needed.

@@ -1,4 +1,4 @@
-"""For a framework with one process a replica: the worker leads the others, which are workers too."""
+"""For a framework with one process a replica: the worker leads others like itself."""
 
 from __future__ import annotations
 

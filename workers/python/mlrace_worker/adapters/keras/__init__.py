@@ -105,7 +105,9 @@ class KerasAdapter(ModelAdapter):
         if self.settings.api == "high":
             call = stepwise.keras_fit(keras, model, batch)
         elif self.settings.replicas > 1 and self._backend == "tensorflow":
-            call = _mirrored_step(model, batch, self.settings)
+            # Keras 3 averages the replicas' losses even where they are sums.
+            is_right = self._is_keras_2 or self.settings.regresses
+            call = _mirrored_step(model, batch, 1 if is_right else self.settings.replicas)
         variable = weights[0] if self._is_keras_2 else weights[0].value
         self._training["replicas"] = (
             len(variable.devices()) if self._backend == "jax" else mirrors.count_mirrors(variable)
@@ -183,7 +185,9 @@ class KerasAdapter(ModelAdapter):
         asked = self.settings.switch("jit_compile")
         if asked is not None or self.settings.api == "high":
             return asked
-        return self._backend != "torch"
+        # XLA cannot compile across TensorFlow's replicas.
+        is_mirrored = self._backend == "tensorflow" and self.settings.replicas > 1
+        return self._backend != "torch" and not is_mirrored
 
     def _compile(self, model: Any, **arguments: Any) -> Any:
         if self._jit is not None:
@@ -207,21 +211,19 @@ class KerasAdapter(ModelAdapter):
         return tf.nest.map_structure(tf.constant, arrays)
 
 
-def _mirrored_step(model: Any, batch: Any, settings: Settings) -> Callable[[], Any]:
-    """Keras 3's train_on_batch would give every replica the whole batch, so this is fit's step."""
+def _mirrored_step(model: Any, batch: Any, factor: int) -> Callable[[], Any]:
+    """Keras 3's train_on_batch would give every replica the whole batch."""
     import tensorflow as tf
 
-    data = tf.data.Dataset.from_tensors(batch).repeat()
-    batches = iter(model.distribute_strategy.experimental_distribute_dataset(data))
-    model.make_train_function()
-    # Keras reports the mean of the replicas' losses, of which all but a mean squared error are sums.
-    factor = 1 if settings.regresses else settings.replicas
+    strategy = model.distribute_strategy
+    shares = mirrors.split_for(strategy, batch)
 
-    def call() -> Any:
+    def step(shares: Any) -> Any:
         model.reset_metrics()
-        return factor * float(model.train_function(batches)["loss"])
+        strategy.run(model.train_step, (shares,))
+        return factor * model.metrics[0].result()
 
-    return call
+    return functools.partial(tf.function(step), shares)
 
 
 def _copy_of(weight: Any) -> Any:

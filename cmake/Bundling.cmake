@@ -1,0 +1,11 @@
+# An installation carries the shared libraries that a plain Linux lacks, so that it runs where none
+# of the build's packages are.
+
+set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../lib;$ORIGIN/../../lib")
+# Unlike a RUNPATH, an RPATH also serves those libraries' own dependencies.
+add_link_options(LINKER:--disable-new-dtags)
+
+function(mlrace_install_dependencies)
+  install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib
+    PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|mlrace_.*))\\.so")
+endfunction()

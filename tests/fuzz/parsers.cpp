@@ -1,0 +1,99 @@
+// A libFuzzer target for each parser of the project's own; MLRACE_FUZZ names one. Any input may be
+// refused with an Error. Any other exception, and whatever the sanitizers see, is a fault.
+
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/paths.hpp"
+#include "exchange/redact.hpp"
+#include "exchange/result_file.hpp"
+#include "plan/load_catalogue.hpp"
+#include "plan/placement.hpp"
+#include "plan/planner.hpp"
+#include "protocol/tensor_file.hpp"
+#include "report/chart_data.hpp"
+#include "report/comparison_report.hpp"
+#include "report/page_text.hpp"
+#include "tensorflow/signature.hpp"
+
+namespace mlrace {
+namespace {
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+Path as_file(std::string_view bytes) {
+  static const int file = memfd_create("input", 0);
+  require(ftruncate(file, 0) == 0 &&
+          pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes));
+  return fmt::format("/proc/self/fd/{}", file);
+}
+
+void text(std::string_view bytes) {
+  const std::string shown = printable(bytes);
+  require(is_utf8(shown) && shown.find_first_of("\x1b\n") == std::string::npos);
+  require(display_width(shorten(shown, 20)) <= 20);
+  require(parse_duration(bytes).value_or(Seconds(0)) >= Seconds(0));
+  require(parse_percentage(bytes).value_or(0) >= 0 && parse_fraction(bytes).value_or(0) >= 0);
+  static_cast<void>(parse_bytes(bytes));
+  require(is_utf8(read_text_file(as_file(bytes))));
+}
+
+void plan(std::string_view bytes) {
+  static const Catalogue catalogue = load_catalogue(Path(MLRACE_SOURCE_DIR) / "data");
+  Options flags;
+  flags.values["plan"] = {as_file(bytes)};
+  const PlanFile file = read_plan_file(flags, catalogue);
+  const Plan made = make_plan(file, flags, catalogue, {2, 4});
+  require(!made.cases.empty());
+  plan_placement(file.options, made);
+}
+
+// What was accepted must also survive all that can be done with it.
+void results(std::string_view bytes) {
+  Progress silence;
+  const Run run = read_result_file(as_file(bytes), {}, silence);
+  for (const Format format : {Format::table, Format::json, Format::csv, Format::markdown}) {
+    render(run, format);
+  }
+  for (const auto part : {answer_of, payoffs_of, absences_of, results_of, setup_of})
+    render_html(part(run));
+  chart_data(std::vector{run, redact(run, {})});
+  render(compare_runs(run, run, {.slower = 0.05, .larger = 0.05}), Format::markdown);
+}
+
+void tensors(std::string_view bytes) {
+  TensorFile file(as_file(bytes));
+  for (const auto& [name, tensor] : file.tensors()) {
+    require(file.bytes(tensor).size() == tensor.size);
+    require(file.values(tensor, 0, tensor.elements).size() == tensor.elements);
+  }
+}
+
+void saved_model(std::string_view bytes) { tensorflow::find_signature(bytes, "s"); }
+
+}  // namespace
+}  // namespace mlrace
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  using namespace mlrace;
+  static const auto parse = std::map<std::string, void (*)(std::string_view)>{
+      {"text", text},
+      {"plan", plan},
+      {"results", results},
+      {"tensors", tensors},
+      {"saved_model",
+       saved_model}}.at(environment_variable("MLRACE_FUZZ").value_or(""));
+  try {
+    parse({data, size});
+  } catch (const Error&) {
+    return 0;
+  }
+  return 0;
+}
