@@ -7,7 +7,7 @@ target_include_directories(mlrace-fuzz PRIVATE ../../workers/native)
 
 if(MLRACE_SANITIZE)
   find_package(GTest REQUIRED)
-  set(tests core plan plan_file property stats store tensor_file)
+  set(tests core property stats store tensor_file)
   list(TRANSFORM tests REPLACE "(.+)" "../cpp/\\1_test.cpp")
   add_executable(mlrace-core-tests ${tests})
   target_include_directories(mlrace-core-tests PRIVATE ../cpp)

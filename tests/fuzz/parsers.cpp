@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/json.hpp"
 #include "core/paths.hpp"
 #include "exchange/redact.hpp"
 #include "exchange/result_file.hpp"

@@ -105,9 +105,9 @@ class KerasAdapter(ModelAdapter):
         if self.settings.api == "high":
             call = stepwise.keras_fit(keras, model, batch)
         elif self.settings.replicas > 1 and self._backend == "tensorflow":
-            # Keras 3 averages the replicas' losses even where they are sums.
-            is_right = self._is_keras_2 or self.settings.regresses
-            call = _mirrored_step(model, batch, 1 if is_right else self.settings.replicas)
+            if not self._is_keras_2:  # It cannot mirror the variables that it makes while tracing.
+                optimizer.build(model.trainable_variables)
+            call = _mirrored_step(model, batch)
         variable = weights[0] if self._is_keras_2 else weights[0].value
         self._training["replicas"] = (
             len(variable.devices()) if self._backend == "jax" else mirrors.count_mirrors(variable)
@@ -211,7 +211,7 @@ class KerasAdapter(ModelAdapter):
         return tf.nest.map_structure(tf.constant, arrays)
 
 
-def _mirrored_step(model: Any, batch: Any, factor: int) -> Callable[[], Any]:
+def _mirrored_step(model: Any, batch: Any) -> Callable[[], Any]:
     """Keras 3's train_on_batch would give every replica the whole batch."""
     import tensorflow as tf
 
@@ -221,7 +221,7 @@ def _mirrored_step(model: Any, batch: Any, factor: int) -> Callable[[], Any]:
     def step(shares: Any) -> Any:
         model.reset_metrics()
         strategy.run(model.train_step, (shares,))
-        return factor * model.metrics[0].result()
+        return model.metrics[0].result()
 
     return functools.partial(tf.function(step), shares)
 
