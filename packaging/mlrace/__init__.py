@@ -9,7 +9,7 @@ import uv
 
 
 def main() -> None:
-    program = Path(__file__).parent / "bin/mlrace"
+    program = str(Path(__file__).parent / "bin/mlrace")
     os.environ.setdefault("MLRACE_UV", uv.find_uv_bin())
     # Python ignores these, and a program inherits that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)

@@ -88,7 +88,7 @@ std::pair<std::string, std::string> target_in(const Values& values) {
 }
 
 std::string stack_in(const Values& values) {
-  const std::string backend = values.text("config.backend.name").value_or("imported");
+  std::string backend = values.text("config.backend.name").value_or("imported");
   if (backend == "llama_cpp") return "llama.cpp";
   if (backend != "pytorch") return backend;
   return values.at("config.backend.torch_compile") == true ? "torch-compile" : "torch";

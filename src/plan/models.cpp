@@ -33,7 +33,7 @@ std::optional<std::string> id_in_address(std::string_view address) {
   const Strings views{"tree", "blob", "resolve", "commit", "commits"};
   const std::size_t length =
       parts.size() == 1 || (parts.size() > 2 && contains(views, parts[1])) ? 1 : 2;
-  const std::string id = join(std::span(parts).first(length), "/");
+  std::string id = join(std::span(parts).first(length), "/");
   if (parts.size() < length + 2 || !contains(views, parts[length]) || parts[length + 1] == "main")
     return id;
   std::string revision = parts[length + 1];  // Such as refs%2Fpr%2F1.

@@ -86,6 +86,7 @@ std::string tally_of(const std::vector<Matchup>& matchups) {
 Grid matchup_table(const Comparison& comparison) {
   const auto number = [](Figure figure) { return figure ? format_number(*figure) : "-"; };
   std::vector<Case> cases;
+  cases.reserve(comparison.matchups.size());
   for (const Matchup& matchup : comparison.matchups) cases.push_back(matchup.spec);
   const Strings shared = shared_settings(cases);
   Grid grid{{{"case"},

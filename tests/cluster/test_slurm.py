@@ -21,7 +21,9 @@ def launches(mlrace):
 def test_jobs_race_whole_cases_and_their_results_are_merged(mlrace, slurm):
     mlrace.home = mlrace.folder / "a home's 100%j"
     mlrace.env["MLRACE_HOME"] = str(mlrace.home)
-    tell = "Path('job').write_text(subprocess.getoutput('scontrol show job ${SLURM_ARRAY_JOB_ID}_0'))"
+    tell = (
+        "Path('job').write_text(subprocess.getoutput('scontrol show job ${SLURM_ARRAY_JOB_ID}_0'))"
+    )
     stacks = (mlrace.sleeper("a", 1, tell), mlrace.sleeper("b", 2), mlrace.stack("c", "1 / 0"))
     options = ("--jobs=2", "--partition=other", "--time=90m", "--sbatch=--comment=$(a b)")
     done = mlrace("run", *stacks, "--batch=1,2,3", *ON_SLURM, *options, "--format=json", status=1)

@@ -16,7 +16,7 @@ namespace {
 using Cases = std::vector<std::vector<double>>;
 
 struct Trial {
-  Noise noise;
+  Noise noise = Noise::quiet;
   Gate gate{.slower = 0.05};
   bool adds_drift = false;
   int runs = 1000;
