@@ -15,7 +15,8 @@ void check_shards_are_there(const Path& folder, const std::string& index_name) {
   const auto index = nlohmann::json::parse(read_text_file(folder / index_name), nullptr, false);
   if (!index.contains("weight_map")) throw Error("{} is damaged", (folder / index_name).string());
   for (const auto& shard : index.at("weight_map")) {
-    if (!shard.is_string() || !std::filesystem::exists(folder / shard.get<std::string>())) {
+    if (!shard.is_string()) throw Error("{} is damaged", (folder / index_name).string());
+    if (std::error_code ignored; !exists(folder / shard.get<std::string>(), ignored)) {
       throw Error("{} lacks the shard {}", folder.string(), shard.dump());
     }
   }

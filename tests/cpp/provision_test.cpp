@@ -81,6 +81,15 @@ TEST(ModelFiles, MissingShardIsNamed) {
               HasSubstr(R"(lacks the shard "gone")"));
 }
 
+TEST(ModelFiles, IndexWithADeeplyNestedShardIsDamaged) {
+  const TemporaryFolder folder;
+  const std::string nested = std::string(200'000, '[') + std::string(200'000, ']');
+  const Path index =
+      folder.file("model.safetensors.index.json", R"({"weight_map": {"w": )" + nested + "}}");
+  EXPECT_THAT(message_of([&] { check_weights(folder / "", {index.filename()}); }),
+              HasSubstr("is damaged"));
+}
+
 TEST(ModelFiles, LayersAreCutUnderAnyOfTheirNames) {
   Json config = parse_json(R"({"n_layer": 3, "layer_types": ["a", "b", "c"]})");
   keep_layers(config, 2, "m");
