@@ -55,7 +55,7 @@ def test_script_is_given_its_case(mlrace):
     assert eval(mlrace.wait_for("case")) == {
         "batch": 3, "seq": 7, "seed": 5, "threads": 1, "task": "train", "precision": "bf16",
         "device": "cpu", "model_dir": None, "inputs": {}, "options": {"size": "big"},
-        "api": "low", "new_tokens": None, "rank": None,
+        "api": "low", "new_tokens": None, "rank": None, "replicas": 1,
     }  # fmt: skip
 
 
