@@ -29,7 +29,9 @@ def split_for(strategy: Any, batch: Any) -> Any:
 
 
 def count_mirrors(variable: Any) -> int:
-    return len(getattr(variable, "values", [variable]))
+    import tensorflow as tf
+
+    return len(variable.values) if isinstance(variable, tf.distribute.DistributedValues) else 1
 
 
 def jax_shardings() -> tuple[Any, Any]:

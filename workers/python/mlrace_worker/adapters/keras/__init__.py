@@ -108,10 +108,7 @@ class KerasAdapter(ModelAdapter):
             if not self._is_keras_2:  # It cannot mirror the variables that it makes while tracing.
                 optimizer.build(model.trainable_variables)
             call = _mirrored_step(model, batch)
-        variable = weights[0] if self._is_keras_2 else weights[0].value
-        self._training["replicas"] = (
-            len(variable.devices()) if self._backend == "jax" else mirrors.count_mirrors(variable)
-        )
+        self._training["replicas"] = self._count_copies(weights[0])
         return training.step(call, named, shapes_of(own), self.settings)
 
     def generate(self, case: Case) -> Step:
@@ -170,6 +167,11 @@ class KerasAdapter(ModelAdapter):
             import jax
 
             jax.clear_caches()
+
+    def _count_copies(self, weight: Any) -> int:
+        if self._backend == "tensorflow":
+            return mirrors.count_mirrors(weight if self._is_keras_2 else weight.value)
+        return len(weight.value.devices()) if self._backend == "jax" else 1
 
     def _to_inputs(self, arrays: dict[str, Any]) -> Any:
         from . import heads
