@@ -58,3 +58,11 @@ def pipelines(python_of, tmp_path_factory):
     env = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
     subprocess.run([python_of("torch"), script, folder], check=True, env=env)
     return folder
+
+
+@pytest.fixture(scope="session")
+def graphs(python_of, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("graphs")
+    script = Path(__file__).with_name("make_graphs.py")
+    subprocess.run([python_of("torch"), script, folder], check=True)
+    return folder

@@ -21,14 +21,6 @@ def assert_worker_is_tidy(mlrace, source):
     subprocess.run(["clang-tidy-22", "--quiet", "-p", flags, path], check=True)
 
 
-@pytest.fixture(scope="session")
-def graphs(python_of, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("graphs")
-    script = Path(__file__).with_name("make_graphs.py")
-    subprocess.run([python_of("torch"), script, folder], check=True)
-    return folder
-
-
 def race_two_shapes(mlrace, model, stacks, *options):
     args = ("--stack", ",".join(stacks), "--batch=3", "--seq=1,7", "--threads=1", *options)
     cases = [by_name(case) for case in mlrace.json("run", model, *args, *BRIEFLY)["cases"]]
