@@ -15,6 +15,7 @@
 #include "plan/load_catalogue.hpp"
 #include "plan/placement.hpp"
 #include "plan/planner.hpp"
+#include "protocol/manifest.hpp"
 #include "protocol/tensor_file.hpp"
 #include "report/chart_data.hpp"
 #include "report/comparison_report.hpp"
@@ -76,6 +77,22 @@ void tensors(std::string_view bytes) {
   }
 }
 
+// The files of a real bundle, under the fuzzer's manifest.
+void manifest(std::string_view bytes) {
+  const Path file = as_file(bytes);
+  static const Path folder = [&] {
+    const Path copy = Path(MLRACE_BINARY_DIR) / "fuzzed-bundle";
+    remove_all(copy);
+    std::filesystem::copy(Path(MLRACE_SOURCE_DIR) / "tests/data/bundles/v1", copy,
+                          std::filesystem::copy_options::recursive);
+    remove(copy / kManifestFile);
+    create_symlink(file, copy / kManifestFile);
+    return copy;
+  }();
+  const Manifest opened = open_bundle(folder);
+  require(opened.threads >= 1 && is_regular_file(folder / opened.graph));
+}
+
 void saved_model(std::string_view bytes) { tensorflow::find_signature(bytes, "s"); }
 
 }  // namespace
@@ -84,13 +101,11 @@ void saved_model(std::string_view bytes) { tensorflow::find_signature(bytes, "s"
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace mlrace;
-  static const auto parse = std::map<std::string, void (*)(std::string_view)>{
-      {"text", text},
-      {"plan", plan},
-      {"results", results},
-      {"tensors", tensors},
-      {"saved_model",
-       saved_model}}.at(environment_variable("MLRACE_FUZZ").value_or(""));
+  static const auto parse =
+      std::map<std::string, void (*)(std::string_view)>{
+          {"text", text},       {"plan", plan},         {"results", results},
+          {"tensors", tensors}, {"manifest", manifest}, {"saved_model", saved_model}}
+          .at(environment_variable("MLRACE_FUZZ").value_or(""));
   try {
     parse({data, size});
   } catch (const Error&) {
