@@ -35,17 +35,21 @@ def measure_openvino(bench: Bench) -> None:
 
 
 def measure_llama(bench: Bench) -> None:
-    """Needs llama-bench on PATH. It feeds random tokens, where mlrace also picks the likeliest."""
+    """Needs a llama-bench on PATH that was built for this CPU; a packaged one may be far slower.
+
+    It feeds random tokens, where mlrace also picks the likeliest.
+    """
     tool = shutil.which("llama-bench")
     if tool is None:
         raise SystemExit("there is no llama-bench on PATH; it comes with llama.cpp")
     task = ("--task=generate", "--seq=16", "--new-tokens=33")
-    bench.cases(DECODER, *task, "--stack=llama.cpp", "--rounds=1")
-    graph = bench.cached("exports", f"{DECODER}, gguf, fp32") / "model.gguf"
+    # In fp16, since llama-bench has no fp32 cache.
+    bench.cases(DECODER, *task, "--stack=llama.cpp", "--precision=fp16", "--rounds=1")
+    graph = bench.cached("exports", f"{DECODER}, gguf, fp16") / "model.gguf"
     ratios = []
     for _ in range(PAIRS):
         (case,) = bench.cases(str(graph), *task, "--protocol=classic", "--repeats=5")
-        settings = f"-p 0 -d 16 -n 32 -r 5 -t {case['threads']} -ctk f32 -ctv f32 -o json".split()
+        settings = f"-p 0 -d 16 -n 32 -r 5 -t {case['threads']} -fa 1 -o json".split()
         report = subprocess.check_output([tool, "-m", graph, *settings], stderr=subprocess.DEVNULL)
         rate = statistics.median(json.loads(report)[0]["samples_ts"])
         ratios.append(rate / case["results"][0]["decode_tokens_per_s"])

@@ -1,6 +1,7 @@
 #include "provision/native_build.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.hpp"
 #include "process/child.hpp"
@@ -8,8 +9,10 @@
 namespace mlrace {
 namespace {
 
+constexpr std::string_view kHeaders = "include/mlrace";
+
 Strings compile_flags(const NativeWorker& native, const Path& runtime, const Paths& paths) {
-  Strings flags{"-std=c++20", "-O2", "-I" + (paths.prefix / "include/mlrace").string()};
+  Strings flags{"-std=c++20", "-O2", "-I" + (paths.prefix / kHeaders).string()};
   for (const std::string& folder : native.includes)
     flags.push_back("-isystem" + (runtime / folder).string());
   return flags;
@@ -24,6 +27,16 @@ Strings link_flags(const NativeWorker& native, const Path& runtime, const Paths&
   flags.emplace_back("-lmlrace_worker");
   for (const std::string& library : native.links) flags.push_back("-l" + library);
   return flags;
+}
+
+std::string text_of_headers(const Paths& paths) {
+  std::set<Path> headers;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(paths.prefix / kHeaders)) {
+    if (entry.is_regular_file()) headers.insert(entry.path());
+  }
+  std::string text;
+  for (const Path& header : headers) text += read_text_file(header);
+  return text;
 }
 
 std::string first_error(const std::string& output) {
@@ -65,12 +78,11 @@ Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& r
                     first_error(compiler.output_tail()));
     }
   };
-  const Cache::Key key{
-      CacheKind::compiled,
-      "worker from " + native.source,
-      {identity, runtime, paths.prefix, read_text_file(source),
-       read_text_file(paths.prefix / "include/mlrace/worker/worker.hpp"), MLRACE_VERSION},
-      std::string(kProgram)};
+  const Cache::Key key{CacheKind::compiled,
+                       "worker from " + native.source,
+                       {identity, runtime, paths.prefix, read_text_file(source),
+                        text_of_headers(paths), MLRACE_VERSION},
+                       std::string(kProgram)};
   return workshop.cache.obtain(key, build) / kProgram;
 }
 

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mlrace-tests ${test_sources})
-target_include_directories(mlrace-tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(mlrace-tests PRIVATE . ../../workers/native)
 target_compile_definitions(mlrace-tests PRIVATE MLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the tests themselves would only slow the build. The simulations run in support/.
 file(GLOB test_cases *_test.cpp)

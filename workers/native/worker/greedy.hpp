@@ -19,7 +19,7 @@ class Greedy {
   /// Call it for the rows in order, position by position.
   std::int64_t choose(std::size_t row, int position, std::span<const float> logits) {
     if (position == 0) first_logits_.insert(first_logits_.end(), logits.begin(), logits.end());
-    const std::int64_t token = std::ranges::max_element(logits) - logits.begin();
+    const std::int64_t token = likeliest(logits);
     tokens_[row * length_ + static_cast<std::size_t>(position)] = token;
     return token;
   }
@@ -36,6 +36,16 @@ class Greedy {
   }
 
  private:
+  // As max_element, whose every comparison waits for the last: 7% of a small model's token.
+  static std::int64_t likeliest(std::span<const float> logits) {
+    auto best = logits.begin();
+    for (auto better = best; better != logits.end();) {
+      best = better;
+      better = std::find_if(best, logits.end(), [top = *best](float logit) { return logit > top; });
+    }
+    return best - logits.begin();
+  }
+
   std::size_t rows_ = 0;
   std::size_t length_ = 0;
   std::vector<std::int64_t> tokens_;
