@@ -4,7 +4,10 @@ import json
 import os
 import re
 import subprocess
+import time
 from pathlib import Path
+from statistics import median
+from subprocess import DEVNULL
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -35,6 +38,15 @@ class Bench:
             reasons = "\n".join(re.findall(r'"reason": "(.*)"', done.stdout))
             raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}{reasons}")
         return json.loads(done.stdout)
+
+    def seconds(self, repeats: int, *args: str) -> float:
+        """The median wall time of a command."""
+        times = []
+        for _ in range(repeats):
+            start = time.perf_counter()
+            subprocess.run([PROGRAM, *args], env=self.env, stdout=DEVNULL, check=True)
+            times.append(time.perf_counter() - start)
+        return median(times)
 
     def cases(self, *args: str) -> list[Any]:
         return list(self.mlrace("run", *args)["cases"])

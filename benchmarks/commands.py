@@ -2,21 +2,9 @@
 
 import json
 import sqlite3
-import subprocess
-import time
 from contextlib import closing
-from statistics import median
 
-from bench import PROGRAM, Bench
-
-
-def _seconds(bench: Bench, repeats: int, *args: str) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        subprocess.run([PROGRAM, *args], env=bench.env, stdout=subprocess.DEVNULL, check=True)
-        times.append(time.perf_counter() - start)
-    return median(times)
+from bench import Bench
 
 
 def _enlarge(bench: Bench, run: str, cases: int) -> None:
@@ -31,7 +19,7 @@ def _enlarge(bench: Bench, run: str, cases: int) -> None:
 
 
 def measure(bench: Bench) -> None:
-    seconds = _seconds(bench, 50, "--help")
+    seconds = bench.seconds(50, "--help")
     bench.report(f"--help: {seconds * 1000:.1f} ms", holds=seconds < 0.02)
 
     run = bench.mlrace("run", "tiny-bert", "--protocol=classic")
@@ -40,7 +28,7 @@ def measure(bench: Bench) -> None:
     for results in (1000, 10_000):
         _enlarge(bench, run["run"], results // results_a_case)
         for name in ("table", "json", "csv", "markdown"):
-            times[name, results] = _seconds(bench, 5, "show", run["run"], "--format", name)
+            times[name, results] = bench.seconds(5, "show", run["run"], "--format", name)
     for name in ("table", "json", "csv", "markdown"):
         small, large = times[name, 1000], times[name, 10_000]
         bench.report(

@@ -8,6 +8,7 @@ import commands
 import false_winners
 import makers
 import overhead
+import scaling
 import supervisor
 import timing
 import tuning
@@ -16,7 +17,7 @@ from bench import Bench
 
 BENCHMARKS = {
     module.__name__: module.measure
-    for module in (commands, supervisor, timing, wall, false_winners, overhead)
+    for module in (commands, scaling, supervisor, timing, wall, false_winners, overhead)
 } | {
     "task_overhead": overhead.measure_tasks,
     "openvino": makers.measure_openvino,

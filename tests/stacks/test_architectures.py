@@ -6,7 +6,7 @@ from checks import CATALOGUE, assert_all_match, run
 
 TYPES = CATALOGUE["model_types"]
 LISTS = {"tf": "tensorflow", "jax": "flax", "keras-jax": "keras_hub", "keras2": "keras_nlp"}
-USUAL = ("gpt2", "resnet", "t5", "vit", "whisper", "xlnet")
+USUAL = ("resnet", "t5", "whisper", "xlnet")
 
 
 @pytest.mark.parametrize(

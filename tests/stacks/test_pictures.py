@@ -50,6 +50,7 @@ def test_diffusers_folder_gets_a_denoising_step(mlrace, pipelines, names):
         assert_all_match(case, ["torch"])
 
 
+@pytest.mark.full
 def test_keras_reads_a_stable_diffusion_folder_and_refuses_other_denoisers(mlrace, pipelines):
     assert_all_match(run(mlrace, pipelines / "sd", ["keras-jax"], "--task=train"), ["keras-jax"])
     case = run(mlrace, pipelines / "sdxl", ["keras-jax"], status=1)
