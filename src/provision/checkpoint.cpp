@@ -32,7 +32,7 @@ class CheckpointMaker {
         .signature = read_signature(model_, source_, workshop_, pythons_)};
     require_room(checkpoint.signature);
     checkpoint.folder = is_usable_as_it_is() ? source_.config.parent_path() : derive(checkpoint);
-    if (!plan.texts.empty()) tokenize(checkpoint.signature.recipe);
+    if (!plan.texts.empty()) tokenize(checkpoint.folder, checkpoint.signature.recipe);
     return checkpoint;
   }
 
@@ -127,9 +127,9 @@ class CheckpointMaker {
     }
   }
 
-  void tokenize(InputRecipe& recipe) {
-    const Json reply = ask({{"op", "tokenize"}, {"texts", workshop_.plan.texts}},
-                           source_.config.parent_path(), "Tokenizing for");
+  void tokenize(const Path& folder, InputRecipe& recipe) {
+    const Json reply =
+        ask({{"op", "tokenize"}, {"texts", workshop_.plan.texts}}, folder, "Tokenizing for");
     recipe.texts = reply.at("tokens").get<std::vector<Tokens>>();
     recipe.pad_token = reply.at("pad_token").get<std::optional<std::int64_t>>().value_or(0);
     std::erase(recipe.texts, Tokens{});

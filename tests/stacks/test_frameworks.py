@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,15 @@ def test_default_stacks_race_on_the_users_texts_in_a_sharded_folder_offline(mlra
     )
     assert_all_match(case, ["torch", "tf", "jax", "onnxruntime"])
     assert case["schedule"] == "interleaved"
+
+
+def test_folder_and_texts_saved_on_windows(mlrace, models):
+    folder = shutil.copytree(models / "my bert", mlrace.folder / "modèle")
+    saved = {"encoding": "utf-8-sig", "newline": "\r\n"}
+    (folder / "config.json").write_text((folder / "config.json").read_text(), **saved)
+    (mlrace.folder / "texts.txt").write_text("the race\n", **saved)
+    case = mlrace.case("modèle/", "--stack=PyTorch", "--inputs=texts.txt", "--seq=5", *BRIEFLY)
+    assert_all_match(case, ["torch"])
 
 
 def test_broken_loaders_are_not_ranked(mlrace, python_of):
