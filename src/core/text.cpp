@@ -176,10 +176,13 @@ std::string shell_quote(std::string_view text) {
 
 std::string suggest(std::string_view word, std::span<const std::string> choices) {
   const std::string lower = lowercase(word);
-  const auto distance = [&](const std::string& choice) { return edit_distance(lower, choice); };
+  // Among equals, the same letters in another order are the likelier slip.
+  const auto distance = [&](const std::string& choice) {
+    return std::pair(edit_distance(lower, choice), !std::ranges::is_permutation(lower, choice));
+  };
   const auto nearest = std::ranges::min_element(choices, {}, distance);
   if (nearest == choices.end()) return "there is nothing to choose from";
-  if (distance(*nearest) <= std::max<std::size_t>(2, word.size() / 3)) {
+  if (distance(*nearest).first <= std::max<std::size_t>(2, word.size() / 3)) {
     return fmt::format("did you mean '{}'?", *nearest);
   }
   return "choose from " + enumerate(choices, "or");

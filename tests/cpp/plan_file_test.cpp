@@ -104,6 +104,7 @@ TEST_F(PlanFileTest, FlagBeatsTheSmallScaleWhichBeatsTheRest) {
 
 TEST_F(PlanFileTest, ErrorGivesFileLineAndKey) {
   const StringMap expected{
+      {"sqe = 1", "plan.toml:1: the key 'sqe' is not known here; did you mean 'seq'?"},
       {"\nbatchs = 1", "plan.toml:2: the key 'batchs' is not known here; did you mean 'batch'?"},
       {"\n\nbatch = [1, 0]",
        "plan.toml:3: --batch cannot be '0'; give a whole number from 1 to 16777216"},
