@@ -6,7 +6,7 @@ from checks import CATALOGUE, assert_all_match, run
 
 TYPES = CATALOGUE["model_types"]
 LISTS = {"tf": "tensorflow", "jax": "flax", "keras-jax": "keras_hub", "keras2": "keras_nlp"}
-USUAL = ("resnet", "t5", "whisper", "xlnet")
+USUAL = ("distilbert", "resnet", "t5", "whisper", "xlnet")
 
 
 @pytest.mark.parametrize(

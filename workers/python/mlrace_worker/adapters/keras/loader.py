@@ -50,8 +50,8 @@ class _Weights(Mapping[str, Any]):
         self._checkpoint = checkpoint.Checkpoint(model_dir, min(starts & {*_PREFIXES}, default=""))
 
     def __getitem__(self, name: str) -> Any:
-        start = name.partition(".")[0]
-        if name not in self._checkpoint and start in _PREFIXES:
+        # DistilBERT has two: under its own prefix lies `transformer`, which is GPT-2's.
+        while name not in self._checkpoint and (start := name.partition(".")[0]) in _PREFIXES:
             name = checkpoint.backbone_name(name, start)
         return self._checkpoint[name]
 
