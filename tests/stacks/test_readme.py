@@ -1,5 +1,6 @@
 """The README's commands, as they stand there."""
 
+import json
 import re
 import shlex
 import shutil
@@ -9,6 +10,7 @@ import pytest
 from harness import ROOT
 
 COMMANDS = re.findall(r"^mlrace (?:run|tune|stacks) .*", (ROOT / "README.md").read_text(), re.M)
+GATED = [one for one in COMMANDS if "--fail-if" in one]
 
 
 def words_of(command):
@@ -40,7 +42,7 @@ def test_races_that_need_no_hub_can_be_planned(mlrace):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    "command", [one for one in COMMANDS if "cuda" not in one and "--suite" not in one]
+    "command", [one for one in COMMANDS if not re.search("cuda|--suite|--fail-if", one)]
 )
 def test_command_runs(mlrace, command):
     words = words_of(command)
@@ -51,3 +53,15 @@ def test_command_runs(mlrace, command):
     assert all(case["verdict"]["fastest"] for case in run["cases"])
     mlrace("report", "last")
     assert run["run"] in (mlrace.folder / "report.html").read_text()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("command", GATED)
+def test_gate_judges_and_its_status_says_how(mlrace, command):
+    """Unabridged, since a gate cannot judge from one round. The machine decides the outcome."""
+    process = mlrace.start(*words_of(command), "--format=json")
+    stdout, stderr = process.communicate(timeout=1500)
+    assert process.returncode in (0, 3), stderr
+    comparison = json.loads(stdout)["comparison"]
+    assert comparison["trips"] == (process.returncode == 3)
+    assert all(matchup["ratio"]["low"] for matchup in comparison["matchups"])
