@@ -42,7 +42,5 @@ install(FILES "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" DESTINATION shar
 mlrace_provide(include/mlrace library/mlrace/bundle.hpp library/mlrace/worker.hpp)
 mlrace_provide(include/mlrace/worker
   workers/native/worker/greedy.hpp workers/native/worker/worker.hpp)
-mlrace_provide(include/mlrace/protocol src/protocol/tensor_file.hpp)
-mlrace_provide(include/mlrace/core
-  src/core/files.hpp src/core/names.hpp src/core/plan.hpp src/core/result.hpp src/core/status.hpp
-  src/core/study.hpp src/core/text.hpp src/core/units.hpp)
+mlrace_provide(include/mlrace
+  compat/include/core compat/include/protocol src/domain src/formats src/support)

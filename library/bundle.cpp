@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
+#include "formats/manifest.hpp"
 #include "onnxruntime/runtime.hpp"
 #include "openvino/runtime.hpp"
-#include "protocol/manifest.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -8,23 +8,26 @@ function(mlrace_library folder)
 endfunction()
 
 # Foundation
-mlrace_library(core fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+mlrace_library(support fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+mlrace_library(domain mlrace_support)
 mlrace_library(stats Boost::headers)
-mlrace_library(machine mlrace_core PkgConfig::highway PkgConfig::hwloc Threads::Threads)
+mlrace_library(machine mlrace_domain PkgConfig::highway PkgConfig::hwloc Threads::Threads)
 mlrace_library(process mlrace_machine)
-mlrace_library(protocol mlrace_process PkgConfig::xxhash)
+mlrace_library(formats mlrace_support PkgConfig::xxhash)
+mlrace_library(protocol mlrace_process mlrace_formats)
 # The installed libraries take parts of these in.
-set_target_properties(mlrace_core mlrace_protocol PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(mlrace_support mlrace_domain mlrace_formats
+  PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # A ceiling must not depend on the build type.
 set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # Stages
-mlrace_library(plan mlrace_core tomlplusplus::tomlplusplus)
+mlrace_library(plan mlrace_domain tomlplusplus::tomlplusplus)
 mlrace_library(provision mlrace_protocol)
 mlrace_library(race mlrace_protocol mlrace_stats)
-mlrace_library(store mlrace_core SQLiteCpp)
-mlrace_library(report mlrace_core mlrace_stats)
-mlrace_library(exchange mlrace_core mlrace_stats PkgConfig::re2 "${LIBCSV_LIBRARY}")
+mlrace_library(store mlrace_domain SQLiteCpp)
+mlrace_library(report mlrace_domain mlrace_stats)
+mlrace_library(exchange mlrace_domain mlrace_stats PkgConfig::re2 "${LIBCSV_LIBRARY}")
 target_include_directories(mlrace_exchange SYSTEM PRIVATE "${LIBCSV_INCLUDE_DIR}")
 mlrace_library(cluster mlrace_process)
 

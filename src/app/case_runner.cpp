@@ -5,6 +5,7 @@
 
 #include "app/lineup.hpp"
 #include "app/scaling.hpp"
+#include "domain/failure.hpp"
 #include "provision/objection.hpp"
 #include "provision/scratch.hpp"
 

@@ -3,6 +3,7 @@
 #include <set>
 #include <tuple>
 
+#include "domain/failure.hpp"
 #include "machine/topology.hpp"
 #include "provision/provisioner.hpp"
 #include "race/process_runner.hpp"

@@ -2,8 +2,8 @@
 
 #include "app/machine_turn.hpp"
 #include "app/roofline.hpp"
-#include "core/error.hpp"
 #include "machine/ceilings.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/catalogue.hpp"
-#include "core/paths.hpp"
-#include "core/progress.hpp"
+#include "domain/catalogue.hpp"
+#include "support/paths.hpp"
+#include "support/progress.hpp"
 
 namespace mlrace {
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "domain/failure.hpp"
+
 namespace mlrace {
 namespace {
 

@@ -4,11 +4,11 @@
 #include <climits>
 
 #include "app/intent.hpp"
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "provision/environment.hpp"
 #include "provision/footprint.hpp"
-#include "provision/model_files.hpp"
 #include "provision/objection.hpp"
+#include "support/json.hpp"
 
 namespace mlrace {
 namespace {

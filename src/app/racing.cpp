@@ -6,7 +6,7 @@
 #include "app/case_runner.hpp"
 #include "app/recorder.hpp"
 #include "app/roofline.hpp"
-#include "core/batch_search.hpp"
+#include "domain/batch_search.hpp"
 #include "process/signals.hpp"
 
 namespace mlrace {

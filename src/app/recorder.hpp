@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <string>
 
-#include "core/progress.hpp"
 #include "race/interfaces.hpp"
 #include "store/store.hpp"
+#include "support/progress.hpp"
 
 namespace mlrace {
 

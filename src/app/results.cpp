@@ -1,7 +1,8 @@
 #include "app/results.hpp"
 
-#include "core/run_json.hpp"
+#include "domain/run_json.hpp"
 #include "store/store.hpp"
+#include "support/json.hpp"
 
 namespace mlrace {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "report/setting.hpp"
+#include "support/json.hpp"
 
 namespace mlrace {
 

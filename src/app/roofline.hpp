@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/files.hpp"
-#include "core/run.hpp"
+#include "domain/run.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

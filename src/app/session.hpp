@@ -4,7 +4,7 @@
 #include <string>
 
 #include "app/context.hpp"
-#include "core/run.hpp"
+#include "domain/run.hpp"
 #include "machine/topology.hpp"
 #include "plan/plan_file.hpp"
 #include "provision/provisioner.hpp"

@@ -1,6 +1,6 @@
 #include "app/survey.hpp"
 
-#include "core/graph_file.hpp"
+#include "domain/graph_file.hpp"
 #include "plan/planner.hpp"
 #include "provision/objection.hpp"
 #include "provision/provisioner.hpp"

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "provision/provisioner.hpp"
+#include "protocol/contender_client.hpp"
+#include "provision/inputs.hpp"
+#include "provision/workshop.hpp"
 
 namespace mlrace {
 

@@ -7,12 +7,13 @@
 #include "app/roofline.hpp"
 #include "app/session.hpp"
 #include "app/text_error.hpp"
-#include "core/json.hpp"
+#include "domain/failure.hpp"
 #include "plan/planner.hpp"
 #include "plan/search.hpp"
 #include "provision/bundle_writer.hpp"
 #include "provision/objection.hpp"
 #include "provision/scratch.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

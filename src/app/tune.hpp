@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/context.hpp"
-#include "core/tuning.hpp"
+#include "domain/tuning.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {

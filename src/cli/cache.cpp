@@ -1,7 +1,10 @@
 #include "provision/cache.hpp"
 
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "core/json.hpp"
+#include "domain/json.hpp"
+#include "support/json.hpp"
+#include "support/names.hpp"
 
 namespace mlrace::cli {
 namespace {

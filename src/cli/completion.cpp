@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "cli/output.hpp"
+#include "cli/command.hpp"
 
 namespace mlrace::cli {
 namespace {

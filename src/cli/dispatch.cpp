@@ -4,9 +4,9 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/command.hpp"
-#include "core/error.hpp"
 #include "machine/topology.hpp"
 #include "plan/load_catalogue.hpp"
+#include "support/error.hpp"
 
 namespace mlrace::cli {
 namespace {

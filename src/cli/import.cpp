@@ -1,4 +1,5 @@
 #include "app/results.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 
 namespace mlrace::cli {

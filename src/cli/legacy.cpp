@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "process/signals.hpp"
 #include "report/csv.hpp"

@@ -1,6 +1,8 @@
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "store/store.hpp"
+#include "support/json.hpp"
 
 namespace mlrace::cli {
 namespace {

@@ -5,10 +5,13 @@
 
 #include <unistd.h>
 
-#include "core/json.hpp"
+#include "cli/command.hpp"
+#include "domain/json.hpp"
 #include "report/comparison_report.hpp"
 #include "report/page.hpp"
 #include "store/store.hpp"
+#include "support/json.hpp"
+#include "support/names.hpp"
 
 namespace mlrace::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "app/session.hpp"
-#include "cli/command.hpp"
 #include "report/comparison.hpp"
+#include "report/console.hpp"
 #include "report/preview.hpp"
 
 namespace mlrace::cli {

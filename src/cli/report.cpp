@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/results.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "report/page.hpp"
 

@@ -1,4 +1,5 @@
 #include "app/preview.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "plan/plan_file.hpp"
 #include "process/signals.hpp"

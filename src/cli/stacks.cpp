@@ -1,10 +1,12 @@
 #include <algorithm>
 
 #include "app/survey.hpp"
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "process/signals.hpp"
 #include "provision/environment.hpp"
+#include "support/json.hpp"
 
 namespace mlrace::cli {
 namespace {

@@ -1,7 +1,8 @@
 #include "app/tune.hpp"
 
+#include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "process/signals.hpp"
 #include "report/tuning_report.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "core/error.hpp"
-#include "core/paths.hpp"
 #include "process/child.hpp"
+#include "support/error.hpp"
+#include "support/paths.hpp"
 
 namespace mlrace {
 namespace {

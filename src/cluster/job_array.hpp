@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/progress.hpp"
-#include "core/text.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 

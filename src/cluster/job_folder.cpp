@@ -1,7 +1,8 @@
 #include "cluster/job_folder.hpp"
 
-#include "core/error.hpp"
-#include "core/run_json.hpp"
+#include "domain/run_json.hpp"
+#include "support/error.hpp"
+#include "support/json.hpp"
 
 namespace mlrace {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/run.hpp"
+#include "domain/run.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

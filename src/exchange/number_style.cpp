@@ -4,8 +4,8 @@
 
 #include <re2/re2.h>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "exchange/foreign_run.hpp"
 #include "stats/describe.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

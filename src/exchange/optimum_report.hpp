@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "exchange/result_file.hpp"
 
 namespace mlrace {

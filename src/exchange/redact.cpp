@@ -10,8 +10,9 @@
 
 #include <re2/re2.h>
 
-#include "core/paths.hpp"
-#include "core/run_json.hpp"
+#include "domain/run_json.hpp"
+#include "support/error.hpp"
+#include "support/paths.hpp"
 
 namespace mlrace {
 namespace {

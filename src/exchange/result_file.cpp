@@ -2,9 +2,10 @@
 
 #include <set>
 
-#include "core/run_json.hpp"
+#include "domain/run_json.hpp"
 #include "exchange/optimum_report.hpp"
 #include "exchange/transformers_csv.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "core/files.hpp"
-#include "core/progress.hpp"
-#include "core/run.hpp"
+#include "domain/run.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
 
 namespace mlrace {
 

@@ -8,7 +8,7 @@
 
 #include <re2/re2.h>
 
-#include "core/error.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -8,10 +8,10 @@
 
 #include <re2/re2.h>
 
-#include "core/error.hpp"
 #include "exchange/foreign_run.hpp"
 #include "exchange/number_style.hpp"
 #include "exchange/sheet.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/units.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 

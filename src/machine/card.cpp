@@ -4,9 +4,8 @@
 #include <array>
 #include <limits>
 
-#include "core/error.hpp"
-#include "core/paths.hpp"
-#include "core/shared_library.hpp"
+#include "machine/shared_library.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "core/run.hpp"
+#include "domain/run.hpp"
 
 namespace mlrace {
 

@@ -1,10 +1,10 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/error.hpp"
-#include "core/shared_library.hpp"
 #include "machine/best_rate.hpp"
 #include "machine/ceilings.hpp"
+#include "machine/shared_library.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

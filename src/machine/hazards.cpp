@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "core/paths.hpp"
 #include "machine/kernel_files.hpp"
 #include "machine/resources.hpp"
+#include "support/paths.hpp"
 
 namespace mlrace {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/files.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <vector>
 
-#include "core/text.hpp"
 #include "machine/kernel_files.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 namespace {

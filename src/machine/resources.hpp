@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "core/units.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 

@@ -8,9 +8,9 @@
 #include <hwloc.h>
 #include <sys/utsname.h>
 
-#include "core/error.hpp"
 #include "machine/kernel_files.hpp"
 #include "machine/resources.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

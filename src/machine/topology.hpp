@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/run.hpp"
+#include "domain/run.hpp"
 #include "machine/card.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <span>
 
-#include "core/graph_file.hpp"
+#include "domain/graph_file.hpp"
 
 namespace mlrace {
 namespace {

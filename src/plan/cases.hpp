@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/catalogue.hpp"
+#include "domain/catalogue.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {

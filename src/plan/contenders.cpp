@@ -5,9 +5,9 @@
 
 #include <unistd.h>
 
-#include "core/error.hpp"
-#include "core/graph_file.hpp"
-#include "core/paths.hpp"
+#include "domain/graph_file.hpp"
+#include "support/error.hpp"
+#include "support/paths.hpp"
 
 namespace mlrace {
 namespace {

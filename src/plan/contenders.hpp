@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "core/catalogue.hpp"
-#include "core/plan.hpp"
+#include "domain/catalogue.hpp"
+#include "domain/plan.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {

@@ -4,7 +4,7 @@
 
 #include <toml++/toml.h>
 
-#include "core/error.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

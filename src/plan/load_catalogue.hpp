@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/catalogue.hpp"
-#include "core/files.hpp"
+#include "domain/catalogue.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

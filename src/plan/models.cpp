@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "core/graph_file.hpp"
+#include "domain/graph_file.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

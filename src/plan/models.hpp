@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/catalogue.hpp"
-#include "core/plan.hpp"
+#include "domain/catalogue.hpp"
+#include "domain/plan.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {

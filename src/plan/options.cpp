@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "core/error.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "core/plan.hpp"
+#include "domain/plan.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/toml_table.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/catalogue.hpp"
-#include "core/plan.hpp"
+#include "domain/catalogue.hpp"
+#include "domain/plan.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {

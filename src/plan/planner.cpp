@@ -4,10 +4,10 @@
 #include <limits>
 #include <span>
 
-#include "core/error.hpp"
 #include "plan/contenders.hpp"
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/catalogue.hpp"
-#include "core/plan.hpp"
+#include "domain/catalogue.hpp"
+#include "domain/plan.hpp"
 
 namespace mlrace {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

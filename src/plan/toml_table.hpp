@@ -6,8 +6,8 @@
 
 #include <toml++/toml.h>
 
-#include "core/files.hpp"
-#include "core/study.hpp"
+#include "domain/study.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

@@ -12,10 +12,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
+#include "domain/failure.hpp"
 #include "process/keeper.hpp"
 #include "process/signals.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 namespace {

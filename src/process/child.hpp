@@ -5,10 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "core/units.hpp"
+#include "domain/plan.hpp"
 #include "process/command.hpp"
 #include "process/descriptor.hpp"
 #include "process/tree.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 

@@ -7,8 +7,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "core/error.hpp"
 #include "process/signals.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "core/files.hpp"
 #include "process/descriptor.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

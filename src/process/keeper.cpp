@@ -19,9 +19,9 @@
 
 #include <fmt/core.h>
 
-#include "core/files.hpp"
 #include "machine/kernel_files.hpp"
 #include "process/tree.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 namespace {

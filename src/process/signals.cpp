@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#include "core/error.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <map>
 
-#include "core/text.hpp"
 #include "machine/kernel_files.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 namespace {

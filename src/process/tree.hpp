@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "core/units.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 

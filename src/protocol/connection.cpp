@@ -2,7 +2,8 @@
 
 #include <csignal>
 
-#include "core/json.hpp"
+#include "domain/failure.hpp"
+#include "domain/json.hpp"
 #include "machine/resources.hpp"
 #include "protocol/version.hpp"
 

@@ -1,6 +1,7 @@
 #include "protocol/contender_client.hpp"
 
-#include "core/json.hpp"
+#include "domain/failure.hpp"
+#include "domain/json.hpp"
 
 namespace mlrace {
 namespace {

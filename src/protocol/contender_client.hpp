@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/result.hpp"
+#include "domain/result.hpp"
+#include "formats/tensor_file.hpp"
 #include "protocol/connection.hpp"
-#include "protocol/tensor_file.hpp"
 
 namespace mlrace {
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
+#include "formats/manifest.hpp"
 #include "provision/model_files.hpp"
 
 namespace mlrace {

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "protocol/manifest.hpp"
-#include "provision/provisioner.hpp"
+#include "protocol/contender_client.hpp"
+#include "provision/checkpoint.hpp"
 
 namespace mlrace {
 

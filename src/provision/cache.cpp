@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-#include "core/error.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -7,11 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/names.hpp"
-#include "core/progress.hpp"
-#include "core/text.hpp"
 #include "process/file_lock.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "core/error.hpp"
+#include "domain/failure.hpp"
 #include "machine/topology.hpp"
 #include "process/child.hpp"
 #include "provision/native_build.hpp"

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/failure.hpp"
+#include "domain/json.hpp"
 #include "machine/topology.hpp"
 
 namespace mlrace {

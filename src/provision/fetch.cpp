@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/failure.hpp"
+#include "domain/json.hpp"
 #include "provision/model_files.hpp"
 #include "provision/pipeline.hpp"
 #include "provision/reshape.hpp"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 
 namespace mlrace {
 namespace {

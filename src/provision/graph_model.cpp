@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/graph_file.hpp"
-#include "core/json.hpp"
+#include "domain/failure.hpp"
+#include "domain/graph_file.hpp"
+#include "domain/json.hpp"
 
 namespace mlrace {
 namespace {

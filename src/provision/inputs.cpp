@@ -5,8 +5,8 @@
 #include <numbers>
 #include <span>
 
-#include "core/random.hpp"
-#include "protocol/tensor_file.hpp"
+#include "formats/tensor_file.hpp"
+#include "support/random.hpp"
 
 namespace mlrace {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/plan.hpp"
+#include "domain/plan.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
-#include "protocol/tensor_file.hpp"
+#include "domain/json.hpp"
+#include "formats/tensor_file.hpp"
 #include "provision/pipeline.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.hpp"
+#include "domain/failure.hpp"
 #include "process/child.hpp"
 
 namespace mlrace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "domain/failure.hpp"
 #include "provision/footprint.hpp"
 
 namespace mlrace {

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "core/catalogue.hpp"
+#include "domain/catalogue.hpp"
+#include "domain/failure.hpp"
 #include "provision/signature.hpp"
 
 namespace mlrace {

@@ -1,7 +1,8 @@
 #include "provision/pipeline.hpp"
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "provision/model_files.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 

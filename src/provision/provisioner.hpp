@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "domain/failure.hpp"
 #include "protocol/contender_client.hpp"
 #include "provision/checkpoint.hpp"
 

@@ -6,7 +6,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/error.hpp"
+#include "domain/failure.hpp"
 #include "machine/resources.hpp"
 #include "protocol/connection.hpp"
 #include "provision/workshop.hpp"

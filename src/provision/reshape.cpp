@@ -1,7 +1,8 @@
 #include "provision/reshape.hpp"
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "provision/pipeline.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/plan.hpp"
+#include "domain/plan.hpp"
 
 namespace mlrace {
 

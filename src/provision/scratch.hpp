@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/files.hpp"
 #include "process/file_lock.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "provision/model_files.hpp"
 #include "provision/pipeline.hpp"
 #include "provision/reshape.hpp"

@@ -1,6 +1,6 @@
 #include "provision/work.hpp"
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "provision/objection.hpp"
 
 namespace mlrace {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/catalogue.hpp"
-#include "core/paths.hpp"
-#include "core/plan.hpp"
-#include "core/progress.hpp"
-#include "core/run.hpp"
+#include "domain/catalogue.hpp"
+#include "domain/plan.hpp"
+#include "domain/run.hpp"
 #include "machine/resources.hpp"
 #include "provision/cache.hpp"
+#include "support/paths.hpp"
+#include "support/progress.hpp"
 
 namespace mlrace {
 

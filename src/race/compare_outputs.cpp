@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "protocol/tensor_file.hpp"
+#include "formats/tensor_file.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

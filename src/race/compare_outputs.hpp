@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/tensor_file.hpp"
+#include "formats/tensor_file.hpp"
 
 namespace mlrace {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/error.hpp"
 #include "race/compare_outputs.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

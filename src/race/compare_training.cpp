@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
 #include "race/compare_outputs.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

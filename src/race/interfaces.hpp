@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/result.hpp"
+#include "domain/result.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "domain/failure.hpp"
 #include "race/stopwatch.hpp"
 #include "race/warm_up.hpp"
 

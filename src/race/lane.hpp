@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/error.hpp"
+#include "domain/failure.hpp"
 #include "race/interfaces.hpp"
 #include "race/referee.hpp"
 #include "race/tally.hpp"

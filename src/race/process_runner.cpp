@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "core/error.hpp"
+#include "domain/failure.hpp"
 #include "machine/resources.hpp"
 #include "process/signals.hpp"
 #include "race/stopwatch.hpp"

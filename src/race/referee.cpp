@@ -4,10 +4,11 @@
 #include <cmath>
 #include <utility>
 
-#include "core/error.hpp"
+#include "domain/failure.hpp"
 #include "race/compare_outputs.hpp"
 #include "race/compare_tokens.hpp"
 #include "race/compare_training.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "core/result.hpp"
+#include "domain/result.hpp"
 #include "stats/pairing.hpp"
 
 namespace mlrace {

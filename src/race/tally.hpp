@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/result.hpp"
+#include "domain/result.hpp"
 
 namespace mlrace {
 

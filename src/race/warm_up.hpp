@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/plan.hpp"
+#include "domain/plan.hpp"
 
 namespace mlrace {
 

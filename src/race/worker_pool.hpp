@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/progress.hpp"
 #include "protocol/contender_client.hpp"
+#include "support/progress.hpp"
 
 namespace mlrace {
 

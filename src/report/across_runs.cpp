@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "core/error.hpp"
 #include "report/comparison_report.hpp"
 #include "report/counterparts.hpp"
 #include "report/setting.hpp"
+#include "support/error.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/run.hpp"
+#include "domain/run.hpp"
 #include "report/document.hpp"
 
 namespace mlrace {

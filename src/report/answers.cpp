@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "stats/pairing.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

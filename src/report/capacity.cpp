@@ -4,8 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "core/batch_search.hpp"
+#include "domain/batch_search.hpp"
 #include "report/setting.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

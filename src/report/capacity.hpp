@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/json.hpp"
-#include "core/run.hpp"
+#include "domain/json.hpp"
+#include "domain/run.hpp"
 #include "report/document.hpp"
 
 namespace mlrace {

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "support/names.hpp"
+
 namespace mlrace {
 namespace {
 

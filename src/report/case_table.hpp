@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/result.hpp"
+#include "domain/result.hpp"
 #include "report/document.hpp"
 
 namespace mlrace {

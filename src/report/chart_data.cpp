@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/case_table.hpp"
 #include "report/counterparts.hpp"

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 
-#include "core/error.hpp"
 #include "report/counterparts.hpp"
 #include "report/differences.hpp"
 #include "stats/unpaired.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

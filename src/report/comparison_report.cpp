@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "report/csv.hpp"
 #include "report/setting.hpp"
 #include "stats/unpaired.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

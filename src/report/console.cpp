@@ -9,8 +9,8 @@
 
 #include <fmt/core.h>
 
-#include "core/paths.hpp"
-#include "core/text.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 namespace {

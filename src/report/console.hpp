@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <string>
 
-#include "core/progress.hpp"
 #include "report/document.hpp"
+#include "support/progress.hpp"
 
 namespace mlrace {
 

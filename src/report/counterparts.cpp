@@ -4,8 +4,9 @@
 #include <functional>
 #include <map>
 
-#include "core/catalogue.hpp"
-#include "core/json.hpp"
+#include "domain/catalogue.hpp"
+#include "domain/json.hpp"
+#include "report/page_text.hpp"
 
 namespace mlrace {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/run.hpp"
+#include "domain/run.hpp"
 
 namespace mlrace {
 

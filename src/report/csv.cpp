@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "report/setting.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "report/counterparts.hpp"
 #include "report/setting.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -7,8 +7,6 @@
 #include <variant>
 #include <vector>
 
-#include "core/names.hpp"
-
 namespace mlrace {
 
 // What people read, apart from how it is drawn. All text is raw: each renderer escapes it.

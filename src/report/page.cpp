@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/chart_data.hpp"
 #include "report/page_text.hpp"

@@ -13,6 +13,7 @@
 #include "report/run_document.hpp"
 #include "report/sentence.hpp"
 #include "report/setting.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/catalogue.hpp"
+#include "domain/catalogue.hpp"
 
 namespace mlrace {
 namespace {

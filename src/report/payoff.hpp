@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/result.hpp"
+#include "domain/result.hpp"
 
 namespace mlrace {
 

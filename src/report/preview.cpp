@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
+#include "support/error.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/result.hpp"
+#include "domain/result.hpp"
 #include "report/render.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 

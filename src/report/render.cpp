@@ -1,6 +1,6 @@
 #include "report/render.hpp"
 
-#include "core/run_json.hpp"
+#include "domain/run_json.hpp"
 #include "report/capacity.hpp"
 #include "report/comparison_report.hpp"
 #include "report/csv.hpp"

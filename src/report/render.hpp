@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "core/run.hpp"
+#include "domain/run.hpp"
 #include "report/document.hpp"
 
 namespace mlrace {

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
-#include "core/text.hpp"
 #include "report/document.hpp"
+#include "support/names.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 namespace {

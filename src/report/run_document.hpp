@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run.hpp"
+#include "domain/run.hpp"
 #include "report/document.hpp"
 
 namespace mlrace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/result.hpp"
+#include "domain/result.hpp"
 
 namespace mlrace {
 

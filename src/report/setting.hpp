@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/run.hpp"
+#include "domain/run.hpp"
 
 namespace mlrace {
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "report/answers.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,7 +1,8 @@
 #include "report/tuning_report.hpp"
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "report/case_table.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

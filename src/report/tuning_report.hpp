@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/tuning.hpp"
+#include "domain/tuning.hpp"
 #include "report/document.hpp"
 
 namespace mlrace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/error.hpp"
+#include "support/error.hpp"
 
 namespace mlrace {
 namespace {

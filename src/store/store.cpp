@@ -6,8 +6,10 @@
 #include <SQLiteCpp/VariadicBind.h>
 #include <sqlite3.h>
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
 #include "store/schema.hpp"
+#include "support/error.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/run.hpp"
+#include "domain/run.hpp"
+#include "support/files.hpp"
 
 namespace SQLite {  // NOLINT(readability-identifier-naming): the library's own.
 class Database;

@@ -4,14 +4,17 @@ import re
 
 from harness import ROOT
 
-FOUNDATION = {"core", "stats", "machine", "process", "protocol"}
+BASE = {"support", "domain"}
+FOUNDATION = BASE | {"stats", "machine", "process", "formats", "protocol"}
 STAGES = {"plan", "provision", "race", "store", "report", "exchange", "cluster"}
 ALLOWED = {
-    "core": set(),
+    "support": set(),
+    "domain": {"support"},
     "stats": set(),
-    "machine": {"core"},
-    "process": {"core", "machine"},
-    "protocol": {"core", "machine", "process"},
+    "formats": {"support"},
+    "machine": BASE,
+    "process": BASE | {"machine"},
+    "protocol": BASE | {"machine", "process", "formats"},
     **dict.fromkeys(STAGES, FOUNDATION),
     "app": FOUNDATION | STAGES,
     "cli": FOUNDATION | STAGES | {"app"},

@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "fixtures/helpers.hpp"
+#include "fixtures/scripted_race.hpp"
 #include "race/compare_outputs.hpp"
-#include "support/helpers.hpp"
-#include "support/scripted_race.hpp"
 
 namespace mlrace {
 namespace {

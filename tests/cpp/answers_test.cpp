@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "fixtures/helpers.hpp"
 #include "report/csv.hpp"
 #include "report/render.hpp"
-#include "support/helpers.hpp"
 
 namespace mlrace {
 namespace {

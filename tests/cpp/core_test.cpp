@@ -1,7 +1,7 @@
-#include "core/json.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "support/helpers.hpp"
+#include "domain/json.hpp"
+#include "fixtures/helpers.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,7 +1,7 @@
 #include "app/roofline.hpp"
+#include "fixtures/helpers.hpp"
 #include "machine/cpu_kernels.hpp"
 #include "machine/hazards.hpp"
-#include "support/helpers.hpp"
 
 namespace mlrace {
 namespace {

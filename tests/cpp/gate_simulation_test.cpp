@@ -5,9 +5,9 @@
 #include <numbers>
 #include <random>
 
+#include "fixtures/helpers.hpp"
+#include "fixtures/noise.hpp"
 #include "report/comparison.hpp"
-#include "support/helpers.hpp"
-#include "support/noise.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,8 +1,8 @@
 #include "provision/inputs.hpp"
 
+#include "fixtures/helpers.hpp"
 #include "provision/objection.hpp"
 #include "race/compare_outputs.hpp"
-#include "support/helpers.hpp"
 
 namespace mlrace {
 namespace {

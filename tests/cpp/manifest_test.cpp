@@ -1,8 +1,8 @@
-#include "protocol/manifest.hpp"
+#include "formats/manifest.hpp"
 
-#include "core/json.hpp"
+#include "domain/json.hpp"
+#include "fixtures/helpers.hpp"
 #include "machine/topology.hpp"
-#include "support/helpers.hpp"
 
 namespace mlrace {
 namespace {

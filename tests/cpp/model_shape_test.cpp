@@ -1,10 +1,10 @@
-#include "core/json.hpp"
+#include "domain/json.hpp"
+#include "fixtures/helpers.hpp"
 #include "provision/footprint.hpp"
 #include "provision/model_files.hpp"
 #include "provision/objection.hpp"
 #include "provision/pipeline.hpp"
 #include "provision/reshape.hpp"
-#include "support/helpers.hpp"
 
 namespace mlrace {
 namespace {

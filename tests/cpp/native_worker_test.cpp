@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "fixtures/helpers.hpp"
 #include "process/child.hpp"
 #include "provision/native_build.hpp"
-#include "support/helpers.hpp"
 #include "worker/greedy.hpp"
 
 namespace mlrace {

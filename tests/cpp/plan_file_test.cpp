@@ -1,6 +1,6 @@
-#include "core/json.hpp"
+#include "domain/json.hpp"
+#include "fixtures/plans.hpp"
 #include "provision/model_files.hpp"
-#include "support/plans.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,5 +1,5 @@
 #include "app/case_runner.hpp"
-#include "support/plans.hpp"
+#include "fixtures/plans.hpp"
 
 namespace mlrace {
 namespace {

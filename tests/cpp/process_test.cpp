@@ -1,7 +1,9 @@
 #include <csignal>
 
+#include "domain/failure.hpp"
+#include "fixtures/helpers.hpp"
 #include "protocol/contender_client.hpp"
-#include "support/helpers.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 namespace {

@@ -5,15 +5,15 @@
 #include <random>
 #include <set>
 
-#include "core/run_json.hpp"
+#include "domain/run_json.hpp"
 #include "exchange/result_file.hpp"
 #include "exchange/sheet.hpp"
+#include "fixtures/plans.hpp"
 #include "report/csv.hpp"
 #include "report/render.hpp"
 #include "stats/describe.hpp"
 #include "stats/unpaired.hpp"
 #include "store/store.hpp"
-#include "support/plans.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,8 +1,8 @@
-#include "core/json.hpp"
+#include "domain/json.hpp"
+#include "fixtures/helpers.hpp"
 #include "provision/cache.hpp"
 #include "provision/model_files.hpp"
 #include "provision/reshape.hpp"
-#include "support/helpers.hpp"
 
 namespace mlrace {
 namespace {

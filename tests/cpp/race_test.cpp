@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/helpers.hpp"
-#include "support/scripted_race.hpp"
+#include "fixtures/helpers.hpp"
+#include "fixtures/scripted_race.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,7 +1,7 @@
-#include "core/json.hpp"
+#include "domain/json.hpp"
+#include "fixtures/helpers.hpp"
 #include "report/render.hpp"
 #include "report/sentence.hpp"
-#include "support/helpers.hpp"
 
 namespace mlrace {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <iostream>
 
+#include "fixtures/helpers.hpp"
+#include "fixtures/noise.hpp"
 #include "stats/describe.hpp"
-#include "support/helpers.hpp"
-#include "support/noise.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "fixtures/helpers.hpp"
 #include "stats/confidence.hpp"
 #include "stats/pairing.hpp"
 #include "stats/settling.hpp"
-#include "support/helpers.hpp"
 
 namespace mlrace::stats {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <SQLiteCpp/Database.h>
 
-#include "core/json.hpp"
-#include "support/helpers.hpp"
+#include "domain/json.hpp"
+#include "fixtures/helpers.hpp"
 
 namespace mlrace {
 namespace {

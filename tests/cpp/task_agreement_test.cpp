@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "support/helpers.hpp"
-#include "support/scripted_race.hpp"
+#include "fixtures/helpers.hpp"
+#include "fixtures/scripted_race.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,7 +1,7 @@
 #include <bit>
 #include <cmath>
 
-#include "support/helpers.hpp"
+#include "fixtures/helpers.hpp"
 
 namespace mlrace {
 namespace {

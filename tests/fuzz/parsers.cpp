@@ -8,18 +8,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/json.hpp"
-#include "core/paths.hpp"
+#include "domain/json.hpp"
 #include "exchange/redact.hpp"
 #include "exchange/result_file.hpp"
+#include "formats/manifest.hpp"
+#include "formats/tensor_file.hpp"
 #include "plan/load_catalogue.hpp"
 #include "plan/placement.hpp"
 #include "plan/planner.hpp"
-#include "protocol/manifest.hpp"
-#include "protocol/tensor_file.hpp"
 #include "report/chart_data.hpp"
 #include "report/comparison_report.hpp"
 #include "report/page_text.hpp"
+#include "support/paths.hpp"
 #include "tensorflow/signature.hpp"
 
 namespace mlrace {

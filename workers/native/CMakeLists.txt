@@ -4,7 +4,7 @@ add_library(mlrace_runtimes STATIC
   onnxruntime/api.cpp onnxruntime/forward.cpp onnxruntime/generator.cpp onnxruntime/graph.cpp
   openvino/runtime.cpp)
 target_include_directories(mlrace_runtimes PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(mlrace_runtimes PUBLIC mlrace_protocol)
+target_link_libraries(mlrace_runtimes PUBLIC mlrace_domain mlrace_formats)
 set_target_properties(mlrace_runtimes PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 # Shared, so that a worker built later needs none of mlrace's own dependencies.
@@ -12,7 +12,7 @@ add_library(mlrace_worker SHARED worker/input.cpp worker/worker.cpp)
 target_include_directories(mlrace_worker PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/src>"
   "$<INSTALL_INTERFACE:include;include/mlrace>")
-target_link_libraries(mlrace_worker PRIVATE mlrace_protocol)
+target_link_libraries(mlrace_worker PRIVATE mlrace_domain mlrace_formats)
 mlrace_install_library(mlrace_worker worker)
 
 function(mlrace_worker name)

@@ -1,8 +1,8 @@
 #include "onnxruntime/api.hpp"
 
-#include "core/error.hpp"
-#include "core/shared_library.hpp"
-#include "core/text.hpp"
+#include "domain/failure.hpp"
+#include "machine/shared_library.hpp"
+#include "support/text.hpp"
 
 namespace mlrace::ort {
 namespace {

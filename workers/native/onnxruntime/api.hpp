@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "core/files.hpp"
+#include "support/files.hpp"
 
 // The part of ONNX Runtime's C interface that the worker calls.
 //

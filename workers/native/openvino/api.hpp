@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/error.hpp"
-#include "core/shared_library.hpp"
+#include "domain/failure.hpp"
+#include "machine/shared_library.hpp"
 
 // The part of OpenVINO's C interface that the worker calls. It is loaded at run time, so that the
 // worker needs no compiler and drives whichever release the user pins.

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/error.hpp"
-#include "core/shared_library.hpp"
+#include "domain/failure.hpp"
+#include "machine/shared_library.hpp"
 #include "tensorflow/signature.hpp"
 #include "worker/type_codes.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/error.hpp"
+#include "support/error.hpp"
 
 // A protobuf library would clash with the one inside TensorFlow, so the few fields are read here.
 namespace mlrace::tensorflow {

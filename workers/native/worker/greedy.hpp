@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "protocol/tensor_file.hpp"
+#include "formats/tensor_file.hpp"
 
 namespace mlrace::worker {
 

@@ -10,9 +10,10 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include "core/json.hpp"
-#include "core/paths.hpp"
+#include "domain/failure.hpp"
+#include "domain/json.hpp"
 #include "protocol/version.hpp"
+#include "support/paths.hpp"
 
 namespace mlrace::worker {
 namespace {

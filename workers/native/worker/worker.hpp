@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/result.hpp"
-#include "protocol/tensor_file.hpp"
+#include "domain/result.hpp"
+#include "formats/tensor_file.hpp"
 
 namespace mlrace::worker {
 

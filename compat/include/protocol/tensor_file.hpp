@@ -1,0 +1,3 @@
+#pragma once
+
+#include "formats/tensor_file.hpp"

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "domain/plan.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace mlrace {
+
+/// A set of Python packages that mlrace can install.
+struct Environment {
+  std::string name;
+  Strings packages;
+  Strings companions;    ///< Installed too, but under --pin at whichever versions fit.
+  Strings excludes;      ///< Dependencies that mlrace has no use for.
+  std::string python;    ///< The versions that it needs, if not the usual ones.
+  Strings modules;       ///< What the user's own Python must have to stand in for it.
+  std::string size;      ///< Roughly, on disk, for telling the user.
+  std::string replaces;  ///< The Environment in whose place it runs `model_types`, if any.
+  Strings model_types;
+  /// What a GPU needs besides, by the major version of CUDA that it is built for.
+  std::map<int, Strings> cuda;
+  std::string variant;  ///< Such as "for CUDA 13", once those packages are among the companions.
+  /// For a package that is compiled here: a CMake file to run within its build.
+  std::string build_hook;
+};
+
+/// What a job needs of Python.
+struct Needs {
+  std::string environment;  ///< The Environment that mlrace would use.
+  Strings modules;          ///< What the user's own Python must have instead.
+};
+
+/// One step from a checkpoint towards the graph that a native runtime loads.
+struct ExportStep {
+  std::string op;  ///< The set-up request.
+  std::string format;
+  std::string file;  ///< What it writes.
+  Needs needs;
+  // Of the task, precision, device, processor and options:
+  Strings depends_on;  ///< Those that change its result.
+  StringMap when;      ///< The values without which it is left out.
+};
+
+/// A C++ worker. Paths are within the folder of its first needed module.
+struct NativeWorker {
+  std::string executable;  ///< Empty if `source` is compiled on first use.
+  std::string source;
+  Strings includes;
+  Strings links;        ///< Libraries beside `library`.
+  std::string library;  ///< The start of its path; a version may follow.
+  Strings reads;        ///< The formats of graph file.
+  std::vector<ExportStep> steps;
+  Strings ships;  ///< The starts of the paths that a bundle holds; empty if it cannot be in one.
+  std::vector<StringMap> starts;  ///< What `tune` races first: options, and a "precision".
+  std::vector<StringMap> tweaks;  ///< What it then tries on the leader.
+};
+
+/// A framework in one execution mode.
+struct Stack {
+  std::string name;
+  std::string description;
+  Strings aliases;
+  std::string adapter;
+  std::string mode;
+  std::optional<Needs> needs;  ///< Empty for the user's own code.
+  std::optional<NativeWorker> native;
+  Strings tasks;
+  Strings precisions;
+  Strings apis;
+  Strings model_types;     ///< The architectures that it has; empty if not known beforehand.
+  Strings generates_with;  ///< The families of model; empty for all.
+  std::map<std::string, Strings> options;  ///< The keys of `--set`, with their values.
+  Strings default_for;                     ///< The tasks in which it races without being named.
+  Strings devices;
+  StringMap approximations;  ///< By model type, how its library departs from fp32.
+};
+
+struct Catalogue {
+  static constexpr std::string_view kScript = "script";
+  static constexpr std::string_view kProgram = "program";
+  static constexpr std::string_view kReference = "torch";
+
+  std::vector<Stack> stacks;
+  std::map<std::string, Environment> environments;
+  Strings presets;
+  std::map<std::string, std::string> preset_origins;  ///< The Hub ids of the trained models.
+  std::map<std::string, Path> suites;
+
+  /// The stack with this name or alias, in any letter case. Throws InputError.
+  [[nodiscard]] const Stack& stack(std::string_view name) const;
+  [[nodiscard]] Needs needs_of(const std::string& environment) const {
+    return {environment, environments.at(environment).modules};
+  }
+  /// `needs`, or those of an older environment where the usual one has lost the architecture.
+  [[nodiscard]] Needs for_model(const Needs& needs, const std::string& model_type) const;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,359 @@
+#include "domain/json.hpp"
+
+#include <concepts>
+#include <type_traits>
+#include <utility>
+
+#include "support/error.hpp"
+#include "support/json.hpp"
+#include "support/names.hpp"
+
+namespace mlrace {
+namespace {
+
+// Each record lists its fields once, in `fields`; writing and reading both walk that list.
+
+template <typename Record, typename Plain>
+concept Is = std::same_as<std::remove_const_t<Record>, Plain>;
+
+void fields(Is<Gpu> auto& self, auto&& field) {
+  field("name", self.name);
+  field("memory_mib", self.memory_mib);
+  field("compute_capability", self.compute_capability);
+  field("driver", self.driver);
+  field("cuda", self.cuda);
+}
+
+void fields(Is<Ceiling> auto& self, auto&& field) {
+  field("device", self.device);
+  field("hardware", self.hardware);
+  field("cores", self.cores);
+  field("flop_per_s", self.flop_per_s);
+  field("bytes_per_s", self.bytes_per_s);
+  field("cache_bytes", self.cache_bytes);
+}
+
+void fields(Is<Work> auto& self, auto&& field) {
+  field("flops", self.flops);
+  field("bytes", self.bytes);
+}
+
+void fields(Is<Machine> auto& self, auto&& field) {
+  field("host", self.host);
+  field("os", self.os);
+  field("architecture", self.architecture);
+  field("cpu", self.cpu);
+  field("cores", self.cores);
+  field("logical_cpus", self.logical_cpus);
+  field("memory_mib", self.memory_mib);
+  field("gpus", self.gpus);
+}
+
+void fields(Is<Case> auto& self, auto&& field) {
+  field("model", self.model);
+  field("task", self.task);
+  field("batch", self.batch);
+  field("seq", self.seq);
+  field("precision", self.precision);
+  field("device", self.device);
+  field("threads", self.threads);
+  field("replicas", self.replicas);
+  field("api", self.api);
+  field("image_size", self.image_size);
+  field("new_tokens", self.new_tokens);
+  field("rank", self.rank);
+  field("workload", self.workload);
+  field("scale", self.scale);
+}
+
+void fields(Is<Contender> auto& self, auto&& field) {
+  field("name", self.name);
+  field("stack", self.stack);
+  field("script", self.script);
+  field("python", self.python);
+  field("pins", self.pins);
+  field("options", self.options);
+  field("precision", self.precision);
+  field("threads", self.threads);
+}
+
+void fields(Is<Model> auto& self, auto&& field) {
+  field("name", self.name);
+  field("source", self.source);
+  field("location", self.location);
+  field("revision", self.revision);
+  field("weights", self.weights);
+  field("layers", self.layers);
+  field("image_size", self.image_size);
+  field("overrides", self.overrides);
+  field("feed", self.feed);
+}
+
+void fields(Is<Import> auto& self, auto&& field) {
+  field("file", self.file);
+  field("format", self.format);
+  field("complete", self.complete);
+}
+
+void fields(Is<Gate> auto& self, auto&& field) {
+  field("baseline", self.baseline);
+  field("fail_if_slower", self.slower);
+  field("fail_if_larger", self.larger);
+}
+
+void fields(Is<Rules> auto& self, auto&& field) {
+  field("protocol", self.protocol);
+  field("tie", self.tie);
+  field("budget_s", self.budget);
+  field("warmup", self.warmup);
+  field("repeats", self.repeats);
+  field("max_rounds", self.max_rounds);
+  field("min_rounds", self.min_rounds);
+  field("max_launches", self.max_launches);
+  field("max_error", self.max_error);
+  fields(self.gate, field);
+}
+
+void fields(Is<Question> auto& self, auto&& field) {
+  field("kind", self.kind);
+  field("title", self.title);
+  field("of", self.of);
+  field("over", self.over);
+  field("published", self.published);
+  field("figures", self.figures);
+}
+
+void fields(Is<Study> auto& self, auto&& field) {
+  field("title", self.title);
+  field("questions", self.questions);
+  field("published_ms", self.published_ms);
+}
+
+void fields(Is<Plan> auto& self, auto&& field) {
+  field("models", self.models);
+  field("contenders", self.contenders);
+  field("cases", self.cases);
+  field("rules", self.rules);
+  field("texts", self.texts);
+  field("seed", self.seed);
+  field("timeout_s", self.timeout);
+  field("memory_limit_bytes", self.memory_limit);
+  field("trust_remote_code", self.trust_remote_code);
+  field("default_stacks", self.default_stacks);
+  field("study", self.study);
+  field("seeks_largest_batch", self.seeks_largest_batch);
+}
+
+void fields(Is<Estimate> auto& self, auto&& field) {
+  field("value", self.value);
+  field("low", self.low);
+  field("high", self.high);
+}
+
+void fields(Is<Contrast> auto& self, auto&& field) {
+  fields(self.ratio, field);
+  field("shown_slower", self.shown_slower);
+}
+
+void fields(Is<Latency> auto& self, auto&& field) {
+  field("median", self.median);
+  field("low", self.low);
+  field("high", self.high);
+  field("mean", self.mean);
+  field("stdev", self.stdev);
+  field("p95", self.p95);
+  field("p99", self.p99);
+}
+
+void fields(Is<Throughput> auto& self, auto&& field) {
+  field("value", self.value);
+  field("unit", self.unit);
+}
+
+void fields(Is<Agreement> auto& self, auto&& field) {
+  field("state", self.state);
+  field("error", self.error);
+  field("limit", self.limit);
+  field("note", self.note);
+}
+
+void fields(Is<Result> auto& self, auto&& field) {
+  field("name", self.name);
+  field("stack", self.stack);
+  field("status", self.status);
+  field("reason", self.reason);
+  field("steps", self.steps);
+  field("launches", self.launches);
+  field("latency_ms", self.latency_ms);
+  field("throughput", self.throughput);
+  field("ratio", self.ratio);
+  field("vs_baseline", self.vs_baseline);
+  field("first_token_ms", self.first_token_ms);
+  field("decode_tokens_per_s", self.decode_tokens_per_s);
+  field("load_ms", self.load_ms);
+  field("first_call_ms", self.first_call_ms);
+  field("peak_rss_mib", self.peak_rss_mib);
+  field("peak_device_mib", self.peak_device_mib);
+  field("energy_j", self.energy_j);
+  field("cores_used", self.cores_used);
+  field("flop_per_s", self.flop_per_s);
+  field("roofline_share", self.roofline_share);
+  field("scaling_efficiency", self.scaling_efficiency);
+  field("node", self.node);
+  field("agreement", self.agreement);
+  field("versions", self.versions);
+  field("effective", self.effective);
+}
+
+void fields(Is<Verdict> auto& self, auto&& field) {
+  field("kind", self.kind);
+  field("fastest", self.fastest);
+  field("caveats", self.caveats);
+}
+
+void fields(Is<CaseResult> auto& self, auto&& field) {
+  fields(self.spec, field);
+  field("complete", self.complete);
+  field("schedule", self.schedule);
+  field("rounds", self.rounds);
+  field("timing_s", self.timing_s);
+  field("foreign_cores", self.foreign_cores);
+  field("foreign_device_mib", self.foreign_device_mib);
+  field("throttled_by", self.throttled_by);
+  field("work", self.work);
+  field("verdict", self.verdict);
+  field("results", self.results);
+}
+
+template <typename Value, template <typename...> typename Template>
+constexpr bool kIsA = false;
+template <template <typename...> typename Template, typename... Arguments>
+constexpr bool kIsA<Template<Arguments...>, Template> = true;
+
+template <typename Value>
+concept Record = requires(Value value) { fields(value, [](const char*, auto&) {}); };
+
+template <typename Value>
+Json encode(const Value& value) {
+  if constexpr (Record<Value>) {
+    Json json = Json::object();
+    fields(value, [&](const char* key, const auto& member) { json[key] = encode(member); });
+    return json;
+  } else if constexpr (kIsA<Value, std::vector>) {
+    Json json = Json::array();
+    for (const auto& item : value) json.push_back(encode(item));
+    return json;
+  } else if constexpr (kIsA<Value, std::map>) {
+    Json json = Json::object();
+    for (const auto& [key, item] : value) json[key] = encode(item);
+    return json;
+  } else if constexpr (kIsA<Value, std::optional>) {
+    return value ? encode(*value) : Json();
+  } else if constexpr (kIsA<Value, std::variant>) {
+    return std::visit([](const auto& held) { return Json(held); }, value);
+  } else if constexpr (NamedEnum<Value>) {
+    return name_of(value);
+  } else if constexpr (std::same_as<Value, Seconds>) {
+    return value.count();
+  } else {
+    return value;
+  }
+}
+
+void expect(bool holds, const Json& json, std::string_view kind) {
+  if (!holds) throw Error("{} is not {}", shorten(dump_json(json), 40), kind);
+}
+
+template <typename Value>
+void decode(const Json& json, Value& value);
+
+template <typename Value>
+void decode_member(const Json& json, const char* key, Value& member) {
+  const auto found = json.find(key);
+  if (found == json.end()) return;
+  try {
+    decode(*found, member);
+  } catch (const Error& error) {
+    throw Error("{}: {}", key, error.what());
+  }
+}
+
+template <typename Value>
+void decode_plain(const Json& json, Value& value) {
+  if constexpr (std::same_as<Value, std::string>) {
+    expect(json.is_string(), json, "text");
+  } else if constexpr (std::same_as<Value, bool>) {
+    expect(json.is_boolean(), json, "true or false");
+  } else if constexpr (std::integral<Value>) {
+    expect(json.is_number_integer() && json.get<double>() >= 0 &&
+               std::in_range<Value>(json.get<std::uint64_t>()),
+           json, "a count");
+  } else {
+    expect(json.is_number(), json, "a number");
+  }
+  json.get_to(value);
+}
+
+template <typename Value>
+void decode(const Json& json, Value& value) {
+  if constexpr (Record<Value>) {
+    expect(json.is_object(), json, "an object");
+    fields(value, [&](const char* key, auto& member) { decode_member(json, key, member); });
+  } else if constexpr (kIsA<Value, std::vector>) {
+    expect(json.is_array(), json, "a list");
+    value.clear();
+    for (const Json& item : json) decode(item, value.emplace_back());
+  } else if constexpr (kIsA<Value, std::optional>) {
+    value.reset();
+    if (!json.is_null()) decode(json, value.emplace());
+  } else if constexpr (std::same_as<Value, Settings>) {
+    value = settings_from(json);
+  } else if constexpr (kIsA<Value, std::map>) {
+    expect(json.is_object(), json, "an object");
+    for (const auto& [key, item] : json.items()) decode(item, value[key]);
+  } else if constexpr (NamedEnum<Value>) {
+    expect(json.is_string(), json, "text");
+    const auto named = enum_named<Value>(json.get<std::string>());
+    if (!named) throw Error("unknown value {}; a newer mlrace may have written it", json.dump());
+    value = *named;
+  } else if constexpr (std::same_as<Value, Seconds>) {
+    value = Seconds(json.get<double>());
+  } else {
+    decode_plain(json, value);
+  }
+}
+
+}  // namespace
+
+Settings settings_from(const Json& json) {
+  Settings settings;
+  for (const auto& [key, value] : json.items()) {
+    if (value.is_boolean()) {
+      settings[key] = value.get<bool>();
+    } else if (value.is_number_integer()) {
+      settings[key] = value.get<std::int64_t>();
+    } else if (value.is_number()) {
+      settings[key] = value.get<double>();
+    } else if (!value.is_null()) {
+      settings[key] = value.is_string() ? value.get<std::string>() : dump_json(value);
+    }
+  }
+  return settings;
+}
+
+Json settings_to_json(const Settings& settings) { return encode(settings); }
+
+void to_json(Json& json, const Machine& machine) { json = encode(machine); }
+void from_json(const Json& json, Machine& machine) { decode(json, machine); }
+void to_json(Json& json, const Ceiling& ceiling) { json = encode(ceiling); }
+void from_json(const Json& json, Ceiling& ceiling) { decode(json, ceiling); }
+void to_json(Json& json, const Import& origin) { json = encode(origin); }
+void from_json(const Json& json, Import& origin) { decode(json, origin); }
+void to_json(Json& json, const Estimate& estimate) { json = encode(estimate); }
+void to_json(Json& json, const Case& spec) { json = encode(spec); }
+void to_json(Json& json, const Plan& plan) { json = encode(plan); }
+void from_json(const Json& json, Plan& plan) { decode(json, plan); }
+void to_json(Json& json, const CaseResult& outcome) { json = encode(outcome); }
+void from_json(const Json& json, CaseResult& outcome) { decode(json, outcome); }
+
+}  // namespace mlrace

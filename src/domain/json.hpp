@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "domain/run.hpp"
+#include "support/json.hpp"
+
+namespace mlrace {
+
+/// The version of the public JSON.
+constexpr int kJsonSchema = 1;
+
+/// Nested values are kept as their JSON text, and nulls are left out.
+Settings settings_from(const Json& json);
+Json settings_to_json(const Settings& settings);
+
+// One encoding serves the public JSON and the store. Readers take a missing key as its default,
+// so that records of earlier releases keep opening. A value of the wrong kind throws Error.
+
+void to_json(Json& json, const Machine& machine);
+void from_json(const Json& json, Machine& machine);
+void to_json(Json& json, const Ceiling& ceiling);
+void from_json(const Json& json, Ceiling& ceiling);
+void to_json(Json& json, const Import& origin);
+void from_json(const Json& json, Import& origin);
+void to_json(Json& json, const Estimate& estimate);
+void to_json(Json& json, const Case& spec);
+void to_json(Json& json, const Plan& plan);
+void from_json(const Json& json, Plan& plan);
+void to_json(Json& json, const CaseResult& outcome);
+void from_json(const Json& json, CaseResult& outcome);
+
+}  // namespace mlrace

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "domain/plan.hpp"
+#include "domain/result.hpp"
+
+namespace mlrace {
+
+struct Gpu {
+  std::string name;
+  Bytes memory_mib = 0;
+  std::string compute_capability;
+  std::string driver;
+  int cuda = 0;  ///< The newest major version of CUDA that the driver runs.
+
+  bool operator==(const Gpu&) const = default;
+};
+
+/// The most that a device can do, as measured.
+struct Ceiling {
+  std::string device;     ///< "cpu" or "cuda:N".
+  std::string hardware;   ///< Its name, so that no other's ceiling is taken for its own.
+  int cores = 0;          ///< 0 for a GPU.
+  double flop_per_s = 0;  ///< In fp32.
+  double bytes_per_s = 0;
+  Bytes cache_bytes = 0;
+};
+
+struct Machine {
+  std::string host;
+  std::string os;
+  std::string architecture;
+  std::string cpu;
+  int cores = 0;  ///< Physical cores that this process may use.
+  int logical_cpus = 0;
+  Bytes memory_mib = 0;
+  std::vector<Gpu> gpus;  ///< By the N of "cuda:N". They are looked for only if one is needed.
+
+  bool operator==(const Machine&) const = default;
+};
+
+/// Where a run came from that this store's mlrace did not measure.
+struct Import {
+  std::string file;  ///< Its name, without the folder.
+  std::string
+      format;  ///< "mlrace", "transformers-2019", "transformers-2020" or "optimum-benchmark".
+  bool complete = true;  ///< False if the file says that the run was cut short.
+
+  [[nodiscard]] bool is_foreign() const { return format != "mlrace"; }
+};
+
+/// One case's calls in the order made, by contender.
+using CaseSamples = std::map<std::string, std::vector<Sample>>;
+
+/// One invocation, and all that it has found so far.
+struct Run {
+  std::string id;
+  std::string started;  ///< UTC, in ISO 8601.
+  std::string mlrace_version;
+  std::string command;
+  Machine machine;
+  Plan plan;
+  std::map<std::size_t, CaseResult> cases;  ///< By position in the plan.
+  std::optional<Import> imported;
+  std::map<std::size_t, CaseSamples> samples;  ///< By position. Empty unless they were asked for.
+
+  [[nodiscard]] bool has_finished(std::size_t position) const {
+    const auto found = cases.find(position);
+    return found != cases.end() && found->second.complete;
+  }
+
+  [[nodiscard]] std::size_t finished_cases() const {
+    std::size_t finished = 0;
+    for (const auto& [position, outcome] : cases) finished += outcome.complete ? 1 : 0;
+    return finished;
+  }
+
+  [[nodiscard]] bool is_complete() const {
+    return finished_cases() == plan.cases.size() && (!imported || imported->complete);
+  }
+};
+
+/// A run as a line in a list.
+struct RunSummary {
+  std::string id;
+  std::string started;
+  std::string command;
+  int planned_cases = 0;
+  int finished_cases = 0;
+  std::optional<Import> imported;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "domain/plan.hpp"
+#include "formats/tensor_file.hpp"
+
+namespace mlrace {
+
+constexpr std::string_view kManifestFile = "bundle.json";
+
+/// What it takes to run a bundle; docs/shipping.md has the format. Paths are within the bundle.
+struct Manifest {
+  struct Input {
+    std::string name;
+    std::string dtype;
+    Shape shape;
+  };
+
+  std::string stack;
+  std::string runtime;
+  std::string graph;
+  std::string precision;
+  int threads = 1;
+  StringMap options;
+  std::vector<Input> inputs;
+  std::optional<std::string> tokenizer;
+  std::string architecture;  ///< Of the processor that the runtime is built for.
+  double latency_ms = 0;
+};
+
+/// Writes the manifest into `folder`, with a checksum of each file there. `about` is for people.
+/// Throws Error.
+void seal_bundle(const Path& folder, const Manifest& manifest, const nlohmann::ordered_json& about);
+
+/// Throws Error, naming the damage, unless every file is as it was sealed.
+Manifest open_bundle(const Path& folder);
+
+}  // namespace mlrace

@@ -1,0 +1,160 @@
+#include "support/files.hpp"
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include <unistd.h>
+
+#include "support/error.hpp"
+#include "support/paths.hpp"
+#include "support/text.hpp"
+
+namespace mlrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+void append_utf8(std::string& text, char32_t code) {
+  const auto continuation = [code](unsigned shift) {
+    return static_cast<char>(0x80U | ((code >> shift) & 0x3FU));
+  };
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+  } else if (code < 0x800) {
+    text += {static_cast<char>(0xC0U | (code >> 6U)), continuation(0)};
+  } else if (code < 0x10000) {
+    text += {static_cast<char>(0xE0U | (code >> 12U)), continuation(6), continuation(0)};
+  } else {
+    text += {static_cast<char>(0xF0U | (code >> 18U)), continuation(12), continuation(6),
+             continuation(0)};
+  }
+}
+
+// Notepad's "Unicode" and PowerShell's redirection both write UTF-16.
+std::string from_utf16(std::string_view bytes, bool little_endian) {
+  const auto unit_at = [&](std::size_t offset) -> char32_t {
+    const char32_t first = static_cast<unsigned char>(bytes[offset]);
+    const char32_t second = static_cast<unsigned char>(bytes[offset + 1]);
+    return little_endian ? first | (second << 8U) : second | (first << 8U);
+  };
+  std::string text;
+  for (std::size_t offset = 0; offset + 1 < bytes.size(); offset += 2) {
+    char32_t code = unit_at(offset);
+    if (code >= 0xD800 && code < 0xDC00 && offset + 3 < bytes.size()) {
+      offset += 2;
+      code = 0x10000 + ((code - 0xD800) << 10U) + (unit_at(offset) & 0x3FFU);
+    }
+    append_utf8(text, code);
+  }
+  return text;
+}
+
+std::string decode(std::string bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
+  if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), true);
+  if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), false);
+  return bytes;
+}
+
+bool write_directly(const Path& path, std::string_view content) {
+  std::ofstream file(path, std::ios::binary);
+  file << content;
+  file.close();
+  return file.good();
+}
+
+Path folder_of(const Path& file) { return fs::absolute(file).parent_path(); }
+
+// Renaming over a device, a pipe or a link would replace it rather than write to it.
+bool can_swap_in(const Path& path) {
+  std::error_code ignored;
+  const auto status = fs::symlink_status(path, ignored);
+  return (!fs::exists(status) || fs::is_regular_file(status)) &&
+         access(folder_of(path).c_str(), W_OK) == 0;
+}
+
+Path draft_of(const Path& path) { return folder_of(path) / fmt::format(".mlrace-{}", getpid()); }
+
+}  // namespace
+
+std::string read_text_file(const Path& path, Bytes limit) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  std::array<char, 64 * kKiB> chunk{};
+  while (file.read(chunk.data(), chunk.size()) || file.gcount() > 0) {
+    bytes.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+    if (bytes.size() > limit) {
+      throw InputError("{} is larger than {}; check that it is the right file", path.string(),
+                       format_bytes(limit));
+    }
+  }
+  if (!file.eof()) {
+    throw InputError("cannot read {}: {}; check the path", path.string(), last_system_error());
+  }
+  std::string text = decode(std::move(bytes));
+  if (!is_utf8(text) || text.find('\0') != std::string::npos) {
+    throw InputError("{} is not UTF-8 text; save it as UTF-8", path.string());
+  }
+  return text;
+}
+
+void write_file(const Path& path, std::string_view content) {
+  const Path target = can_swap_in(path) ? draft_of(path) : path;
+  if (write_directly(target, content) &&
+      (target == path || std::rename(target.c_str(), path.c_str()) == 0)) {
+    return;
+  }
+  const std::string cause = last_system_error();
+  if (target != path) unlink(target.c_str());
+  throw Error("cannot write {}: {}", path.string(), cause);
+}
+
+void require_writable(const Path& path) {
+  std::error_code ignored;
+  std::string cause;
+  if (fs::is_directory(path, ignored)) {
+    cause = "it is a folder";
+  } else if (fs::exists(path, ignored)) {
+    if (access(path.c_str(), W_OK) != 0) cause = last_system_error();
+  } else {
+    // Only trying tells: access() lets root through on file systems that take no new files.
+    const Path probe = draft_of(path);
+    if (!write_directly(probe, "")) cause = last_system_error();
+    unlink(probe.c_str());
+  }
+  if (!cause.empty()) {
+    throw InputError("cannot write {}: {}; choose another file", path.string(), cause);
+  }
+}
+
+void make_folder(const Path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    throw Error("cannot create {}: {}; point MLRACE_HOME at a writable folder", folder.string(),
+                error.message());
+  }
+}
+
+Bytes folder_size(const Path& folder) {
+  Bytes total = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (fs::is_regular_file(entry->symlink_status(error))) total += entry->file_size(error);
+  }
+  return total;
+}
+
+Path user_path(std::string_view text) {
+  const auto home = environment_variable("HOME");
+  if (home && (text == "~" || text.starts_with("~/"))) return *home + std::string(text.substr(1));
+  while (text.starts_with("./")) text.remove_prefix(2);
+  return text.empty() ? fs::current_path() : fs::absolute(text);
+}
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+}  // namespace mlrace

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json.hpp>
+
+namespace mlrace {
+
+/// Keeps keys in the order written, which is the order in which people read them.
+using Json = nlohmann::ordered_json;
+
+/// Which limit on nesting and size the text passes, if any.
+std::optional<std::string> json_excess(std::string_view text);
+
+/// The parsed text, or a discarded value if it is malformed or passes a limit.
+Json parse_json(std::string_view text);
+
+/// Stray bytes become U+FFFD, so that the result is always valid JSON.
+std::string dump_json(const Json& json, int indent = -1);
+
+}  // namespace mlrace
+
+template <typename Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+  static void to_json(mlrace::Json& json, const std::optional<Value>& value) {
+    json = value ? mlrace::Json(*value) : mlrace::Json();
+  }
+  static void from_json(const mlrace::Json& json, std::optional<Value>& value) {
+    value = json.is_null() ? std::nullopt : std::optional(json.get<Value>());
+  }
+};
