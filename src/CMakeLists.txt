@@ -21,20 +21,26 @@ set_target_properties(mlrace_support mlrace_domain mlrace_formats
 # A ceiling must not depend on the build type.
 set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
+# Rules
+mlrace_library(agreement mlrace_domain mlrace_formats)
+
 # Stages
 mlrace_library(plan mlrace_domain tomlplusplus::tomlplusplus)
 mlrace_library(provision mlrace_protocol)
-mlrace_library(race mlrace_protocol mlrace_stats)
+mlrace_library(race mlrace_agreement mlrace_protocol mlrace_stats)
 mlrace_library(store mlrace_domain SQLiteCpp)
-mlrace_library(report mlrace_domain mlrace_stats)
+mlrace_library(analysis mlrace_domain mlrace_stats)
+mlrace_library(report mlrace_analysis)
+
+# Use cases
+mlrace_library(run mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report)
+mlrace_library(tune mlrace_run)
+mlrace_library(cluster mlrace_run)
 mlrace_library(exchange mlrace_domain mlrace_stats PkgConfig::re2 "${LIBCSV_LIBRARY}")
 target_include_directories(mlrace_exchange SYSTEM PRIVATE "${LIBCSV_INCLUDE_DIR}")
-mlrace_library(cluster mlrace_process)
 
 # Front
-mlrace_library(app
-  mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report mlrace_exchange
-  mlrace_cluster)
+mlrace_library(app mlrace_tune mlrace_cluster mlrace_exchange)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(mlrace ${cli_sources})

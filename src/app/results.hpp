@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "app/context.hpp"
 #include "exchange/result_file.hpp"
+#include "run/context.hpp"
 
 namespace mlrace {
 

@@ -34,7 +34,7 @@ Request parse_request(const Strings& operands) {
 int cache(const Invocation& invocation) {
   const Request request = parse_request(invocation.operands);
   const Context context = invocation.context();
-  Grid grid{{{"kind"}, {"size", true}, {"entry"}}};
+  Table table{{{"kind"}, {"size", true}, {"entry"}}};
   Json json = Json::array();
   Bytes total = 0;
   for (const Cache::Entry& entry : Cache(context.paths.cache, context.progress).entries()) {
@@ -45,14 +45,14 @@ int cache(const Invocation& invocation) {
       continue;
     }
     total += size;
-    grid.rows.push_back({{std::string(name_of(entry.kind)), format_bytes(size), entry.label}});
+    table.rows.push_back({{std::string(name_of(entry.kind)), format_bytes(size), entry.label}});
     json.push_back({{"kind", name_of(entry.kind)},
                     {"label", entry.label},
                     {"bytes", size},
                     {"path", entry.folder}});
   }
   Document document;
-  if (!json.empty()) document.emplace_back(grid);
+  if (!json.empty()) document.emplace_back(table);
   document.emplace_back(
       Paragraph{fmt::format("{} {} {}", format_bytes(total), request.clear ? "removed from" : "in",
                             context.paths.cache.string())});

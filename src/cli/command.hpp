@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "app/context.hpp"
 #include "plan/options.hpp"
 #include "report/console.hpp"
+#include "run/context.hpp"
 
 namespace mlrace::cli {
 

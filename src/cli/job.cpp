@@ -1,4 +1,5 @@
-#include "app/cluster_job.hpp"
+#include "cluster/job.hpp"
+
 #include "cli/command.hpp"
 #include "process/signals.hpp"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "app/start.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "process/signals.hpp"
@@ -40,14 +41,14 @@ int legacy(const Invocation& invocation) {
 
   int status = kSuccess;
   for (std::size_t index = 0; index < runs.size() && status != kInterrupted; ++index) {
-    const Session session = start_run({}, runs[index].options, invocation.command_line, context);
+    const RunOutcome ended = start_run({}, runs[index].options, invocation.command_line, context);
     // First, since printing the run may throw; and the store keeps the run if this does.
-    if (!files.empty() && !session.run.cases.empty()) {
-      write_file(files[index], render_legacy_csv(session.run));
+    if (!files.empty() && !ended.run.cases.empty()) {
+      write_file(files[index], render_legacy_csv(ended.run));
       context.progress.note(
           fmt::format("Wrote the times of {} to {}", runs[index].framework, files[index].string()));
     }
-    status = std::max(status, conclude(session, Output({}, context), invocation.console));
+    status = std::max(status, conclude(ended, Output({}, context), invocation.console));
   }
   return status;
 }

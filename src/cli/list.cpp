@@ -8,12 +8,12 @@ namespace mlrace::cli {
 namespace {
 
 int list(const Invocation& invocation) {
-  Grid grid{{{"run"}, {"cases", true}, {"command"}}};
+  Table table{{{"run"}, {"cases", true}, {"command"}}};
   Json json = Json::array();
   for (const RunSummary& run : Store(invocation.context().paths.store).list()) {
-    grid.rows.push_back({{run.id, fmt::format("{}/{}", run.finished_cases, run.planned_cases)},
-                         run.finished_cases < run.planned_cases ? Tone::warning : Tone::plain,
-                         run.imported ? "imported from " + run.imported->file : run.command});
+    table.rows.push_back({{run.id, fmt::format("{}/{}", run.finished_cases, run.planned_cases)},
+                          run.finished_cases < run.planned_cases ? Tone::warning : Tone::plain,
+                          run.imported ? "imported from " + run.imported->file : run.command});
     json.push_back({{"run", run.id},
                     {"started", run.started},
                     {"command", run.command},
@@ -22,7 +22,7 @@ int list(const Invocation& invocation) {
                     {"imported", run.imported}});
   }
   const Block none = Paragraph{"There are no runs yet. Try: mlrace run tiny-bert"};
-  print_listing(invocation.options, {json.empty() ? none : grid}, json);
+  print_listing(invocation.options, {json.empty() ? none : table}, json);
   return kSuccess;
 }
 

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "cli/command.hpp"
+#include "domain/dry_run.hpp"
 #include "domain/json.hpp"
 #include "report/comparison_report.hpp"
+#include "report/dry_run_report.hpp"
 #include "report/page.hpp"
 #include "store/store.hpp"
 #include "support/json.hpp"
@@ -96,8 +98,8 @@ void Output::deliver(const Comparison& comparison) const {
   deliver(comparison, [&] { return render(comparison, format_); }, "");
 }
 
-void Output::deliver(const Preview& preview) const {
-  print(render(preview, file_ ? Format::table : format_, terminal_at(STDOUT_FILENO)));
+void Output::deliver(const DryRun& dry_run) const {
+  print(render(dry_run, file_ ? Format::table : format_, terminal_at(STDOUT_FILENO)));
 }
 
 int status_of(const Comparison& comparison) {
@@ -105,16 +107,16 @@ int status_of(const Comparison& comparison) {
   return comparison.has_judged() ? kSuccess : kFailure;
 }
 
-int conclude(const Session& session, const Output& output, Console& console) {
-  const Run& run = session.run;
+int conclude(const RunOutcome& ended, const Output& output, Console& console) {
+  const Run& run = ended.run;
   console.clear();
   output.deliver(run);
-  if (session.error) throw Error("{}, then: mlrace resume {}", *session.error, run.id);
-  if (session.interrupted) {
+  if (ended.error) throw Error("{}, then: mlrace resume {}", *ended.error, run.id);
+  if (ended.interrupted) {
     console.note(fmt::format("Interrupted. To measure the rest: mlrace resume {}", run.id));
     return kInterrupted;
   }
-  if (session.detached) return kSuccess;
+  if (ended.detached) return kSuccess;
   const auto comparison = compare_with_baseline(run);
   return std::max(comparison ? status_of(*comparison) : kSuccess,
                   went_well(run) ? kSuccess : kFailure);

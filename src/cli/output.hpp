@@ -6,10 +6,13 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "app/session.hpp"
-#include "report/comparison.hpp"
+#include "analysis/comparison.hpp"
+#include "domain/dry_run.hpp"
+#include "plan/options.hpp"
 #include "report/console.hpp"
-#include "report/preview.hpp"
+#include "report/render.hpp"
+#include "run/context.hpp"
+#include "run/outcome.hpp"
 
 namespace mlrace::cli {
 
@@ -35,7 +38,7 @@ class Output {
   void deliver(const Run& run) const;
   void deliver(const Comparison& comparison) const;
   /// Always to standard output, so that a dry run replaces no file of results.
-  void deliver(const Preview& preview) const;
+  void deliver(const DryRun& dry_run) const;
 
  private:
   template <typename Subject, typename Content>
@@ -54,8 +57,8 @@ bool is_standard_output(const std::string& file);
 /// The exit status that the comparison's gate calls for.
 int status_of(const Comparison& comparison);
 
-/// Prints all that the session found, and returns the exit status for it.
-int conclude(const Session& session, const Output& output, Console& console);
+/// Prints all that the outcome found, and returns the exit status for it.
+int conclude(const RunOutcome& ended, const Output& output, Console& console);
 
 /// Throws InputError now, and not after the work, if print_listing would.
 void check_listing_format(const Options& options);

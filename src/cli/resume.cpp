@@ -1,3 +1,4 @@
+#include "app/start.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "process/signals.hpp"
@@ -10,7 +11,7 @@ int resume(const Invocation& invocation) {
   const Output output(invocation.options, context);
   install_signal_handlers();
   return conclude(
-      resume_run(invocation.operands.front(), attendance_in(invocation.options), context), output,
+      resume_run(invocation.operands.front(), wait_mode_in(invocation.options), context), output,
       invocation.console);
 }
 

@@ -1,4 +1,5 @@
-#include "app/preview.hpp"
+#include "app/dry_run.hpp"
+#include "app/start.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "plan/plan_file.hpp"
@@ -16,9 +17,9 @@ int run(const Invocation& invocation) {
   if (file.options.has("verbose")) invocation.console.make_verbose();
   install_signal_handlers();
   if (options.has("dry-run")) {
-    const Preview preview = preview_run(file, options, context);
+    const DryRun dry_run = plan_dry_run(file, options, context);
     invocation.console.clear();
-    output.deliver(preview);
+    output.deliver(dry_run);
     return kSuccess;
   }
   return conclude(start_run(file, options, invocation.command_line, context), output,

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "app/survey.hpp"
+#include "app/support_matrix.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "domain/json.hpp"
@@ -21,43 +21,43 @@ void list_for_model(const Invocation& invocation, const Context& context) {
   Options options = invocation.options;
   options.models = invocation.operands;
   install_signal_handlers();
-  const Survey survey = survey_stacks(options, context);
+  const SupportMatrix matrix = find_support_matrix(options, context);
 
-  Grid grid{{{"stack"}}};
-  for (const std::string& task : survey.tasks) grid.columns.push_back({task});
-  grid.columns.push_back({"precisions", false, 1});
+  Table table{{{"stack"}}};
+  for (const std::string& task : matrix.tasks) table.columns.push_back({task});
+  table.columns.push_back({"precisions", false, 1});
   Strings reasons;
   Json json = Json::array();
-  for (const auto& [stack, obstacles] : survey.rows) {
+  for (const auto& [stack, reasons_against] : matrix.rows) {
     Strings cells{stack->name};
     Json tasks;
-    for (std::size_t index = 0; index < obstacles.size(); ++index) {
-      const auto& reason = obstacles[index];
-      tasks[survey.tasks[index]] = {{"supported", !reason}, {"reason", reason}};
+    for (std::size_t index = 0; index < reasons_against.size(); ++index) {
+      const auto& reason = reasons_against[index];
+      tasks[matrix.tasks[index]] = {{"supported", !reason}, {"reason", reason}};
       const std::string why = as_footnote(reason.value_or(""), *stack);
       if (reason && !contains(reasons, why)) reasons.push_back(why);
       const auto number = std::ranges::find(reasons, why) - reasons.begin() + 1;
       cells.push_back(reason ? fmt::format("no ({})", number) : "yes");
     }
     cells.push_back(join(stack->precisions, ", "));
-    grid.rows.push_back({cells});
+    table.rows.push_back({cells});
     json.push_back({{"name", stack->name}, {"tasks", tasks}, {"precisions", stack->precisions}});
   }
-  Grid why_not{{{"no"}, {"because"}}};
+  Table why_not{{{"no"}, {"because"}}};
   for (const std::string& reason : reasons) {
     why_not.rows.push_back({{fmt::format("({})", why_not.rows.size() + 1), reason}});
   }
   invocation.console.clear();
   print_listing(invocation.options,
-                {Heading{fmt::format("{} ({})", options.models.front(), survey.model_type)}, grid,
+                {Heading{fmt::format("{} ({})", options.models.front(), matrix.model_type)}, table,
                  Heading{"Reasons"}, why_not},
                 json);
 }
 
 void list_all(const Invocation& invocation, const Context& context) {
   const Cache cache(context.paths.cache, context.progress);
-  Grid overview{{{"stack"}, {"default for", false, 1}, {"environment"}, {"what it is"}}};
-  Grid options{{{"stack"}, {"key"}, {"values"}}};
+  Table overview{{{"stack"}, {"default for", false, 1}, {"environment"}, {"what it is"}}};
+  Table options{{{"stack"}, {"key"}, {"values"}}};
   Json json = Json::array();
   for (const Stack& stack : context.catalogue.stacks) {
     std::optional<bool> installed;

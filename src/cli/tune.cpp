@@ -1,10 +1,10 @@
-#include "app/tune.hpp"
+#include "tune/tune.hpp"
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "domain/json.hpp"
 #include "process/signals.hpp"
-#include "report/tuning_report.hpp"
+#include "tune/report.hpp"
 
 namespace mlrace::cli {
 namespace {

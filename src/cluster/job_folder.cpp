@@ -28,24 +28,24 @@ bool is_there(const Path& file) {
 
 }  // namespace
 
-bool JobFolder::has_order() const { return is_there(order_file()); }
+bool JobFolder::has_plan() const { return is_there(plan_file()); }
 
-void JobFolder::write_order(const Order& order) const {
+void JobFolder::write_plan(const JobPlan& job_plan) const {
   make_folder(folder_);
-  write_file(order_file(), dump_json({{"format", kFormat},
-                                      {"run", order.run.id},
-                                      {"plan", order.run.plan},
-                                      {"shares", order.shares},
-                                      {"sbatch", order.sbatch_options}}));
+  write_file(plan_file(), dump_json({{"format", kFormat},
+                                     {"run", job_plan.run.id},
+                                     {"plan", job_plan.run.plan},
+                                     {"shares", job_plan.shares},
+                                     {"sbatch", job_plan.sbatch_options}}));
 }
 
-Order JobFolder::read_order() const {
-  return read_file(order_file(), [](Json json) {
+JobPlan JobFolder::read_plan() const {
+  return read_file(plan_file(), [](Json json) {
     if (json["format"] != kFormat) throw Error("a newer mlrace wrote it");
-    Order order{.run = {.id = json.at("run"), .plan = json.at("plan")}};
-    json.at("shares").get_to(order.shares);
-    json.at("sbatch").get_to(order.sbatch_options);
-    return order;
+    JobPlan job_plan{.run = {.id = json.at("run"), .plan = json.at("plan")}};
+    json.at("shares").get_to(job_plan.shares);
+    json.at("sbatch").get_to(job_plan.sbatch_options);
+    return job_plan;
   });
 }
 

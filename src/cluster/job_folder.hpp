@@ -9,7 +9,7 @@
 namespace mlrace {
 
 /// What a run's jobs are to do.
-struct Order {
+struct JobPlan {
   Run run;                                       ///< Without results.
   std::vector<std::vector<std::size_t>> shares;  ///< For each job, the positions of its cases.
   Strings sbatch_options;
@@ -22,9 +22,9 @@ class JobFolder {
   explicit JobFolder(Path folder) : folder_(std::move(folder)) {}
 
   [[nodiscard]] const Path& path() const { return folder_; }
-  [[nodiscard]] bool has_order() const;
-  void write_order(const Order& order) const;
-  [[nodiscard]] Order read_order() const;
+  [[nodiscard]] bool has_plan() const;
+  void write_plan(const JobPlan& job_plan) const;
+  [[nodiscard]] JobPlan read_plan() const;
 
   [[nodiscard]] bool has_result(std::size_t position) const;
   /// A result is a run of one case, with its samples and its node's machine.
@@ -35,7 +35,7 @@ class JobFolder {
   void remove() const;
 
  private:
-  [[nodiscard]] Path order_file() const { return folder_ / "order.json"; }
+  [[nodiscard]] Path plan_file() const { return folder_ / "order.json"; }
   [[nodiscard]] Path result_file(std::size_t position) const;
 
   Path folder_;

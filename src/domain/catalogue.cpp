@@ -14,7 +14,7 @@ const Stack& Catalogue::stack(std::string_view name) const {
   throw InputError("unknown stack '{}'; {}", name, suggest(name, names));
 }
 
-Needs Catalogue::for_model(const Needs& needs, const std::string& model_type) const {
+PythonNeeds Catalogue::for_model(const PythonNeeds& needs, const std::string& model_type) const {
   for (const auto& [name, older] : environments) {
     if (older.replaces == needs.environment && contains(older.model_types, model_type) &&
         contains(needs.modules, "transformers")) {

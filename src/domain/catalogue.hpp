@@ -31,7 +31,7 @@ struct Environment {
 };
 
 /// What a job needs of Python.
-struct Needs {
+struct PythonNeeds {
   std::string environment;  ///< The Environment that mlrace would use.
   Strings modules;          ///< What the user's own Python must have instead.
 };
@@ -41,7 +41,7 @@ struct ExportStep {
   std::string op;  ///< The set-up request.
   std::string format;
   std::string file;  ///< What it writes.
-  Needs needs;
+  PythonNeeds needs;
   // Of the task, precision, device, processor and options:
   Strings depends_on;  ///< Those that change its result.
   StringMap when;      ///< The values without which it is left out.
@@ -68,7 +68,7 @@ struct Stack {
   Strings aliases;
   std::string adapter;
   std::string mode;
-  std::optional<Needs> needs;  ///< Empty for the user's own code.
+  std::optional<PythonNeeds> needs;  ///< Empty for the user's own code.
   std::optional<NativeWorker> native;
   Strings tasks;
   Strings precisions;
@@ -94,11 +94,12 @@ struct Catalogue {
 
   /// The stack with this name or alias, in any letter case. Throws InputError.
   [[nodiscard]] const Stack& stack(std::string_view name) const;
-  [[nodiscard]] Needs needs_of(const std::string& environment) const {
+  [[nodiscard]] PythonNeeds needs_of(const std::string& environment) const {
     return {environment, environments.at(environment).modules};
   }
   /// `needs`, or those of an older environment where the usual one has lost the architecture.
-  [[nodiscard]] Needs for_model(const Needs& needs, const std::string& model_type) const;
+  [[nodiscard]] PythonNeeds for_model(const PythonNeeds& needs,
+                                      const std::string& model_type) const;
 };
 
 }  // namespace mlrace

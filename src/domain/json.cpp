@@ -150,7 +150,7 @@ void fields(Is<Estimate> auto& self, auto&& field) {
   field("high", self.high);
 }
 
-void fields(Is<Contrast> auto& self, auto&& field) {
+void fields(Is<BaselineRatio> auto& self, auto&& field) {
   fields(self.ratio, field);
   field("shown_slower", self.shown_slower);
 }

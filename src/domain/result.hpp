@@ -90,7 +90,7 @@ struct Agreement {
 };
 
 /// A contender against the baseline, over the rounds that both ran.
-struct Contrast {
+struct BaselineRatio {
   Estimate ratio;
   bool shown_slower = false;
 };
@@ -119,7 +119,7 @@ struct Result {
   Figure energy_j;  ///< What the whole card draws during a step.
   Figure flop_per_s;
   Figure roofline_share;  ///< The least time that the device's ceilings allow, over the median.
-  std::optional<Contrast> vs_baseline;
+  std::optional<BaselineRatio> vs_baseline;
   /// The time of one replica on its share of the hardware, over that of all, over their number.
   Estimate scaling_efficiency;
   std::optional<std::string> node;  ///< Of a cluster.

@@ -47,17 +47,17 @@ ret;
 }
 
 // A card's primary context, through the driver's C interface.
-class Session {
+class RunOutcome {
  public:
-  explicit Session(int device) : device_(device) {
+  explicit RunOutcome(int device) : device_(device) {
     void* context = nullptr;
     call("cuInit", 0U);
     call("cuDevicePrimaryCtxRetain", &context, device_);
     call("cuCtxSetCurrent", context);
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() { release_(device_); }  // This frees all that was allocated.
+  RunOutcome(const RunOutcome&) = delete;
+  RunOutcome& operator=(const RunOutcome&) = delete;
+  ~RunOutcome() { release_(device_); }  // This frees all that was allocated.
 
   template <typename... Arguments>
   void call(const char* name, Arguments... arguments) const {
@@ -85,7 +85,7 @@ class Session {
   int device_;
 };
 
-double peak_rate(const Session& card) {
+double peak_rate(const RunOutcome& card) {
   constexpr int kMultiprocessorCount = 16;
   constexpr unsigned kThreads = 256;
   const unsigned blocks = 64 * card.attribute(kMultiprocessorCount);
@@ -104,7 +104,7 @@ double peak_rate(const Session& card) {
 }
 
 // A copy both reads and writes each byte.
-double bandwidth(const Session& card, Bytes free) {
+double bandwidth(const RunOutcome& card, Bytes free) {
   constexpr int kCopies = 20;
   const Bytes size = std::min(kGiB, free / 4 / kMiB * kMiB);
   const std::uint64_t from = card.allocate(size);
@@ -125,12 +125,12 @@ Ceiling measure_gpu(const Topology& topology, std::size_t index) {
   for (const Card& card : topology.cards) uuids.push_back(card.uuid());
   setenv("CUDA_VISIBLE_DEVICES", join(uuids, ",").c_str(), 1);
   const Card& card = topology.cards.at(index);
-  const Session session(static_cast<int>(index));
+  const RunOutcome ended(static_cast<int>(index));
   return {.device = fmt::format("cuda:{}", index),
           .hardware = card.description().name,
-          .flop_per_s = peak_rate(session),
-          .bytes_per_s = bandwidth(session, card.memory().free),
-          .cache_bytes = session.attribute(kL2CacheSize)};
+          .flop_per_s = peak_rate(ended),
+          .bytes_per_s = bandwidth(ended, card.memory().free),
+          .cache_bytes = ended.attribute(kL2CacheSize)};
 }
 
 }  // namespace mlrace

@@ -43,7 +43,7 @@ auto records(Node array, Read read) {
 NativeWorker read_native(Node node, Node steps, const Catalogue& catalogue) {
   const auto read_step = [&](Node name) {
     const Node step = steps[text(name)];
-    Needs needs = catalogue.needs_of(text(step["environment"]));
+    PythonNeeds needs = catalogue.needs_of(text(step["environment"]));
     for (const std::string& module : list(step["modules"])) needs.modules.push_back(module);
     return ExportStep{text(step["op"]),         text(step["format"]),    text(step["file"]), needs,
                       list(step["depends_on"]), dictionary(step["when"])};

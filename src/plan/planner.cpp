@@ -49,9 +49,9 @@ std::vector<Model> plan_models(const std::vector<Workload>& workloads, const Pla
   return models;
 }
 
-std::vector<Contender> plan_field(const PlanFile& file, const Options& flags,
-                                  const Catalogue& catalogue, std::span<const Case> steps,
-                                  std::span<const Model> models) {
+std::vector<Contender> plan_all_contenders(const PlanFile& file, const Options& flags,
+                                           const Catalogue& catalogue, std::span<const Case> steps,
+                                           std::span<const Model> models) {
   if (!file.options.has("stack"))
     return plan_contenders(file.options.with(flags), catalogue, steps, models);
   Options others = flags;
@@ -157,7 +157,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
     add_cases(cases, step, workload.options, most_general, cpus);
   }
   Plan plan{.models = models,
-            .contenders = plan_field(file, flags, catalogue, steps, models),
+            .contenders = plan_all_contenders(file, flags, catalogue, steps, models),
             .cases = std::move(cases),
             .rules = plan_rules(options),
             .memory_limit = options.bytes("memory-limit"),

@@ -124,7 +124,7 @@ Child::~Child() {
 
 void Child::send_line(std::string_view line) { outgoing_.append(line).push_back('\n'); }
 
-std::optional<std::string> Child::read_line(const Watch& watch) {
+std::optional<std::string> Child::read_line(const WaitOptions& waiting) {
   std::size_t end = std::string::npos;
   std::size_t searched = 0;
   const auto has_line_or_ended = [&] {
@@ -132,15 +132,15 @@ std::optional<std::string> Child::read_line(const Watch& watch) {
     searched = incoming_.size();
     return end != std::string::npos || exit_.has_value();
   };
-  wait_until(has_line_or_ended, watch);
+  wait_until(has_line_or_ended, waiting);
   if (end == std::string::npos) return std::nullopt;
   std::string line = incoming_.substr(0, end);
   incoming_.erase(0, end + 1);
   return line;
 }
 
-Exit Child::wait(const Watch& watch) {
-  wait_until([this] { return exit_.has_value(); }, watch);
+Exit Child::wait(const WaitOptions& waiting) {
+  wait_until([this] { return exit_.has_value(); }, waiting);
   return exit_.value_or(Exit{});
 }
 
@@ -167,22 +167,22 @@ void Child::resume() {
   processes_.signal(SIGCONT);
 }
 
-void Child::wait_until(const std::function<bool()>& done, const Watch& watch) {
+void Child::wait_until(const std::function<bool()>& done, const WaitOptions& waiting) {
   Seconds waited{0};
   Seconds next_tick = kTick;
   auto then = SteadyClock::now();
   int suspensions = suspension_count();
   while (!done()) {
     throw_if_interrupted();
-    if (watch.timeout && waited >= *watch.timeout) {
+    if (waiting.timeout && waited >= *waiting.timeout) {
       throw Failure(Status::timeout, "no answer within {}; raise --timeout if it needs longer",
-                    format_duration(*watch.timeout));
+                    format_duration(*waiting.timeout));
     }
     if (waited >= next_tick) {
       next_tick = waited + kTick;
-      if (watch.on_tick) watch.on_tick();
+      if (waiting.on_tick) waiting.on_tick();
     }
-    serve_events(next_tick - waited, watch);
+    serve_events(next_tick - waited, waiting);
     const auto now = SteadyClock::now();
     const int seen = std::exchange(suspensions, suspension_count());
     if (seen == suspensions) waited += now - then;
@@ -190,7 +190,7 @@ void Child::wait_until(const std::function<bool()>& done, const Watch& watch) {
   }
 }
 
-void Child::serve_events(Seconds at_most, const Watch& watch) {
+void Child::serve_events(Seconds at_most, const WaitOptions& waiting) {
   write_channel();
   const auto channel_events = static_cast<short>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT);
   std::array<pollfd, 3> events{{{channel_.get(), channel_events, 0},
@@ -198,8 +198,8 @@ void Child::serve_events(Seconds at_most, const Watch& watch) {
                                 {lifeline_.get(), POLLIN, 0}}};
   if (poll(events.data(), events.size(), static_cast<int>(to_ms(at_most)) + 1) <= 0) return;
   if ((events[0].revents & ~POLLOUT) != 0) read_channel();
-  if (events[1].revents != 0) read_output(watch);
-  if (events[2].revents != 0) read_exit(watch);
+  if (events[1].revents != 0) read_output(waiting);
+  if (events[2].revents != 0) read_exit(waiting);
 }
 
 void Child::write_channel() {
@@ -221,17 +221,17 @@ void Child::read_channel() {
   }
 }
 
-void Child::read_output(const Watch& watch) {
+void Child::read_output(const WaitOptions& waiting) {
   const std::size_t known = output_tail_.size();
   read_some(output_, output_tail_);
-  if (watch.on_output) watch.on_output(std::string_view(output_tail_).substr(known));
+  if (waiting.on_output) waiting.on_output(std::string_view(output_tail_).substr(known));
   output_tail_.erase(0, output_tail_.size() - std::min(output_tail_.size(), kOutputKept));
 }
 
-void Child::read_exit(const Watch& watch) {
+void Child::read_exit(const WaitOptions& waiting) {
   const int status = receive_int(lifeline_).value_or(SIGKILL);
   // All writers are dead by now, so what is left to read is finite.
-  while (is_readable(output_)) read_output(watch);
+  while (is_readable(output_)) read_output(waiting);
   while (is_readable(channel_)) read_channel();
   exit_ = WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{WEXITSTATUS(status)};
 }

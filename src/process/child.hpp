@@ -24,7 +24,7 @@ struct Exit {
 };
 
 /// How to wait for a child.
-struct Watch {
+struct WaitOptions {
   std::optional<Seconds> timeout;  ///< Time during which mlrace was suspended does not count.
   std::function<void()> on_tick;   ///< Called ten times a second; it may throw.
   std::function<void(std::string_view)> on_output;
@@ -46,8 +46,8 @@ class Child {
   // The waits throw Interrupted on Ctrl-C, and Failure on a timeout or an endless line.
 
   /// The next line from the child's socket, or nothing if the child has ended.
-  std::optional<std::string> read_line(const Watch& watch);
-  Exit wait(const Watch& watch);
+  std::optional<std::string> read_line(const WaitOptions& waiting);
+  Exit wait(const WaitOptions& waiting);
 
   /// Returns once every thread of every process has stopped.
   void pause();
@@ -62,12 +62,12 @@ class Child {
   static Spawned spawn(const Command& command);
   explicit Child(Spawned spawned);
 
-  void wait_until(const std::function<bool()>& done, const Watch& watch);
-  void serve_events(Seconds at_most, const Watch& watch);
+  void wait_until(const std::function<bool()>& done, const WaitOptions& waiting);
+  void serve_events(Seconds at_most, const WaitOptions& waiting);
   void write_channel();
   void read_channel();
-  void read_output(const Watch& watch);
-  void read_exit(const Watch& watch);
+  void read_output(const WaitOptions& waiting);
+  void read_exit(const WaitOptions& waiting);
 
   pid_t keeper_;
   pid_t group_;

@@ -39,9 +39,9 @@ Command with_channel(Command command) {
 Connection::Connection(Command command)
     : kills_when_last_alive_(out_of_memory_kills()), child_(with_channel(std::move(command))) {}
 
-Json Connection::request(const Json& message, const Watch& watch) {
+Json Connection::request(const Json& message, const WaitOptions& waiting) {
   if (!std::exchange(greeted_, true)) {
-    Json greeting = receive(watch);
+    Json greeting = receive(waiting);
     if (greeting["hello"] != Json(kGreeting)) reject(dump_json(greeting));
     if (greeting["protocol"] != kProtocolVersion) {
       throw Failure(Status::setup_failed, "the worker speaks protocol {}, and this mlrace {}",
@@ -49,22 +49,22 @@ Json Connection::request(const Json& message, const Watch& watch) {
     }
   }
   child_.send_line(dump_json(message));
-  Json reply = receive(watch);
+  Json reply = receive(waiting);
   kills_when_last_alive_ = out_of_memory_kills();
   if (reply["ok"] != true) throw_refusal(reply);
   return reply;
 }
 
-Json Connection::receive(const Watch& watch) {
-  const auto line = child_.read_line(watch);
-  if (!line) explain_death(watch);
+Json Connection::receive(const WaitOptions& waiting) {
+  const auto line = child_.read_line(waiting);
+  if (!line) explain_death(waiting);
   Json message = parse_json(*line);
   if (!message.is_object()) reject(*line);
   return message;
 }
 
-void Connection::explain_death(const Watch& watch) {
-  const Exit exit = child_.wait(watch);
+void Connection::explain_death(const WaitOptions& waiting) {
+  const Exit exit = child_.wait(waiting);
   // Anyone can send SIGKILL, so only the kernel's own count is evidence of lack of memory.
   if (exit.signal == SIGKILL && out_of_memory_kills() > kills_when_last_alive_) {
     throw Failure(Status::out_of_memory, "the kernel killed the worker for lack of memory");

@@ -17,13 +17,13 @@ class Connection {
 
   /// The worker's successful reply. Throws InputError if it blames the user's input, and Failure
   /// if it refuses, dies, hangs or answers nonsense.
-  nlohmann::ordered_json request(const nlohmann::ordered_json& message, const Watch& watch);
+  nlohmann::ordered_json request(const nlohmann::ordered_json& message, const WaitOptions& waiting);
 
   [[nodiscard]] Child& child() { return child_; }
 
  private:
-  nlohmann::ordered_json receive(const Watch& watch);
-  [[noreturn]] void explain_death(const Watch& watch);
+  nlohmann::ordered_json receive(const WaitOptions& waiting);
+  [[noreturn]] void explain_death(const WaitOptions& waiting);
 
   std::uint64_t kills_when_last_alive_;
   Child child_;

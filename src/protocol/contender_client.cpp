@@ -16,13 +16,13 @@ std::chrono::nanoseconds read_time(const Json& value) {
 
 }  // namespace
 
-ContenderClient::ContenderClient(const Command& command, Watch watch)
-    : connection_(command), watch_(std::move(watch)) {}
+ContenderClient::ContenderClient(const Command& command, WaitOptions waiting)
+    : connection_(command), waiting_(std::move(waiting)) {}
 
 template <typename Read>
 auto ContenderClient::ask(const Json& request, Read read) {
   try {
-    return read(connection_.request(request, watch_));
+    return read(connection_.request(request, waiting_));
   } catch (const InputError& error) {
     // Another stack may well accept the same input, so this costs one row only.
     throw Failure(Status::setup_failed, "{}", error.what());

@@ -33,7 +33,7 @@ struct WorkerSpec {
 /// The requests to a contender in docs/protocol.md. Each throws Failure.
 class ContenderClient {
  public:
-  ContenderClient(const Command& command, Watch watch);
+  ContenderClient(const Command& command, WaitOptions waiting);
 
   /// Returns the versions.
   StringMap load(const WorkerSpec& worker, const Case& spec);
@@ -52,7 +52,7 @@ class ContenderClient {
   auto ask(const nlohmann::ordered_json& request, Read read);
 
   Connection connection_;
-  Watch watch_;
+  WaitOptions waiting_;
 };
 
 }  // namespace mlrace

@@ -4,8 +4,8 @@
 
 #include "domain/failure.hpp"
 #include "domain/json.hpp"
+#include "provision/limits.hpp"
 #include "provision/model_files.hpp"
-#include "provision/objection.hpp"
 #include "provision/pipeline.hpp"
 
 namespace mlrace {
@@ -13,26 +13,26 @@ namespace {
 
 class CheckpointMaker {
  public:
-  CheckpointMaker(const Model& model, const Source& source, const Workshop& workshop,
-                  Pythons& pythons)
+  CheckpointMaker(const Model& model, const ModelFiles& files, const SetupContext& setup,
+                  PythonPool& pythons)
       : model_(model),
-        source_(source),
-        workshop_(workshop),
+        files_(files),
+        setup_(setup),
         pythons_(pythons),
-        config_(config_for(model, source)) {
-    if (source.folder) names_ = files_in(*source.folder);
+        config_(config_for(model, files)) {
+    if (files.folder) names_ = files_in(*files.folder);
   }
 
   Checkpoint make() {
-    const Plan& plan = workshop_.plan;
+    const Plan& plan = setup_.plan;
     Checkpoint checkpoint{
         .name = model_.name,
-        .identity = digest({source_.config, source_.revision, dump_json(config_),
+        .identity = digest({files_.config, files_.revision, dump_json(config_),
                             is_seeded() ? std::to_string(plan.seed) : "pretrained",
                             plan.trust_remote_code ? "trusted" : ""}),
-        .signature = read_signature(model_, source_, workshop_, pythons_)};
+        .signature = read_signature(model_, files_, setup_, pythons_)};
     require_room(checkpoint.signature);
-    checkpoint.folder = is_usable_as_it_is() ? source_.config.parent_path() : derive(checkpoint);
+    checkpoint.folder = is_usable_as_it_is() ? files_.config.parent_path() : derive(checkpoint);
     if (!plan.texts.empty()) tokenize(checkpoint.folder, checkpoint.signature.recipe);
     return checkpoint;
   }
@@ -42,14 +42,14 @@ class CheckpointMaker {
 
   // Spares minutes of seeding, and gigabytes of disk, for a model that fits in no case.
   void require_room(const Signature& signature) const {
-    const Plan& plan = workshop_.plan;
+    const Plan& plan = setup_.plan;
     if (std::ranges::any_of(plan.contenders,
                             [](const Contender& one) { return one.script.has_value(); })) {
       return;
     }
     std::optional<Failure> failure;
     for (const Case& spec : plan.cases_of(model_.name)) {
-      failure = oversize(signature, spec, workshop_.room_for(spec));
+      failure = why_too_large(signature, spec, setup_.room_for(spec));
       if (!failure) return;
     }
     if (failure) throw Failure(*failure);
@@ -59,18 +59,18 @@ class CheckpointMaker {
   [[nodiscard]] bool is_usable_as_it_is() const {
     return !is_seeded() && !model_.layers && !model_.image_size && model_.overrides.empty() &&
            parts_in(config_).empty() && is_safetensors(weight_files(names_)) &&
-           read_text_file(source_.config).size() == std::filesystem::file_size(source_.config);
+           read_text_file(files_.config).size() == std::filesystem::file_size(files_.config);
   }
 
-  [[nodiscard]] Needs needs() const {
-    return preparing_needs(config_.at("model_type"), workshop_.catalogue);
+  [[nodiscard]] PythonNeeds needs() const {
+    return preparing_needs(config_.at("model_type"), setup_.catalogue);
   }
 
   Json ask(Json request, const Path& model_dir, std::string_view activity) {
     const Path python = pythons_.for_job(needs());
-    workshop_.progress.stage(fmt::format("{} {}", activity, model_.name));
+    setup_.progress.stage(fmt::format("{} {}", activity, model_.name));
     request["model_dir"] = model_dir;
-    request["trust_remote_code"] = workshop_.plan.trust_remote_code;
+    request["trust_remote_code"] = setup_.plan.trust_remote_code;
     return pythons_.ask(python, request);
   }
 
@@ -81,7 +81,7 @@ class CheckpointMaker {
     for (const std::string& name : names_) {
       if (is_tokenizer_file(name) || name.ends_with(".py")) linked.push_back(name);
     }
-    const Path original = source_.config.parent_path();
+    const Path original = files_.config.parent_path();
     const auto build = [&](const Path& folder) {
       write_file(folder / kConfigFile, dump_json(config_, 2));
       for (const std::string& name : linked) {
@@ -89,7 +89,7 @@ class CheckpointMaker {
       }
       const Path output = folder / kWeightsFile;
       if (is_seeded()) {
-        ask({{"op", "seed"}, {"seed", workshop_.plan.seed}, {"output", output}}, folder, "Seeding");
+        ask({{"op", "seed"}, {"seed", setup_.plan.seed}, {"output", output}}, folder, "Seeding");
       } else if (!parts_in(config_).empty()) {
         link_parts(folder);
       } else if (!links_weights) {
@@ -100,7 +100,7 @@ class CheckpointMaker {
     };
     const std::string label = model_.name + (is_seeded() ? ", seeded" : "") +
                               (model_.layers ? fmt::format(", {} layers", *model_.layers) : "");
-    return workshop_.cache.obtain(
+    return setup_.cache.obtain(
         {CacheKind::models,
          label,
          {checkpoint.identity, join(linked, "/"), MLRACE_VERSION, checkpoint.signature.family}},
@@ -109,7 +109,7 @@ class CheckpointMaker {
 
   // Each part gets its reshaped config, and safetensors weights under their plain name.
   void link_parts(const Path& folder) {
-    const Path original = source_.config.parent_path();
+    const Path original = files_.config.parent_path();
     const Strings names = pipeline_files_in(original);
     for (const std::string& part : parts_in(config_)) {
       make_folder(folder / part);
@@ -130,7 +130,7 @@ class CheckpointMaker {
 
   void tokenize(const Path& folder, InputRecipe& recipe) {
     const Json reply =
-        ask({{"op", "tokenize"}, {"texts", workshop_.plan.texts}}, folder, "Tokenizing for");
+        ask({{"op", "tokenize"}, {"texts", setup_.plan.texts}}, folder, "Tokenizing for");
     recipe.texts = reply.at("tokens").get<std::vector<Tokens>>();
     recipe.pad_token = reply.at("pad_token").get<std::optional<std::int64_t>>().value_or(0);
     std::erase(recipe.texts, Tokens{});
@@ -138,18 +138,18 @@ class CheckpointMaker {
   }
 
   const Model& model_;
-  const Source& source_;
-  const Workshop& workshop_;
-  Pythons& pythons_;
+  const ModelFiles& files_;
+  const SetupContext& setup_;
+  PythonPool& pythons_;
   Json config_;
   Strings names_;
 };
 
 }  // namespace
 
-Checkpoint make_checkpoint(const Model& model, const Source& source, const Workshop& workshop,
-                           Pythons& pythons) {
-  return CheckpointMaker(model, source, workshop, pythons).make();
+Checkpoint make_checkpoint(const Model& model, const ModelFiles& files, const SetupContext& setup,
+                           PythonPool& pythons) {
+  return CheckpointMaker(model, files, setup, pythons).make();
 }
 
 }  // namespace mlrace

@@ -16,7 +16,7 @@ struct Checkpoint {
 
 /// Seeds, converts or cuts down the source as the model asks, and reads its signature. Throws
 /// InputError, and Failure if no stack could run it.
-Checkpoint make_checkpoint(const Model& model, const Source& source, const Workshop& workshop,
-                           Pythons& pythons);
+Checkpoint make_checkpoint(const Model& model, const ModelFiles& files, const SetupContext& setup,
+                           PythonPool& pythons);
 
 }  // namespace mlrace

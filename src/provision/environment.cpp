@@ -60,13 +60,13 @@ std::string_view next_step(const std::string& cause) {
   return "check the network and your UV_* settings, or pass --python";
 }
 
-void run_uv(Strings arguments, const std::string& label, const Workshop& workshop) {
-  arguments.insert(arguments.begin(), {find_uv(workshop.paths), "--color=never"});
+void run_uv(Strings arguments, const std::string& label, const SetupContext& setup) {
+  arguments.insert(arguments.begin(), {find_uv(setup.paths), "--color=never"});
   Command command{std::move(arguments)};
   // mlrace contacts no host but the package index and the Hub, unless the user allows it.
   command.environment["UV_PYTHON_DOWNLOADS"] =
       environment_variable("UV_PYTHON_DOWNLOADS").value_or("never");
-  Progress& progress = workshop.progress;
+  Progress& progress = setup.progress;
   const auto show = [&](std::string_view text) {
     progress.child_output(text);
     if (const Strings lines = split(text, '\n'); !lines.empty()) progress.detail(lines.back());
@@ -118,11 +118,11 @@ Strings requirements(const Environment& environment, const Strings& pins, const 
 
 // uv keeps what it builds by these settings, so the CPU's name keeps it from another CPU.
 void add_build_options(Strings& arguments, const Environment& environment,
-                       const Workshop& workshop) {
+                       const SetupContext& setup) {
   require_compiler(environment.name);
-  workshop.progress.note(
+  setup.progress.note(
       fmt::format("{} is compiled for this CPU, which takes minutes", environment.name));
-  const Path hook = workshop.paths.data / "environments" / environment.build_hook;
+  const Path hook = setup.paths.data / "environments" / environment.build_hook;
   const std::string& package = environment.packages.front();
   arguments.insert(arguments.end(), {"--no-binary", package});
   for (const std::string& definition :
@@ -135,12 +135,12 @@ void add_build_options(Strings& arguments, const Environment& environment,
 
 }  // namespace
 
-Environment environment_for(const std::string& name, const Workshop& workshop) {
-  Environment environment = workshop.catalogue.environments.at(name);
+Environment environment_for(const std::string& name, const SetupContext& setup) {
+  Environment environment = setup.catalogue.environments.at(name);
   const bool is_users_choice = contains(environment.packages, "torch") && has_torch_backend();
-  if (workshop.gpus.empty() || environment.cuda.empty() || is_users_choice) return environment;
+  if (setup.gpus.empty() || environment.cuda.empty() || is_users_choice) return environment;
   // A driver also runs what was built for an older CUDA.
-  const Gpu& gpu = workshop.gpus.front();
+  const Gpu& gpu = setup.gpus.front();
   const auto newer = environment.cuda.upper_bound(gpu.cuda);
   if (newer == environment.cuda.begin()) {
     throw Failure(
@@ -172,35 +172,34 @@ Cache::Key environment_key(const Environment& environment, const Strings& pins,
 }
 
 Path obtain_environment(const Environment& environment, const Strings& pins,
-                        const Workshop& workshop) {
-  const Cache::Key key = environment_key(environment, pins, workshop.paths);
+                        const SetupContext& setup) {
+  const Cache::Key key = environment_key(environment, pins, setup.paths);
   const auto install = [&](const Path& folder) {
-    workshop.progress.note(fmt::format("Installing {}, about {} on disk{}, once: {}", key.label,
-                                       environment.size,
-                                       environment.variant.empty() ? "" : " and CUDA's libraries",
-                                       enumerate(environment.packages)));
-    workshop.progress.stage("Installing " + key.label);
-    const Path versions = versions_file(environment, workshop.paths);
+    setup.progress.note(fmt::format("Installing {}, about {} on disk{}, once: {}", key.label,
+                                    environment.size,
+                                    environment.variant.empty() ? "" : " and CUDA's libraries",
+                                    enumerate(environment.packages)));
+    setup.progress.stage("Installing " + key.label);
+    const Path versions = versions_file(environment, setup.paths);
     // From inside the folder, so that no project around the user's directory has a say, and since
     // uv splits a constraint file's path at spaces.
     write_file(folder / versions.filename(), constraints_in(versions));
     run_uv({"--directory", folder, "venv", "--no-project", "--allow-existing", "--python",
             python_request(environment), folder},
-           key.label, workshop);
+           key.label, setup);
     // Compiled now, or else the first launch's load time would include it.
     Strings arguments{
         "--directory",        folder, "pip", "install", "--compile-bytecode", "--python",
         folder / kInterpreter};
-    std::ranges::copy(requirements(environment, pins, workshop.paths),
-                      std::back_inserter(arguments));
-    if (!environment.build_hook.empty()) add_build_options(arguments, environment, workshop);
+    std::ranges::copy(requirements(environment, pins, setup.paths), std::back_inserter(arguments));
+    if (!environment.build_hook.empty()) add_build_options(arguments, environment, setup);
     if (!environment.excludes.empty()) {
       write_file(folder / "excludes.txt", join(environment.excludes, "\n"));
       arguments.insert(arguments.end(), {"--excludes", "excludes.txt"});
     }
-    run_uv(arguments, key.label, workshop);
+    run_uv(arguments, key.label, setup);
   };
-  return workshop.cache.obtain(key, install) / kInterpreter;
+  return setup.cache.obtain(key, install) / kInterpreter;
 }
 
 }  // namespace mlrace

@@ -23,12 +23,13 @@ void write_example(const Signature& signature, bool calibrates, const Path& file
 
 class Exporter {
  public:
-  Exporter(const NativeRuntime& runtime, const Checkpoint& checkpoint, const Workshop& workshop,
-           Pythons& pythons)
-      : runtime_(runtime), checkpoint_(checkpoint), workshop_(workshop), pythons_(pythons) {}
+  Exporter(const NativeRuntime& runtime, const Checkpoint& checkpoint, const SetupContext& setup,
+           PythonPool& pythons)
+      : runtime_(runtime), checkpoint_(checkpoint), setup_(setup), pythons_(pythons) {}
 
   Path take(const ExportStep& step, const StringMap& settings, const std::optional<Path>& graph) {
-    const Needs needs = workshop_.catalogue.for_model(step.needs, checkpoint_.signature.model_type);
+    const PythonNeeds needs =
+        setup_.catalogue.for_model(step.needs, checkpoint_.signature.model_type);
     const bool is_own =
         needs.environment == runtime_.environment && pythons_.suffices(runtime_.python, needs);
     const Path python = is_own ? runtime_.python : pythons_.for_job(needs);
@@ -42,21 +43,21 @@ class Exporter {
       if (!contains(Strings{"processor", "runtime", "texts"}, name)) key.label += ", " + value;
     }
     const auto build = [&](const Path& folder) {
-      workshop_.progress.stage("Exporting " + key.label);
+      setup_.progress.stage("Exporting " + key.label);
       const Path example = folder / "example.safetensors";
       write_example(checkpoint_.signature, settings.contains("texts"), example);
       ask(python, {{"op", step.op},
                    {"format", step.format},
                    {"model_dir", checkpoint_.folder},
                    {"family", checkpoint_.signature.family},
-                   {"trust_remote_code", workshop_.plan.trust_remote_code},
+                   {"trust_remote_code", setup_.plan.trust_remote_code},
                    {"graph", graph},
                    {"settings", settings},
                    {"inputs", example},
                    {"output", step.op == "export" ? folder : folder / step.file}});
       std::filesystem::remove(example);
     };
-    return workshop_.cache.obtain(key, build) / step.file;
+    return setup_.cache.obtain(key, build) / step.file;
   }
 
  private:
@@ -71,24 +72,24 @@ class Exporter {
 
   const NativeRuntime& runtime_;
   const Checkpoint& checkpoint_;
-  const Workshop& workshop_;
-  Pythons& pythons_;
+  const SetupContext& setup_;
+  PythonPool& pythons_;
 };
 
 }  // namespace
 
 Path export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
-                  const Checkpoint& checkpoint, const Workshop& workshop, Pythons& pythons) {
+                  const Checkpoint& checkpoint, const SetupContext& setup, PythonPool& pythons) {
   StringMap known = options;
   known["task"] = spec.task;
   known["precision"] = spec.precision;
   known["device"] = spec.device_kind();
   known["runtime"] = runtime.folder;
-  known["texts"] = digest(workshop.plan.texts);
+  known["texts"] = digest(setup.plan.texts);
   known["processor"] =
-      digest({processor_identity(), spec.on_gpu() ? workshop.gpus.at(spec.gpu_index()).name : ""});
+      digest({processor_identity(), spec.on_gpu() ? setup.gpus.at(spec.gpu_index()).name : ""});
 
-  Exporter exporter(runtime, checkpoint, workshop, pythons);
+  Exporter exporter(runtime, checkpoint, setup, pythons);
   const bool is_graph = checkpoint.signature.graph.has_value();
   std::optional<Path> graph;
   if (is_graph) graph = checkpoint.folder;

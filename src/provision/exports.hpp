@@ -14,6 +14,6 @@ struct NativeRuntime {
 
 /// The graph that the runtime loads for this kind of case, cached step by step. Throws Failure.
 Path export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
-                  const Checkpoint& checkpoint, const Workshop& workshop, Pythons& pythons);
+                  const Checkpoint& checkpoint, const SetupContext& setup, PythonPool& pythons);
 
 }  // namespace mlrace

@@ -56,9 +56,9 @@ Strings needed_files(const Model& model, const Strings& names, const Plan& plan)
   return needed;
 }
 
-Path hub_client(const Model& model, const Workshop& workshop, Pythons& pythons) {
+Path hub_client(const Model& model, const SetupContext& setup, PythonPool& pythons) {
   try {
-    return pythons.for_job(workshop.catalogue.needs_of("hub"));
+    return pythons.for_job(setup.catalogue.needs_of("hub"));
   } catch (const Failure& failure) {
     throw InputError("cannot fetch {}: {}", model.name, failure.what());
   }
@@ -67,12 +67,12 @@ Path hub_client(const Model& model, const Workshop& workshop, Pythons& pythons) 
 // A model on the Hub, at one commit.
 class Repository {
  public:
-  Repository(const Model& model, const Workshop& workshop, Pythons& pythons)
+  Repository(const Model& model, const SetupContext& setup, PythonPool& pythons)
       : model_(model),
-        workshop_(workshop),
+        setup_(setup),
         pythons_(pythons),
-        python_(hub_client(model, workshop, pythons)) {
-    workshop.progress.stage("Looking up " + model.name);
+        python_(hub_client(model, setup, pythons)) {
+    setup.progress.stage("Looking up " + model.name);
     listing_ = pythons.ask(
         python_, {{"op", "hub_files"}, {"repo", model.location}, {"revision", model.revision}});
     Strings names;
@@ -84,18 +84,18 @@ class Repository {
           "pass --weights random",
           model.name);
     }
-    needed_ = needed_files(model, names, workshop.plan);
+    needed_ = needed_files(model, names, setup.plan);
   }
 
-  Source fetch() {
+  ModelFiles fetch() {
     if (const Bytes size = uncached(); size > 0) {
-      workshop_.progress.stage(
+      setup_.progress.stage(
           fmt::format("Fetching {} ({} to download)", model_.name, format_bytes(size)));
     }
     return download(needed_);
   }
 
-  Outline outline() {
+  ModelConfigOnly outline() {
     Strings configs = needed_;
     std::erase_if(configs, [](const std::string& name) {
       return Path(name).filename() != kConfigFile && name != kPipelineFile;
@@ -114,7 +114,7 @@ class Repository {
     return total;
   }
 
-  Source download(const Strings& files) {
+  ModelFiles download(const Strings& files) {
     const std::string commit = listing_.at("commit");
     const Json reply = pythons_.ask(
         python_,
@@ -124,8 +124,8 @@ class Repository {
   }
 
   const Model& model_;
-  const Workshop& workshop_;
-  Pythons& pythons_;
+  const SetupContext& setup_;
+  PythonPool& pythons_;
   Path python_;
   Json listing_;
   Strings needed_;
@@ -143,7 +143,7 @@ std::string digest_files(const Path& folder, const Strings& names) {
 }
 
 // Weights may lie beside a graph, in files of its name.
-Source find_graph(const Path& graph) {
+ModelFiles find_graph(const Path& graph) {
   const bool is_folder = std::filesystem::is_directory(graph);
   const Path folder = is_folder ? graph : graph.parent_path();
   Strings names = files_in(folder);
@@ -156,25 +156,25 @@ Source find_graph(const Path& graph) {
   return {graph, std::nullopt, digest_files(folder, names)};
 }
 
-Source find_locally(const Model& model, const Workshop& workshop) {
+ModelFiles find_locally(const Model& model, const SetupContext& setup) {
   if (model.source == ModelSource::graph) return find_graph(model.location);
   if (model.source == ModelSource::folder) {
     const Path folder = model.location;
-    const Strings files = needed_files(model, pipeline_files_in(folder), workshop.plan);
+    const Strings files = needed_files(model, pipeline_files_in(folder), setup.plan);
     return {folder / files.front(), folder, digest_files(folder, files)};
   }
   const Path config = model.source == ModelSource::preset
-                          ? workshop.paths.data / "presets" / (model.location + ".json")
+                          ? setup.paths.data / "presets" / (model.location + ".json")
                           : Path(model.location);
   return {config, std::nullopt, digest({read_text_file(config)})};
 }
 
-void check(const Source& source, const Model& model, const Plan& plan) {
-  Json config = read_config(source.config);
+void check(const ModelFiles& files, const Model& model, const Plan& plan) {
+  Json config = read_config(files.config);
   reshape(config, model);
-  const Strings names = source.folder ? pipeline_files_in(*source.folder) : Strings{};
-  if (source.folder && model.weights == Weights::pretrained) {
-    check_weights(*source.folder, needed_files(model, names, plan));
+  const Strings names = files.folder ? pipeline_files_in(*files.folder) : Strings{};
+  if (files.folder && model.weights == Weights::pretrained) {
+    check_weights(*files.folder, needed_files(model, names, plan));
   }
   if (!plan.texts.empty() && std::ranges::none_of(names, is_tokenizer_file)) {
     throw InputError("{} has no tokenizer to read --inputs with; drop it, or give a model with one",
@@ -184,20 +184,20 @@ void check(const Source& source, const Model& model, const Plan& plan) {
 
 }  // namespace
 
-Source fetch_model(const Model& model, const Workshop& workshop, Pythons& pythons) {
+ModelFiles fetch_model(const Model& model, const SetupContext& setup, PythonPool& pythons) {
   const bool is_remote = model.source == ModelSource::hub;
-  Source source =
-      is_remote ? Repository(model, workshop, pythons).fetch() : find_locally(model, workshop);
-  if (!is_remote && model.revision && model.revision != source.revision) {
+  ModelFiles files =
+      is_remote ? Repository(model, setup, pythons).fetch() : find_locally(model, setup);
+  if (!is_remote && model.revision && model.revision != files.revision) {
     throw InputError("{} has changed since the run began; start a new run", model.name);
   }
-  if (model.source != ModelSource::graph) check(source, model, workshop.plan);
-  return source;
+  if (model.source != ModelSource::graph) check(files, model, setup.plan);
+  return files;
 }
 
-Outline outline_model(const Model& model, const Workshop& workshop, Pythons& pythons) {
-  if (model.source == ModelSource::hub) return Repository(model, workshop, pythons).outline();
-  return {fetch_model(model, workshop, pythons).config};
+ModelConfigOnly outline_model(const Model& model, const SetupContext& setup, PythonPool& pythons) {
+  if (model.source == ModelSource::hub) return Repository(model, setup, pythons).outline();
+  return {fetch_model(model, setup, pythons).config};
 }
 
 }  // namespace mlrace

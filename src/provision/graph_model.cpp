@@ -14,14 +14,14 @@ constexpr std::int64_t kSafeVocabulary = 64;
 constexpr int kDefaultImageSize = 224;
 
 Json inspect(const Model& model, const std::string& format, const std::string& identity,
-             const Workshop& workshop, Pythons& pythons) {
+             const SetupContext& setup, PythonPool& pythons) {
   constexpr std::string_view kFile = "description.json";
-  for (const Contender& contender : workshop.plan.contenders) {
-    const Stack& stack = workshop.catalogue.stack(contender.stack);
+  for (const Contender& contender : setup.plan.contenders) {
+    const Stack& stack = setup.catalogue.stack(contender.stack);
     if (!stack.needs || !stack.native || !contains(stack.native->reads, format)) continue;
     const Path python = pythons.for_contender(contender, *stack.needs);
     const auto build = [&](const Path& folder) {
-      workshop.progress.stage("Reading " + model.name);
+      setup.progress.stage("Reading " + model.name);
       const Json request{{"op", "inspect"},
                          {"graph", model.location},
                          {"format", format},
@@ -30,10 +30,10 @@ Json inspect(const Model& model, const std::string& format, const std::string& i
     };
     const Cache::Key key{
         CacheKind::models, model.name + ", signature", {identity, stack.name, MLRACE_VERSION}};
-    return parse_json(read_text_file(workshop.cache.obtain(key, build) / kFile));
+    return parse_json(read_text_file(setup.cache.obtain(key, build) / kFile));
   }
   Strings readers;
-  for (const Stack& stack : workshop.catalogue.stacks) {
+  for (const Stack& stack : setup.catalogue.stacks) {
     if (stack.native && contains(stack.native->reads, format)) readers.push_back(stack.name);
   }
   throw InputError("no stack in the race reads {}; add {}", model.name, enumerate(readers, "or"));
@@ -139,18 +139,18 @@ class InputReader {
 
 }  // namespace
 
-Checkpoint read_graph_model(const Model& model, const Source& source, const Workshop& workshop,
-                            Pythons& pythons) {
+Checkpoint read_graph_model(const Model& model, const ModelFiles& files, const SetupContext& setup,
+                            PythonPool& pythons) {
   const std::string format = graph_format(model.location).value_or("");
-  const std::string identity = digest({model.location, source.revision});
-  const Json facts = inspect(model, format, identity, workshop, pythons);
+  const std::string identity = digest({model.location, files.revision});
+  const Json facts = inspect(model, format, identity, setup, pythons);
   const bool generates = facts.value("generates", false);
   GraphFile graph{.format = format,
                   .task = generates ? "generate" : "forward",
                   .precision = facts.at("precision"),
                   .needs_compiling = facts.value("needs_compiling", false)};
   InputRecipe recipe{.vocab_size = facts.value("vocab_size", kSafeVocabulary),
-                     .seed = workshop.plan.seed};
+                     .seed = setup.plan.seed};
   InputReader reader(model, graph);
   if (generates) {
     recipe.names = {"input_ids"};

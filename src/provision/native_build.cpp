@@ -56,8 +56,8 @@ Path require_compiler(const std::string& purpose) {
 }
 
 Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& runtime,
-                   const std::string& identity, const Workshop& workshop) {
-  const Paths& paths = workshop.paths;
+                   const std::string& identity, const SetupContext& setup) {
+  const Paths& paths = setup.paths;
   if (!native.executable.empty()) return paths.libexec / native.executable;
   constexpr std::string_view kProgram = "worker";
   const Path source = paths.data / "on_demand" / native.source;
@@ -67,12 +67,13 @@ Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& r
     arguments.insert(arguments.begin(), require_compiler(stack.name));
     arguments.insert(arguments.end(), {source, "-o", folder / kProgram});
     std::ranges::copy(link_flags(native, runtime, paths), std::back_inserter(arguments));
-    Progress& progress = workshop.progress;
+    Progress& progress = setup.progress;
     progress.stage("Compiling the worker of " + stack.name);
     Child compiler({arguments});
-    const Watch watch{.on_tick = [&] { progress.tick(); },
-                      .on_output = [&](std::string_view text) { progress.child_output(text); }};
-    if (!compiler.wait(watch).succeeded()) {
+    const WaitOptions waiting{
+        .on_tick = [&] { progress.tick(); },
+        .on_output = [&](std::string_view text) { progress.child_output(text); }};
+    if (!compiler.wait(waiting).succeeded()) {
       throw Failure(Status::setup_failed,
                     "cannot compile the worker of {}: {}; --verbose shows all", stack.name,
                     first_error(compiler.output_tail()));
@@ -83,7 +84,7 @@ Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& r
                        {identity, runtime, paths.prefix, read_text_file(source),
                         text_of_headers(paths), MLRACE_VERSION},
                        std::string(kProgram)};
-  return workshop.cache.obtain(key, build) / kProgram;
+  return setup.cache.obtain(key, build) / kProgram;
 }
 
 }  // namespace mlrace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "provision/workshop.hpp"
+#include "provision/setup_context.hpp"
 
 namespace mlrace {
 
@@ -10,6 +10,6 @@ Path require_compiler(const std::string& purpose);
 /// The stack's worker program. One that must be compiled is, once, against `runtime`: the folder of
 /// the package whose `identity` is given. Throws Failure.
 Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& runtime,
-                   const std::string& identity, const Workshop& workshop);
+                   const std::string& identity, const SetupContext& setup);
 
 }  // namespace mlrace

@@ -10,19 +10,18 @@
 namespace mlrace {
 namespace {
 
-Json ask_transformers(const Model& model, const Source& source, const Json& config,
-                      const Workshop& workshop, Pythons& pythons) {
+Json ask_transformers(const Model& model, const ModelFiles& files, const Json& config,
+                      const SetupContext& setup, PythonPool& pythons) {
   constexpr std::string_view kFile = "description.json";
-  const bool trusted = workshop.plan.trust_remote_code;
+  const bool trusted = setup.plan.trust_remote_code;
   const auto build = [&](const Path& folder) {
     write_file(folder / kConfigFile, dump_json(config, 2));
-    for (const std::string& name : source.folder ? files_in(*source.folder) : Strings{}) {
+    for (const std::string& name : files.folder ? files_in(*files.folder) : Strings{}) {
       if (name.ends_with(".py"))
-        std::filesystem::create_symlink(*source.folder / name, folder / name);
+        std::filesystem::create_symlink(*files.folder / name, folder / name);
     }
-    const Path python =
-        pythons.for_job(preparing_needs(config.at("model_type"), workshop.catalogue));
-    workshop.progress.stage("Reading " + model.name);
+    const Path python = pythons.for_job(preparing_needs(config.at("model_type"), setup.catalogue));
+    setup.progress.stage("Reading " + model.name);
     write_file(folder / kFile, dump_json(pythons.ask(python, {{"op", "describe"},
                                                               {"model_dir", folder},
                                                               {"trust_remote_code", trusted},
@@ -30,9 +29,9 @@ Json ask_transformers(const Model& model, const Source& source, const Json& conf
   };
   const Cache::Key key{CacheKind::models,
                        model.name + ", signature",
-                       {dump_json(config), trusted ? source.revision : "",
-                        join(known_inputs(), " "), MLRACE_VERSION}};
-  return parse_json(read_text_file(workshop.cache.obtain(key, build) / kFile));
+                       {dump_json(config), trusted ? files.revision : "", join(known_inputs(), " "),
+                        MLRACE_VERSION}};
+  return parse_json(read_text_file(setup.cache.obtain(key, build) / kFile));
 }
 
 // Without PyTorch, the other stacks can still run a text model on what its config says.
@@ -48,15 +47,14 @@ Json guess(const Json& config) {
       {"config", config}};
 }
 
-Json describe(const Model& model, const Source& source, const Workshop& workshop,
-              Pythons& pythons) {
-  const Json config = config_for(model, source);
+Json describe(const Model& model, const ModelFiles& files, const SetupContext& setup,
+              PythonPool& pythons) {
+  const Json config = config_for(model, files);
   try {
-    return ask_transformers(model, source, config, workshop, pythons);
+    return ask_transformers(model, files, config, setup, pythons);
   } catch (const Failure& failure) {
-    const bool needs_head =
-        std::ranges::any_of(workshop.plan.cases_of(model.name),
-                            [](const Case& spec) { return spec.task != "forward"; });
+    const bool needs_head = std::ranges::any_of(
+        setup.plan.cases_of(model.name), [](const Case& spec) { return spec.task != "forward"; });
     if (failure.status() != Status::setup_failed || needs_head || !config.contains("vocab_size"))
       throw;
     return guess(config);
@@ -113,34 +111,34 @@ void check_options(const Model& model, const Plan& plan, const InputRecipe& reci
 
 }  // namespace
 
-Needs preparing_needs(const std::string& model_type, const Catalogue& catalogue) {
-  Needs needs = catalogue.for_model(catalogue.needs_of("torch"), model_type);
+PythonNeeds preparing_needs(const std::string& model_type, const Catalogue& catalogue) {
+  PythonNeeds needs = catalogue.for_model(catalogue.needs_of("torch"), model_type);
   if (model_type == kPipelineType) needs.modules.emplace_back("diffusers");
   return needs;
 }
 
-Json config_for(const Model& model, const Source& source) {
-  Json config = read_config(source.config);
+Json config_for(const Model& model, const ModelFiles& files) {
+  Json config = read_config(files.config);
   reshape(config, model);
   return config;
 }
 
-Signature read_signature(const Model& model, const Source& source, const Workshop& workshop,
-                         Pythons& pythons) {
-  const Json facts = describe(model, source, workshop, pythons);
-  Signature signature{.model_type = read_config(source.config).at("model_type"),
+Signature read_signature(const Model& model, const ModelFiles& files, const SetupContext& setup,
+                         PythonPool& pythons) {
+  const Json facts = describe(model, files, setup, pythons);
+  Signature signature{.model_type = read_config(files.config).at("model_type"),
                       .family = facts.at("family"),
                       .max_tokens = facts.at("max_tokens").get<std::optional<int>>(),
                       .takes_lora = facts.at("takes_lora"),
                       .config = dump_json(facts.at("config")),
-                      .recipe = recipe_from(facts, config_for(model, source), model, workshop.plan),
+                      .recipe = recipe_from(facts, config_for(model, files), model, setup.plan),
                       .parameters = facts.value("parameters", 0.0)};
   signature.trained_parameters = facts.value("trained_parameters", signature.parameters);
   if (signature.recipe.names.empty() && signature.recipe.described.empty()) {
     throw Failure(Status::unsupported, "{} takes no tokens, images or spectrograms by themselves",
                   signature.model_type);
   }
-  check_options(model, workshop.plan, signature.recipe);
+  check_options(model, setup.plan, signature.recipe);
   return signature;
 }
 

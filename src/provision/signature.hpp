@@ -37,13 +37,13 @@ struct Signature {
 };
 
 /// What it takes to read, seed and check a model of this type.
-Needs preparing_needs(const std::string& model_type, const Catalogue& catalogue);
+PythonNeeds preparing_needs(const std::string& model_type, const Catalogue& catalogue);
 
 /// The source's config, reshaped as the model asks. Throws InputError.
-nlohmann::ordered_json config_for(const Model& model, const Source& source);
+nlohmann::ordered_json config_for(const Model& model, const ModelFiles& files);
 
 /// Needs no weights. Throws InputError, and Failure if no stack could run the model.
-Signature read_signature(const Model& model, const Source& source, const Workshop& workshop,
-                         Pythons& pythons);
+Signature read_signature(const Model& model, const ModelFiles& files, const SetupContext& setup,
+                         PythonPool& pythons);
 
 }  // namespace mlrace

@@ -75,14 +75,15 @@ Caveat other_threads(const CaseResult& outcome) {
   return fmt::format("{} did not keep to --threads {}.", enumerate(names), outcome.spec.threads);
 }
 
-Caveat unchecked(const CaseResult& outcome, const Referee& referee) {
+Caveat unchecked(const CaseResult& outcome, const OutputChecker& checker) {
   const Strings names = ranked_where(outcome, [](const Result& result) {
     return result.agreement.state == AgreementState::unchecked;
   });
   if (names.empty()) return std::nullopt;
-  const auto absence = referee.absence();
-  return fmt::format("Agreement is unchecked for {}: {}.", enumerate(names),
-                     absence ? "there is no reference, as " + *absence : "no outputs to compare");
+  const auto why_missing = checker.why_missing();
+  return fmt::format(
+      "Agreement is unchecked for {}: {}.", enumerate(names),
+      why_missing ? "there is no reference, as " + *why_missing : "no outputs to compare");
 }
 
 Caveat too_few_samples(const CaseResult& outcome, const Rules& rules) {
@@ -93,11 +94,12 @@ Caveat too_few_samples(const CaseResult& outcome, const Rules& rules) {
                      rules.protocol == Protocol::classic ? "--repeats" : "--budget");
 }
 
-Caveat unsettled(const std::vector<Lane*>& lanes, const Rules& rules) {
+Caveat unsettled(const std::vector<ContenderRun*>& contenders, const Rules& rules) {
   Strings names;
-  for (const Lane* lane : lanes) {
-    if (!lane->has_failed() && lane->tally().turns() > 0 && lane->never_settled()) {
-      names.push_back(lane->name());
+  for (const ContenderRun* contender : contenders) {
+    if (!contender->has_failed() && contender->timings().turns() > 0 &&
+        contender->never_settled()) {
+      names.push_back(contender->name());
     }
   }
   if (names.empty() || rules.protocol == Protocol::classic) return std::nullopt;
@@ -151,15 +153,16 @@ Caveat schedule(const CaseResult& outcome) {
 
 }  // namespace
 
-Strings caveats_of(const CaseResult& outcome, const std::vector<Lane*>& lanes, const Track& track,
-                   bool is_search) {
+Strings caveats_of(const CaseResult& outcome, const std::vector<ContenderRun*>& contenders,
+                   const RaceState& state, bool is_search) {
   Strings caveats;
   for (const Caveat& caveat :
        {interruption(outcome), is_search ? Caveat() : mixed_precision(outcome),
         unequal_adapters(outcome), agreement_notes(outcome),
-        is_search ? Caveat() : other_threads(outcome), unchecked(outcome, track.referee),
-        too_few_samples(outcome, track.rules), unsettled(lanes, track.rules), contention(outcome),
-        shared_card(outcome), throttling(outcome), copied_outputs(outcome), schedule(outcome)}) {
+        is_search ? Caveat() : other_threads(outcome), unchecked(outcome, state.checker),
+        too_few_samples(outcome, state.rules), unsettled(contenders, state.rules),
+        contention(outcome), shared_card(outcome), throttling(outcome), copied_outputs(outcome),
+        schedule(outcome)}) {
     if (caveat) caveats.push_back(*caveat);
   }
   return caveats;

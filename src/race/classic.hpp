@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "race/lane.hpp"
-#include "race/standing.hpp"
+#include "race/contender_run.hpp"
+#include "race/ranking.hpp"
 
 namespace mlrace {
 
 /// The traditional measurement: one contender after another, compared by their means.
-Standing race_classic(const std::vector<Lane*>& lanes, Track& track);
+Ranking race_classic(const std::vector<ContenderRun*>& contenders, RaceState& state);
 
 }  // namespace mlrace

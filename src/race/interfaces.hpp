@@ -27,7 +27,7 @@ class Runner {
   };
 
   /// What became of the GPU while it worked.
-  struct CardUse {
+  struct GpuUse {
     std::optional<Bytes> peak;     ///< Empty unless the driver lists its processes.
     Bytes room = 0;                ///< The peak, or else how much fuller the card got.
     std::optional<Bytes> foreign;  ///< The most that other programs held.
@@ -50,11 +50,11 @@ class Runner {
   /// The most that any of its launches has held during this case.
   [[nodiscard]] virtual std::optional<Bytes> peak_memory() const = 0;
 
-  [[nodiscard]] virtual CardUse card_use() const { return {}; }
+  [[nodiscard]] virtual GpuUse gpu_use() const { return {}; }
   /// The card's count of joules, if it keeps one and no other program adds to it.
   [[nodiscard]] virtual std::optional<double> energy() const { return std::nullopt; }
   /// Ends every worker, if others share its card. False if it had the card to itself.
-  virtual bool clear_card() { return false; }
+  virtual bool clear_gpu() { return false; }
 };
 
 class Clock {

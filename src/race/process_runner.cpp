@@ -31,24 +31,28 @@ Seconds SystemClock::now() const { return std::chrono::steady_clock::now().time_
 
 int SystemClock::suspensions() const { return suspension_count(); }
 
-ProcessRunner::ProcessRunner(std::string name, WorkerSpec worker, Case spec, const Venue& venue)
-    : name_(std::move(name)), worker_(std::move(worker)), spec_(std::move(spec)), venue_(venue) {
-  if (!venue.cards.empty()) meter_.emplace(venue.cards.front());
+ProcessRunner::ProcessRunner(std::string name, WorkerSpec worker, Case spec,
+                             const CaseResources& resources)
+    : name_(std::move(name)),
+      worker_(std::move(worker)),
+      spec_(std::move(spec)),
+      resources_(resources) {
+  if (!resources.cards.empty()) meter_.emplace(resources.cards.front());
 }
 
 Runner::Start ProcessRunner::start() {
   if (!can_reuse()) launch();
-  Resident& resident = venue_.pool.activate(name_);
+  LiveWorker& live = resources_.pool.activate(name_);
   if (meter_) meter_->before_request();
   const SystemClock clock;
   const Stopwatch stopwatch(clock);
-  const Shapes fed = resident.client.prepare(spec_, venue_.inputs);
+  const Shapes fed = live.client.prepare(spec_, resources_.inputs);
   const auto prepare_time = stopwatch.elapsed();
-  note_memory(resident);
+  note_memory(live);
   check_shapes(fed);
   prepared_ = true;
-  if (!resident.load_time || !prepare_time) return {std::nullopt, resident.versions};
-  return {*resident.load_time + *prepare_time, resident.versions};
+  if (!live.load_time || !prepare_time) return {std::nullopt, live.versions};
+  return {*live.load_time + *prepare_time, live.versions};
 }
 
 // A case's peak memory must not inherit another's, so a worker stays only if it gives back what its
@@ -56,13 +60,13 @@ Runner::Start ProcessRunner::start() {
 bool ProcessRunner::can_reuse() {
   constexpr double kLeftoverShare = 0.1;
   constexpr Bytes kSmallLeftover = 16 * kMiB;
-  if (!worker_.reusable || spec_.trains() || !venue_.pool.is_alive(name_)) return false;
+  if (!worker_.reusable || spec_.trains() || !resources_.pool.is_alive(name_)) return false;
   try {
-    Resident& resident = venue_.pool.activate(name_);
-    resident.client.release();
-    resident.memory = {};
-    const ProcessTree& processes = resident.client.child().processes();
-    const MemoryUse& loaded = resident.memory_after_load;
+    LiveWorker& live = resources_.pool.activate(name_);
+    live.client.release();
+    live.memory = {};
+    const ProcessTree& processes = live.client.child().processes();
+    const MemoryUse& loaded = live.memory_after_load;
     const auto share = static_cast<Bytes>(kLeftoverShare * static_cast<double>(loaded.peak));
     return processes.memory().anonymous <= loaded.anonymous + std::max(share, kSmallLeftover) &&
            processes.reset_peak_memory();
@@ -73,31 +77,31 @@ bool ProcessRunner::can_reuse() {
 
 void ProcessRunner::launch() {
   Command command = worker_.command;
-  command.cpus = venue_.cpus;
+  command.cpus = resources_.cpus;
   command.cpus.resize(std::min(command.cpus.size(), static_cast<std::size_t>(spec_.threads)));
   for (const char* pool : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
     command.environment[pool] = std::to_string(spec_.threads);
   }
   // AOTInductor unpacks its weights there, and a worker is ended before it can tidy up.
-  if (worker_.runtime) command.environment["TMPDIR"] = venue_.scratch;
+  if (worker_.runtime) command.environment["TMPDIR"] = resources_.scratch;
   if (meter_) {
-    confine_to(venue_.cards.first(static_cast<std::size_t>(spec_.replicas)), command);
+    confine_to(resources_.cards.first(static_cast<std::size_t>(spec_.replicas)), command);
     meter_->begin_launch();
     meter_->before_request();
   }
   const SystemClock clock;
   const Stopwatch stopwatch(clock);
-  Resident& resident = venue_.pool.launch(name_, command);
-  resident.versions = resident.client.load(worker_, spec_);
-  resident.load_time = stopwatch.elapsed();
-  note_memory(resident);
-  resident.memory_after_load = resident.memory;
+  LiveWorker& live = resources_.pool.launch(name_, command);
+  live.versions = live.client.load(worker_, spec_);
+  live.load_time = stopwatch.elapsed();
+  note_memory(live);
+  live.memory_after_load = live.memory;
 }
 
 void ProcessRunner::check_shapes(const Shapes& fed) const {
-  if (!venue_.inputs) return;
+  if (!resources_.inputs) return;
   if (fed.empty()) throw Failure(Status::wrong_output, "it fed the model none of the inputs");
-  const TensorFile inputs(*venue_.inputs);
+  const TensorFile inputs(*resources_.inputs);
   for (const auto& [name, shape] : fed) {
     const auto given = inputs.tensors().find(name);
     if (given != inputs.tensors().end() && given->second.shape != shape) {
@@ -108,12 +112,12 @@ void ProcessRunner::check_shapes(const Shapes& fed) const {
 }
 
 // Loading is part of every case's peak, whether or not this case had to load.
-void ProcessRunner::note_memory(Resident& resident) {
-  venue_.pool.check_memory();
-  const Bytes peak = std::max(resident.memory.peak, resident.memory_after_load.peak);
+void ProcessRunner::note_memory(LiveWorker& live) {
+  resources_.pool.check_memory();
+  const Bytes peak = std::max(live.memory.peak, live.memory_after_load.peak);
   if (peak > peak_.value_or(0)) peak_ = peak;
   if (meter_) {
-    meter_->after_request(resident.client.child().processes().members(), venue_.pool.processes());
+    meter_->after_request(live.client.child().processes().members(), resources_.pool.processes());
   }
 }
 
@@ -121,44 +125,44 @@ std::optional<double> ProcessRunner::energy() const {
   return meter_ ? meter_->energy() : std::nullopt;
 }
 
-bool ProcessRunner::clear_card() {
+bool ProcessRunner::clear_gpu() {
   stop();
-  if (!meter_ || venue_.pool.size() == 0) return false;
-  venue_.pool.end_all();
+  if (!meter_ || resources_.pool.size() == 0) return false;
+  resources_.pool.end_all();
   return true;
 }
 
 void ProcessRunner::stop() {
   prepared_ = false;
-  venue_.pool.end(name_);
+  resources_.pool.end(name_);
 }
 
-bool ProcessRunner::is_running() const { return prepared_ && venue_.pool.is_alive(name_); }
+bool ProcessRunner::is_running() const { return prepared_ && resources_.pool.is_alive(name_); }
 
 Runner::Calls ProcessRunner::call(int count) {
-  Resident& resident = venue_.pool.activate(name_);
-  const ProcessTree& processes = resident.client.child().processes();
+  LiveWorker& live = resources_.pool.activate(name_);
+  const ProcessTree& processes = live.client.child().processes();
   const auto foreign_cpu = [&] {
     const Seconds own(static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
-    return busy_time(venue_.cpus) - processes.cpu_time() - own;
+    return busy_time(resources_.cpus) - processes.cpu_time() - own;
   };
   if (meter_) meter_->before_request();
   const Seconds before = foreign_cpu();
-  Calls made{resident.client.step(count)};
+  Calls made{live.client.step(count)};
   made.foreign_cpu = foreign_cpu() - before;
   if (meter_) meter_->after_calls();
-  note_memory(resident);
+  note_memory(live);
   return made;
 }
 
 std::optional<Path> ProcessRunner::outputs() {
-  Path file = unused_file_in(venue_.scratch);
-  if (!venue_.pool.activate(name_).client.write_outputs(file)) return std::nullopt;
+  Path file = unused_file_in(resources_.scratch);
+  if (!resources_.pool.activate(name_).client.write_outputs(file)) return std::nullopt;
   return file;
 }
 
 Settings ProcessRunner::seal() {
-  Settings effective = venue_.pool.activate(name_).client.seal();
+  Settings effective = resources_.pool.activate(name_).client.seal();
   const auto replicas = setting_of<std::int64_t>(effective, "replicas").value_or(spec_.replicas);
   if (replicas != spec_.replicas) {
     throw Failure(Status::unsupported, "it ran {} of the {} replicas", replicas, spec_.replicas);

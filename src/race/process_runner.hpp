@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "race/card_meter.hpp"
+#include "race/gpu_meter.hpp"
 #include "race/interfaces.hpp"
 #include "race/worker_pool.hpp"
 
@@ -18,7 +18,7 @@ class SystemClock final : public Clock {
 };
 
 /// What all the runners of one case share.
-struct Venue {
+struct CaseResources {
   WorkerPool& pool;
   std::vector<int> cpus;
   std::optional<Path> inputs;
@@ -31,7 +31,7 @@ struct Venue {
 /// is left from an earlier shape, so the pool must be emptied when anything but the shape changes.
 class ProcessRunner final : public Runner {
  public:
-  ProcessRunner(std::string name, WorkerSpec worker, Case spec, const Venue& venue);
+  ProcessRunner(std::string name, WorkerSpec worker, Case spec, const CaseResources& resources);
 
   Start start() override;
   void stop() override;
@@ -40,23 +40,23 @@ class ProcessRunner final : public Runner {
   std::optional<Path> outputs() override;
   Settings seal() override;
   [[nodiscard]] std::optional<Bytes> peak_memory() const override { return peak_; }
-  [[nodiscard]] CardUse card_use() const override { return meter_ ? meter_->use() : CardUse{}; }
+  [[nodiscard]] GpuUse gpu_use() const override { return meter_ ? meter_->use() : GpuUse{}; }
   [[nodiscard]] std::optional<double> energy() const override;
-  bool clear_card() override;
+  bool clear_gpu() override;
 
  private:
   bool can_reuse();
   void launch();
   void check_shapes(const Shapes& fed) const;
-  void note_memory(Resident& resident);
+  void note_memory(LiveWorker& live);
 
   std::string name_;
   WorkerSpec worker_;
   Case spec_;
-  const Venue& venue_;
+  const CaseResources& resources_;
   bool prepared_ = false;
   std::optional<Bytes> peak_;
-  std::optional<CardMeter> meter_;
+  std::optional<GpuMeter> meter_;
 };
 
 }  // namespace mlrace

@@ -4,18 +4,18 @@
 #include <limits>
 #include <vector>
 
-#include "race/lane.hpp"
+#include "race/contender_run.hpp"
 
 namespace mlrace {
 
 struct Race {
   Case spec;
   Rules rules;
-  std::vector<Entry> entries;
+  std::vector<RaceEntry> entries;
   Reference reference;
   Bytes memory = std::numeric_limits<Bytes>::max();  ///< What the workers may hold between them.
   std::uint64_t seed = 0;
-  Bytes card_memory = std::numeric_limits<Bytes>::max();
+  Bytes gpu_memory = std::numeric_limits<Bytes>::max();
   bool is_search = false;  ///< Its contenders are meant to differ in precision and threads.
   std::size_t cases = 1;   ///< In the whole run.
 };

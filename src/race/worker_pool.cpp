@@ -9,67 +9,66 @@ namespace mlrace {
 WorkerPool::WorkerPool(Bytes memory_limit, Seconds timeout, Progress& progress)
     : memory_limit_(memory_limit), timeout_(timeout), progress_(progress) {}
 
-Resident& WorkerPool::launch(const std::string& name, const Command& command) {
+LiveWorker& WorkerPool::launch(const std::string& name, const Command& command) {
   end(name);
   pause_running();
-  Resident& resident = residents_.emplace_front(
+  LiveWorker& worker = workers_.emplace_front(
       name, command,
-      Watch{timeout_, [this] { on_tick(); },
-            [this](std::string_view text) { progress_.child_output(text); }});
-  resident.client.child().processes().refresh();
-  return resident;
+      WaitOptions{timeout_, [this] { on_tick(); },
+                  [this](std::string_view text) { progress_.child_output(text); }});
+  worker.client.child().processes().refresh();
+  return worker;
 }
 
-Resident& WorkerPool::activate(const std::string& name) {
-  const auto found = std::ranges::find(residents_, name, &Resident::name);
-  if (found == residents_.end()) throw Failure(Status::crashed, "the worker is gone");
-  if (found != residents_.begin()) {
+LiveWorker& WorkerPool::activate(const std::string& name) {
+  const auto found = std::ranges::find(workers_, name, &LiveWorker::name);
+  if (found == workers_.end()) throw Failure(Status::crashed, "the worker is gone");
+  if (found != workers_.begin()) {
     pause_running();
-    residents_.splice(residents_.begin(), residents_, found);
+    workers_.splice(workers_.begin(), workers_, found);
   }
   found->client.child().resume();
   return *found;
 }
 
 bool WorkerPool::is_alive(const std::string& name) const {
-  return std::ranges::count(residents_, name, &Resident::name) > 0;
+  return std::ranges::count(workers_, name, &LiveWorker::name) > 0;
 }
 
 void WorkerPool::end(const std::string& name) {
-  residents_.remove_if([&](const Resident& resident) { return resident.name == name; });
+  workers_.remove_if([&](const LiveWorker& worker) { return worker.name == name; });
 }
 
 std::vector<pid_t> WorkerPool::processes() {
   std::vector<pid_t> all;
-  for (Resident& resident : residents_) {
-    const auto& members = resident.client.child().processes().members();
+  for (LiveWorker& worker : workers_) {
+    const auto& members = worker.client.child().processes().members();
     all.insert(all.end(), members.begin(), members.end());
   }
   return all;
 }
 
 void WorkerPool::check_memory() {
-  residents_.front().client.child().processes().refresh();
+  workers_.front().client.child().processes().refresh();
   measure(/*thoroughly=*/true);
   enforce_limit();
 }
 
 void WorkerPool::pause_running() {
-  if (!residents_.empty()) residents_.front().client.child().pause();
+  if (!workers_.empty()) workers_.front().client.child().pause();
 }
 
 // This runs while a step is timed, so it looks for new processes only once a second.
 void WorkerPool::on_tick() {
   constexpr unsigned kTicksBetweenSearches = 10;
-  if (++ticks_ % kTicksBetweenSearches == 0)
-    residents_.front().client.child().processes().refresh();
+  if (++ticks_ % kTicksBetweenSearches == 0) workers_.front().client.child().processes().refresh();
   measure(/*thoroughly=*/false);
   enforce_limit();
   progress_.tick();
 }
 
 void WorkerPool::measure(bool thoroughly) {
-  Resident& running = residents_.front();
+  LiveWorker& running = workers_.front();
   const ProcessTree& processes = running.client.child().processes();
   MemoryUse use = processes.memory();
   if (processes.members().size() > 1 && (thoroughly || use.resident > memory_limit_)) {
@@ -82,16 +81,16 @@ void WorkerPool::measure(bool thoroughly) {
 
 void WorkerPool::enforce_limit() {
   // By its peak, so that a spike between two looks is caught too.
-  const Bytes peak = residents_.front().memory.peak;
+  const Bytes peak = workers_.front().memory.peak;
   if (peak > memory_limit_) {
     throw Failure(Status::out_of_memory, "it took {}, over the memory limit of {}",
                   format_bytes(peak), format_bytes(memory_limit_));
   }
   Bytes needed = 0;
-  for (const Resident& resident : residents_) needed += resident.memory.resident;
-  while (needed > memory_limit_ && residents_.size() > 1) {
-    needed -= residents_.back().memory.resident;
-    residents_.pop_back();
+  for (const LiveWorker& worker : workers_) needed += worker.memory.resident;
+  while (needed > memory_limit_ && workers_.size() > 1) {
+    needed -= workers_.back().memory.resident;
+    workers_.pop_back();
   }
 }
 

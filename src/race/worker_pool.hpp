@@ -10,9 +10,9 @@
 namespace mlrace {
 
 /// A worker process that has been launched, and what is known of it.
-struct Resident {
-  Resident(std::string name, const Command& command, Watch watch)
-      : name(std::move(name)), client(command, std::move(watch)) {}
+struct LiveWorker {
+  LiveWorker(std::string name, const Command& command, WaitOptions waiting)
+      : name(std::move(name)), client(command, std::move(waiting)) {}
 
   std::string name;
   ContenderClient client;
@@ -34,13 +34,13 @@ class WorkerPool {
   ~WorkerPool() = default;
 
   /// Pauses the running worker and starts a new one, in place of any with the same name.
-  Resident& launch(const std::string& name, const Command& command);
+  LiveWorker& launch(const std::string& name, const Command& command);
   /// Pauses the running worker and resumes this one, which must be alive.
-  Resident& activate(const std::string& name);
+  LiveWorker& activate(const std::string& name);
   [[nodiscard]] bool is_alive(const std::string& name) const;
   void end(const std::string& name);
-  void end_all() { residents_.clear(); }
-  [[nodiscard]] std::size_t size() const { return residents_.size(); }
+  void end_all() { workers_.clear(); }
+  [[nodiscard]] std::size_t size() const { return workers_.size(); }
   /// The processes of all the workers.
   [[nodiscard]] std::vector<pid_t> processes();
 
@@ -58,7 +58,7 @@ class WorkerPool {
   Bytes memory_limit_;
   Seconds timeout_;
   Progress& progress_;
-  std::list<Resident> residents_;  // Most recently used first; only the first can be running.
+  std::list<LiveWorker> workers_;  // Most recently used first; only the first can be running.
   unsigned ticks_ = 0;
 };
 

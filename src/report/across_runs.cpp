@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/counterparts.hpp"
+#include "domain/describe.hpp"
 #include "report/comparison_report.hpp"
-#include "report/counterparts.hpp"
-#include "report/setting.hpp"
 #include "support/error.hpp"
 #include "support/names.hpp"
 
@@ -69,24 +69,25 @@ Document across_table(std::span<const Run> runs) {
   for (Case& spec : cases) spec.threads = 0;
   const Strings shared = shared_settings(cases);
 
-  Grid grid{{{"case"}, {"contender"}}};
+  Table table{{{"case"}, {"contender"}}};
   std::map<std::pair<std::string, std::string>, std::size_t> rows;
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const Run& run = runs[index];
-    grid.columns.push_back({run_label(run) + (is_one_machine ? "" : " on " + labels[index]), true});
+    table.columns.push_back(
+        {run_label(run) + (is_one_machine ? "" : " on " + labels[index]), true});
     for (const auto& [key, outcome] : keyed_cases(run)) {
       Case spec = outcome->spec;
       spec.threads = 0;
       for (const Result& result : outcome->results) {
-        const auto [row, is_new] = rows.try_emplace({key, result.name}, grid.rows.size());
+        const auto [row, is_new] = rows.try_emplace({key, result.name}, table.rows.size());
         if (is_new) {
-          Strings& cells = grid.rows
-                               .emplace_back(Grid::Row{
+          Strings& cells = table.rows
+                               .emplace_back(Table::Row{
                                    {describe(spec) + own_settings(spec, shared), result.name}})
                                .cells;
           cells.resize(runs.size() + 2, "-");
         }
-        std::string& cell = grid.rows[row->second].cells[index + 2];
+        std::string& cell = table.rows[row->second].cells[index + 2];
         if (result.status != Status::ok) cell = name_of(result.status);
         if (result.latency_ms.median) cell = format_number(*result.latency_ms.median);
       }
@@ -96,7 +97,7 @@ Document across_table(std::span<const Run> runs) {
       Paragraph{
           "Median ms a step. Separate runs are not paired, and a machine drifts by 10% and more.",
           Tone::quiet},
-      grid};
+      table};
 }
 
 }  // namespace mlrace

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "domain/batch_search.hpp"
-#include "report/setting.hpp"
+#include "analysis/batch_search.hpp"
+#include "domain/describe.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
@@ -17,21 +17,21 @@ std::vector<BatchSearch> searches_in(const Run& run) {
   return run.plan.seeks_largest_batch ? batch_searches(run) : std::vector<BatchSearch>();
 }
 
-std::string limit_of(const std::string& name, const Bracket& bracket) {
-  if (bracket.next) return "the search is unfinished";
-  if (bracket.refused == nullptr)
+std::string limit_of(const std::string& name, const BatchBounds& bounds) {
+  if (bounds.next) return "the search is unfinished";
+  if (bounds.refused == nullptr)
     return "the search ends here, for the step's time or the batch's size";
-  const Result& result = bracket.refused->result_of(name);
-  return fmt::format("{} at batch {}: {}", name_of(result.status), bracket.refused->spec.batch,
+  const Result& result = bounds.refused->result_of(name);
+  return fmt::format("{} at batch {}: {}", name_of(result.status), bounds.refused->spec.batch,
                      result.reason.value_or(""));
 }
 
-Grid trial_table(const BatchSearch& search) {
-  Grid grid{{{"batch", true}}};
-  for (const auto& [name, bracket] : search.brackets()) grid.columns.push_back({name, true});
+Table trial_table(const BatchSearch& search) {
+  Table table{{{"batch", true}}};
+  for (const auto& [name, bounds] : search.bounds()) table.columns.push_back({name, true});
   for (const CaseResult* trial : search.trials()) {
     Strings cells{std::to_string(trial->spec.batch)};
-    for (const auto& [name, bracket] : search.brackets()) {
+    for (const auto& [name, bounds] : search.bounds()) {
       const auto result = std::ranges::find(trial->results, name, &Result::name);
       if (result == trial->results.end()) {
         cells.emplace_back();
@@ -40,39 +40,39 @@ Grid trial_table(const BatchSearch& search) {
                                                      : std::string(name_of(result->status)));
       }
     }
-    grid.rows.push_back({cells});
+    table.rows.push_back({cells});
   }
-  return grid;
+  return table;
 }
 
-Grid bracket_table(const BatchSearch& search, const Case& spec, const std::string& unit) {
-  Grid grid{{{"contender"},
-             {"largest batch", true},
-             {spec.on_gpu() ? "GPU MiB" : "peak MiB", true},
-             {"best " + unit, true},
-             {"at batch", true},
-             {"limit"}}};
-  for (const auto& [name, bracket] : search.brackets()) {
-    Grid::Row& row =
-        grid.rows.emplace_back(Grid::Row{{name}, Tone::plain, limit_of(name, bracket)});
-    if (bracket.refused != nullptr && is_failure(bracket.refused->result_of(name).status)) {
+Table bounds_table(const BatchSearch& search, const Case& spec, const std::string& unit) {
+  Table table{{{"contender"},
+               {"largest batch", true},
+               {spec.on_gpu() ? "GPU MiB" : "peak MiB", true},
+               {"best " + unit, true},
+               {"at batch", true},
+               {"limit"}}};
+  for (const auto& [name, bounds] : search.bounds()) {
+    Table::Row& row =
+        table.rows.emplace_back(Table::Row{{name}, Tone::plain, limit_of(name, bounds)});
+    if (bounds.refused != nullptr && is_failure(bounds.refused->result_of(name).status)) {
       row.tone = Tone::bad;
     }
-    if (bracket.largest == nullptr) continue;
-    const Result& largest = bracket.largest->result_of(name);
-    row.cells = {name, std::to_string(bracket.largest->spec.batch),
+    if (bounds.largest == nullptr) continue;
+    const Result& largest = bounds.largest->result_of(name);
+    row.cells = {name, std::to_string(bounds.largest->spec.batch),
                  number(spec.on_gpu() ? largest.peak_device_mib : largest.peak_rss_mib),
-                 number(bracket.best->result_of(name).throughput.value),
-                 std::to_string(bracket.best->spec.batch)};
+                 number(bounds.best->result_of(name).throughput.value),
+                 std::to_string(bounds.best->spec.batch)};
   }
-  return grid;
+  return table;
 }
 
 Strings unchecked_in(const BatchSearch& search) {
   Strings parts;
-  for (const auto& [name, bracket] : search.brackets()) {
-    if (bracket.largest == nullptr) continue;
-    if (bracket.largest->result_of(name).agreement.state == AgreementState::unchecked) {
+  for (const auto& [name, bounds] : search.bounds()) {
+    if (bounds.largest == nullptr) continue;
+    if (bounds.largest->result_of(name).agreement.state == AgreementState::unchecked) {
       parts.push_back(name);
     }
   }
@@ -91,7 +91,7 @@ Document capacity_document(const Run& run) {
     std::erase(subject, "");
     document.emplace_back(Heading{fmt::format("Largest batch{}{}{}", subject.empty() ? "" : " of ",
                                               join(subject, ", "), own_settings(spec, shared))});
-    document.emplace_back(bracket_table(search, spec, unit));
+    document.emplace_back(bounds_table(search, spec, unit));
     if (const Strings names = unchecked_in(search); !names.empty()) {
       document.emplace_back(Paragraph{
           fmt::format("Agreement is unchecked at the largest batch of {}.", enumerate(names)),
@@ -112,16 +112,16 @@ Json capacity_json(const Run& run) {
   };
   Json json = Json::array();
   for (const BatchSearch& search : searches_in(run)) {
-    for (const auto& [name, bracket] : search.brackets()) {
+    for (const auto& [name, bounds] : search.bounds()) {
       Json& entry = json.emplace_back(search.trials().front()->spec);
       entry.erase("batch");
       entry.update(
           {{"name", name},
-           {"largest_batch", batch_of(bracket.largest)},
-           {"best_batch", batch_of(bracket.best)},
+           {"largest_batch", batch_of(bounds.largest)},
+           {"best_batch", batch_of(bounds.best)},
            {"best_throughput",
-            bracket.best == nullptr ? Figure() : bracket.best->result_of(name).throughput.value},
-           {"limit", limit_of(name, bracket)}});
+            bounds.best == nullptr ? Figure() : bounds.best->result_of(name).throughput.value},
+           {"limit", limit_of(name, bounds)}});
     }
   }
   return json;

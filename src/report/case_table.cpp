@@ -84,15 +84,15 @@ void columns(const CaseResult& outcome, const Result& result, Protocol protocol,
   column({is_reduced ? "error vs fp32" : "output"}, agreement(result.agreement, is_reduced));
 }
 
-Grid::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol,
-                 Columns shown) {
+Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol,
+                  Columns shown) {
   if (result.status != Status::ok) {
     return {{result.name},
             is_failure(result.status) ? Tone::bad : Tone::quiet,
             fmt::format("{}: {}", name_of(result.status), result.reason.value_or(""))};
   }
-  Grid::Row row{.tone = contains(outcome.verdict.fastest, result.name) ? Tone::good : Tone::plain};
-  columns(outcome, result, protocol, shown, [&](const Grid::Column& /*column*/, std::string cell) {
+  Table::Row row{.tone = contains(outcome.verdict.fastest, result.name) ? Tone::good : Tone::plain};
+  columns(outcome, result, protocol, shown, [&](const Table::Column& /*column*/, std::string cell) {
     row.cells.push_back(std::move(cell));
   });
   return row;
@@ -100,11 +100,11 @@ Grid::Row row_of(const Result& result, const CaseResult& outcome, Protocol proto
 
 }  // namespace
 
-Grid case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
-  Grid grid;
+Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
+  Table table;
   columns(outcome, {}, protocol, shown,
-          [&](const Grid::Column& column, const std::string& /*cell*/) {
-            grid.columns.push_back(column);
+          [&](const Table::Column& column, const std::string& /*cell*/) {
+            table.columns.push_back(column);
           });
   std::vector<const Result*> ranked;
   ranked.reserve(outcome.results.size());
@@ -113,8 +113,8 @@ Grid case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
     return std::pair(result->status != Status::ok, result->ratio.value.value_or(HUGE_VAL));
   });
   for (const Result* result : ranked)
-    grid.rows.push_back(row_of(*result, outcome, protocol, shown));
-  return grid;
+    table.rows.push_back(row_of(*result, outcome, protocol, shown));
+  return table;
 }
 
 bool found_compiled_code(const Result& result) {

@@ -9,7 +9,7 @@ namespace mlrace {
 enum class Columns { all, trade_off };
 
 /// A case's results, the fastest first, with the columns that its task and precision call for.
-Grid case_table(const CaseResult& outcome, Protocol protocol, Columns shown = Columns::all);
+Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown = Columns::all);
 
 /// Whether the table marks the result's first call as served from a cache.
 bool found_compiled_code(const Result& result);

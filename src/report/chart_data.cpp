@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/counterparts.hpp"
+#include "domain/describe.hpp"
 #include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/case_table.hpp"
-#include "report/counterparts.hpp"
 #include "report/sentence.hpp"
-#include "report/setting.hpp"
 #include "report/winner_map.hpp"
 
 namespace mlrace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "domain/describe.hpp"
 #include "domain/json.hpp"
 #include "report/csv.hpp"
-#include "report/setting.hpp"
 #include "stats/unpaired.hpp"
 #include "support/names.hpp"
 
@@ -28,97 +28,97 @@ std::string failure_of(const Result& result) {
 }
 
 // The limit lies within the interval, so the gate passes for want of evidence.
-bool is_undecided(const Matchup& matchup, const Gate& gate) {
-  return gate.slower && matchup.ratio.value && !matchup.too_slow &&
-         matchup.ratio.high.value_or(HUGE_VAL) > 1 + *gate.slower;
+bool is_undecided(const ResultPair& pair, const Gate& gate) {
+  return gate.slower && pair.ratio.value && !pair.too_slow &&
+         pair.ratio.high.value_or(HUGE_VAL) > 1 + *gate.slower;
 }
 
-std::string finding_of(const Matchup& matchup, const Gate& gate) {
-  const std::string memory = matchup.too_large ? "TOO LARGE; " : "";
-  switch (matchup.shift) {
-    case Shift::broken:
-      return "FAILS NOW, " + failure_of(matchup.after);
-    case Shift::slower:
-      if (matchup.too_slow) return memory + "TOO SLOW";
+std::string finding_of(const ResultPair& pair, const Gate& gate) {
+  const std::string memory = pair.too_large ? "TOO LARGE; " : "";
+  switch (pair.change) {
+    case ResultChange::broken:
+      return "FAILS NOW, " + failure_of(pair.after);
+    case ResultChange::slower:
+      if (pair.too_slow) return memory + "TOO SLOW";
       return memory + (gate.slower ? "slower, within the limit" : "slower");
-    case Shift::faster:
+    case ResultChange::faster:
       return memory + "faster";
-    case Shift::fixed:
-      return fmt::format("works now; was {}", name_of(matchup.before.status));
-    case Shift::none_shown:
+    case ResultChange::fixed:
+      return fmt::format("works now; was {}", name_of(pair.before.status));
+    case ResultChange::none_shown:
       return memory + "no change shown";
-    case Shift::not_timed:
+    case ResultChange::not_timed:
       break;
   }
-  if (matchup.after.status == Status::ok) return memory + "not timed";
-  return fmt::format("ran in neither; {}", name_of(matchup.after.status));
+  if (pair.after.status == Status::ok) return memory + "not timed";
+  return fmt::format("ran in neither; {}", name_of(pair.after.status));
 }
 
-std::string regression_of(const Matchup& matchup, const Gate& gate) {
-  const std::string& name = matchup.after.name;
-  const std::string where = describe(matchup.spec);
-  if (matchup.shift == Shift::broken) {
-    return fmt::format("{} fails on {} ({})", name, where, name_of(matchup.after.status));
+std::string regression_of(const ResultPair& pair, const Gate& gate) {
+  const std::string& name = pair.after.name;
+  const std::string where = describe(pair.spec);
+  if (pair.change == ResultChange::broken) {
+    return fmt::format("{} fails on {} ({})", name, where, name_of(pair.after.status));
   }
-  if (matchup.too_slow) {
+  if (pair.too_slow) {
     return fmt::format("{} is {:.1f}% slower on {}, and the limit is {}", name,
-                       100 * (matchup.ratio.value.value_or(1) - 1), where, limit(gate.slower));
+                       100 * (pair.ratio.value.value_or(1) - 1), where, limit(gate.slower));
   }
   return fmt::format("{} takes {:.1f}% more memory on {}, and the limit is {}", name,
-                     100 * (matchup.after_mib.value_or(1) / matchup.before_mib.value_or(1) - 1),
-                     where, limit(gate.larger));
+                     100 * (pair.after_mib.value_or(1) / pair.before_mib.value_or(1) - 1), where,
+                     limit(gate.larger));
 }
 
-std::string tally_of(const std::vector<Matchup>& matchups) {
+std::string counts_sentence(const std::vector<ResultPair>& pairs) {
   Strings parts;
-  for (const auto& [shift, words] : {std::pair{Shift::broken, "failing now"},
-                                     {Shift::slower, "slower"},
-                                     {Shift::faster, "faster"},
-                                     {Shift::fixed, "working again"},
-                                     {Shift::none_shown, "with no change shown"},
-                                     {Shift::not_timed, "not timed"}}) {
-    const auto count = std::ranges::count(matchups, shift, &Matchup::shift);
+  for (const auto& [change, words] : {std::pair{ResultChange::broken, "failing now"},
+                                      {ResultChange::slower, "slower"},
+                                      {ResultChange::faster, "faster"},
+                                      {ResultChange::fixed, "working again"},
+                                      {ResultChange::none_shown, "with no change shown"},
+                                      {ResultChange::not_timed, "not timed"}}) {
+    const auto count = std::ranges::count(pairs, change, &ResultPair::change);
     if (count > 0) parts.push_back(fmt::format("{} {}", count, words));
   }
   if (parts.empty()) return "Nothing was compared.";
-  return fmt::format("Of {}: {}.", count_of(matchups.size(), "result"), join(parts, ", "));
+  return fmt::format("Of {}: {}.", count_of(pairs.size(), "result"), join(parts, ", "));
 }
 
-Grid matchup_table(const Comparison& comparison) {
+Table pair_table(const Comparison& comparison) {
   const auto number = [](Figure figure) { return figure ? format_number(*figure) : "-"; };
   std::vector<Case> cases;
-  cases.reserve(comparison.matchups.size());
-  for (const Matchup& matchup : comparison.matchups) cases.push_back(matchup.spec);
+  cases.reserve(comparison.pairs.size());
+  for (const ResultPair& pair : comparison.pairs) cases.push_back(pair.spec);
   const Strings shared = shared_settings(cases);
-  Grid grid{{{"case"},
-             {"contender"},
-             {"before ms", true, 2},
-             {"after ms", true, 2},
-             {"time (95% interval)", true},
-             {"peak MiB", true, comparison.gate.larger ? 0 : 3},
-             {"finding"}}};
-  for (const Matchup& matchup : comparison.matchups) {
-    Tone tone = matchup.shift == Shift::faster ? Tone::good : Tone::plain;
-    if (matchup.is_regression()) tone = Tone::bad;
+  Table table{{{"case"},
+               {"contender"},
+               {"before ms", true, 2},
+               {"after ms", true, 2},
+               {"time (95% interval)", true},
+               {"peak MiB", true, comparison.gate.larger ? 0 : 3},
+               {"finding"}}};
+  for (const ResultPair& pair : comparison.pairs) {
+    Tone tone = pair.change == ResultChange::faster ? Tone::good : Tone::plain;
+    if (pair.is_regression()) tone = Tone::bad;
     std::string memory = "-";
-    if (matchup.before_mib && matchup.after_mib) {
-      memory = fmt::format("{:.0f} to {:.0f}", *matchup.before_mib, *matchup.after_mib);
+    if (pair.before_mib && pair.after_mib) {
+      memory = fmt::format("{:.0f} to {:.0f}", *pair.before_mib, *pair.after_mib);
     }
-    grid.rows.push_back(
-        {{describe(matchup.spec) + own_settings(matchup.spec, shared), matchup.after.name,
-          number(matchup.before_ms), number(matchup.after_ms), time_change(matchup.ratio), memory},
+    table.rows.push_back(
+        {{describe(pair.spec) + own_settings(pair.spec, shared), pair.after.name,
+          number(pair.before_ms), number(pair.after_ms), time_change(pair.ratio), memory},
          tone,
-         finding_of(matchup, comparison.gate)});
+         finding_of(pair, comparison.gate)});
   }
-  return grid;
+  return table;
 }
 
 void add_caveats(Document& document, const Comparison& comparison) {
-  const auto& matchups = comparison.matchups;
+  const auto& pairs = comparison.pairs;
   const auto undecided = std::ranges::count_if(
-      matchups, [&](const Matchup& matchup) { return is_undecided(matchup, comparison.gate); });
+      pairs, [&](const ResultPair& pair) { return is_undecided(pair, comparison.gate); });
   const bool any_unpaired = std::ranges::any_of(
-      matchups, [](const Matchup& matchup) { return matchup.ratio.value && !matchup.is_paired; });
+      pairs, [](const ResultPair& pair) { return pair.ratio.value && !pair.is_paired; });
   if (undecided > 0) {
     document.emplace_back(
         Paragraph{fmt::format("For {}, a slowdown of more than {} is not ruled out{}.",
@@ -134,7 +134,7 @@ void add_caveats(Document& document, const Comparison& comparison) {
             "Times that were not taken in the same rounds carry the machine's drift, taken to be "
             "{}, so no slowdown "
             "under {:.0f}% can show. To see less, race both side by side with run --baseline.",
-            limit(drift), 100 * std::expm1(stats::least_unpaired_change(matchups.size(), drift))),
+            limit(drift), 100 * std::expm1(stats::least_unpaired_change(pairs.size(), drift))),
         Tone::quiet});
   }
   for (const std::string& note : comparison.notes)
@@ -153,15 +153,15 @@ Json side_json(const Result& result, Figure ms, Figure mib) {
 
 Paragraph comparison_verdict(const Comparison& comparison) {
   const Gate& gate = comparison.gate;
-  const auto& matchups = comparison.matchups;
+  const auto& pairs = comparison.pairs;
   if (comparison.trips()) {
     const auto others =
-        static_cast<std::size_t>(std::ranges::count_if(matchups, &Matchup::is_regression)) - 1;
-    return {fmt::format("The gate trips: {}{}.", regression_of(matchups.front(), gate),
+        static_cast<std::size_t>(std::ranges::count_if(pairs, &ResultPair::is_regression)) - 1;
+    return {fmt::format("The gate trips: {}{}.", regression_of(pairs.front(), gate),
                         others > 0 ? "; " + count_of(others, "more regression") : ""),
             Tone::strong};
   }
-  if (!gate.has_limit()) return {tally_of(matchups), Tone::strong};
+  if (!gate.has_limit()) return {counts_sentence(pairs), Tone::strong};
   if (!comparison.has_judged()) {
     return {"The gate cannot judge: no result has enough figures on both sides.", Tone::strong};
   }
@@ -179,15 +179,15 @@ Document comparison_document(const Comparison& comparison) {
                   ? "Against the baseline, " + comparison.before
                   : fmt::format("From run {} to run {}", comparison.before, comparison.after)},
       comparison_verdict(comparison)};
-  if (!comparison.matchups.empty()) document.emplace_back(matchup_table(comparison));
+  if (!comparison.pairs.empty()) document.emplace_back(pair_table(comparison));
   add_caveats(document, comparison);
   if (comparison.differences.empty()) return document;
-  Grid grid{{{"what"}, {"before"}, {"after"}}};
+  Table table{{{"what"}, {"before"}, {"after"}}};
   for (const auto& [subject, before, after] : comparison.differences) {
-    grid.rows.push_back({{subject, before, after}});
+    table.rows.push_back({{subject, before, after}});
   }
   document.emplace_back(Heading{"What else differs"});
-  document.emplace_back(std::move(grid));
+  document.emplace_back(std::move(table));
   return document;
 }
 
@@ -201,16 +201,15 @@ Json comparison_json(const Comparison& comparison) {
             {"matchups", Json::array()},
             {"differences", Json::array()},
             {"notes", comparison.notes}};
-  for (const Matchup& matchup : comparison.matchups) {
-    json["matchups"]
-        .emplace_back(matchup.spec)
-        .update({{"before", side_json(matchup.before, matchup.before_ms, matchup.before_mib)},
-                 {"after", side_json(matchup.after, matchup.after_ms, matchup.after_mib)},
-                 {"ratio", matchup.ratio},
-                 {"paired", matchup.is_paired},
-                 {"shift", name_of(matchup.shift)},
-                 {"too_slow", matchup.too_slow},
-                 {"too_large", matchup.too_large}});
+  for (const ResultPair& pair : comparison.pairs) {
+    json["matchups"].emplace_back(pair.spec).update(
+        {{"before", side_json(pair.before, pair.before_ms, pair.before_mib)},
+         {"after", side_json(pair.after, pair.after_ms, pair.after_mib)},
+         {"ratio", pair.ratio},
+         {"paired", pair.is_paired},
+         {"shift", name_of(pair.change)},
+         {"too_slow", pair.too_slow},
+         {"too_large", pair.too_large}});
   }
   for (const auto& [subject, before, after] : comparison.differences) {
     json["differences"].push_back({{"subject", subject}, {"before", before}, {"after", after}});

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "report/comparison.hpp"
+#include "analysis/comparison.hpp"
 #include "report/render.hpp"
 
 namespace mlrace {

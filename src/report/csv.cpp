@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "report/setting.hpp"
+#include "domain/describe.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
@@ -96,7 +96,7 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("energy_j", result.energy_j);
   column("flop_per_s", result.flop_per_s);
   column("roofline_share", result.roofline_share);
-  const Estimate vs_baseline = result.vs_baseline.value_or(Contrast{}).ratio;
+  const Estimate vs_baseline = result.vs_baseline.value_or(BaselineRatio{}).ratio;
   column("vs_baseline", vs_baseline.value);
   column("vs_baseline_low", vs_baseline.low);
   column("vs_baseline_high", vs_baseline.high);
@@ -105,22 +105,22 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("node", result.node);
 }
 
-void columns(const Matchup& matchup, auto&& column) {
-  case_columns(matchup.spec, column);
-  column("name_before", matchup.before.name);
-  column("name_after", matchup.after.name);
-  column("status_before", matchup.before.status);
-  column("status_after", matchup.after.status);
-  column("median_before_ms", matchup.before_ms);
-  column("median_after_ms", matchup.after_ms);
-  column("ratio", matchup.ratio.value);
-  column("ratio_low", matchup.ratio.low);
-  column("ratio_high", matchup.ratio.high);
-  column("peak_before_mib", matchup.before_mib);
-  column("peak_after_mib", matchup.after_mib);
-  column("shift", matchup.shift);
-  column("too_slow", matchup.too_slow);
-  column("too_large", matchup.too_large);
+void columns(const ResultPair& pair, auto&& column) {
+  case_columns(pair.spec, column);
+  column("name_before", pair.before.name);
+  column("name_after", pair.after.name);
+  column("status_before", pair.before.status);
+  column("status_after", pair.after.status);
+  column("median_before_ms", pair.before_ms);
+  column("median_after_ms", pair.after_ms);
+  column("ratio", pair.ratio.value);
+  column("ratio_low", pair.ratio.low);
+  column("ratio_high", pair.ratio.high);
+  column("peak_before_mib", pair.before_mib);
+  column("peak_after_mib", pair.after_mib);
+  column("shift", pair.change);
+  column("too_slow", pair.too_slow);
+  column("too_large", pair.too_large);
 }
 
 template <typename... Records>
@@ -149,8 +149,8 @@ std::string render_csv(const Run& run) {
 }
 
 std::string render_csv(const Comparison& comparison) {
-  std::string csv = header_of(Matchup());
-  for (const Matchup& matchup : comparison.matchups) csv += row_of(matchup);
+  std::string csv = header_of(ResultPair());
+  for (const ResultPair& pair : comparison.pairs) csv += row_of(pair);
   return csv;
 }
 

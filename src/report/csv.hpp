@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "report/comparison.hpp"
+#include "analysis/comparison.hpp"
 
 namespace mlrace {
 
 /// One row for each result. A figure that was not measured is an empty field.
 std::string render_csv(const Run& run);
-/// One row for each matchup.
+/// One row for each pair of results.
 std::string render_csv(const Comparison& comparison);
 
 /// The layout of Hugging Face's 2019 script, for a run of one contender: a row for each model, a

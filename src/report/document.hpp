@@ -26,12 +26,12 @@ struct Paragraph {
   Tone tone = Tone::plain;
 };
 
-struct Grid {
+struct Table {
   struct Column {
     std::string title;
     bool is_numeric = false;
     /// On a narrow terminal, columns are left out from the highest of these down to 1.
-    int expendability = 0;
+    int drop_priority = 0;
   };
 
   struct Row {
@@ -45,7 +45,7 @@ struct Grid {
   std::vector<Row> rows;
 };
 
-using Block = std::variant<Heading, Paragraph, Grid>;
+using Block = std::variant<Heading, Paragraph, Table>;
 using Document = std::vector<Block>;
 
 struct Terminal {

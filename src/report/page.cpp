@@ -5,7 +5,7 @@
 #include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/chart_data.hpp"
-#include "report/page_text.hpp"
+#include "report/page_sections.hpp"
 #include "report/summary.hpp"
 
 namespace mlrace {
@@ -49,8 +49,8 @@ std::string body_of(const std::vector<Run>& runs) {
          figures("map", "Who wins where") + figures("scaling", "Scaling") +
          figures("trade-offs", "Speed against memory and error") +
          figures("samples", "Warm-up and raw samples") +
-         section("payoff", "When compilation pays for itself", for_each_run(runs, payoffs_of)) +
-         section("absences", "Not applicable, or failed", for_each_run(runs, absences_of)) +
+         section("payoff", "When compilation pays for itself", for_each_run(runs, break_evens_of)) +
+         section("absences", "Not applicable, or failed", for_each_run(runs, failures_of)) +
          section("summary", "The study's questions",
                  has_summary ? for_each_run(runs, summary) : "") +
          section("across", "All runs", is_many ? render_html(across_table(runs)) : "") +

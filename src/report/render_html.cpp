@@ -19,24 +19,24 @@ std::string render(const Paragraph& paragraph) {
   return fmt::format("<p{}>{}</p>\n", class_of(paragraph.tone), escape_html(paragraph.text));
 }
 
-std::string render(const Grid& grid) {
+std::string render(const Table& table) {
   const auto alignment = [&](std::size_t column) {
-    return grid.columns[column].is_numeric ? " class=\"number\"" : "";
+    return table.columns[column].is_numeric ? " class=\"number\"" : "";
   };
   std::string html = "<div class=\"table\"><table><thead><tr>";
-  for (std::size_t column = 0; column < grid.columns.size(); ++column) {
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
     html +=
-        fmt::format("<th{}>{}</th>", alignment(column), escape_html(grid.columns[column].title));
+        fmt::format("<th{}>{}</th>", alignment(column), escape_html(table.columns[column].title));
   }
   html += "</tr></thead><tbody>\n";
-  for (const Grid::Row& row : grid.rows) {
+  for (const Table::Row& row : table.rows) {
     html += fmt::format("<tr{}>", class_of(row.tone));
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       html += fmt::format("<td{}>{}</td>", alignment(column), escape_html(row.cells[column]));
     }
-    if (row.cells.size() < grid.columns.size() || !row.remark.empty()) {
+    if (row.cells.size() < table.columns.size() || !row.remark.empty()) {
       html += fmt::format(R"(<td class="remark" colspan="{}">{}</td>)",
-                          std::max<std::size_t>(grid.columns.size() - row.cells.size(), 1),
+                          std::max<std::size_t>(table.columns.size() - row.cells.size(), 1),
                           escape_html(row.remark));
     }
     html += "</tr>\n";

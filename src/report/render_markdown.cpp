@@ -55,23 +55,23 @@ std::string render(const Paragraph& paragraph) {
   return fmt::format("{}{}\n", paragraph.tone == Tone::warning ? "> " : "", text);
 }
 
-std::string render(const Grid& grid) {
+std::string render(const Table& table) {
   Strings titles;
   Strings rules;
-  for (const Grid::Column& column : grid.columns) {
+  for (const Table::Column& column : table.columns) {
     titles.push_back(escape(column.title));
     rules.emplace_back(column.is_numeric ? "--:" : "---");
   }
-  std::string table = table_line(titles) + table_line(rules);
-  for (const Grid::Row& row : grid.rows) {
+  std::string text = table_line(titles) + table_line(rules);
+  for (const Table::Row& row : table.rows) {
     Strings cells;
     for (const std::string& cell : row.cells) cells.push_back(escape(cell));
-    cells.resize(grid.columns.size());
+    cells.resize(table.columns.size());
     // Markdown has no spanning cells, and the last column is the one for words.
     if (!row.remark.empty()) cells.back() = escape(row.remark);
-    table += table_line(cells);
+    text += table_line(cells);
   }
-  return table;
+  return text;
 }
 
 }  // namespace

@@ -46,46 +46,46 @@ class TextRenderer {
     add_line(margin_ + wrap(printable(paragraph.text), margin_.size(), terminal_), paragraph.tone);
   }
 
-  void operator()(const Grid& grid) {
-    std::vector<Grid::Row> rows{{.tone = Tone::quiet}};
-    for (const Grid::Column& column : grid.columns) rows[0].cells.push_back(column.title);
-    rows.insert(rows.end(), grid.rows.begin(), grid.rows.end());
+  void operator()(const Table& table) {
+    std::vector<Table::Row> rows{{.tone = Tone::quiet}};
+    for (const Table::Column& column : table.columns) rows[0].cells.push_back(column.title);
+    rows.insert(rows.end(), table.rows.begin(), table.rows.end());
 
-    std::vector<std::size_t> widths(grid.columns.size());
-    for (Grid::Row& row : rows) {
+    std::vector<std::size_t> widths(table.columns.size());
+    for (Table::Row& row : rows) {
       for (std::size_t index = 0; index < row.cells.size(); ++index) {
         row.cells[index] = printable(row.cells[index]);
         widths[index] = std::max(widths[index], display_width(row.cells[index]));
       }
     }
-    hide_what_does_not_fit(grid, widths);
-    for (const Grid::Row& row : rows) add_row(row, grid, widths);
+    hide_what_does_not_fit(table, widths);
+    for (const Table::Row& row : rows) add_row(row, table, widths);
   }
 
   [[nodiscard]] std::string text() && { return std::move(text_); }
 
  private:
   // A hidden column gets a width of 0.
-  void hide_what_does_not_fit(const Grid& grid, std::vector<std::size_t>& widths) const {
+  void hide_what_does_not_fit(const Table& table, std::vector<std::size_t>& widths) const {
     std::size_t total = margin_.size();
-    std::multimap<int, std::size_t, std::greater<>> expendable;
+    std::multimap<int, std::size_t, std::greater<>> by_priority;
     for (std::size_t index = 0; index < widths.size(); ++index) {
       total += widths[index] + (index > 0 ? kGutter.size() : 0);
-      expendable.emplace(grid.columns[index].expendability, index);
+      by_priority.emplace(table.columns[index].drop_priority, index);
     }
-    for (const auto& [expendability, index] : expendable) {
-      if (expendability == 0 || total <= terminal_.width.value_or(total)) break;
+    for (const auto& [drop_priority, index] : by_priority) {
+      if (drop_priority == 0 || total <= terminal_.width.value_or(total)) break;
       total -= std::exchange(widths[index], 0) + kGutter.size();
     }
   }
 
-  void add_row(const Grid::Row& row, const Grid& grid, const std::vector<std::size_t>& widths) {
+  void add_row(const Table::Row& row, const Table& table, const std::vector<std::size_t>& widths) {
     std::string line = margin_;
     for (std::size_t index = 0; index < row.cells.size(); ++index) {
       if (widths[index] == 0) continue;
       const std::string& cell = row.cells[index];
       const std::string padding(widths[index] - display_width(cell), ' ');
-      line += grid.columns[index].is_numeric ? padding + cell : cell + padding;
+      line += table.columns[index].is_numeric ? padding + cell : cell + padding;
       line += kGutter;
     }
     line += wrap(printable(row.remark), display_width(line), terminal_);

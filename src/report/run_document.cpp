@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "domain/describe.hpp"
 #include "report/capacity.hpp"
 #include "report/case_table.hpp"
 #include "report/sentence.hpp"
-#include "report/setting.hpp"
 #include "report/summary.hpp"
 #include "report/winner_map.hpp"
 

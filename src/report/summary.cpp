@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "analysis/answers.hpp"
 #include "domain/json.hpp"
-#include "report/answers.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
 namespace {
 
-Grid table_of(const Answer& answer) {
+Table table_of(const Answer& answer) {
   const QuestionKind kind = answer.question.kind;
   const bool is_ratio = kind == QuestionKind::gain || kind == QuestionKind::distilled;
   const auto number = [&](Figure figure) -> std::string {
@@ -20,18 +20,18 @@ Grid table_of(const Answer& answer) {
   const bool has_published = std::ranges::any_of(
       answer.findings, [](const Finding& finding) { return finding.published.has_value(); });
 
-  Grid grid{{{""}, {answer.unit, true}, {"cases", true, 1}}};
-  if (has_intervals) grid.columns.insert(grid.columns.begin() + 2, {"95% interval", true});
-  if (has_published) grid.columns.push_back({"published", true});
+  Table table{{{""}, {answer.unit, true}, {"cases", true, 1}}};
+  if (has_intervals) table.columns.insert(table.columns.begin() + 2, {"95% interval", true});
+  if (has_published) table.columns.push_back({"published", true});
   for (const auto& [subject, estimate, cases, published, remark] : answer.findings) {
     Strings cells{subject, number(estimate.value)};
     if (has_intervals)
       cells.push_back(estimate.low ? number(estimate.low) + "-" + number(estimate.high) : "-");
     cells.push_back(std::to_string(cases));
     if (has_published) cells.push_back(number(published));
-    grid.rows.push_back({cells, subject == "all" ? Tone::strong : Tone::plain, remark});
+    table.rows.push_back({cells, subject == "all" ? Tone::strong : Tone::plain, remark});
   }
-  return grid;
+  return table;
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "domain/describe.hpp"
 #include "report/sentence.hpp"
-#include "report/setting.hpp"
 
 namespace mlrace {
 namespace {
@@ -25,10 +25,10 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
     if (verdict.kind == VerdictKind::unresolved) key.insert("a ~ b: too close to call.");
     if (is_qualified) key.insert("(!): qualified; see the case above.");
   }
-  Grid grid{{{""}}};
-  for (const auto& [seq, title] : seqs) grid.columns.push_back({title});
+  Table table{{{""}}};
+  for (const auto& [seq, title] : seqs) table.columns.push_back({title});
   for (auto& [batch, by_seq] : cells) {
-    Grid::Row& row = grid.rows.emplace_back(Grid::Row{{fmt::format("batch {}", batch)}});
+    Table::Row& row = table.rows.emplace_back(Table::Row{{fmt::format("batch {}", batch)}});
     for (const auto& [seq, title] : seqs) row.cells.push_back(by_seq[seq]);
   }
   const Case& spec = sweep.front()->spec;
@@ -36,7 +36,7 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
   document.emplace_back(
       Heading{fmt::format("Fastest{} in {}{}", spec.model ? " on " + describe_model(spec) : "",
                           spec.precision, own_settings(spec, shared))});
-  document.emplace_back(std::move(grid));
+  document.emplace_back(std::move(table));
 }
 
 }  // namespace

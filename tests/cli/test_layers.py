@@ -6,7 +6,9 @@ from harness import ROOT
 
 BASE = {"support", "domain"}
 FOUNDATION = BASE | {"stats", "machine", "process", "formats", "protocol"}
-STAGES = {"plan", "provision", "race", "store", "report", "exchange", "cluster"}
+RULES = FOUNDATION | {"agreement"}
+STAGES = RULES | {"plan", "provision", "race", "store", "analysis", "report"}
+USE_CASES = STAGES | {"run", "tune", "cluster", "exchange"}
 ALLOWED = {
     "support": set(),
     "domain": {"support"},
@@ -15,9 +17,13 @@ ALLOWED = {
     "machine": BASE,
     "process": BASE | {"machine"},
     "protocol": BASE | {"machine", "process", "formats"},
-    **dict.fromkeys(STAGES, FOUNDATION),
-    "app": FOUNDATION | STAGES,
-    "cli": FOUNDATION | STAGES | {"app"},
+    "agreement": BASE | {"formats"},
+    **dict.fromkeys(["plan", "provision", "race", "store", "analysis", "exchange"], RULES),
+    "report": RULES | {"analysis"},
+    "run": STAGES,
+    **dict.fromkeys(["tune", "cluster"], STAGES | {"run"}),
+    "app": USE_CASES,
+    "cli": USE_CASES | {"app"},
 }
 
 

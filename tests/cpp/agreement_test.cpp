@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "agreement/compare_outputs.hpp"
 #include "fixtures/helpers.hpp"
 #include "fixtures/scripted_race.hpp"
-#include "race/compare_outputs.hpp"
 
 namespace mlrace {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/answers.hpp"
+#include "analysis/answers.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "app/roofline.hpp"
+#include "analysis/roofline.hpp"
 #include "fixtures/helpers.hpp"
 #include "machine/cpu_kernels.hpp"
 #include "machine/hazards.hpp"

@@ -5,9 +5,9 @@
 #include <numbers>
 #include <random>
 
+#include "analysis/comparison.hpp"
 #include "fixtures/helpers.hpp"
 #include "fixtures/noise.hpp"
-#include "report/comparison.hpp"
 
 namespace mlrace {
 namespace {

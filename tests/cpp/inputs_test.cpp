@@ -1,8 +1,8 @@
 #include "provision/inputs.hpp"
 
+#include "agreement/compare_outputs.hpp"
 #include "fixtures/helpers.hpp"
-#include "provision/objection.hpp"
-#include "race/compare_outputs.hpp"
+#include "provision/limits.hpp"
 
 namespace mlrace {
 namespace {
@@ -76,10 +76,10 @@ TEST(Inputs, CaseKeepsOnlyTheExtentsThatApply) {
 }
 
 TEST(Inputs, NewTokensShareADecodersPositionsWithItsPrompt) {
-  EXPECT_FALSE(overflow({.family = "decoder", .max_tokens = 10}, {.seq = 8, .new_tokens = 2}));
-  EXPECT_TRUE(overflow({.family = "decoder", .max_tokens = 10}, {.seq = 8, .new_tokens = 3}));
-  EXPECT_FALSE(overflow({.family = "seq2seq", .max_tokens = 10}, {.seq = 8, .new_tokens = 9}));
-  EXPECT_TRUE(overflow({.family = "seq2seq", .max_tokens = 10}, {.seq = 8, .new_tokens = 10}));
+  EXPECT_FALSE(why_too_long({.family = "decoder", .max_tokens = 10}, {.seq = 8, .new_tokens = 2}));
+  EXPECT_TRUE(why_too_long({.family = "decoder", .max_tokens = 10}, {.seq = 8, .new_tokens = 3}));
+  EXPECT_FALSE(why_too_long({.family = "seq2seq", .max_tokens = 10}, {.seq = 8, .new_tokens = 9}));
+  EXPECT_TRUE(why_too_long({.family = "seq2seq", .max_tokens = 10}, {.seq = 8, .new_tokens = 10}));
 }
 
 }  // namespace

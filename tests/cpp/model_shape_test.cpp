@@ -1,8 +1,8 @@
 #include "domain/json.hpp"
 #include "fixtures/helpers.hpp"
 #include "provision/footprint.hpp"
+#include "provision/limits.hpp"
 #include "provision/model_files.hpp"
-#include "provision/objection.hpp"
 #include "provision/pipeline.hpp"
 #include "provision/reshape.hpp"
 
@@ -42,11 +42,11 @@ TEST(Footprint, IsUnknownForOtherArchitecturesAndSurvivesOddConfigs) {
 
 TEST(Footprint, TrainingTakesFourTimesTheWeightsOfThePartThatTrains) {
   const Signature model{.parameters = 4 * kGiB, .trained_parameters = kGiB};
-  EXPECT_FALSE(oversize(model, {.precision = "bf16"}, 8 * kGiB));
-  EXPECT_STREQ(oversize(model, {}, 8 * kGiB).value_or(Failure(Status::ok, "")).what(),
+  EXPECT_FALSE(why_too_large(model, {.precision = "bf16"}, 8 * kGiB));
+  EXPECT_STREQ(why_too_large(model, {}, 8 * kGiB).value_or(Failure(Status::ok, "")).what(),
                "its weights alone take 16.0 GiB in fp32, over the memory limit of 8.0 GiB");
-  EXPECT_FALSE(oversize(model, {.task = "train"}, 16 * kGiB));
-  EXPECT_TRUE(oversize(model, {.task = "train"}, 15 * kGiB));
+  EXPECT_FALSE(why_too_large(model, {.task = "train"}, 16 * kGiB));
+  EXPECT_TRUE(why_too_large(model, {.task = "train"}, 15 * kGiB));
 }
 
 TEST(Reshape, ReachesIntoTheConfigsOfParts) {

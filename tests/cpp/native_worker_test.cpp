@@ -35,12 +35,12 @@ TEST(CompiledWorker, IsCompiledAgainOnceAnyHeaderChanges) {
   Cache cache(folder / "cache", progress);
   const Plan plan;
   const Catalogue catalogue;
-  const Workshop workshop{plan, catalogue, paths, cache, progress, {}};
+  const SetupContext setup{plan, catalogue, paths, cache, progress, {}};
 
   for (const int status : {0, 1}) {
     write_file(paths.prefix / "include/mlrace/worker/status.hpp",
                fmt::format("const int kStatus = {};", status));
-    Child worker({{obtain_worker({}, native, paths.prefix, "runtime", workshop)}});
+    Child worker({{obtain_worker({}, native, paths.prefix, "runtime", setup)}});
     EXPECT_EQ(worker.wait({}).succeeded(), status == 0);
   }
 }

@@ -1,5 +1,5 @@
-#include "app/case_runner.hpp"
 #include "fixtures/plans.hpp"
+#include "run/case_runner.hpp"
 
 namespace mlrace {
 namespace {

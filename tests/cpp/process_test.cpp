@@ -8,15 +8,15 @@
 namespace mlrace {
 namespace {
 
-Watch patient() { return {Seconds(30)}; }
+WaitOptions patient() { return {Seconds(30)}; }
 
 Command shell(const std::string& script) { return {{"/bin/sh", "-c", script}}; }
 
 // A worker that greets, reads one request, and then does this.
-std::string fate_of_worker(const std::string& action, const Watch& watch = patient()) {
+std::string fate_of_worker(const std::string& action, const WaitOptions& waiting = patient()) {
   ContenderClient client(
       shell(R"(echo '{"hello":"mlrace-worker","protocol":1}' >&3; read -r _ <&3; )" + action),
-      watch);
+      waiting);
   try {
     return std::to_string(client.step(1).at(0).wall.count());
   } catch (const Failure& failure) {

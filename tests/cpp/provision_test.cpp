@@ -1,6 +1,7 @@
 #include "domain/json.hpp"
 #include "fixtures/helpers.hpp"
 #include "provision/cache.hpp"
+#include "provision/fetch.hpp"
 #include "provision/model_files.hpp"
 #include "provision/reshape.hpp"
 

@@ -18,7 +18,7 @@
 #include "plan/planner.hpp"
 #include "report/chart_data.hpp"
 #include "report/comparison_report.hpp"
-#include "report/page_text.hpp"
+#include "report/page_sections.hpp"
 #include "support/paths.hpp"
 #include "tensorflow/signature.hpp"
 
@@ -63,7 +63,7 @@ void results(std::string_view bytes) {
   for (const Format format : {Format::table, Format::json, Format::csv, Format::markdown}) {
     render(run, format);
   }
-  for (const auto part : {answer_of, payoffs_of, absences_of, results_of, setup_of})
+  for (const auto part : {answer_of, break_evens_of, failures_of, results_of, setup_of})
     render_html(part(run));
   chart_data(std::vector{run, redact(run, {})});
   render(compare_runs(run, run, {.slower = 0.05, .larger = 0.05}), Format::markdown);

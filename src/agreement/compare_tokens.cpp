@@ -1,0 +1,57 @@
+#include "agreement/compare_tokens.hpp"
+
+#include <cmath>
+
+#include "agreement/compare_outputs.hpp"
+#include "support/error.hpp"
+
+namespace mlrace {
+namespace {
+
+// How far `token` is behind the reference's choice at a position, relative to the size of its
+// logits; infinite if it is not among the likeliest.
+double margin_of(double token, const Path& reference, std::size_t position) {
+  const auto rivals = read_output(reference, "top_tokens");
+  const auto logits = read_output(reference, "top_logits");
+  const auto sizes = read_output(reference, "logits_rms");
+  if (!rivals || !logits || !sizes) return HUGE_VAL;
+  const auto count = static_cast<std::size_t>(rivals->shape.back());
+  const std::size_t best = position * count;
+  for (std::size_t index = best; index < best + count; ++index) {
+    if (rivals->values.at(index) == token) {
+      return (logits->values.at(best) - logits->values.at(index)) / sizes->values.at(position);
+    }
+  }
+  return HUGE_VAL;
+}
+
+}  // namespace
+
+OutputCheck compare_tokens(const Path& reference, const Path& candidate, Agreement logits) {
+  constexpr double kLogitsInAMargin = 2;
+  const Output expected = read_main_output(reference, "tokens");
+  const Output actual = read_main_output(candidate, "tokens");
+  if (actual.shape != expected.shape) {
+    throw Error("its new tokens are {}, and the reference's are {}", format_shape(actual.shape),
+                format_shape(expected.shape));
+  }
+  const auto length = static_cast<std::size_t>(expected.shape.back());
+  for (std::size_t position = 0; position < expected.values.size(); ++position) {
+    if (actual.values[position] == expected.values[position]) continue;
+    const std::size_t row = position / length;
+    const std::string place = fmt::format("token {} of row {}", position % length + 1, row + 1);
+    if (margin_of(actual.values[position], reference, position) >
+        kLogitsInAMargin * logits.limit.value_or(0)) {
+      logits.state = AgreementState::mismatch;
+      return {logits, fmt::format("its {} is {}, where the reference clearly chose {}", place,
+                                  actual.values[position], expected.values[position])};
+    }
+    logits.state = AgreementState::close;
+    if (!logits.note)
+      logits.note = fmt::format("it parts from the reference at a near-tie, {}", place);
+    position = (row + 1) * length - 1;
+  }
+  return {logits};
+}
+
+}  // namespace mlrace

@@ -1,0 +1,91 @@
+#include "agreement/compare_training.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "agreement/compare_outputs.hpp"
+#include "support/error.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr double kFirstLossLimit = 1e-4;
+// Adam takes a full step on a gradient of any size, so rounding grows with the distance trained.
+constexpr double kShareOfProgress = 0.01;
+
+std::vector<double> losses_in(const OutputFiles& output_files) {
+  std::vector<double> losses;
+  for (const Path& file : output_files) {
+    const Output loss = read_main_output(file, "loss");
+    if (loss.values.size() != 1)
+      throw Error("its loss is {}, not one number", format_shape(loss.shape));
+    if (!std::isfinite(loss.values[0])) throw Error("its loss is NaN or infinite");
+    losses.push_back(loss.values[0]);
+  }
+  return losses;
+}
+
+struct Movement {
+  std::size_t moved = 0;
+  std::size_t tensors = 0;
+};
+
+// From the workers' checksums of each tensor, which the user's own code need not give.
+std::optional<Movement> movement(const OutputFiles& output_files, const std::string& name) {
+  const auto before = read_output(output_files.front(), name);
+  const auto after = read_output(output_files.back(), name);
+  if (!before || !after || before->shape != after->shape) return std::nullopt;
+  Movement found{.tensors = before->values.size()};
+  for (std::size_t index = 0; index < found.tensors; ++index) {
+    if (before->values[index] != after->values[index]) ++found.moved;
+  }
+  return found;
+}
+
+std::optional<std::string> fault_in_weights(const OutputFiles& output_files,
+                                            const TrainingRules& rules) {
+  if (const auto trained = movement(output_files, "trained_weights")) {
+    // Some weights may have no part in the loss, and in bf16 most steps round away.
+    const std::size_t least = rules.reduced_limit ? 1 : trained->tensors / 2 + 1;
+    if (trained->moved < least) {
+      return fmt::format("only {} of its {} trained tensors moved", trained->moved,
+                         trained->tensors);
+    }
+  }
+  if (const auto frozen = movement(output_files, "frozen_weights"); frozen && frozen->moved > 0) {
+    return fmt::format("{} of its {} frozen tensors moved", frozen->moved, frozen->tensors);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+OutputCheck compare_training(const OutputFiles& reference, const OutputFiles& candidate,
+                             const TrainingRules& rules) {
+  const auto expected = losses_in(reference);
+  const auto actual = losses_in(candidate);
+  const bool follows = !rules.only_adapters && !rules.reduced_limit;
+  const std::size_t steps = follows ? std::min(expected.size(), actual.size()) : 1;
+  const double scale = expected[0] == 0 ? 1 : std::abs(expected[0]);
+
+  Agreement worst{rules.reduced_limit ? AgreementState::close : AgreementState::match};
+  for (std::size_t step = 0; step < steps; ++step) {
+    const double error = std::abs(actual[step] - expected[step]) / scale;
+    const double limit = rules.reduced_limit.value_or(kFirstLossLimit) +
+                         kShareOfProgress * std::abs(expected[step] - expected[0]) / scale;
+    if (error > limit) {
+      return {{AgreementState::mismatch, error, limit},
+              fmt::format("its loss in step {} is {:.6g}, and the reference's is {:.6g}", step + 1,
+                          actual[step], expected[step])};
+    }
+    if (error >= worst.error) worst = {worst.state, error, limit};
+  }
+  if (const auto fault = fault_in_weights(candidate, rules)) {
+    return {{AgreementState::mismatch, worst.error, worst.limit}, *fault};
+  }
+  if (!movement(candidate, "trained_weights"))
+    worst.note = "only its loss is checked, not its weights";
+  return {worst};
+}
+
+}  // namespace mlrace

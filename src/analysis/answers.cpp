@@ -1,0 +1,345 @@
+#include "analysis/answers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include <fmt/core.h>
+
+#include "stats/pairing.hpp"
+#include "support/names.hpp"
+
+namespace mlrace {
+namespace {
+
+using stats::Gap;
+using Outcomes = std::vector<const CaseResult*>;
+
+constexpr const char* kAll = "all";
+// A model's cases share their launches, and with them the two contenders' offsets.
+constexpr double kLaunchMargin = 1.96 * std::numbers::sqrt2 * stats::kLaunchSpread;
+// Separate cases are not paired, and a machine drifts by this much between them.
+constexpr double kDriftMargin = 0.1;
+
+const Result* result_of(const CaseResult& outcome, const std::string& name) {
+  const auto found = std::ranges::find(outcome.results, name, &Result::name);
+  return found == outcome.results.end() ? nullptr : &*found;
+}
+
+bool is_timed(const Result* result) {
+  return result != nullptr && result->status == Status::ok && result->ratio.value > 0 &&
+         result->latency_ms.median > 0;
+}
+
+Gap logarithm(const Estimate& estimate) {
+  const double value = std::log(estimate.value.value_or(1));
+  if (!(estimate.low > 0) || !estimate.high) return {value};
+  return {value, stats::Interval{std::log(estimate.low.value_or(1)), std::log(*estimate.high)}};
+}
+
+Estimate exponential(const Gap& gap) {
+  if (!gap.interval) return {std::exp(gap.value)};
+  return {std::exp(gap.value), std::exp(gap.interval->low), std::exp(gap.interval->high)};
+}
+
+Gap log_latency(const Result& result) {
+  const Latency& latency = result.latency_ms;
+  return logarithm({latency.median, latency.low, latency.high});
+}
+
+Figure figure_for(const Figures& figures, const std::string& key) {
+  const auto found = figures.find(key);
+  return found == figures.end() ? Figure() : found->second;
+}
+
+// "model, batch 1 x seq 8: a and b too_long", if any of `names` was not timed.
+std::optional<std::string> why_missing(const CaseResult& outcome, const Strings& names) {
+  std::map<std::string, Strings> names_by_status;
+  for (const std::string& name : names) {
+    const Result* result = result_of(outcome, name);
+    if (is_timed(result)) continue;
+    const bool has_status = result != nullptr && result->status != Status::ok;
+    names_by_status[has_status ? std::string(name_of(result->status)) : "not timed"].push_back(
+        name);
+  }
+  if (names_by_status.empty()) return std::nullopt;
+  Strings parts;
+  for (const auto& [status, absent] : names_by_status) {
+    const bool is_everyone = absent.size() == outcome.results.size();
+    parts.push_back(is_everyone ? status : fmt::format("{} {}", enumerate(absent), status));
+  }
+  return fmt::format("{}: {}", describe(outcome.spec), join(parts, ", "));
+}
+
+// One case's part in a comparison.
+struct CaseGap {
+  const Case* spec = nullptr;
+  Gap gap;
+  std::string best;
+  Figure published;
+  std::string published_best;
+};
+
+Finding pooled(const std::string& subject, const std::vector<CaseGap>& cells,
+               double shared_margin) {
+  std::vector<Gap> gaps;
+  std::vector<Gap> published;
+  for (const CaseGap& cell : cells) {
+    gaps.push_back(cell.gap);
+    if (cell.published) published.push_back({std::log(*cell.published)});
+  }
+  Finding finding{subject, exponential(stats::pool(gaps, shared_margin)), cells.size()};
+  if (published.size() == cells.size())
+    finding.published = exponential(stats::pool(published, 0)).value;
+  return finding;
+}
+
+// The cells under each key, in the order in which the keys first appear.
+auto grouped(const std::vector<CaseGap>& cells, std::string (*key_of)(const Case&)) {
+  std::vector<std::pair<std::string, std::vector<CaseGap>>> groups;
+  for (const CaseGap& cell : cells) {
+    const std::string key = key_of(*cell.spec);
+    auto group = std::ranges::find_if(groups, [&](const auto& held) { return held.first == key; });
+    if (group == groups.end()) group = groups.insert(group, {key, {}});
+    group->second.push_back(cell);
+  }
+  return groups;
+}
+
+std::string subject_of(const Case& spec) { return spec.workload.value_or(spec.model.value_or("")); }
+
+class AnswerBuilder {
+ public:
+  AnswerBuilder(const Run& run, const Question& question) : run_(run), answer_{question} {
+    for (const auto& [position, outcome] : run.cases) {
+      if (outcome.complete) outcomes_.push_back(&outcome);
+    }
+    for (const Contender& contender : run.plan.contenders) names_.push_back(contender.name);
+  }
+
+  Answer answer() && {
+    switch (answer_.question.kind) {
+      case QuestionKind::mean:
+        answer_means();
+        break;
+      case QuestionKind::gain:
+        answer_gain();
+        break;
+      case QuestionKind::distilled:
+        answer_distilled();
+        break;
+      case QuestionKind::memory:
+        answer_memory();
+        break;
+    }
+    for (Finding& finding : answer_.findings) {
+      if (const auto figure = figure_for(answer_.question.figures, finding.subject)) {
+        finding.published = figure;
+      }
+    }
+    return std::move(answer_);
+  }
+
+ private:
+  // Leaves out the other cases.
+  Outcomes cases_that_all_ran() {
+    Outcomes shared;
+    for (const CaseResult* outcome : outcomes_) {
+      if (const auto reason = why_missing(*outcome, names_)) {
+        answer_.left_out.push_back(*reason);
+      } else {
+        shared.push_back(outcome);
+      }
+    }
+    return shared;
+  }
+
+  // The cases' errors are taken to add up, since a slow spell of the machine spans many of them.
+  void answer_means() {
+    answer_.unit = "mean ms";
+    const Outcomes shared = cases_that_all_ran();
+    if (shared.empty()) return;
+    for (const std::string& name : names_) {
+      const auto mean_of = [&](Figure Latency::* member) -> Figure {
+        double sum = 0;
+        for (const CaseResult* outcome : shared) {
+          const Figure value = result_of(*outcome, name)->latency_ms.*member;
+          if (!value) return std::nullopt;
+          sum += *value;
+        }
+        return sum / static_cast<double>(shared.size());
+      };
+      answer_.findings.push_back(
+          {name,
+           {mean_of(&Latency::median), mean_of(&Latency::low), mean_of(&Latency::high)},
+           shared.size()});
+    }
+  }
+
+  void answer_gain() {
+    answer_.unit = "times as fast";
+    const Strings of = in_the_race(answer_.question.of);
+    const Strings over = in_the_race(answer_.question.over);
+    if (of.empty() || over.empty()) return;
+    std::vector<CaseGap> cells;
+    for (const CaseResult* outcome : outcomes_) {
+      const Result* ours = fastest(*outcome, of);
+      const Result* theirs = fastest(*outcome, over);
+      if (ours == nullptr || theirs == nullptr) {
+        answer_.left_out.push_back(why_missing(*outcome, ours == nullptr ? of : over).value_or(""));
+        continue;
+      }
+      // Each ratio is paired with the leader, which cancels.
+      CaseGap& cell = cells.emplace_back(
+          CaseGap{&outcome->spec, logarithm(theirs->ratio).then(logarithm(ours->ratio).reversed()),
+                  ours->name});
+      add_published(cell, of, over);
+    }
+    if (!cells.empty()) add_gains(cells, /*names_best=*/of.size() > 1);
+  }
+
+  // By workload or model, by shape, and over all.
+  void add_gains(const std::vector<CaseGap>& cells, bool names_best) {
+    const auto subjects = grouped(cells, subject_of);
+    for (const auto& [subject, group] : subjects) {
+      Finding& finding = answer_.findings.emplace_back(
+          pooled(subject, group, group.size() > 1 ? kLaunchMargin : 0));
+      if (!names_best || group.size() > 1) continue;
+      const CaseGap& cell = group.front();
+      finding.remark = cell.best + (cell.published ? "; published: " + cell.published_best : "");
+    }
+    const double margin = kLaunchMargin / std::sqrt(static_cast<double>(subjects.size()));
+    if (subjects.size() > 1 && subjects.size() < cells.size()) {
+      for (const auto& [shape, group] : grouped(cells, describe_shape)) {
+        answer_.findings.push_back(pooled(shape, group, margin));
+      }
+    } else if (subjects.size() == 1 && cells.size() > 1) {
+      for (const CaseGap& cell : cells)
+        answer_.findings.push_back(pooled(describe_shape(*cell.spec), {cell}, 0));
+    }
+    answer_.findings.push_back(pooled(kAll, cells, cells.size() > 1 ? margin : 0));
+  }
+
+  void add_published(CaseGap& cell, const Strings& of, const Strings& over) const {
+    const auto times = run_.plan.study.published_ms.find(cell.spec->workload.value_or(""));
+    if (times == run_.plan.study.published_ms.end()) return;
+    const auto time_of = [&](const std::string& name) {
+      return figure_for(times->second, name).value_or(HUGE_VAL);
+    };
+    const std::string best = std::ranges::min(of, {}, time_of);
+    const double theirs = time_of(std::ranges::min(over, {}, time_of));
+    if (std::isinf(time_of(best)) || std::isinf(theirs)) return;
+    cell.published = theirs / time_of(best);
+    cell.published_best = best;
+  }
+
+  void answer_distilled() {
+    answer_.unit = "of the teacher's time";
+    const Question& question = answer_.question;
+    for (std::size_t index = 0; index < std::min(question.of.size(), question.over.size());
+         ++index) {
+      std::vector<CaseGap> cells;
+      for (const CaseResult* student : outcomes_) {
+        if (student->spec.model != question.of[index]) continue;
+        if (const auto gap = gap_to_teacher(*student, question.over[index])) {
+          cells.push_back({&student->spec, *gap});
+        }
+      }
+      if (cells.empty()) continue;
+      answer_.findings.push_back(pooled(question.of[index], cells, kDriftMargin));
+      answer_.findings.back().remark = "against " + question.over[index];
+    }
+  }
+
+  // Over the contenders that ran both.
+  [[nodiscard]] std::optional<Gap> gap_to_teacher(const CaseResult& student,
+                                                  const std::string& model) const {
+    const auto teacher = std::ranges::find_if(outcomes_, [&](const CaseResult* outcome) {
+      Case wanted = student.spec;
+      wanted.model = model;
+      wanted.workload = outcome->spec.workload;
+      return outcome->spec == wanted;
+    });
+    if (teacher == outcomes_.end()) return std::nullopt;
+    std::vector<Gap> gaps;
+    for (const Result& result : student.results) {
+      const Result* other = result_of(**teacher, result.name);
+      if (is_timed(&result) && is_timed(other)) {
+        gaps.push_back(log_latency(result).then(log_latency(*other).reversed()));
+      }
+    }
+    return gaps.empty() ? std::nullopt : std::optional(stats::pool(gaps, 0));
+  }
+
+  // The most often out of memory come first, and then the hungriest.
+  void answer_memory() {
+    answer_.unit = "peak MiB";
+    Outcomes shared = outcomes_;
+    std::erase_if(shared, [&](const CaseResult* outcome) {
+      return why_missing(*outcome, names_).has_value();
+    });
+    std::vector<std::pair<std::size_t, Finding>> ranked;
+    for (const std::string& name : outcomes_.empty() ? Strings() : names_) {
+      Finding finding{.subject = name, .cases = shared.size(), .remark = "never ran out"};
+      for (const CaseResult* outcome : shared) {
+        finding.estimate.value =
+            std::max(finding.estimate.value, result_of(*outcome, name)->peak_rss_mib);
+      }
+      const Outcomes exhausted = out_of_memory(name);
+      if (!exhausted.empty()) {
+        const CaseResult* smallest = std::ranges::min(exhausted, {}, [](const CaseResult* outcome) {
+          return std::int64_t{outcome->spec.batch} * outcome->spec.seq.value_or(1);
+        });
+        finding.remark = fmt::format("ran out in {}, first on {}",
+                                     count_of(exhausted.size(), "case"), describe(smallest->spec));
+      }
+      ranked.emplace_back(exhausted.size(), finding);
+    }
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) {
+      return std::pair(entry.first, entry.second.estimate.value);
+    });
+    for (const auto& entry : ranked) answer_.findings.push_back(entry.second);
+  }
+
+  [[nodiscard]] Outcomes out_of_memory(const std::string& name) const {
+    Outcomes found = outcomes_;
+    std::erase_if(found, [&](const CaseResult* outcome) {
+      const Result* result = result_of(*outcome, name);
+      return result == nullptr || result->status != Status::out_of_memory;
+    });
+    return found;
+  }
+
+  [[nodiscard]] Strings in_the_race(Strings names) const {
+    std::erase_if(names, [&](const std::string& name) { return !contains(names_, name); });
+    return names;
+  }
+
+  static const Result* fastest(const CaseResult& outcome, const Strings& names) {
+    const Result* best = nullptr;
+    for (const std::string& name : names) {
+      const Result* result = result_of(outcome, name);
+      if (is_timed(result) && (best == nullptr || result->ratio.value < best->ratio.value))
+        best = result;
+    }
+    return best;
+  }
+
+  const Run& run_;
+  Answer answer_;
+  Outcomes outcomes_;
+  Strings names_;
+};
+
+}  // namespace
+
+std::vector<Answer> answer_questions(const Run& run) {
+  std::vector<Answer> answers;
+  answers.reserve(run.plan.study.questions.size());
+  for (const Question& question : run.plan.study.questions) {
+    answers.push_back(AnswerBuilder(run, question).answer());
+  }
+  return answers;
+}
+
+}  // namespace mlrace

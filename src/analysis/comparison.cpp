@@ -1,0 +1,171 @@
+#include "analysis/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/counterparts.hpp"
+#include "analysis/differences.hpp"
+#include "stats/unpaired.hpp"
+#include "support/error.hpp"
+
+namespace mlrace {
+namespace {
+
+// Identical launches differ in their peaks by up to the larger of these.
+constexpr double kMemoryNoise = 0.03;
+constexpr double kMemoryNoiseMib = 4;
+
+stats::Timing timing_of(const Latency& latency) {
+  stats::Timing timing{latency.median.value_or(0)};
+  if (latency.low && latency.high) timing.interval = {*latency.low, *latency.high};
+  return timing;
+}
+
+void judge_time(ResultPair& pair, const Gate& gate, std::size_t comparisons) {
+  const stats::Timing before = timing_of(pair.before.latency_ms);
+  const stats::Timing after = timing_of(pair.after.latency_ms);
+  if (before.time <= 0 || after.time <= 0) return;
+  BaselineRatio versus = pair.after.vs_baseline.value_or(BaselineRatio{});
+  pair.is_paired = gate.baseline && versus.ratio.value;
+  if (!pair.is_paired) {
+    const auto [gap, is_slower] =
+        stats::unpaired_change(before, after, comparisons, gate.drift.value_or(stats::kUsualDrift));
+    const stats::Interval interval = gap.interval.value_or(stats::Interval{});
+    versus = {{std::exp(gap.value), std::exp(interval.low), std::exp(interval.high)}, is_slower};
+  }
+  pair.ratio = versus.ratio;
+  pair.change = versus.ratio.high.value_or(1) < 1 ? ResultChange::faster : ResultChange::none_shown;
+  if (!versus.shown_slower) return;
+  pair.change = ResultChange::slower;
+  pair.too_slow = gate.slower && versus.ratio.value > 1 + *gate.slower;
+}
+
+void judge_memory(ResultPair& pair, const Gate& gate) {
+  double most_growth = 0;
+  for (const auto peak : {&Result::peak_rss_mib, &Result::peak_device_mib}) {
+    const double before = (pair.before.*peak).value_or(0);
+    const double after = (pair.after.*peak).value_or(0);
+    if (before <= 0 || after <= 0) continue;
+    const double allowed = std::max(gate.larger.value_or(HUGE_VAL), kMemoryNoise) * before;
+    pair.too_large = pair.too_large || after - before > std::max(allowed, kMemoryNoiseMib);
+    if (after / before < most_growth) continue;
+    most_growth = after / before;
+    pair.before_mib = before;
+    pair.after_mib = after;
+  }
+}
+
+void judge(Comparison& comparison) {
+  for (ResultPair& pair : comparison.pairs) {
+    const bool worked = pair.before.status == Status::ok;
+    const bool works = pair.after.status == Status::ok;
+    pair.before_ms = pair.before.latency_ms.median;
+    pair.after_ms = pair.after.latency_ms.median;
+    if (worked != works) pair.change = worked ? ResultChange::broken : ResultChange::fixed;
+    if (!worked || !works) continue;
+    judge_time(pair, comparison.gate, comparison.pairs.size());
+    judge_memory(pair, comparison.gate);
+  }
+  add_contender_differences(comparison.differences, comparison.pairs);
+  std::ranges::stable_sort(comparison.pairs, {}, [](const ResultPair& pair) {
+    return std::pair(!pair.is_regression(), pair.change);
+  });
+}
+
+void note_doubts(Strings& notes, const Run& run) {
+  if (!run.is_complete()) notes.push_back(fmt::format("Run {} was not finished.", run.id));
+  const auto was_contended = [](const auto& entry) { return entry.second.was_contended(); };
+  if (std::ranges::any_of(run.cases, was_contended)) {
+    notes.push_back(fmt::format(
+        "Other programs kept cores busy during run {}, which inflates its times.", run.id));
+  }
+  if (run.imported) {
+    notes.push_back(fmt::format("Run {} was imported from {}{}.", run.id, run.imported->file,
+                                run.imported->is_foreign() ? ", and timed by another method" : ""));
+  }
+}
+
+// What only this run has.
+void note_leftovers(Strings& notes, const Run& run, const std::set<const Result*>& matched) {
+  constexpr std::size_t kMostNamed = 3;
+  Strings named;
+  std::size_t count = 0;
+  for (const auto& [position, outcome] : run.cases) {
+    for (const Result& result : outcome.results) {
+      if (matched.contains(&result) || ++count > kMostNamed) continue;
+      named.push_back(fmt::format("{} on {}", result.name, describe(outcome.spec)));
+    }
+  }
+  if (count == 0) return;
+  notes.push_back(
+      fmt::format("Only run {} has {}{}.", run.id, join(named, "; "),
+                  count > kMostNamed ? fmt::format("; and {} more", count - kMostNamed) : ""));
+}
+
+std::string outline(const Run& run) {
+  if (run.cases.empty()) return fmt::format("{} has no results", run.id);
+  const CaseResult& first = run.cases.begin()->second;
+  Strings names;
+  for (const Result& result : first.results) names.push_back(result.name);
+  return fmt::format("{} starts with {} ({}, {}, {}) on {}", run.id, describe(first.spec),
+                     first.spec.task, first.spec.precision, first.spec.device, enumerate(names));
+}
+
+}  // namespace
+
+bool Comparison::trips() const {
+  return gate.has_limit() && std::ranges::any_of(pairs, &ResultPair::is_regression);
+}
+
+bool Comparison::has_judged() const {
+  const auto has_time = [](const ResultPair& pair) { return pair.ratio.low.has_value(); };
+  const auto has_memory = [](const ResultPair& pair) { return pair.after_mib.has_value(); };
+  return (!gate.slower || std::ranges::any_of(pairs, has_time)) &&
+         (!gate.larger || std::ranges::any_of(pairs, has_memory));
+}
+
+Comparison compare_runs(const Run& before, const Run& after, const Gate& gate) {
+  Comparison comparison{before.id, after.id, gate};
+  comparison.differences = run_differences(before, after);
+  std::set<const Result*> matched;
+  for (const auto& [earlier, later] : counterpart_cases(before, after)) {
+    add_case_differences(comparison.differences, earlier->spec, later->spec);
+    for (const auto& [was, is] : counterpart_results(*earlier, *later)) {
+      comparison.pairs.push_back({later->spec, *was, *is});
+      matched.insert({was, is});
+    }
+  }
+  if (matched.empty()) {
+    throw InputError("the runs share no case and contender: {}; {}", outline(before),
+                     outline(after));
+  }
+  judge(comparison);
+  if (!has_same_hardware(before.machine, after.machine) && !before.machine.cpu.empty() &&
+      !after.machine.cpu.empty()) {
+    comparison.notes.emplace_back("The machines differ, which alone may explain any change.");
+  }
+  for (const Run* run : {&before, &after}) {
+    note_doubts(comparison.notes, *run);
+    note_leftovers(comparison.notes, *run, matched);
+  }
+  return comparison;
+}
+
+std::optional<Comparison> compare_with_baseline(const Run& run) {
+  const Gate& gate = run.plan.rules.gate;
+  if (!gate.baseline) return std::nullopt;
+  Comparison comparison{*gate.baseline, run.id, gate};
+  for (const auto& [position, outcome] : run.cases) {
+    const auto baseline = std::ranges::find(outcome.results, *gate.baseline, &Result::name);
+    if (baseline == outcome.results.end()) continue;
+    for (const Result& result : outcome.results) {
+      if (&result != &*baseline) comparison.pairs.push_back({outcome.spec, *baseline, result});
+    }
+  }
+  judge(comparison);
+  if (!run.is_complete()) comparison.notes.emplace_back("The run was not finished.");
+  return comparison;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,62 @@
+#include "analysis/roofline.hpp"
+
+#include <algorithm>
+
+#include "domain/describe.hpp"
+#include "domain/json.hpp"
+#include "support/json.hpp"
+
+namespace mlrace {
+
+std::vector<Ceiling> load_ceilings(const Path& file) {
+  try {
+    return parse_json(read_text_file(file)).get<std::vector<Ceiling>>();
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+// A home folder may be shared by several machines.
+void save_ceilings(const std::vector<Ceiling>& measured, const Path& file) {
+  std::vector<Ceiling> ceilings = load_ceilings(file);
+  for (const Ceiling& ceiling : measured) {
+    std::erase_if(ceilings, [&](const Ceiling& earlier) {
+      return earlier.hardware == ceiling.hardware && earlier.cores == ceiling.cores;
+    });
+    ceilings.push_back(ceiling);
+  }
+  make_folder(file.parent_path());
+  write_file(file, dump_json(ceilings, 2));
+}
+
+std::optional<Ceiling> ceiling_for(const Case& spec, const Machine& machine,
+                                   const std::vector<Ceiling>& ceilings) {
+  const std::string hardware = spec.on_gpu() ? gpu_name(machine, spec) : machine.cpu;
+  const int cores = spec.on_gpu() ? 0 : machine.cores;
+  for (Ceiling ceiling : ceilings) {
+    if (ceiling.hardware != hardware || ceiling.cores != cores) continue;
+    if (ceiling.flop_per_s <= 0 || ceiling.bytes_per_s <= 0) continue;
+    if (spec.threads < cores) ceiling.flop_per_s *= static_cast<double>(spec.threads) / cores;
+    return ceiling;
+  }
+  return std::nullopt;
+}
+
+// The roofline model of Williams, Waterman and Patterson (2009). What fits in the cache may stay
+// there from step to step.
+void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& ceiling) {
+  outcome.work = work;
+  const double from_memory = work.bytes - static_cast<double>(ceiling.cache_bytes);
+  const double least = std::max(work.flops / ceiling.flop_per_s, from_memory / ceiling.bytes_per_s);
+  for (Result& result : outcome.results) {
+    const Seconds step = Milliseconds(result.latency_ms.median.value_or(0));
+    if (step <= Seconds(0)) continue;
+    result.flop_per_s = work.flops / step.count();
+    const auto precision = setting_of<std::string>(result.effective, "precision");
+    if (precision.value_or(outcome.spec.precision) == "fp32") {
+      result.roofline_share = least / step.count();
+    }
+  }
+}
+
+}  // namespace mlrace

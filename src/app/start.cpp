@@ -1,0 +1,80 @@
+#include "app/start.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+#include "app/planned_run.hpp"
+#include "cluster/submit.hpp"
+#include "run/local_run.hpp"
+#include "run/outcome.hpp"
+#include "store/store.hpp"
+
+namespace mlrace {
+namespace {
+
+// Such a name is the model's short name on the Hub too.
+void note_seeded_namesakes(const Plan& plan, const Options& options, const Context& context) {
+  for (const Model& model : plan.models) {
+    const auto origin = context.catalogue.preset_origins.find(model.name);
+    if (model.source != ModelSource::preset || origin == context.catalogue.preset_origins.end() ||
+        !contains(options.models, model.name)) {
+      continue;
+    }
+    context.progress.note(
+        fmt::format("{} is a preset with seeded weights; --weights pretrained fetches {}",
+                    model.name, origin->second));
+  }
+}
+
+void require_same_machine(const Run& run, const Machine& machine) {
+  for (const Case& spec : run.plan.cases) {
+    if (!spec.on_gpu()) continue;
+    const std::string& then = run.machine.gpus.at(spec.gpu_index()).name;
+    const std::string& now = machine.gpus.at(spec.gpu_index()).name;
+    if (then != now) {
+      throw InputError("run {} began on {}, and this is {}; start a new run", run.id, then, now);
+    }
+  }
+  const int threads = std::ranges::max(run.plan.cases, {}, &Case::threads).threads;
+  if (run.machine.cpu == machine.cpu && threads <= machine.logical_cpus) return;
+  throw InputError("run {} began on {} with {} CPUs, and this is {} with {}; start a new run",
+                   run.id, run.machine.cpu, run.machine.logical_cpus, machine.cpu,
+                   machine.logical_cpus);
+}
+
+}  // namespace
+
+RunOutcome start_run(const PlanFile& file, const Options& options, const std::string& command,
+                     const Context& context) {
+  auto [plan, topology, placement] = plan_run(file, options, context);
+  if (!options.has("weights")) note_seeded_namesakes(plan, options, context);
+  Run run = new_run(std::move(plan), command, topology.machine);
+  if (placement)
+    return start_on_cluster(std::move(run), *placement, wait_mode_in(options), context);
+  return run_locally(std::move(run), topology, context);
+}
+
+RunOutcome resume_run(const std::string& name, WaitMode wait_mode, const Context& context) {
+  Run stored = Store(context.paths.store).load(name);
+  // Its plan would start programs that a stranger named.
+  if (stored.imported) {
+    throw InputError("run {} was imported, so it cannot be resumed; start a new run", stored.id);
+  }
+  if (stored.is_complete()) {
+    context.progress.note(fmt::format("Run {} has nothing left to measure", stored.id));
+    return {std::move(stored)};
+  }
+  if (is_on_cluster(stored, context))
+    return resume_on_cluster(std::move(stored), wait_mode, context);
+  if (wait_mode == WaitMode::detaches) throw InputError("--detach is for a run --on slurm");
+  if (stored.machine.cpu.empty() || std::ranges::count(stored.plan.cases, 0, &Case::threads) > 0) {
+    throw InputError("run {} began on a cluster, and its folder of jobs is gone; start a new run",
+                     stored.id);
+  }
+  Topology topology = Topology::detect();
+  topology.find_cards_for(stored.plan.cases);
+  require_same_machine(stored, topology.machine);
+  return resume_locally(std::move(stored), topology, context);
+}
+
+}  // namespace mlrace

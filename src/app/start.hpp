@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cluster/submit.hpp"
+#include "plan/plan_file.hpp"
+#include "run/context.hpp"
+#include "run/outcome.hpp"
+
+namespace mlrace {
+
+inline WaitMode wait_mode_in(const Options& options) {
+  return options.has("detach") ? WaitMode::detaches : WaitMode::waits;
+}
+
+// Until the first race begins there is nothing to lose, so these throw Error and Interrupted.
+
+/// Plans, provisions, races and stores a new run. `command` is recorded with it.
+RunOutcome start_run(const PlanFile& file, const Options& options, const std::string& command,
+                     const Context& context);
+
+/// Measures the cases that a stored run did not finish.
+RunOutcome resume_run(const std::string& name, WaitMode wait_mode, const Context& context);
+
+}  // namespace mlrace

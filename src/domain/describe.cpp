@@ -1,0 +1,77 @@
+#include "domain/describe.hpp"
+
+#include <fmt/core.h>
+
+namespace mlrace {
+
+Strings settings_of(const Case& spec) {
+  Strings parts{spec.task};
+  if (spec.new_tokens) {
+    parts.push_back(count_of(static_cast<std::size_t>(*spec.new_tokens), "new token"));
+  }
+  if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
+  if (spec.api == "high") parts.emplace_back("high-level APIs at their defaults");
+  if (spec.precision != kUnknown) parts.push_back(spec.precision);
+  if (spec.on_gpu()) parts.push_back(spec.device);
+  if (spec.replicas > 1) parts.push_back(fmt::format("{} replicas", spec.replicas));
+  if (spec.threads > 0) parts.push_back(count_of(static_cast<std::size_t>(spec.threads), "thread"));
+  return parts;
+}
+
+Strings shared_settings(std::span<const Case> cases) {
+  Strings shared = cases.empty() ? Strings() : settings_of(cases.front());
+  for (const Case& spec : cases) {
+    const Strings own = settings_of(spec);
+    std::erase_if(shared, [&](const std::string& part) { return !contains(own, part); });
+  }
+  return shared;
+}
+
+std::string own_settings(const Case& spec, const Strings& shared) {
+  std::string text;
+  for (const std::string& part : settings_of(spec)) {
+    if (!contains(shared, part)) text += ", " + part;
+  }
+  return text;
+}
+
+std::string gpu_name(const Machine& machine, const Case& spec) {
+  const bool is_known = spec.on_gpu() && spec.gpu_index() < machine.gpus.size();
+  return is_known ? machine.gpus[spec.gpu_index()].name : "";
+}
+
+std::string describe_hardware(const Run& run) {
+  const Machine& machine = run.machine;
+  Strings hardware;
+  for (const Case& spec : run.plan.cases) {
+    const std::string card = gpu_name(machine, spec);
+    if (!card.empty() && !contains(hardware, card)) hardware.push_back(card);
+  }
+  hardware.push_back(machine.cpu.empty() ? "an unknown machine" : machine.cpu);
+  if (machine.cores > 0) {
+    hardware.back() +=
+        fmt::format(" ({})", count_of(static_cast<std::size_t>(machine.cores), "core"));
+  }
+  return enumerate(hardware);
+}
+
+std::string describe_origin(const Run& run) {
+  if (!run.imported) return "";
+  const auto& [file, format, complete] = *run.imported;
+  if (!run.imported->is_foreign()) return fmt::format("Imported from {}.", file);
+  return fmt::format("Imported from {} ({}): mlrace neither timed nor checked these figures.{}",
+                     file, format,
+                     format.starts_with("transformers")
+                         ? " The file has one a case, which stands as both mean and median."
+                         : "");
+}
+
+std::string describe_changes(const Model& model) {
+  Strings parts;
+  if (model.layers) parts.push_back(count_of(static_cast<std::size_t>(*model.layers), "layer"));
+  for (const auto& [key, value] : model.overrides)
+    parts.push_back(fmt::format("{}={}", key, value));
+  return join(parts, ", ");
+}
+
+}  // namespace mlrace

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "domain/run.hpp"
+
+namespace mlrace {
+
+/// What a case holds equal beyond its model and shape: "generate", "32 new tokens", "bf16" ...
+Strings settings_of(const Case& spec);
+/// Those that all the cases share.
+Strings shared_settings(std::span<const Case> cases);
+/// The case's other settings, each after a comma.
+std::string own_settings(const Case& spec, const Strings& shared);
+
+/// "2 layers, vocab_size=100"; empty for a model as its makers sized it.
+std::string describe_changes(const Model& model);
+
+/// "Xeon (2 cores)", after the cards that the run used.
+std::string describe_hardware(const Run& run);
+/// That the run was imported, and what follows from that; or nothing.
+std::string describe_origin(const Run& run);
+
+/// The name of the case's card; empty on the CPU.
+std::string gpu_name(const Machine& machine, const Case& spec);
+
+}  // namespace mlrace

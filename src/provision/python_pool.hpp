@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "domain/failure.hpp"
+#include "machine/resources.hpp"
+#include "protocol/connection.hpp"
+#include "provision/setup_context.hpp"
+
+namespace mlrace {
+
+/// The command that starts the Python worker. Unless `online`, it has no token and no Hub.
+Command python_worker(const Path& python, const Paths& paths, bool online = false);
+
+/// Finds the Python for each contender and each set-up job, and runs those jobs.
+class PythonPool {
+ public:
+  explicit PythonPool(const SetupContext& setup) : setup_(setup) {}
+
+  /// The contender's own Python, which must have what it needs; or else a managed one. Throws
+  /// Failure.
+  Path for_contender(const Contender& contender, const PythonNeeds& needs);
+  /// A Python that the run has anyway, if one will do; or else a managed one. Throws Failure.
+  Path for_job(const PythonNeeds& needs);
+
+  bool suffices(const Path& python, const PythonNeeds& needs);
+  /// Where `python` has `module`, if it does.
+  std::optional<Path> locate(const Path& python, const std::string& module);
+  /// Changes whenever the packages of `python` that matter to `needs` do.
+  std::string identity(const Path& python, const PythonNeeds& needs);
+
+  /// Sends a set-up request. The process is kept for the next one, since imports take seconds.
+  /// Throws InputError and Failure.
+  nlohmann::ordered_json ask(const Path& python, const nlohmann::ordered_json& request);
+
+ private:
+  Path managed(const std::string& environment, const Strings& pins);
+  Strings lacking(const Path& python, const PythonNeeds& needs);
+
+  const SetupContext& setup_;
+  Bytes spare_memory_ = spare_memory();
+  std::map<std::pair<std::string, Strings>, Path> installed_;
+  std::map<std::pair<std::string, Strings>, Failure> failed_;
+  std::map<std::pair<Path, std::string>, std::optional<Path>> modules_;
+  std::map<std::pair<Path, bool>, Connection> connections_;
+};
+
+}  // namespace mlrace

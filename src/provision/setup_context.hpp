@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "domain/catalogue.hpp"
+#include "domain/plan.hpp"
+#include "domain/run.hpp"
+#include "machine/resources.hpp"
+#include "provision/cache.hpp"
+#include "support/paths.hpp"
+#include "support/progress.hpp"
+
+namespace mlrace {
+
+/// What every step of provisioning works with.
+struct SetupContext {
+  const Plan& plan;
+  const Catalogue& catalogue;
+  const Paths& paths;
+  Cache& cache;
+  Progress& progress;
+  std::vector<Gpu> gpus;  ///< Empty unless a case needs one.
+  Bytes host_memory = plan.memory_limit.value_or(spare_memory());
+
+  /// The memory that must hold the case's model: its card's, or what the workers may take.
+  [[nodiscard]] Bytes room_for(const Case& spec) const {
+    return spec.on_gpu() ? gpus.at(spec.gpu_index()).memory_mib * kMiB : host_memory;
+  }
+};
+
+}  // namespace mlrace

@@ -1,0 +1,278 @@
+#include "race/contender_run.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "domain/failure.hpp"
+#include "race/stopwatch.hpp"
+#include "race/warm_up.hpp"
+
+namespace mlrace {
+namespace {
+
+// The first call after a switch runs on cold caches, which matters only to a short step.
+constexpr Seconds kShortStep{0.05};
+constexpr Seconds kTurnLength{0.02};
+constexpr double kMostTimedCallsATurn = 16;
+
+// A plateau can look settled, so a launch must pass one of these before it can lose.
+constexpr int kPlateauCalls = 20;
+constexpr Seconds kPlateauTime{1};
+
+}  // namespace
+
+ContenderRun::ContenderRun(const RaceEntry& entry, RaceState& state)
+    : runner_(*entry.runner),
+      in_fp32_(entry.in_fp32),
+      state_(state),
+      may_be_reference_(entry.may_be_reference),
+      approximation_(entry.approximation),
+      result_{.name = entry.name, .stack = entry.stack} {
+  result_.agreement.note = approximation_;
+}
+
+bool ContenderRun::make_ready() {
+  // A reference that needs the memory may push out the very worker that it is checking, once for
+  // each of its two precisions.
+  constexpr int kAttempts = 3;
+  try {
+    for (int attempt = 0; !has_failed() && !runner_.is_running(); ++attempt) {
+      if (attempt == kAttempts) throw Failure(Status::out_of_memory, "it cannot stay in memory");
+      launch_or_clear_gpu();
+    }
+  } catch (const Failure& failure) {
+    fail(failure);
+  }
+  return !has_failed();
+}
+
+void ContenderRun::stop() { runner_.stop(); }
+
+// Only what fails with the card to itself is too large for it.
+void ContenderRun::launch_or_clear_gpu() {
+  try {
+    launch();
+  } catch (const Failure& failure) {
+    if (failure.status() != Status::out_of_memory || !runner_.clear_gpu()) throw;
+    --result_.launches;
+    launch();
+  }
+}
+
+void ContenderRun::launch() {
+  const bool is_first = ++result_.launches == 1;
+  state_.listener.launching(name(), result_.launches);
+  check_in_fp32();
+  const Runner::Start start = runner_.start();
+  if (is_first && start.load_time) result_.load_ms = to_ms(*start.load_time);
+  result_.versions = start.versions;
+
+  state_.listener.warming_up(name());
+  const Stopwatch stopwatch(state_.clock);
+  const Call first = runner_.call(1).calls.front();
+  const bool undisturbed = stopwatch.elapsed().has_value();
+  if (is_first && undisturbed) result_.first_call_ms = to_ms(first.wall);
+  announce(undisturbed ? Phase::first : Phase::discarded, first);
+
+  // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
+  // on later calls. Training, and the user's own step, have state, so only first calls compare.
+  const bool is_stateless = state_.spec.model && !state_.spec.trains();
+  const OutputFiles output_files = state_.checker.collect(
+      runner_, [&] { announce(Phase::warmup, runner_.call(1).calls.front()); });
+  warm_up(first);
+  const auto warm_outputs = is_stateless ? runner_.outputs() : std::nullopt;
+  const Settings earlier = result_.effective;
+  read_settings();
+  // The first launch's cache state is the one that explains the first-call time.
+  if (earlier.contains("compile_cache")) {
+    result_.effective["compile_cache"] = earlier.at("compile_cache");
+  }
+  judge(output_files);
+  if (warm_outputs) judge({*warm_outputs});
+}
+
+void ContenderRun::check_in_fp32() {
+  Runner* runner = std::exchange(in_fp32_, nullptr);
+  if (runner == nullptr) return;
+  OutputFiles output_files;
+  try {
+    output_files = state_.checker.examine(*runner);
+  } catch (const Failure& failure) {
+    runner->stop();
+    if (failure.status() != Status::out_of_memory) throw;
+    result_.agreement.note = "it is not checked in fp32, which does not fit in memory";
+  }
+  runner->stop();
+  const OutputCheck check =
+      state_.checker.judge(output_files, judged_as("fp32"), /*may_be_reference=*/false);
+  if (!check.is_mismatch()) return;
+  result_.agreement = check.agreement;
+  throw Failure(Status::wrong_output, "in fp32, {}", check.fault);
+}
+
+void ContenderRun::warm_up(Call first) {
+  last_call_ = first;
+  launch_calls_ = 1;
+  launch_time_ = Seconds(0);
+  // Warm-ups may take half of the budget between them.
+  std::optional<Seconds> allowance = state_.rules.budget;
+  if (allowance) *allowance /= 2 * static_cast<double>(state_.contenders);
+
+  WarmUp warm_up(state_.rules, allowance, first.wall);
+  while (!warm_up.is_over() || (state_.one_turn_a_launch && !is_droppable())) {
+    const Stopwatch stopwatch(state_.clock);
+    const Call call = charged_calls(1).front();
+    const bool undisturbed = stopwatch.elapsed().has_value();
+    announce(undisturbed ? Phase::warmup : Phase::discarded, call);
+    if (!undisturbed) continue;
+    last_call_ = call;
+    warm_up.add(call.wall);
+  }
+  step_time_ = warm_up.step_time();
+  warm_up_settled_ = warm_up.has_settled();
+  // With a launch for each turn, warming up is as much a cost of the launch as loading is.
+  state_.refunded += state_.one_turn_a_launch ? launch_time_ : warm_up.cold_time();
+  launch_time_ -= warm_up.cold_time();
+}
+
+void ContenderRun::read_settings() {
+  result_.effective = runner_.seal();
+  const Settings& effective = result_.effective;
+  if (setting_of<std::int64_t>(effective, "compiled_graphs") == 0) {
+    throw Failure(Status::unsupported, "it compiled no graph, so its time would be the eager one");
+  }
+  const std::string asked = state_.spec.device_kind();
+  const auto device = setting_of<std::string>(effective, "device").value_or(asked);
+  if (device != asked && device != state_.spec.device) {
+    throw Failure(Status::unsupported, "it ran on {}, not on {}", device, asked);
+  }
+}
+
+std::string ContenderRun::judged_as(const std::string& precision) const {
+  return approximation_ && precision == "fp32" ? "fp16" : precision;
+}
+
+void ContenderRun::judge(const OutputFiles& output_files) {
+  const auto precision = setting_of<std::string>(result_.effective, "precision");
+  const OutputCheck check = state_.checker.judge(
+      output_files, judged_as(precision.value_or(state_.spec.precision)), may_be_reference_);
+  // The worst of all its checks stands.
+  const Agreement& found = check.agreement;
+  Agreement& worst = result_.agreement;
+  const auto note = worst.note ? worst.note : found.note;
+  if (std::tie(found.state, found.error) >= std::tie(worst.state, worst.error)) worst = found;
+  worst.note = note;
+  if (check.is_mismatch()) throw Failure(Status::wrong_output, "{}", check.fault);
+}
+
+std::optional<TurnCalls> ContenderRun::take_turn() {
+  if (!make_ready()) return std::nullopt;
+  if (step_time_ >= kShortStep) return make_calls(1);
+  const double timed = std::clamp(std::ceil(kTurnLength / step_time_), 1.0, kMostTimedCallsATurn);
+  auto turn = make_calls(1 + static_cast<int>(timed));
+  if (turn) turn->discarded = 1;
+  return turn;
+}
+
+std::optional<TurnCalls> ContenderRun::make_calls(int count) {
+  try {
+    TurnCalls turn{charged_calls(count)};
+    // The lesser, so that one disturbed turn does not change how the next is made up.
+    const Seconds previous = std::exchange(last_call_, turn.calls.back()).wall;
+    step_time_ = std::min<Seconds>(previous, last_call_.wall);
+    return turn;
+  } catch (const Failure& failure) {
+    fail(failure);
+    return std::nullopt;
+  }
+}
+
+// A card updates its count about ten times a second, so turns are too short to read it by.
+void ContenderRun::measure_energy() {
+  constexpr Seconds kStretch{2};
+  constexpr Seconds kRequestLength{0.5};
+  constexpr double kMostCallsARequest = 10'000;
+  const Seconds cost = kStretch * static_cast<double>(state_.contenders);
+  if (has_failed() || !runner_.is_running() || state_.rules.budget.value_or(cost) < cost) return;
+  const auto before = runner_.energy();
+  if (!before) return;
+  const Stopwatch stopwatch(state_.clock);
+  const int count =
+      static_cast<int>(std::clamp(kRequestLength / step_time_, 1.0, kMostCallsARequest));
+  int steps = 0;
+  Seconds in_steps{};
+  Seconds in_first_tokens{};
+  try {
+    for (; stopwatch.elapsed().value_or(kStretch) < kStretch; steps += count) {
+      for (const Call& call : runner_.call(count).calls) {
+        in_steps += call.wall;
+        if (call.first_token) in_first_tokens += *call.first_token;
+      }
+    }
+  } catch (const Failure& failure) {
+    fail(failure);
+    return;
+  }
+  const auto after = runner_.energy();
+  if (after && *after > *before && stopwatch.elapsed() && in_steps > Seconds(0)) {
+    result_.energy_j = (*after - *before) * (in_steps / (in_steps + in_first_tokens)) / steps;
+  }
+}
+
+std::vector<Call> ContenderRun::charged_calls(int count) {
+  const Stopwatch stopwatch(state_.clock);
+  Runner::Calls made = runner_.call(count);
+  if (const auto elapsed = stopwatch.elapsed()) {
+    state_.watched += *elapsed;
+    state_.foreign_cpu += made.foreign_cpu;
+    launch_calls_ += count;
+    launch_time_ += *elapsed;
+  }
+  return std::move(made.calls);
+}
+
+void ContenderRun::record(const TurnCalls& turn, std::optional<double> peers) {
+  if (!turn.timed().empty()) timings_.add_turn(turn.timed(), peers);
+  std::vector<Sample> samples;
+  for (const Call& call : turn.calls) {
+    const Phase phase = samples.size() < turn.discarded ? Phase::discarded : Phase::timed;
+    samples.push_back({result_.launches, state_.rounds, phase, call});
+  }
+  state_.listener.sampled(name(), samples);
+}
+
+void ContenderRun::announce(Phase phase, Call call) {
+  state_.listener.sampled(name(), std::array{Sample{result_.launches, std::nullopt, phase, call}});
+}
+
+void ContenderRun::fail(const Failure& failure) {
+  result_.status = failure.status();
+  result_.reason = failure.what();
+  runner_.stop();
+}
+
+bool ContenderRun::is_droppable() const {
+  return launch_calls_ >= kPlateauCalls || launch_time_ >= kPlateauTime;
+}
+
+bool ContenderRun::never_settled() const {
+  constexpr std::size_t kTurnsToTell = 8;
+  if (timings_.turns() < kTurnsToTell) return !warm_up_settled_;
+  return warm_up_settled_ ? timings_.trends_alone() : timings_.trends();
+}
+
+Result ContenderRun::result() const {
+  Result result = result_;
+  if (const auto peak = runner_.peak_memory()) result.peak_rss_mib = std::round(to_mib(*peak));
+  if (const auto peak = gpu_use().peak) result.peak_device_mib = std::round(to_mib(*peak));
+  if (has_failed()) result.energy_j.reset();
+  if (!has_failed() && timings_.turns() > 0) {
+    timings_.describe(result, state_.spec, state_.rules.protocol);
+  }
+  return result;
+}
+
+}  // namespace mlrace

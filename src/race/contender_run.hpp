@@ -1,0 +1,119 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "domain/failure.hpp"
+#include "race/interfaces.hpp"
+#include "race/output_checker.hpp"
+#include "race/timings.hpp"
+
+namespace mlrace {
+
+/// A contender as it enters a race.
+struct RaceEntry {
+  std::string name;
+  std::string stack;
+  Runner* runner = nullptr;
+  bool may_be_reference = false;
+  /// The same contender in fp32, to be checked first: a lower precision's rounding can hide a bug.
+  Runner* in_fp32 = nullptr;
+  /// How its library is known to depart from fp32, which earns it the limit of fp16.
+  std::optional<std::string> approximation;
+};
+
+/// What the contenders of one case share.
+struct RaceState {
+  const Case& spec;
+  const Rules& rules;
+  const Clock& clock;
+  Listener& listener;
+  OutputChecker& checker;
+  std::size_t contenders = 0;
+
+  bool one_turn_a_launch = false;  ///< Set where no two workers fit in memory together.
+  int rounds = 0;
+  Seconds watched{};      ///< Time in warm-up calls and turns.
+  Seconds foreign_cpu{};  ///< What other programs took of the cores during that time.
+  Seconds refunded{};     ///< The part of that time that was a cost of launching.
+  Bytes gpu_memory = std::numeric_limits<Bytes>::max();  ///< What is free for the workers.
+  std::size_t cases = 1;  ///< In the whole run, whose gate they share.
+
+  /// What counts against the budget. Launches, first calls and checks do not.
+  [[nodiscard]] Seconds spent() const { return watched - refunded; }
+};
+
+/// The calls of one turn. Its first may be a discarded one.
+struct TurnCalls {
+  std::vector<Call> calls;
+  std::size_t discarded = 0;
+
+  [[nodiscard]] std::span<const Call> timed() const { return std::span(calls).subspan(discarded); }
+};
+
+/// One contender's way through one case: launches, checks, warm-up and turns. A Failure never
+/// escapes; it becomes the contender's result.
+class ContenderRun {
+ public:
+  ContenderRun(const RaceEntry& entry, RaceState& state);
+
+  /// Launches, checks and warms up a worker, unless one is ready. False if the contender has
+  /// failed.
+  bool make_ready();
+  void stop();
+
+  /// Empty if the contender fails. The turn does not count until it is recorded.
+  std::optional<TurnCalls> take_turn();
+  /// The same for exactly `count` calls, none of them discarded.
+  std::optional<TurnCalls> make_calls(int count);
+  /// The last warm-up call as a turn, for when the budget allows no other.
+  [[nodiscard]] TurnCalls last_call() const { return {{last_call_}}; }
+  void record(const TurnCalls& turn, std::optional<double> peers);
+  /// On a card that counts energy, runs a stretch of untimed steps to find that of one.
+  void measure_energy();
+
+  [[nodiscard]] const std::string& name() const { return result_.name; }
+  [[nodiscard]] bool is_baseline() const { return name() == state_.rules.gate.baseline; }
+  [[nodiscard]] bool has_failed() const { return result_.status != Status::ok; }
+  [[nodiscard]] Seconds step_time() const { return step_time_; }
+  [[nodiscard]] Bytes peak_memory() const { return runner_.peak_memory().value_or(0); }
+  [[nodiscard]] Runner::GpuUse gpu_use() const { return runner_.gpu_use(); }
+  [[nodiscard]] const Timings& timings() const { return timings_; }
+  /// Whether this launch has run long enough to be off any warm-up plateau.
+  [[nodiscard]] bool is_droppable() const;
+  [[nodiscard]] bool never_settled() const;
+
+  /// Its result, but for the ratios.
+  [[nodiscard]] Result result() const;
+
+ private:
+  void launch_or_clear_gpu();
+  void launch();
+  void check_in_fp32();
+  void warm_up(Call first);
+  void read_settings();
+  void judge(const OutputFiles& output_files);
+  [[nodiscard]] std::string judged_as(const std::string& precision) const;
+  std::vector<Call> charged_calls(int count);
+  void announce(Phase phase, Call call);
+  void fail(const Failure& failure);
+
+  Runner& runner_;
+  Runner* in_fp32_;
+  RaceState& state_;
+  bool may_be_reference_;
+  std::optional<std::string> approximation_;
+  Result result_;
+  Timings timings_;
+
+  Call last_call_;
+  Seconds step_time_{};
+  bool warm_up_settled_ = false;
+  int launch_calls_ = 0;
+  Seconds launch_time_{};
+};
+
+}  // namespace mlrace

@@ -1,0 +1,39 @@
+#include "race/gpu_meter.hpp"
+
+#include <algorithm>
+
+namespace mlrace {
+
+GpuMeter::GpuMeter(const Card& card) : card_(card) { note_foreign(card.memory().used); }
+
+void GpuMeter::before_request() { used_before_ = card_.memory().used; }
+
+void GpuMeter::after_request(std::span<const pid_t> own, std::span<const pid_t> workers) {
+  Bytes held = 0;
+  Bytes foreign = 0;
+  for (const auto& [pid, bytes] : card_.processes()) {
+    if (std::ranges::count(own, pid) > 0) held += bytes;
+    if (std::ranges::count(workers, pid) == 0) foreign += bytes;
+  }
+  // Unless its own are listed, the ids may be another namespace's, and tell nothing.
+  if (held > 0) {
+    use_.peak = std::max(use_.peak.value_or(0), held);
+    note_foreign(foreign);
+  }
+  growth_ = std::max(growth_ + card_.memory().used, used_before_) - used_before_;
+  use_.room = use_.peak.value_or(std::max(use_.room, growth_));
+}
+
+void GpuMeter::after_calls() {
+  for (const std::string& reason : card_.throttled_by()) use_.throttled_by.insert(reason);
+}
+
+std::optional<double> GpuMeter::energy() const {
+  return use_.foreign > 0 ? std::nullopt : card_.energy();
+}
+
+void GpuMeter::note_foreign(Bytes held) {
+  use_.foreign = std::max(use_.foreign.value_or(0), held > Card::kIdleUse ? held : 0);
+}
+
+}  // namespace mlrace

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "machine/card.hpp"
+#include "race/interfaces.hpp"
+
+namespace mlrace {
+
+/// Follows one contender's use of a card. It looks only between requests, so that it disturbs no
+/// step; the frameworks keep what they have allocated, so no peak is missed.
+class GpuMeter {
+ public:
+  /// No worker may be on the card yet.
+  explicit GpuMeter(const Card& card);
+
+  void begin_launch() { growth_ = 0; }
+  void before_request();
+  /// `own` are the contender's processes, and `workers` those of all contenders.
+  void after_request(std::span<const pid_t> own, std::span<const pid_t> workers);
+  void after_calls();
+
+  [[nodiscard]] const Runner::GpuUse& use() const { return use_; }
+  [[nodiscard]] std::optional<double> energy() const;
+
+ private:
+  void note_foreign(Bytes held);
+
+  const Card& card_;
+  Runner::GpuUse use_;
+  Bytes used_before_ = 0;
+  Bytes growth_ = 0;
+};
+
+}  // namespace mlrace

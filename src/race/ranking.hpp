@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "domain/result.hpp"
+#include "stats/pairing.hpp"
+
+namespace mlrace {
+
+class ContenderRun;
+
+/// Who is ahead, and by how much.
+struct Ranking {
+  /// All that were not shown slower, the leader first. Empty if nobody was timed.
+  std::vector<ContenderRun*> fastest;
+  /// log(a contender's time / the leader's).
+  std::map<const ContenderRun*, stats::Gap> gaps;
+  /// Whether the fastest are one, or were shown to be tied.
+  bool settled = true;
+  Schedule schedule = Schedule::interleaved;
+  bool interrupted = false;
+  /// Of those who shared rounds with the baseline.
+  std::map<const ContenderRun*, stats::Change> from_baseline;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "race/contender_run.hpp"
+#include "race/ranking.hpp"
+
+namespace mlrace {
+
+struct RoundLimits {
+  /// The heat ends when the track has spent this much.
+  Seconds spending_limit{};
+
+  std::uint64_t seed = 0;
+  /// What it may spend beyond that while a gate is undecided.
+  Seconds overtime{};
+};
+
+/// Runs rounds between `contenders` until the stopping rule or the budget ends them, or Ctrl-C
+/// does.
+Ranking run_rounds(const std::vector<ContenderRun*>& contenders, RaceState& state,
+                   const RoundLimits& limits);
+
+}  // namespace mlrace

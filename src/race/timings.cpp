@@ -1,0 +1,88 @@
+#include "race/timings.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stats/describe.hpp"
+#include "stats/pairing.hpp"
+
+namespace mlrace {
+namespace {
+
+std::vector<double> sorted(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values;
+}
+
+}  // namespace
+
+double turn_time(std::span<const Call> timed) {
+  constexpr double kOneTick = 1e-9;
+  std::vector<double> seconds;
+  seconds.reserve(timed.size());
+  for (const Call& call : timed) seconds.push_back(Seconds(call.wall).count());
+  return std::max(stats::median(std::move(seconds)), kOneTick);
+}
+
+void Timings::add_turn(std::span<const Call> timed, std::optional<double> peers) {
+  for (const Call& call : timed) {
+    call_ms_.push_back(Milliseconds(call.wall).count());
+    if (call.first_token) {
+      first_token_ms_.push_back(to_ms(*call.first_token));
+      decode_ms_.push_back(to_ms(call.wall - *call.first_token));
+    }
+    wall_ += call.wall;
+    cpu_ += call.cpu;
+  }
+  turn_seconds_.push_back(turn_time(timed));
+  turn_over_peers_.push_back(turn_seconds_.back() / peers.value_or(1));
+}
+
+bool Timings::is_precise(double tolerance) const {
+  const auto interval = stats::median_interval(sorted(turn_seconds_));
+  return interval && interval->high <= interval->low * (1 + tolerance);
+}
+
+bool Timings::trends() const { return stats::trends(turn_seconds_); }
+
+bool Timings::trends_alone() const { return trends() && stats::trends(turn_over_peers_); }
+
+void Timings::describe(Result& result, const Case& spec, Protocol protocol) const {
+  const auto calls = sorted(call_ms_);
+  const double median = stats::quantile(calls, 0.5);
+  const double mean = stats::mean(calls);
+  result.steps = calls.size();
+  result.latency_ms = {.median = median,
+                       .mean = mean,
+                       .stdev = stats::standard_deviation(calls),
+                       .p95 = stats::supported_quantile(calls, 0.95),
+                       .p99 = stats::supported_quantile(calls, 0.99)};
+
+  // From turns, because the calls within one are not independent; and widened for launches.
+  if (const auto noise = stats::median_interval(sorted(turn_seconds_))) {
+    constexpr double kZ = 1.96;
+    const double launches = kZ * stats::kLaunchSpread * median / std::sqrt(result.launches);
+    const double below = std::max(0.0, median - to_ms(Seconds(noise->low)));
+    const double above = std::max(0.0, to_ms(Seconds(noise->high)) - median);
+    result.latency_ms.low = std::max(0.0, median - std::hypot(below, launches));
+    result.latency_ms.high = median + std::hypot(above, launches);
+  }
+
+  const Seconds step = Milliseconds(protocol == Protocol::classic ? mean : median);
+  if (step.count() > 0)
+    result.throughput.value = spec.batch / step.count() * spec.new_tokens.value_or(1);
+  if (wall_.count() > 0) result.cores_used = cpu_ / wall_;
+  if (spec.new_tokens) describe_generation(result, spec.batch, *spec.new_tokens);
+}
+
+void Timings::describe_generation(Result& result, int batch, int new_tokens) const {
+  result.throughput.unit = "tokens/s";
+  if (new_tokens == 1) result.first_token_ms = result.latency_ms.median;
+  if (new_tokens == 1 || first_token_ms_.empty()) return;
+  result.first_token_ms = stats::median(first_token_ms_);
+  const Seconds decoding = Milliseconds(stats::median(decode_ms_));
+  if (decoding.count() > 0)
+    result.decode_tokens_per_s = batch / decoding.count() * (new_tokens - 1);
+}
+
+}  // namespace mlrace

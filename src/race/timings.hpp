@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "domain/result.hpp"
+
+namespace mlrace {
+
+/// Seconds that a turn counts for: the median of its timed calls, and never zero.
+double turn_time(std::span<const Call> timed);
+
+/// One contender's timed calls in one case, and the figures that follow from them.
+class Timings {
+ public:
+  /// `peers` is the typical turn time of the others in the same round, if there were any.
+  void add_turn(std::span<const Call> timed, std::optional<double> peers);
+
+  [[nodiscard]] std::size_t turns() const { return turn_seconds_.size(); }
+  [[nodiscard]] std::span<const double> call_ms() const { return call_ms_; }
+
+  /// Whether the median is known to within this fraction, launches aside.
+  [[nodiscard]] bool is_precise(double tolerance) const;
+  /// Whether its times kept changing, whatever the cause.
+  [[nodiscard]] bool trends() const;
+  /// Whether they kept changing relative to its peers', so that the machine is not the cause.
+  [[nodiscard]] bool trends_alone() const;
+
+  /// Fills in steps, latency, throughput, the figures of generation, and cores used.
+  void describe(Result& result, const Case& spec, Protocol protocol) const;
+
+ private:
+  void describe_generation(Result& result, int batch, int new_tokens) const;
+
+  std::vector<double> call_ms_;
+  std::vector<double> first_token_ms_;
+  std::vector<double> decode_ms_;  // Each call's time beyond that of its first token.
+  std::vector<double> turn_seconds_;
+  std::vector<double> turn_over_peers_;
+  Seconds wall_{};
+  Seconds cpu_{};
+};
+
+}  // namespace mlrace

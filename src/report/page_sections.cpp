@@ -1,0 +1,228 @@
+#include "report/page_sections.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "analysis/break_even.hpp"
+#include "analysis/differences.hpp"
+#include "domain/describe.hpp"
+#include "report/capacity.hpp"
+#include "report/case_table.hpp"
+#include "report/comparison_report.hpp"
+#include "report/run_document.hpp"
+#include "report/sentence.hpp"
+#include "support/names.hpp"
+
+namespace mlrace {
+namespace {
+
+std::string number(Figure figure) { return figure ? format_number(*figure) : "-"; }
+
+template <typename Visit>
+void for_each_case(const Run& run, Visit visit) {
+  const Strings shared = shared_settings(run.plan.cases);
+  for (const auto& [position, outcome] : run.cases) {
+    visit(describe(outcome.spec) + own_settings(outcome.spec, shared), outcome);
+  }
+}
+
+// Who was among the fastest, and how often.
+void add_standings(Document& document, const Run& run) {
+  struct Record {
+    std::size_t wins = 0;
+    std::size_t shared = 0;
+    std::size_t timed = 0;
+  };
+  std::map<std::string, Record> records;
+  std::size_t contests = 0;
+  std::size_t qualified = 0;
+  for (const auto& [position, outcome] : run.cases) {
+    const Verdict& verdict = outcome.verdict;
+    if (verdict.kind < VerdictKind::winner) continue;
+    ++contests;
+    qualified += qualifier(outcome).empty() ? 0U : 1U;
+    for (const Result& result : outcome.results) {
+      Record& record = records[result.name];
+      record.timed += result.status == Status::ok ? 1 : 0;
+      if (!contains(verdict.fastest, result.name)) continue;
+      ++(verdict.kind == VerdictKind::winner ? record.wins : record.shared);
+    }
+  }
+  if (records.empty()) {
+    document.emplace_back(
+        Paragraph{fmt::format("None of the {} cases has two results, so none has a winner.",
+                              run.cases.size()),
+                  Tone::strong});
+    return;
+  }
+  std::vector<std::pair<std::string, Record>> ranked(records.begin(), records.end());
+  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) {
+    return std::pair(entry.second.wins, entry.second.shared);
+  });
+  const auto& [name, best] = ranked.front();
+  const bool is_level = ranked.size() > 1 && ranked[1].second.wins == best.wins;
+  std::string sentence =
+      fmt::format("{} is fastest in {} of {}", name, best.wins, count_of(contests, "case"));
+  if (best.shared > 0) sentence += fmt::format(", and among the fastest in {} more", best.shared);
+  if (is_level)
+    sentence =
+        fmt::format("No contender wins more of the {} than all others", count_of(contests, "case"));
+  document.emplace_back(Paragraph{sentence + ".", Tone::strong});
+  if (qualified > 0) {
+    document.emplace_back(Paragraph{
+        fmt::format("{} of these verdicts are qualified; choose a case to read how.", qualified),
+        Tone::warning});
+  }
+  Table table{{{"contender"}, {"fastest", true}, {"tied or too close", true}, {"slower", true}}};
+  for (const auto& [contender, record] : ranked) {
+    const std::size_t fastest = record.wins + record.shared;
+    table.rows.push_back({{contender, std::to_string(record.wins), std::to_string(record.shared),
+                           std::to_string(std::max(record.timed, fastest) - fastest)}});
+  }
+  document.emplace_back(std::move(table));
+}
+
+std::string remark_on(const BreakEven& break_even) {
+  if (!break_even.calls) return "its steps are no faster";
+  Strings remarks;
+  if (!break_even.is_saving_shown) remarks.emplace_back("the saving is within the noise");
+  if (found_compiled_code(*break_even.contender)) remarks.emplace_back("with a warm compile cache");
+  return join(remarks, "; ");
+}
+
+}  // namespace
+
+Document answer_of(const Run& run) {
+  Document document;
+  if (run.plan.seeks_largest_batch) {
+    document = capacity_document(run);
+  } else if (run.cases.size() > 1) {
+    add_standings(document, run);
+  } else {
+    const CaseResult& outcome = run.cases.begin()->second;
+    document.emplace_back(Paragraph{verdict_sentence(outcome, run.plan.rules), Tone::strong});
+    document.emplace_back(Paragraph{describe(outcome.spec)});
+    for (const std::string& caveat : outcome.verdict.caveats)
+      document.emplace_back(Paragraph{caveat, Tone::warning});
+  }
+  std::ranges::move(run_preamble(run), std::back_inserter(document));
+  if (const auto comparison = compare_with_baseline(run)) {
+    std::ranges::move(comparison_document(*comparison), std::back_inserter(document));
+  }
+  return document;
+}
+
+Document break_evens_of(const Run& run) {
+  Table table{{{"case"},
+               {"contender"},
+               {"against"},
+               {"pays off after calls", true},
+               {"extra start s", true},
+               {"saves ms a call", true},
+               {"note"}}};
+  for_each_case(run, [&](const std::string& title, const CaseResult& outcome) {
+    for (const BreakEven& break_even : break_evens_in(outcome)) {
+      table.rows.push_back({{title, break_even.contender->name, break_even.rival->name,
+                             break_even.calls ? std::to_string(*break_even.calls) : "never",
+                             format_number(Seconds(Milliseconds(break_even.extra_ms)).count()),
+                             break_even.calls ? format_number(break_even.saving_ms) : "-"},
+                            Tone::plain,
+                            remark_on(break_even)});
+    }
+  });
+  if (table.rows.empty())
+    return {Paragraph{"No contender was seen to start more slowly than a plainer one."}};
+  return {Paragraph{"What loading and the first call cost beyond a plainer rival's, over what each "
+                    "later call saves. "
+                    "An export that is made once is not counted.",
+                    Tone::quiet},
+          table};
+}
+
+Document failures_of(const Run& run) {
+  Table table{{{"case"}, {"contender"}, {"status"}, {"reason"}}};
+  for_each_case(run, [&](const std::string& title, const CaseResult& outcome) {
+    for (const Result& result : outcome.results) {
+      if (result.status == Status::ok) continue;
+      table.rows.push_back({{title, result.name, std::string(name_of(result.status))},
+                            is_failure(result.status) ? Tone::bad : Tone::plain,
+                            result.reason.value_or("")});
+    }
+  });
+  std::ranges::stable_sort(table.rows, std::greater{}, &Table::Row::tone);
+  if (table.rows.empty()) return {Paragraph{"Every contender ran every case."}};
+  return {table};
+}
+
+Document results_of(const Run& run) {
+  Table table{{{"case"},
+               {"contender"},
+               {"median ms", true},
+               {"low", true},
+               {"high", true},
+               {"vs fastest", true},
+               {"load ms", true},
+               {"first call ms", true},
+               {"peak MiB", true},
+               {"output"}}};
+  const bool uses_gpu = run.plan.uses_gpu();
+  if (uses_gpu) table.columns.push_back({"GPU MiB", true});
+  for_each_case(run, [&](const std::string& title, const CaseResult& outcome) {
+    for (const Result& result : outcome.results) {
+      if (result.status != Status::ok) continue;
+      const Latency& latency = result.latency_ms;
+      Strings cells{title,
+                    result.name,
+                    number(latency.median),
+                    number(latency.low),
+                    number(latency.high),
+                    result.ratio.value ? fmt::format("{:.2f}x", *result.ratio.value) : "-",
+                    number(result.load_ms),
+                    number(result.first_call_ms),
+                    number(result.peak_rss_mib),
+                    std::string(name_of(result.agreement.state))};
+      if (uses_gpu) cells.push_back(number(result.peak_device_mib));
+      table.rows.push_back({cells});
+    }
+  });
+  return {Paragraph{"Low and high bound the median's 95% interval.", Tone::quiet}, table};
+}
+
+Document setup_of(const Run& run) {
+  Table machine{{{"machine"}, {""}}};
+  for (const auto& [subject, value] : machine_facts(run.machine))
+    machine.rows.push_back({{subject}, Tone::plain, value});
+  if (!run.started.empty()) machine.rows.push_back({{"started"}, Tone::plain, run.started});
+  if (!run.mlrace_version.empty())
+    machine.rows.push_back({{"mlrace"}, Tone::plain, run.mlrace_version});
+
+  std::map<std::string, std::set<std::string>> packages;
+  for (const auto& [position, outcome] : run.cases) {
+    for (const Result& result : outcome.results) {
+      for (const auto& [package, version] : result.versions)
+        packages[result.name].insert(fmt::format("{} {}", package, version));
+    }
+  }
+  Table versions{{{"versions"}, {""}}};
+  for (const auto& [name, used] : packages) {
+    versions.rows.push_back({{name}, Tone::plain, join(Strings(used.begin(), used.end()), ", ")});
+  }
+  for (const Model& model : run.plan.models) {
+    if (model.revision) versions.rows.push_back({{model.name}, Tone::plain, *model.revision});
+  }
+
+  Document document;
+  for (const Table& table : {machine, versions}) {
+    if (!table.rows.empty()) document.emplace_back(table);
+  }
+  if (!run.command.empty()) {
+    document.emplace_back(Heading{"To repeat it"});
+    document.emplace_back(Paragraph{run.command, Tone::command});
+  }
+  if (document.empty()) document.emplace_back(Paragraph{"The imported file tells none of these."});
+  return document;
+}
+
+}  // namespace mlrace

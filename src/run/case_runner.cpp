@@ -1,0 +1,155 @@
+#include "run/case_runner.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "domain/failure.hpp"
+#include "provision/limits.hpp"
+#include "provision/scratch.hpp"
+#include "run/race_builder.hpp"
+#include "run/scaling.hpp"
+
+namespace mlrace {
+namespace {
+
+std::int64_t tokens_of(const Case& spec) { return std::int64_t{spec.batch} * spec.seq.value_or(1); }
+
+std::optional<std::string> approximation_of(const Stack& stack, const PreparedModel& prepared) {
+  if (!prepared.checkpoint) return std::nullopt;
+  const auto found = stack.approximations.find(prepared.checkpoint->signature.model_type);
+  if (found == stack.approximations.end()) return std::nullopt;
+  return found->second;
+}
+
+}  // namespace
+
+CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology)
+    : setup_(setup),
+      topology_(topology),
+      pool_(setup.host_memory, setup.plan.timeout, setup.progress) {}
+
+CaseResult CaseRunner::run(const Case& spec, const PreparedModel& prepared, const Strings& left_out,
+                           const Clock& clock, Listener& listener) {
+  const Plan& plan = setup_.plan;
+  keep_workers_if_they_suit(spec);
+  const Scratch scratch(setup_.paths.scratch);
+  CaseResources resources{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
+  Race race{spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed};
+  race.cases = plan.cases.size();
+  if (spec.on_gpu()) {
+    resources.cards = std::span(topology_.cards)
+                          .subspan(spec.gpu_index(), static_cast<std::size_t>(spec.replicas));
+    race.gpu_memory = resources.cards.front().memory().free;
+  }
+  RaceBuilder builder(race, plan, prepared, resources);
+  Case in_fp32 = spec;
+  in_fp32.precision = "fp32";
+  if (prepared.checkpoint) {
+    if (const auto failure =
+            why_too_large(prepared.checkpoint->signature, in_fp32, setup_.room_for(spec))) {
+      builder.forgo_reference(failure->what());
+    }
+  }
+
+  std::vector<Result> results;
+  for (std::size_t index = 0; index < plan.contenders.size(); ++index) {
+    const Contender& contender = plan.contenders[index];
+    if (contains(left_out, contender.name)) continue;
+    if (const auto failure = why_skipped(index, spec, prepared)) {
+      results.push_back(failed_result(contender, failure->status(), failure->what()));
+    } else {
+      const bool needs_check = spec.precision != "fp32" && !contender.script &&
+                               !checked_.contains({spec.model, spec.task, contender.name});
+      builder.enter(
+          contender, std::get<WorkerSpec>(prepared.worker(spec, index)),
+          needs_check ? std::get_if<WorkerSpec>(&prepared.worker(in_fp32, index)) : nullptr,
+          approximation_of(setup_.catalogue.stack(contender.stack), prepared));
+    }
+  }
+  if (prepared.checkpoint && results.size() + left_out.size() < plan.contenders.size()) {
+    resources.inputs = scratch.folder() / "inputs.safetensors";
+    write_inputs(prepared.checkpoint->signature.recipe, spec, *resources.inputs);
+  }
+
+  CaseResult outcome = run_race(builder.build(), clock, listener);
+  // Such a failure is the disk's, and must not be stored as the contender's.
+  if (std::ranges::any_of(outcome.results, is_failure, &Result::status) && scratch.is_disk_full()) {
+    throw Error("the disk that holds {} is full; free some space", scratch.folder().string());
+  }
+  for (const Result& result : outcome.results) {
+    if (result.status == Status::ok && result.agreement.state != AgreementState::unchecked &&
+        !result.agreement.note) {
+      checked_.emplace(spec.model, spec.task, result.name);
+    }
+  }
+  if (spec.replicas > 1 && outcome.complete) add_scaling(outcome, race, prepared, resources, clock);
+  outcome.results.insert(outcome.results.end(), results.begin(), results.end());
+  std::ranges::sort(outcome.results, {}, [&](const Result& result) {
+    return std::ranges::find(plan.contenders, result.name, &Contender::name);
+  });
+  return outcome;
+}
+
+void CaseRunner::add_scaling(CaseResult& outcome, const Race& race, const PreparedModel& prepared,
+                             const CaseResources& resources, const Clock& clock) const {
+  const auto& contenders = setup_.plan.contenders;
+  try {
+    for (Result& result : outcome.results) {
+      if (result.status != Status::ok) continue;
+      setup_.progress.detail(fmt::format("racing {} against one replica", result.name));
+      const auto contender = std::ranges::find(contenders, result.name, &Contender::name);
+      const WorkerOrFailure& worker =
+          prepared.worker(race.spec, static_cast<std::size_t>(contender - contenders.begin()));
+      result.scaling_efficiency =
+          measure_scaling(race, *contender, std::get<WorkerSpec>(worker), resources, clock);
+    }
+  } catch (const Interrupted&) {
+    outcome.complete = false;
+  }
+}
+
+std::optional<Failure> CaseRunner::why_skipped(std::size_t contender, const Case& spec,
+                                               const PreparedModel& prepared) const {
+  // What mlrace holds for each value of the inputs. Any model takes many times as much.
+  constexpr double kBytesAValue = 16;
+  const Signature* model = prepared.checkpoint ? &prepared.checkpoint->signature : nullptr;
+  if (model != nullptr) {
+    if (auto failure = why_too_long(*model, spec)) return failure;
+  }
+  const Stack& stack = setup_.catalogue.stack(setup_.plan.contenders[contender].stack);
+  if (auto failure = why_unsupported(stack, model, spec, setup_.plan)) return failure;
+  if (const auto* failure = std::get_if<Failure>(&prepared.worker(spec, contender)))
+    return *failure;
+  if (model != nullptr && stack.needs) {
+    if (auto failure = why_too_large(*model, spec, setup_.room_for(spec))) return failure;
+  }
+  if (model != nullptr && count_input_values(model->recipe, spec) * kBytesAValue >
+                              static_cast<double>(pool_.memory_limit()) / 8) {
+    return Failure(Status::out_of_memory, "inputs this large cannot fit in the memory limit of {}",
+                   format_bytes(pool_.memory_limit()));
+  }
+  return std::nullopt;
+}
+
+// No framework gives back all that it took of a card, so there every case starts afresh.
+void CaseRunner::keep_workers_if_they_suit(const Case& spec) {
+  if (!differ_only_in_shape(std::exchange(previous_, spec), spec) || spec.on_gpu()) pool_.end_all();
+}
+
+std::vector<std::size_t> racing_order(const std::vector<Case>& cases) {
+  std::vector<std::size_t> order(cases.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (auto first = order.begin(); first != order.end();) {
+    const auto last = std::find_if(first, order.end(), [&](std::size_t position) {
+      return !differ_only_in_shape(cases[*first], cases[position]);
+    });
+    std::ranges::stable_sort(first, last, {}, [&](std::size_t position) {
+      return std::pair(tokens_of(cases[position]), cases[position].seq);
+    });
+    first = last;
+  }
+  return order;
+}
+
+}  // namespace mlrace

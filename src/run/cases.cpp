@@ -1,0 +1,112 @@
+#include "run/cases.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "analysis/batch_search.hpp"
+#include "analysis/roofline.hpp"
+#include "process/signals.hpp"
+#include "run/case_runner.hpp"
+#include "run/recorder.hpp"
+
+namespace mlrace {
+namespace {
+
+// A model without a sequence has one case where the plan had one for each length.
+void fit_cases(Plan& plan, const Model& model, const Signature& signature, Progress& progress) {
+  bool ignores_seq = false;
+  for (Case& spec : plan.cases) {
+    if (spec.model != model.name) continue;
+    const auto asked = std::exchange(spec, fit_to_inputs(spec, signature.recipe)).seq;
+    if (signature.graph) spec.precision = signature.graph->precision;
+    ignores_seq = ignores_seq || (!spec.seq && asked.value_or(kDefaultSeq) != kDefaultSeq);
+  }
+  plan.cases.erase(std::unique(plan.cases.begin(), plan.cases.end()), plan.cases.end());
+  if (ignores_seq)
+    progress.note(fmt::format("--seq does not apply to the inputs of {}", model.name));
+}
+
+// Adds to the plan the trial that follows this one, if its search goes on.
+std::optional<std::size_t> add_next_trial(Run& run, Case spec, Store& store) {
+  const auto batch =
+      run.plan.seeks_largest_batch ? BatchSearch(run, spec).next_batch() : std::nullopt;
+  if (!batch) return std::nullopt;
+  spec.batch = *batch;
+  run.plan.cases.push_back(std::move(spec));
+  store.update_run(run);
+  return run.plan.cases.size() - 1;
+}
+
+}  // namespace
+
+Positions unfinished_cases(const Run& run) {
+  Positions positions = racing_order(run.plan.cases);
+  std::erase_if(positions, [&](std::size_t position) { return run.has_finished(position); });
+  return positions;
+}
+
+PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
+                         const SetupContext& setup) {
+  Provisioner provisioner(setup);
+  if (run.plan.models.empty()) return {{std::nullopt, provisioner.provide()}};
+  std::vector<std::pair<const Model*, ModelFiles>> fetched;
+  for (Model& model : run.plan.models) {
+    const auto is_of_it = [&](std::size_t position) {
+      return run.plan.cases[position].model == model.name;
+    };
+    if (std::ranges::none_of(positions, is_of_it)) continue;
+    model.revision = fetched.emplace_back(&model, provisioner.fetch(model)).second.revision;
+  }
+  const auto ceilings = load_ceilings(setup.paths.ceilings);
+  PreparedModels prepared_models;
+  for (const auto& [model, files] : fetched) {
+    PreparedModel& prepared = prepared_models[model->name] = provisioner.provide(*model, files);
+    if (prepared.checkpoint && cases == CaseList::open) {
+      fit_cases(run.plan, *model, prepared.checkpoint->signature, setup.progress);
+    }
+    for (const Case& spec : run.plan.cases_of(model->name)) {
+      if (ceiling_for(spec, run.machine, ceilings)) provisioner.count(spec, prepared);
+    }
+  }
+  return prepared_models;
+}
+
+void race_cases(RunOutcome& ended, const Positions& positions,
+                const PreparedModels& prepared_models, const SetupContext& setup,
+                const Topology& topology, Store& store,
+                const std::function<void(std::size_t)>& on_finish) {
+  Run& run = ended.run;
+  const SystemClock clock;
+  Recorder recorder(run, store, setup.progress, clock);
+  CaseRunner runner(setup, topology);
+  const auto ceilings = load_ceilings(setup.paths.ceilings);
+  try {
+    for (std::deque waiting(positions.begin(), positions.end()); !waiting.empty();) {
+      const std::size_t position = waiting.front();
+      waiting.pop_front();
+      throw_if_interrupted();
+      const Case spec = run.plan.cases[position];
+      recorder.begin_case(position);
+      const PreparedModel& prepared = prepared_models.at(spec.model);
+      const Strings left_out =
+          run.plan.seeks_largest_batch ? BatchSearch(run, spec).settled_at(spec.batch) : Strings();
+      CaseResult outcome = runner.run(spec, prepared, left_out, clock, recorder);
+      const auto work = prepared.work.find(describe_shape(spec));
+      const auto ceiling = ceiling_for(spec, run.machine, ceilings);
+      if (spec.task == "forward" && work != prepared.work.end() && ceiling) {
+        place_on_roofline(outcome, work->second, *ceiling);
+      }
+      recorder.end_case(outcome);
+      if (!outcome.complete) throw Interrupted();
+      if (const auto next = add_next_trial(run, spec, store)) waiting.push_front(*next);
+      if (on_finish) on_finish(position);
+    }
+  } catch (const Interrupted&) {
+    ended.interrupted = true;
+  } catch (const std::exception& error) {
+    ended.error = error.what();
+  }
+}
+
+}  // namespace mlrace

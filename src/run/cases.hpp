@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/topology.hpp"
+#include "provision/provisioner.hpp"
+#include "run/outcome.hpp"
+#include "store/store.hpp"
+
+namespace mlrace {
+
+using PreparedModels = std::map<std::optional<std::string>, PreparedModel>;  ///< By model name.
+using Positions = std::vector<std::size_t>;
+
+/// In the order to race them.
+Positions unfinished_cases(const Run& run);
+
+/// Whether the cases may still be fitted to the models' inputs, which can change their positions.
+enum class CaseList { open, fixed };
+
+/// Gets ready the models of these cases, and pins each to the revision that was found.
+PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
+                         const SetupContext& setup);
+
+/// Races and stores the cases, and those that --batch max adds. What stops it early is noted in the
+/// outcome. `on_finish` is given each finished case's position.
+void race_cases(RunOutcome& ended, const Positions& positions,
+                const PreparedModels& prepared_models, const SetupContext& setup,
+                const Topology& topology, Store& store,
+                const std::function<void(std::size_t)>& on_finish = {});
+
+}  // namespace mlrace

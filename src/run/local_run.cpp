@@ -1,0 +1,74 @@
+#include "run/local_run.hpp"
+
+#include <random>
+
+#include <fmt/chrono.h>
+
+#include "run/cases.hpp"
+#include "run/timing_lock.hpp"
+
+namespace mlrace {
+namespace {
+
+// Stored cases keep their positions.
+PreparedModels provision_the_rest(Run& run, const SetupContext& setup) {
+  const CaseList cases = run.cases.empty() ? CaseList::open : CaseList::fixed;
+  return provision(run, unfinished_cases(run), cases, setup);
+}
+
+void add_to_store(const Run& run, Store& store) { store.add_run(run); }
+
+// The run that held the timing lock meanwhile may have been this very one.
+void reload_from_store(Run& run, const Store& store) {
+  Run latest = store.load(run.id);
+  run.cases = std::move(latest.cases);
+  if (run.plan.seeks_largest_batch) run.plan.cases = std::move(latest.plan.cases);
+}
+
+// `before_timing` is called once the machine is this run's alone.
+template <typename Prepare, typename BeforeTiming>
+RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& context,
+                            Prepare prepare, BeforeTiming before_timing) {
+  Store store(context.paths.store);
+  RunOutcome ended{std::move(run)};
+  Cache cache(context.paths.cache, context.progress);
+  const SetupContext setup{ended.run.plan, context.catalogue, context.paths,
+                           cache,          context.progress,  topology.machine.gpus};
+  TimingLock timing_lock(context);
+  const PreparedModels prepared_models = prepare(ended.run, setup);
+  timing_lock.take_for_timing();
+  before_timing(ended.run, store);
+  race_cases(ended, unfinished_cases(ended.run), prepared_models, setup, topology, store);
+  return ended;
+}
+
+}  // namespace
+
+Run new_run(Plan plan, const std::string& command, const Machine& machine) {
+  constexpr unsigned kSuffixes = 0x10000;
+  const std::tm now = fmt::gmtime(std::time(nullptr));
+  return {.id = fmt::format("{:%Y%m%d-%H%M%S}-{:04x}", now, std::random_device()() % kSuffixes),
+          .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", now),
+          .mlrace_version = MLRACE_VERSION,
+          .command = command,
+          .machine = machine,
+          .plan = std::move(plan)};
+}
+
+RunOutcome run_locally(Run run, const Topology& topology, const Context& context) {
+  return prepare_and_race(std::move(run), topology, context, provision_the_rest, add_to_store);
+}
+
+RunOutcome run_locally(Run run, const PreparedModels& prepared_models, const Topology& topology,
+                       const Context& context) {
+  const auto as_given = [&](const Run& /*run*/, const SetupContext& /*setup*/) {
+    return prepared_models;
+  };
+  return prepare_and_race(std::move(run), topology, context, as_given, add_to_store);
+}
+
+RunOutcome resume_locally(Run run, const Topology& topology, const Context& context) {
+  return prepare_and_race(std::move(run), topology, context, provision_the_rest, reload_from_store);
+}
+
+}  // namespace mlrace

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "run/cases.hpp"
+#include "run/context.hpp"
+
+namespace mlrace {
+
+/// A run of `plan` that begins now, under a new id. `command` is recorded with it.
+Run new_run(Plan plan, const std::string& command, const Machine& machine);
+
+// Until the first race begins there is nothing to lose, so these throw Error and Interrupted.
+
+/// Provisions, races and stores a new run on this machine.
+RunOutcome run_locally(Run run, const Topology& topology, const Context& context);
+
+/// The same for a run whose models are ready.
+RunOutcome run_locally(Run run, const PreparedModels& prepared_models, const Topology& topology,
+                       const Context& context);
+
+/// Measures the cases that a stored run did not finish.
+RunOutcome resume_locally(Run run, const Topology& topology, const Context& context);
+
+}  // namespace mlrace

@@ -1,0 +1,83 @@
+#include "run/race_builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "domain/failure.hpp"
+
+namespace mlrace {
+namespace {
+
+// No contender can be named so, as names are trimmed.
+constexpr const char* kReferenceName = " reference";
+constexpr const char* kExactReferenceName = " reference in fp64";
+constexpr const char* kCheckName = " contender in fp32";
+
+bool is_same_worker(const WorkerSpec& one, const WorkerSpec& other) {
+  return one.command.arguments == other.command.arguments && one.adapter == other.adapter &&
+         one.mode == other.mode && one.options == other.options;
+}
+
+Check check_for(const std::string& task) {
+  if (task == "train") return Check::training;
+  if (task == "lora") return Check::adapters;
+  return task == "generate" ? Check::tokens : Check::tensors;
+}
+
+}  // namespace
+
+RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepared,
+                         const CaseResources& resources)
+    : race_(std::move(race)), resources_(resources) {
+  // Among themselves, the user's own files may train and generate as they like.
+  const bool all_own = std::ranges::all_of(
+      plan.contenders, [](const Contender& contender) { return contender.script.has_value(); });
+  if (!prepared.reference || (all_own && race_.spec.task != "forward")) return;
+  has_model_reference_ = true;
+  race_.reference.check = check_for(race_.spec.task);
+  reference_ = std::get_if<WorkerSpec>(&*prepared.reference);
+  if (reference_ == nullptr)
+    race_.reference.why_missing = std::get<Failure>(*prepared.reference).what();
+}
+
+void RaceBuilder::forgo_reference(const std::string& reason) {
+  if (std::exchange(reference_, nullptr) != nullptr) race_.reference.why_missing = reason;
+}
+
+void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker,
+                        const WorkerSpec* in_fp32,
+                        const std::optional<std::string>& approximation) {
+  const Case spec = as_run_by(contender, race_.spec);
+  race_.is_search = race_.is_search || spec != race_.spec;
+  const bool is_reference_stack = reference_ != nullptr && is_same_worker(worker, *reference_) &&
+                                  spec.api == "low" && spec.replicas == 1;
+  const bool is_reference = is_reference_stack && spec.precision == "fp32" && !reference_entered_;
+  reference_entered_ = reference_entered_ || is_reference;
+  RaceEntry& entry = race_.entries.emplace_back(
+      RaceEntry{contender.name, contender.stack,
+                &runners_.emplace_back(contender.name, worker, spec, resources_),
+                is_reference || !has_model_reference_, nullptr, approximation});
+  if (in_fp32 != nullptr && reference_ != nullptr && !is_reference_stack) {
+    entry.in_fp32 = runner(kCheckName, *in_fp32, "fp32", spec.api);
+  }
+}
+
+const Race& RaceBuilder::build() {
+  race_.reference.inputs = resources_.inputs;
+  if (reference_ == nullptr) return race_;
+  race_.reference.exact_runner = runner(kExactReferenceName, *reference_, "fp64", "low");
+  if (!reference_entered_)
+    race_.reference.runner = runner(kReferenceName, *reference_, "fp32", "low");
+  return race_;
+}
+
+Runner* RaceBuilder::runner(const std::string& name, const WorkerSpec& worker,
+                            const std::string& precision, const std::string& api) {
+  Case spec = race_.spec;
+  spec.precision = precision;
+  spec.api = api;
+  spec.replicas = 1;
+  return &runners_.emplace_back(name, worker, spec, resources_);
+}
+
+}  // namespace mlrace

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "provision/provisioner.hpp"
+#include "race/process_runner.hpp"
+#include "race/race.hpp"
+
+namespace mlrace {
+
+/// The runners of one case, its reference, and the race that they enter.
+class RaceBuilder {
+ public:
+  RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepared,
+              const CaseResources& resources);
+
+  /// For a reference that is known not to run. Call it before any contender enters.
+  void forgo_reference(const std::string& reason);
+  /// `in_fp32` is the contender's worker for a check in fp32 beforehand, or null for none.
+  void enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32,
+             const std::optional<std::string>& approximation);
+  const Race& build();
+
+ private:
+  Runner* runner(const std::string& name, const WorkerSpec& worker, const std::string& precision,
+                 const std::string& api);
+
+  Race race_;
+  const CaseResources& resources_;
+  std::deque<ProcessRunner> runners_;
+  const WorkerSpec* reference_ = nullptr;
+  bool has_model_reference_ = false;
+  bool reference_entered_ = false;
+};
+
+}  // namespace mlrace

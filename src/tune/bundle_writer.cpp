@@ -1,0 +1,124 @@
+#include "tune/bundle_writer.hpp"
+
+#include <algorithm>
+
+#include "domain/json.hpp"
+#include "formats/manifest.hpp"
+#include "provision/model_files.hpp"
+
+namespace mlrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kDraft = ".unfinished-bundle";
+
+template <typename Predicate>
+std::size_t copy_files(const Path& from, const Path& to, Predicate is_wanted) {
+  std::size_t copied = 0;
+  for (const std::string& name : files_in(from)) {
+    if (!is_wanted(name)) continue;
+    fs::create_directories(to);
+    copied += fs::copy_file(from / name, to / name, fs::copy_options::skip_existing) ? 1 : 0;
+  }
+  return copied;
+}
+
+void copy_runtime(const NativeWorker& native, const Path& library, const Path& to) {
+  Path package = library;
+  for ([[maybe_unused]] const Path& part : Path(native.library)) package = package.parent_path();
+  for (const Path stem : native.ships) {
+    copy_files((package / stem).parent_path(), to,
+               [&](const std::string& name) { return name.starts_with(stem.filename().native()); });
+  }
+}
+
+// It serves as an example, so it holds none of the user's texts.
+std::vector<Manifest::Input> write_example(InputRecipe recipe, const Case& spec, const Path& path) {
+  recipe.texts.clear();
+  write_inputs(recipe, spec, path);
+  const TensorFile file(path);
+  std::vector<Manifest::Input> inputs;
+  for (const auto& [name, tensor] : file.tensors())
+    inputs.push_back({name, tensor.dtype, tensor.shape});
+  return inputs;
+}
+
+void fill(const BundleParts& parts, const Json& about, const Path& folder) {
+  const Path graph = parts.worker.artifact.value_or("");
+  const Path library = parts.worker.runtime.value_or("");
+  copy_files(graph.parent_path(), folder / "model",
+             [](const std::string& name) { return !name.starts_with('.'); });
+  fs::copy_file(parts.checkpoint.folder / kConfigFile, folder / kConfigFile);
+  if (parts.stack.native) copy_runtime(*parts.stack.native, library, folder / "runtime");
+  Manifest manifest{.stack = parts.stack.name,
+                    .runtime = "runtime" / library.filename(),
+                    .graph = "model" / graph.filename(),
+                    .precision = parts.spec.precision,
+                    .threads = parts.spec.threads,
+                    .options = parts.worker.options,
+                    .inputs = write_example(parts.checkpoint.signature.recipe, parts.spec,
+                                            folder / "example.safetensors"),
+                    .architecture = parts.architecture,
+                    .latency_ms = parts.latency_ms};
+  if (copy_files(parts.files.folder.value_or(""), folder / "tokenizer", is_tokenizer_file) > 0) {
+    manifest.tokenizer = "tokenizer";
+  }
+  seal_bundle(folder, manifest, about);
+}
+
+// The first thing in `folder` that no bundle put there.
+std::optional<Path> stranger_in(const Path& folder) {
+  Json files;
+  if (fs::exists(folder / kManifestFile)) {
+    const Json manifest = parse_json(read_text_file(folder / kManifestFile));
+    if (!manifest.contains("files")) return kManifestFile;
+    files = manifest["files"];
+  }
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    Path name = entry.path().lexically_relative(folder);
+    if (*name.begin() == kDraft) continue;
+    if (!entry.is_directory() && name != kManifestFile && !files.contains(name)) return name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void require_room_for_bundle(const Path& folder) {
+  std::error_code error;
+  if (fs::exists(folder, error)) {
+    if (!fs::is_directory(folder, error))
+      throw InputError("{} is a file; give --output a folder", folder.string());
+    if (const auto stranger = stranger_in(folder)) {
+      throw InputError("{} holds {}, which is no part of a bundle; give --output a new folder",
+                       folder.string(), stranger->string());
+    }
+  }
+  Path existing = folder;
+  while (!fs::exists(existing, error) && existing.has_relative_path())
+    existing = existing.parent_path();
+  require_writable(existing / ".mlrace-probe");
+}
+
+void write_bundle(const BundleParts& parts, const Json& about, const Path& folder) {
+  require_room_for_bundle(folder);  // Minutes have passed.
+  // Within the folder, which stays: it may be a mount point, or someone's working directory.
+  const Path draft = folder / kDraft;
+  try {
+    fs::remove_all(draft);
+    fill(parts, about, draft);
+    for (const auto& entry : fs::directory_iterator(folder)) {
+      if (entry.path() != draft) fs::remove_all(entry);
+    }
+    for (const auto& entry : fs::directory_iterator(draft))
+      fs::rename(entry, folder / entry.path().filename());
+    fs::remove(draft);
+  } catch (const std::exception& error) {
+    std::error_code ignored;
+    fs::remove_all(draft, ignored);
+    throw Error("cannot write the bundle {}: {}", folder.string(), error.what());
+  }
+}
+
+}  // namespace mlrace

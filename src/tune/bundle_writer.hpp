@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "protocol/contender_client.hpp"
+#include "provision/checkpoint.hpp"
+
+namespace mlrace {
+
+/// Throws InputError unless `folder` can be made, is empty, or holds a bundle and nothing else.
+void require_room_for_bundle(const Path& folder);
+
+/// What a bundle is made of.
+struct BundleParts {
+  const Stack& stack;
+  const WorkerSpec& worker;
+  const Checkpoint& checkpoint;
+  const ModelFiles& files;
+  Case spec;  ///< As the winner ran it.
+  std::string architecture;
+  double latency_ms = 0;
+};
+
+/// Leaves an earlier bundle as it was unless the new one is complete. Throws Error.
+void write_bundle(const BundleParts& parts, const nlohmann::ordered_json& about,
+                  const Path& folder);
+
+}  // namespace mlrace

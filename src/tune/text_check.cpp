@@ -1,0 +1,50 @@
+#include "tune/text_check.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "agreement/compare_outputs.hpp"
+#include "race/worker_pool.hpp"
+
+namespace mlrace {
+
+TextCheck::TextCheck(const InputRecipe& recipe, const Case& spec, const WorkerSpec& reference,
+                     Path scratch, const SetupContext& setup)
+    : scratch_(std::move(scratch)), setup_(setup) {
+  const auto rows = static_cast<std::size_t>(spec.batch);
+  InputRecipe next = recipe;
+  next.texts.resize(std::min(next.texts.size(), std::max(rows, kMostTexts)));
+  for (; batches_ * rows < next.texts.size(); ++batches_) {
+    write_inputs(next, spec, file("inputs", batches_));
+    const auto used = static_cast<std::ptrdiff_t>(rows % next.texts.size());
+    std::ranges::rotate(next.texts, next.texts.begin() + used);
+  }
+  run(reference, spec, "expected");
+}
+
+double TextCheck::error_of(const WorkerSpec& worker, const Case& spec) const {
+  run(worker, spec, "actual");
+  double squares = 0;
+  for (std::size_t batch = 0; batch < batches_; ++batch) {
+    squares += std::pow(
+        relative_error(file("expected", batch), file("actual", batch), file("inputs", batch)), 2);
+  }
+  return std::sqrt(squares / static_cast<double>(batches_));
+}
+
+void TextCheck::run(const WorkerSpec& worker, const Case& spec, std::string_view kind) const {
+  WorkerPool pool(setup_.host_memory, setup_.plan.timeout, setup_.progress);
+  ContenderClient& client = pool.launch("", worker.command).client;
+  client.load(worker, spec);
+  for (std::size_t batch = 0; batch < batches_; ++batch) {
+    client.prepare(spec, file("inputs", batch));
+    client.step(1);
+    client.write_outputs(file(kind, batch));
+  }
+}
+
+Path TextCheck::file(std::string_view kind, std::size_t batch) const {
+  return scratch_ / fmt::format("{}-{}.safetensors", kind, batch);
+}
+
+}  // namespace mlrace

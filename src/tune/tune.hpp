@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "plan/options.hpp"
+#include "run/context.hpp"
+#include "tune/tuning.hpp"
+
+namespace mlrace {
+
+/// Finds the fastest way to run the one case in `options` that a bundle can hold, and writes that
+/// bundle into `folder`. If nothing runs, there is no winner. Throws Error and Interrupted.
+Tuning tune(Options options, const Path& folder, const std::string& command,
+            const Context& context);
+
+}  // namespace mlrace
