@@ -56,6 +56,13 @@ void judge_memory(ResultPair& pair, const Gate& gate) {
   }
 }
 
+// Where a pair is listed: regressions first, and then from the worst change on.
+std::pair<bool, std::ptrdiff_t> place_in_list(const ResultPair& pair) {
+  using enum ResultChange;
+  constexpr std::array kWorstFirst{broken, slower, faster, fixed, none_shown, not_timed};
+  return {!pair.is_regression(), std::ranges::find(kWorstFirst, pair.change) - kWorstFirst.begin()};
+}
+
 void judge(Comparison& comparison) {
   for (ResultPair& pair : comparison.pairs) {
     const bool worked = pair.before.status == Status::ok;
@@ -68,9 +75,7 @@ void judge(Comparison& comparison) {
     judge_memory(pair, comparison.gate);
   }
   add_contender_differences(comparison.differences, comparison.pairs);
-  std::ranges::stable_sort(comparison.pairs, {}, [](const ResultPair& pair) {
-    return std::pair(!pair.is_regression(), pair.change);
-  });
+  std::ranges::stable_sort(comparison.pairs, {}, place_in_list);
 }
 
 void note_doubts(Strings& notes, const Run& run) {

@@ -7,14 +7,20 @@
 #include <vector>
 
 #include "domain/run.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 
-/// What became of a contender's time, or of the contender, from the worst on.
+/// What became of a contender's time, or of the contender itself.
 enum class ResultChange { broken, slower, faster, fixed, none_shown, not_timed };
 constexpr auto names_of(ResultChange /*tag*/) {
-  return std::to_array<std::string_view>(
-      {"broken", "slower", "faster", "fixed", "none_shown", "not_timed"});
+  using enum ResultChange;
+  return std::to_array<EnumName<ResultChange>>({{broken, "broken"},
+                                                {slower, "slower"},
+                                                {faster, "faster"},
+                                                {fixed, "fixed"},
+                                                {none_shown, "none_shown"},
+                                                {not_timed, "not_timed"}});
 }
 
 /// One result held against another of the same case.

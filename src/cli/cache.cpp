@@ -24,9 +24,8 @@ Request parse_request(const Strings& operands) {
   if (operands.size() == 1) return request;
   request.kind = enum_named<CacheKind>(operands[1]);
   if (!request.kind) {
-    constexpr auto kKinds = names_of(CacheKind{});
     throw InputError("unknown kind '{}'; {}", operands[1],
-                     suggest(operands[1], Strings(kKinds.begin(), kKinds.end())));
+                     suggest(operands[1], all_names<CacheKind>()));
   }
   return request;
 }

@@ -61,8 +61,8 @@ Output::Output(const Options& options, const Context& context, Format otherwise)
     format_ = format_for(*file_).value_or(format_);
     is_page_ = extension_of(*file_) == ".html" && !options.has("format");
   }
-  constexpr auto kNames = names_of(Format{});
-  if (const auto name = options.choice("format", {kNames.begin(), kNames.end()})) {
+
+  if (const auto name = options.choice("format", all_names<Format>())) {
     format_ = enum_named<Format>(*name).value_or(format_);
   }
 }

@@ -8,14 +8,19 @@
 
 #include "domain/result.hpp"
 #include "support/files.hpp"
+#include "support/names.hpp"
 
 namespace mlrace {
 
 /// Whether a case is expected to fit in memory, and in the positions that its model has.
 enum class ExpectedFit { unknown, fits, may_not_fit, will_not_fit, too_long };
 constexpr auto names_of(ExpectedFit /*tag*/) {
-  return std::to_array<std::string_view>(
-      {"unknown", "fits", "may not fit", "will not fit", "too long"});
+  using enum ExpectedFit;
+  return std::to_array<EnumName<ExpectedFit>>({{unknown, "unknown"},
+                                               {fits, "fits"},
+                                               {may_not_fit, "may not fit"},
+                                               {will_not_fit, "will not fit"},
+                                               {too_long, "too long"}});
 }
 
 /// What a run would do.

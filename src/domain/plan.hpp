@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "domain/study.hpp"
+#include "support/names.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -22,7 +23,8 @@ constexpr std::string_view kUnknown = "unknown";
 
 enum class Scale { full, small };
 constexpr auto names_of(Scale /*tag*/) {
-  return std::to_array<std::string_view>({"full", "small"});
+  using enum Scale;
+  return std::to_array<EnumName<Scale>>({{full, "full"}, {small, "small"}});
 }
 
 /// What is held equal between the contenders.
@@ -67,12 +69,15 @@ struct Contender {
 
 enum class ModelSource { hub, folder, config, preset, graph };
 constexpr auto names_of(ModelSource /*tag*/) {
-  return std::to_array<std::string_view>({"hub", "folder", "config", "preset", "graph"});
+  using enum ModelSource;
+  return std::to_array<EnumName<ModelSource>>(
+      {{hub, "hub"}, {folder, "folder"}, {config, "config"}, {preset, "preset"}, {graph, "graph"}});
 }
 
 enum class Weights { pretrained, random };
 constexpr auto names_of(Weights /*tag*/) {
-  return std::to_array<std::string_view>({"pretrained", "random"});
+  using enum Weights;
+  return std::to_array<EnumName<Weights>>({{pretrained, "pretrained"}, {random, "random"}});
 }
 
 struct Model {
@@ -89,7 +94,8 @@ struct Model {
 
 enum class Protocol { race, classic };
 constexpr auto names_of(Protocol /*tag*/) {
-  return std::to_array<std::string_view>({"race", "classic"});
+  using enum Protocol;
+  return std::to_array<EnumName<Protocol>>({{race, "race"}, {classic, "classic"}});
 }
 
 /// What makes a run, or a comparison of two, a regression. The limits are fractions.

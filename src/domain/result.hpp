@@ -44,7 +44,9 @@ struct Call {
 /// Why a call was made. Only `timed` calls enter the figures.
 enum class Phase { first, warmup, discarded, timed };
 constexpr auto names_of(Phase /*tag*/) {
-  return std::to_array<std::string_view>({"first", "warmup", "discarded", "timed"});
+  using enum Phase;
+  return std::to_array<EnumName<Phase>>(
+      {{first, "first"}, {warmup, "warmup"}, {discarded, "discarded"}, {timed, "timed"}});
 }
 
 struct Sample {
@@ -79,7 +81,9 @@ struct Throughput {
 
 enum class AgreementState { unchecked, match, close, mismatch };
 constexpr auto names_of(AgreementState /*tag*/) {
-  return std::to_array<std::string_view>({"unchecked", "match", "close", "mismatch"});
+  using enum AgreementState;
+  return std::to_array<EnumName<AgreementState>>(
+      {{unchecked, "unchecked"}, {match, "match"}, {close, "close"}, {mismatch, "mismatch"}});
 }
 
 struct Agreement {
@@ -133,19 +137,33 @@ struct Work {
 
 enum class VerdictKind { none, single, winner, tie, unresolved };
 constexpr auto names_of(VerdictKind /*tag*/) {
-  return std::to_array<std::string_view>({"none", "single", "winner", "tie", "unresolved"});
+  using enum VerdictKind;
+  return std::to_array<EnumName<VerdictKind>>({{none, "none"},
+                                               {single, "single"},
+                                               {winner, "winner"},
+                                               {tie, "tie"},
+                                               {unresolved, "unresolved"}});
 }
 
 struct Verdict {
   VerdictKind kind = VerdictKind::none;
   Strings fastest;  ///< All that were not shown slower, the leader first.
   Strings caveats;  ///< Sentences that qualify the verdict.
+
+  /// Whether two or more contenders were timed against each other.
+  [[nodiscard]] bool is_contested() const {
+    return kind != VerdictKind::none && kind != VerdictKind::single;
+  }
 };
 
 /// How the contenders shared the machine.
 enum class Schedule { interleaved, grouped, alternating, sequential };
 constexpr auto names_of(Schedule /*tag*/) {
-  return std::to_array<std::string_view>({"interleaved", "grouped", "alternating", "sequential"});
+  using enum Schedule;
+  return std::to_array<EnumName<Schedule>>({{interleaved, "interleaved"},
+                                            {grouped, "grouped"},
+                                            {alternating, "alternating"},
+                                            {sequential, "sequential"}});
 }
 
 struct CaseResult {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/names.hpp"
 #include "support/text.hpp"
 
 namespace mlrace {
@@ -17,7 +18,9 @@ enum class QuestionKind {
   memory,     ///< Who runs out of memory first.
 };
 constexpr auto names_of(QuestionKind /*tag*/) {
-  return std::to_array<std::string_view>({"mean", "gain", "distilled", "memory"});
+  using enum QuestionKind;
+  return std::to_array<EnumName<QuestionKind>>(
+      {{mean, "mean"}, {gain, "gain"}, {distilled, "distilled"}, {memory, "memory"}});
 }
 
 using Figures = std::map<std::string, double>;

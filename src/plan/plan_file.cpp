@@ -24,8 +24,7 @@ Strings keys_of_a_workload() {
 Strings keys_of_a_model() { return {"weights", "layers", "image-size", "override"}; }
 
 Scale scale_in(const Options& options) {
-  constexpr auto kNames = names_of(Scale{});
-  const auto name = options.choice("scale", {kNames.begin(), kNames.end()});
+  const auto name = options.choice("scale", all_names<Scale>());
   return enum_named<Scale>(name.value_or("")).value_or(Scale::full);
 }
 
@@ -129,9 +128,8 @@ class Reader {
     const std::string kind_name = table.text("kind").value_or("");
     const auto kind = enum_named<QuestionKind>(kind_name);
     if (!kind) {
-      constexpr auto kKinds = names_of(QuestionKind{});
       throw InputError("{}: kind cannot be '{}'; {}", table.place("kind"), kind_name,
-                       suggest(kind_name, Strings(kKinds.begin(), kKinds.end())));
+                       suggest(kind_name, all_names<QuestionKind>()));
     }
     const Question& question = file_.study.questions.emplace_back(Question{
         *kind, table.text("title").value_or(kind_name), table.texts("of"), table.texts("over"),

@@ -69,19 +69,19 @@ bool Cache::has(const Key& key) const {
 std::vector<Cache::Entry> Cache::entries() const {
   std::vector<Entry> entries;
   std::error_code ignored;
-  for (const std::string_view name : names_of(CacheKind{})) {
+  for (const auto& [kind, name] : names_of(CacheKind{})) {
+    const auto earlier = std::ssize(entries);
     for (const auto& item : fs::directory_iterator(root_ / name, ignored)) {
       // The lock shows that the folder is mlrace's own: the cache may sit among the user's files.
       const Path lock = root_ / name / fmt::format(".{}.use", item.path().filename().string());
       if (!item.is_directory(ignored) || !fs::exists(lock, ignored)) continue;
       const Path marker = item.path() / kMarker;
-      entries.push_back({enum_named<CacheKind>(name).value_or(CacheKind{}),
+      entries.push_back({kind,
                          fs::exists(marker, ignored) ? read_text_file(marker) : "(unfinished)",
                          item.path()});
     }
+    std::ranges::sort(entries.begin() + earlier, entries.end(), {}, &Entry::label);
   }
-  std::ranges::sort(entries, {},
-                    [](const Entry& entry) { return std::tie(entry.kind, entry.label); });
   return entries;
 }
 

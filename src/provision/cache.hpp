@@ -9,6 +9,7 @@
 
 #include "process/file_lock.hpp"
 #include "support/files.hpp"
+#include "support/names.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
 
@@ -16,7 +17,11 @@ namespace mlrace {
 
 enum class CacheKind { environments, models, exports, compiled };
 constexpr auto names_of(CacheKind /*tag*/) {
-  return std::to_array<std::string_view>({"environments", "models", "exports", "compiled"});
+  using enum CacheKind;
+  return std::to_array<EnumName<CacheKind>>({{environments, "environments"},
+                                             {models, "models"},
+                                             {exports, "exports"},
+                                             {compiled, "compiled"}});
 }
 
 /// A short digest of `parts`, for telling cache entries apart.

@@ -22,6 +22,14 @@ constexpr double kMostTimedCallsATurn = 16;
 constexpr int kPlateauCalls = 20;
 constexpr Seconds kPlateauTime{1};
 
+// Sorts agreements from the one that says least against a contender to the one that says most.
+std::pair<std::ptrdiff_t, Figure> severity_of(const Agreement& agreement) {
+  using enum AgreementState;
+  constexpr std::array kMildestFirst{unchecked, match, close, mismatch};
+  return {std::ranges::find(kMildestFirst, agreement.state) - kMildestFirst.begin(),
+          agreement.error};
+}
+
 }  // namespace
 
 ContenderRun::ContenderRun(const RaceEntry& entry, RaceState& state)
@@ -163,7 +171,7 @@ void ContenderRun::judge(const OutputFiles& output_files) {
   const Agreement& found = check.agreement;
   Agreement& worst = result_.agreement;
   const auto note = worst.note ? worst.note : found.note;
-  if (std::tie(found.state, found.error) >= std::tie(worst.state, worst.error)) worst = found;
+  if (severity_of(found) >= severity_of(worst)) worst = found;
   worst.note = note;
   if (check.is_mismatch()) throw Failure(Status::wrong_output, "{}", check.fault);
 }

@@ -93,7 +93,7 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
     if (alternate) std::ranges::move(std::exchange(waiting, {}), std::back_inserter(group));
 
     if (alternate) schedule = Schedule::alternating;
-    if (!waiting.empty()) schedule = std::max(schedule, Schedule::grouped);
+    if (!waiting.empty() && schedule != Schedule::alternating) schedule = Schedule::grouped;
     for (ContenderRun* contender : contenders) {
       if (alternate || std::ranges::count(group, contender) == 0) contender->stop();
     }

@@ -64,7 +64,7 @@ class RoundLoop {
   [[nodiscard]] Ranking ranking() const {
     if (rule_.survivors().empty() || rounds_ == 0) return {};
     const std::size_t leader = rule_.leader();
-    Ranking ranking{.fastest = {contenders_[leader]}, .settled = advice_ >= Advice::winner};
+    Ranking ranking{.fastest = {contenders_[leader]}, .settled = stats::is_final(advice_)};
     for (const std::size_t index : rule_.survivors()) {
       if (index != leader) ranking.fastest.push_back(contenders_[index]);
     }
@@ -120,13 +120,15 @@ class RoundLoop {
   [[nodiscard]] bool should_relaunch() const {
     constexpr int kRounds = StoppingRule::kRoundsToConfirm;
     constexpr int kRoundsForWarmUp = 3;
-    const Advice advice = std::max(advice_ < Advice::winner ? advice_ : Advice{}, gate_.advice());
-    if (advice == Advice::keep_racing) return false;
+    const auto is_advised = [&](Advice advice) {
+      return advice_ == advice || gate_.advice() == advice;
+    };
+    if (!is_advised(Advice::relaunch) && !is_advised(Advice::confirm)) return false;
     if (state_.one_turn_a_launch || launch_ >= state_.rules.max_launches) return false;
     const bool can_pay_off =
         rounds_left() >= kRounds && budget_left() >= (kRounds + kRoundsForWarmUp) * round_time_;
     if (launch_rounds_ < kRounds || !can_pay_off) return false;
-    if (advice == Advice::confirm) return true;
+    if (is_advised(Advice::confirm)) return true;
     // Launches of equal weight narrow the interval most. Those beyond a confirmation are optional,
     // so they end once they have taken as long as the budget.
     return launch_rounds_ * launch_ >= rounds_ &&

@@ -47,14 +47,13 @@ void add_traces(Json& json, const std::vector<Sample>& samples) {
 
 Json result_data(const Result& result, const CaseResult& outcome) {
   const Verdict& verdict = outcome.verdict;
-  return {
-      {"name", printable(result.name)},
-      {"ms", result.latency_ms.median},
-      {"low", result.latency_ms.low},
-      {"high", result.latency_ms.high},
-      {"isFastest", verdict.kind >= VerdictKind::winner && contains(verdict.fastest, result.name)},
-      {"mib", outcome.spec.on_gpu() ? result.peak_device_mib : result.peak_rss_mib},
-      {"error", result.agreement.error}};
+  return {{"name", printable(result.name)},
+          {"ms", result.latency_ms.median},
+          {"low", result.latency_ms.low},
+          {"high", result.latency_ms.high},
+          {"isFastest", verdict.is_contested() && contains(verdict.fastest, result.name)},
+          {"mib", outcome.spec.on_gpu() ? result.peak_device_mib : result.peak_rss_mib},
+          {"error", result.agreement.error}};
 }
 
 Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
@@ -67,22 +66,21 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
   Document text{Paragraph{verdict_sentence(outcome, run.plan.rules)}};
   for (const std::string& caveat : outcome.verdict.caveats)
     text.emplace_back(Paragraph{caveat, Tone::warning});
-  Json json{
-      {"title", printable(describe(spec) + own_settings(spec, shared))},
-      {"sweep", dump_json(sweep)},
-      {"sweepTitle", printable(describe_model(spec) + own_settings(spec, shared))},
-      {"batch", spec.batch},
-      {"seq", spec.seq},
-      {"sample", describe_sample(spec)},
-      {"onGpu", spec.on_gpu()},
-      {"winner", printable(winner_label(outcome.verdict))},
-      {"isQualified", outcome.verdict.kind >= VerdictKind::winner && !qualifier(outcome).empty()},
-      {"leader", outcome.verdict.kind == VerdictKind::winner
-                     ? printable(join(outcome.verdict.fastest, ""))
-                     : ""},
-      {"verdictHtml", render_html(text)},
-      {"tableHtml", render_html({case_table(outcome, run.plan.rules.protocol)})},
-      {"results", Json::array()}};
+  Json json{{"title", printable(describe(spec) + own_settings(spec, shared))},
+            {"sweep", dump_json(sweep)},
+            {"sweepTitle", printable(describe_model(spec) + own_settings(spec, shared))},
+            {"batch", spec.batch},
+            {"seq", spec.seq},
+            {"sample", describe_sample(spec)},
+            {"onGpu", spec.on_gpu()},
+            {"winner", printable(winner_label(outcome.verdict))},
+            {"isQualified", outcome.verdict.is_contested() && !qualifier(outcome).empty()},
+            {"leader", outcome.verdict.kind == VerdictKind::winner
+                           ? printable(join(outcome.verdict.fastest, ""))
+                           : ""},
+            {"verdictHtml", render_html(text)},
+            {"tableHtml", render_html({case_table(outcome, run.plan.rules.protocol)})},
+            {"results", Json::array()}};
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok || !result.latency_ms.median) continue;
     const auto found = samples.find(result.name);

@@ -7,14 +7,22 @@
 #include <variant>
 #include <vector>
 
+#include "support/names.hpp"
+
 namespace mlrace {
 
 // What people read, apart from how it is drawn. All text is raw: each renderer escapes it.
 
 enum class Tone { plain, strong, quiet, good, warning, bad, command };
 constexpr auto names_of(Tone /*tag*/) {
-  return std::to_array<std::string_view>(
-      {"plain", "strong", "quiet", "good", "warning", "bad", "command"});
+  using enum Tone;
+  return std::to_array<EnumName<Tone>>({{plain, "plain"},
+                                        {strong, "strong"},
+                                        {quiet, "quiet"},
+                                        {good, "good"},
+                                        {warning, "warning"},
+                                        {bad, "bad"},
+                                        {command, "command"}});
 }
 
 struct Heading {

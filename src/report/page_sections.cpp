@@ -40,7 +40,7 @@ void add_standings(Document& document, const Run& run) {
   std::size_t qualified = 0;
   for (const auto& [position, outcome] : run.cases) {
     const Verdict& verdict = outcome.verdict;
-    if (verdict.kind < VerdictKind::winner) continue;
+    if (!verdict.is_contested()) continue;
     ++contests;
     qualified += qualifier(outcome).empty() ? 0U : 1U;
     for (const Result& result : outcome.results) {
@@ -151,7 +151,8 @@ Document failures_of(const Run& run) {
                             result.reason.value_or("")});
     }
   });
-  std::ranges::stable_sort(table.rows, std::greater{}, &Table::Row::tone);
+  std::ranges::stable_partition(table.rows,
+                                [](const Table::Row& row) { return row.tone == Tone::bad; });
   if (table.rows.empty()) return {Paragraph{"Every contender ran every case."}};
   return {table};
 }

@@ -10,7 +10,9 @@ namespace mlrace {
 
 enum class Format { table, json, csv, markdown };
 constexpr auto names_of(Format /*tag*/) {
-  return std::to_array<std::string_view>({"table", "json", "csv", "markdown"});
+  using enum Format;
+  return std::to_array<EnumName<Format>>(
+      {{table, "table"}, {json, "json"}, {csv, "csv"}, {markdown, "markdown"}});
 }
 
 std::string render(const Run& run, Format format, const Terminal& terminal = {});

@@ -32,6 +32,25 @@ std::string wrap(const std::string& text, std::size_t indent, const Terminal& te
   return wrapped;
 }
 
+std::string_view ansi_code_of(Tone tone) {
+  switch (tone) {
+    case Tone::plain:
+      break;
+    case Tone::strong:
+    case Tone::command:
+      return "1";
+    case Tone::quiet:
+      return "2";
+    case Tone::bad:
+      return "31";
+    case Tone::good:
+      return "32";
+    case Tone::warning:
+      return "33";
+  }
+  return "0";
+}
+
 class TextRenderer {
  public:
   explicit TextRenderer(const Terminal& terminal) : terminal_(terminal) {}
@@ -105,9 +124,8 @@ class TextRenderer {
 }  // namespace
 
 std::string paint(const std::string& text, Tone tone, const Terminal& terminal) {
-  constexpr std::array kCodes{"", "1", "2", "32", "33", "31", "1"};
   if (!terminal.colour || tone == Tone::plain) return text;
-  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(tone)), text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", ansi_code_of(tone), text);
 }
 
 std::string render_text(const Document& document, const Terminal& terminal) {

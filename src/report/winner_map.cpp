@@ -17,7 +17,7 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
   std::map<std::optional<int>, std::string> seqs;
   for (const CaseResult* outcome : sweep) {
     const Verdict& verdict = outcome->verdict;
-    const bool is_qualified = verdict.kind >= VerdictKind::winner && !qualifier(*outcome).empty();
+    const bool is_qualified = verdict.is_contested() && !qualifier(*outcome).empty();
     cells[outcome->spec.batch][outcome->spec.seq] =
         winner_label(verdict) + (is_qualified ? " (!)" : "");
     seqs[outcome->spec.seq] = describe_sample(outcome->spec);

@@ -64,7 +64,7 @@ Advice StoppingRule::advice() const {
       if (found != Finding::open && !is_confirmed(pair, found)) {
         next = Advice::confirm;
       } else if (found == Finding::open && pair.needs_launches(deciding_)) {
-        next = std::max(next, Advice::relaunch);
+        if (next != Advice::confirm) next = Advice::relaunch;
       }
     }
   }

@@ -16,6 +16,7 @@ struct Turn {
   bool droppable = true;  ///< False while it may still be on a warm-up plateau.
 };
 
+/// What the race should do next.
 enum class Advice {
   keep_racing,
   relaunch,  ///< Fresh launches would narrow a close contest more than further rounds.
@@ -23,6 +24,9 @@ enum class Advice {
   winner,
   tie,
 };
+
+/// Whether the advice is that the race is over.
+constexpr bool is_final(Advice advice) { return advice == Advice::winner || advice == Advice::tie; }
 
 /// Decides, after every round, who is out of the race and whether it is over. It sees only numbers:
 /// budgets and processes belong to the loop that calls it.

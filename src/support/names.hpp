@@ -1,29 +1,46 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace mlrace {
 
-// An enum gets its public spelling from an overload `names_of(Enum)`, which returns the names in
-// the order of the enumerators.
+/// An enumerator with its public spelling. An enum lists these in an overload `names_of(Enum)`.
+template <typename Enum>
+struct EnumName {
+  Enum value;
+  std::string_view name;
+};
 
 template <typename Enum>
 concept NamedEnum = requires(Enum value) { names_of(value); };
 
 template <NamedEnum Enum>
 constexpr std::string_view name_of(Enum value) {
-  return names_of(value).at(static_cast<std::size_t>(value));
+  for (const EnumName<Enum>& entry : names_of(value)) {
+    if (entry.value == value) return entry.name;
+  }
+  return {};
 }
 
+/// The enumerator that is spelt `name`, if there is one.
 template <NamedEnum Enum>
 constexpr std::optional<Enum> enum_named(std::string_view name) {
-  const auto names = names_of(Enum{});
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    if (names.at(index) == name) return static_cast<Enum>(index);
+  for (const EnumName<Enum>& entry : names_of(Enum{})) {
+    if (entry.name == name) return entry.value;
   }
   return std::nullopt;
+}
+
+/// The spellings of all the enumerators.
+template <NamedEnum Enum>
+std::vector<std::string> all_names() {
+  std::vector<std::string> names;
+  for (const EnumName<Enum>& entry : names_of(Enum{})) names.emplace_back(entry.name);
+  return names;
 }
 
 }  // namespace mlrace
