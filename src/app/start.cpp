@@ -5,6 +5,7 @@
 
 #include "app/planned_run.hpp"
 #include "cluster/submit.hpp"
+#include "plan/run_options.hpp"
 #include "run/local_run.hpp"
 #include "run/outcome.hpp"
 #include "store/store.hpp"
@@ -47,7 +48,7 @@ void require_same_machine(const Run& run, const Machine& machine) {
 RunOutcome start_run(const PlanFile& file, const Options& options, const std::string& command,
                      const Context& context) {
   auto [plan, topology, placement] = plan_run(file, options, context);
-  if (!options.has("weights")) note_seeded_namesakes(plan, options, context);
+  if (!options.has(option::kWeights)) note_seeded_namesakes(plan, options, context);
   Run run = new_run(std::move(plan), command, topology.machine);
   if (placement)
     return start_on_cluster(std::move(run), *placement, wait_mode_in(options), context);

@@ -5,13 +5,14 @@
 
 #include "cluster/submit.hpp"
 #include "plan/plan_file.hpp"
+#include "plan/run_options.hpp"
 #include "run/context.hpp"
 #include "run/outcome.hpp"
 
 namespace mlrace {
 
 inline WaitMode wait_mode_in(const Options& options) {
-  return options.has("detach") ? WaitMode::detaches : WaitMode::waits;
+  return options.has(option::kDetach) ? WaitMode::detaches : WaitMode::waits;
 }
 
 // Until the first race begins there is nothing to lose, so these throw Error and Interrupted.

@@ -2,6 +2,7 @@
 
 #include "domain/graph_file.hpp"
 #include "plan/planner.hpp"
+#include "plan/run_options.hpp"
 #include "provision/limits.hpp"
 #include "provision/provisioner.hpp"
 
@@ -9,8 +10,8 @@ namespace mlrace {
 
 SupportMatrix find_support_matrix(Options options, const Context& context) {
   // So that none are downloaded.
-  if (!graph_format(options.models.at(0))) options.values["weights"] = {"random"};
-  options.values["stack"] = {std::string(Catalogue::kReference)};
+  if (!graph_format(options.models.at(0))) options.set(option::kWeights, {"random"});
+  options.set(option::kStack, {std::string(Catalogue::kReference)});
   const Plan plan = make_plan(options, context.catalogue, {});
   if (plan.models.at(0).source == ModelSource::graph) {
     throw InputError("{} is a finished graph; mlrace run races the stacks that read it",

@@ -1,24 +1,25 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
+#include "plan/run_options.hpp"
 
 namespace mlrace::cli {
 namespace {
 
 // The words that may follow the option; none if it takes a file or a figure.
-Strings values_of(const OptionSpec& option, const Catalogue& catalogue) {
+Strings values_of(const OptionSpec& flag, const Catalogue& catalogue) {
   Strings values;
-  if (option.name == "stack") {
+  if (flag == option::kStack) {
     for (const Stack& stack : catalogue.stacks) {
       if (stack.needs) values.push_back(stack.name);
     }
-  } else if (option.name == "suite") {
+  } else if (flag == option::kSuite) {
     for (const auto& [name, file] : catalogue.suites) values.push_back(name);
-  } else if (option.name == "task" || option.name == "precision") {
+  } else if (flag == option::kTask || flag == option::kPrecision) {
     const Stack& most_general = catalogue.stack(Catalogue::kScript);
-    values = option.name == "task" ? most_general.tasks : most_general.precisions;
-  } else if (option.placeholder.find('|') != std::string_view::npos) {
-    values = split(option.placeholder.substr(0, option.placeholder.find('[')), '|');
+    values = flag == option::kTask ? most_general.tasks : most_general.precisions;
+  } else if (flag.placeholder.find('|') != std::string_view::npos) {
+    values = split(flag.placeholder.substr(0, flag.placeholder.find('[')), '|');
   }
   return values;
 }
@@ -34,11 +35,11 @@ std::string for_bash(const Catalogue& catalogue) {
   for (const Subcommand& command : all_commands()) {
     names.push_back(command.name);
     Strings flags{"--help"};
-    for (const OptionSpec& option : command.options) {
-      flags.push_back(fmt::format("--{}", option.name));
-      if (option.placeholder.empty()) continue;
-      cases += fmt::format("    '{} --{} '*) words='{}' ;;\n", command.name, option.name,
-                           join(values_of(option, catalogue), " "));
+    for (const OptionSpec& flag : command.options) {
+      flags.push_back(fmt::format("--{}", flag.name));
+      if (flag.is_switch()) continue;
+      cases += fmt::format("    '{} --{} '*) words='{}' ;;\n", command.name, flag.name,
+                           join(values_of(flag, catalogue), " "));
     }
     cases +=
         fmt::format("    '{0} '*' -'*) words='{1}' ;;\n    '{0} '*) words='{2}' ;;\n", command.name,

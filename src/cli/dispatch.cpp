@@ -18,11 +18,11 @@ void declare(CLI::App& parent, const Subcommand& command) {
   if (const auto& operand = command.operand; operand.most > 0) {
     app->add_option(operand.name, operand.help)->allow_extra_args()->take_all();
   }
-  for (const auto& [name, placeholder, group, help] : command.options) {
-    const std::string flag = fmt::format("--{}", name);
-    CLI::Option* option = placeholder.empty() ? app->add_flag(flag) : app->add_option(flag);
-    option->description(std::string(help))->group(std::string(group))->take_all();
-    option->option_text(std::string(placeholder));
+  for (const OptionSpec& spec : command.options) {
+    const std::string flag = fmt::format("--{}", spec.name);
+    CLI::Option* option = spec.is_switch() ? app->add_flag(flag) : app->add_option(flag);
+    option->description(std::string(spec.help))->group(std::string(spec.group))->take_all();
+    option->option_text(std::string(spec.placeholder));
   }
 }
 
@@ -57,8 +57,7 @@ Invocation collect(const CLI::App& app, const Subcommand& command, Console& cons
                      command.name);
   }
   for (const OptionSpec& option : command.options) {
-    invocation.options.values[std::string(option.name)] =
-        app.get_option(fmt::format("--{}", option.name))->results();
+    invocation.options.set(option, app.get_option(fmt::format("--{}", option.name))->results());
   }
   return invocation;
 }

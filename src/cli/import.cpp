@@ -1,22 +1,29 @@
 #include "app/results.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "plan/run_options.hpp"
 
 namespace mlrace::cli {
 namespace {
 
+constexpr std::string_view kGroup = "What the file does not tell";
+constexpr OptionSpec kUnit{"unit", "s|ms|MB", kGroup, "Of a CSV's figures (default: s)"};
+constexpr OptionSpec kDecimal{"decimal", "point|comma", kGroup,
+                              "A CSV's decimal mark, if its numbers allow both"};
+constexpr OptionSpec kModel{"model", "NAME", kGroup, "For a report that came without its config"};
+
 ImportHints hints_in(const Options& options, const Catalogue& catalogue) {
   constexpr int kMostExtent = 1 << 24;
   const Stack& most_general = catalogue.stack(Catalogue::kScript);
-  return {.stack = options.text("stack"),
-          .model = options.text("model"),
-          .batch = options.integer("batch", 1, kMostExtent),
-          .seq = options.integer("seq", 1, kMostExtent),
-          .task = options.choice("task", most_general.tasks),
-          .precision = options.choice("precision", most_general.precisions),
-          .device = options.choice("device", {"cpu", "cuda"}),
-          .unit = options.choice("unit", {"s", "ms", "mb"}),
-          .decimal = options.choice("decimal", {"point", "comma"})};
+  return {.stack = options.text(option::kStack),
+          .model = options.text(kModel),
+          .batch = options.integer(option::kBatch, 1, kMostExtent),
+          .seq = options.integer(option::kSeq, 1, kMostExtent),
+          .task = options.choice(option::kTask, most_general.tasks),
+          .precision = options.choice(option::kPrecision, most_general.precisions),
+          .device = options.choice(option::kDevice, {"cpu", "cuda"}),
+          .unit = options.choice<FigureUnit>(kUnit),
+          .decimal = options.choice<DecimalMark>(kDecimal)};
 }
 
 int import_file(const Invocation& invocation) {
@@ -30,22 +37,17 @@ int import_file(const Invocation& invocation) {
 }  // namespace
 
 Subcommand import_command() {
-  constexpr std::string_view kGroup = "What the file does not tell";
   return {"import",
           "Store the results in a file, to compare and plot them",
           {"FILE", "mlrace's JSON, a CSV of Hugging Face's benchmarks, or optimum-benchmark's JSON",
            1, 1},
-          {{"stack", "NAME", kGroup, "What was timed, such as torch (default: imported)"},
-           {"task", "TASK", kGroup, "What a step was (default: forward)"},
-           {"precision", "NAME", kGroup, "Such as fp32"},
-           {"device", "cpu|cuda", kGroup, "Where it ran"},
-           {"unit", "s|ms|MB", kGroup, "Of a CSV's figures (default: s)"},
-           {"decimal", "point|comma", kGroup, "A CSV's decimal mark, if its numbers allow both"},
-           {"model", "NAME", kGroup, "For a report that came without its config"},
-           {"batch", "N", kGroup, "Likewise"},
-           {"seq", "N", kGroup, "Likewise"},
-           kFormatOption,
-           kOutputOption},
+          {option::kStack.described_as("NAME", kGroup,
+                                       "What was timed, such as torch (default: imported)"),
+           option::kTask.described_as("TASK", kGroup, "What a step was (default: forward)"),
+           option::kPrecision.described_as("NAME", kGroup, "Such as fp32"),
+           option::kDevice.described_as("cpu|cuda", kGroup, "Where it ran"), kUnit, kDecimal,
+           kModel, option::kBatch.described_as("N", kGroup, "Likewise"),
+           option::kSeq.described_as("N", kGroup, "Likewise"), option::kFormat, option::kOutput},
           "  mlrace import results.json\n"
           "  mlrace import results_2019.csv --stack torch --device cpu\n"
           "  mlrace import runs/bert/benchmark.json",

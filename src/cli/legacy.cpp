@@ -16,9 +16,9 @@ namespace {
 // one keeps the name.
 std::vector<Path> csv_files(const Options& flags, const std::vector<LegacyRun>& runs) {
   std::vector<Path> files;
-  if (!flags.has("save_to_csv")) return files;
-  const Path asked = user_path(
-      flags.text("csv_filename").value_or(fmt::format("results_{}.csv", std::time(nullptr))));
+  if (!flags.has(legacy_option::kSaveToCsv)) return files;
+  const Path asked = user_path(flags.text(legacy_option::kCsvFilename)
+                                   .value_or(fmt::format("results_{}.csv", std::time(nullptr))));
   for (const LegacyRun& run : runs) {
     Path& file = files.emplace_back(asked);
     if (&run != &runs.back()) {
@@ -32,8 +32,9 @@ std::vector<Path> csv_files(const Options& flags, const std::vector<LegacyRun>& 
 
 int legacy(const Invocation& invocation) {
   const Context context = invocation.context();
-  const PlanFile study =
-      read_plan_file({.values = {{"suite", {"transformers-2019"}}}}, context.catalogue);
+  Options suite;
+  suite.set(option::kSuite, {"transformers-2019"});
+  const PlanFile study = read_plan_file(suite, context.catalogue);
   const auto [runs, idle_flags] = plan_legacy(invocation.options, study);
   const std::vector<Path> files = csv_files(invocation.options, runs);
   for (const std::string& warning : idle_flags) context.progress.note(warning);
@@ -56,16 +57,16 @@ int legacy(const Invocation& invocation) {
 }  // namespace
 
 Subcommand legacy_command() {
-  std::vector options(legacy_options().begin(), legacy_options().end());
-  for (OptionSpec option : run_options()) {
-    if (option.name == "batch") option.help = "Batch sizes (default: 1,2,4,8)";
-    if (option.name == "seq") option.help = "Sequence lengths (default: 8,64,128,256,512,1024)";
-    if (contains(Strings{"batch", "seq", "layers", "weights", "threads", "python"}, option.name)) {
-      option.group = "Additions to the script";
-      options.push_back(option);
-    }
+  std::vector<OptionSpec> options = legacy_options();
+  for (OptionSpec addition : {option::kPython, option::kBatch, option::kSeq, option::kThreads,
+                              option::kWeights, option::kLayers}) {
+    if (addition == option::kBatch) addition.help = "Batch sizes (default: 1,2,4,8)";
+    if (addition == option::kSeq)
+      addition.help = "Sequence lengths (default: 8,64,128,256,512,1024)";
+    addition.group = "Additions to the script";
+    options.push_back(addition);
   }
-  options.push_back(kVerboseOption);
+  options.push_back(option::kVerbose);
   return {"legacy",
           "Take the flags of Hugging Face's 2019 benchmark script, and write its CSV",
           {},

@@ -8,12 +8,12 @@
 #include "cli/command.hpp"
 #include "domain/dry_run.hpp"
 #include "domain/json.hpp"
+#include "plan/run_options.hpp"
 #include "report/comparison_report.hpp"
 #include "report/dry_run_report.hpp"
 #include "report/page.hpp"
 #include "store/store.hpp"
 #include "support/json.hpp"
-#include "support/names.hpp"
 
 namespace mlrace::cli {
 namespace {
@@ -29,7 +29,7 @@ std::optional<Format> format_for(const Path& file) {
 }
 
 bool wants_json(const Options& options) {
-  return options.choice("format", {"table", "json"}) == "json";
+  return options.choice(option::kFormat, {"table", "json"}) == "json";
 }
 
 bool went_well(const Run& run) {
@@ -55,16 +55,14 @@ bool is_standard_output(const std::string& file) { return file == "-" || file ==
 
 Output::Output(const Options& options, const Context& context, Format otherwise)
     : context_(context), format_(otherwise) {
-  if (const auto file = options.text("output"); file && !is_standard_output(*file)) {
+  if (const auto file = options.text(option::kOutput); file && !is_standard_output(*file)) {
     file_ = user_path(*file);
     require_writable(*file_);
     format_ = format_for(*file_).value_or(format_);
-    is_page_ = extension_of(*file_) == ".html" && !options.has("format");
+    is_page_ = extension_of(*file_) == ".html" && !options.has(option::kFormat);
   }
 
-  if (const auto name = options.choice("format", all_names<Format>())) {
-    format_ = enum_named<Format>(*name).value_or(format_);
-  }
+  format_ = options.choice<Format>(option::kFormat).value_or(format_);
 }
 
 template <typename Subject, typename Content>

@@ -9,6 +9,7 @@
 #include "analysis/comparison.hpp"
 #include "domain/dry_run.hpp"
 #include "plan/options.hpp"
+#include "plan/run_options.hpp"
 #include "report/console.hpp"
 #include "report/render.hpp"
 #include "run/context.hpp"
@@ -17,14 +18,9 @@
 namespace mlrace::cli {
 
 constexpr const char* kRunHelp = "A run's id, last, or a file of results";
-constexpr OptionSpec kFormatOption{"format", "table|json|csv|markdown", "Output",
-                                   "How to print (default: table, or by --output's extension)"};
-constexpr OptionSpec kOutputOption{"output", "FILE", "Output",
-                                   "Write to FILE, and print only the table"};
-constexpr OptionSpec kVerboseOption{"verbose", "", "Output", "Show what the workers print"};
-constexpr OptionSpec kDetachOption{"detach", "", "Cluster", "Return once the jobs are submitted"};
-constexpr OptionSpec kListingFormatOption{"format", "table|json", "Output",
-                                          "How to print (default: table)"};
+
+constexpr OptionSpec kListingFormatOption =
+    option::kFormat.described_as("table|json", "Output", "How to print (default: table)");
 
 /// Where and how a run is to be printed. It is checked on creation, before any work is done.
 class Output {

@@ -10,7 +10,7 @@ namespace {
 
 int report(const Invocation& invocation) {
   const Context context = invocation.context();
-  const std::string file = invocation.options.text("output").value_or("report.html");
+  const std::string file = invocation.options.text(option::kOutput).value_or("report.html");
   if (!is_standard_output(file)) require_writable(user_path(file));
   std::vector<Run> runs;
   for (const std::string& name : invocation.operands) {
@@ -39,7 +39,8 @@ Subcommand report_command() {
   return {"report",
           "Draw runs as one HTML page, which works offline",
           {"RUN", kRunHelp, 1, kMostRuns},
-          {{"output", "FILE", "Output", "Where to write it, or - (default: report.html)"}},
+          {option::kOutput.described_as("FILE", "Output",
+                                        "Where to write it, or - (default: report.html)")},
           "  mlrace report last\n"
           "  mlrace report results/*.json --output history.html",
           report};

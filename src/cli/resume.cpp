@@ -21,7 +21,7 @@ Subcommand resume_command() {
   return {"resume",
           "Measure the cases that a run did not finish",
           {"RUN", "A run's id, or last", 1, 1},
-          {kDetachOption, kFormatOption, kOutputOption, kVerboseOption},
+          {option::kDetach, option::kFormat, option::kOutput, option::kVerbose},
           "  mlrace resume last",
           resume};
 }

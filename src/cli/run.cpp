@@ -8,15 +8,18 @@
 namespace mlrace::cli {
 namespace {
 
+constexpr OptionSpec kDryRun{"dry-run", "", "Plan",
+                             "Only list the cases, downloads and expected memory"};
+
 int run(const Invocation& invocation) {
   const Context context = invocation.context();
   Options options = invocation.options;
   options.models = invocation.operands;
   const PlanFile file = read_plan_file(options, context.catalogue);
   const Output output(file.options.with(options), context);
-  if (file.options.has("verbose")) invocation.console.make_verbose();
+  if (file.options.has(option::kVerbose)) invocation.console.make_verbose();
   install_signal_handlers();
-  if (options.has("dry-run")) {
+  if (options.has(kDryRun)) {
     const DryRun dry_run = plan_dry_run(file, options, context);
     invocation.console.clear();
     output.deliver(dry_run);
@@ -30,11 +33,10 @@ int run(const Invocation& invocation) {
 
 Subcommand run_command() {
   constexpr int kMostModels = 1000;
-  constexpr OptionSpec kDryRun{"dry-run", "", "Plan",
-                               "Only list the cases, downloads and expected memory"};
-  std::vector options(run_options().begin(), run_options().end());
+
+  std::vector<OptionSpec> options = run_options();
   options.insert(options.end(),
-                 {kDryRun, kDetachOption, kFormatOption, kOutputOption, kVerboseOption});
+                 {kDryRun, option::kDetach, option::kFormat, option::kOutput, option::kVerbose});
   return {"run",
           "Race a model across stacks",
           {"MODEL", "A Hub id (id@revision), a folder, a config.json, a preset or a graph file", 0,

@@ -19,12 +19,12 @@ int share(const Invocation& invocation) {
 }  // namespace
 
 Subcommand share_command() {
-  OptionSpec format = kFormatOption;
+  OptionSpec format = option::kFormat;
   format.help = "How to print (default: json, or by --output's extension)";
   return {"share",
           "Write a run for publishing, without user names, hosts, folders or tokens",
           {"RUN", kRunHelp, 1, 1},
-          {format, kOutputOption},
+          {format, option::kOutput},
           "  mlrace share last --output result.json\n"
           "  mlrace share last --output result.html",
           share};

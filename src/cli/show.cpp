@@ -19,7 +19,7 @@ Subcommand show_command() {
   return {"show",
           "Print a stored run",
           {"RUN", kRunHelp, 1, 1},
-          {kFormatOption, kOutputOption},
+          {option::kFormat, option::kOutput},
           "  mlrace show last\n"
           "  mlrace show last --output results.csv",
           show};

@@ -97,14 +97,10 @@ int stacks(const Invocation& invocation) {
 }  // namespace
 
 Subcommand stacks_command() {
-  std::vector options{kListingFormatOption};
-  for (const OptionSpec& option : run_options()) {
-    if (option.name == "python" || option.name == "trust-remote-code") options.push_back(option);
-  }
   return {"stacks",
           "List the stacks, or what each can do with a model",
           {"MODEL", "A model, of which only the config is read", 0, 1},
-          options,
+          {kListingFormatOption, option::kPython, option::kTrustRemoteCode},
           "  mlrace stacks\n  mlrace stacks openai-community/gpt2",
           stacks};
 }

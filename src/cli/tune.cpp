@@ -13,7 +13,7 @@ int tune_model(const Invocation& invocation) {
   Options options = invocation.options;
   options.models = invocation.operands;
   check_listing_format(options);
-  const auto folder = options.text("output");
+  const auto folder = options.text(option::kOutput);
   if (!folder) throw InputError("tune needs a folder for its bundle; add --output DIR");
   install_signal_handlers();
   const Tuning tuning =
@@ -27,22 +27,22 @@ int tune_model(const Invocation& invocation) {
 
 Subcommand tune_command() {
   std::vector<OptionSpec> options{
-      {"batch", "N", "Search", "The batch size to tune for (default: 1)"},
-      {"seq", "N", "Search", "The sequence length to tune for (default: 128)"},
-      {"max-error", "ERROR", "Search",
-       "Try lower precisions within this relative L2, as 0.05 or 5%"},
-      {"stack", "STACK,...", "Search", "The runtimes to try (default: all that a bundle can hold)"},
-      {"threads", "N", "Search", "The most threads (default: all cores)"},
-      {"budget", "TIME", "Search", "Most time to spend timing, over all stages (default: 2m)"}};
-  const Strings shared{"set",        "pin",         "python", "weights", "layers",
-                       "image-size", "override",    "inputs", "seed",    "trust-remote-code",
-                       "timeout",    "memory-limit"};
-  for (const OptionSpec& option : run_options()) {
-    if (contains(shared, option.name)) options.push_back(option);
-  }
-  options.insert(options.end(), {{"output", "DIR", "Output", "Where to write the bundle"},
-                                 kListingFormatOption,
-                                 kVerboseOption});
+      option::kBatch.described_as("N", "Search", "The batch size to tune for (default: 1)"),
+      option::kSeq.described_as("N", "Search", "The sequence length to tune for (default: 128)"),
+      option::kMaxError.described_as("ERROR", "Search",
+                                     "Try lower precisions within this relative L2, as 0.05 or 5%"),
+      option::kStack.described_as("STACK,...", "Search",
+                                  "The runtimes to try (default: all that a bundle can hold)"),
+      option::kThreads.described_as("N", "Search", "The most threads (default: all cores)"),
+      option::kBudget.described_as("TIME", "Search",
+                                   "Most time to spend timing, over all stages (default: 2m)")};
+  options.insert(options.end(),
+                 {option::kSet, option::kPin, option::kPython, option::kWeights, option::kLayers,
+                  option::kImageSize, option::kOverride, option::kInputs, option::kSeed,
+                  option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
+  options.insert(options.end(),
+                 {option::kOutput.described_as("DIR", "Output", "Where to write the bundle"),
+                  kListingFormatOption, option::kVerbose});
   return {"tune",
           "Find the fastest native way to run a model, and bundle it for a C++ program",
           {"MODEL", "A Hub id (id@revision), a folder, a config.json or a preset", 1, 1},

@@ -9,6 +9,23 @@
 
 namespace mlrace {
 
+/// What the figures of a CSV are counted in.
+enum class FigureUnit { seconds, milliseconds, megabytes };
+
+constexpr auto names_of(FigureUnit /*tag*/) {
+  using enum FigureUnit;
+  return std::to_array<EnumName<FigureUnit>>(
+      {{seconds, "s"}, {milliseconds, "ms"}, {megabytes, "mb"}});
+}
+
+/// What stands before the fraction in a CSV's numbers.
+enum class DecimalMark { point, comma };
+
+constexpr auto names_of(DecimalMark /*tag*/) {
+  using enum DecimalMark;
+  return std::to_array<EnumName<DecimalMark>>({{point, "point"}, {comma, "comma"}});
+}
+
 /// What the user knows and another tool's file does not tell. Each is named after its flag.
 struct ImportHints {
   std::optional<std::string> stack;
@@ -18,8 +35,8 @@ struct ImportHints {
   std::optional<std::string> task;
   std::optional<std::string> precision;
   std::optional<std::string> device;
-  std::optional<std::string> unit;     ///< "s", "ms" or "mb".
-  std::optional<std::string> decimal;  ///< "point" or "comma".
+  std::optional<FigureUnit> unit;
+  std::optional<DecimalMark> decimal;
 
   bool operator==(const ImportHints&) const = default;
 };

@@ -171,10 +171,10 @@ Result result_of(Figure figure, const Case& spec, const ImportHints& hints) {
     return failed_result({stack, stack}, Status::unsupported,
                          "the file has no figure, and no reason");
   Result result{.name = stack, .stack = stack};
-  if (hints.unit == "mb") {
+  if (hints.unit == FigureUnit::megabytes) {
     (spec.on_gpu() ? result.peak_device_mib : result.peak_rss_mib) = figure;
   } else {
-    const double ms = hints.unit == "ms" ? *figure : to_ms(Seconds(*figure));
+    const double ms = hints.unit == FigureUnit::milliseconds ? *figure : to_ms(Seconds(*figure));
     result.latency_ms = {.median = ms, .mean = ms};
   }
   return result;
@@ -193,7 +193,7 @@ Run read_transformers_csv(std::string_view text, const ImportHints& hints, Progr
     throw Error("a CSV names its models and shapes; drop --model, --batch and --seq");
   }
   const Table table = find_table(text, progress);
-  NumberStyle style(hints.decimal ? std::optional(hints.decimal == "comma" ? ',' : '.')
+  NumberStyle style(hints.decimal ? std::optional(hints.decimal == DecimalMark::comma ? ',' : '.')
                                   : std::nullopt);
   for (const Entry& entry : table.entries) style.learn_from(entry.figure);
   const auto has_comma = [](const Entry& entry) {

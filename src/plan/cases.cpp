@@ -5,6 +5,7 @@
 #include <span>
 
 #include "domain/graph_file.hpp"
+#include "plan/run_options.hpp"
 
 namespace mlrace {
 namespace {
@@ -18,14 +19,14 @@ constexpr int kMostReplicas = 16;
 
 std::string plan_device(const Options& options) {
   constexpr std::string_view kNumbered = "cuda:";
-  std::string device = lowercase(trim(options.text("device").value_or("cpu")));
+  std::string device = lowercase(trim(options.text(option::kDevice).value_or("cpu")));
   if (device == "gpu") return "cuda";
   if (device.starts_with(kNumbered)) {
     const auto index = parse_integer(device.substr(kNumbered.size()));
     if (index && *index >= 0) return fmt::format("{}{}", kNumbered, *index);
   }
   if (device == "cpu" || device == "cuda") return device;
-  return options.reading("device", [&]() -> std::string {
+  return options.reading(option::kDevice, [&]() -> std::string {
     throw InputError("--device cannot be '{}'; give cpu, cuda, or a card such as cuda:1", device);
   });
 }
@@ -33,9 +34,9 @@ std::string plan_device(const Options& options) {
 // A GGUF file can do nothing but generate.
 Options with_task(Options options) {
   const auto is_gguf = [](const std::string& name) { return graph_format(name) == "gguf"; };
-  if (!options.has("task") && !options.models.empty() &&
+  if (!options.has(option::kTask) && !options.models.empty() &&
       std::ranges::all_of(options.models, is_gguf)) {
-    options.values["task"] = {"generate"};
+    options.set(option::kTask, {"generate"});
   }
   return options;
 }
@@ -73,22 +74,22 @@ void check_replicas(const Case& spec) {
 }  // namespace
 
 bool seeks_largest_batch(const Options& options) {
-  return lowercase(trim(join(options.all("batch"), ","))) == "max";
+  return lowercase(trim(join(options.all(option::kBatch), ","))) == "max";
 }
 
 Case plan_step(const Options& given, const Stack& most_general) {
   const Options options = with_task(given);
-  Case spec{.task = options.choice("task", most_general.tasks).value_or("forward"),
+  Case spec{.task = options.choice(option::kTask, most_general.tasks).value_or("forward"),
             .device = plan_device(options),
-            .api = options.choice("api", most_general.apis).value_or("low")};
-  const auto for_task = [&](std::string_view task, std::string_view option, int most,
+            .api = options.choice(option::kApi, most_general.apis).value_or("low")};
+  const auto for_task = [&](std::string_view task, const OptionSpec& flag, int most,
                             int otherwise) -> std::optional<int> {
-    if (spec.task == task) return options.integer(option, 1, most).value_or(otherwise);
-    if (options.has(option)) throw InputError("--{} needs --task {}", option, task);
+    if (spec.task == task) return options.integer(flag, 1, most).value_or(otherwise);
+    if (options.has(flag)) throw InputError("--{} needs --task {}", flag.name, task);
     return std::nullopt;
   };
-  spec.new_tokens = for_task("generate", "new-tokens", kMostExtent, kDefaultNewTokens);
-  spec.rank = for_task("lora", "rank", kMostRank, kDefaultRank);
+  spec.new_tokens = for_task("generate", option::kNewTokens, kMostExtent, kDefaultNewTokens);
+  spec.rank = for_task("lora", option::kRank, kMostRank, kDefaultRank);
   if (spec.api == "high" && spec.task == "generate") {
     throw InputError("--task generate times each library's high-level call already; drop --api");
   }
@@ -102,23 +103,24 @@ void add_cases(std::vector<Case>& cases, const Case& step, const Options& option
     if (std::ranges::count(names, name) == 0) names.emplace_back(name);
   }
   if (names.empty()) names.emplace_back();
-  const auto replicas = options.counts("replicas", kMostReplicas, 1);
+  const auto replicas = options.counts(option::kReplicas, kMostReplicas, 1);
   const int least_batch = std::reduce(replicas.begin(), replicas.end(), 1, std::lcm<int, int>);
   const int threads = cpus.threads_for(std::ranges::max(replicas));
 
   const std::size_t earlier = cases.size();
   std::vector<Case> own{step};
   sweep(own, &Case::model, names, earlier);
-  sweep(own, &Case::precision, options.choices("precision", most_general.precisions), earlier);
-  sweep(own, &Case::threads, options.counts("threads", cpus.most_threads, threads), earlier);
+  sweep(own, &Case::precision, options.choices(option::kPrecision, most_general.precisions),
+        earlier);
+  sweep(own, &Case::threads, options.counts(option::kThreads, cpus.most_threads, threads), earlier);
   sweep(own, &Case::replicas, replicas, earlier);
   sweep(own, &Case::batch,
         seeks_largest_batch(options) ? std::vector{least_batch}
-                                     : options.counts("batch", kMostExtent, least_batch),
+                                     : options.counts(option::kBatch, kMostExtent, least_batch),
         earlier);
-  sweep(own, &Case::seq, options.counts("seq", kMostExtent, kDefaultSeq), earlier);
+  sweep(own, &Case::seq, options.counts(option::kSeq, kMostExtent, kDefaultSeq), earlier);
   for (const Case& spec : own) {
-    options.reading("replicas", [&] { check_replicas(spec); });
+    options.reading(option::kReplicas, [&] { check_replicas(spec); });
     // A flag can make two workloads the same.
     const auto is_repeat = [&](const Case& other) {
       return other.batch == spec.batch && other.seq == spec.seq &&

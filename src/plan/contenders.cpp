@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "domain/graph_file.hpp"
+#include "plan/run_options.hpp"
 #include "support/error.hpp"
 #include "support/paths.hpp"
 
@@ -78,20 +79,20 @@ void enter_list(const std::string& list, const Catalogue& catalogue, Contenders&
 }
 
 // The contender that "NAME:REST" addresses, and the rest.
-std::pair<Contender&, std::string> addressed(std::string_view option, const std::string& text,
+std::pair<Contender&, std::string> addressed(const OptionSpec& flag, const std::string& text,
                                              std::string_view form, Contenders& contenders) {
   const auto [name, rest] = split_name(text, ':');
-  if (name.empty()) throw InputError("--{} cannot be '{}'; write NAME:{}", option, text, form);
+  if (name.empty()) throw InputError("--{} cannot be '{}'; write NAME:{}", flag.name, text, form);
   const auto found = std::ranges::find(contenders, name, &Contender::name);
   if (found == contenders.end()) {
-    throw InputError("--{} names '{}', which is not in the race; {}", option, name,
+    throw InputError("--{} names '{}', which is not in the race; {}", flag.name, name,
                      suggest(name, names_in(contenders)));
   }
   return {*found, rest};
 }
 
 void set_option(const std::string& text, const Catalogue& catalogue, Contenders& contenders) {
-  const auto [contender, assignment] = addressed("set", text, "KEY=VALUE", contenders);
+  const auto [contender, assignment] = addressed(option::kSet, text, "KEY=VALUE", contenders);
   const auto [key, value] = split_name(assignment, '=');
   if (key.empty()) throw InputError("--set cannot be '{}'; write NAME:KEY=VALUE", text);
   if (contender.script) {
@@ -102,7 +103,7 @@ void set_option(const std::string& text, const Catalogue& catalogue, Contenders&
   const auto known = stack.options.find(key);
   if (known == stack.options.end()) {
     Strings keys;
-    for (const auto& option : stack.options) keys.push_back(option.first);
+    for (const auto& [name, values] : stack.options) keys.push_back(name);
     throw InputError("{} has no option '{}'; {}", stack.name, key,
                      keys.empty() ? "it takes none" : suggest(key, keys));
   }
@@ -121,7 +122,7 @@ bool is_requirement_word(std::string_view word) {
 }
 
 void pin_package(const std::string& text, const Catalogue& catalogue, Contenders& contenders) {
-  const auto [contender, pin] = addressed("pin", text, "PACKAGE==VERSION", contenders);
+  const auto [contender, pin] = addressed(option::kPin, text, "PACKAGE==VERSION", contenders);
   const std::size_t at = pin.find("==");
   if (at == std::string::npos || !is_requirement_word(pin.substr(0, at)) ||
       !is_requirement_word(pin.substr(at + 2))) {
@@ -165,7 +166,7 @@ void assign_pythons(const Strings& texts, Contenders& contenders) {
   for (const std::string& text : texts) {
     const std::string name = split_name(text, ':').first;
     if (!name.empty() && name.find('/') == std::string::npos) {
-      const auto [contender, path] = addressed("python", text, "PATH", contenders);
+      const auto [contender, path] = addressed(option::kPython, text, "PATH", contenders);
       contender.python = find_python(path);
     } else if (std::exchange(shared, find_python(text))) {
       throw InputError("--python is given twice for all contenders; write NAME:PATH for one");
@@ -198,22 +199,23 @@ bool is_default(const Stack& stack, std::span<const Case> steps, std::span<const
 Contenders plan_contenders(const Options& options, const Catalogue& catalogue,
                            std::span<const Case> steps, std::span<const Model> models) {
   Contenders contenders;
-  const auto for_each = [&](std::string_view option, auto apply) {
-    for (const std::string& text : options.all(option)) {
-      options.reading(option, [&] { apply(text, catalogue, contenders); });
+  const auto for_each = [&](const OptionSpec& flag, auto apply) {
+    for (const std::string& text : options.all(flag)) {
+      options.reading(flag, [&] { apply(text, catalogue, contenders); });
     }
   };
-  for_each("stack", enter_list);
-  if (!options.has("stack")) {
+  for_each(option::kStack, enter_list);
+  if (!options.has(option::kStack)) {
     for (const Stack& stack : catalogue.stacks) {
       if (is_default(stack, steps, models)) enter(stack.name, catalogue, contenders);
     }
   }
   if (contenders.empty()) throw InputError("--stack is empty; see mlrace stacks for the choices");
 
-  options.reading("python", [&] { assign_pythons(options.all("python"), contenders); });
-  for_each("set", set_option);
-  for_each("pin", pin_package);
+  options.reading(option::kPython,
+                  [&] { assign_pythons(options.all(option::kPython), contenders); });
+  for_each(option::kSet, set_option);
+  for_each(option::kPin, pin_package);
   return contenders;
 }
 

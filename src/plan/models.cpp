@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "domain/graph_file.hpp"
+#include "plan/run_options.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -77,7 +78,7 @@ Model locate(const std::string& name, const Path& folder, const Catalogue& catal
 
 StringMap read_overrides(const Options& options) {
   StringMap overrides;
-  for (const std::string& text : options.all("override")) {
+  for (const std::string& text : options.all(option::kOverride)) {
     const std::size_t at = text.find('=');
     if (at == std::string::npos || trim(text.substr(0, at)).empty()) {
       throw InputError("--override cannot be '{}'; write KEY=VALUE", text);
@@ -91,29 +92,30 @@ StringMap read_overrides(const Options& options) {
 
 Model plan_model(const std::string& name, const Path& folder, const Options& options,
                  const Catalogue& catalogue) {
-  const auto weights = options.choice("weights", {"pretrained", "random"});
-  Model model = options.reading("models", [&] { return locate(name, folder, catalogue); });
+  const auto weights = options.choice<Weights>(option::kWeights);
+  Model model = options.reading(option::kModels, [&] { return locate(name, folder, catalogue); });
   // Sample texts need the tokenizer, which only the Hub has.
-  const bool needs_hub = weights == "pretrained" || options.has("inputs");
+  const bool needs_hub = weights == Weights::pretrained || options.has(option::kInputs);
   if (model.source == ModelSource::preset && needs_hub && catalogue.preset_origins.contains(name)) {
     model = {name, ModelSource::hub, catalogue.preset_origins.at(name)};
   }
-  model.feed = split(join(options.all("feed"), ","), ',');
+  model.feed = split(join(options.all(option::kFeed), ","), ',');
   if (model.source == ModelSource::graph) {
-    for (const char* option : {"weights", "layers", "override", "inputs", "precision"}) {
-      if (options.has(option)) throw InputError("{} is a finished graph; drop --{}", name, option);
+    for (const OptionSpec& flag : {option::kWeights, option::kLayers, option::kOverride,
+                                   option::kInputs, option::kPrecision}) {
+      if (options.has(flag)) throw InputError("{} is a finished graph; drop --{}", name, flag.name);
     }
   } else if (!model.feed.empty()) {
     throw InputError("--feed is for graph files, and {} is none; drop it", name);
   }
   const bool bare = model.source == ModelSource::preset || model.source == ModelSource::config;
-  if (bare && weights == "pretrained") {
+  if (bare && weights == Weights::pretrained) {
     throw InputError("{} comes without weights; drop --weights, or give a folder or Hub id", name);
   }
-  if (bare || weights == "random") model.weights = Weights::random;
-  model.layers = options.integer("layers", 1, kMostLayers);
-  model.image_size = options.integer("image-size", 1, kMostPixels);
-  model.overrides = options.reading("override", [&] { return read_overrides(options); });
+  if (bare || weights == Weights::random) model.weights = Weights::random;
+  model.layers = options.integer(option::kLayers, 1, kMostLayers);
+  model.image_size = options.integer(option::kImageSize, 1, kMostPixels);
+  model.overrides = options.reading(option::kOverride, [&] { return read_overrides(options); });
   return model;
 }
 

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "plan/run_options.hpp"
+
 namespace mlrace {
 namespace {
 
 using Workloads = std::vector<Workload>;
 
 std::string task_of(const Options& options) {
-  return lowercase(trim(options.text("task").value_or("forward")));
+  return lowercase(trim(options.text(option::kTask).value_or("forward")));
 }
 
 void require_listed(std::string_view what, const Strings& asked, Strings listed) {
@@ -37,8 +39,8 @@ void select_models(Workloads& workloads, const Strings& asked) {
 }
 
 void select_task(Workloads& workloads, const Options& flags) {
-  const auto names_a_task = [](const Workload& one) { return one.options.has("task"); };
-  if (!flags.has("task") || std::ranges::none_of(workloads, names_a_task)) return;
+  const auto names_a_task = [](const Workload& one) { return one.options.has(option::kTask); };
+  if (!flags.has(option::kTask) || std::ranges::none_of(workloads, names_a_task)) return;
   Strings listed;
   for (const Workload& workload : workloads) listed.push_back(task_of(workload.options));
   require_listed("task", {task_of(flags)}, listed);
@@ -48,16 +50,16 @@ void select_task(Workloads& workloads, const Options& flags) {
 
 // An option for the whole run is meant for the workloads that can take it, if there are any.
 void drop_what_does_not_apply(Workloads& workloads, const Workloads& listed) {
-  const auto keep_for = [&](const std::string& option, const auto& suits) {
+  const auto keep_for = [&](const OptionSpec& flag, const auto& suits) {
     const auto takes_it = [&](const Workload& one) { return suits(task_of(one.options)); };
     if (listed.size() < 2 || std::ranges::none_of(listed, takes_it)) return;
     for (Workload& workload : workloads) {
-      if (!takes_it(workload)) workload.options.values.erase(option);
+      if (!takes_it(workload)) workload.options.erase(flag);
     }
   };
-  keep_for("new-tokens", [](const std::string& task) { return task == "generate"; });
-  keep_for("rank", [](const std::string& task) { return task == "lora"; });
-  keep_for("api", [](const std::string& task) { return task != "generate"; });
+  keep_for(option::kNewTokens, [](const std::string& task) { return task == "generate"; });
+  keep_for(option::kRank, [](const std::string& task) { return task == "lora"; });
+  keep_for(option::kApi, [](const std::string& task) { return task != "generate"; });
 }
 
 bool answers_to(const Contender& contender, const std::string& word, const Catalogue& catalogue) {
@@ -82,11 +84,11 @@ Workloads select_workloads(const PlanFile& file, const Options& flags) {
 
 std::vector<Contender> select_contenders(std::vector<Contender> contenders, const Options& flags,
                                          const Catalogue& catalogue) {
-  if (!flags.has("stack")) return contenders;
+  if (!flags.has(option::kStack)) return contenders;
   Strings names;
   for (const Contender& contender : contenders) names.push_back(contender.name);
   Strings kept;
-  for (const std::string& word : split(join(flags.all("stack"), ","), ',')) {
+  for (const std::string& word : split(join(flags.all(option::kStack), ","), ',')) {
     const std::size_t before = kept.size();
     for (const Contender& contender : contenders) {
       if (contains(names, word) ? contender.name == word : answers_to(contender, word, catalogue)) {

@@ -9,70 +9,98 @@
 #include <vector>
 
 #include "support/error.hpp"
+#include "support/names.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace mlrace {
 
+/// What a later value of an option does to an earlier one, as a flag's does to a plan file's.
+enum class Repeats { replace, add };
+
+/// An option's key and its help. Each is a constant, so a misspelt one does not compile.
 struct OptionSpec {
   std::string_view name;
   std::string_view placeholder;  ///< Empty for a switch.
   std::string_view group;
   std::string_view help;
+  Repeats repeats = Repeats::replace;
+
+  [[nodiscard]] constexpr bool is_switch() const { return placeholder.empty(); }
+
+  /// The same key, with the help that it has in another command.
+  [[nodiscard]] constexpr OptionSpec described_as(std::string_view other_placeholder,
+                                                  std::string_view other_group,
+                                                  std::string_view other_help) const {
+    return {name, other_placeholder, other_group, other_help, repeats};
+  }
+
+  constexpr bool operator==(const OptionSpec& other) const { return name == other.name; }
 };
-
-constexpr OptionSpec kSlowerOption{"fail-if-slower", "PERCENT", "Gate",
-                                   "Exit with 3 on an established slowdown of more than this"};
-constexpr OptionSpec kLargerOption{"fail-if-larger", "PERCENT", "Gate",
-                                   "Exit with 3 if peak memory grows by more than this"};
-
-/// The options that describe a run. This is their one list: the command line is built from it.
-std::span<const OptionSpec> run_options();
 
 /// What the user asked for, as typed. The getters throw InputError on a bad value.
 class Options {
  public:
   Strings models;
-  std::map<std::string, Strings, std::less<>> values;       ///< By option name, in the order given.
-  std::map<std::string, std::string, std::less<>> origins;  ///< "FILE:LINE" of those from a plan.
 
-  /// These options with `other` laid over them: its values replace ours, or add to a contender's.
+  void set(const OptionSpec& option, Strings values);
+  void erase(const OptionSpec& option);
+  /// Notes that the option was read from a plan file, at "FILE:LINE".
+  void set_origin(const OptionSpec& option, std::string place);
+  [[nodiscard]] bool is_from_file(const OptionSpec& option) const {
+    return origins_.contains(option.name);
+  }
+
+  /// These options with `other` laid over them.
   [[nodiscard]] Options with(const Options& other) const;
 
   /// Calls `read`, and puts the option's place in the plan file before any InputError.
   template <typename Read>
   // NOLINTNEXTLINE(modernize-use-nodiscard): `read` may return nothing.
-  auto reading(std::string_view name, Read read) const {
+  auto reading(const OptionSpec& option, Read read) const {
     try {
       return read();
     } catch (const InputError& error) {
-      const auto origin = origins.find(name);
-      if (origin == origins.end()) throw;
+      const auto origin = origins_.find(option.name);
+      if (origin == origins_.end()) throw;
       throw InputError("{}: {}", origin->second, error.what());
     }
   }
 
-  [[nodiscard]] bool has(std::string_view name) const { return !all(name).empty(); }
-  [[nodiscard]] Strings all(std::string_view name) const;
+  [[nodiscard]] bool has(const OptionSpec& option) const { return !all(option).empty(); }
+  [[nodiscard]] Strings all(const OptionSpec& option) const;
   /// Of an option that may be given only once.
-  [[nodiscard]] std::optional<std::string> text(std::string_view name) const;
+  [[nodiscard]] std::optional<std::string> text(const OptionSpec& option) const;
 
-  [[nodiscard]] std::optional<std::int64_t> integer(std::string_view name, std::int64_t least,
+  [[nodiscard]] std::optional<std::int64_t> integer(const OptionSpec& option, std::int64_t least,
                                                     std::int64_t most) const;
-  [[nodiscard]] std::optional<std::string> choice(std::string_view name,
+  [[nodiscard]] std::optional<std::string> choice(const OptionSpec& option,
                                                   const Strings& choices) const;
-  [[nodiscard]] std::optional<Seconds> duration(std::string_view name) const;
-  [[nodiscard]] std::optional<Bytes> bytes(std::string_view name) const;
-  [[nodiscard]] std::optional<double> percentage(std::string_view name) const;
-  [[nodiscard]] std::optional<double> fraction(std::string_view name) const;
+  /// The enumerator that the value names.
+  template <NamedEnum Enum>
+  [[nodiscard]] std::optional<Enum> choice(const OptionSpec& option) const {
+    const auto name = choice(option, all_names<Enum>());
+    return name ? enum_named<Enum>(*name) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<Seconds> duration(const OptionSpec& option) const;
+  [[nodiscard]] std::optional<Bytes> bytes(const OptionSpec& option) const;
+  [[nodiscard]] std::optional<double> percentage(const OptionSpec& option) const;
+  [[nodiscard]] std::optional<double> fraction(const OptionSpec& option) const;
 
   // Comma-separated lists, without their repeats.
 
-  [[nodiscard]] std::vector<int> counts(std::string_view name, int most, int otherwise) const;
-  [[nodiscard]] Strings choices(std::string_view name, const Strings& choices) const;
+  [[nodiscard]] std::vector<int> counts(const OptionSpec& option, int most, int otherwise) const;
+  [[nodiscard]] Strings choices(const OptionSpec& option, const Strings& choices) const;
 
  private:
-  [[nodiscard]] Strings items(std::string_view name) const;
+  [[nodiscard]] Strings items(const OptionSpec& option) const;
+
+  struct Given {
+    Strings values;  // In the order given.
+    Repeats repeats = Repeats::replace;
+  };
+  std::map<std::string, Given, std::less<>> given_;
+  std::map<std::string, std::string, std::less<>> origins_;
 };
 
 }  // namespace mlrace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/run_options.hpp"
+
 namespace mlrace {
 namespace {
 
@@ -16,22 +18,23 @@ void add_own_options(Strings& arguments, const Options& options) {
   const Strings reserved{"--array", "-a",         "--job-name", "-J",     "--wrap",
                          "--nodes", "-N",         "--output",   "-o",     "--oversubscribe",
                          "-s",      "--clusters", "-M",         "--wait", "-W"};
-  for (const std::string& option : options.all("sbatch")) {
-    const std::string name = option.substr(0, option.starts_with("--") ? option.find('=') : 2);
-    if (!option.starts_with('-') || name.find(' ') != std::string::npos) {
+  for (const std::string& argument : options.all(option::kSbatch)) {
+    const std::string name =
+        argument.substr(0, argument.starts_with("--") ? argument.find('=') : 2);
+    if (!argument.starts_with('-') || name.find(' ') != std::string::npos) {
       throw InputError(
-          "--sbatch cannot be '{}'; give one option each, as in --sbatch=--account=lab", option);
+          "--sbatch cannot be '{}'; give one option each, as in --sbatch=--account=lab", argument);
     }
     if (contains(reserved, name))
       throw InputError("sbatch's {} is mlrace's to decide; drop it", name);
-    arguments.push_back(option);
+    arguments.push_back(argument);
   }
 }
 
 }  // namespace
 
 bool is_for_a_cluster(const Options& options) {
-  return options.choice("on", {"local", "slurm"}) == "slurm";
+  return options.choice(option::kOn, {"local", "slurm"}) == "slurm";
 }
 
 std::optional<Placement> plan_placement(const Options& options, const Plan& plan) {
@@ -39,10 +42,10 @@ std::optional<Placement> plan_placement(const Options& options, const Plan& plan
   constexpr int kMostCuda = 99;
   if (!is_for_a_cluster(options)) {
     // A plan's own may be meant for the cluster that --on local passes over.
-    for (const char* name :
-         {"partition", "gpus", "time", "jobs", "sbatch", "node-cuda", "detach"}) {
-      if (options.has(name) && !options.origins.contains(name)) {
-        throw InputError("--{} needs --on slurm", name);
+    for (const OptionSpec& flag : {option::kPartition, option::kGpus, option::kTime, option::kJobs,
+                                   option::kSbatch, option::kNodeCuda, option::kDetach}) {
+      if (options.has(flag) && !options.is_from_file(flag)) {
+        throw InputError("--{} needs --on slurm", flag.name);
       }
     }
     return std::nullopt;
@@ -51,24 +54,25 @@ std::optional<Placement> plan_placement(const Options& options, const Plan& plan
     throw InputError("--batch max cannot be spread over jobs; run it on one node, under srun");
   }
   Placement placement;
-  if (const auto jobs = options.integer("jobs", 1, kMostJobs))
+  if (const auto jobs = options.integer(option::kJobs, 1, kMostJobs))
     placement.most_jobs = static_cast<std::size_t>(*jobs);
-  placement.node_cuda =
-      static_cast<int>(options.integer("node-cuda", 1, kMostCuda).value_or(placement.node_cuda));
+  placement.node_cuda = static_cast<int>(
+      options.integer(option::kNodeCuda, 1, kMostCuda).value_or(placement.node_cuda));
   for (const Case& spec : plan.cases) {
     if (!spec.on_gpu()) continue;
     placement.cards =
         std::max(placement.cards, spec.gpu_index() + static_cast<std::size_t>(spec.replicas));
   }
   Strings& arguments = placement.sbatch_options;
-  if (const auto partition = options.text("partition"))
+  if (const auto partition = options.text(option::kPartition))
     arguments.push_back("--partition=" + *partition);
-  if (const auto time = options.text("time")) arguments.push_back("--time=" + time_limit(*time));
-  if (options.has("gpus") || placement.cards > 0) {
+  if (const auto time = options.text(option::kTime))
+    arguments.push_back("--time=" + time_limit(*time));
+  if (options.has(option::kGpus) || placement.cards > 0) {
     arguments.push_back("--gres=gpu:" +
-                        options.text("gpus").value_or(std::to_string(placement.cards)));
+                        options.text(option::kGpus).value_or(std::to_string(placement.cards)));
   }
-  options.reading("sbatch", [&] { add_own_options(arguments, options); });
+  options.reading(option::kSbatch, [&] { add_own_options(arguments, options); });
   return placement;
 }
 

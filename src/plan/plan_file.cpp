@@ -2,30 +2,40 @@
 
 #include <algorithm>
 
+#include "plan/run_options.hpp"
 #include "plan/toml_table.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
 namespace {
 
-Strings keys_of_a_run() {
-  Strings keys{"models", "format", "output", "verbose"};
-  for (const OptionSpec& option : run_options()) {
-    if (option.group != "Plan") keys.emplace_back(option.name);
+using Keys = std::vector<OptionSpec>;
+
+Keys keys_of_a_run() {
+  Keys keys{option::kModels, option::kFormat, option::kOutput, option::kVerbose};
+  for (const OptionSpec& key : run_options()) {
+    if (key.group != option::kPlan.group) keys.push_back(key);
   }
   return keys;
 }
 
-Strings keys_of_a_workload() {
-  return {"models", "task",      "batch",  "seq",     "new-tokens", "rank",
-          "api",    "precision", "device", "threads", "replicas"};
+Keys keys_of_a_workload() {
+  using namespace option;
+  return {kModels, kTask,      kBatch,  kSeq,     kNewTokens, kRank,
+          kApi,    kPrecision, kDevice, kThreads, kReplicas};
 }
 
-Strings keys_of_a_model() { return {"weights", "layers", "image-size", "override"}; }
+Keys keys_of_a_model() {
+  return {option::kWeights, option::kLayers, option::kImageSize, option::kOverride};
+}
+
+Strings key_names(const Keys& keys, Strings others = {}) {
+  for (const OptionSpec& key : keys) others.emplace_back(key.name);
+  return others;
+}
 
 Scale scale_in(const Options& options) {
-  const auto name = options.choice("scale", all_names<Scale>());
-  return enum_named<Scale>(name.value_or("")).value_or(Scale::full);
+  return options.choice<Scale>(option::kScale).value_or(Scale::full);
 }
 
 class Reader {
@@ -33,7 +43,7 @@ class Reader {
   Reader(const Path& path, const Options& flags)
       : document_(TomlTable::parse(path)), root_(document_), file_{.path = path} {
     Options own;
-    take(root_, "scale", own);
+    take(root_, option::kScale, own);
     file_.scale = scale_in(own.with(flags));
   }
 
@@ -53,46 +63,46 @@ class Reader {
 
  private:
   // The table's options, with those of its `small` table on top at that scale.
-  Options section(const TomlTable& table, const Strings& keys, Strings other_keys) {
-    other_keys.insert(other_keys.end(), keys.begin(), keys.end());
+  Options section(const TomlTable& table, const Keys& keys, Strings other_keys) {
+    other_keys = key_names(keys, std::move(other_keys));
     other_keys.emplace_back("small");
     table.allow_only(other_keys);
     Options options = options_in(table, keys);
     const auto small = table.table("small");
     if (!small) return options;
     has_small_ = true;
-    small->allow_only(keys);
+    small->allow_only(key_names(keys));
     return file_.scale == Scale::small ? options.with(options_in(*small, keys)) : options;
   }
 
-  [[nodiscard]] Options options_in(const TomlTable& table, const Strings& keys) const {
+  [[nodiscard]] Options options_in(const TomlTable& table, const Keys& keys) const {
     Options options;
-    for (const std::string& key : keys) take(table, key, options);
+    for (const OptionSpec& key : keys) take(table, key, options);
     return options;
   }
 
-  void take(const TomlTable& table, const std::string& key, Options& options) const {
-    if (!table.has(key)) return;
-    options.origins[key] = table.place(key);
-    if (key == "models") {
-      options.models = table.texts(key);
-    } else if (key == "trust-remote-code" || key == "verbose") {
-      if (table.is_true(key)) options.values[key] = {"true"};
+  void take(const TomlTable& table, const OptionSpec& key, Options& options) const {
+    if (!table.has(key.name)) return;
+    options.set_origin(key, table.place(key.name));
+    if (key == option::kModels) {
+      options.models = table.texts(key.name);
+    } else if (key.is_switch()) {
+      if (table.is_true(key.name)) options.set(key, {"true"});
     } else {
-      for (const std::string& text : table.texts(key)) {
-        options.values[key].push_back(anchored(key, text));
-      }
+      Strings values = table.texts(key.name);
+      for (std::string& value : values) value = anchored(key, value);
+      options.set(key, std::move(values));
     }
   }
 
   // A plan's paths start from its own folder, so that it runs the same from anywhere.
-  [[nodiscard]] std::string anchored(const std::string& key, const std::string& text) const {
+  [[nodiscard]] std::string anchored(const OptionSpec& key, const std::string& text) const {
     std::size_t start = 0;
-    if (key == "stack" && text.ends_with(".py")) {
+    if (key == option::kStack && text.ends_with(".py")) {
       start = text.find('=') + 1;
-    } else if (key == "python" && text.find('/') != std::string::npos) {
+    } else if (key == option::kPython && text.find('/') != std::string::npos) {
       start = text.rfind(':', text.find('/')) + 1;
-    } else if (key != "inputs" && (key != "output" || text == "-")) {
+    } else if (key != option::kInputs && (key != option::kOutput || text == "-")) {
       return text;
     }
     const std::string path = text.substr(start);
@@ -155,8 +165,8 @@ class Reader {
 PlanFile read_plan_file(const Options& flags, const Catalogue& catalogue) {
   Strings suites;
   for (const auto& suite : catalogue.suites) suites.push_back(suite.first);
-  const auto suite = flags.choice("suite", suites);
-  const auto plan = flags.text("plan");
+  const auto suite = flags.choice(option::kSuite, suites);
+  const auto plan = flags.text(option::kPlan);
   if (suite && plan) throw InputError("a suite is a plan; give --suite or --plan, not both");
   if (suite) return Reader(catalogue.suites.at(*suite), flags).read();
   if (plan) return Reader(user_path(*plan), flags).read();

@@ -7,6 +7,7 @@
 #include "plan/contenders.hpp"
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
+#include "plan/run_options.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -16,21 +17,21 @@ constexpr int kMostCalls = 10'000'000;
 
 Rules plan_rules(const Options& options) {
   Rules rules;
-  const bool classic = options.choice("protocol", {"race", "classic"}) == "classic";
-  if (classic) rules.protocol = Protocol::classic;
-  if (!classic && options.has("repeats")) {
+  rules.protocol = options.choice<Protocol>(option::kProtocol).value_or(rules.protocol);
+  if (rules.protocol != Protocol::classic && options.has(option::kRepeats)) {
     throw InputError("a race decides its own length; drop --repeats, or add --protocol classic");
   }
-  rules.tie = options.percentage("tie").value_or(rules.tie);
-  rules.max_error = options.fraction("max-error");
-  rules.budget = options.duration("budget");
-  rules.warmup = static_cast<int>(options.integer("warmup", 0, kMostCalls).value_or(rules.warmup));
-  const auto count = [&](std::string_view option, int otherwise) {
-    return static_cast<int>(options.integer(option, 1, kMostCalls).value_or(otherwise));
+  rules.tie = options.percentage(option::kTie).value_or(rules.tie);
+  rules.max_error = options.fraction(option::kMaxError);
+  rules.budget = options.duration(option::kBudget);
+  rules.warmup =
+      static_cast<int>(options.integer(option::kWarmup, 0, kMostCalls).value_or(rules.warmup));
+  const auto count = [&](const OptionSpec& flag, int otherwise) {
+    return static_cast<int>(options.integer(flag, 1, kMostCalls).value_or(otherwise));
   };
-  rules.repeats = count("repeats", rules.repeats);
-  rules.max_rounds = count("rounds", rules.max_rounds);
-  rules.max_launches = count("launches", rules.max_launches);
+  rules.repeats = count(option::kRepeats, rules.repeats);
+  rules.max_rounds = count(option::kRounds, rules.max_rounds);
+  rules.max_launches = count(option::kLaunches, rules.max_launches);
   rules.gate = plan_gate(options);
   return rules;
 }
@@ -39,7 +40,8 @@ std::vector<Model> plan_models(const std::vector<Workload>& workloads, const Pla
                                const Options& flags, const Catalogue& catalogue) {
   std::vector<Model> models;
   for (const Workload& workload : workloads) {
-    const Path folder = workload.options.origins.contains("models") ? file.path.parent_path() : "";
+    const Path folder =
+        workload.options.is_from_file(option::kModels) ? file.path.parent_path() : "";
     for (const std::string& name : workload.options.models) {
       if (std::ranges::count(models, name, &Model::name) > 0) continue;
       const Options own = file.models.contains(name) ? file.models.at(name) : Options();
@@ -52,10 +54,10 @@ std::vector<Model> plan_models(const std::vector<Workload>& workloads, const Pla
 std::vector<Contender> plan_all_contenders(const PlanFile& file, const Options& flags,
                                            const Catalogue& catalogue, std::span<const Case> steps,
                                            std::span<const Model> models) {
-  if (!file.options.has("stack"))
+  if (!file.options.has(option::kStack))
     return plan_contenders(file.options.with(flags), catalogue, steps, models);
   Options others = flags;
-  others.values.erase("stack");
+  others.erase(option::kStack);
   auto listed = plan_contenders(file.options.with(others), catalogue, steps);
   Strings names;
   for (const Contender& contender : listed) names.push_back(contender.name);
@@ -73,7 +75,7 @@ std::vector<Contender> plan_all_contenders(const PlanFile& file, const Options& 
 }
 
 Strings read_texts(const Options& options) {
-  const auto file = options.text("inputs");
+  const auto file = options.text(option::kInputs);
   if (!file) return {};
   std::string content = read_text_file(user_path(*file), 4 * kMiB);
   std::ranges::replace(content, '\r', '\n');
@@ -84,15 +86,18 @@ Strings read_texts(const Options& options) {
 
 void check_options_apply(const Plan& plan, const Options& options,
                          const std::vector<Workload>& workloads) {
-  const auto names_a_precision = [](const Workload& one) { return one.options.has("precision"); };
+  const auto names_a_precision = [](const Workload& one) {
+    return one.options.has(option::kPrecision);
+  };
   if (plan.rules.max_error && std::ranges::none_of(workloads, names_a_precision)) {
     throw InputError("--max-error does not apply to fp32; add a --precision");
   }
   if (plan.cases_of(std::nullopt).empty()) return;
   if (!plan.models.empty()) throw InputError("a workload of the plan has no models; list some");
-  for (const std::string_view option :
-       {"weights", "layers", "image-size", "override", "inputs", "feed", "trust-remote-code"}) {
-    if (options.has(option)) throw InputError("--{} needs a MODEL", option);
+  for (const OptionSpec& flag :
+       {option::kWeights, option::kLayers, option::kImageSize, option::kOverride, option::kInputs,
+        option::kFeed, option::kTrustRemoteCode}) {
+    if (options.has(flag)) throw InputError("--{} needs a MODEL", flag.name);
   }
   for (const Contender& contender : plan.contenders) {
     if (!contender.script) {
@@ -122,7 +127,8 @@ void check_baseline(const Plan& plan) {
   if (!gate.baseline) {
     if (!gate.has_limit()) return;
     throw InputError("--{} needs a --baseline: {}; or, for an earlier run, see mlrace compare",
-                     (gate.slower ? kSlowerOption : kLargerOption).name, enumerate(names, "or"));
+                     (gate.slower ? option::kFailIfSlower : option::kFailIfLarger).name,
+                     enumerate(names, "or"));
   }
   if (!contains(names, *gate.baseline)) {
     throw InputError("--baseline names '{}', which is not in the race; {}", *gate.baseline,
@@ -134,8 +140,8 @@ void check_baseline(const Plan& plan) {
 }  // namespace
 
 Gate plan_gate(const Options& options) {
-  return {options.text("baseline"), options.percentage(kSlowerOption.name),
-          options.percentage(kLargerOption.name)};
+  return {options.text(option::kBaseline), options.percentage(option::kFailIfSlower),
+          options.percentage(option::kFailIfLarger)};
 }
 
 Plan make_plan(const Options& flags, const Catalogue& catalogue, CpuCount cpus) {
@@ -160,18 +166,18 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
             .contenders = plan_all_contenders(file, flags, catalogue, steps, models),
             .cases = std::move(cases),
             .rules = plan_rules(options),
-            .memory_limit = options.bytes("memory-limit"),
-            .trust_remote_code = options.has("trust-remote-code"),
-            .default_stacks = !options.has("stack"),
+            .memory_limit = options.bytes(option::kMemoryLimit),
+            .trust_remote_code = options.has(option::kTrustRemoteCode),
+            .default_stacks = !options.has(option::kStack),
             .study = file.study};
-  plan.timeout = options.duration("timeout").value_or(plan.timeout);
+  plan.timeout = options.duration(option::kTimeout).value_or(plan.timeout);
   // 32 bits, which is all that some frameworks' generators take.
   plan.seed = static_cast<std::uint64_t>(
-      options.integer("seed", 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
+      options.integer(option::kSeed, 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
   plan_search(plan, workloads);
   check_options_apply(plan, options, workloads);
-  options.reading("baseline", [&] { check_baseline(plan); });
-  plan.texts = options.reading("inputs", [&] { return read_texts(options); });
+  options.reading(option::kBaseline, [&] { check_baseline(plan); });
+  plan.texts = options.reading(option::kInputs, [&] { return read_texts(options); });
   return plan;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/roofline.hpp"
 #include "domain/failure.hpp"
 #include "plan/planner.hpp"
+#include "plan/run_options.hpp"
 #include "provision/limits.hpp"
 #include "provision/scratch.hpp"
 #include "run/local_run.hpp"
@@ -35,9 +36,9 @@ constexpr StageLimits kRefinement{"Settings and threads", 0.25, 60};
 constexpr StageLimits kConfirmation{"Confirmation, on fresh launches and rounds", 0.35, 80, 30};
 
 Plan plan_for(Options options, const Topology& topology, const Catalogue& catalogue) {
-  const auto max_error = options.fraction("max-error");
-  options.values.erase("max-error");
-  if (!options.has("stack")) options.values["stack"] = shippable_stacks(catalogue);
+  const auto max_error = options.fraction(option::kMaxError);
+  options.erase(option::kMaxError);
+  if (!options.has(option::kStack)) options.set(option::kStack, shippable_stacks(catalogue));
   Plan plan =
       make_plan(options, catalogue, {topology.default_threads, topology.machine.logical_cpus});
   if (plan.cases.size() > 1 || plan.seeks_largest_batch) {

@@ -16,6 +16,7 @@
 #include "plan/load_catalogue.hpp"
 #include "plan/placement.hpp"
 #include "plan/planner.hpp"
+#include "plan/run_options.hpp"
 #include "report/chart_data.hpp"
 #include "report/comparison_report.hpp"
 #include "report/page_sections.hpp"
@@ -49,7 +50,7 @@ void text(std::string_view bytes) {
 void plan(std::string_view bytes) {
   static const Catalogue catalogue = load_catalogue(Path(MLRACE_SOURCE_DIR) / "data");
   Options flags;
-  flags.values["plan"] = {as_file(bytes)};
+  flags.set(option::kPlan, {as_file(bytes)});
   const PlanFile file = read_plan_file(flags, catalogue);
   const Plan made = make_plan(file, flags, catalogue, {2, 4});
   require(!made.cases.empty());
