@@ -5,6 +5,7 @@
 #include "analysis/counterparts.hpp"
 #include "domain/describe.hpp"
 #include "domain/json.hpp"
+#include "domain/settings.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
@@ -51,8 +52,9 @@ StringMap facts_of(const Model& model) {
 StringMap facts_of(const Result& result) {
   StringMap facts = result.versions;
   facts["stack"] = result.stack;
-  for (const char* key : {"precision", "attention", "threads"}) {
-    const Json settings = settings_to_json(result.effective);
+  const Json settings = settings_to_json(result.effective);
+  for (const char* key :
+       {setting::kPrecisionUsed.name, setting::kAttention.name, setting::kThreadsUsed.name}) {
     if (!settings.contains(key)) continue;
     facts[key] =
         settings[key].is_string() ? settings[key].get<std::string>() : dump_json(settings[key]);

@@ -4,6 +4,7 @@
 
 #include "domain/describe.hpp"
 #include "domain/json.hpp"
+#include "domain/settings.hpp"
 #include "support/json.hpp"
 
 namespace mlrace {
@@ -52,7 +53,7 @@ void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& cei
     const Seconds step = Milliseconds(result.latency_ms.median.value_or(0));
     if (step <= Seconds(0)) continue;
     result.flop_per_s = work.flops / step.count();
-    const auto precision = setting_of<std::string>(result.effective, "precision");
+    const auto precision = setting_of(result.effective, setting::kPrecisionUsed);
     if (precision.value_or(outcome.spec.precision) == "fp32") {
       result.roofline_share = least / step.count();
     }

@@ -4,6 +4,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "domain/figures.hpp"
+#include "domain/settings.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
 #include "support/names.hpp"
@@ -156,13 +158,9 @@ void fields(Is<BaselineRatio> auto& self, auto&& field) {
 }
 
 void fields(Is<Latency> auto& self, auto&& field) {
-  field("median", self.median);
-  field("low", self.low);
-  field("high", self.high);
-  field("mean", self.mean);
-  field("stdev", self.stdev);
-  field("p95", self.p95);
-  field("p99", self.p99);
+  for (const FigureSpec& spec : figure::kOfLatency) {
+    field(spec.key, self.*std::get<Figure Latency::*>(spec.place));
+  }
 }
 
 void fields(Is<Throughput> auto& self, auto&& field) {
@@ -188,16 +186,9 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("throughput", self.throughput);
   field("ratio", self.ratio);
   field("vs_baseline", self.vs_baseline);
-  field("first_token_ms", self.first_token_ms);
-  field("decode_tokens_per_s", self.decode_tokens_per_s);
-  field("load_ms", self.load_ms);
-  field("first_call_ms", self.first_call_ms);
-  field("peak_rss_mib", self.peak_rss_mib);
-  field("peak_device_mib", self.peak_device_mib);
-  field("energy_j", self.energy_j);
-  field("cores_used", self.cores_used);
-  field("flop_per_s", self.flop_per_s);
-  field("roofline_share", self.roofline_share);
+  for (const FigureSpec& spec : figure::kOfResult) {
+    field(spec.key, self.*std::get<Figure Result::*>(spec.place));
+  }
   field("scaling_efficiency", self.scaling_efficiency);
   field("node", self.node);
   field("agreement", self.agreement);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "domain/run.hpp"
+#include "domain/settings.hpp"
 #include "support/json.hpp"
 
 namespace mlrace {

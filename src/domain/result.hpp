@@ -14,24 +14,13 @@
 #include <vector>
 
 #include "domain/plan.hpp"
+#include "domain/settings.hpp"
 #include "domain/status.hpp"
 
 namespace mlrace {
 
 /// A figure that may not have been measured.
 using Figure = std::optional<double>;
-
-/// Settings as read back from a framework.
-using Setting = std::variant<bool, std::int64_t, double, std::string>;
-using Settings = std::map<std::string, Setting>;
-
-/// The setting `key`, if it is there and of that type.
-template <typename Value>
-std::optional<Value> setting_of(const Settings& settings, const std::string& key) {
-  const auto found = settings.find(key);
-  if (found == settings.end() || !std::holds_alternative<Value>(found->second)) return std::nullopt;
-  return std::get<Value>(found->second);
-}
 
 /// One call of a step.
 struct Call {

@@ -26,7 +26,7 @@ Caveat mixed_precision(const CaseResult& outcome) {
   std::map<std::string, Strings> names_by_precision;
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok) continue;
-    const auto precision = setting_of<std::string>(result.effective, "precision");
+    const auto precision = setting_of(result.effective, setting::kPrecisionUsed);
     names_by_precision[precision.value_or(outcome.spec.precision)].push_back(result.name);
   }
   names_by_precision.erase(outcome.spec.precision);
@@ -42,9 +42,9 @@ Caveat mixed_precision(const CaseResult& outcome) {
 Caveat unequal_adapters(const CaseResult& outcome) {
   std::map<std::pair<std::int64_t, std::string>, Strings> names_by_adapters;
   for (const Result& result : outcome.results) {
-    const auto count = setting_of<std::int64_t>(result.effective, "trainable_parameters");
+    const auto count = setting_of(result.effective, setting::kTrainableParameters);
     if (result.status != Status::ok || !count) continue;
-    const auto layers = setting_of<std::string>(result.effective, "lora_layers");
+    const auto layers = setting_of(result.effective, setting::kLoraLayers);
     names_by_adapters[{*count, layers.value_or("its own layers")}].push_back(result.name);
   }
   if (!outcome.spec.rank || names_by_adapters.size() < 2) return std::nullopt;
@@ -68,7 +68,7 @@ Caveat agreement_notes(const CaseResult& outcome) {
 
 Caveat other_threads(const CaseResult& outcome) {
   const Strings names = ranked_where(outcome, [&](const Result& result) {
-    const auto threads = setting_of<std::int64_t>(result.effective, "threads");
+    const auto threads = setting_of(result.effective, setting::kThreadsUsed);
     return threads && *threads != outcome.spec.threads;
   });
   if (names.empty()) return std::nullopt;
@@ -129,7 +129,7 @@ Caveat throttling(const CaseResult& outcome) {
 
 Caveat copied_outputs(const CaseResult& outcome) {
   const Strings names = ranked_where(outcome, [](const Result& result) {
-    return setting_of<bool>(result.effective, "copies_outputs").value_or(false);
+    return setting_of(result.effective, setting::kCopiesOutputs).value_or(false);
   });
   if (names.empty()) return std::nullopt;
   return fmt::format("The times of {} include copying the outputs to the host.", enumerate(names));

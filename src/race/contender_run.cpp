@@ -95,8 +95,8 @@ void ContenderRun::launch() {
   const Settings earlier = result_.effective;
   read_settings();
   // The first launch's cache state is the one that explains the first-call time.
-  if (earlier.contains("compile_cache")) {
-    result_.effective["compile_cache"] = earlier.at("compile_cache");
+  if (const auto cache = earlier.find(setting::kCompileCache.name); cache != earlier.end()) {
+    result_.effective[cache->first] = cache->second;
   }
   judge(output_files);
   if (warm_outputs) judge({*warm_outputs});
@@ -149,11 +149,11 @@ void ContenderRun::warm_up(Call first) {
 void ContenderRun::read_settings() {
   result_.effective = runner_.seal();
   const Settings& effective = result_.effective;
-  if (setting_of<std::int64_t>(effective, "compiled_graphs") == 0) {
+  if (setting_of(effective, setting::kCompiledGraphs) == 0) {
     throw Failure(Status::unsupported, "it compiled no graph, so its time would be the eager one");
   }
   const std::string asked = state_.spec.device_kind();
-  const auto device = setting_of<std::string>(effective, "device").value_or(asked);
+  const auto device = setting_of(effective, setting::kDeviceUsed).value_or(asked);
   if (device != asked && device != state_.spec.device) {
     throw Failure(Status::unsupported, "it ran on {}, not on {}", device, asked);
   }
@@ -164,7 +164,7 @@ std::string ContenderRun::judged_as(const std::string& precision) const {
 }
 
 void ContenderRun::judge(const OutputFiles& output_files) {
-  const auto precision = setting_of<std::string>(result_.effective, "precision");
+  const auto precision = setting_of(result_.effective, setting::kPrecisionUsed);
   const OutputCheck check = state_.checker.judge(
       output_files, judged_as(precision.value_or(state_.spec.precision)), may_be_reference_);
   // The worst of all its checks stands.

@@ -163,7 +163,7 @@ std::optional<Path> ProcessRunner::outputs() {
 
 Settings ProcessRunner::seal() {
   Settings effective = resources_.pool.activate(name_).client.seal();
-  const auto replicas = setting_of<std::int64_t>(effective, "replicas").value_or(spec_.replicas);
+  const auto replicas = setting_of(effective, setting::kReplicasUsed).value_or(spec_.replicas);
   if (replicas != spec_.replicas) {
     throw Failure(Status::unsupported, "it ran {} of the {} replicas", replicas, spec_.replicas);
   }

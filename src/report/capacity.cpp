@@ -6,12 +6,11 @@
 
 #include "analysis/batch_search.hpp"
 #include "domain/describe.hpp"
+#include "domain/figures.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
 namespace {
-
-std::string number(Figure figure) { return figure ? format_number(*figure) : "-"; }
 
 std::vector<BatchSearch> searches_in(const Run& run) {
   return run.plan.seeks_largest_batch ? batch_searches(run) : std::vector<BatchSearch>();
@@ -36,7 +35,7 @@ Table trial_table(const BatchSearch& search) {
       if (result == trial->results.end()) {
         cells.emplace_back();
       } else {
-        cells.push_back(result->status == Status::ok ? number(result->throughput.value)
+        cells.push_back(result->status == Status::ok ? format_figure(result->throughput.value)
                                                      : std::string(name_of(result->status)));
       }
     }
@@ -48,7 +47,7 @@ Table trial_table(const BatchSearch& search) {
 Table bounds_table(const BatchSearch& search, const Case& spec, const std::string& unit) {
   Table table{{{"contender"},
                {"largest batch", true},
-               {spec.on_gpu() ? "GPU MiB" : "peak MiB", true},
+               {peak_memory_figure(spec).title(), true},
                {"best " + unit, true},
                {"at batch", true},
                {"limit"}}};
@@ -61,8 +60,8 @@ Table bounds_table(const BatchSearch& search, const Case& spec, const std::strin
     if (bounds.largest == nullptr) continue;
     const Result& largest = bounds.largest->result_of(name);
     row.cells = {name, std::to_string(bounds.largest->spec.batch),
-                 number(spec.on_gpu() ? largest.peak_device_mib : largest.peak_rss_mib),
-                 number(bounds.best->result_of(name).throughput.value),
+                 peak_memory_figure(spec).text(largest),
+                 format_figure(bounds.best->result_of(name).throughput.value),
                  std::to_string(bounds.best->spec.batch)};
   }
   return table;

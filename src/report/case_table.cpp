@@ -5,19 +5,14 @@
 
 #include <fmt/core.h>
 
+#include "domain/figures.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
 namespace {
 
-std::string number(Figure figure) { return figure ? format_number(*figure) : "-"; }
-
-std::string whole(Figure figure) { return figure ? fmt::format("{:.0f}", *figure) : "-"; }
-
-std::string seconds(Figure ms) { return ms ? fmt::format("{:.2f}", *ms / 1000) : "-"; }
-
 std::string latency_interval(const Latency& latency) {
-  return latency.low ? number(latency.low) + "-" + number(latency.high) : "-";
+  return latency.low ? format_figure(latency.low) + "-" + format_figure(latency.high) : "-";
 }
 
 std::string ratio(const Estimate& ratio, bool is_leader) {
@@ -38,48 +33,46 @@ std::string agreement(const Agreement& agreement, bool with_error) {
   return with_error && agreement.error ? fmt::format("{} {:.1e}", state, *agreement.error) : state;
 }
 
-void columns(const CaseResult& outcome, const Result& result, Protocol protocol, Columns shown,
-             auto&& column) {
+// Calls `column` with each of the table's columns, and with the result's cell in it.
+void for_each_column(const CaseResult& outcome, const Result& result, Protocol protocol,
+                     Columns shown, auto&& column) {
+  const auto add = [&](const FigureSpec& spec, const std::string& mark = "") {
+    column({spec.compact_title(), true, spec.compact.drop_priority},
+           mark + spec.compact_text(result));
+  };
   const Case& spec = outcome.spec;
-  const Latency& latency = result.latency_ms;
   const Strings& fastest = outcome.verdict.fastest;
+
   column({"contender"}, result.name);
   if (protocol == Protocol::classic) {
-    column({"mean ms", true}, number(latency.mean));
-    column({"st. dev.", true, 3}, number(latency.stdev));
+    add(figure::kMean);
+    add(figure::kStdev);
   } else {
-    column({"median ms", true}, number(latency.median));
-    column({"95% interval", true, 3}, latency_interval(latency));
+    add(figure::kMedian);
+    column({"95% interval", true, 3}, latency_interval(result.latency_ms));
   }
   column({"vs fastest"}, ratio(result.ratio, !fastest.empty() && fastest.front() == result.name));
   if (spec.new_tokens) {
-    column({"1st token ms", true}, number(result.first_token_ms));
-    column({"decode tok/s", true}, number(result.decode_tokens_per_s));
+    add(figure::kFirstToken);
+    add(figure::kDecodeRate);
   } else if (shown == Columns::all) {
-    column({"samples/s", true, 4}, number(result.throughput.value));
+    add(figure::kThroughput);
   }
   if (outcome.work) {
-    const Figure rate = result.flop_per_s;
-    const Figure share = result.roofline_share;
-    column({"GFLOP/s", true, 5}, rate ? format_number(*rate / std::giga::num) : "-");
-    column({"of roofline", true, 1}, share ? fmt::format("{:.0f}%", 100 * *share) : "-");
+    add(figure::kFlopRate);
+    add(figure::kRooflineShare);
   }
   if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
   if (spec.rank) {
-    const auto count = setting_of<std::int64_t>(result.effective, "trainable_parameters");
+    const auto count = setting_of(result.effective, setting::kTrainableParameters);
     column({"trainable", true}, count ? std::to_string(*count) : "-");
   }
   if (shown == Columns::all) {
-    column({"load s", true, 2}, seconds(result.load_ms));
-    column({"first s", true, 1},
-           (found_compiled_code(result) ? "*" : "") + seconds(result.first_call_ms));
+    add(figure::kLoad);
+    add(figure::kFirstCall, found_compiled_code(result) ? "*" : "");
   }
-  if (spec.on_gpu()) {
-    column({"GPU MiB", true}, whole(result.peak_device_mib));
-    column({"J/step", true, 5}, number(result.energy_j));
-  } else {
-    column({"peak MiB", true}, whole(result.peak_rss_mib));
-  }
+  add(peak_memory_figure(spec));
+  if (spec.on_gpu()) add(figure::kEnergy);
   const bool is_reduced = spec.precision != "fp32" || shown == Columns::trade_off;
   column({is_reduced ? "error vs fp32" : "output"}, agreement(result.agreement, is_reduced));
 }
@@ -92,9 +85,10 @@ Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol prot
             fmt::format("{}: {}", name_of(result.status), result.reason.value_or(""))};
   }
   Table::Row row{.tone = contains(outcome.verdict.fastest, result.name) ? Tone::good : Tone::plain};
-  columns(outcome, result, protocol, shown, [&](const Table::Column& /*column*/, std::string cell) {
-    row.cells.push_back(std::move(cell));
-  });
+  for_each_column(outcome, result, protocol, shown,
+                  [&](const Table::Column& /*column*/, std::string cell) {
+                    row.cells.push_back(std::move(cell));
+                  });
   return row;
 }
 
@@ -102,10 +96,10 @@ Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol prot
 
 Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
   Table table;
-  columns(outcome, {}, protocol, shown,
-          [&](const Table::Column& column, const std::string& /*cell*/) {
-            table.columns.push_back(column);
-          });
+  for_each_column(outcome, {}, protocol, shown,
+                  [&](const Table::Column& column, const std::string& /*cell*/) {
+                    table.columns.push_back(column);
+                  });
   std::vector<const Result*> ranked;
   ranked.reserve(outcome.results.size());
   for (const Result& result : outcome.results) ranked.push_back(&result);
@@ -118,7 +112,7 @@ Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
 }
 
 bool found_compiled_code(const Result& result) {
-  return setting_of<std::string>(result.effective, "compile_cache") == "warm";
+  return setting_of(result.effective, setting::kCompileCache) == "warm";
 }
 
 }  // namespace mlrace

@@ -5,6 +5,7 @@
 
 #include "analysis/counterparts.hpp"
 #include "domain/describe.hpp"
+#include "domain/figures.hpp"
 #include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/case_table.hpp"
@@ -52,7 +53,7 @@ Json result_data(const Result& result, const CaseResult& outcome) {
           {"low", result.latency_ms.low},
           {"high", result.latency_ms.high},
           {"isFastest", verdict.is_contested() && contains(verdict.fastest, result.name)},
-          {"mib", outcome.spec.on_gpu() ? result.peak_device_mib : result.peak_rss_mib},
+          {"mib", peak_memory_figure(outcome.spec).of(result)},
           {"error", result.agreement.error}};
 }
 

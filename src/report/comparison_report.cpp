@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "domain/describe.hpp"
+#include "domain/figures.hpp"
 #include "domain/json.hpp"
 #include "report/csv.hpp"
 #include "stats/unpaired.hpp"
@@ -85,7 +86,6 @@ std::string counts_sentence(const std::vector<ResultPair>& pairs) {
 }
 
 Table pair_table(const Comparison& comparison) {
-  const auto number = [](Figure figure) { return figure ? format_number(*figure) : "-"; };
   std::vector<Case> cases;
   cases.reserve(comparison.pairs.size());
   for (const ResultPair& pair : comparison.pairs) cases.push_back(pair.spec);
@@ -104,11 +104,11 @@ Table pair_table(const Comparison& comparison) {
     if (pair.before_mib && pair.after_mib) {
       memory = fmt::format("{:.0f} to {:.0f}", *pair.before_mib, *pair.after_mib);
     }
-    table.rows.push_back(
-        {{describe(pair.spec) + own_settings(pair.spec, shared), pair.after.name,
-          number(pair.before_ms), number(pair.after_ms), time_change(pair.ratio), memory},
-         tone,
-         finding_of(pair, comparison.gate)});
+    table.rows.push_back({{describe(pair.spec) + own_settings(pair.spec, shared), pair.after.name,
+                           format_figure(pair.before_ms), format_figure(pair.after_ms),
+                           time_change(pair.ratio), memory},
+                          tone,
+                          finding_of(pair, comparison.gate)});
   }
   return table;
 }

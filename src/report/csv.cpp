@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "domain/describe.hpp"
+#include "domain/figures.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
@@ -46,7 +47,11 @@ void case_columns(const Case& spec, auto&& column) {
   column("replicas", spec.replicas);
 }
 
+// Readers may go by position, so a new column goes at the end.
 void columns(const Run& run, const CaseResult& outcome, const Result& result, auto&& column) {
+  const auto figures = [&](std::initializer_list<FigureSpec> specs) {
+    for (const FigureSpec& spec : specs) column(spec, spec.of(result));
+  };
   column("run", run.id);
   case_columns(outcome.spec, column);
   column("name", result.name);
@@ -57,23 +62,15 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("fastest", contains(outcome.verdict.fastest, result.name));
   column("steps", result.steps);
   column("launches", result.launches);
-  column("latency_median_ms", result.latency_ms.median);
-  column("latency_low_ms", result.latency_ms.low);
-  column("latency_high_ms", result.latency_ms.high);
-  column("latency_mean_ms", result.latency_ms.mean);
-  column("latency_stdev_ms", result.latency_ms.stdev);
-  column("latency_p95_ms", result.latency_ms.p95);
-  column("latency_p99_ms", result.latency_ms.p99);
-  column("throughput", result.throughput.value);
+  for (const FigureSpec& spec : figure::kOfLatency) figures({spec});
+  figures({figure::kThroughput});
   column("throughput_unit", result.throughput.unit);
   column("ratio", result.ratio.value);
   column("ratio_low", result.ratio.low);
   column("ratio_high", result.ratio.high);
-  column("load_ms", result.load_ms);
-  column("first_call_ms", result.first_call_ms);
-  column("compile_cache", setting_of<std::string>(result.effective, "compile_cache"));
-  column("peak_rss_mib", result.peak_rss_mib);
-  column("cores_used", result.cores_used);
+  figures({figure::kLoad, figure::kFirstCall});
+  column("compile_cache", setting_of(result.effective, setting::kCompileCache));
+  figures({figure::kPeakHost, figure::kCoresUsed});
   column("agreement", result.agreement.state);
   column("agreement_error", result.agreement.error);
   column("protocol", run.plan.rules.protocol);
@@ -82,20 +79,15 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("image_size", outcome.spec.image_size);
   column("new_tokens", outcome.spec.new_tokens);
   column("rank", outcome.spec.rank);
-  column("first_token_ms", result.first_token_ms);
-  column("decode_tokens_per_s", result.decode_tokens_per_s);
-  column("trainable_parameters",
-         setting_of<std::int64_t>(result.effective, "trainable_parameters"));
+  figures({figure::kFirstToken, figure::kDecodeRate});
+  column("trainable_parameters", setting_of(result.effective, setting::kTrainableParameters));
   column("caveats", join(outcome.verdict.caveats, " "));
   column("workload", outcome.spec.workload);
   column("scale", outcome.spec.scale);
   const auto model = std::ranges::find(run.plan.models, outcome.spec.model, &Model::name);
   column("model_changes", model == run.plan.models.end() ? "" : describe_changes(*model));
   column("gpu", gpu_name(run.machine, outcome.spec));
-  column("peak_device_mib", result.peak_device_mib);
-  column("energy_j", result.energy_j);
-  column("flop_per_s", result.flop_per_s);
-  column("roofline_share", result.roofline_share);
+  figures({figure::kPeakDevice, figure::kEnergy, figure::kFlopRate, figure::kRooflineShare});
   const Estimate vs_baseline = result.vs_baseline.value_or(BaselineRatio{}).ratio;
   column("vs_baseline", vs_baseline.value);
   column("vs_baseline_low", vs_baseline.low);
@@ -123,10 +115,14 @@ void columns(const ResultPair& pair, auto&& column) {
   column("too_large", pair.too_large);
 }
 
+std::string header_name(const char* name) { return name; }
+std::string header_name(const FigureSpec& spec) { return spec.csv_name(); }
+
 template <typename... Records>
 std::string header_of(const Records&... records) {
   Strings names;
-  columns(records..., [&](const char* name, const auto& /*value*/) { names.emplace_back(name); });
+  columns(records...,
+          [&](const auto& column, const auto& /*value*/) { names.push_back(header_name(column)); });
   return join(names, ",") + '\n';
 }
 
@@ -134,7 +130,7 @@ template <typename... Records>
 std::string row_of(const Records&... records) {
   Strings fields;
   columns(records...,
-          [&](const char* /*name*/, const auto& value) { fields.push_back(field(value)); });
+          [&](const auto& /*column*/, const auto& value) { fields.push_back(field(value)); });
   return join(fields, ",") + '\n';
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/break_even.hpp"
 #include "analysis/differences.hpp"
 #include "domain/describe.hpp"
+#include "domain/figures.hpp"
 #include "report/capacity.hpp"
 #include "report/case_table.hpp"
 #include "report/comparison_report.hpp"
@@ -17,8 +18,6 @@
 
 namespace mlrace {
 namespace {
-
-std::string number(Figure figure) { return figure ? format_number(*figure) : "-"; }
 
 template <typename Visit>
 void for_each_case(const Run& run, Visit visit) {
@@ -158,34 +157,37 @@ Document failures_of(const Run& run) {
 }
 
 Document results_of(const Run& run) {
-  Table table{{{"case"},
-               {"contender"},
-               {"median ms", true},
-               {"low", true},
-               {"high", true},
-               {"vs fastest", true},
-               {"load ms", true},
-               {"first call ms", true},
-               {"peak MiB", true},
-               {"output"}}};
   const bool uses_gpu = run.plan.uses_gpu();
-  if (uses_gpu) table.columns.push_back({"GPU MiB", true});
+  const auto for_each_column = [&](const std::string& title, const Result& result, auto&& column) {
+    const auto add = [&](const FigureSpec& spec) {
+      column({spec.title(), true}, spec.text(result));
+    };
+    column({"case"}, title);
+    column({"contender"}, result.name);
+    add(figure::kMedian);
+    for (const FigureSpec& bound : {figure::kLow, figure::kHigh}) {
+      column({std::string(bound.label), true}, bound.text(result));
+    }
+    column({"vs fastest", true},
+           result.ratio.value ? fmt::format("{:.2f}x", *result.ratio.value) : "-");
+    add(figure::kLoad);
+    add(figure::kFirstCall);
+    add(figure::kPeakHost);
+    column({"output"}, std::string(name_of(result.agreement.state)));
+    if (uses_gpu) add(figure::kPeakDevice);
+  };
+
+  Table table;
+  for_each_column("", {}, [&](const Table::Column& column, const std::string& /*cell*/) {
+    table.columns.push_back(column);
+  });
   for_each_case(run, [&](const std::string& title, const CaseResult& outcome) {
     for (const Result& result : outcome.results) {
       if (result.status != Status::ok) continue;
-      const Latency& latency = result.latency_ms;
-      Strings cells{title,
-                    result.name,
-                    number(latency.median),
-                    number(latency.low),
-                    number(latency.high),
-                    result.ratio.value ? fmt::format("{:.2f}x", *result.ratio.value) : "-",
-                    number(result.load_ms),
-                    number(result.first_call_ms),
-                    number(result.peak_rss_mib),
-                    std::string(name_of(result.agreement.state))};
-      if (uses_gpu) cells.push_back(number(result.peak_device_mib));
-      table.rows.push_back({cells});
+      Strings& cells = table.rows.emplace_back().cells;
+      for_each_column(title, result, [&](const Table::Column& /*column*/, std::string cell) {
+        cells.push_back(std::move(cell));
+      });
     }
   });
   return {Paragraph{"Low and high bound the median's 95% interval.", Tone::quiet}, table};

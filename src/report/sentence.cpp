@@ -36,10 +36,10 @@ std::string qualifier(const CaseResult& outcome) {
   std::set<std::int64_t> trainable;
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok) continue;
-    if (const auto count = setting_of<std::int64_t>(result.effective, "trainable_parameters")) {
+    if (const auto count = setting_of(result.effective, setting::kTrainableParameters)) {
       trainable.insert(*count);
     }
-    const auto precision = setting_of<std::string>(result.effective, "precision");
+    const auto precision = setting_of(result.effective, setting::kPrecisionUsed);
     if (precision && precision != outcome.spec.precision) doubt("at unequal precision");
     if (result.agreement.state == AgreementState::unchecked) doubt("with agreement unchecked");
   }
