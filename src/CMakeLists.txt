@@ -23,20 +23,21 @@ set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -
 
 # Rules
 mlrace_library(agreement mlrace_domain mlrace_formats)
+mlrace_library(tasks mlrace_agreement mlrace_stats)
 
 # Stages
-mlrace_library(plan mlrace_domain tomlplusplus::tomlplusplus)
-mlrace_library(provision mlrace_protocol)
-mlrace_library(race mlrace_agreement mlrace_protocol mlrace_stats)
+mlrace_library(plan mlrace_tasks tomlplusplus::tomlplusplus)
+mlrace_library(provision mlrace_protocol mlrace_tasks)
+mlrace_library(race mlrace_protocol mlrace_tasks)
 mlrace_library(store mlrace_domain SQLiteCpp)
-mlrace_library(analysis mlrace_domain mlrace_stats)
+mlrace_library(analysis mlrace_tasks)
 mlrace_library(report mlrace_analysis)
 
 # Use cases
 mlrace_library(run mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report)
 mlrace_library(tune mlrace_run)
 mlrace_library(cluster mlrace_run)
-mlrace_library(exchange mlrace_domain mlrace_stats PkgConfig::re2 "${LIBCSV_LIBRARY}")
+mlrace_library(exchange mlrace_tasks PkgConfig::re2 "${LIBCSV_LIBRARY}")
 target_include_directories(mlrace_exchange SYSTEM PRIVATE "${LIBCSV_INCLUDE_DIR}")
 
 # Front

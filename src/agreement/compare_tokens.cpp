@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "agreement/comparator.hpp"
 #include "agreement/compare_outputs.hpp"
 #include "support/error.hpp"
 
@@ -25,8 +26,7 @@ double margin_of(double token, const Path& reference, std::size_t position) {
   return HUGE_VAL;
 }
 
-}  // namespace
-
+// Carries the check of the first token's logits on to the tokens.
 OutputCheck compare_tokens(const Path& reference, const Path& candidate, Agreement logits) {
   constexpr double kLogitsInAMargin = 2;
   const Output expected = read_main_output(reference, "tokens");
@@ -52,6 +52,33 @@ OutputCheck compare_tokens(const Path& reference, const Path& candidate, Agreeme
     position = (row + 1) * length - 1;
   }
   return {logits};
+}
+
+class TokenComparator final : public Comparator {
+ public:
+  [[nodiscard]] double distance(const Path& expected, const Path& actual,
+                                const std::optional<Path>& /*inputs*/) const override {
+    return relative_error(expected, actual, {}, "logits");
+  }
+
+  [[nodiscard]] OutputCheck compare(const OutputFiles& expected, const OutputFiles& actual,
+                                    const Tolerance& tolerance) const override {
+    // The user's own code may give tokens alone.
+    OutputCheck logits{
+        {AgreementState::match, std::nullopt, tolerance.reduced_limit.value_or(kFp32Limit)}};
+    if (TensorFile(actual.front()).tensors().contains("logits")) {
+      logits = Comparator::compare(expected, actual, tolerance);
+    }
+    if (logits.is_mismatch()) return logits;
+    return compare_tokens(expected.front(), actual.front(), logits.agreement);
+  }
+};
+
+}  // namespace
+
+const Comparator& token_comparator() {
+  static const TokenComparator comparator;
+  return comparator;
 }
 
 }  // namespace mlrace

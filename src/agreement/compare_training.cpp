@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "agreement/comparator.hpp"
 #include "agreement/compare_outputs.hpp"
 #include "support/error.hpp"
 
@@ -12,6 +13,12 @@ namespace {
 constexpr double kFirstLossLimit = 1e-4;
 // Adam takes a full step on a gradient of any size, so rounding grows with the distance trained.
 constexpr double kShareOfProgress = 0.01;
+
+struct TrainingRules {
+  bool only_adapters = false;
+  // Set below fp32, where rounding soon leads training another way.
+  std::optional<double> reduced_limit;
+};
 
 std::vector<double> losses_in(const OutputFiles& output_files) {
   std::vector<double> losses;
@@ -58,8 +65,6 @@ std::optional<std::string> fault_in_weights(const OutputFiles& output_files,
   return std::nullopt;
 }
 
-}  // namespace
-
 OutputCheck compare_training(const OutputFiles& reference, const OutputFiles& candidate,
                              const TrainingRules& rules) {
   const auto expected = losses_in(reference);
@@ -86,6 +91,33 @@ OutputCheck compare_training(const OutputFiles& reference, const OutputFiles& ca
   if (!movement(candidate, "trained_weights"))
     worst.note = "only its loss is checked, not its weights";
   return {worst};
+}
+
+class TrainingComparator final : public Comparator {
+ public:
+  explicit TrainingComparator(bool only_adapters) : only_adapters_(only_adapters) {}
+
+  [[nodiscard]] int calls_to_check() const override { return 3; }
+
+  [[nodiscard]] OutputCheck compare(const OutputFiles& expected, const OutputFiles& actual,
+                                    const Tolerance& tolerance) const override {
+    return compare_training(expected, actual, {only_adapters_, tolerance.reduced_limit});
+  }
+
+ private:
+  bool only_adapters_;
+};
+
+}  // namespace
+
+const Comparator& training_comparator() {
+  static const TrainingComparator comparator(/*only_adapters=*/false);
+  return comparator;
+}
+
+const Comparator& adapter_comparator() {
+  static const TrainingComparator comparator(/*only_adapters=*/true);
+  return comparator;
 }
 
 }  // namespace mlrace

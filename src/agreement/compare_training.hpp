@@ -1,23 +1,15 @@
 #pragma once
 
-#include <optional>
-
-#include "agreement/output_check.hpp"
+#include "agreement/comparator.hpp"
 
 namespace mlrace {
 
-constexpr int kTrainingCallsToCheck = 3;
+/// The losses of the first steps must follow the reference's, and the weights must move. Errors are
+/// relative to the reference's first loss.
+const Comparator& training_comparator();
 
-struct TrainingRules {
-  /// Libraries draw adapters differently, so under LoRA only the first loss can be compared.
-  bool only_adapters = false;
-  /// The limit of a precision below fp32, whose rounding soon leads training another way.
-  std::optional<double> reduced_limit;
-};
-
-/// Whether the losses follow the reference's, and the right weights moved. Errors are relative to
-/// the reference's first loss. Throws Error if a loss is missing or cannot be read.
-OutputCheck compare_training(const OutputFiles& reference, const OutputFiles& candidate,
-                             const TrainingRules& rules);
+/// The first loss must be the reference's, and only the adapters may move. Libraries draw adapters
+/// differently, so later losses cannot be compared.
+const Comparator& adapter_comparator();
 
 }  // namespace mlrace

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "domain/case.hpp"
 #include "stats/pairing.hpp"
 #include "support/names.hpp"
 

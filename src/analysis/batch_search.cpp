@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "domain/case.hpp"
+
 namespace mlrace {
 namespace {
 

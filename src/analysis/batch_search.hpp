@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "domain/case.hpp"
 #include "domain/run.hpp"
 
 namespace mlrace {

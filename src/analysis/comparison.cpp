@@ -6,6 +6,7 @@
 
 #include "analysis/counterparts.hpp"
 #include "analysis/differences.hpp"
+#include "domain/case.hpp"
 #include "stats/unpaired.hpp"
 #include "support/error.hpp"
 
@@ -114,7 +115,8 @@ std::string outline(const Run& run) {
   Strings names;
   for (const Result& result : first.results) names.push_back(result.name);
   return fmt::format("{} starts with {} ({}, {}, {}) on {}", run.id, describe(first.spec),
-                     first.spec.task, first.spec.precision, first.spec.device, enumerate(names));
+                     first.spec.task.name(), first.spec.precision.name(), first.spec.device.name(),
+                     enumerate(names));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "domain/case.hpp"
 #include "domain/run.hpp"
 #include "support/names.hpp"
 

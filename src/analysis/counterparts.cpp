@@ -4,8 +4,11 @@
 #include <functional>
 #include <map>
 
+#include "domain/case.hpp"
 #include "domain/catalogue.hpp"
+#include "domain/device.hpp"
 #include "domain/json.hpp"
+#include "domain/precision.hpp"
 
 namespace mlrace {
 namespace {
@@ -68,8 +71,8 @@ std::string work_key(Case spec) {
   spec.threads = 0;
   spec.workload.reset();
   // What an imported file does not tell is taken to be the default.
-  spec.device = spec.on_gpu() ? spec.device_kind() : Case().device;
-  if (spec.precision == kUnknown) spec.precision = Case().precision;
+  spec.device = spec.on_gpu() ? Device{spec.device.type} : Device();
+  if (spec.precision == Precision::unknown) spec.precision = Precision();
   return dump_json(spec);
 }
 

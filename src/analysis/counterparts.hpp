@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "domain/case.hpp"
 #include "domain/run.hpp"
 
 namespace mlrace {

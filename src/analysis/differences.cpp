@@ -5,6 +5,7 @@
 #include "analysis/counterparts.hpp"
 #include "domain/describe.hpp"
 #include "domain/json.hpp"
+#include "domain/model.hpp"
 #include "domain/settings.hpp"
 #include "support/names.hpp"
 
@@ -108,8 +109,8 @@ void add_case_differences(std::vector<Difference>& differences, const Case& befo
                           const Case& after) {
   const auto facts = [](const Case& spec) {
     return StringMap{{"model", spec.model.value_or("")},
-                     {"precision", spec.precision},
-                     {"device", spec.device},
+                     {"precision", spec.precision.name()},
+                     {"device", spec.device.name()},
                      {"threads", spec.threads > 0 ? std::to_string(spec.threads) : ""}};
   };
   add_all(differences, "", facts(before), facts(after));

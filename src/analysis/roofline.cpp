@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "domain/case.hpp"
 #include "domain/describe.hpp"
 #include "domain/json.hpp"
-#include "domain/settings.hpp"
+#include "domain/precision.hpp"
 #include "support/json.hpp"
 
 namespace mlrace {
@@ -53,8 +54,8 @@ void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& cei
     const Seconds step = Milliseconds(result.latency_ms.median.value_or(0));
     if (step <= Seconds(0)) continue;
     result.flop_per_s = work.flops / step.count();
-    const auto precision = setting_of(result.effective, setting::kPrecisionUsed);
-    if (precision.value_or(outcome.spec.precision) == "fp32") {
+    const auto precision = result.precision();
+    if (precision.value_or(outcome.spec.precision) == Precision::fp32) {
       result.roofline_share = least / step.count();
     }
   }

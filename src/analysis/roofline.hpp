@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "domain/case.hpp"
 #include "domain/run.hpp"
 #include "support/files.hpp"
 

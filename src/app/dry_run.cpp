@@ -4,12 +4,15 @@
 #include <climits>
 
 #include "app/planned_run.hpp"
+#include "domain/case.hpp"
 #include "domain/dry_run.hpp"
 #include "domain/json.hpp"
+#include "domain/model.hpp"
 #include "provision/environment.hpp"
 #include "provision/footprint.hpp"
-#include "provision/limits.hpp"
+#include "provision/signature.hpp"
 #include "support/json.hpp"
+#include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {

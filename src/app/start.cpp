@@ -5,6 +5,8 @@
 
 #include "app/planned_run.hpp"
 #include "cluster/submit.hpp"
+#include "domain/case.hpp"
+#include "domain/model.hpp"
 #include "plan/run_options.hpp"
 #include "run/local_run.hpp"
 #include "run/outcome.hpp"

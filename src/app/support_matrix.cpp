@@ -1,10 +1,15 @@
 #include "app/support_matrix.hpp"
 
+#include "domain/case.hpp"
 #include "domain/graph_file.hpp"
+#include "domain/model.hpp"
+#include "domain/signature.hpp"
+#include "domain/task.hpp"
 #include "plan/planner.hpp"
 #include "plan/run_options.hpp"
-#include "provision/limits.hpp"
 #include "provision/provisioner.hpp"
+#include "tasks/limits.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 
@@ -21,11 +26,11 @@ SupportMatrix find_support_matrix(Options options, const Context& context) {
   const SetupContext setup{plan, context.catalogue, context.paths, cache, context.progress};
   const Signature model = Provisioner(setup).inspect(plan.models.at(0));
 
-  SupportMatrix matrix{model.model_type, context.catalogue.stack(Catalogue::kScript).tasks};
+  SupportMatrix matrix{model.model_type, all_tasks()};
   for (const Stack& stack : context.catalogue.stacks) {
     if (!stack.needs) continue;
     SupportMatrix::Row& row = matrix.rows.emplace_back(SupportMatrix::Row{&stack});
-    for (const std::string& task : matrix.tasks) {
+    for (const Task& task : matrix.tasks) {
       const Case spec{.task = task};
       auto failure = why_unsupported(model, spec);
       if (!failure) failure = why_unsupported(stack, model, spec);

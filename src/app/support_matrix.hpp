@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "domain/task.hpp"
 #include "plan/options.hpp"
 #include "run/context.hpp"
 
@@ -18,7 +19,7 @@ struct SupportMatrix {
   };
 
   std::string model_type;
-  Strings tasks;
+  std::vector<Task> tasks;
   std::vector<Row> rows;
 };
 

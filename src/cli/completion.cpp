@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
+#include "domain/precision.hpp"
 #include "plan/run_options.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace::cli {
 namespace {
@@ -15,9 +17,10 @@ Strings values_of(const OptionSpec& flag, const Catalogue& catalogue) {
     }
   } else if (flag == option::kSuite) {
     for (const auto& [name, file] : catalogue.suites) values.push_back(name);
-  } else if (flag == option::kTask || flag == option::kPrecision) {
-    const Stack& most_general = catalogue.stack(Catalogue::kScript);
-    values = flag == option::kTask ? most_general.tasks : most_general.precisions;
+  } else if (flag == option::kTask) {
+    values = names_of_all(all_tasks());
+  } else if (flag == option::kPrecision) {
+    values = names_of_all(selectable_precisions());
   } else if (flag.placeholder.find('|') != std::string_view::npos) {
     values = split(flag.placeholder.substr(0, flag.placeholder.find('[')), '|');
   }

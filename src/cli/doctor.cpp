@@ -35,8 +35,9 @@ Table describe(const MachineReport& report) {
 Table tabulate(const std::vector<Ceiling>& ceilings) {
   Table table{{{"device"}, {"fp32 GFLOP/s", true}, {"memory GB/s", true}}};
   for (const Ceiling& ceiling : ceilings) {
-    table.rows.push_back({{ceiling.device, format_number(ceiling.flop_per_s / std::giga::num),
-                           format_number(ceiling.bytes_per_s / std::giga::num)}});
+    table.rows.push_back(
+        {{ceiling.device.name(), format_number(ceiling.flop_per_s / std::giga::num),
+          format_number(ceiling.bytes_per_s / std::giga::num)}});
   }
   return table;
 }

@@ -1,7 +1,10 @@
 #include "app/results.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "domain/device.hpp"
+#include "domain/precision.hpp"
 #include "plan/run_options.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace::cli {
 namespace {
@@ -12,16 +15,17 @@ constexpr OptionSpec kDecimal{"decimal", "point|comma", kGroup,
                               "A CSV's decimal mark, if its numbers allow both"};
 constexpr OptionSpec kModel{"model", "NAME", kGroup, "For a report that came without its config"};
 
-ImportHints hints_in(const Options& options, const Catalogue& catalogue) {
+ImportHints hints_in(const Options& options) {
   constexpr int kMostExtent = 1 << 24;
-  const Stack& most_general = catalogue.stack(Catalogue::kScript);
+
   return {.stack = options.text(option::kStack),
           .model = options.text(kModel),
           .batch = options.integer(option::kBatch, 1, kMostExtent),
           .seq = options.integer(option::kSeq, 1, kMostExtent),
-          .task = options.choice(option::kTask, most_general.tasks),
-          .precision = options.choice(option::kPrecision, most_general.precisions),
-          .device = options.choice(option::kDevice, {"cpu", "cuda"}),
+          .task = options.choice(option::kTask, all_tasks()),
+          .precision = options.choice(option::kPrecision, selectable_precisions()),
+          .device = options.choice(option::kDevice,
+                                   std::vector<Device>{{DeviceType::cpu}, {DeviceType::cuda}}),
           .unit = options.choice<FigureUnit>(kUnit),
           .decimal = options.choice<DecimalMark>(kDecimal)};
 }
@@ -29,8 +33,8 @@ ImportHints hints_in(const Options& options, const Catalogue& catalogue) {
 int import_file(const Invocation& invocation) {
   const Context context = invocation.context();
   const Output output(invocation.options, context);
-  output.deliver(import_run(user_path(invocation.operands.front()),
-                            hints_in(invocation.options, context.catalogue), context));
+  output.deliver(
+      import_run(user_path(invocation.operands.front()), hints_in(invocation.options), context));
   return kSuccess;
 }
 

@@ -24,7 +24,7 @@ void list_for_model(const Invocation& invocation, const Context& context) {
   const SupportMatrix matrix = find_support_matrix(options, context);
 
   Table table{{{"stack"}}};
-  for (const std::string& task : matrix.tasks) table.columns.push_back({task});
+  for (const Task& task : matrix.tasks) table.columns.push_back({task.name()});
   table.columns.push_back({"precisions", false, 1});
   Strings reasons;
   Json json = Json::array();
@@ -33,15 +33,16 @@ void list_for_model(const Invocation& invocation, const Context& context) {
     Json tasks;
     for (std::size_t index = 0; index < reasons_against.size(); ++index) {
       const auto& reason = reasons_against[index];
-      tasks[matrix.tasks[index]] = {{"supported", !reason}, {"reason", reason}};
+      tasks[matrix.tasks[index].name()] = {{"supported", !reason}, {"reason", reason}};
       const std::string why = as_footnote(reason.value_or(""), *stack);
       if (reason && !contains(reasons, why)) reasons.push_back(why);
       const auto number = std::ranges::find(reasons, why) - reasons.begin() + 1;
       cells.push_back(reason ? fmt::format("no ({})", number) : "yes");
     }
-    cells.push_back(join(stack->precisions, ", "));
+    cells.push_back(join(names_of_all(stack->precisions), ", "));
     table.rows.push_back({cells});
-    json.push_back({{"name", stack->name}, {"tasks", tasks}, {"precisions", stack->precisions}});
+    json.push_back(
+        {{"name", stack->name}, {"tasks", tasks}, {"precisions", names_of_all(stack->precisions)}});
   }
   Table why_not{{{"no"}, {"because"}}};
   for (const std::string& reason : reasons) {
@@ -69,19 +70,19 @@ void list_all(const Invocation& invocation, const Context& context) {
                           *installed ? "installed" : environment.size + " to install");
     }
     overview.rows.push_back(
-        {{stack.name, join(stack.default_for, ", "), state, stack.description}});
+        {{stack.name, join(names_of_all(stack.default_for), ", "), state, stack.description}});
     for (const auto& [key, values] : stack.options) {
       options.rows.push_back({{stack.name, key, join(values, ", ")}});
     }
     json.push_back({{"name", stack.name},
                     {"description", stack.description},
-                    {"default", contains(stack.default_for, "forward")},
-                    {"default_for", stack.default_for},
+                    {"default", contains(stack.default_for, Task())},
+                    {"default_for", names_of_all(stack.default_for)},
                     {"installed", installed},
-                    {"tasks", stack.tasks},
-                    {"precisions", stack.precisions},
-                    {"apis", stack.apis},
-                    {"devices", stack.devices},
+                    {"tasks", names_of_all(stack.tasks)},
+                    {"precisions", names_of_all(stack.precisions)},
+                    {"apis", names_of_all(stack.apis)},
+                    {"devices", names_of_all(stack.devices)},
                     {"options", stack.options}});
   }
   print_listing(

@@ -6,6 +6,7 @@
 
 #include "cluster/job_array.hpp"
 #include "cluster/job_folder.hpp"
+#include "domain/case.hpp"
 #include "machine/topology.hpp"
 #include "plan/cases.hpp"
 #include "process/signals.hpp"

@@ -6,7 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "domain/plan.hpp"
+#include "domain/case.hpp"
+#include "domain/signature.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -36,15 +37,34 @@ struct PythonNeeds {
   Strings modules;          ///< What the user's own Python must have instead.
 };
 
+/// Something other than the checkpoint and the stack's options that can change an export.
+enum class ExportInput { task, precision, device, processor, runtime, texts };
+
+constexpr auto names_of(ExportInput /*tag*/) {
+  using enum ExportInput;
+  return std::to_array<EnumName<ExportInput>>({{task, "task"},
+                                               {precision, "precision"},
+                                               {device, "device"},
+                                               {processor, "processor"},
+                                               {runtime, "runtime"},
+                                               {texts, "texts"}});
+}
+
 /// One step from a checkpoint towards the graph that a native runtime loads.
 struct ExportStep {
   std::string op;  ///< The set-up request.
   std::string format;
   std::string file;  ///< What it writes.
   PythonNeeds needs;
-  // Of the task, precision, device, processor and options:
-  Strings depends_on;  ///< Those that change its result.
-  StringMap when;      ///< The values without which it is left out.
+  std::vector<ExportInput> depends_on;
+  Strings depends_on_options;
+  std::optional<Precision> only_in;  ///< In any other, the step is left out.
+};
+
+/// A change that `tune` tries on a stack.
+struct Variation {
+  std::optional<Precision> precision;
+  StringMap options;
 };
 
 /// A C++ worker. Paths are within the folder of its first needed module.
@@ -57,8 +77,8 @@ struct NativeWorker {
   Strings reads;        ///< The formats of graph file.
   std::vector<ExportStep> steps;
   Strings ships;  ///< The starts of the paths that a bundle holds; empty if it cannot be in one.
-  std::vector<StringMap> starts;  ///< What `tune` races first: options, and a "precision".
-  std::vector<StringMap> tweaks;  ///< What it then tries on the leader.
+  std::vector<Variation> starts;  ///< What `tune` races first.
+  std::vector<Variation> tweaks;  ///< What it then tries on the leader.
 };
 
 /// A framework in one execution mode.
@@ -70,17 +90,18 @@ struct Stack {
   std::string mode;
   std::optional<PythonNeeds> needs;  ///< Empty for the user's own code.
   std::optional<NativeWorker> native;
-  Strings tasks;
-  Strings precisions;
-  Strings apis;
-  Strings model_types;     ///< The architectures that it has; empty if not known beforehand.
-  Strings generates_with;  ///< The families of model; empty for all.
+  std::vector<Task> tasks;
+  std::vector<Precision> precisions;
+  std::vector<Api> apis;
+  Strings model_types;  ///< The architectures that it has; empty if not known beforehand.
+  std::vector<Family> generates_with;      ///< Empty for all that generate.
   std::map<std::string, Strings> options;  ///< The keys of `--set`, with their values.
-  Strings default_for;                     ///< The tasks in which it races without being named.
-  Strings devices;
+  std::vector<Task> default_for;           ///< The tasks in which it races without being named.
+  std::vector<DeviceType> devices;
   StringMap approximations;  ///< By model type, how its library departs from fp32.
 };
 
+/// The stacks, environments, presets and suites that come with mlrace. See docs/catalogue.md.
 struct Catalogue {
   static constexpr std::string_view kScript = "script";
   static constexpr std::string_view kProgram = "program";

@@ -2,17 +2,20 @@
 
 #include <fmt/core.h>
 
+#include "domain/case.hpp"
+#include "domain/model.hpp"
+
 namespace mlrace {
 
 Strings settings_of(const Case& spec) {
-  Strings parts{spec.task};
+  Strings parts{spec.task.name()};
   if (spec.new_tokens) {
     parts.push_back(count_of(static_cast<std::size_t>(*spec.new_tokens), "new token"));
   }
   if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
-  if (spec.api == "high") parts.emplace_back("high-level APIs at their defaults");
-  if (spec.precision != kUnknown) parts.push_back(spec.precision);
-  if (spec.on_gpu()) parts.push_back(spec.device);
+  if (spec.api == Api::high) parts.emplace_back("high-level APIs at their defaults");
+  if (spec.precision != Precision::unknown) parts.push_back(spec.precision.name());
+  if (spec.on_gpu()) parts.push_back(spec.device.name());
   if (spec.replicas > 1) parts.push_back(fmt::format("{} replicas", spec.replicas));
   if (spec.threads > 0) parts.push_back(count_of(static_cast<std::size_t>(spec.threads), "thread"));
   return parts;

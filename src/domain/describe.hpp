@@ -3,6 +3,8 @@
 #include <span>
 #include <string>
 
+#include "domain/case.hpp"
+#include "domain/model.hpp"
 #include "domain/run.hpp"
 
 namespace mlrace {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "domain/case.hpp"
 #include "domain/result.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "domain/case.hpp"
 #include "domain/result.hpp"
 
 namespace mlrace {

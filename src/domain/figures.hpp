@@ -5,6 +5,7 @@
 #include <string_view>
 #include <variant>
 
+#include "domain/case.hpp"
 #include "domain/result.hpp"
 
 namespace mlrace {

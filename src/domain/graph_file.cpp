@@ -1,6 +1,6 @@
 #include "domain/graph_file.hpp"
 
-#include "domain/plan.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "domain/figures.hpp"
+#include "domain/model.hpp"
 #include "domain/settings.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
@@ -242,7 +243,7 @@ Json encode(const Value& value) {
     return value ? encode(*value) : Json();
   } else if constexpr (kIsA<Value, std::variant>) {
     return std::visit([](const auto& held) { return Json(held); }, value);
-  } else if constexpr (NamedEnum<Value>) {
+  } else if constexpr (NamedEnum<Value> || NamedValue<Value>) {
     return name_of(value);
   } else if constexpr (std::same_as<Value, Seconds>) {
     return value.count();
@@ -302,6 +303,9 @@ void decode(const Json& json, Value& value) {
   } else if constexpr (kIsA<Value, std::map>) {
     expect(json.is_object(), json, "an object");
     for (const auto& [key, item] : json.items()) decode(item, value[key]);
+  } else if constexpr (NamedValue<Value>) {
+    expect(json.is_string(), json, "text");
+    value = Value::named(json.get<std::string>());
   } else if constexpr (NamedEnum<Value>) {
     expect(json.is_string(), json, "text");
     const auto named = enum_named<Value>(json.get<std::string>());

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "domain/case.hpp"
 #include "domain/run.hpp"
 #include "domain/settings.hpp"
 #include "support/json.hpp"

@@ -116,6 +116,12 @@ struct Result {
   /// The time of one replica on its share of the hardware, over that of all, over their number.
   Estimate scaling_efficiency;
   std::optional<std::string> node;  ///< Of a cluster.
+
+  /// The precision that it ran in, if its worker said.
+  [[nodiscard]] std::optional<Precision> precision() const {
+    const auto name = setting_of(effective, setting::kPrecisionUsed);
+    return name ? std::optional(Precision::named(*name)) : std::nullopt;
+  }
 };
 
 /// What one step must do, whichever stack runs it.

@@ -23,7 +23,7 @@ struct Gpu {
 
 /// The most that a device can do, as measured.
 struct Ceiling {
-  std::string device;     ///< "cpu" or "cuda:N".
+  Device device;
   std::string hardware;   ///< Its name, so that no other's ceiling is taken for its own.
   int cores = 0;          ///< 0 for a GPU.
   double flop_per_s = 0;  ///< In fp32.

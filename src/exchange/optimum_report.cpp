@@ -73,16 +73,24 @@ std::optional<Value> either(const std::optional<Value>& one, const std::optional
   return one ? one : other;
 }
 
-// The part of the report that holds whole steps, and mlrace's word for such a step.
-std::pair<std::string, std::string> target_in(const Values& values) {
-  for (const auto& [target, task] : {std::pair{"forward", "forward"},
-                                     {"generate", "generate"},
-                                     {"decode", "generate"},
-                                     {"train", "train"},
-                                     {"call", "text-to-image"}}) {
-    if (values.ms(target, "mean") ||
-        values.number(fmt::format("report.{}.memory.max_ram", target))) {
-      return {target, task};
+// A part of the report that holds whole steps.
+struct Target {
+  const char* name;
+  const char* task;  // mlrace's word for such a step.
+  bool has_prefill = false;
+};
+
+constexpr auto kTargets = std::to_array<Target>({{"forward", "forward"},
+                                                 {"generate", "generate", true},
+                                                 {"decode", "generate", true},
+                                                 {"train", "train"},
+                                                 {"call", "text-to-image"}});
+
+const Target& target_in(const Values& values) {
+  for (const Target& target : kTargets) {
+    if (values.ms(target.name, "mean") ||
+        values.number(fmt::format("report.{}.memory.max_ram", target.name))) {
+      return target;
     }
   }
   throw Error("it is JSON, but neither mlrace's results nor a report of optimum-benchmark");
@@ -102,19 +110,20 @@ std::string precision_in(const Values& values) {
       values.text(is_mixed ? "config.backend.autocast_dtype" : "config.backend.torch_dtype");
   const StringMap names{{"float32", "fp32"}, {"float16", "fp16"}, {"bfloat16", "bf16"}};
   const auto found = names.find(type.value_or(""));
-  if (found == names.end()) return is_mixed ? "mixed" : std::string(kUnknown);
+  if (found == names.end()) return is_mixed ? "mixed" : "unknown";
   return (is_mixed ? "mixed-" : "") + found->second;
 }
 
-Case case_in(const Values& values, const std::string& target, const std::string& task,
-             ImportHints hints) {
+Case case_in(const Values& values, const Target& target, ImportHints hints) {
   const auto scenario = [&](const std::string& path) {
     return values.count("config.scenario." + path);
   };
   hints.model = either(hints.model, values.text("config.backend.model"));
-  hints.task = hints.task.value_or(task);
-  hints.precision = hints.precision.value_or(precision_in(values));
-  hints.device = either(hints.device, values.text("config.backend.device"));
+  hints.task = hints.task.value_or(Task::named(target.task));
+  hints.precision = hints.precision.value_or(Precision::named(precision_in(values)));
+  if (const auto device = values.text("config.backend.device"); device && !hints.device) {
+    hints.device = Device::named(*device);
+  }
   hints.seq = either(hints.seq, either(scenario("input_shapes.sequence_length"),
                                        scenario("dataset_shapes.sequence_length")));
   hints.batch =
@@ -122,7 +131,7 @@ Case case_in(const Values& values, const std::string& target, const std::string&
                                  scenario("training_arguments.per_device_train_batch_size")));
   if (!hints.batch) {
     // A report alone tells the batch only as the samples that go through in one step's time.
-    const std::string source = task == "generate" ? "prefill" : target;
+    const std::string source = target.has_prefill ? "prefill" : target.name;
     const double rate = values.number("report." + source + ".throughput.value").value_or(0);
     const double samples =
         rate * Seconds(Milliseconds(values.ms(source, "mean").value_or(0))).count();
@@ -132,7 +141,7 @@ Case case_in(const Values& values, const std::string& target, const std::string&
   }
   Case spec = hinted_case(hints);
   spec.threads = values.count("config.backend.intra_op_num_threads").value_or(0);
-  if (task == "generate") spec.new_tokens = scenario("generate_kwargs.max_new_tokens");
+  if (target.has_prefill) spec.new_tokens = scenario("generate_kwargs.max_new_tokens");
   return spec;
 }
 
@@ -207,7 +216,8 @@ Machine machine_in(const Values& values) {
 
 Run read_optimum_report(const Json& json, const ImportHints& hints) {
   const Values values(json);
-  const auto [target, task] = target_in(values);
+  const Target& steps = target_in(values);
+  const std::string target = steps.name;
   if (hints.unit || hints.decimal) throw Error("--unit and --decimal are for a CSV; drop them");
   const std::string stack = hints.stack.value_or(stack_in(values));
   const std::string memory = "report." + target + ".memory.";
@@ -226,7 +236,7 @@ Run read_optimum_report(const Json& json, const ImportHints& hints) {
 
   Run run = foreign_run("optimum-benchmark");
   run.machine = machine_in(values);
-  add_lone_result(run, case_in(values, target, task, hints), result);
+  add_lone_result(run, case_in(values, steps, hints), result);
   if (!samples.empty() && target != "decode") run.samples[0][stack] = std::move(samples);
   return run;
 }

@@ -32,9 +32,9 @@ struct ImportHints {
   std::optional<std::string> model;
   std::optional<int> batch;
   std::optional<int> seq;
-  std::optional<std::string> task;
-  std::optional<std::string> precision;
-  std::optional<std::string> device;
+  std::optional<Task> task;
+  std::optional<Precision> precision;
+  std::optional<Device> device;
   std::optional<FigureUnit> unit;
   std::optional<DecimalMark> decimal;
 

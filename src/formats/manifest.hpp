@@ -7,8 +7,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "domain/plan.hpp"
 #include "formats/tensor_file.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 

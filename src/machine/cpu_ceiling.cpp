@@ -59,7 +59,7 @@ double bandwidth(const std::vector<int>& cpus, Bytes cache) {
 }  // namespace
 
 Ceiling measure_cpu(const Topology& topology) {
-  return {.device = "cpu",
+  return {.device = {DeviceType::cpu},
           .hardware = topology.machine.cpu,
           .cores = topology.machine.cores,
           .flop_per_s = peak_rate(topology.cpus),

@@ -126,7 +126,7 @@ Ceiling measure_gpu(const Topology& topology, std::size_t index) {
   setenv("CUDA_VISIBLE_DEVICES", join(uuids, ",").c_str(), 1);
   const Card& card = topology.cards.at(index);
   const RunOutcome ended(static_cast<int>(index));
-  return {.device = fmt::format("cuda:{}", index),
+  return {.device = {DeviceType::cuda, index},
           .hardware = card.description().name,
           .flop_per_s = peak_rate(ended),
           .bytes_per_s = bandwidth(ended, card.memory().free),

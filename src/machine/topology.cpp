@@ -94,16 +94,16 @@ void Topology::find_cards_for(const std::vector<Case>& cases) {
     try {
       if (cards.empty()) find_cards();
     } catch (const Error& error) {
-      throw InputError("there is no GPU for --device {}: {}; use --device cpu", spec.device,
+      throw InputError("there is no GPU for --device {}: {}; use --device cpu", spec.device.name(),
                        error.what());
     }
     if (spec.gpu_index() >= cards.size()) {
       throw InputError("there is no {} among this machine's {}; they count from cuda:0",
-                       spec.device, count_of(cards.size(), "GPU"));
+                       spec.device.name(), count_of(cards.size(), "GPU"));
     }
     if (spec.gpu_index() + static_cast<std::size_t>(spec.replicas) > cards.size()) {
       throw InputError("{} replicas need a card each from {} on, and this machine has {}",
-                       spec.replicas, spec.device, count_of(cards.size(), "GPU"));
+                       spec.replicas, spec.device.name(), count_of(cards.size(), "GPU"));
     }
   }
 }

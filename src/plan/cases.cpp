@@ -6,29 +6,50 @@
 
 #include "domain/graph_file.hpp"
 #include "plan/run_options.hpp"
+#include "tasks/generate.hpp"
+#include "tasks/table.hpp"
+#include "tasks/task_definition.hpp"
 
 namespace mlrace {
 namespace {
 
 constexpr int kMostExtent = 1 << 24;
 constexpr std::size_t kMostCases = 100'000;
-constexpr int kDefaultNewTokens = 32;
-constexpr int kDefaultRank = 4;
-constexpr int kMostRank = 4096;
+
 constexpr int kMostReplicas = 16;
 
-std::string plan_device(const Options& options) {
-  constexpr std::string_view kNumbered = "cuda:";
-  std::string device = lowercase(trim(options.text(option::kDevice).value_or("cpu")));
-  if (device == "gpu") return "cuda";
-  if (device.starts_with(kNumbered)) {
-    const auto index = parse_integer(device.substr(kNumbered.size()));
-    if (index && *index >= 0) return fmt::format("{}{}", kNumbered, *index);
-  }
-  if (device == "cpu" || device == "cuda") return device;
-  return options.reading(option::kDevice, [&]() -> std::string {
-    throw InputError("--device cannot be '{}'; give cpu, cuda, or a card such as cuda:1", device);
+Device plan_device(const Options& options) {
+  const std::string name = lowercase(trim(options.text(option::kDevice).value_or("cpu")));
+  Device device = name == "gpu" ? Device{DeviceType::cuda} : Device::named(name);
+  if (device == Device{DeviceType::cpu} || device.type == DeviceType::cuda) return device;
+  return options.reading(option::kDevice, [&]() -> Device {
+    throw InputError("--device cannot be '{}'; give cpu, cuda, or a card such as cuda:1", name);
   });
+}
+
+// Sets the parameters of the case's own task, and refuses those of any other.
+void plan_task_parameters(Case& spec, const Options& options) {
+  for (const TaskDefinition* task : task_definitions()) {
+    const TaskTraits& traits = task->traits();
+    for (const TaskParameter& parameter : traits.parameters) {
+      const OptionSpec flag = option_for(parameter);
+      if (traits.id == spec.task) {
+        spec.*parameter.member =
+            options.integer(flag, 1, parameter.most).value_or(parameter.default_value);
+      } else if (options.has(flag)) {
+        throw InputError("--{} needs --task {}", flag.name, traits.id.name());
+      }
+    }
+  }
+}
+
+std::vector<Precision> plan_precisions(const Options& options) {
+  std::vector<Precision> precisions;
+  for (const std::string& name :
+       options.choices(option::kPrecision, names_of_all(selectable_precisions()))) {
+    precisions.push_back(Precision::named(name));
+  }
+  return precisions;
 }
 
 // A GGUF file can do nothing but generate.
@@ -36,7 +57,7 @@ Options with_task(Options options) {
   const auto is_gguf = [](const std::string& name) { return graph_format(name) == "gguf"; };
   if (!options.has(option::kTask) && !options.models.empty() &&
       std::ranges::all_of(options.models, is_gguf)) {
-    options.set(option::kTask, {"generate"});
+    options.set(option::kTask, {generate_task().traits().id.name()});
   }
   return options;
 }
@@ -59,8 +80,14 @@ void sweep(std::vector<Case>& cases, Member Case::* axis, const Values& values,
 
 void check_replicas(const Case& spec) {
   if (spec.replicas == 1) return;
-  if (!spec.trains()) throw InputError("--replicas needs --task train or --task lora");
-  if (spec.api == "high") throw InputError("--replicas does not go with --api high; drop one");
+  if (!traits_of(spec.task).changes_weights) {
+    Strings flags;
+    for (const Task& task : all_tasks()) {
+      if (traits_of(task).changes_weights) flags.push_back("--task " + task.name());
+    }
+    throw InputError("--replicas needs {}", enumerate(flags, "or"));
+  }
+  if (spec.api == Api::high) throw InputError("--replicas does not go with --api high; drop one");
   if (spec.batch % spec.replicas != 0) {
     throw InputError("{} replicas cannot share a batch of {}; give a multiple of {}", spec.replicas,
                      spec.batch, spec.replicas);
@@ -77,27 +104,20 @@ bool seeks_largest_batch(const Options& options) {
   return lowercase(trim(join(options.all(option::kBatch), ","))) == "max";
 }
 
-Case plan_step(const Options& given, const Stack& most_general) {
+Case plan_step(const Options& given) {
   const Options options = with_task(given);
-  Case spec{.task = options.choice(option::kTask, most_general.tasks).value_or("forward"),
+  Case spec{.task = options.choice(option::kTask, all_tasks()).value_or(Task()),
             .device = plan_device(options),
-            .api = options.choice(option::kApi, most_general.apis).value_or("low")};
-  const auto for_task = [&](std::string_view task, const OptionSpec& flag, int most,
-                            int otherwise) -> std::optional<int> {
-    if (spec.task == task) return options.integer(flag, 1, most).value_or(otherwise);
-    if (options.has(flag)) throw InputError("--{} needs --task {}", flag.name, task);
-    return std::nullopt;
-  };
-  spec.new_tokens = for_task("generate", option::kNewTokens, kMostExtent, kDefaultNewTokens);
-  spec.rank = for_task("lora", option::kRank, kMostRank, kDefaultRank);
-  if (spec.api == "high" && spec.task == "generate") {
-    throw InputError("--task generate times each library's high-level call already; drop --api");
+            .api = options.choice<Api>(option::kApi).value_or(Api::low)};
+  plan_task_parameters(spec, options);
+  if (spec.api == Api::high && !traits_of(spec.task).takes_api) {
+    throw InputError("--task {} times each library's high-level call already; drop --api",
+                     spec.task.name());
   }
   return spec;
 }
 
-void add_cases(std::vector<Case>& cases, const Case& step, const Options& options,
-               const Stack& most_general, CpuCount cpus) {
+void add_cases(std::vector<Case>& cases, const Case& step, const Options& options, CpuCount cpus) {
   std::vector<std::optional<std::string>> names;
   for (const std::string& name : options.models) {
     if (std::ranges::count(names, name) == 0) names.emplace_back(name);
@@ -110,8 +130,7 @@ void add_cases(std::vector<Case>& cases, const Case& step, const Options& option
   const std::size_t earlier = cases.size();
   std::vector<Case> own{step};
   sweep(own, &Case::model, names, earlier);
-  sweep(own, &Case::precision, options.choices(option::kPrecision, most_general.precisions),
-        earlier);
+  sweep(own, &Case::precision, plan_precisions(options), earlier);
   sweep(own, &Case::threads, options.counts(option::kThreads, cpus.most_threads, threads), earlier);
   sweep(own, &Case::replicas, replicas, earlier);
   sweep(own, &Case::batch,

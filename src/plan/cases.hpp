@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <vector>
 
-#include "domain/catalogue.hpp"
+#include "domain/case.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {
 
+/// The CPUs of the machine that a plan is made for.
 struct CpuCount {
   int default_threads = 1;  ///< 0 leaves it to the machine that will run the case.
   int most_threads = 1;
@@ -24,10 +25,9 @@ struct CpuCount {
 bool seeks_largest_batch(const Options& options);
 
 /// What all of a workload's cases share.
-Case plan_step(const Options& given, const Stack& most_general);
+Case plan_step(const Options& given);
 
 /// Adds `step` for every combination of the workload's axes.
-void add_cases(std::vector<Case>& cases, const Case& step, const Options& options,
-               const Stack& most_general, CpuCount cpus);
+void add_cases(std::vector<Case>& cases, const Case& step, const Options& options, CpuCount cpus);
 
 }  // namespace mlrace

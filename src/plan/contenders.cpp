@@ -179,7 +179,7 @@ void assign_pythons(const Strings& texts, Contenders& contenders) {
 
 // JAX has a high-level API only through Keras, so there the defaults of every task are drawn on.
 bool is_default(const Stack& stack, const Case& step) {
-  if (step.api == "low") return contains(stack.default_for, step.task);
+  if (step.api == Api::low) return contains(stack.default_for, step.task);
   return !stack.default_for.empty() && contains(stack.tasks, step.task) &&
          contains(stack.apis, step.api);
 }

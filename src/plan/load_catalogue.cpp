@@ -1,130 +1,253 @@
 #include "plan/load_catalogue.hpp"
 
-#include <algorithm>
-
-#include <toml++/toml.h>
-
+#include "plan/toml_table.hpp"
 #include "support/error.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
 
-using Node = toml::node_view<const toml::node>;
-
-std::string text(Node node) { return node.value_or(std::string()); }
-
-Strings list(Node node, Strings otherwise = {}) {
-  if (!node.is_array()) return otherwise;
-  Strings items;
-  for (const toml::node& item : *node.as_array()) items.push_back(text(Node(item)));
-  return items;
+std::string required(const TomlTable& table, std::string_view key) {
+  if (const auto text = table.text(key)) return *text;
+  throw InputError("{}: {} is missing", table.place(), key);
 }
 
-template <typename Visit>
-void for_each_key(Node table, Visit visit) {
-  if (!table.is_table()) return;
-  for (const auto& [key, value] : *table.as_table()) visit(std::string(key.str()), Node(value));
+void require_among(const TomlTable& table, std::string_view key, const std::string& name,
+                   const Strings& choices) {
+  if (contains(choices, name)) return;
+  throw InputError("{}: {} cannot be '{}'; {}", table.place(key), key, name,
+                   suggest(name, choices));
 }
 
-StringMap dictionary(Node table) {
-  StringMap values;
-  for_each_key(table, [&](const std::string& key, Node value) { values[key] = text(value); });
+// The values that the key lists, each one of `choices`; or `otherwise`, if it is left out.
+template <typename Value>
+std::vector<Value> chosen(const TomlTable& table, std::string_view key,
+                          const std::vector<Value>& choices, std::vector<Value> otherwise = {}) {
+  if (!table.has(key)) return otherwise;
+  const Strings names = names_of_all(choices);
+  std::vector<Value> values;
+  for (const std::string& name : table.texts(key)) {
+    require_among(table, key, name, names);
+    values.push_back(
+        choices.at(static_cast<std::size_t>(std::ranges::find(names, name) - names.begin())));
+  }
   return values;
 }
 
-template <typename Read>
-auto records(Node array, Read read) {
-  std::vector<decltype(read(array))> items;
-  if (!array.is_array()) return items;
-  for (const toml::node& item : *array.as_array()) items.push_back(read(Node(item)));
-  return items;
+std::optional<Precision> precision_in(const TomlTable& table) {
+  const auto precisions = chosen(table, "precision", selectable_precisions());
+  return precisions.empty() ? std::nullopt : std::optional(precisions.front());
 }
 
-NativeWorker read_native(Node node, Node steps, const Catalogue& catalogue) {
-  const auto read_step = [&](Node name) {
-    const Node step = steps[text(name)];
-    PythonNeeds needs = catalogue.needs_of(text(step["environment"]));
-    for (const std::string& module : list(step["modules"])) needs.modules.push_back(module);
-    return ExportStep{text(step["op"]),         text(step["format"]),    text(step["file"]), needs,
-                      list(step["depends_on"]), dictionary(step["when"])};
-  };
-  return {.executable = text(node["executable"]),
-          .source = text(node["source"]),
-          .includes = list(node["includes"]),
-          .links = list(node["links"]),
-          .library = text(node["library"]),
-          .reads = list(node["reads"]),
-          .steps = records(node["steps"], read_step),
-          .ships = list(node["ships"]),
-          .starts = records(node["starts"], dictionary),
-          .tweaks = records(node["tweaks"], dictionary)};
+// The tasks that the key lists, and all that are built on them.
+std::vector<Task> tasks_in(const TomlTable& table, std::string_view key,
+                           std::vector<Task> otherwise = {}) {
+  const std::vector<Task> listed = chosen(table, key, all_tasks(), std::move(otherwise));
+  std::vector<Task> tasks = all_tasks();
+  std::erase_if(tasks, [&](const Task& task) {
+    return !contains(listed, task) && !contains(listed, base_of(task));
+  });
+  return tasks;
 }
 
-Stack read_stack(Node node, const toml::table& root, const Catalogue& catalogue) {
-  Stack stack{.name = text(node["name"]),
-              .description = text(node["description"]),
-              .aliases = list(node["aliases"]),
-              .adapter = text(node["adapter"]),
-              .mode = text(node["mode"]),
-              .tasks = list(node["tasks"], {"forward"}),
-              .precisions = list(node["precisions"], {"fp32"}),
-              .apis = list(node["apis"], {"low"}),
-              .model_types = list(root["model_types"][text(node["model_types"])]),
-              .generates_with = list(node["generates_with"]),
-              .default_for = list(node["default_for"]),
-              .devices = list(node["devices"], {"cpu", "cuda"}),
-              .approximations = dictionary(node["approximations"])};
-  if (node["environment"]) {
-    stack.needs = catalogue.needs_of(text(node["environment"]));
-    stack.needs->modules = list(node["modules"], stack.needs->modules);
+StringMap texts_by_key(const std::optional<TomlTable>& table) {
+  StringMap texts;
+  if (!table) return texts;
+  for (const std::string& key : table->keys()) texts[key] = required(*table, key);
+  return texts;
+}
+
+std::map<std::string, Strings> lists_by_key(const std::optional<TomlTable>& table) {
+  std::map<std::string, Strings> lists;
+  if (!table) return lists;
+  for (const std::string& key : table->keys()) lists[key] = table->texts(key, EmptyList::allowed);
+  return lists;
+}
+
+template <typename Value>
+Strings keys_of(const std::map<std::string, Value>& values) {
+  Strings keys;
+  for (const auto& [key, value] : values) keys.push_back(key);
+  return keys;
+}
+
+Environment read_environment(const std::string& name, const TomlTable& table) {
+  table.allow_only({"packages", "companions", "excludes", "python", "modules", "size", "replaces",
+                    "model_types", "cuda", "build_hook"});
+  Environment environment{.name = name,
+                          .packages = table.texts("packages"),
+                          .companions = table.texts("companions"),
+                          .excludes = table.texts("excludes"),
+                          .python = table.text("python").value_or(""),
+                          .modules = table.texts("modules"),
+                          .size = required(table, "size"),
+                          .replaces = table.text("replaces").value_or(""),
+                          .model_types = table.texts("model_types"),
+                          .build_hook = table.text("build_hook").value_or("")};
+  for (const auto& [version, packages] : lists_by_key(table.table("cuda"))) {
+    const auto major = parse_integer(version);
+    if (!major) throw InputError("{}: '{}' is no version of CUDA", table.place("cuda"), version);
+    environment.cuda[static_cast<int>(*major)] = packages;
   }
-  if (node["native"]) stack.native = read_native(node["native"], root["step"], catalogue);
-  for_each_key(node["options"],
-               [&](const std::string& key, Node values) { stack.options[key] = list(values); });
-  return stack;
+  return environment;
 }
+
+Variation read_variation(const TomlTable& table, const Stack& stack) {
+  Strings keys = keys_of(stack.options);
+  keys.emplace_back("precision");
+  table.allow_only(keys);
+
+  Variation variation{precision_in(table)};
+  for (const auto& [key, values] : stack.options) {
+    if (!table.has(key)) continue;
+    variation.options[key] = required(table, key);
+    require_among(table, key, variation.options[key], values);
+  }
+  return variation;
+}
+
+// Reads the tables in the order in which they refer to each other.
+class CatalogueReader {
+ public:
+  explicit CatalogueReader(const TomlTable& root) : root_(root) {}
+
+  Catalogue read() && {
+    root_.allow_only({"environment", "step", "model_types", "preset_origins", "stack"});
+    read_environments();
+    model_types_ = lists_by_key(root_.table("model_types"));
+    read_steps();
+    for (const TomlTable& table : root_.tables("stack"))
+      catalogue_.stacks.push_back(read_stack(table));
+    catalogue_.preset_origins = texts_by_key(root_.table("preset_origins"));
+    return std::move(catalogue_);
+  }
+
+ private:
+  void read_environments() {
+    const auto tables = root_.named_tables("environment");
+    for (const auto& [name, table] : tables)
+      catalogue_.environments[name] = read_environment(name, table);
+    for (const auto& [name, table] : tables) {
+      if (const auto replaced = table.text("replaces")) {
+        require_among(table, "replaces", *replaced, keys_of(catalogue_.environments));
+      }
+    }
+  }
+
+  [[nodiscard]] PythonNeeds needs_in(const TomlTable& table) const {
+    const std::string environment = required(table, "environment");
+    require_among(table, "environment", environment, keys_of(catalogue_.environments));
+    return catalogue_.needs_of(environment);
+  }
+
+  void read_steps() {
+    Strings dependencies = all_names<ExportInput>();
+    for (const TomlTable& stack : root_.tables("stack")) {
+      for (const std::string& key : keys_of(lists_by_key(stack.table("options")))) {
+        if (!contains(dependencies, key)) dependencies.push_back(key);
+      }
+    }
+    for (const auto& [name, table] : root_.named_tables("step"))
+      steps_[name] = read_step(table, dependencies);
+  }
+
+  [[nodiscard]] ExportStep read_step(const TomlTable& table, const Strings& dependencies) const {
+    table.allow_only({"op", "format", "file", "environment", "modules", "depends_on", "when"});
+    ExportStep step{required(table, "op"), required(table, "format"), required(table, "file"),
+                    needs_in(table)};
+    for (const std::string& module : table.texts("modules")) step.needs.modules.push_back(module);
+    for (const std::string& name : table.texts("depends_on")) {
+      require_among(table, "depends_on", name, dependencies);
+      if (const auto input = enum_named<ExportInput>(name)) {
+        step.depends_on.push_back(*input);
+      } else {
+        step.depends_on_options.push_back(name);
+      }
+    }
+    if (const auto when = table.table("when")) {
+      when->allow_only({"precision"});
+      step.only_in = precision_in(*when);
+    }
+    return step;
+  }
+
+  [[nodiscard]] Stack read_stack(const TomlTable& table) const {
+    table.allow_only({"name", "aliases", "description", "default_for", "environment", "modules",
+                      "adapter", "mode", "tasks", "precisions", "apis", "devices", "model_types",
+                      "generates_with", "options", "approximations", "native"});
+    const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
+    Stack stack{.name = required(table, "name"),
+                .description = required(table, "description"),
+                .aliases = table.texts("aliases"),
+                .adapter = table.text("adapter").value_or(""),
+                .mode = table.text("mode").value_or(""),
+                .tasks = tasks_in(table, "tasks", {Task()}),
+                .precisions = chosen(table, "precisions", selectable_precisions(), {Precision()}),
+                .apis = chosen<Api>(table, "apis", {Api::low, Api::high}, {Api::low}),
+                .generates_with = chosen<Family>(
+                    table, "generates_with", {Family::decoder, Family::seq2seq, Family::speech}),
+                .options = lists_by_key(table.table("options")),
+                .default_for = tasks_in(table, "default_for"),
+                .devices = chosen(table, "devices", devices, devices),
+                .approximations = texts_by_key(table.table("approximations"))};
+    if (const auto list = table.text("model_types")) {
+      require_among(table, "model_types", *list, keys_of(model_types_));
+      stack.model_types = model_types_.at(*list);
+    }
+    if (table.has("environment")) {
+      stack.needs = needs_in(table);
+      if (table.has("modules")) stack.needs->modules = table.texts("modules");
+    }
+    if (const auto native = table.table("native")) stack.native = read_native(*native, stack);
+    return stack;
+  }
+
+  [[nodiscard]] NativeWorker read_native(const TomlTable& table, const Stack& stack) const {
+    table.allow_only({"executable", "source", "includes", "links", "library", "reads", "steps",
+                      "ships", "starts", "tweaks"});
+    NativeWorker native{.executable = table.text("executable").value_or(""),
+                        .source = table.text("source").value_or(""),
+                        .includes = table.texts("includes"),
+                        .links = table.texts("links"),
+                        .library = required(table, "library"),
+                        .reads = table.texts("reads"),
+                        .ships = table.texts("ships")};
+    Strings formats;
+    for (const auto& [name, step] : steps_) formats.push_back(step.format);
+    for (const std::string& format : native.reads) require_among(table, "reads", format, formats);
+    for (const std::string& name : table.texts("steps")) {
+      require_among(table, "steps", name, keys_of(steps_));
+      native.steps.push_back(steps_.at(name));
+    }
+    for (const TomlTable& start : table.tables("starts"))
+      native.starts.push_back(read_variation(start, stack));
+    for (const TomlTable& tweak : table.tables("tweaks"))
+      native.tweaks.push_back(read_variation(tweak, stack));
+    return native;
+  }
+
+  const TomlTable& root_;
+  Catalogue catalogue_;
+  std::map<std::string, Strings> model_types_;
+  std::map<std::string, ExportStep> steps_;
+};
 
 }  // namespace
 
-Catalogue load_catalogue(const Path& data) {
-  const Path file = data / "catalogue.toml";
-  try {
-    const toml::table root = toml::parse_file(file.string());
-    Catalogue catalogue;
-    for_each_key(root["environment"], [&](const std::string& name, Node node) {
-      catalogue.environments[name] = {.name = name,
-                                      .packages = list(node["packages"]),
-                                      .companions = list(node["companions"]),
-                                      .excludes = list(node["excludes"]),
-                                      .python = text(node["python"]),
-                                      .modules = list(node["modules"]),
-                                      .size = text(node["size"]),
-                                      .replaces = text(node["replaces"]),
-                                      .model_types = list(node["model_types"]),
-                                      .build_hook = text(node["build_hook"])};
-      for_each_key(node["cuda"], [&](const std::string& version, Node packages) {
-        catalogue.environments[name].cuda[std::stoi(version)] = list(packages);
-      });
-    });
-    if (const toml::array* stacks = root["stack"].as_array()) {
-      for (const toml::node& node : *stacks) {
-        catalogue.stacks.push_back(read_stack(Node(node), root, catalogue));
-      }
-    }
-    for (const auto& preset : std::filesystem::directory_iterator(data / "presets")) {
-      catalogue.presets.push_back(preset.path().stem());
-    }
-    std::ranges::sort(catalogue.presets);
-    for_each_key(root["preset_origins"], [&](const std::string& name, Node node) {
-      catalogue.preset_origins[name] = text(node);
-    });
-    for (const auto& suite : std::filesystem::directory_iterator(data / "suites")) {
-      catalogue.suites[suite.path().stem()] = suite.path();
-    }
-    return catalogue;
-  } catch (const std::exception& error) {
-    throw Error("cannot load {}: {}; reinstall mlrace", file.string(), error.what());
+Catalogue load_catalogue(const Path& data) try {
+  const toml::table document = TomlTable::parse(data / "catalogue.toml");
+  const TomlTable root(document);
+  Catalogue catalogue = CatalogueReader(root).read();
+  for (const auto& preset : std::filesystem::directory_iterator(data / "presets")) {
+    catalogue.presets.push_back(preset.path().stem());
   }
+  std::ranges::sort(catalogue.presets);
+  for (const auto& suite : std::filesystem::directory_iterator(data / "suites")) {
+    catalogue.suites[suite.path().stem()] = suite.path();
+  }
+  return catalogue;
+} catch (const std::exception& error) {
+  throw Error("cannot load the catalogue: {}; mend it, or reinstall mlrace", error.what());
 }
 
 }  // namespace mlrace

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "domain/catalogue.hpp"
-#include "domain/plan.hpp"
+#include "domain/model.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {

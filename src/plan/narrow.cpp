@@ -3,14 +3,18 @@
 #include <algorithm>
 
 #include "plan/run_options.hpp"
+#include "tasks/table.hpp"
+#include "tasks/task_definition.hpp"
 
 namespace mlrace {
 namespace {
 
 using Workloads = std::vector<Workload>;
 
-std::string task_of(const Options& options) {
-  return lowercase(trim(options.text(option::kTask).value_or("forward")));
+// As typed: a misspelt one is refused later, with the choices.
+Task task_of(const Options& options) {
+  const auto name = options.text(option::kTask);
+  return name ? Task::named(lowercase(trim(*name))) : Task();
 }
 
 void require_listed(std::string_view what, const Strings& asked, Strings listed) {
@@ -42,8 +46,8 @@ void select_task(Workloads& workloads, const Options& flags) {
   const auto names_a_task = [](const Workload& one) { return one.options.has(option::kTask); };
   if (!flags.has(option::kTask) || std::ranges::none_of(workloads, names_a_task)) return;
   Strings listed;
-  for (const Workload& workload : workloads) listed.push_back(task_of(workload.options));
-  require_listed("task", {task_of(flags)}, listed);
+  for (const Workload& workload : workloads) listed.push_back(task_of(workload.options).name());
+  require_listed("task", {task_of(flags).name()}, listed);
   std::erase_if(workloads,
                 [&](const Workload& one) { return task_of(one.options) != task_of(flags); });
 }
@@ -57,9 +61,12 @@ void drop_what_does_not_apply(Workloads& workloads, const Workloads& listed) {
       if (!takes_it(workload)) workload.options.erase(flag);
     }
   };
-  keep_for(option::kNewTokens, [](const std::string& task) { return task == "generate"; });
-  keep_for(option::kRank, [](const std::string& task) { return task == "lora"; });
-  keep_for(option::kApi, [](const std::string& task) { return task != "generate"; });
+  for (const Task& owner : all_tasks()) {
+    for (const TaskParameter& parameter : traits_of(owner).parameters) {
+      keep_for(option_for(parameter), [&](const Task& task) { return task == owner; });
+    }
+  }
+  keep_for(option::kApi, [](const Task& task) { return traits_of(task).takes_api; });
 }
 
 bool answers_to(const Contender& contender, const std::string& word, const Catalogue& catalogue) {

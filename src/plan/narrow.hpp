@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "domain/plan.hpp"
 #include "plan/plan_file.hpp"
 
 namespace mlrace {

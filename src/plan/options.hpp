@@ -82,6 +82,13 @@ class Options {
     const auto name = choice(option, all_names<Enum>());
     return name ? enum_named<Enum>(*name) : std::nullopt;
   }
+  /// The one of `choices` that the value names.
+  template <NamedValue Value>
+  [[nodiscard]] std::optional<Value> choice(const OptionSpec& option,
+                                            const std::vector<Value>& choices) const {
+    const auto name = choice(option, names_of_all(choices));
+    return name ? std::optional(Value::named(*name)) : std::nullopt;
+  }
   [[nodiscard]] std::optional<Seconds> duration(const OptionSpec& option) const;
   [[nodiscard]] std::optional<Bytes> bytes(const OptionSpec& option) const;
   [[nodiscard]] std::optional<double> percentage(const OptionSpec& option) const;

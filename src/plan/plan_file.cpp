@@ -21,8 +21,10 @@ Keys keys_of_a_run() {
 
 Keys keys_of_a_workload() {
   using namespace option;
-  return {kModels, kTask,      kBatch,  kSeq,     kNewTokens, kRank,
-          kApi,    kPrecision, kDevice, kThreads, kReplicas};
+  Keys keys{kModels, kTask, kBatch, kSeq};
+  for (const OptionSpec& parameter : task_options()) keys.push_back(parameter);
+  keys.insert(keys.end(), {kApi, kPrecision, kDevice, kThreads, kReplicas});
+  return keys;
 }
 
 Keys keys_of_a_model() {

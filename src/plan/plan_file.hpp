@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "domain/catalogue.hpp"
-#include "domain/plan.hpp"
+#include "domain/study.hpp"
 #include "plan/options.hpp"
 
 namespace mlrace {

@@ -121,8 +121,7 @@ void plan_search(Plan& plan, const std::vector<Workload>& workloads) {
 }
 
 void check_baseline(const Plan& plan) {
-  Strings names;
-  for (const Contender& contender : plan.contenders) names.push_back(contender.name);
+  const Strings names = plan.contender_names();
   const Gate& gate = plan.rules.gate;
   if (!gate.baseline) {
     if (!gate.has_limit()) return;
@@ -150,17 +149,16 @@ Plan make_plan(const Options& flags, const Catalogue& catalogue, CpuCount cpus) 
 
 Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& catalogue,
                CpuCount cpus) {
-  const Stack& most_general = catalogue.stack(Catalogue::kScript);
   const Options options = file.options.with(flags);
   const std::vector<Workload> workloads = select_workloads(file, flags);
   const std::vector<Model> models = plan_models(workloads, file, flags, catalogue);
   std::vector<Case> steps;
   std::vector<Case> cases;
   for (const Workload& workload : workloads) {
-    Case& step = steps.emplace_back(plan_step(workload.options, most_general));
+    Case& step = steps.emplace_back(plan_step(workload.options));
     step.workload = workload.name;
     step.scale = file.scale;
-    add_cases(cases, step, workload.options, most_general, cpus);
+    add_cases(cases, step, workload.options, cpus);
   }
   Plan plan{.models = models,
             .contenders = plan_all_contenders(file, flags, catalogue, steps, models),

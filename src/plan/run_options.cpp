@@ -1,19 +1,43 @@
 #include "plan/run_options.hpp"
 
-#include "plan/options.hpp"
+#include "domain/task.hpp"
+#include "tasks/table.hpp"
+#include "tasks/task_definition.hpp"
 
 namespace mlrace {
+namespace {
+
+OptionSpec task_option_with_choices() {
+  static const std::string help = fmt::format(
+      "A step is {} (default: {})", enumerate(names_of_all(all_tasks()), "or"), Task().name());
+  return option::kTask.described_as(option::kTask.placeholder, option::kTask.group, help);
+}
+
+}  // namespace
+
+std::vector<OptionSpec> task_options() {
+  std::vector<OptionSpec> options;
+  for (const TaskDefinition* task : task_definitions()) {
+    for (const TaskParameter& parameter : task->traits().parameters)
+      options.push_back(option_for(parameter));
+  }
+  std::ranges::sort(options, {}, &OptionSpec::name);
+  return options;
+}
 
 std::vector<OptionSpec> run_options() {
   using namespace option;
-  return {kPlan,         kSuite,           kScale,     kStack,     kSet,       kPin,
-          kPython,       kBatch,           kSeq,       kTask,      kNewTokens, kRank,
-          kApi,          kPrecision,       kMaxError,  kDevice,    kThreads,   kReplicas,
-          kWeights,      kLayers,          kImageSize, kOverride,  kInputs,    kFeed,
-          kSeed,         kTrustRemoteCode, kTie,       kBudget,    kRounds,    kLaunches,
-          kTimeout,      kMemoryLimit,     kProtocol,  kWarmup,    kRepeats,   kBaseline,
-          kFailIfSlower, kFailIfLarger,    kOn,        kPartition, kGpus,      kTime,
-          kJobs,         kSbatch,          kNodeCuda};
+  std::vector<OptionSpec> options{kPlan, kSuite,  kScale, kStack, kSet,
+                                  kPin,  kPython, kBatch, kSeq,   task_option_with_choices()};
+  for (const OptionSpec& parameter : task_options()) options.push_back(parameter);
+  options.insert(
+      options.end(),
+      {kApi,    kPrecision, kMaxError, kDevice,       kThreads,      kReplicas,    kWeights,
+       kLayers, kImageSize, kOverride, kInputs,       kFeed,         kSeed,        kTrustRemoteCode,
+       kTie,    kBudget,    kRounds,   kLaunches,     kTimeout,      kMemoryLimit, kProtocol,
+       kWarmup, kRepeats,   kBaseline, kFailIfSlower, kFailIfLarger, kOn,          kPartition,
+       kGpus,   kTime,      kJobs,     kSbatch,       kNodeCuda});
+  return options;
 }
 
 }  // namespace mlrace

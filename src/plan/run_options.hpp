@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "plan/options.hpp"
+#include "tasks/task_definition.hpp"
 
 namespace mlrace {
 
@@ -30,10 +31,8 @@ constexpr OptionSpec kBatch{"batch", "N,...", "Cases",
                             "Batch sizes; 1..32 doubles, and max seeks the largest (default: 1)"};
 constexpr OptionSpec kSeq{"seq", "N,...", "Cases",
                           "Sequence lengths; in generate, of the prompt (default: 128)"};
-constexpr OptionSpec kTask{"task", "TASK", "Cases",
-                           "A step is forward, train, lora or generate (default: forward)"};
-constexpr OptionSpec kNewTokens{"new-tokens", "N", "Cases", "Tokens to generate (default: 32)"};
-constexpr OptionSpec kRank{"rank", "N", "Cases", "Rank of the LoRA adapters (default: 4)"};
+constexpr OptionSpec kTask{"task", "TASK", "Cases", "What a step is (default: forward)"};
+
 constexpr OptionSpec kApi{"api", "low|high", "Cases",
                           "Use high to time Trainer, fit and predict (default: low)"};
 constexpr OptionSpec kPrecision{"precision", "NAME,...", "Cases",
@@ -108,6 +107,14 @@ constexpr OptionSpec kDetach{"detach", "", "Cluster", "Return once the jobs are 
 constexpr OptionSpec kModels{"models", "MODEL", "Model", ""};
 
 }  // namespace option
+
+/// The option through which a task's parameter is given.
+constexpr OptionSpec option_for(const TaskParameter& parameter) {
+  return {parameter.flag, "N", option::kTask.group, parameter.help};
+}
+
+/// Those of all the tasks' parameters, by name.
+std::vector<OptionSpec> task_options();
 
 /// Those that say what a run measures, in the order of the help.
 std::vector<OptionSpec> run_options();

@@ -54,7 +54,7 @@ toml::table TomlTable::parse(const Path& file) {
 
 const toml::node* TomlTable::find(std::string_view key) const {
   for (const auto& [name, node] : *table_) {
-    if (plain(name) == key) return &node;
+    if (plain(name) == plain(key)) return &node;
   }
   return nullptr;
 }
@@ -66,7 +66,7 @@ std::string TomlTable::place(std::string_view key) const {
 void TomlTable::allow_only(const Strings& keys) const {
   for (const auto& [name, node] : *table_) {
     const std::string key = plain(name);
-    if (!contains(keys, key)) {
+    if (std::ranges::count(keys, key, plain) == 0) {
       throw InputError("{}: the key '{}' is not known here; {}", place_of(node.source()),
                        name.str(), suggest(key, keys));
     }
@@ -76,11 +76,18 @@ void TomlTable::allow_only(const Strings& keys) const {
   }
 }
 
-Strings TomlTable::texts(std::string_view key) const {
+Strings TomlTable::keys() const {
+  Strings keys;
+  for (const auto& [name, node] : *table_) keys.emplace_back(name.str());
+  return keys;
+}
+
+Strings TomlTable::texts(std::string_view key, EmptyList empty) const {
   const toml::node* node = find(key);
   if (node == nullptr) return {};
   if (!node->is_array()) return {as_text(*node, key)};
-  if (node->as_array()->empty()) reject(*node, key, "given a value, or left out");
+  if (node->as_array()->empty() && empty == EmptyList::refused)
+    reject(*node, key, "given a value, or left out");
   Strings items;
   for (const toml::node& item : *node->as_array()) items.push_back(as_text(item, key));
   return items;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "domain/plan.hpp"
+#include "domain/case.hpp"
 #include "process/command.hpp"
 #include "process/descriptor.hpp"
 #include "process/tree.hpp"

@@ -4,9 +4,10 @@
 
 #include "domain/failure.hpp"
 #include "domain/json.hpp"
-#include "provision/limits.hpp"
 #include "provision/model_files.hpp"
 #include "provision/pipeline.hpp"
+#include "provision/signature.hpp"
+#include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {
@@ -100,11 +101,11 @@ class CheckpointMaker {
     };
     const std::string label = model_.name + (is_seeded() ? ", seeded" : "") +
                               (model_.layers ? fmt::format(", {} layers", *model_.layers) : "");
-    return setup_.cache.obtain(
-        {CacheKind::models,
-         label,
-         {checkpoint.identity, join(linked, "/"), MLRACE_VERSION, checkpoint.signature.family}},
-        build);
+    return setup_.cache.obtain({CacheKind::models,
+                                label,
+                                {checkpoint.identity, join(linked, "/"), MLRACE_VERSION,
+                                 checkpoint.signature.family.name()}},
+                               build);
   }
 
   // Each part gets its reshaped config, and safetensors weights under their plain name.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "provision/signature.hpp"
+#include "provision/fetch.hpp"
 
 namespace mlrace {
 

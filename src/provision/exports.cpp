@@ -5,6 +5,8 @@
 #include "domain/failure.hpp"
 #include "domain/json.hpp"
 #include "machine/topology.hpp"
+#include "tasks/inputs.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -21,12 +23,40 @@ void write_example(const Signature& signature, bool calibrates, const Path& file
       file);
 }
 
+// Whether a setting's value says anything in a label, as a path or a digest does not.
+bool is_for_people(const std::string& setting) {
+  const auto input = enum_named<ExportInput>(setting);
+  return input != ExportInput::processor && input != ExportInput::runtime &&
+         input != ExportInput::texts;
+}
+
+std::string value_of(ExportInput input, const NativeRuntime& runtime, const Case& spec,
+                     const SetupContext& setup) {
+  switch (input) {
+    case ExportInput::task:
+      return base_of(spec.task).name();
+    case ExportInput::precision:
+      return spec.precision.name();
+    case ExportInput::device:
+      return spec.device.type.name();
+    case ExportInput::processor:
+      return digest(
+          {processor_identity(), spec.on_gpu() ? setup.gpus.at(spec.gpu_index()).name : ""});
+    case ExportInput::runtime:
+      return runtime.folder;
+    case ExportInput::texts:
+      break;
+  }
+  return digest(setup.plan.texts);
+}
+
 class Exporter {
  public:
   Exporter(const NativeRuntime& runtime, const Checkpoint& checkpoint, const SetupContext& setup,
            PythonPool& pythons)
       : runtime_(runtime), checkpoint_(checkpoint), setup_(setup), pythons_(pythons) {}
 
+  // Runs the step on `graph`, or on the checkpoint if it is the first, unless its result is cached.
   Path take(const ExportStep& step, const StringMap& settings, const std::optional<Path>& graph) {
     const PythonNeeds needs =
         setup_.catalogue.for_model(step.needs, checkpoint_.signature.model_type);
@@ -40,16 +70,16 @@ class Exporter {
                    step.file};
     for (const auto& [name, value] : settings) {
       key.identity.insert(key.identity.end(), {name, value});
-      if (!contains(Strings{"processor", "runtime", "texts"}, name)) key.label += ", " + value;
+      if (is_for_people(name)) key.label += ", " + value;
     }
     const auto build = [&](const Path& folder) {
       setup_.progress.stage("Exporting " + key.label);
       const Path example = folder / "example.safetensors";
-      write_example(checkpoint_.signature, settings.contains("texts"), example);
+      write_example(checkpoint_.signature, contains(step.depends_on, ExportInput::texts), example);
       ask(python, {{"op", step.op},
                    {"format", step.format},
                    {"model_dir", checkpoint_.folder},
-                   {"family", checkpoint_.signature.family},
+                   {"family", checkpoint_.signature.family.name()},
                    {"trust_remote_code", setup_.plan.trust_remote_code},
                    {"graph", graph},
                    {"settings", settings},
@@ -80,15 +110,6 @@ class Exporter {
 
 Path export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
                   const Checkpoint& checkpoint, const SetupContext& setup, PythonPool& pythons) {
-  StringMap known = options;
-  known["task"] = spec.task;
-  known["precision"] = spec.precision;
-  known["device"] = spec.device_kind();
-  known["runtime"] = runtime.folder;
-  known["texts"] = digest(setup.plan.texts);
-  known["processor"] =
-      digest({processor_identity(), spec.on_gpu() ? setup.gpus.at(spec.gpu_index()).name : ""});
-
   Exporter exporter(runtime, checkpoint, setup, pythons);
   const bool is_graph = checkpoint.signature.graph.has_value();
   std::optional<Path> graph;
@@ -96,12 +117,15 @@ Path export_graph(const NativeRuntime& runtime, const StringMap& options, const 
   for (const ExportStep& step : runtime.worker.steps) {
     // Of the user's graphs, only a program that is not yet compiled needs a step.
     if (is_graph && !checkpoint.signature.graph->needs_compiling) break;
-    const auto holds = [&](const auto& condition) {
-      return known.contains(condition.first) && known.at(condition.first) == condition.second;
-    };
-    if (!std::ranges::all_of(step.when, holds)) continue;
-    StringMap settings = known;
-    std::erase_if(settings, [&](const auto& one) { return !contains(step.depends_on, one.first); });
+    if (step.only_in && step.only_in != spec.precision) continue;
+
+    StringMap settings;
+    for (const ExportInput input : step.depends_on) {
+      settings.emplace(name_of(input), value_of(input, runtime, spec, setup));
+    }
+    for (const std::string& key : step.depends_on_options) {
+      if (options.contains(key)) settings[key] = options.at(key);
+    }
     graph = exporter.take(step, settings, graph);
   }
   return graph.value_or("");

@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "domain/json.hpp"
+#include "tasks/limits.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -43,11 +45,6 @@ Whole whole(double value) {
       std::min(value, static_cast<double>(std::numeric_limits<Whole>::max()) / 4));
 }
 
-double bytes_a_value(const std::string& precision) {
-  if (precision == "int8") return 1;
-  return precision == "bf16" || precision == "fp16" ? 2 : 4;
-}
-
 // Transformer-XL gives rarer words narrower vectors.
 double embedding_parameters(const Json& config, double width) {
   std::vector<double> ends = numbers(config, "cutoffs");
@@ -84,7 +81,7 @@ std::optional<Size> transformer_size(const Json& config, const Case& spec) {
 
   const double positions = number(config, {"max_position_embeddings", "n_positions"});
   const bool has_own_head =
-      spec.task != "forward" && config.value("tie_word_embeddings", Json()) == false;
+      traits_of(spec.task).uses_head && config.value("tie_word_embeddings", Json()) == false;
   Size size{layers * layer + decoders * (layer + attention) +
             (has_own_head ? 2 : 1) * embedding_parameters(config, width) +
             (is_gated ? 0 : positions * width)};
@@ -147,7 +144,7 @@ std::optional<Size> diffusion_size(const Json& config, const Case& spec) {
   const double reduction = std::exp2(static_cast<double>(vae_widths.size() - 1));
   const double side = number(config, {"image_size"}, number(unet, {"sample_size"}, 64) * reduction);
   Size size{.image_size = whole<int>(side)};
-  if (!spec.trains()) {
+  if (!traits_of(spec.task).changes_weights) {
     size.parameters = unet_parameters(unet, widths);
     size.working = 40 * widths.front() * std::pow(side / reduction, 2);
     return size;
@@ -168,11 +165,6 @@ std::optional<Size> diffusion_size(const Json& config, const Case& spec) {
 
 }  // namespace
 
-Bytes state_bytes(double parameters, const Case& spec) {
-  // A gradient, and Adam's two moments.
-  return whole<Bytes>(parameters * bytes_a_value(spec.precision) * (spec.task == "train" ? 4 : 1));
-}
-
 std::optional<Footprint> estimate_footprint(const Json& config, const Case& spec) {
   const Json& body = config.at("model_type") == "sam" && config.contains("vision_config")
                          ? config["vision_config"]
@@ -181,8 +173,9 @@ std::optional<Footprint> estimate_footprint(const Json& config, const Case& spec
       config.contains("unet") ? diffusion_size(config, spec) : transformer_size(body, spec);
   if (!size) return std::nullopt;
   const Bytes least = state_bytes(size->parameters, spec);
-  const double values = spec.batch * (size->working + (spec.trains() ? size->saved : 0));
-  const double rest = kFrameworkBytes + values * std::max(2.0, bytes_a_value(spec.precision));
+  const double values =
+      spec.batch * (size->working + (traits_of(spec.task).changes_weights ? size->saved : 0));
+  const double rest = kFrameworkBytes + values * std::max(2.0, bytes_per_weight(spec.precision));
   return Footprint{size->parameters, least, least + whole<Bytes>(rest), size->max_tokens,
                    size->image_size};
 }

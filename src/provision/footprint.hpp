@@ -4,13 +4,10 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "domain/plan.hpp"
+#include "domain/case.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
-
-/// What the weights take in the case's precision, with their gradients and the optimizer's state if
-/// all of them train. No stack needs less.
-Bytes state_bytes(double parameters, const Case& spec);
 
 /// A case's size, reckoned from the config alone: no framework has to be installed for it.
 struct Footprint {

@@ -5,6 +5,8 @@
 #include "domain/failure.hpp"
 #include "domain/graph_file.hpp"
 #include "domain/json.hpp"
+#include "tasks/forward.hpp"
+#include "tasks/generate.hpp"
 
 namespace mlrace {
 namespace {
@@ -73,7 +75,7 @@ std::optional<DescribedInput> by_name(const std::string& name, int image_size) {
 
 class InputReader {
  public:
-  InputReader(const Model& model, GraphFile& graph)
+  InputReader(const Model& model, ExportedGraph& graph)
       : model_(model), graph_(graph), image_size_(model.image_size.value_or(kDefaultImageSize)) {}
 
   std::vector<DescribedInput> read(const Json& told) {
@@ -132,7 +134,7 @@ class InputReader {
   }
 
   const Model& model_;
-  GraphFile& graph_;
+  ExportedGraph& graph_;
   int image_size_;
   bool has_free_image_ = false;
 };
@@ -145,10 +147,10 @@ Checkpoint read_graph_model(const Model& model, const ModelFiles& files, const S
   const std::string identity = digest({model.location, files.revision});
   const Json facts = inspect(model, format, identity, setup, pythons);
   const bool generates = facts.value("generates", false);
-  GraphFile graph{.format = format,
-                  .task = generates ? "generate" : "forward",
-                  .precision = facts.at("precision"),
-                  .needs_compiling = facts.value("needs_compiling", false)};
+  ExportedGraph graph{.format = format,
+                      .task = (generates ? generate_task() : forward_task()).traits().id,
+                      .precision = Precision::named(facts.at("precision").get<std::string>()),
+                      .needs_compiling = facts.value("needs_compiling", false)};
   InputRecipe recipe{.vocab_size = facts.value("vocab_size", kSafeVocabulary),
                      .seed = setup.plan.seed};
   InputReader reader(model, graph);
@@ -166,7 +168,7 @@ Checkpoint read_graph_model(const Model& model, const ModelFiles& files, const S
           model.location,
           identity,
           {.model_type = format,
-           .family = generates ? "decoder" : "encoder",
+           .family = generates ? Family::decoder : Family::encoder,
            .max_tokens = facts.value("max_tokens", Json()).get<std::optional<int>>(),
            .config = "{}",
            .recipe = recipe,

@@ -2,10 +2,10 @@
 
 #include "provision/exports.hpp"
 #include "provision/graph_model.hpp"
-#include "provision/limits.hpp"
 #include "provision/model_files.hpp"
 #include "provision/native_build.hpp"
 #include "provision/work.hpp"
+#include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {
@@ -29,7 +29,9 @@ Path find_library(const Path& stem) {
 
 std::string PreparedModel::kind_of(const Case& spec) const {
   const bool has_own_precision = checkpoint && checkpoint->signature.graph;
-  return join(Strings{spec.task, spec.device, has_own_precision ? "" : spec.precision}, " ");
+  return join(
+      Strings{spec.task.name(), spec.device.name(), has_own_precision ? "" : spec.precision.name()},
+      " ");
 }
 
 PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files) {
@@ -75,7 +77,7 @@ std::map<std::string, Case> Provisioner::kinds_of(const PreparedModel& prepared,
   std::map<std::string, Case> kinds;
   for (Case spec : setup_.plan.cases_of(model)) {
     kinds.emplace(prepared.kind_of(spec), spec);
-    spec.precision = "fp32";
+    spec.precision = Precision::fp32;
     kinds.emplace(prepared.kind_of(spec), spec);
   }
   return kinds;
@@ -107,7 +109,7 @@ void Provisioner::check_is_wanted(const Stack& stack, const std::optional<Checkp
   const Plan& plan = setup_.plan;
   std::optional<Failure> first;
   for (const Case& spec : plan.cases_of(kind.model)) {
-    const bool is_served = spec.precision == kind.precision || kind.precision == "fp32";
+    const bool is_served = spec.precision == kind.precision || kind.precision == Precision::fp32;
     if (spec.task != kind.task || spec.device != kind.device || !is_served) continue;
     const auto failure =
         why_unsupported(stack, checkpoint ? &checkpoint->signature : nullptr, spec, plan);
@@ -127,7 +129,7 @@ WorkerSpec Provisioner::worker(const Contender& contender,
                     .trust_remote_code = setup_.plan.trust_remote_code};
   if (checkpoint) {
     worker.model_dir = checkpoint->folder;
-    worker.family = checkpoint->signature.family;
+    worker.family = checkpoint->signature.family.name();
     worker.config = checkpoint->signature.config;
   }
   if (!stack.needs || !checkpoint) {

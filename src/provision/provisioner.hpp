@@ -8,6 +8,7 @@
 #include "domain/failure.hpp"
 #include "protocol/contender_client.hpp"
 #include "provision/checkpoint.hpp"
+#include "provision/signature.hpp"
 
 namespace mlrace {
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "domain/plan.hpp"
+#include "domain/model.hpp"
 
 namespace mlrace {
 

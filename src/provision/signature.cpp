@@ -6,6 +6,8 @@
 #include "provision/model_files.hpp"
 #include "provision/pipeline.hpp"
 #include "provision/reshape.hpp"
+#include "tasks/inputs.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -53,8 +55,9 @@ Json describe(const Model& model, const ModelFiles& files, const SetupContext& s
   try {
     return ask_transformers(model, files, config, setup, pythons);
   } catch (const Failure& failure) {
-    const bool needs_head = std::ranges::any_of(
-        setup.plan.cases_of(model.name), [](const Case& spec) { return spec.task != "forward"; });
+    const bool needs_head =
+        std::ranges::any_of(setup.plan.cases_of(model.name),
+                            [](const Case& spec) { return traits_of(spec.task).uses_head; });
     if (failure.status() != Status::setup_failed || needs_head || !config.contains("vocab_size"))
       throw;
     return guess(config);
@@ -87,7 +90,8 @@ InputRecipe recipe_from(const Json& facts, const Json& config, const Model& mode
     recipe.classes = classes;
   }
   const Json tasks = facts.value("tasks", Json::object());
-  for (const auto& [task, inputs] : tasks.items()) recipe.described[task] = described_from(inputs);
+  for (const auto& [task, inputs] : tasks.items())
+    recipe.described[Task::named(task)] = described_from(inputs);
   if (facts.at("family") == "encoder") {
     recipe.classifier_width = facts.at("width").get<std::optional<std::int64_t>>();
   }
@@ -127,7 +131,7 @@ Signature read_signature(const Model& model, const ModelFiles& files, const Setu
                          PythonPool& pythons) {
   const Json facts = describe(model, files, setup, pythons);
   Signature signature{.model_type = read_config(files.config).at("model_type"),
-                      .family = facts.at("family"),
+                      .family = Family::named(facts.at("family").get<std::string>()),
                       .max_tokens = facts.at("max_tokens").get<std::optional<int>>(),
                       .takes_lora = facts.at("takes_lora"),
                       .config = dump_json(facts.at("config")),

@@ -1,7 +1,10 @@
 #include "provision/work.hpp"
 
 #include "domain/json.hpp"
-#include "provision/limits.hpp"
+#include "provision/signature.hpp"
+#include "tasks/inputs.hpp"
+#include "tasks/limits.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 
@@ -10,7 +13,7 @@ std::optional<Work> count_work(const Checkpoint& checkpoint, const Case& spec,
   constexpr std::string_view kFile = "work.json";
   constexpr double kMostInputValues = 1e8;
   const Signature& signature = checkpoint.signature;
-  if (spec.task != "forward" || why_too_long(signature, spec) ||
+  if (!traits_of(spec.task).has_roofline || why_too_long(signature, spec) ||
       count_input_values(signature.recipe, spec) > kMostInputValues) {
     return std::nullopt;
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "tasks/table.hpp"
+
 namespace mlrace {
 namespace {
 
@@ -26,34 +28,17 @@ Caveat mixed_precision(const CaseResult& outcome) {
   std::map<std::string, Strings> names_by_precision;
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok) continue;
-    const auto precision = setting_of(result.effective, setting::kPrecisionUsed);
-    names_by_precision[precision.value_or(outcome.spec.precision)].push_back(result.name);
+    const auto precision = result.precision();
+    names_by_precision[precision.value_or(outcome.spec.precision).name()].push_back(result.name);
   }
-  names_by_precision.erase(outcome.spec.precision);
+  names_by_precision.erase(outcome.spec.precision.name());
   if (names_by_precision.empty()) return std::nullopt;
   Strings parts;
   for (const auto& [precision, names] : names_by_precision) {
     parts.push_back(fmt::format("{} ran in {}", enumerate(names), precision));
   }
   return fmt::format("Not like for like: {}, where {} was asked for.", enumerate(parts),
-                     outcome.spec.precision);
-}
-
-Caveat unequal_adapters(const CaseResult& outcome) {
-  std::map<std::pair<std::int64_t, std::string>, Strings> names_by_adapters;
-  for (const Result& result : outcome.results) {
-    const auto count = setting_of(result.effective, setting::kTrainableParameters);
-    if (result.status != Status::ok || !count) continue;
-    const auto layers = setting_of(result.effective, setting::kLoraLayers);
-    names_by_adapters[{*count, layers.value_or("its own layers")}].push_back(result.name);
-  }
-  if (!outcome.spec.rank || names_by_adapters.size() < 2) return std::nullopt;
-  Strings parts;
-  for (const auto& [adapters, names] : names_by_adapters) {
-    parts.push_back(
-        fmt::format("{} in {}, on {}", adapters.first, enumerate(names), adapters.second));
-  }
-  return fmt::format("Not like for like: the trainable parameters are {}.", join(parts, "; "));
+                     outcome.spec.precision.name());
 }
 
 Caveat agreement_notes(const CaseResult& outcome) {
@@ -158,7 +143,7 @@ Strings caveats_of(const CaseResult& outcome, const std::vector<ContenderRun*>& 
   Strings caveats;
   for (const Caveat& caveat :
        {interruption(outcome), is_search ? Caveat() : mixed_precision(outcome),
-        unequal_adapters(outcome), agreement_notes(outcome),
+        definition_of(outcome.spec.task).caveat(outcome), agreement_notes(outcome),
         is_search ? Caveat() : other_threads(outcome), unchecked(outcome, state.checker),
         too_few_samples(outcome, state.rules), unsettled(contenders, state.rules),
         contention(outcome), shared_card(outcome), throttling(outcome), copied_outputs(outcome),

@@ -9,6 +9,7 @@
 #include "domain/failure.hpp"
 #include "race/stopwatch.hpp"
 #include "race/warm_up.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -87,7 +88,7 @@ void ContenderRun::launch() {
 
   // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
   // on later calls. Training, and the user's own step, have state, so only first calls compare.
-  const bool is_stateless = state_.spec.model && !state_.spec.trains();
+  const bool is_stateless = state_.spec.model && !traits_of(state_.spec.task).changes_weights;
   const OutputFiles output_files = state_.checker.collect(
       runner_, [&] { announce(Phase::warmup, runner_.call(1).calls.front()); });
   warm_up(first);
@@ -115,7 +116,7 @@ void ContenderRun::check_in_fp32() {
   }
   runner->stop();
   const OutputCheck check =
-      state_.checker.judge(output_files, judged_as("fp32"), /*may_be_reference=*/false);
+      state_.checker.judge(output_files, judged_as(Precision::fp32), /*may_be_reference=*/false);
   if (!check.is_mismatch()) return;
   result_.agreement = check.agreement;
   throw Failure(Status::wrong_output, "in fp32, {}", check.fault);
@@ -152,19 +153,19 @@ void ContenderRun::read_settings() {
   if (setting_of(effective, setting::kCompiledGraphs) == 0) {
     throw Failure(Status::unsupported, "it compiled no graph, so its time would be the eager one");
   }
-  const std::string asked = state_.spec.device_kind();
+  const std::string asked = state_.spec.device.type.name();
   const auto device = setting_of(effective, setting::kDeviceUsed).value_or(asked);
-  if (device != asked && device != state_.spec.device) {
+  if (device != asked && device != state_.spec.device.name()) {
     throw Failure(Status::unsupported, "it ran on {}, not on {}", device, asked);
   }
 }
 
-std::string ContenderRun::judged_as(const std::string& precision) const {
-  return approximation_ && precision == "fp32" ? "fp16" : precision;
+Precision ContenderRun::judged_as(const Precision& precision) const {
+  return approximation_ && precision == Precision::fp32 ? Precision::fp16 : precision;
 }
 
 void ContenderRun::judge(const OutputFiles& output_files) {
-  const auto precision = setting_of(result_.effective, setting::kPrecisionUsed);
+  const auto precision = result_.precision();
   const OutputCheck check = state_.checker.judge(
       output_files, judged_as(precision.value_or(state_.spec.precision)), may_be_reference_);
   // The worst of all its checks stands.

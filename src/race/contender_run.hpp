@@ -96,7 +96,7 @@ class ContenderRun {
   void warm_up(Call first);
   void read_settings();
   void judge(const OutputFiles& output_files);
-  [[nodiscard]] std::string judged_as(const std::string& precision) const;
+  [[nodiscard]] Precision judged_as(const Precision& precision) const;
   std::vector<Call> charged_calls(int count);
   void announce(Phase phase, Call call);
   void fail(const Failure& failure);

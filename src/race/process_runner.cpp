@@ -7,6 +7,7 @@
 #include "machine/resources.hpp"
 #include "process/signals.hpp"
 #include "race/stopwatch.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -60,7 +61,9 @@ Runner::Start ProcessRunner::start() {
 bool ProcessRunner::can_reuse() {
   constexpr double kLeftoverShare = 0.1;
   constexpr Bytes kSmallLeftover = 16 * kMiB;
-  if (!worker_.reusable || spec_.trains() || !resources_.pool.is_alive(name_)) return false;
+  if (!worker_.reusable || traits_of(spec_.task).changes_weights ||
+      !resources_.pool.is_alive(name_))
+    return false;
   try {
     LiveWorker& live = resources_.pool.activate(name_);
     live.client.release();

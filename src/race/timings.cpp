@@ -5,6 +5,7 @@
 
 #include "stats/describe.hpp"
 #include "stats/pairing.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -27,10 +28,7 @@ double turn_time(std::span<const Call> timed) {
 void Timings::add_turn(std::span<const Call> timed, std::optional<double> peers) {
   for (const Call& call : timed) {
     call_ms_.push_back(Milliseconds(call.wall).count());
-    if (call.first_token) {
-      first_token_ms_.push_back(to_ms(*call.first_token));
-      decode_ms_.push_back(to_ms(call.wall - *call.first_token));
-    }
+    calls_.push_back(call);
     wall_ += call.wall;
     cpu_ += call.cpu;
   }
@@ -69,20 +67,9 @@ void Timings::describe(Result& result, const Case& spec, Protocol protocol) cons
   }
 
   const Seconds step = Milliseconds(protocol == Protocol::classic ? mean : median);
-  if (step.count() > 0)
-    result.throughput.value = spec.batch / step.count() * spec.new_tokens.value_or(1);
+  result.throughput = throughput_of(spec, step);
   if (wall_.count() > 0) result.cores_used = cpu_ / wall_;
-  if (spec.new_tokens) describe_generation(result, spec.batch, *spec.new_tokens);
-}
-
-void Timings::describe_generation(Result& result, int batch, int new_tokens) const {
-  result.throughput.unit = "tokens/s";
-  if (new_tokens == 1) result.first_token_ms = result.latency_ms.median;
-  if (new_tokens == 1 || first_token_ms_.empty()) return;
-  result.first_token_ms = stats::median(first_token_ms_);
-  const Seconds decoding = Milliseconds(stats::median(decode_ms_));
-  if (decoding.count() > 0)
-    result.decode_tokens_per_s = batch / decoding.count() * (new_tokens - 1);
+  definition_of(spec.task).add_figures(result, spec, calls_);
 }
 
 }  // namespace mlrace

@@ -27,15 +27,14 @@ class Timings {
   /// Whether they kept changing relative to its peers', so that the machine is not the cause.
   [[nodiscard]] bool trends_alone() const;
 
-  /// Fills in steps, latency, throughput, the figures of generation, and cores used.
+  /// Fills in steps, latency, throughput, the task's own figures, and cores used.
   void describe(Result& result, const Case& spec, Protocol protocol) const;
 
  private:
-  void describe_generation(Result& result, int batch, int new_tokens) const;
+  std::vector<Call> calls_;
 
   std::vector<double> call_ms_;
-  std::vector<double> first_token_ms_;
-  std::vector<double> decode_ms_;  // Each call's time beyond that of its first token.
+
   std::vector<double> turn_seconds_;
   std::vector<double> turn_over_peers_;
   Seconds wall_{};

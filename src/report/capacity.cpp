@@ -8,6 +8,7 @@
 #include "domain/describe.hpp"
 #include "domain/figures.hpp"
 #include "support/names.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -85,7 +86,7 @@ Document capacity_document(const Run& run) {
   Document document;
   for (const BatchSearch& search : searches_in(run)) {
     const Case& spec = search.trials().front()->spec;
-    const std::string unit = spec.new_tokens ? "tokens/s" : "samples/s";
+    const std::string unit(definition_of(spec.task).throughput_unit(spec));
     Strings subject{describe_model(spec), describe_sample(spec)};
     std::erase(subject, "");
     document.emplace_back(Heading{fmt::format("Largest batch{}{}{}", subject.empty() ? "" : " of ",

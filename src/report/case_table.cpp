@@ -7,6 +7,8 @@
 
 #include "domain/figures.hpp"
 #include "support/names.hpp"
+#include "tasks/table.hpp"
+#include "tasks/task_definition.hpp"
 
 namespace mlrace {
 namespace {
@@ -41,6 +43,7 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
            mark + spec.compact_text(result));
   };
   const Case& spec = outcome.spec;
+  const TaskDefinition& task = definition_of(spec.task);
   const Strings& fastest = outcome.verdict.fastest;
 
   column({"contender"}, result.name);
@@ -52,28 +55,22 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
     column({"95% interval", true, 3}, latency_interval(result.latency_ms));
   }
   column({"vs fastest"}, ratio(result.ratio, !fastest.empty() && fastest.front() == result.name));
-  if (spec.new_tokens) {
-    add(figure::kFirstToken);
-    add(figure::kDecodeRate);
-  } else if (shown == Columns::all) {
-    add(figure::kThroughput);
+  if (shown == Columns::all) {
+    for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
   }
   if (outcome.work) {
     add(figure::kFlopRate);
     add(figure::kRooflineShare);
   }
   if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
-  if (spec.rank) {
-    const auto count = setting_of(result.effective, setting::kTrainableParameters);
-    column({"trainable", true}, count ? std::to_string(*count) : "-");
-  }
+  for (const FigureSpec& other : task.other_figures()) add(other);
   if (shown == Columns::all) {
     add(figure::kLoad);
     add(figure::kFirstCall, found_compiled_code(result) ? "*" : "");
   }
   add(peak_memory_figure(spec));
   if (spec.on_gpu()) add(figure::kEnergy);
-  const bool is_reduced = spec.precision != "fp32" || shown == Columns::trade_off;
+  const bool is_reduced = spec.precision != Precision::fp32 || shown == Columns::trade_off;
   column({is_reduced ? "error vs fp32" : "output"}, agreement(result.agreement, is_reduced));
 }
 

@@ -30,6 +30,7 @@ std::string field(std::string_view raw) {
 std::string field(std::integral auto value) { return fmt::format("{}", value); }
 std::string field(double value) { return fmt::format("{}", value); }
 std::string field(NamedEnum auto value) { return std::string(name_of(value)); }
+std::string field(const NamedValue auto& value) { return field(value.name()); }
 
 template <typename Value>
 std::string field(const std::optional<Value>& value) {

@@ -26,10 +26,11 @@ Table case_list(const DryRun& dry_run) {
                {"memory", true},
                {"outlook"}}};
   for (const auto& [spec, parameters, memory, fit] : dry_run.rows) {
-    table.rows.push_back({{describe_model(spec), spec.task, describe_shape(spec), spec.precision,
-                           parameters ? format_number(*parameters / kMillion) + "M" : "-",
-                           memory ? format_bytes(*memory) : "-", std::string(name_of(fit))},
-                          tone_of(fit)});
+    table.rows.push_back(
+        {{describe_model(spec), spec.task.name(), describe_shape(spec), spec.precision.name(),
+          parameters ? format_number(*parameters / kMillion) + "M" : "-",
+          memory ? format_bytes(*memory) : "-", std::string(name_of(fit))},
+         tone_of(fit)});
   }
   return table;
 }
@@ -49,9 +50,8 @@ std::string conclusion(const DryRun& dry_run) {
 Document document_of(const DryRun& dry_run) {
   Document document{Paragraph{"A dry run: nothing is measured.", Tone::quiet}};
   if (!dry_run.file.empty()) document.emplace_back(Paragraph{"Plan: " + dry_run.file.string()});
-  Strings names;
-  for (const Contender& contender : dry_run.plan.contenders) names.push_back(contender.name);
-  document.emplace_back(Paragraph{"Contenders: " + enumerate(names)});
+
+  document.emplace_back(Paragraph{"Contenders: " + enumerate(dry_run.plan.contender_names())});
 
   document.emplace_back(Heading{"Downloads"});
   Table downloads{{{"kind"}, {"name"}, {"size on disk", true}}};

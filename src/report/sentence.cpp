@@ -1,9 +1,10 @@
 #include "report/sentence.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/core.h>
+
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -33,18 +34,16 @@ std::string qualifier(const CaseResult& outcome) {
   const auto doubt = [&](const std::string& text) {
     if (!contains(doubts, text)) doubts.push_back(text);
   };
-  std::set<std::int64_t> trainable;
+
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok) continue;
-    if (const auto count = setting_of(result.effective, setting::kTrainableParameters)) {
-      trainable.insert(*count);
-    }
-    const auto precision = setting_of(result.effective, setting::kPrecisionUsed);
+
+    const auto precision = result.precision();
     if (precision && precision != outcome.spec.precision) doubt("at unequal precision");
     if (result.agreement.state == AgreementState::unchecked) doubt("with agreement unchecked");
   }
-  if (outcome.spec.rank && trainable.size() > 1) doubt("with unequal trainable parameters");
-  if (outcome.spec.api == "high") doubt("through the high-level APIs");
+  if (const auto own = definition_of(outcome.spec.task).doubt(outcome)) doubt(*own);
+  if (outcome.spec.api == Api::high) doubt("through the high-level APIs");
   if (outcome.schedule == Schedule::sequential) doubt("by the classic protocol");
   if (!outcome.complete) doubt("so far");
   return doubts.empty() ? "" : fmt::format(" ({})", join(doubts, ", "));

@@ -32,10 +32,10 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
     for (const auto& [seq, title] : seqs) row.cells.push_back(by_seq[seq]);
   }
   const Case& spec = sweep.front()->spec;
-  shared.push_back(spec.precision);
+  shared.push_back(spec.precision.name());
   document.emplace_back(
       Heading{fmt::format("Fastest{} in {}{}", spec.model ? " on " + describe_model(spec) : "",
-                          spec.precision, own_settings(spec, shared))});
+                          spec.precision.name(), own_settings(spec, shared))});
   document.emplace_back(std::move(table));
 }
 

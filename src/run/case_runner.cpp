@@ -5,10 +5,11 @@
 #include <utility>
 
 #include "domain/failure.hpp"
-#include "provision/limits.hpp"
 #include "provision/scratch.hpp"
 #include "run/race_builder.hpp"
 #include "run/scaling.hpp"
+#include "tasks/inputs.hpp"
+#include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {
@@ -44,7 +45,7 @@ CaseResult CaseRunner::run(const Case& spec, const PreparedModel& prepared, cons
   }
   RaceBuilder builder(race, plan, prepared, resources);
   Case in_fp32 = spec;
-  in_fp32.precision = "fp32";
+  in_fp32.precision = Precision::fp32;
   if (prepared.checkpoint) {
     if (const auto failure =
             why_too_large(prepared.checkpoint->signature, in_fp32, setup_.room_for(spec))) {
@@ -59,7 +60,7 @@ CaseResult CaseRunner::run(const Case& spec, const PreparedModel& prepared, cons
     if (const auto failure = why_skipped(index, spec, prepared)) {
       results.push_back(failed_result(contender, failure->status(), failure->what()));
     } else {
-      const bool needs_check = spec.precision != "fp32" && !contender.script &&
+      const bool needs_check = spec.precision != Precision::fp32 && !contender.script &&
                                !checked_.contains({spec.model, spec.task, contender.name});
       builder.enter(
           contender, std::get<WorkerSpec>(prepared.worker(spec, index)),

@@ -36,7 +36,7 @@ class CaseRunner {
   WorkerPool pool_;
   Case previous_;
   /// Each model, task and contender that has agreed in fp32.
-  std::set<std::tuple<std::optional<std::string>, std::string, std::string>> checked_;
+  std::set<std::tuple<std::optional<std::string>, Task, std::string>> checked_;
 };
 
 /// The positions of the cases in the order to race them: within a model and precision, from small

@@ -9,6 +9,8 @@
 #include "process/signals.hpp"
 #include "run/case_runner.hpp"
 #include "run/recorder.hpp"
+#include "tasks/inputs.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -94,7 +96,7 @@ void race_cases(RunOutcome& ended, const Positions& positions,
       CaseResult outcome = runner.run(spec, prepared, left_out, clock, recorder);
       const auto work = prepared.work.find(describe_shape(spec));
       const auto ceiling = ceiling_for(spec, run.machine, ceilings);
-      if (spec.task == "forward" && work != prepared.work.end() && ceiling) {
+      if (traits_of(spec.task).has_roofline && work != prepared.work.end() && ceiling) {
         place_on_roofline(outcome, work->second, *ceiling);
       }
       recorder.end_case(outcome);

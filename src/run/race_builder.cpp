@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "domain/failure.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -18,12 +19,6 @@ bool is_same_worker(const WorkerSpec& one, const WorkerSpec& other) {
          one.mode == other.mode && one.options == other.options;
 }
 
-Check check_for(const std::string& task) {
-  if (task == "train") return Check::training;
-  if (task == "lora") return Check::adapters;
-  return task == "generate" ? Check::tokens : Check::tensors;
-}
-
 }  // namespace
 
 RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepared,
@@ -32,9 +27,9 @@ RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepa
   // Among themselves, the user's own files may train and generate as they like.
   const bool all_own = std::ranges::all_of(
       plan.contenders, [](const Contender& contender) { return contender.script.has_value(); });
-  if (!prepared.reference || (all_own && race_.spec.task != "forward")) return;
+  if (!prepared.reference || (all_own && traits_of(race_.spec.task).uses_head)) return;
   has_model_reference_ = true;
-  race_.reference.check = check_for(race_.spec.task);
+  race_.reference.comparator = &definition_of(race_.spec.task).comparator();
   reference_ = std::get_if<WorkerSpec>(&*prepared.reference);
   if (reference_ == nullptr)
     race_.reference.why_missing = std::get<Failure>(*prepared.reference).what();
@@ -50,29 +45,31 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker,
   const Case spec = as_run_by(contender, race_.spec);
   race_.is_search = race_.is_search || spec != race_.spec;
   const bool is_reference_stack = reference_ != nullptr && is_same_worker(worker, *reference_) &&
-                                  spec.api == "low" && spec.replicas == 1;
-  const bool is_reference = is_reference_stack && spec.precision == "fp32" && !reference_entered_;
+                                  spec.api == Api::low && spec.replicas == 1;
+  const bool is_reference =
+      is_reference_stack && spec.precision == Precision::fp32 && !reference_entered_;
   reference_entered_ = reference_entered_ || is_reference;
   RaceEntry& entry = race_.entries.emplace_back(
       RaceEntry{contender.name, contender.stack,
                 &runners_.emplace_back(contender.name, worker, spec, resources_),
                 is_reference || !has_model_reference_, nullptr, approximation});
   if (in_fp32 != nullptr && reference_ != nullptr && !is_reference_stack) {
-    entry.in_fp32 = runner(kCheckName, *in_fp32, "fp32", spec.api);
+    entry.in_fp32 = runner(kCheckName, *in_fp32, Precision::fp32, spec.api);
   }
 }
 
 const Race& RaceBuilder::build() {
   race_.reference.inputs = resources_.inputs;
   if (reference_ == nullptr) return race_;
-  race_.reference.exact_runner = runner(kExactReferenceName, *reference_, "fp64", "low");
+  race_.reference.exact_runner =
+      runner(kExactReferenceName, *reference_, Precision::fp64, Api::low);
   if (!reference_entered_)
-    race_.reference.runner = runner(kReferenceName, *reference_, "fp32", "low");
+    race_.reference.runner = runner(kReferenceName, *reference_, Precision::fp32, Api::low);
   return race_;
 }
 
 Runner* RaceBuilder::runner(const std::string& name, const WorkerSpec& worker,
-                            const std::string& precision, const std::string& api) {
+                            const Precision& precision, Api api) {
   Case spec = race_.spec;
   spec.precision = precision;
   spec.api = api;

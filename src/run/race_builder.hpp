@@ -24,8 +24,8 @@ class RaceBuilder {
   const Race& build();
 
  private:
-  Runner* runner(const std::string& name, const WorkerSpec& worker, const std::string& precision,
-                 const std::string& api);
+  Runner* runner(const std::string& name, const WorkerSpec& worker, const Precision& precision,
+                 Api api);
 
   Race race_;
   const CaseResources& resources_;

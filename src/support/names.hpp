@@ -35,6 +35,27 @@ constexpr std::optional<Enum> enum_named(std::string_view name) {
   return std::nullopt;
 }
 
+/// A value that is no plain enum, but is likewise read from a name and written as one.
+template <typename Value>
+concept NamedValue = requires(const Value& value) {
+  Value::named("");
+  value.name();
+};
+
+template <NamedValue Value>
+std::string name_of(const Value& value) {
+  return value.name();
+}
+
+/// The spelling of each of `values`.
+template <typename Value>
+std::vector<std::string> names_of_all(const std::vector<Value>& values) {
+  std::vector<std::string> names;
+  names.reserve(values.size());
+  for (const Value& value : values) names.emplace_back(name_of(value));
+  return names;
+}
+
 /// The spellings of all the enumerators.
 template <NamedEnum Enum>
 std::vector<std::string> all_names() {

@@ -107,10 +107,6 @@ std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, noun.ends_with("ch") ? "es" : "s");
 }
 
-bool contains(std::span<const std::string> list, std::string_view item) {
-  return std::ranges::find(list, item) != list.end();
-}
-
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
     const auto [code, size] = first_character(text);

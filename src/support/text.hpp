@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +11,7 @@
 namespace mlrace {
 
 using Strings = std::vector<std::string>;
+using StringMap = std::map<std::string, std::string>;
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
@@ -19,7 +22,12 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 std::string enumerate(std::span<const std::string> parts, std::string_view conjunction = "and");
 /// "1 round", "2 rounds".
 std::string count_of(std::size_t count, std::string_view noun);
-bool contains(std::span<const std::string> list, std::string_view item);
+/// Whether `item` is among `list`.
+template <std::ranges::input_range List, typename Item>
+bool contains(const List& list, const Item& item) {
+  return std::find(std::ranges::begin(list), std::ranges::end(list), item) !=
+         std::ranges::end(list);
+}
 
 bool is_utf8(std::string_view text);
 /// `text` with control characters and stray bytes spelt as escapes, so that it stays on one line

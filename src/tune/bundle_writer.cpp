@@ -5,6 +5,7 @@
 #include "domain/json.hpp"
 #include "formats/manifest.hpp"
 #include "provision/model_files.hpp"
+#include "tasks/inputs.hpp"
 
 namespace mlrace {
 namespace {
@@ -54,7 +55,7 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
   Manifest manifest{.stack = parts.stack.name,
                     .runtime = "runtime" / library.filename(),
                     .graph = "model" / graph.filename(),
-                    .precision = parts.spec.precision,
+                    .precision = parts.spec.precision.name(),
                     .threads = parts.spec.threads,
                     .options = parts.worker.options,
                     .inputs = write_example(parts.checkpoint.signature.recipe, parts.spec,

@@ -8,12 +8,12 @@ namespace mlrace {
 namespace {
 
 // Empty if it would undo an option that is already set, as by the user.
-std::optional<Contender> changed(Contender contender, StringMap changes) {
-  if (const auto precision = changes.extract("precision")) {
-    contender.precision = precision.mapped();
-    contender.name += " " + precision.mapped();
+std::optional<Contender> changed(Contender contender, const Variation& variation) {
+  if (variation.precision) {
+    contender.precision = variation.precision;
+    contender.name += " " + variation.precision->name();
   }
-  for (const auto& [key, value] : changes) {
+  for (const auto& [key, value] : variation.options) {
     const auto [option, is_new] = contender.options.emplace(key, value);
     if (option->second != value) return std::nullopt;
     const bool is_switch = value == "true" || value == "false";
@@ -49,8 +49,9 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
                                            const Catalogue& catalogue, bool allows_error) {
   std::vector<Contender> candidates;
   for (const Contender& runtime : runtimes) {
-    for (const StringMap& start : shippable(runtime, catalogue).starts) {
-      if (allows_error || start.at("precision") == "fp32") add(candidates, changed(runtime, start));
+    for (const Variation& start : shippable(runtime, catalogue).starts) {
+      if (allows_error || start.precision == Precision::fp32)
+        add(candidates, changed(runtime, start));
     }
   }
   return candidates;
@@ -59,7 +60,7 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
 std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& catalogue,
                                      int threads) {
   std::vector<Contender> candidates{leader};
-  for (const StringMap& tweak : shippable(leader, catalogue).tweaks)
+  for (const Variation& tweak : shippable(leader, catalogue).tweaks)
     add(candidates, changed(leader, tweak));
   for (const int fewer : {threads / 2, threads / 4}) {
     if (fewer == 0) break;

@@ -68,7 +68,7 @@ Json tuning_json(const Tuning& tuning) {
     json["bundle"] = tuning.bundle;
     json["winner"] = {{"name", winner->name},
                       {"stack", winner->stack},
-                      {"precision", winner->precision},
+                      {"precision", winner->precision.value_or(Precision()).name()},
                       {"threads", as_run_by(*winner, tuning.stages.back().outcome().spec).threads},
                       {"options", winner->options},
                       {"latency_ms", tuning.result.latency_ms.median},

@@ -5,6 +5,7 @@
 
 #include "agreement/compare_outputs.hpp"
 #include "race/worker_pool.hpp"
+#include "tasks/inputs.hpp"
 
 namespace mlrace {
 

@@ -3,7 +3,6 @@
 #include <string_view>
 
 #include "protocol/contender_client.hpp"
-#include "provision/inputs.hpp"
 #include "provision/setup_context.hpp"
 
 namespace mlrace {

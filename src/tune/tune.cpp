@@ -7,11 +7,12 @@
 #include "domain/failure.hpp"
 #include "plan/planner.hpp"
 #include "plan/run_options.hpp"
-#include "provision/limits.hpp"
 #include "provision/scratch.hpp"
 #include "run/local_run.hpp"
 #include "run/timing_lock.hpp"
 #include "support/names.hpp"
+#include "tasks/inputs.hpp"
+#include "tasks/limits.hpp"
 #include "tune/bundle_writer.hpp"
 #include "tune/candidates.hpp"
 #include "tune/text_check.hpp"
@@ -141,7 +142,8 @@ class Tuner {
     }
     const Signature& model = prepared_.checkpoint->signature;
     if (const auto failure = why_too_long(model, spec)) throw Failure(*failure);
-    if (candidate.precision == "fp32" || std::ssize(model.recipe.texts) <= spec.batch) return;
+    if (candidate.precision == Precision::fp32 || std::ssize(model.recipe.texts) <= spec.batch)
+      return;
     context_.progress.stage("Checking " + candidate.name + " on the sample texts");
     if (!check)
       check.emplace(model.recipe, spec, std::get<WorkerSpec>(*prepared_.reference), scratch,

@@ -6,7 +6,7 @@ from harness import ROOT
 
 BASE = {"support", "domain"}
 FOUNDATION = BASE | {"stats", "machine", "process", "formats", "protocol"}
-RULES = FOUNDATION | {"agreement"}
+RULES = FOUNDATION | {"agreement", "tasks"}
 STAGES = RULES | {"plan", "provision", "race", "store", "analysis", "report"}
 USE_CASES = STAGES | {"run", "tune", "cluster", "exchange"}
 ALLOWED = {
@@ -18,6 +18,7 @@ ALLOWED = {
     "process": BASE | {"machine"},
     "protocol": BASE | {"machine", "process", "formats"},
     "agreement": BASE | {"formats"},
+    "tasks": BASE | {"formats", "stats", "agreement"},
     **dict.fromkeys(["plan", "provision", "race", "store", "analysis", "exchange"], RULES),
     "report": RULES | {"analysis"},
     "run": STAGES,

@@ -15,7 +15,7 @@ class AnswersTest : public testing::Test {
 
   // A time of 0 stands for out of memory.
   CaseResult& add(const std::string& model, int seq, const std::vector<double>& ms) {
-    CaseResult outcome{.spec = {model, "forward", 1, seq}};
+    CaseResult outcome{.spec = {model, Task::named("forward"), 1, seq}};
     double best = HUGE_VAL;
     for (const double time : ms) best = time > 0 ? std::min(best, time) : best;
     for (std::size_t index = 0; index < ms.size(); ++index) {

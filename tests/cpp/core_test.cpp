@@ -86,13 +86,14 @@ TEST(Json, AbsurdNestingIsRefusedButBracketsInTextAreNot) {
 }
 
 TEST(Json, PlanSurvivesARoundTrip) {
-  const Plan plan{.models = {{"m", ModelSource::folder, "/m", "rev", Weights::random, 2}},
-                  .contenders = {{"a", "script", "/a.py", "/python", {"x==1"}, {{"k", "v"}}}},
-                  .cases = {{"m", "train", 2, 3, "bf16", "cpu", 4, 1}},
-                  .rules = {Protocol::classic, 0.1, Seconds(2), 3, 4, 5, 6},
-                  .texts = {"text"},
-                  .seed = 7,
-                  .memory_limit = 8};
+  const Plan plan{
+      .models = {{"m", ModelSource::folder, "/m", "rev", Weights::random, 2}},
+      .contenders = {{"a", "script", "/a.py", "/python", {"x==1"}, {{"k", "v"}}}},
+      .cases = {{"m", Task::named("train"), 2, 3, Precision::bf16, {DeviceType::cuda, 1}, 4, 1}},
+      .rules = {Protocol::classic, 0.1, Seconds(2), 3, 4, 5, 6},
+      .texts = {"text"},
+      .seed = 7,
+      .memory_limit = 8};
   const auto copy = Json(plan).get<Plan>();
   EXPECT_EQ(Json(copy), Json(plan));
   EXPECT_EQ(copy.cases, plan.cases);

@@ -34,7 +34,7 @@ TEST(Ceilings, TheBandwidthKernelReadsEveryValue) {
 }
 
 TEST(Roofline, TheLowerRoofCountsAndOnlyInFp32) {
-  const Ceiling ceiling{"cpu", "x", 4, 100e9, 10e9, 50'000'000};
+  const Ceiling ceiling{{DeviceType::cpu}, "x", 4, 100e9, 10e9, 50'000'000};
   CaseResult outcome{
       .results = {{.latency_ms = {.median = 20}},
                   {.latency_ms = {.median = 5}, .effective = {{"precision", "int8"}}}}};

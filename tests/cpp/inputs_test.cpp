@@ -1,8 +1,8 @@
-#include "provision/inputs.hpp"
+#include "tasks/inputs.hpp"
 
 #include "agreement/compare_outputs.hpp"
 #include "fixtures/helpers.hpp"
-#include "provision/limits.hpp"
+#include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {
@@ -40,20 +40,21 @@ TEST_F(InputsTest, TextsAreCutOrPaddedAndRepeatToFillTheBatch) {
 }
 
 TEST_F(InputsTest, PromptIsRepeatedInsteadOfPadded) {
-  write_inputs({.names = {"input_ids"}, .texts = {{6, 7}}}, {.seq = 5, .new_tokens = 1}, file);
+  write_inputs({.names = {"input_ids"}, .texts = {{6, 7}}},
+               {.task = Task::named("generate"), .seq = 5, .new_tokens = 1}, file);
   EXPECT_THAT(values("input_ids"), ElementsAre(6, 7, 6, 7, 6));
 }
 
 TEST_F(InputsTest, LanguageModelLearnsTheNextRealToken) {
   write_inputs({.names = {"input_ids"}, .texts = {{5, 6, 7}, {8}}},
-               {.task = "train", .batch = 2, .seq = 3}, file);
+               {.task = Task::named("train"), .batch = 2, .seq = 3}, file);
   EXPECT_THAT(values("labels"), ElementsAre(6, 7, 5, 8, testing::_, testing::_));
   EXPECT_THAT(values("label_weights"), ElementsAre(0.25, 0.25, 0.25, 0.25, 0, 0));
 }
 
 TEST_F(InputsTest, OtherModelsGetAClassifier) {
   write_inputs({.names = {"pixel_values"}, .extents = {{"image_size", 6}}, .classifier_width = 5},
-               {.task = "lora", .batch = 2, .seq = std::nullopt}, file);
+               {.task = Task::named("lora"), .batch = 2, .seq = std::nullopt}, file);
   EXPECT_EQ(shape("pixel_values"), (Shape{2, 3, 6, 6}));
   EXPECT_EQ(shape("head_weight"), (Shape{5, 8}));
   EXPECT_THAT(values("label_weights"), ElementsAre(0.5, 0.5));
@@ -72,14 +73,20 @@ TEST(Inputs, CaseKeepsOnlyTheExtentsThatApply) {
             "batch 1 x image 224");
   const InputRecipe speech{.names = {"input_features", "decoder_input_ids"}};
   EXPECT_EQ(describe(fit_to_inputs({.seq = 8}, speech)), "batch 1 x seq 8");
-  EXPECT_EQ(describe(fit_to_inputs({.seq = 8, .new_tokens = 2}, speech)), "batch 1");
+  EXPECT_EQ(
+      describe(fit_to_inputs({.task = Task::named("generate"), .seq = 8, .new_tokens = 2}, speech)),
+      "batch 1");
 }
 
 TEST(Inputs, NewTokensShareADecodersPositionsWithItsPrompt) {
-  EXPECT_FALSE(why_too_long({.family = "decoder", .max_tokens = 10}, {.seq = 8, .new_tokens = 2}));
-  EXPECT_TRUE(why_too_long({.family = "decoder", .max_tokens = 10}, {.seq = 8, .new_tokens = 3}));
-  EXPECT_FALSE(why_too_long({.family = "seq2seq", .max_tokens = 10}, {.seq = 8, .new_tokens = 9}));
-  EXPECT_TRUE(why_too_long({.family = "seq2seq", .max_tokens = 10}, {.seq = 8, .new_tokens = 10}));
+  EXPECT_FALSE(why_too_long({.family = Family::decoder, .max_tokens = 10},
+                            {.task = Task::named("generate"), .seq = 8, .new_tokens = 2}));
+  EXPECT_TRUE(why_too_long({.family = Family::decoder, .max_tokens = 10},
+                           {.task = Task::named("generate"), .seq = 8, .new_tokens = 3}));
+  EXPECT_FALSE(why_too_long({.family = Family::seq2seq, .max_tokens = 10},
+                            {.task = Task::named("generate"), .seq = 8, .new_tokens = 9}));
+  EXPECT_TRUE(why_too_long({.family = Family::seq2seq, .max_tokens = 10},
+                           {.task = Task::named("generate"), .seq = 8, .new_tokens = 10}));
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include "domain/json.hpp"
 #include "fixtures/helpers.hpp"
 #include "provision/footprint.hpp"
-#include "provision/limits.hpp"
 #include "provision/model_files.hpp"
 #include "provision/pipeline.hpp"
 #include "provision/reshape.hpp"
+#include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {
@@ -23,8 +23,8 @@ Json reshaped(const std::string& name, Model model) {
 TEST(Footprint, ParametersAreWithinAFewPercentOfThePublishedCounts) {
   const Json published = read_json_object(Path(MLRACE_SOURCE_DIR) / "tests/data/parameters.json");
   for (const auto& [name, millions] : published.items()) {
-    const auto found =
-        estimate_footprint(preset(name), {.task = name.ends_with("7b") ? "generate" : "forward"});
+    const auto found = estimate_footprint(
+        preset(name), {.task = Task::named(name.ends_with("7b") ? "generate" : "forward")});
     // Of SAM it counts only the large matrices of the image encoder.
     const double margin = name == "sam-vit-base" ? 0.1 : 0.02;
     EXPECT_NEAR(found.value_or(Footprint{}).parameters / 1e6 / millions.get<double>(), 1, margin)
@@ -42,11 +42,11 @@ TEST(Footprint, IsUnknownForOtherArchitecturesAndSurvivesOddConfigs) {
 
 TEST(Footprint, TrainingTakesFourTimesTheWeightsOfThePartThatTrains) {
   const Signature model{.parameters = 4 * kGiB, .trained_parameters = kGiB};
-  EXPECT_FALSE(why_too_large(model, {.precision = "bf16"}, 8 * kGiB));
+  EXPECT_FALSE(why_too_large(model, {.precision = Precision::bf16}, 8 * kGiB));
   EXPECT_STREQ(why_too_large(model, {}, 8 * kGiB).value_or(Failure(Status::ok, "")).what(),
                "its weights alone take 16.0 GiB in fp32, over the memory limit of 8.0 GiB");
-  EXPECT_FALSE(why_too_large(model, {.task = "train"}, 16 * kGiB));
-  EXPECT_TRUE(why_too_large(model, {.task = "train"}, 15 * kGiB));
+  EXPECT_FALSE(why_too_large(model, {.task = Task::named("train")}, 16 * kGiB));
+  EXPECT_TRUE(why_too_large(model, {.task = Task::named("train")}, 15 * kGiB));
 }
 
 TEST(Reshape, ReachesIntoTheConfigsOfParts) {

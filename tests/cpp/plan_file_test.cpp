@@ -83,7 +83,7 @@ TEST_F(PlanFileTest, FlagsSupplyWhatItLeavesOut) {
   const Plan found = plan("batch = [1, 2]", "a/b --stack jax --task train");
   EXPECT_THAT(described(found), ElementsAre("a/b, batch 1 x seq 128", "a/b, batch 2 x seq 128"));
   EXPECT_THAT(names_in(found), ElementsAre("jax"));
-  EXPECT_EQ(found.cases[0].task, "train");
+  EXPECT_EQ(found.cases[0].task.name(), "train");
 }
 
 TEST_F(PlanFileTest, FlagBeatsTheSmallScaleWhichBeatsTheRest) {
@@ -148,8 +148,8 @@ TEST(Suite, Of2024HasTwelveWorkloadsOnTheHighLevelApis) {
   ASSERT_EQ(plan.cases.size(), 12);
   EXPECT_EQ(plan.contenders.size(), 6);
   for (const Case& spec : plan.cases) {
-    EXPECT_EQ(spec.api, spec.task == "generate" ? "low" : "high");
-    EXPECT_EQ(spec.precision, spec.model.value_or("").ends_with("7b") ? "bf16" : "fp32");
+    EXPECT_EQ(name_of(spec.api), spec.task.name() == "generate" ? "low" : "high");
+    EXPECT_EQ(spec.precision.name(), spec.model.value_or("").ends_with("7b") ? "bf16" : "fp32");
   }
 }
 

@@ -7,7 +7,10 @@ namespace {
 TEST(Plan, DefaultsNeedOnlyAModel) {
   const Plan plan = plan_of("tiny-bert");
   EXPECT_THAT(names_in(plan), ElementsAre("torch", "tf", "jax", "onnxruntime"));
-  EXPECT_THAT(plan.cases, ElementsAre(Case{"tiny-bert", "forward", 1, 128, "fp32", "cpu", 2, 1}));
+  EXPECT_THAT(
+      plan.cases,
+      ElementsAre(Case{
+          "tiny-bert", Task::named("forward"), 1, 128, Precision::fp32, {DeviceType::cpu}, 2, 1}));
   EXPECT_EQ(plan.models[0].weights, Weights::random);
 }
 

@@ -36,8 +36,8 @@ class Property : public testing::TestWithParam<std::uint64_t> {
     run.plan.contenders = {{"a", "script"}};
     for (int cases = between(1, 4); cases > 0; --cases) {
       const std::size_t position = run.cases.size();
-      CaseResult& outcome =
-          run.cases[position] = {.spec = {awkward_text(), "forward", cases, between(1, 999)}};
+      CaseResult& outcome = run.cases[position] = {
+          .spec = {awkward_text(), Task::named("forward"), cases, between(1, 999)}};
       run.plan.cases.push_back(outcome.spec);
       for (int number = between(1, 3); number > 0; --number) {
         const std::string name = awkward_text() + std::to_string(number);

@@ -192,7 +192,7 @@ TEST_F(RaceTest, StackThatCompiledNoGraphIsNotRanked) {
 }
 
 TEST_F(RaceTest, TimeFromAnotherDeviceIsNotRanked) {
-  scripted.race.spec.device = "cuda";
+  scripted.race.spec.device = {DeviceType::cuda};
   Script fallen_back = steady(10);
   fallen_back.effective["device"] = "cpu";
   EXPECT_EQ(race({fallen_back}).results[0].reason, "it ran on cpu, not on cuda");

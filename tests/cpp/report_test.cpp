@@ -23,7 +23,7 @@ Result measured(const std::string& name, double ms, double ratio) {
 
 CaseResult outcome_of(VerdictKind kind, const Strings& fastest) {
   return {
-      .spec = {"bert", "forward", 1, 8},
+      .spec = {"bert", Task::named("forward"), 1, 8},
       .verdict = {kind, fastest},
       .results = {measured("torch", 20, 2), failed_result({"tf", "tf"}, Status::crashed, "boom"),
                   measured("jax", 10, 1), measured("ort", 12, 1.2)}};

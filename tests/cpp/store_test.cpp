@@ -25,7 +25,7 @@ class StoreTest : public testing::Test {
 
 TEST_F(StoreTest, CaseComesBackAsItWasSaved) {
   const CaseResult outcome{
-      .spec = {"model", "forward", 2, 8},
+      .spec = {"model", Task::named("forward"), 2, 8},
       .verdict = {VerdictKind::single, {"a"}, {"caveat"}},
       .results = {{.name = std::string("a\0b", 3),
                    .latency_ms = {0.1 + 0.2},

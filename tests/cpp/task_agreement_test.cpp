@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "agreement/compare_tokens.hpp"
+#include "agreement/compare_training.hpp"
 #include "fixtures/helpers.hpp"
 #include "fixtures/scripted_race.hpp"
 
@@ -39,9 +41,10 @@ class TaskAgreementTest : public testing::Test {
     return script;
   }
 
-  Result judged(Check check, const Script& candidate) {
-    scripted.race.reference.check = check;
-    scripted.enter(check == Check::tokens ? generating({5, 6, 7}) : training({2, 1.5, 1}));
+  Result judged(const Comparator& comparator, const Script& candidate) {
+    scripted.race.reference.comparator = &comparator;
+    scripted.enter(&comparator == &token_comparator() ? generating({5, 6, 7})
+                                                      : training({2, 1.5, 1}));
     scripted.enter(candidate, false);
     outcome = scripted.run();
     return outcome.results[1];
@@ -53,66 +56,69 @@ class TaskAgreementTest : public testing::Test {
 };
 
 TEST_F(TaskAgreementTest, LossThatFollowsTheReferenceMatches) {
-  const Result result = judged(Check::training, training({2, 1.501, 1.002}));
+  const Result result = judged(training_comparator(), training({2, 1.501, 1.002}));
   EXPECT_EQ(result.agreement.state, AgreementState::match);
   EXPECT_NEAR(result.agreement.error.value_or(0), 1e-3, 1e-9);
 }
 
 TEST_F(TaskAgreementTest, AnotherFirstLossIsWrong) {
-  EXPECT_EQ(judged(Check::training, training({2.001, 1.5, 1})).reason,
+  EXPECT_EQ(judged(training_comparator(), training({2.001, 1.5, 1})).reason,
             "its loss in step 1 is 2.001, and the reference's is 2");
 }
 
 TEST_F(TaskAgreementTest, AnotherLearningRateIsWrong) {
-  EXPECT_EQ(judged(Check::training, training({2, 1.45, 0.9})).reason,
+  EXPECT_EQ(judged(training_comparator(), training({2, 1.45, 0.9})).reason,
             "its loss in step 2 is 1.45, and the reference's is 1.5");
 }
 
 TEST_F(TaskAgreementTest, WeightsThatStayAreWrong) {
-  EXPECT_EQ(judged(Check::training, training({2, 1.5, 1}, {1, 0, 0})).reason,
+  EXPECT_EQ(judged(training_comparator(), training({2, 1.5, 1}, {1, 0, 0})).reason,
             "only 1 of its 3 trained tensors moved");
 }
 
 TEST_F(TaskAgreementTest, AdaptersNeedOnlyTheFirstLoss) {
-  EXPECT_EQ(judged(Check::adapters, training({2, 1.9, 1.8})).status, Status::ok);
+  EXPECT_EQ(judged(adapter_comparator(), training({2, 1.9, 1.8})).status, Status::ok);
 }
 
 TEST_F(TaskAgreementTest, FrozenWeightThatMovesIsWrong) {
-  EXPECT_EQ(judged(Check::adapters, training({2, 1.5, 1}, {1}, {0, 1})).reason,
+  EXPECT_EQ(judged(adapter_comparator(), training({2, 1.5, 1}, {1}, {0, 1})).reason,
             "1 of its 2 frozen tensors moved");
 }
 
 TEST_F(TaskAgreementTest, LossThatDivergesLaterIsWrong) {
-  EXPECT_EQ(judged(Check::adapters, training({2, 1.5, NAN})).reason, "its loss is NaN or infinite");
+  EXPECT_EQ(judged(adapter_comparator(), training({2, 1.5, NAN})).reason,
+            "its loss is NaN or infinite");
 }
 
 TEST_F(TaskAgreementTest, SameTokensMatch) {
-  EXPECT_EQ(judged(Check::tokens, generating({5, 6, 7})).agreement.state, AgreementState::match);
+  EXPECT_EQ(judged(token_comparator(), generating({5, 6, 7})).agreement.state,
+            AgreementState::match);
 }
 
 TEST_F(TaskAgreementTest, NearTieIsCloseAndNamed) {
-  EXPECT_EQ(judged(Check::tokens, generating({5, 9, 3})).agreement.state, AgreementState::close);
+  EXPECT_EQ(judged(token_comparator(), generating({5, 9, 3})).agreement.state,
+            AgreementState::close);
   EXPECT_THAT(outcome.verdict.caveats,
               Contains("As for b, it parts from the reference at a near-tie, token 2 of row 1."));
 }
 
 TEST_F(TaskAgreementTest, ClearSecondChoiceIsWrong) {
-  EXPECT_EQ(judged(Check::tokens, generating({5, 6, 9})).reason,
+  EXPECT_EQ(judged(token_comparator(), generating({5, 6, 9})).reason,
             "its token 3 of row 1 is 9, where the reference clearly chose 7");
 }
 
 TEST_F(TaskAgreementTest, UnlikelyTokenAtANearTieIsWrong) {
-  EXPECT_EQ(judged(Check::tokens, generating({5, 8, 7})).status, Status::wrong_output);
+  EXPECT_EQ(judged(token_comparator(), generating({5, 8, 7})).status, Status::wrong_output);
 }
 
 TEST_F(TaskAgreementTest, RightTokensFromWrongLogitsAreWrong) {
-  EXPECT_EQ(judged(Check::tokens, generating({5, 6, 7}, 1.01)).status, Status::wrong_output);
+  EXPECT_EQ(judged(token_comparator(), generating({5, 6, 7}, 1.01)).status, Status::wrong_output);
 }
 
 TEST_F(TaskAgreementTest, BugThatLowerPrecisionWouldHideIsFoundInFp32) {
-  scripted.race.spec.precision = "bf16";
+  scripted.race.spec.precision = Precision::bf16;
   scripted.race.reference = {.runner = scripted.add_runner(generating({5, 6, 7})),
-                             .check = Check::tokens};
+                             .comparator = &token_comparator()};
   for (const double logit : {1.0, 1.005}) {
     scripted.enter(generating({5, 6, 7}, 1.01), false);
     scripted.race.entries.back().in_fp32 = scripted.add_runner(generating({5, 6, 7}, logit));

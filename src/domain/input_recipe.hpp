@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <string_view>
+#include <string>
 #include <vector>
 
-#include "domain/plan.hpp"
-#include "support/files.hpp"
+#include "domain/task.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
 
@@ -21,6 +21,7 @@ struct DescribedInput {
   bool is_whole = false;            ///< Its noise is then tokens.
 };
 
+/// Stands in a shape for the length of the sequence.
 constexpr std::int64_t kSeqAxis = -1;
 
 /// How to make a model's inputs at any shape.
@@ -37,23 +38,7 @@ struct InputRecipe {
   std::optional<std::int64_t> classifier_width;
   std::int64_t classes = 8;
   /// In place of `names`, for a model of several parts: the inputs of each task that it has.
-  std::map<std::string, std::vector<DescribedInput>> described;
+  std::map<Task, std::vector<DescribedInput>> described;
 };
-
-/// The names of all the inputs that mlrace can make.
-Strings known_inputs();
-/// Those to feed a model that takes `accepted`; empty if its main input is not a known one.
-Strings inputs_to_feed(const Strings& accepted);
-
-/// The case as it applies to this model: without a sequence length if no input has one, and with
-/// the size of its images.
-Case fit_to_inputs(Case spec, const InputRecipe& recipe);
-/// How many values the case's inputs hold.
-double count_input_values(const InputRecipe& recipe, const Case& spec);
-
-/// Writes the inputs as a safetensors file, with the labels and head of a training case. Texts fill
-/// the batch in turn, each cut or padded to the sequence; a prompt is repeated instead of padded.
-/// Throws Error.
-void write_inputs(const InputRecipe& recipe, const Case& spec, const Path& file);
 
 }  // namespace mlrace

@@ -1,9 +1,10 @@
-#include "provision/limits.hpp"
+#include "tasks/limits.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "domain/failure.hpp"
-#include "provision/footprint.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -13,15 +14,20 @@ Failure unsupported(fmt::format_string<Args...> format, Args&&... args) {
   return Failure(Status::unsupported, format, std::forward<Args>(args)...);
 }
 
-std::optional<Failure> why_unsupported(const Stack& stack, const GraphFile& graph, Case spec) {
+std::optional<Failure> unsupported_if(const std::optional<std::string>& reason) {
+  if (!reason) return std::nullopt;
+  return unsupported("{}", *reason);
+}
+
+std::optional<Failure> why_unsupported(const Stack& stack, const ExportedGraph& graph, Case spec) {
   if (!stack.native || !contains(stack.native->reads, graph.format)) {
     return unsupported("{} does not read {} files", stack.name, graph.format);
   }
-  if (spec.task != graph.task) return unsupported("this graph is for --task {}", graph.task);
+  if (spec.task != graph.task) return unsupported("this graph is for --task {}", graph.task.name());
   if (graph.fixed_batch.value_or(spec.batch) != spec.batch) {
     return unsupported("this graph takes only batch {}", graph.fixed_batch.value_or(0));
   }
-  spec.precision = "fp32";  // Whatever the file holds is the runtime's to read.
+  spec.precision = Precision::fp32;  // Whatever the file holds is the runtime's to read.
   return mlrace::why_unsupported(stack, spec);
 }
 
@@ -33,40 +39,27 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Case& spec) {
   }
   if (!stack.needs) return std::nullopt;  // The user's own code answers for itself.
   if (!contains(stack.tasks, spec.task)) {
-    return unsupported("{} runs only {}, not {}", stack.name, enumerate(stack.tasks), spec.task);
+    return unsupported("{} runs only {}, not {}", stack.name, enumerate(names_of_all(stack.tasks)),
+                       spec.task.name());
   }
   if (!contains(stack.apis, spec.api)) return unsupported("{} has no high-level API", stack.name);
-  if (!contains(stack.devices, spec.device_kind())) {
+  if (!contains(stack.devices, spec.device.type)) {
     return unsupported("{} runs only on the CPU", stack.name);
   }
-  if (spec.precision == "tf32" && !spec.on_gpu()) return unsupported("a CPU has no tf32");
+  if (spec.precision == Precision::tf32 && !spec.on_gpu()) return unsupported("a CPU has no tf32");
   if (!contains(stack.precisions, spec.precision)) {
-    return unsupported("{} runs in {}, not in {}", stack.name, enumerate(stack.precisions),
-                       spec.precision);
+    return unsupported("{} runs in {}, not in {}", stack.name,
+                       enumerate(names_of_all(stack.precisions)), spec.precision.name());
   }
-  if (spec.trains() && spec.precision == "int8") return unsupported("int8 weights cannot train");
-  if (spec.trains() && spec.precision == "fp16") {
-    return unsupported("AdamW's state underflows in fp16; use mixed-fp16");
-  }
-  return std::nullopt;
+  return unsupported_if(definition_of(spec.task).refuses_precision(spec.precision));
 }
 
 std::optional<Failure> why_unsupported(const Signature& model, const Case& spec) {
-  if (spec.task == "generate" && !model.generates()) {
-    return unsupported("{} is not a model that generates", model.model_type);
-  }
-  if (spec.task == "lora" && !model.takes_lora) {
-    return unsupported("{} has no query and value layers to adapt", model.model_type);
-  }
-  if (const auto& tasks = model.recipe.described; !tasks.empty()) {
-    if (tasks.contains(spec.task)) return std::nullopt;
-    return unsupported("this {} model has no image encoder that mlrace can train",
-                       model.model_type);
-  }
-  if (spec.trains() && !model.generates() && !model.recipe.classifier_width) {
-    return unsupported("the config of {} gives no width for a classifier", model.model_type);
-  }
-  return std::nullopt;
+  if (const auto reason = definition_of(spec.task).refuses_model(model))
+    return unsupported_if(reason);
+  const auto& described = model.recipe.described;
+  if (described.empty() || described.contains(base_of(spec.task))) return std::nullopt;
+  return unsupported("this {} model has no image encoder that mlrace can train", model.model_type);
 }
 
 std::optional<Failure> why_unsupported(const Stack& stack, const Signature& model,
@@ -74,12 +67,7 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Signature& mode
   if (!stack.model_types.empty() && !contains(stack.model_types, model.model_type)) {
     return unsupported("{} has no model for {}", stack.name, model.model_type);
   }
-  if (spec.task == "generate" && !stack.generates_with.empty() &&
-      !contains(stack.generates_with, model.family)) {
-    return unsupported("{} generates only with a {}", stack.name,
-                       enumerate(stack.generates_with, "or"));
-  }
-  return std::nullopt;
+  return unsupported_if(definition_of(spec.task).refuses_stack(stack, model));
 }
 
 std::optional<Failure> why_unsupported(const Stack& stack, const Signature* model, const Case& spec,
@@ -93,13 +81,22 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Signature* mode
   return failure || !plan.default_stacks ? failure : why_unsupported(stack, *model, spec);
 }
 
+Bytes state_bytes(double parameters, const Case& spec) {
+  // Capped, so that a few of them can be added.
+  constexpr double kMost = static_cast<double>(std::numeric_limits<Bytes>::max()) / 4;
+  // A gradient, and Adam's two moments.
+  const double copies = traits_of(spec.task).trains_all_weights ? 4 : 1;
+  return static_cast<Bytes>(
+      std::min(kMost, parameters * bytes_per_weight(spec.precision) * copies));
+}
+
 std::optional<Failure> why_too_large(const Signature& model, const Case& spec, Bytes limit) {
-  const bool trains_all = spec.task == "train";
+  const bool trains_all = traits_of(spec.task).trains_all_weights;
   const Bytes least = state_bytes(trains_all ? model.trained_parameters : model.parameters, spec);
   if (least <= limit) return std::nullopt;
   return Failure(Status::out_of_memory, "its {} {} in {}, over the {} of {}",
                  trains_all ? "weights, gradients and optimizer take" : "weights alone take",
-                 format_bytes(least), spec.precision,
+                 format_bytes(least), spec.precision.name(),
                  spec.on_gpu() ? "GPU's memory" : "memory limit", format_bytes(limit));
 }
 
@@ -108,7 +105,7 @@ std::optional<Failure> why_too_long(const Signature& model, const Case& spec) {
   const int generated = spec.new_tokens.value_or(0);
   // A separate decoder starts afresh, from one token of its own.
   const int needed =
-      model.family == "decoder" ? prompt + generated : std::max(prompt, 1 + generated);
+      model.family == Family::decoder ? prompt + generated : std::max(prompt, 1 + generated);
   if (!model.max_tokens || needed <= *model.max_tokens) return std::nullopt;
   return Failure(Status::too_long, "the model takes at most {} tokens{}", *model.max_tokens,
                  spec.new_tokens ? ", the new ones included" : "");

@@ -4,7 +4,7 @@
 
 #include "domain/catalogue.hpp"
 #include "domain/failure.hpp"
-#include "provision/signature.hpp"
+#include "domain/plan.hpp"
 
 namespace mlrace {
 
@@ -21,6 +21,10 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Signature& mode
 /// The first of these that holds in `plan`. `model` is null where there is none.
 std::optional<Failure> why_unsupported(const Stack& stack, const Signature* model, const Case& spec,
                                        const Plan& plan);
+
+/// What the weights take in the case's precision, with their gradients and the optimizer's state if
+/// all of them train. No stack needs less.
+Bytes state_bytes(double parameters, const Case& spec);
 
 /// An `out_of_memory`, if no built-in stack could even hold the model within `limit`.
 std::optional<Failure> why_too_large(const Signature& model, const Case& spec, Bytes limit);

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "domain/device.hpp"
+#include "domain/precision.hpp"
+#include "domain/task.hpp"
+#include "support/names.hpp"
+
+namespace mlrace {
+
+constexpr int kDefaultSeq = 128;
+
+/// Which of a library's interfaces is timed: a hand-written step, or Trainer, fit and predict.
+enum class Api { low, high };
+
+constexpr auto names_of(Api /*tag*/) {
+  using enum Api;
+  return std::to_array<EnumName<Api>>({{low, "low"}, {high, "high"}});
+}
+
+/// Whether a plan runs as published, or with its cut-down models and grid.
+enum class Scale { full, small };
+constexpr auto names_of(Scale /*tag*/) {
+  using enum Scale;
+  return std::to_array<EnumName<Scale>>({{full, "full"}, {small, "small"}});
+}
+
+/// What is held equal between the contenders.
+struct Case {
+  std::optional<std::string> model;  ///< The Model's name; empty if the user's code brings its own.
+  Task task;
+  int batch = 1;
+  std::optional<int> seq = 1;  ///< Empty where the model takes no sequence of that length.
+  Precision precision;
+  Device device;
+  int threads = 1;  ///< Of all replicas together. 0 if unknown, or left to a cluster's node.
+  int replicas = 1;
+  Api api = Api::low;
+  std::optional<int> image_size;
+  std::optional<int> new_tokens;        ///< For the task "generate".
+  std::optional<int> rank;              ///< For the task "lora".
+  std::optional<std::string> workload;  ///< Its name in a plan file; only a label.
+  Scale scale = Scale::full;
+
+  [[nodiscard]] bool on_gpu() const { return device.is_gpu(); }
+  /// The N of "cuda:N".
+  [[nodiscard]] std::size_t gpu_index() const { return device.index.value_or(0); }
+  bool operator==(const Case&) const = default;
+};
+
+/// Whether the same workers can serve both cases.
+bool differ_only_in_shape(Case one, const Case& other);
+
+/// "seq 128", "image 224", or nothing.
+std::string describe_sample(const Case& spec);
+/// "batch 1 x seq 128".
+std::string describe_shape(const Case& spec);
+/// "model", or "model (small scale)".
+std::string describe_model(const Case& spec);
+/// "model, batch 1 x seq 128", after the workload's name if it has one.
+std::string describe(const Case& spec);
+
+}  // namespace mlrace

@@ -1,0 +1,69 @@
+#include "tasks/input_writer.hpp"
+
+#include "domain/case.hpp"
+#include "domain/input_recipe.hpp"
+#include "formats/tensor_file.hpp"
+
+namespace mlrace {
+namespace {
+
+TokenBatch text_batch(const InputRecipe& recipe, std::size_t rows, std::size_t length,
+                      bool repeats) {
+  TokenBatch batch{Tokens(rows * length, recipe.pad_token), Tokens(rows * length, 0)};
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Tokens& text = recipe.texts[row % recipe.texts.size()];
+    const std::size_t filled = repeats ? length : std::min(length, text.size());
+    for (std::size_t column = 0; column < filled; ++column) {
+      batch.ids[row * length + column] = text[column % text.size()];
+      batch.mask[row * length + column] = 1;
+    }
+  }
+  return batch;
+}
+
+}  // namespace
+
+InputWriter::InputWriter(const InputRecipe& recipe, const Case& spec, bool repeats_texts)
+    : recipe_(recipe), spec_(spec), random_(recipe.seed) {
+  const auto rows = static_cast<std::size_t>(spec.batch);
+  const auto length = static_cast<std::size_t>(spec.seq.value_or(0));
+  if (recipe.texts.empty()) {
+    tokens_ = {draw_tokens(rows * length), Tokens(rows * length, 1)};
+  } else {
+    tokens_ = text_batch(recipe, rows, length, repeats_texts);
+  }
+}
+
+std::int64_t InputWriter::draw_below(std::int64_t bound) {
+  return static_cast<std::int64_t>(random_.below(static_cast<std::size_t>(bound)));
+}
+
+Tokens InputWriter::draw_tokens(std::size_t count) {
+  const bool has_ordinary_tokens = std::ssize(recipe_.special_tokens) < recipe_.vocab_size;
+  Tokens tokens;
+  while (tokens.size() < count) {
+    const std::int64_t token = draw_below(recipe_.vocab_size);
+    if (!has_ordinary_tokens || !contains(recipe_.special_tokens, token)) tokens.push_back(token);
+  }
+  return tokens;
+}
+
+void InputWriter::add(const std::string& name, const Shape& shape, Tokens values) {
+  const Tokens& kept = integers_.emplace_back(std::move(values));
+  tensors_.push_back({name, "I64", shape, std::as_bytes(std::span(kept))});
+}
+
+void InputWriter::add(const std::string& name, const Shape& shape, std::vector<float> values) {
+  const std::vector<float>& kept = floats_.emplace_back(std::move(values));
+  tensors_.push_back({name, "F32", shape, std::as_bytes(std::span(kept))});
+}
+
+void InputWriter::add_noise(const std::string& name, const Shape& shape, float bound) {
+  std::vector<float> values(elements_of<std::size_t>(shape));
+  for (float& value : values) value = random_.within(bound);
+  add(name, shape, std::move(values));
+}
+
+void InputWriter::write(const Path& file) const { write_tensors(file, tensors_); }
+
+}  // namespace mlrace

@@ -1,0 +1,179 @@
+#include "tasks/inputs.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <span>
+
+#include "formats/tensor_file.hpp"
+#include "tasks/input_writer.hpp"
+#include "tasks/table.hpp"
+#include "tasks/task_definition.hpp"
+
+namespace mlrace {
+namespace {
+
+enum class Content { tokens, mask, zeros, noise };
+
+// "seq", or a key of the model's config with its value where the config has none.
+struct Axis {
+  std::string key;
+  std::int64_t otherwise = 1;
+  std::int64_t factor = 1;
+};
+
+struct InputKind {
+  std::string name;
+  Content content;
+  std::vector<Axis> axes;  // After the batch.
+  Strings beside;          // The main inputs that it goes with; empty if it is one itself.
+};
+
+// The one description of each kind of input. Adapters pass them on by name.
+const std::vector<InputKind>& input_kinds() {
+  static const std::vector<InputKind> kinds{
+      {"input_ids", Content::tokens, {{"seq"}}},
+      {"pixel_values",
+       Content::noise,
+       {{"num_channels", 3}, {"image_size", 224}, {"image_size", 224}}},
+      {"input_features", Content::noise, {{"num_mel_bins", 80}, {"max_source_positions", 1500, 2}}},
+      {"attention_mask", Content::mask, {{"seq"}}, {"input_ids"}},
+      {"token_type_ids", Content::zeros, {{"seq"}}, {"input_ids"}},
+      {"decoder_input_ids", Content::tokens, {{"seq"}}, {"input_ids", "input_features"}},
+  };
+  return kinds;
+}
+
+std::vector<InputKind> kinds_for(const InputRecipe& recipe, const Case& spec) {
+  std::vector<InputKind> kinds = input_kinds();
+  std::erase_if(kinds, [&](const InputKind& kind) {
+    // In generation, the decoder's tokens are the output.
+    return !contains(recipe.names, kind.name) ||
+           (traits_of(spec.task).takes_prompt && kind.name == "decoder_input_ids");
+  });
+  return kinds;
+}
+
+std::int64_t extent_of(const Axis& axis, const InputRecipe& recipe, const Case& spec) {
+  if (axis.key == "seq") return spec.seq.value_or(kDefaultSeq);
+  const auto found = recipe.extents.find(axis.key);
+  return axis.factor * (found == recipe.extents.end() ? axis.otherwise : found->second);
+}
+
+Shape shape_of(const InputKind& kind, const InputRecipe& recipe, const Case& spec) {
+  Shape shape{spec.batch};
+  for (const Axis& axis : kind.axes) shape.push_back(extent_of(axis, recipe, spec));
+  return shape;
+}
+
+std::span<const DescribedInput> described_for(const InputRecipe& recipe, const Case& spec) {
+  const auto found = recipe.described.find(base_of(spec.task));
+  if (found == recipe.described.end()) return {};
+  return found->second;
+}
+
+Shape shape_of(const DescribedInput& input, const Case& spec) {
+  Shape shape = input.shape;
+  std::ranges::replace(shape, kSeqAxis, std::int64_t{spec.seq.value_or(kDefaultSeq)});
+  shape.insert(shape.begin(), spec.batch);
+  return shape;
+}
+
+template <typename Value>
+std::vector<Value> repeated(const std::vector<double>& pattern, const Shape& shape) {
+  std::vector<Value> values(elements_of<std::size_t>(shape));
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    values[index] = static_cast<Value>(pattern[index % pattern.size()]);
+  }
+  return values;
+}
+
+// The bound of uniform noise with a variance of 1, as a normalised image or spectrogram has.
+constexpr float kUnitVariance = std::numbers::sqrt3_v<float>;
+
+void add_input(InputWriter& writer, const DescribedInput& input) {
+  const Shape shape = shape_of(input, writer.spec());
+  if (input.pattern.empty() && input.is_whole) {
+    writer.add(input.name, shape, writer.draw_tokens(elements_of<std::size_t>(shape)));
+  } else if (input.pattern.empty()) {
+    writer.add_noise(input.name, shape, kUnitVariance);
+  } else if (input.is_whole) {
+    writer.add(input.name, shape, repeated<std::int64_t>(input.pattern, shape));
+  } else {
+    writer.add(input.name, shape, repeated<float>(input.pattern, shape));
+  }
+}
+
+void add_input(InputWriter& writer, const InputKind& kind) {
+  const Shape shape = shape_of(kind, writer.recipe(), writer.spec());
+  const TokenBatch& tokens = writer.tokens();
+  switch (kind.content) {
+    case Content::tokens:
+      writer.add(kind.name, shape, tokens.ids);
+      break;
+    case Content::mask:
+      writer.add(kind.name, shape, tokens.mask);
+      break;
+    case Content::zeros:
+      writer.add(kind.name, shape, Tokens(tokens.ids.size()));
+      break;
+    case Content::noise:
+      writer.add_noise(kind.name, shape, kUnitVariance);
+      break;
+  }
+}
+
+}  // namespace
+
+Strings known_inputs() {
+  Strings names;
+  for (const InputKind& kind : input_kinds()) names.push_back(kind.name);
+  return names;
+}
+
+Strings inputs_to_feed(const Strings& accepted) {
+  Strings names;
+  for (const InputKind& kind : input_kinds()) {
+    const bool fits = names.empty() ? kind.beside.empty() : contains(kind.beside, names.front());
+    if (fits && contains(accepted, kind.name)) names.push_back(kind.name);
+  }
+  return names;
+}
+
+Case fit_to_inputs(Case spec, const InputRecipe& recipe) {
+  bool has_seq = false;
+  for (const InputKind& kind : kinds_for(recipe, spec)) {
+    for (const Axis& axis : kind.axes) {
+      has_seq = has_seq || axis.key == "seq";
+      if (axis.key == "image_size") spec.image_size = extent_of(axis, recipe, spec);
+    }
+  }
+  for (const auto& [task, inputs] : recipe.described) {
+    for (const DescribedInput& input : inputs)
+      has_seq = has_seq || std::ranges::count(input.shape, kSeqAxis) > 0;
+    if (recipe.extents.contains("image_size")) spec.image_size = recipe.extents.at("image_size");
+  }
+  if (!has_seq) spec.seq.reset();
+  return spec;
+}
+
+double count_input_values(const InputRecipe& recipe, const Case& spec) {
+  double count = 0;
+  for (const InputKind& kind : kinds_for(recipe, spec)) {
+    count += elements_of<double>(shape_of(kind, recipe, spec));
+  }
+  for (const DescribedInput& input : described_for(recipe, spec)) {
+    count += elements_of<double>(shape_of(input, spec));
+  }
+  return count;
+}
+
+void write_inputs(const InputRecipe& recipe, const Case& spec, const Path& file) {
+  const TaskDefinition& task = definition_of(spec.task);
+  InputWriter writer(recipe, spec, /*repeats_texts=*/task.traits().takes_prompt);
+  for (const InputKind& kind : kinds_for(recipe, spec)) add_input(writer, kind);
+  for (const DescribedInput& input : described_for(recipe, spec)) add_input(writer, input);
+  task.add_inputs(writer);
+  writer.write(file);
+}
+
+}  // namespace mlrace

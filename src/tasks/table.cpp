@@ -1,0 +1,43 @@
+#include "tasks/table.hpp"
+
+#include "domain/result.hpp"
+#include "tasks/forward.hpp"
+#include "tasks/generate.hpp"
+#include "tasks/lora.hpp"
+#include "tasks/train.hpp"
+
+namespace mlrace {
+
+const std::vector<const TaskDefinition*>& task_definitions() {
+  static const std::vector<const TaskDefinition*> table{
+      &forward_task(),
+      &train_task(),
+      &lora_task(),
+      &generate_task(),
+  };
+  return table;
+}
+
+std::vector<Task> all_tasks() {
+  std::vector<Task> tasks;
+  for (const TaskDefinition* definition : task_definitions())
+    tasks.push_back(definition->traits().id);
+  return tasks;
+}
+
+const TaskDefinition& definition_of(const Task& task) {
+  static const TaskDefinition foreign({});
+  for (const TaskDefinition* definition : task_definitions()) {
+    if (definition->traits().id == task) return *definition;
+  }
+  return foreign;
+}
+
+Throughput throughput_of(const Case& spec, Seconds step) {
+  const TaskDefinition& task = definition_of(spec.task);
+  Throughput throughput{.unit = std::string(task.throughput_unit(spec))};
+  if (step.count() > 0) throughput.value = task.items_per_step(spec) / step.count();
+  return throughput;
+}
+
+}  // namespace mlrace

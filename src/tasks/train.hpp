@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tasks/input_writer.hpp"
+#include "tasks/task_definition.hpp"
+
+namespace mlrace {
+
+/// What the tasks that train share: the labels, and the precisions that can train.
+class TrainingTask : public TaskDefinition {
+ public:
+  using TaskDefinition::TaskDefinition;
+
+  [[nodiscard]] std::optional<std::string> refuses_precision(
+      const Precision& precision) const override;
+  [[nodiscard]] std::optional<std::string> refuses_model(const Signature& model) const override;
+  void add_inputs(InputWriter& writer) const override;
+  [[nodiscard]] const Comparator& comparator() const override;
+};
+
+/// A step is the loss, the gradients of all weights, and an update by AdamW.
+const TaskDefinition& train_task();
+
+}  // namespace mlrace
