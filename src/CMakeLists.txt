@@ -26,7 +26,8 @@ mlrace_library(agreement mlrace_domain mlrace_formats)
 mlrace_library(tasks mlrace_agreement mlrace_stats)
 
 # Stages
-mlrace_library(plan mlrace_tasks tomlplusplus::tomlplusplus)
+mlrace_library(plan mlrace_models tomlplusplus::tomlplusplus)
+mlrace_library(models mlrace_provision)
 mlrace_library(provision mlrace_protocol mlrace_tasks)
 mlrace_library(race mlrace_protocol mlrace_tasks)
 mlrace_library(store mlrace_domain SQLiteCpp)

@@ -6,12 +6,12 @@
 #include "app/planned_run.hpp"
 #include "domain/case.hpp"
 #include "domain/dry_run.hpp"
-#include "domain/json.hpp"
 #include "domain/model.hpp"
+#include "models/fetch.hpp"
+#include "models/footprint.hpp"
+#include "models/model_source.hpp"
 #include "provision/environment.hpp"
-#include "provision/footprint.hpp"
-#include "provision/signature.hpp"
-#include "support/json.hpp"
+#include "provision/python_pool.hpp"
 #include "tasks/limits.hpp"
 
 namespace mlrace {
@@ -23,54 +23,51 @@ class DryRunBuilder {
       : dry_run_(dry_run), setup_(setup), pythons_(setup) {}
 
   void add(const Model& model) {
-    if (model.source == ModelSource::graph) {
-      for (const Contender& contender : setup_.plan.contenders) {
-        const auto& needs = setup_.catalogue.stack(contender.stack).needs;
-        if (needs && !contender.python) add(*needs, contender.pins);
-      }
-      return;
-    }
-    const ModelConfigOnly outline = outline_model(model, setup_, pythons_);
-    const Json& config = configs_[model.name] = config_for(model, {.config = outline.config});
-    if (outline.download > 0) {
-      dry_run_.downloads.push_back({"model", model.location, outline.download});
-    }
-    const Catalogue& catalogue = setup_.catalogue;
+    const auto [files, download] = fetch_configs(model, setup_, pythons_);
+    if (download > 0) dry_run_.downloads.push_back({"model", model.location, download});
+    const auto outline = files.source->outline({model, files, setup_, pythons_});
+    if (outline) outlines_.emplace(model.name, *outline);
+
     const auto& contenders = setup_.plan.contenders;
-    const std::string model_type = config.at("model_type");
-    if (std::ranges::none_of(contenders,
-                             [](const Contender& one) { return one.python.has_value(); })) {
-      add(preparing_needs(model_type, catalogue), {});
-    }
+    const auto has_own_python = [](const Contender& one) { return one.python.has_value(); };
+    if (outline && std::ranges::none_of(contenders, has_own_python)) add(outline->needs, {});
     for (const Contender& contender : contenders) {
-      const Stack& stack = catalogue.stack(contender.stack);
-      const auto runs = [&](const Case& spec) { return !why_unsupported(stack, spec); };
-      const bool is_left_out = setup_.plan.default_stacks && !stack.model_types.empty() &&
-                               !contains(stack.model_types, model_type);
-      if (stack.needs && !contender.python && !is_left_out &&
-          std::ranges::any_of(setup_.plan.cases_of(model.name), runs)) {
-        add(catalogue.for_model(*stack.needs, model_type), contender.pins);
+      const Stack& stack = setup_.catalogue.stack(contender.stack);
+      if (!stack.needs || contender.python) continue;
+      if (!outline) {
+        add(*stack.needs, contender.pins);
+      } else if (would_run(stack, model, outline->model_type)) {
+        add(setup_.catalogue.for_model(*stack.needs, outline->model_type), contender.pins);
       }
     }
   }
 
   void add(const Case& spec) {
     DryRun::Row row{spec};
-    const auto footprint = spec.model && configs_.contains(*spec.model)
-                               ? estimate_footprint(configs_.at(*spec.model), spec)
-                               : std::nullopt;
+    const auto outline = outlines_.find(spec.model.value_or(""));
+    const auto footprint =
+        outline == outlines_.end() ? std::nullopt : outline->second.footprint(spec);
     if (footprint) {
-      row.parameters = footprint->parameters;
+      row.parameters = footprint->size.parameters;
       row.memory = footprint->expected;
       row.fit = expected_fit(*footprint, spec);
-      row.spec.image_size = footprint->image_size;
-      if (footprint->image_size) row.spec.seq.reset();
+      row.spec.image_size = footprint->size.image_size;
+      if (footprint->size.image_size) row.spec.seq.reset();
     }
     if (dry_run_.rows.empty() || dry_run_.rows.back().spec != row.spec)
       dry_run_.rows.push_back(row);
   }
 
  private:
+  [[nodiscard]] bool would_run(const Stack& stack, const Model& model,
+                               const std::string& type) const {
+    const bool lacks_architecture =
+        !stack.model_types.empty() && !contains(stack.model_types, type);
+    if (setup_.plan.default_stacks && lacks_architecture) return false;
+    return std::ranges::any_of(setup_.plan.cases_of(model.name),
+                               [&](const Case& spec) { return !why_unsupported(stack, spec); });
+  }
+
   void add(const PythonNeeds& needs, const Strings& pins) {
     const Environment environment = environment_for(needs.environment, setup_);
     const Cache::Key key = environment_key(environment, pins, setup_.paths);
@@ -88,7 +85,7 @@ class DryRunBuilder {
     constexpr double kLeastFactor = 0.8;
     const Bytes limit = setup_.room_for(spec);
     if (spec.seq.value_or(0) + spec.new_tokens.value_or(0) >
-        footprint.max_tokens.value_or(INT_MAX)) {
+        footprint.size.max_tokens.value_or(INT_MAX)) {
       return ExpectedFit::too_long;
     }
     if (footprint.least > limit || kLeastFactor * to_mib(footprint.expected) > to_mib(limit))
@@ -99,7 +96,7 @@ class DryRunBuilder {
   DryRun& dry_run_;
   const SetupContext& setup_;
   PythonPool pythons_;
-  std::map<std::string, Json> configs_;
+  std::map<std::string, ModelOutline> outlines_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "app/results.hpp"
 
+#include <fmt/format.h>
+
 #include "domain/run_json.hpp"
 #include "store/store.hpp"
 #include "support/json.hpp"

@@ -19,7 +19,7 @@ namespace {
 void note_seeded_namesakes(const Plan& plan, const Options& options, const Context& context) {
   for (const Model& model : plan.models) {
     const auto origin = context.catalogue.preset_origins.find(model.name);
-    if (model.source != ModelSource::preset || origin == context.catalogue.preset_origins.end() ||
+    if (model.origin != ModelOrigin::preset || origin == context.catalogue.preset_origins.end() ||
         !contains(options.models, model.name)) {
       continue;
     }

@@ -1,30 +1,35 @@
 #include "app/support_matrix.hpp"
 
 #include "domain/case.hpp"
-#include "domain/graph_file.hpp"
 #include "domain/model.hpp"
 #include "domain/signature.hpp"
 #include "domain/task.hpp"
+#include "models/fetch.hpp"
+#include "models/model_source.hpp"
+#include "models/table.hpp"
+#include "plan/models.hpp"
 #include "plan/planner.hpp"
 #include "plan/run_options.hpp"
-#include "provision/provisioner.hpp"
+#include "provision/python_pool.hpp"
 #include "tasks/limits.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
 
 SupportMatrix find_support_matrix(Options options, const Context& context) {
-  // So that none are downloaded.
-  if (!graph_format(options.models.at(0))) options.set(option::kWeights, {"random"});
+  const std::string name = options.models.at(0);
+  if (source_of(plan_model(name, "", options, context.catalogue)).traits().is_finished_graph) {
+    throw InputError("{} is a finished graph; mlrace run races the stacks that read it", name);
+  }
+  options.set(option::kWeights,
+              {std::string(name_of(Weights::random))});  // So that none are downloaded.
   options.set(option::kStack, {std::string(Catalogue::kReference)});
   const Plan plan = make_plan(options, context.catalogue, {});
-  if (plan.models.at(0).source == ModelSource::graph) {
-    throw InputError("{} is a finished graph; mlrace run races the stacks that read it",
-                     plan.models[0].name);
-  }
   Cache cache(context.paths.cache, context.progress);
   const SetupContext setup{plan, context.catalogue, context.paths, cache, context.progress};
-  const Signature model = Provisioner(setup).inspect(plan.models.at(0));
+  PythonPool pythons(setup);
+  const ModelFiles files = fetch_model(plan.models.at(0), setup, pythons);
+  const Signature model = files.source->signature({plan.models.at(0), files, setup, pythons});
 
   SupportMatrix matrix{model.model_type, all_tasks()};
   for (const Stack& stack : context.catalogue.stacks) {

@@ -82,7 +82,7 @@ void fields(Is<Contender> auto& self, auto&& field) {
 
 void fields(Is<Model> auto& self, auto&& field) {
   field("name", self.name);
-  field("source", self.source);
+  field("source", self.origin);
   field("location", self.location);
   field("revision", self.revision);
   field("weights", self.weights);

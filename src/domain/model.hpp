@@ -5,17 +5,26 @@
 #include <string>
 
 #include "support/names.hpp"
+#include "support/open_enum.hpp"
 #include "support/text.hpp"
 
 namespace mlrace {
 
-/// Where a model is found.
-enum class ModelSource { hub, folder, config, preset, graph };
-constexpr auto names_of(ModelSource /*tag*/) {
-  using enum ModelSource;
-  return std::to_array<EnumName<ModelSource>>(
-      {{hub, "hub"}, {folder, "folder"}, {config, "config"}, {preset, "preset"}, {graph, "graph"}});
+/// The places where a model's config can be found.
+struct KnownOrigins {
+  enum Value { hub, folder, config, preset };
+  static constexpr Value kDefault = hub;
+};
+
+constexpr auto names_of(KnownOrigins::Value /*tag*/) {
+  using enum KnownOrigins::Value;
+  return std::to_array<EnumName<KnownOrigins::Value>>(
+      {{hub, "hub"}, {folder, "folder"}, {config, "config"}, {preset, "preset"}});
 }
+
+/// Where a model is found. For a file that is a model all by itself, this is the name of the model
+/// source that reads it, such as "graph".
+using ModelOrigin = OpenEnum<KnownOrigins>;
 
 /// Whether the weights are the model's own, or seeded.
 enum class Weights { pretrained, random };
@@ -27,7 +36,7 @@ constexpr auto names_of(Weights /*tag*/) {
 /// A model as the user asked for it.
 struct Model {
   std::string name;  ///< As the user typed it.
-  ModelSource source = ModelSource::hub;
+  ModelOrigin origin;
   std::string location;                 ///< A Hub id, a preset's name or an absolute path.
   std::optional<std::string> revision;  ///< Once provisioned, a Hub commit or a folder's digest.
   Weights weights = Weights::pretrained;

@@ -11,6 +11,11 @@ namespace mlrace {
 
 bool Plan::uses_gpu() const { return std::ranges::any_of(cases, &Case::on_gpu); }
 
+bool Plan::has_users_code() const {
+  return std::ranges::any_of(contenders,
+                             [](const Contender& one) { return one.script.has_value(); });
+}
+
 Strings Plan::contender_names() const {
   Strings names;
   for (const Contender& contender : contenders) names.push_back(contender.name);

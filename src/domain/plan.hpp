@@ -78,6 +78,8 @@ struct Plan {
   bool seeks_largest_batch = false;  ///< Cases are then added as the search goes on.
 
   [[nodiscard]] bool uses_gpu() const;
+  /// Whether any contender is the user's own file or program.
+  [[nodiscard]] bool has_users_code() const;
   [[nodiscard]] Strings contender_names() const;
   [[nodiscard]] std::vector<Case> cases_of(const std::optional<std::string>& model) const;
 };

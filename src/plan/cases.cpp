@@ -4,9 +4,7 @@
 #include <numeric>
 #include <span>
 
-#include "domain/graph_file.hpp"
 #include "plan/run_options.hpp"
-#include "tasks/generate.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
 
@@ -52,16 +50,6 @@ std::vector<Precision> plan_precisions(const Options& options) {
   return precisions;
 }
 
-// A GGUF file can do nothing but generate.
-Options with_task(Options options) {
-  const auto is_gguf = [](const std::string& name) { return graph_format(name) == "gguf"; };
-  if (!options.has(option::kTask) && !options.models.empty() &&
-      std::ranges::all_of(options.models, is_gguf)) {
-    options.set(option::kTask, {generate_task().traits().id.name()});
-  }
-  return options;
-}
-
 // Makes of each case one for each of the values. The axis that is swept last varies fastest.
 template <typename Member, typename Values>
 void sweep(std::vector<Case>& cases, Member Case::* axis, const Values& values,
@@ -104,9 +92,8 @@ bool seeks_largest_batch(const Options& options) {
   return lowercase(trim(join(options.all(option::kBatch), ","))) == "max";
 }
 
-Case plan_step(const Options& given) {
-  const Options options = with_task(given);
-  Case spec{.task = options.choice(option::kTask, all_tasks()).value_or(Task()),
+Case plan_step(const Options& options, const Task& default_task) {
+  Case spec{.task = options.choice(option::kTask, all_tasks()).value_or(default_task),
             .device = plan_device(options),
             .api = options.choice<Api>(option::kApi).value_or(Api::low)};
   plan_task_parameters(spec, options);

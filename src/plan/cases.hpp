@@ -25,7 +25,7 @@ struct CpuCount {
 bool seeks_largest_batch(const Options& options);
 
 /// What all of a workload's cases share.
-Case plan_step(const Options& given);
+Case plan_step(const Options& options, const Task& default_task);
 
 /// Adds `step` for every combination of the workload's axes.
 void add_cases(std::vector<Case>& cases, const Case& step, const Options& options, CpuCount cpus);

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-#include "domain/graph_file.hpp"
+#include "models/table.hpp"
 #include "plan/run_options.hpp"
 #include "support/error.hpp"
 #include "support/paths.hpp"
@@ -189,8 +189,7 @@ bool is_default(const Stack& stack, std::span<const Case> steps, std::span<const
       std::ranges::any_of(steps, [&](const Case& step) { return is_default(stack, step); });
   if (models.empty()) return suits_a_step;
   return std::ranges::any_of(models, [&](const Model& model) {
-    if (model.source != ModelSource::graph) return suits_a_step;
-    return stack.native && contains(stack.native->reads, graph_format(model.location).value_or(""));
+    return source_of(model).races_by_default(stack, model).value_or(suits_a_step);
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "domain/graph_file.hpp"
+#include "models/table.hpp"
 #include "plan/run_options.hpp"
 #include "support/error.hpp"
 
@@ -50,15 +50,13 @@ Model locate(const std::string& name, const Path& folder, const Catalogue& catal
   const bool is_folder = std::filesystem::is_directory(path, ignored);
   // People name a model's folder after the model.
   const bool is_shadowed = is_folder && catalogue.preset_origins.contains(name);
-  if (contains(catalogue.presets, name) && !is_shadowed) return {name, ModelSource::preset, name};
-  // A repository that holds a SavedModel beside its config stays the checkpoint that it is.
-  if (std::filesystem::exists(path, ignored) && graph_format(path) &&
-      !std::filesystem::exists(path / "config.json", ignored)) {
-    return {name, ModelSource::graph, path};
-  }
-  if (is_folder) return {name, ModelSource::folder, path};
+  if (contains(catalogue.presets, name) && !is_shadowed) return {name, ModelOrigin::preset, name};
+  const ModelSource* source =
+      std::filesystem::exists(path, ignored) ? source_for_path(path) : nullptr;
+  if (source != nullptr) return {name, ModelOrigin::named(source->traits().name), path};
+  if (is_folder) return {name, ModelOrigin::folder, path};
   if (std::filesystem::exists(path, ignored)) {
-    if (lowercase(path.extension().string()) == ".json") return {name, ModelSource::config, path};
+    if (lowercase(path.extension().string()) == ".json") return {name, ModelOrigin::config, path};
     throw InputError("{} is no model; give the folder that holds config.json and the weights",
                      name);
   }
@@ -67,7 +65,7 @@ Model locate(const std::string& name, const Path& folder, const Catalogue& catal
   // With one slash alone, it would be a folder that is not there.
   if (id.ends_with('/') && std::ranges::count(id, '/') == 2) id.pop_back();
   const std::size_t at = id.find('@');
-  Model model{name, ModelSource::hub, id.substr(0, at)};
+  Model model{name, ModelOrigin::hub, id.substr(0, at)};
   if (at != std::string::npos) model.revision = id.substr(at + 1);
   if (!could_be_hub_id(model.location) || model.revision == "") {
     throw InputError("there is no model at {}; give a folder, a config.json, a Hub id or a preset",
@@ -96,19 +94,21 @@ Model plan_model(const std::string& name, const Path& folder, const Options& opt
   Model model = options.reading(option::kModels, [&] { return locate(name, folder, catalogue); });
   // Sample texts need the tokenizer, which only the Hub has.
   const bool needs_hub = weights == Weights::pretrained || options.has(option::kInputs);
-  if (model.source == ModelSource::preset && needs_hub && catalogue.preset_origins.contains(name)) {
-    model = {name, ModelSource::hub, catalogue.preset_origins.at(name)};
+  if (model.origin == ModelOrigin::preset && needs_hub && catalogue.preset_origins.contains(name)) {
+    model = {name, ModelOrigin::hub, catalogue.preset_origins.at(name)};
   }
   model.feed = split(join(options.all(option::kFeed), ","), ',');
-  if (model.source == ModelSource::graph) {
+  const SourceTraits& source = source_of(model).traits();
+  if (source.is_finished_graph) {
     for (const OptionSpec& flag : {option::kWeights, option::kLayers, option::kOverride,
                                    option::kInputs, option::kPrecision}) {
       if (options.has(flag)) throw InputError("{} is a finished graph; drop --{}", name, flag.name);
     }
-  } else if (!model.feed.empty()) {
+  }
+  if (!source.takes_feed && !model.feed.empty()) {
     throw InputError("--feed is for graph files, and {} is none; drop it", name);
   }
-  const bool bare = model.source == ModelSource::preset || model.source == ModelSource::config;
+  const bool bare = model.origin == ModelOrigin::preset || model.origin == ModelOrigin::config;
   if (bare && weights == Weights::pretrained) {
     throw InputError("{} comes without weights; drop --weights, or give a folder or Hub id", name);
   }

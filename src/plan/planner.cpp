@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <span>
 
+#include "models/table.hpp"
 #include "plan/contenders.hpp"
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
@@ -49,6 +51,16 @@ std::vector<Model> plan_models(const std::vector<Workload>& workloads, const Pla
     }
   }
   return models;
+}
+
+// That of the workload's models, if they all have the same.
+Task default_task_of(const Workload& workload, std::span<const Model> models) {
+  std::set<Task> tasks;
+  for (const Model& model : models) {
+    if (contains(workload.options.models, model.name))
+      tasks.insert(source_of(model).default_task(model));
+  }
+  return tasks.size() == 1 ? *tasks.begin() : Task();
 }
 
 std::vector<Contender> plan_all_contenders(const PlanFile& file, const Options& flags,
@@ -155,7 +167,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   std::vector<Case> steps;
   std::vector<Case> cases;
   for (const Workload& workload : workloads) {
-    Case& step = steps.emplace_back(plan_step(workload.options));
+    Case& step = steps.emplace_back(plan_step(workload.options, default_task_of(workload, models)));
     step.workload = workload.name;
     step.scale = file.scale;
     add_cases(cases, step, workload.options, cpus);

@@ -4,6 +4,8 @@
 
 #include <xxhash.h>
 
+#include <fmt/format.h>
+
 #include "support/names.hpp"
 
 namespace mlrace {

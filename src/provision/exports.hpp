@@ -1,6 +1,7 @@
 #pragma once
 
-#include "provision/checkpoint.hpp"
+#include "domain/checkpoint.hpp"
+#include "provision/python_pool.hpp"
 
 namespace mlrace {
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "domain/describe.hpp"
 #include "domain/figures.hpp"
 #include "domain/json.hpp"

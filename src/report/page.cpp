@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/chart_data.hpp"

@@ -1,5 +1,7 @@
 #include "report/render.hpp"
 
+#include <fmt/format.h>
+
 #include "domain/run_json.hpp"
 #include "report/capacity.hpp"
 #include "report/comparison_report.hpp"

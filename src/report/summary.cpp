@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "analysis/answers.hpp"
 #include "domain/json.hpp"
 #include "support/names.hpp"

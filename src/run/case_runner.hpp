@@ -8,9 +8,9 @@
 
 #include "domain/failure.hpp"
 #include "machine/topology.hpp"
-#include "provision/provisioner.hpp"
 #include "race/process_runner.hpp"
 #include "race/race.hpp"
+#include "run/provisioner.hpp"
 
 namespace mlrace {
 

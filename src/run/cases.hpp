@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "machine/topology.hpp"
-#include "provision/provisioner.hpp"
 #include "run/outcome.hpp"
+#include "run/provisioner.hpp"
 #include "store/store.hpp"
 
 namespace mlrace {

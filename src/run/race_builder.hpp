@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "provision/provisioner.hpp"
 #include "race/process_runner.hpp"
 #include "race/race.hpp"
+#include "run/provisioner.hpp"
 
 namespace mlrace {
 

@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <fstream>
@@ -136,6 +137,16 @@ void make_folder(const Path& folder) {
     throw Error("cannot create {}: {}; point MLRACE_HOME at a writable folder", folder.string(),
                 error.message());
   }
+}
+
+Strings files_in(const Path& folder) {
+  Strings names;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.is_regular_file(ignored)) names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 Bytes folder_size(const Path& folder) {

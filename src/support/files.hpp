@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace mlrace {
@@ -21,6 +22,9 @@ void require_writable(const Path& path);
 
 /// Creates `folder` and its parents. Throws Error.
 void make_folder(const Path& folder);
+
+/// The names of the files in `folder`, sorted.
+Strings files_in(const Path& folder);
 
 /// The size of all the files below `folder`, without following links.
 Bytes folder_size(const Path& folder);

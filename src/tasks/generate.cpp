@@ -1,5 +1,7 @@
 #include "tasks/generate.hpp"
 
+#include <fmt/format.h>
+
 #include "agreement/compare_tokens.hpp"
 #include "domain/catalogue.hpp"
 #include "domain/figures.hpp"

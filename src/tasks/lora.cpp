@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <fmt/format.h>
+
 #include "agreement/compare_training.hpp"
 #include "domain/figures.hpp"
 #include "domain/signature.hpp"

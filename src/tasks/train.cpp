@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "agreement/compare_training.hpp"
 #include "tasks/input_writer.hpp"
 #include "tasks/task_definition.hpp"

@@ -4,7 +4,7 @@
 
 #include "domain/json.hpp"
 #include "formats/manifest.hpp"
-#include "provision/model_files.hpp"
+#include "models/weight_files.hpp"
 #include "tasks/inputs.hpp"
 
 namespace mlrace {

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "models/model_source.hpp"
 #include "protocol/contender_client.hpp"
-#include "provision/checkpoint.hpp"
 
 namespace mlrace {
 

@@ -1,5 +1,7 @@
 #include "tune/report.hpp"
 
+#include <fmt/format.h>
+
 #include "domain/json.hpp"
 #include "report/case_table.hpp"
 #include "support/names.hpp"

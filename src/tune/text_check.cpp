@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "agreement/compare_outputs.hpp"
 #include "race/worker_pool.hpp"
 #include "tasks/inputs.hpp"

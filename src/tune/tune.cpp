@@ -5,6 +5,7 @@
 
 #include "analysis/roofline.hpp"
 #include "domain/failure.hpp"
+#include "models/table.hpp"
 #include "plan/planner.hpp"
 #include "plan/run_options.hpp"
 #include "provision/scratch.hpp"
@@ -46,7 +47,7 @@ Plan plan_for(Options options, const Topology& topology, const Catalogue& catalo
     throw InputError(
         "a bundle is tuned for one shape; give one --batch, one --seq and one --threads");
   }
-  if (plan.models.at(0).source == ModelSource::graph) {
+  if (source_of(plan.models.at(0)).traits().is_finished_graph) {
     throw InputError("{} is a finished graph; tune the checkpoint that it came from",
                      plan.models[0].name);
   }
@@ -79,7 +80,9 @@ class Tuner {
         command_(command),
         context_(context),
         cache_(context.paths.cache, context.progress),
-        setup_{plan_, context.catalogue, context.paths, cache_, context.progress} {}
+        setup_{plan_, context.catalogue, context.paths, cache_, context.progress} {
+    setup_.ships_tokenizer = true;
+  }
 
   Tuning tune(const Path& folder) {
     Contenders ranked = race(kSearch, prepare());
@@ -229,7 +232,7 @@ class Tuner {
         {context_.catalogue.stack(winner.stack), worker, *prepared_.checkpoint, files_,
          as_run_by(winner, last.outcome().spec), last.run.machine.architecture,
          tuning_.result.latency_ms.median.value_or(0)},
-        {{"model", model.source == ModelSource::hub ? model.location
+        {{"model", model.origin == ModelOrigin::hub ? model.location
                                                     : Path(model.location).filename().string()},
          {"revision", model.revision},
          {"weights", name_of(model.weights)},

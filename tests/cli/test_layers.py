@@ -7,7 +7,7 @@ from harness import ROOT
 BASE = {"support", "domain"}
 FOUNDATION = BASE | {"stats", "machine", "process", "formats", "protocol"}
 RULES = FOUNDATION | {"agreement", "tasks"}
-STAGES = RULES | {"plan", "provision", "race", "store", "analysis", "report"}
+STAGES = RULES | {"plan", "models", "provision", "race", "store", "analysis", "report"}
 USE_CASES = STAGES | {"run", "tune", "cluster", "exchange"}
 ALLOWED = {
     "support": set(),
@@ -19,7 +19,9 @@ ALLOWED = {
     "protocol": BASE | {"machine", "process", "formats"},
     "agreement": BASE | {"formats"},
     "tasks": BASE | {"formats", "stats", "agreement"},
-    **dict.fromkeys(["plan", "provision", "race", "store", "analysis", "exchange"], RULES),
+    **dict.fromkeys(["provision", "race", "store", "analysis", "exchange"], RULES),
+    "models": RULES | {"provision"},
+    "plan": RULES | {"models"},
     "report": RULES | {"analysis"},
     "run": STAGES,
     **dict.fromkeys(["tune", "cluster"], STAGES | {"run"}),
@@ -35,4 +37,43 @@ def test_a_folder_includes_only_the_layers_below_it():
         used.setdefault(path.parent.name, set()).update(folders - {path.parent.name})
     assert {folder: used[folder] - ALLOWED[folder] for folder in used} == {
         folder: set() for folder in ALLOWED
+    }
+
+
+def files_with(pattern):
+    sources = (ROOT / "src").glob("*/*pp")
+    return {
+        f"{path.parent.name}/{path.stem}"
+        for path in sources
+        if re.search(pattern, re.sub(r"//.*", "", path.read_text()))
+    }
+
+
+def test_only_a_tasks_own_file_spells_its_name():
+    assert files_with(r'"(forward|train|lora|generate)"') == {
+        "tasks/forward",
+        "tasks/train",
+        "tasks/lora",
+        "tasks/generate",
+        "domain/task",  # The default.
+        "exchange/optimum_report",  # It translates another tool's words.
+    }
+
+
+def test_only_the_tables_name_a_kind():
+    tasks = {"tasks/forward", "tasks/train", "tasks/lora", "tasks/generate"}
+    sources = {"models/transformers", "models/sam", "models/diffusers", "models/graph"}
+    # A graph file is exported for one task, and its source says which.
+    assert files_with(r"\b(forward|train|lora|generate)_task\(") == tasks | {
+        "tasks/table",
+        "models/graph",
+    }
+    assert files_with(r"\b(transformers|sam|diffusers|graph)_source\(") == sources | {
+        "models/table"
+    }
+    assert files_with(r'"(sam|diffusion|unet|model_index.json|gguf)"') == {
+        "models/sam",
+        "models/diffusers",
+        "models/diffusers_size",
+        "models/graph",
     }

@@ -87,7 +87,7 @@ TEST(Json, AbsurdNestingIsRefusedButBracketsInTextAreNot) {
 
 TEST(Json, PlanSurvivesARoundTrip) {
   const Plan plan{
-      .models = {{"m", ModelSource::folder, "/m", "rev", Weights::random, 2}},
+      .models = {{"m", ModelOrigin::folder, "/m", "rev", Weights::random, 2}},
       .contenders = {{"a", "script", "/a.py", "/python", {"x==1"}, {{"k", "v"}}}},
       .cases = {{"m", Task::named("train"), 2, 3, Precision::bf16, {DeviceType::cuda, 1}, 4, 1}},
       .rules = {Protocol::classic, 0.1, Seconds(2), 3, 4, 5, 6},

@@ -1,43 +1,65 @@
 #include "domain/json.hpp"
 #include "fixtures/helpers.hpp"
-#include "provision/footprint.hpp"
-#include "provision/model_files.hpp"
-#include "provision/pipeline.hpp"
-#include "provision/reshape.hpp"
+#include "models/config.hpp"
+#include "models/diffusers.hpp"
+#include "models/footprint.hpp"
+#include "models/table.hpp"
+#include "models/transformers.hpp"
+#include "models/weight_files.hpp"
 #include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {
 
-Json preset(const std::string& name) {
-  return read_config(Path(MLRACE_SOURCE_DIR) / "data/presets" / (name + ".json"));
+Path preset(const std::string& name) {
+  return Path(MLRACE_SOURCE_DIR) / "data/presets" / (name + ".json");
+}
+
+const CheckpointSource& source_of_preset(const std::string& name) {
+  return dynamic_cast<const CheckpointSource&>(source_for_config(preset(name), {}));
 }
 
 Json reshaped(const std::string& name, Model model) {
   model.name = name;
-  Json config = preset(name);
-  reshape(config, model);
-  return config;
+  return source_of_preset(name).config_for(model, preset(name));
+}
+
+std::optional<ModelSize> size_of(const std::string& config) {
+  return transformers_source().size(parse_json(config), {});
+}
+
+// The files that a pipeline with these in its unet needs, beyond its configs.
+Strings weights_chosen(Strings names) {
+  const Strings configs{"model_index.json", "unet/config.json"};
+  names.insert(names.end(), configs.begin(), configs.end());
+  const Plan plan;
+  const Catalogue catalogue;
+  const Paths paths;
+  Progress silence;
+  Cache cache("", silence);
+  Strings needed =
+      source_for_files(names).needed_files({}, names, {plan, catalogue, paths, cache, silence});
+  std::erase_if(needed, [&](const std::string& name) { return contains(configs, name); });
+  return needed;
 }
 
 TEST(Footprint, ParametersAreWithinAFewPercentOfThePublishedCounts) {
   const Json published = read_json_object(Path(MLRACE_SOURCE_DIR) / "tests/data/parameters.json");
   for (const auto& [name, millions] : published.items()) {
-    const auto found = estimate_footprint(
-        preset(name), {.task = Task::named(name.ends_with("7b") ? "generate" : "forward")});
+    const auto found = source_of_preset(name).size(
+        reshaped(name, {}), {.task = Task::named(name.ends_with("7b") ? "generate" : "forward")});
     // Of SAM it counts only the large matrices of the image encoder.
     const double margin = name == "sam-vit-base" ? 0.1 : 0.02;
-    EXPECT_NEAR(found.value_or(Footprint{}).parameters / 1e6 / millions.get<double>(), 1, margin)
+    EXPECT_NEAR(found.value_or(ModelSize{}).parameters / 1e6 / millions.get<double>(), 1, margin)
         << name;
   }
 }
 
 TEST(Footprint, IsUnknownForOtherArchitecturesAndSurvivesOddConfigs) {
-  EXPECT_FALSE(estimate_footprint(parse_json(R"({"model_type": "resnet", "depths": [3]})"), {}));
-  EXPECT_FALSE(estimate_footprint(parse_json(R"({"model_type": "x", "hidden_size": "big"})"), {}));
-  const auto huge =
-      estimate_footprint(parse_json(R"({"model_type": "x", "dim": 1e30, "n_layer": 1})"), {});
-  EXPECT_GT(huge.value_or(Footprint{}).expected, 1'000'000 * kGiB);
+  EXPECT_FALSE(size_of(R"({"model_type": "resnet", "depths": [3]})"));
+  EXPECT_FALSE(size_of(R"({"model_type": "x", "hidden_size": "big"})"));
+  const auto huge = size_of(R"({"model_type": "x", "dim": 1e30, "n_layer": 1})");
+  EXPECT_GT(estimate_footprint(huge.value_or(ModelSize{}), {}).expected, 1'000'000 * kGiB);
 }
 
 TEST(Footprint, TrainingTakesFourTimesTheWeightsOfThePartThatTrains) {
@@ -73,17 +95,16 @@ TEST(Reshape, RefusesWhatTheLibraryWouldIgnoreOrMisread) {
 
 TEST(Pipeline, PlainWeightsArePreferredToVariants) {
   const std::string stem = "unet/diffusion_pytorch_model";
-  EXPECT_THAT(
-      part_weight_files({stem + ".fp16.safetensors", stem + ".bin", stem + ".safetensors"}, "unet"),
-      ElementsAre(stem + ".safetensors"));
-  EXPECT_THAT(part_weight_files({stem + ".fp16.safetensors"}, "unet"),
+  EXPECT_THAT(weights_chosen({stem + ".fp16.safetensors", stem + ".bin", stem + ".safetensors"}),
+              ElementsAre(stem + ".safetensors"));
+  EXPECT_THAT(weights_chosen({stem + ".fp16.safetensors"}),
               ElementsAre(stem + ".fp16.safetensors"));
-  EXPECT_THAT(part_weight_files({stem + ".safetensors.index.json", stem + "-1-of-1.safetensors",
-                                 stem + ".fp16-1-of-1.safetensors"},
-                                "unet"),
+  EXPECT_THAT(weights_chosen({stem + ".safetensors.index.json", stem + "-1-of-1.safetensors",
+                              stem + ".fp16-1-of-1.safetensors"}),
               ElementsAre(stem + ".safetensors.index.json", stem + "-1-of-1.safetensors"));
-  EXPECT_THAT(message_of([] { pipeline_parts({"vae/config.json"}, "m"); }),
-              HasSubstr("m has no unet or transformer"));
+  EXPECT_THAT(
+      message_of([] { static_cast<void>(diffusers_source().read_config("m/model_index.json")); }),
+      HasSubstr("m has no unet or transformer"));
 }
 
 }  // namespace

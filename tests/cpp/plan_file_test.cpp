@@ -1,6 +1,8 @@
 #include "domain/json.hpp"
 #include "fixtures/plans.hpp"
-#include "provision/model_files.hpp"
+#include "models/weight_files.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
 
 namespace mlrace {
 namespace {
@@ -135,8 +137,8 @@ TEST(Suite, Of2019HasTheStudysModelsAndGrid) {
   EXPECT_EQ(small.cases.size(), 10 * 6);
   EXPECT_EQ(describe(small.cases[0]), "gpt2 (small scale), batch 1 x seq 8");
   for (const Model& model : small.models) {
-    const Json config =
-        read_config(Path(MLRACE_SOURCE_DIR) / "data/presets" / (model.name + ".json"));
+    const Json config = parse_json(
+        read_text_file(Path(MLRACE_SOURCE_DIR) / "data/presets" / (model.name + ".json")));
     const int layers =
         config.value("num_hidden_layers", config.value("n_layer", config.value("n_layers", 0)));
     EXPECT_EQ(model.layers, layers / 6) << model.name;

@@ -16,11 +16,11 @@ TEST(Plan, DefaultsNeedOnlyAModel) {
 
 TEST(Plan, ConfigMayHaveItsExtensionInCapitals) {
   const TemporaryFolder folder;
-  EXPECT_EQ(plan_of(folder.file("CONFIG.JSON", "{}")).models[0].source, ModelSource::config);
+  EXPECT_EQ(plan_of(folder.file("CONFIG.JSON", "{}")).models[0].origin, ModelOrigin::config);
 }
 
 TEST(Plan, PresetComesFromTheHubWhenItsWeightsOrTokenizerAreNeeded) {
-  EXPECT_EQ(plan_of("gpt2").models[0].source, ModelSource::preset);
+  EXPECT_EQ(plan_of("gpt2").models[0].origin, ModelOrigin::preset);
   const TemporaryFolder folder;
   for (const std::string& flag :
        Strings{"--weights pretrained", "--inputs " + folder.file("texts", "a").string()}) {

@@ -1,9 +1,9 @@
 #include "domain/json.hpp"
 #include "fixtures/helpers.hpp"
+#include "models/config.hpp"
+#include "models/fetch.hpp"
+#include "models/weight_files.hpp"
 #include "provision/cache.hpp"
-#include "provision/fetch.hpp"
-#include "provision/model_files.hpp"
-#include "provision/reshape.hpp"
 
 namespace mlrace {
 namespace {
@@ -93,10 +93,9 @@ TEST(ModelFiles, IndexWithADeeplyNestedShardIsDamaged) {
 
 TEST(ModelFiles, LayersAreCutUnderAnyOfTheirNames) {
   Json config = parse_json(R"({"n_layer": 3, "layer_types": ["a", "b", "c"]})");
-  keep_layers(config, 2, "m");
+  cut_layers(config, 2, "m");
   EXPECT_EQ(dump_json(config), R"({"n_layer":2,"layer_types":["a","b"]})");
-  EXPECT_EQ(message_of([&] { keep_layers(config, 3, "m"); }),
-            "m has only 2 layers; lower --layers");
+  EXPECT_EQ(message_of([&] { cut_layers(config, 3, "m"); }), "m has only 2 layers; lower --layers");
 }
 
 }  // namespace

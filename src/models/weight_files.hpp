@@ -4,8 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -21,16 +19,10 @@ Strings files_of_format(const Strings& names, const std::string& stem,
                         const std::string& extension);
 /// Those of `names` that hold the weights: safetensors if there are any, else PyTorch's own format.
 Strings weight_files(const Strings& names);
+/// Whether the result of `weight_files` is in that format.
 bool is_safetensors(const Strings& weight_files);
+/// By its name alone.
 bool is_tokenizer_file(std::string_view name);
-
-/// The names of the files in `folder`, sorted.
-Strings files_in(const Path& folder);
-
-/// Throws InputError.
-nlohmann::ordered_json read_json_object(const Path& file);
-/// Throws InputError unless the file is a model's config, or the index of a diffusers pipeline.
-nlohmann::ordered_json read_config(const Path& file);
 
 /// Throws InputError unless all the safetensors weights in `folder` are there and whole.
 void check_weights(const Path& folder, const Strings& weight_files);

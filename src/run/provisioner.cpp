@@ -1,10 +1,8 @@
-#include "provision/provisioner.hpp"
+#include "run/provisioner.hpp"
 
+#include "models/work.hpp"
 #include "provision/exports.hpp"
-#include "provision/graph_model.hpp"
-#include "provision/model_files.hpp"
 #include "provision/native_build.hpp"
-#include "provision/work.hpp"
 #include "tasks/limits.hpp"
 
 namespace mlrace {
@@ -37,8 +35,7 @@ std::string PreparedModel::kind_of(const Case& spec) const {
 PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files) {
   PreparedModel prepared;
   try {
-    const auto make = model.source == ModelSource::graph ? read_graph_model : make_checkpoint;
-    prepared.checkpoint = make(model, files, setup_, pythons_);
+    prepared.checkpoint = files.source->prepare({model, files, setup_, pythons_});
   } catch (const Failure& failure) {
     for (const auto& [kind, spec] : kinds_of(prepared, model.name)) {
       prepared.workers[kind].assign(setup_.plan.contenders.size(), failure);
@@ -46,11 +43,11 @@ PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files) 
     return prepared;
   }
   add_workers(prepared, model.name);
-  if (model.source == ModelSource::graph) return prepared;
+  const auto& reference_needs = prepared.checkpoint->reference_needs;
+  if (!reference_needs) return prepared;
   try {
     Contender reference{.stack = std::string(Catalogue::kReference)};
-    reference.python = pythons_.for_job(
-        preparing_needs(prepared.checkpoint->signature.model_type, setup_.catalogue));
+    reference.python = pythons_.for_job(*reference_needs);
     prepared.reference = worker(reference, prepared.checkpoint, {});
   } catch (const Failure& failure) {
     prepared.reference = failure;

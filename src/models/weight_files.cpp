@@ -1,10 +1,8 @@
-#include "provision/model_files.hpp"
+#include "models/weight_files.hpp"
 
 #include <algorithm>
 
-#include "domain/json.hpp"
 #include "formats/tensor_file.hpp"
-#include "provision/pipeline.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -53,37 +51,6 @@ bool is_tokenizer_file(std::string_view name) {
   };
   return !mentions("/") && !name.ends_with(".py") &&
          (mentions("token") || mentions("vocab") || mentions("merges") || name.ends_with(".model"));
-}
-
-Strings files_in(const Path& folder) {
-  Strings names;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-    if (entry.is_regular_file(ignored)) names.push_back(entry.path().filename());
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
-Json read_json_object(const Path& file) {
-  const std::string text = read_text_file(file, 4 * kMiB);
-  if (const auto excess = json_excess(text))
-    throw InputError("cannot read {}: {}", file.string(), *excess);
-  Json object = parse_json(text);
-  if (!object.is_object()) {
-    throw InputError("{} is not a valid JSON object; mend it, or fetch it again", file.string());
-  }
-  return object;
-}
-
-Json read_config(const Path& file) {
-  if (file.filename() == kPipelineFile) return read_pipeline_config(file.parent_path());
-  Json config = read_json_object(file);
-  if (!config.contains("model_type") || !config["model_type"].is_string()) {
-    throw InputError("{} names no model_type; give the config of a transformers model",
-                     file.string());
-  }
-  return config;
 }
 
 void check_weights(const Path& folder, const Strings& weight_files) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+
+#include "domain/checkpoint.hpp"
 #include "domain/result.hpp"
-#include "provision/checkpoint.hpp"
+#include "provision/python_pool.hpp"
 
 namespace mlrace {
 

@@ -1,16 +1,41 @@
-#include "provision/reshape.hpp"
+#include "models/config.hpp"
 
-#include "domain/json.hpp"
-#include "provision/pipeline.hpp"
 #include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace mlrace {
-namespace {
 
-bool is_sam(const Json& config) { return config.value("model_type", "") == "sam"; }
+Json read_json_object(const Path& file) {
+  const std::string text = read_text_file(file, 4 * kMiB);
+  if (const auto excess = json_excess(text))
+    throw InputError("cannot read {}: {}", file.string(), *excess);
+  Json object = parse_json(text);
+  if (!object.is_object()) {
+    throw InputError("{} is not a valid JSON object; mend it, or fetch it again", file.string());
+  }
+  return object;
+}
 
-// False if the config counts no layers.
-bool cut(Json& config, int layers, const std::string& model) {
+double config_number(const Json& config, std::initializer_list<const char*> keys,
+                     double otherwise) {
+  for (const char* key : keys) {
+    const auto found = config.find(key);
+    if (found != config.end() && found->is_number() && *found > 0) return *found;
+  }
+  return otherwise;
+}
+
+std::vector<double> config_numbers(const Json& config, const char* key) {
+  std::vector<double> values;
+  for (const Json& item : config.value(key, Json::array())) {
+    if (item.is_number()) values.push_back(item);
+  }
+  return values;
+}
+
+bool cut_layers(Json& config, int layers, const std::string& model) {
   bool found = false;
   for (const char* key :
        {"num_hidden_layers", "n_layer", "n_layers", "num_layers", "num_decoder_layers",
@@ -27,17 +52,6 @@ bool cut(Json& config, int layers, const std::string& model) {
     types.erase(types.begin() + layers, types.end());
   }
   return found;
-}
-
-void set_image_size(Json& config, int size) {
-  if (!is_sam(config)) {
-    config["image_size"] = size;
-    return;
-  }
-  for (const char* part : {"vision_config", "prompt_encoder_config"}) {
-    config[part]["image_size"] = size;
-    config[part].erase("image_embedding_size");
-  }
 }
 
 // Only a key that is there, since the libraries take a misspelt one in silence.
@@ -64,30 +78,6 @@ void override_value(Json& config, const std::string& path, const std::string& te
     throw InputError("{} of {} cannot be '{}'; give a value like {}", path, model, text,
                      shorten(dump_json(*place), 40));
   }
-}
-
-}  // namespace
-
-void keep_layers(Json& config, int layers, const std::string& model) {
-  const Strings parts = parts_in(config);
-  bool found = false;
-  if (!parts.empty()) {
-    found = cut(config[parts.front()], layers, model);
-    if (config.contains("unet") && config.contains("vae")) cut(config["vae"], layers, model);
-  } else {
-    found = cut(is_sam(config) ? config["vision_config"] : config, layers, model);
-  }
-  if (!found) throw InputError("the config of {} gives no count of layers; drop --layers", model);
-}
-
-void reshape(Json& config, const Model& model) {
-  if (model.layers && config.contains("unet") && model.weights == Weights::pretrained) {
-    throw InputError(
-        "a UNet's weights fit only its own depth; add --weights random, or drop --layers");
-  }
-  if (model.layers) keep_layers(config, *model.layers, model.name);
-  if (model.image_size) set_image_size(config, *model.image_size);
-  for (const auto& [path, text] : model.overrides) override_value(config, path, text, model.name);
 }
 
 }  // namespace mlrace

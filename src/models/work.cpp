@@ -1,7 +1,6 @@
-#include "provision/work.hpp"
+#include "models/work.hpp"
 
 #include "domain/json.hpp"
-#include "provision/signature.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
 #include "tasks/table.hpp"
@@ -13,12 +12,13 @@ std::optional<Work> count_work(const Checkpoint& checkpoint, const Case& spec,
   constexpr std::string_view kFile = "work.json";
   constexpr double kMostInputValues = 1e8;
   const Signature& signature = checkpoint.signature;
-  if (!traits_of(spec.task).has_roofline || why_too_long(signature, spec) ||
+  if (!checkpoint.reference_needs || !traits_of(spec.task).has_roofline ||
+      why_too_long(signature, spec) ||
       count_input_values(signature.recipe, spec) > kMostInputValues) {
     return std::nullopt;
   }
   const auto build = [&](const Path& folder) {
-    const Path python = pythons.for_job(preparing_needs(signature.model_type, setup.catalogue));
+    const Path python = pythons.for_job(*checkpoint.reference_needs);
     setup.progress.stage("Counting the operations of " + describe(spec));
     const Path inputs = folder / "inputs.safetensors";
     write_inputs(signature.recipe, spec, inputs);

@@ -2,13 +2,13 @@
 
 #include <map>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "domain/failure.hpp"
+#include "models/fetch.hpp"
 #include "protocol/contender_client.hpp"
-#include "provision/checkpoint.hpp"
-#include "provision/signature.hpp"
 
 namespace mlrace {
 
@@ -37,11 +37,6 @@ class Provisioner {
 
   /// Throws InputError. It installs no framework, so that a bad model is reported early.
   ModelFiles fetch(const Model& model) { return fetch_model(model, setup_, pythons_); }
-
-  /// Needs no weights. Throws InputError and Failure.
-  Signature inspect(const Model& model) {
-    return read_signature(model, fetch(model), setup_, pythons_);
-  }
 
   /// A contender that cannot be set up becomes a Failure in the prepared model. Throws InputError.
   PreparedModel provide(const Model& model, const ModelFiles& files);

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "domain/catalogue.hpp"
+
+namespace mlrace {
+
+/// The one folder that every stack loads, and what it takes to feed it.
+struct Checkpoint {
+  std::string name;
+  Path folder;
+  std::string identity;  ///< Changes whenever the folder's content does.
+  Signature signature;
+  /// What it takes to run the reference on it; empty if the reference cannot load it.
+  std::optional<PythonNeeds> reference_needs;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,81 @@
+#include "models/fetch.hpp"
+
+#include "models/hub.hpp"
+#include "models/model_source.hpp"
+#include "models/table.hpp"
+#include "provision/python_pool.hpp"
+
+namespace mlrace {
+namespace {
+
+// Sizes and times stand in for the content of files that may hold gigabytes.
+std::string digest_files(const Path& folder, const Strings& names) {
+  Strings parts;
+  for (const std::string& name : names) {
+    const auto changed = std::filesystem::last_write_time(folder / name);
+    parts.push_back(fmt::format("{} {} {}", name, std::filesystem::file_size(folder / name),
+                                changed.time_since_epoch().count()));
+  }
+  return digest(parts);
+}
+
+ModelFiles find_file(const Model& model) {
+  const ModelSource& source = source_of(model);
+  const Path path = model.location;
+  const Path folder = std::filesystem::is_directory(path) ? path : path.parent_path();
+  return {&source, path, std::nullopt, digest_files(folder, source.files_at(path))};
+}
+
+ModelFiles find_folder(const Model& model, const SetupContext& setup) {
+  const Path folder = model.location;
+  const Strings names = model_files_in(folder);
+  const Strings needed = source_for_files(names).needed_files(model, names, setup);
+  const Path main = folder / needed.front();
+  return {&source_for_config(main, names), main, folder, digest_files(folder, needed), needed};
+}
+
+ModelFiles find_config(const Path& config) {
+  const std::string revision = digest({read_text_file(config)});
+  return {&source_for_config(config, {config.filename()}), config, std::nullopt, revision};
+}
+
+ModelFiles find_locally(const Model& model, const SetupContext& setup) {
+  if (model.origin == ModelOrigin::folder) return find_folder(model, setup);
+  if (model.origin == ModelOrigin::config) return find_config(model.location);
+  if (model.origin == ModelOrigin::preset) {
+    return find_config(setup.paths.data / "presets" / (model.location + ".json"));
+  }
+  return find_file(model);
+}
+
+}  // namespace
+
+ModelFiles fetch_model(const Model& model, const SetupContext& setup, PythonPool& pythons) {
+  const bool is_remote = model.origin == ModelOrigin::hub;
+  ModelFiles files =
+      is_remote ? HubRepository(model, setup, pythons).fetch() : find_locally(model, setup);
+  if (!is_remote && model.revision && model.revision != files.revision) {
+    throw InputError("{} has changed since the run began; start a new run", model.name);
+  }
+  files.source->check({model, files, setup, pythons});
+  return files;
+}
+
+FetchedConfigs fetch_configs(const Model& model, const SetupContext& setup, PythonPool& pythons) {
+  if (model.origin != ModelOrigin::hub) return {fetch_model(model, setup, pythons)};
+  const HubRepository repository(model, setup, pythons);
+  return {repository.fetch_configs(), repository.uncached_bytes()};
+}
+
+Strings model_files_in(const Path& folder) {
+  Strings names = files_in(folder);
+  for (const ModelSource* source : model_sources()) {
+    for (const Path subfolder : source->traits().subfolders) {
+      for (const std::string& name : files_in(folder / subfolder))
+        names.push_back(subfolder / name);
+    }
+  }
+  return names;
+}
+
+}  // namespace mlrace
