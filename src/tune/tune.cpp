@@ -21,7 +21,21 @@
 namespace mlrace {
 namespace {
 
-using Contenders = std::vector<Contender>;
+// A contender in one of the stages.
+struct Candidate {
+  Contender contender;
+  // The position in the plan of the starting candidate whose graph it runs. Empty for PyTorch,
+  // which is only there to be compared with.
+  std::optional<std::size_t> start;
+};
+
+using Candidates = std::vector<Candidate>;
+
+// The first two go on to the next stage.
+Candidates best_two(Candidates ranked) {
+  ranked.resize(std::min<std::size_t>(ranked.size(), 2));
+  return ranked;
+}
 
 constexpr Seconds kDefaultBudget{120};
 
@@ -72,6 +86,7 @@ Estimate speedup_of(const Result& winner, const Result& baseline) {
   return {inverse(winner.ratio.value), inverse(winner.ratio.high), inverse(winner.ratio.low)};
 }
 
+// Searches in three races, each among the best of the one before, and bundles the winner.
 class Tuner {
  public:
   Tuner(Plan plan, const Topology& topology, const std::string& command, const Context& context)
@@ -85,26 +100,32 @@ class Tuner {
   }
 
   Tuning tune(const Path& folder) {
-    Contenders ranked = race(kSearch, prepare());
+    Candidates ranked = race(kSearch, prepare());
     if (ranked.empty()) return tuning_;
-    Contenders entrants = neighbours_of(ranked.front(), context_.catalogue, plan_.cases[0].threads);
-    ranked.resize(std::min<std::size_t>(ranked.size(), 2));
-    entrants.insert(entrants.begin(), ranked.begin(), ranked.end());
-    ranked = race(kRefinement, entrants);
+
+    const Candidate leader = ranked.front();
+    Candidates refined = best_two(ranked);
+    for (const Contender& neighbour :
+         neighbours_of(leader.contender, context_.catalogue, plan_.cases[0].threads)) {
+      refined.push_back({neighbour, leader.start});
+    }
+    ranked = race(kRefinement, refined);
     if (ranked.empty()) return tuning_;
-    ranked.resize(std::min<std::size_t>(ranked.size(), 2));
-    ranked.push_back({.name = "torch", .stack = std::string(Catalogue::kReference)});
-    ranked = race(kConfirmation, ranked);
-    std::erase_if(ranked, [](const Contender& one) { return !one.precision; });
+
+    Candidates finalists = best_two(ranked);
+    finalists.push_back({{.name = "torch", .stack = std::string(Catalogue::kReference)}});
+    ranked = race(kConfirmation, finalists);
+    std::erase_if(ranked, [](const Candidate& candidate) { return !candidate.start; });
     if (ranked.empty()) return tuning_;
-    choose(ranked.front());
+
+    choose(ranked.front().contender);
     ship(ranked.front(), folder);
     return tuning_;
   }
 
  private:
   // Exports every graph, and returns the candidates that are worth racing.
-  Contenders prepare() {
+  Candidates prepare() {
     const TimingLock timing_lock(context_);
     {
       Provisioner provisioner(setup_);
@@ -120,14 +141,14 @@ class Tuner {
     }
     const Scratch scratch(context_.paths.scratch);
     std::optional<TextCheck> check;
-    Contenders candidates;
+    Candidates candidates;
     for (std::size_t index = 0; index < plan_.contenders.size(); ++index) {
       const Contender& candidate = plan_.contenders[index];
       try {
         const WorkerOrFailure& provided = prepared_.worker(plan_.cases[0], index);
         if (const auto* failure = std::get_if<Failure>(&provided)) throw Failure(*failure);
         check_texts(candidate, std::get<WorkerSpec>(provided), scratch.folder(), check);
-        candidates.push_back(candidate);
+        candidates.push_back({candidate, index});
       } catch (const Failure& failure) {
         tuning_.excluded.push_back(failed_result(candidate, failure.status(), failure.what()));
       }
@@ -160,10 +181,11 @@ class Tuner {
   }
 
   // Returns those that were timed and checked, the fastest first.
-  Contenders race(const StageLimits& limits, const Contenders& entrants) {
+  Candidates race(const StageLimits& limits, const Candidates& entrants) {
     if (entrants.empty()) return {};
     Plan plan = plan_;
-    plan.contenders = entrants;
+    plan.contenders.clear();
+    for (const Candidate& entrant : entrants) plan.contenders.push_back(entrant.contender);
     plan.rules.budget = limits.share * plan_.rules.budget.value_or(kDefaultBudget);
     plan.rules.max_rounds = limits.most_rounds;
     plan.rules.min_rounds = limits.least_rounds;
@@ -176,42 +198,38 @@ class Tuner {
     if (ended.error) throw Error("{}", *ended.error);
     const Tuning::Stage& stage =
         tuning_.stages.emplace_back(Tuning::Stage{std::string(limits.title), std::move(ended.run)});
-    Contenders ranked;
+    for (const Candidate& entrant : entrants) inherit_text_error(entrant);
+    Candidates ranked;
     for (const Result& result : ranking_of(stage.outcome())) {
       if (result.agreement.state == AgreementState::unchecked) continue;
-      ranked.push_back(*std::ranges::find(entrants, result.name, &Contender::name));
-    }
-    for (const Contender& contender : entrants) {
-      const std::string& start = plan_.contenders[start_of(contender)].name;
-      if (contender.precision && tuning_.errors.contains(start))
-        tuning_.errors[contender.name] = tuning_.errors[start];
+      const auto is_it = [&](const Candidate& entrant) {
+        return entrant.contender.name == result.name;
+      };
+      ranked.push_back(*std::ranges::find_if(entrants, is_it));
     }
     return ranked;
   }
 
-  [[nodiscard]] WorkerSpec worker_of(const Contender& contender) const {
-    if (!contender.precision)
-      return std::get<WorkerSpec>(prepared_.reference.value_or(WorkerSpec{}));
-    WorkerSpec worker = std::get<WorkerSpec>(prepared_.worker(plan_.cases[0], start_of(contender)));
-    worker.options = contender.options;
+  // A setting of the runtime leaves the graph, and so its error over the texts, as it was.
+  void inherit_text_error(const Candidate& candidate) {
+    if (!candidate.start) return;
+    const auto error = tuning_.errors.find(plan_.contenders[*candidate.start].name);
+    if (error != tuning_.errors.end()) tuning_.errors[candidate.contender.name] = error->second;
+  }
+
+  [[nodiscard]] WorkerSpec worker_of(const Candidate& candidate) const {
+    if (!candidate.start) return std::get<WorkerSpec>(prepared_.reference.value_or(WorkerSpec{}));
+    WorkerSpec worker = std::get<WorkerSpec>(prepared_.worker(plan_.cases[0], *candidate.start));
+    worker.options = candidate.contender.options;
     return worker;
   }
 
-  [[nodiscard]] PreparedModel prepared_for(const Contenders& contenders) const {
+  [[nodiscard]] PreparedModel prepared_for(const Candidates& candidates) const {
     PreparedModel prepared = prepared_;
     std::vector<WorkerOrFailure>& workers = prepared.workers.at(prepared.kind_of(plan_.cases[0]));
     workers.clear();
-    for (const Contender& contender : contenders) workers.emplace_back(worker_of(contender));
+    for (const Candidate& candidate : candidates) workers.emplace_back(worker_of(candidate));
     return prepared;
-  }
-
-  // The starting candidate whose graph it runs: each change only adds to a name.
-  [[nodiscard]] std::size_t start_of(const Contender& contender) const {
-    const auto likeness = [&](const Contender& start) {
-      return contender.name.starts_with(start.name) ? start.name.size() : 0;
-    };
-    return static_cast<std::size_t>(std::ranges::max_element(plan_.contenders, {}, likeness) -
-                                    plan_.contenders.begin());
   }
 
   void choose(const Contender& winner) {
@@ -222,11 +240,12 @@ class Tuner {
     if (baseline.status == Status::ok) tuning_.speedup = speedup_of(tuning_.result, baseline);
   }
 
-  void ship(const Contender& winner, const Path& folder) {
+  void ship(const Candidate& chosen, const Path& folder) {
     if (!prepared_.checkpoint) return;
     context_.progress.stage("Writing the bundle");
     const Tuning::Stage& last = tuning_.stages.back();
-    const WorkerSpec worker = worker_of(winner);
+    const Contender& winner = chosen.contender;
+    const WorkerSpec worker = worker_of(chosen);
     const Model& model = plan_.models[0];
     write_bundle(
         {context_.catalogue.stack(winner.stack), worker, *prepared_.checkpoint, files_,
