@@ -5,6 +5,7 @@
 #include "domain/failure.hpp"
 #include "domain/json.hpp"
 #include "machine/resources.hpp"
+#include "protocol/capabilities.hpp"
 #include "protocol/version.hpp"
 
 namespace mlrace {
@@ -23,6 +24,19 @@ Command with_channel(Command command) {
                 shorten(printable(line.substr(0, kLongestReason)), kLongestQuote));
 }
 
+// Anything of another form counts as unsaid: an older worker was free to use the key as it liked.
+Capabilities parse_capabilities(Json said) {
+  Capabilities capabilities;
+  if (!said.is_object()) return capabilities;
+  const Json& tasks = said["tasks"];
+  if (tasks.is_array() && std::ranges::all_of(tasks, &Json::is_string)) {
+    std::vector<Task>& listed = capabilities.tasks.emplace();
+    for (const Json& name : tasks) listed.push_back(Task::named(name.get<std::string>()));
+  }
+  if (said["replicas"].is_boolean()) capabilities.replicas = said["replicas"].get<bool>();
+  return capabilities;
+}
+
 [[noreturn]] void throw_refusal(Json& reply) {
   if (reply["ok"] != false || !reply["message"].is_string()) reject(dump_json(reply));
   const std::string message = shorten(reply["message"].get<std::string>(), kLongestReason);
@@ -39,15 +53,19 @@ Command with_channel(Command command) {
 Connection::Connection(Command command)
     : kills_when_last_alive_(out_of_memory_kills()), child_(with_channel(std::move(command))) {}
 
-Json Connection::request(const Json& message, const WaitOptions& waiting) {
-  if (!std::exchange(greeted_, true)) {
-    Json greeting = receive(waiting);
-    if (greeting["hello"] != Json(kGreeting)) reject(dump_json(greeting));
-    if (greeting["protocol"] != kProtocolVersion) {
-      throw Failure(Status::setup_failed, "the worker speaks protocol {}, and this mlrace {}",
-                    dump_json(greeting["protocol"]), kProtocolVersion);
-    }
+const Capabilities& Connection::capabilities(const WaitOptions& waiting) {
+  if (capabilities_) return *capabilities_;
+  Json greeting = receive(waiting);
+  if (greeting["hello"] != Json(kGreeting)) reject(dump_json(greeting));
+  if (greeting["protocol"] != kProtocolVersion) {
+    throw Failure(Status::setup_failed, "the worker speaks protocol {}, and this mlrace {}",
+                  dump_json(greeting["protocol"]), kProtocolVersion);
   }
+  return capabilities_.emplace(parse_capabilities(greeting["capabilities"]));
+}
+
+Json Connection::request(const Json& message, const WaitOptions& waiting) {
+  capabilities(waiting);
   child_.send_line(dump_json(message));
   Json reply = receive(waiting);
   kills_when_last_alive_ = out_of_memory_kills();

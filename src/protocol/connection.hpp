@@ -6,6 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "process/child.hpp"
+#include "protocol/capabilities.hpp"
 
 namespace mlrace {
 
@@ -19,6 +20,9 @@ class Connection {
   /// if it refuses, dies, hangs or answers nonsense.
   nlohmann::ordered_json request(const nlohmann::ordered_json& message, const WaitOptions& waiting);
 
+  /// Waits for the greeting, unless it has come. Throws Failure.
+  const Capabilities& capabilities(const WaitOptions& waiting);
+
   [[nodiscard]] Child& child() { return child_; }
 
  private:
@@ -27,7 +31,7 @@ class Connection {
 
   std::uint64_t kills_when_last_alive_;
   Child child_;
-  bool greeted_ = false;
+  std::optional<Capabilities> capabilities_;  // Empty until the greeting.
 };
 
 }  // namespace mlrace

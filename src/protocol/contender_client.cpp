@@ -14,6 +14,19 @@ std::chrono::nanoseconds read_time(const Json& value) {
   return std::chrono::nanoseconds(value.get<std::int64_t>());
 }
 
+void require_able(const Capabilities& can, const WorkerSpec& worker, const Case& spec) {
+  constexpr std::size_t kLongestList = 200;
+  if (can.tasks && !contains(*can.tasks, spec.task)) {
+    const std::string tasks = shorten(enumerate(names_of_all(*can.tasks)), kLongestList);
+    throw Failure(Status::unsupported, "its worker runs only {}, not {}", tasks, spec.task.name());
+  }
+  if (spec.replicas > 1 && !can.replicas.value_or(worker.presumed_to_replicate)) {
+    throw Failure(
+        Status::unsupported, "{}",
+        can.replicas ? "its worker runs no replicas" : "a program cannot be told of replicas");
+  }
+}
+
 }  // namespace
 
 ContenderClient::ContenderClient(const Command& command, WaitOptions waiting)
@@ -33,6 +46,7 @@ auto ContenderClient::ask(const Json& request, Read read) {
 }
 
 StringMap ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
+  require_able(connection_.capabilities(waiting_), worker, spec);
   return ask({{"op", "load"},
               {"adapter", worker.adapter},
               {"mode", worker.mode},

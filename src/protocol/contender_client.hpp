@@ -28,6 +28,9 @@ struct WorkerSpec {
   /// Whether one process may serve several shapes. Not so for the user's code, whose `prepare`
   /// is promised a fresh start.
   bool reusable = true;
+  /// Whether it runs replicas, if its greeting does not say. The user's program may be too old to
+  /// have heard of them, and would run one in silence.
+  bool presumed_to_replicate = true;
 };
 
 /// The requests to a contender in docs/protocol.md. Each throws Failure.
@@ -35,7 +38,7 @@ class ContenderClient {
  public:
   ContenderClient(const Command& command, WaitOptions waiting);
 
-  /// Returns the versions.
+  /// Returns the versions. A case that the worker's greeting rules out is `unsupported`.
   StringMap load(const WorkerSpec& worker, const Case& spec);
   /// Returns the shapes of the inputs that the step feeds.
   Shapes prepare(const Case& spec, const std::optional<Path>& inputs);

@@ -34,9 +34,6 @@ std::optional<Failure> why_unsupported(const Stack& stack, const ExportedGraph& 
 }  // namespace
 
 std::optional<Failure> why_unsupported(const Stack& stack, const Case& spec) {
-  if (spec.replicas > 1 && stack.name == Catalogue::kProgram) {
-    return unsupported("a program cannot be told of replicas");
-  }
   if (!stack.needs) return std::nullopt;  // The user's own code answers for itself.
   if (!contains(stack.tasks, spec.task)) {
     return unsupported("{} runs only {}, not {}", stack.name, enumerate(names_of_all(stack.tasks)),
