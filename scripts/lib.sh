@@ -54,7 +54,8 @@ build() {
   # The Python headers and g++ are also what torch-compile builds its kernels with.
   need_packages ca-certificates cmake g++ ninja-build pkg-config python3-dev python3-venv \
     libboost-dev libcli11-dev libcsv-dev libfmt-dev libhwloc-dev libhwy-dev libjs-chart.js \
-    libre2-dev libsqlite3-dev libsqlitecpp-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev
+    libre2-dev libsqlite3-dev libsqlitecpp-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev \
+    nlohmann-json3-dev
   need_tools requirements.txt
 
   cd "$root"

@@ -8,7 +8,7 @@ function(mlrace_library folder)
 endfunction()
 
 # Foundation
-mlrace_library(support fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+mlrace_library(support fmt::fmt nlohmann_json::nlohmann_json PkgConfig::utf8proc ${CMAKE_DL_LIBS})
 mlrace_library(domain mlrace_support)
 mlrace_library(stats Boost::headers)
 mlrace_library(machine mlrace_domain PkgConfig::highway PkgConfig::hwloc Threads::Threads)

@@ -12,21 +12,11 @@ namespace {
 
 constexpr Bytes kLargestFile = 128 * kMiB;
 
-// The parser's own account, which has the line and column. It is told to keep nothing.
-std::string fault_in(const std::string& text) {
-  try {
-    const Json nothing = Json::parse(text, [](int, Json::parse_event_t, Json&) { return false; });
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    return shorten(trim(message.substr(message.find(']') + 1)), 160);
-  }
-  return "it is malformed";
-}
-
 Json parse_object(const std::string& text) {
-  if (const auto excess = json_excess(text)) throw Error("{}", *excess);
   Json json = parse_json(text);
-  if (json.is_discarded()) throw Error("its JSON is damaged: {}", fault_in(text));
+  if (const auto fault = json.is_discarded() ? find_json_fault(text) : std::nullopt) {
+    throw Error("{}{}", fault->passes_limit ? "" : "its JSON is damaged: ", fault->cause);
+  }
   if (!json.is_object()) throw Error("it is JSON, but not one run's results");
   return json;
 }

@@ -9,8 +9,9 @@ namespace mlrace {
 
 Json read_json_object(const Path& file) {
   const std::string text = read_text_file(file, 4 * kMiB);
-  if (const auto excess = json_excess(text))
-    throw InputError("cannot read {}: {}", file.string(), *excess);
+  if (const auto fault = find_json_fault(text); fault && fault->passes_limit) {
+    throw InputError("cannot read {}: {}", file.string(), fault->cause);
+  }
   Json object = parse_json(text);
   if (!object.is_object()) {
     throw InputError("{} is not a valid JSON object; mend it, or fetch it again", file.string());

@@ -4,8 +4,10 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <memory>
 #include <system_error>
 
+#include <iconv.h>
 #include <unistd.h>
 
 #include "support/error.hpp"
@@ -17,46 +19,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void append_utf8(std::string& text, char32_t code) {
-  const auto continuation = [code](unsigned shift) {
-    return static_cast<char>(0x80U | ((code >> shift) & 0x3FU));
-  };
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-  } else if (code < 0x800) {
-    text += {static_cast<char>(0xC0U | (code >> 6U)), continuation(0)};
-  } else if (code < 0x10000) {
-    text += {static_cast<char>(0xE0U | (code >> 12U)), continuation(6), continuation(0)};
-  } else {
-    text += {static_cast<char>(0xF0U | (code >> 18U)), continuation(12), continuation(6),
-             continuation(0)};
-  }
-}
-
-// Notepad's "Unicode" and PowerShell's redirection both write UTF-16.
-std::string from_utf16(std::string_view bytes, bool little_endian) {
-  const auto unit_at = [&](std::size_t offset) -> char32_t {
-    const char32_t first = static_cast<unsigned char>(bytes[offset]);
-    const char32_t second = static_cast<unsigned char>(bytes[offset + 1]);
-    return little_endian ? first | (second << 8U) : second | (first << 8U);
-  };
-  std::string text;
-  for (std::size_t offset = 0; offset + 1 < bytes.size(); offset += 2) {
-    char32_t code = unit_at(offset);
-    if (code >= 0xD800 && code < 0xDC00 && offset + 3 < bytes.size()) {
-      offset += 2;
-      code = 0x10000 + ((code - 0xD800) << 10U) + (unit_at(offset) & 0x3FFU);
-    }
-    append_utf8(text, code);
-  }
+// The bytes as UTF-8, or nothing if they are not valid in `encoding`.
+std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", encoding),
+                                                          iconv_close);
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter.get(), &from, &unread, &to, &room);
+  if (unread > 0) return std::nullopt;
+  text.resize(text.size() - room);
   return text;
 }
 
-std::string decode(std::string bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
-  if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), true);
-  if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), false);
-  return bytes;
+// Notepad's "Unicode" and PowerShell's redirection both write UTF-16, after a byte order mark.
+std::optional<std::string> decode_text(std::string bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    return to_utf8(std::move(bytes), "UTF-16");
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  return is_utf8(bytes) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 bool write_directly(const Path& path, std::string_view content) {
@@ -94,11 +77,11 @@ std::string read_text_file(const Path& path, Bytes limit) {
   if (!file.eof()) {
     throw InputError("cannot read {}: {}; check the path", path.string(), last_system_error());
   }
-  std::string text = decode(std::move(bytes));
-  if (!is_utf8(text) || text.find('\0') != std::string::npos) {
+  std::optional<std::string> text = decode_text(std::move(bytes));
+  if (!text || text->find('\0') != std::string::npos) {
     throw InputError("{} is not UTF-8 text; save it as UTF-8", path.string());
   }
-  return text;
+  return std::move(*text);
 }
 
 void write_file(const Path& path, std::string_view content) {

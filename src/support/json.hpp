@@ -11,8 +11,13 @@ namespace mlrace {
 /// Keeps keys in the order written, which is the order in which people read them.
 using Json = nlohmann::ordered_json;
 
-/// Which limit on nesting and size the text passes, if any.
-std::optional<std::string> json_excess(std::string_view text);
+/// Why a text cannot be read as JSON.
+struct JsonFault {
+  std::string cause;
+  bool passes_limit = false;  ///< On nesting or size; otherwise the text is malformed.
+};
+
+std::optional<JsonFault> find_json_fault(std::string_view text);
 
 /// The parsed text, or a discarded value if it is malformed or passes a limit.
 Json parse_json(std::string_view text);

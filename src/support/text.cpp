@@ -1,13 +1,12 @@
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <numeric>
 #include <optional>
 #include <utility>
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 namespace mlrace {
 namespace {
@@ -18,33 +17,18 @@ struct Character {
 };
 
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size == 0) return {lead, 1};
-  if (size == 1 || size > 4 || size > text.size()) return {};
-  char32_t code = lead & (0x7FU >> size);
-  for (const char next : text.substr(1, size - 1)) {
-    const auto byte = static_cast<unsigned char>(next);
-    if ((byte & 0xC0U) != 0x80U) return {};
-    code = (code << 6U) | (byte & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < kSmallest.at(size) || code > 0x10FFFF || surrogate) return {};
-  return {code, size};
+  utf8proc_int32_t code = 0;
+  const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                     std::ssize(text), &code);
+  if (size < 0) return {};
+  return {static_cast<char32_t>(code), static_cast<std::size_t>(size)};
 }
 
-// The main East Asian and emoji blocks; wcwidth would depend on the locale.
+// Not wcwidth, which depends on the locale. A control character counts, as it is shown escaped.
 std::size_t columns_of(char32_t code) {
-  constexpr std::array<std::pair<char32_t, char32_t>, 6> kWide{{{0x1100, 0x115F},
-                                                                {0x2E80, 0xA4CF},
-                                                                {0xAC00, 0xD7A3},
-                                                                {0xF900, 0xFAFF},
-                                                                {0xFF00, 0xFF60},
-                                                                {0x1F300, 0x3FFFF}}};
-  if (code >= 0x300 && code <= 0x36F) return 0;  // Combining accents.
-  const auto holds = [code](auto range) { return code >= range.first && code <= range.second; };
-  return std::ranges::any_of(kWide, holds) ? 2 : 1;
+  const auto point = static_cast<utf8proc_int32_t>(code);
+  if (utf8proc_category(point) == UTF8PROC_CATEGORY_CC) return 1;
+  return static_cast<std::size_t>(utf8proc_charwidth(point));
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {

@@ -68,6 +68,9 @@ TEST(Files, UnreadableTextNamesTheCause) {
   const TemporaryFolder folder;
   EXPECT_THAT(message_of([&] { read_text_file(folder.file("latin", "caf\xE9")); }),
               HasSubstr("not UTF-8"));
+  EXPECT_THAT(
+      message_of([&] { read_text_file(folder.file("half a pair", "\xFF\xFE\x3D\xD8z\0"s)); }),
+      HasSubstr("not UTF-8"));
   EXPECT_THAT(message_of([&] { read_text_file(folder / "absent"); }), HasSubstr("No such file"));
   EXPECT_THAT(message_of([&] { read_text_file(folder / ""); }), HasSubstr("Is a directory"));
   EXPECT_THAT(message_of([] { read_text_file("/dev/zero"); }), HasSubstr("larger than 16 MiB"));
