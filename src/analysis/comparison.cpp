@@ -132,6 +132,11 @@ bool Comparison::has_judged() const {
          (!gate.larger || std::ranges::any_of(pairs, has_memory));
 }
 
+bool is_undecided(const ResultPair& pair, const Gate& gate) {
+  return gate.slower && pair.ratio.value && !pair.too_slow &&
+         pair.ratio.high.value_or(HUGE_VAL) > 1 + *gate.slower;
+}
+
 Comparison compare_runs(const Run& before, const Run& after, const Gate& gate) {
   Comparison comparison{before.id, after.id, gate};
   comparison.differences = run_differences(before, after);

@@ -54,6 +54,7 @@ struct Difference {
   bool operator==(const Difference&) const = default;
 };
 
+/// Two runs, or a run and its baseline, held against each other.
 struct Comparison {
   std::string before;  ///< A run's id, or the baseline's name.
   std::string after;   ///< A run's id.
@@ -62,12 +63,18 @@ struct Comparison {
   std::vector<Difference> differences;
   Strings notes;  ///< Sentences on what was left out, or may mislead.
 
+  /// Whether the gate has a limit, and some pair is a regression.
   [[nodiscard]] bool trips() const;
   /// Whether each limit had figures to judge. A gate that had none must not pass.
   [[nodiscard]] bool has_judged() const;
 };
 
-/// Throws InputError if the runs have nothing in common.
+/// Whether the gate's limit lies within the pair's interval, so that it passes for want of
+/// evidence.
+bool is_undecided(const ResultPair& pair, const Gate& gate);
+
+/// Holds each result of `after` against its counterpart in `before`. Throws InputError if the runs
+/// have nothing in common.
 Comparison compare_runs(const Run& before, const Run& after, const Gate& gate);
 
 /// The run's contenders against its baseline, if it has one.

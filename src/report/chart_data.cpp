@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/counterparts.hpp"
+#include "analysis/doubts.hpp"
 #include "domain/describe.hpp"
 #include "domain/figures.hpp"
 #include "domain/json.hpp"
@@ -75,7 +76,7 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
             {"sample", describe_sample(spec)},
             {"onGpu", spec.on_gpu()},
             {"winner", printable(winner_label(outcome.verdict))},
-            {"isQualified", outcome.verdict.is_contested() && !qualifier(outcome).empty()},
+            {"isQualified", is_qualified(outcome)},
             {"leader", outcome.verdict.kind == VerdictKind::winner
                            ? printable(join(outcome.verdict.fastest, ""))
                            : ""},

@@ -30,12 +30,6 @@ std::string failure_of(const Result& result) {
   return fmt::format("{}: {}", name_of(result.status), result.reason.value_or(""));
 }
 
-// The limit lies within the interval, so the gate passes for want of evidence.
-bool is_undecided(const ResultPair& pair, const Gate& gate) {
-  return gate.slower && pair.ratio.value && !pair.too_slow &&
-         pair.ratio.high.value_or(HUGE_VAL) > 1 + *gate.slower;
-}
-
 std::string finding_of(const ResultPair& pair, const Gate& gate) {
   const std::string memory = pair.too_large ? "TOO LARGE; " : "";
   switch (pair.change) {

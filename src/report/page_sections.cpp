@@ -7,6 +7,7 @@
 
 #include "analysis/break_even.hpp"
 #include "analysis/differences.hpp"
+#include "analysis/win_counts.hpp"
 #include "domain/describe.hpp"
 #include "domain/figures.hpp"
 #include "report/capacity.hpp"
@@ -27,58 +28,36 @@ void for_each_case(const Run& run, Visit visit) {
   }
 }
 
-// Who was among the fastest, and how often.
-void add_standings(Document& document, const Run& run) {
-  struct Record {
-    std::size_t wins = 0;
-    std::size_t shared = 0;
-    std::size_t timed = 0;
-  };
-  std::map<std::string, Record> records;
-  std::size_t contests = 0;
-  std::size_t qualified = 0;
-  for (const auto& [position, outcome] : run.cases) {
-    const Verdict& verdict = outcome.verdict;
-    if (!verdict.is_contested()) continue;
-    ++contests;
-    qualified += qualifier(outcome).empty() ? 0U : 1U;
-    for (const Result& result : outcome.results) {
-      Record& record = records[result.name];
-      record.timed += result.status == Status::ok ? 1 : 0;
-      if (!contains(verdict.fastest, result.name)) continue;
-      ++(verdict.kind == VerdictKind::winner ? record.wins : record.shared);
-    }
-  }
-  if (records.empty()) {
+std::string wins_sentence(const WinCounts& counts) {
+  const std::string cases = count_of(counts.contests, "case");
+  if (!counts.has_leader())
+    return fmt::format("No contender wins more of the {} than all others.", cases);
+  const WinCount& best = counts.contenders.front();
+  const std::string shared =
+      best.shared > 0 ? fmt::format(", and among the fastest in {} more", best.shared) : "";
+  return fmt::format("{} is fastest in {} of {}{}.", best.name, best.wins, cases, shared);
+}
+
+void add_win_counts(Document& document, const Run& run) {
+  const WinCounts counts = count_wins(run);
+  if (counts.contenders.empty()) {
     document.emplace_back(
         Paragraph{fmt::format("None of the {} cases has two results, so none has a winner.",
                               run.cases.size()),
                   Tone::strong});
     return;
   }
-  std::vector<std::pair<std::string, Record>> ranked(records.begin(), records.end());
-  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) {
-    return std::pair(entry.second.wins, entry.second.shared);
-  });
-  const auto& [name, best] = ranked.front();
-  const bool is_level = ranked.size() > 1 && ranked[1].second.wins == best.wins;
-  std::string sentence =
-      fmt::format("{} is fastest in {} of {}", name, best.wins, count_of(contests, "case"));
-  if (best.shared > 0) sentence += fmt::format(", and among the fastest in {} more", best.shared);
-  if (is_level)
-    sentence =
-        fmt::format("No contender wins more of the {} than all others", count_of(contests, "case"));
-  document.emplace_back(Paragraph{sentence + ".", Tone::strong});
-  if (qualified > 0) {
-    document.emplace_back(Paragraph{
-        fmt::format("{} of these verdicts are qualified; choose a case to read how.", qualified),
-        Tone::warning});
+  document.emplace_back(Paragraph{wins_sentence(counts), Tone::strong});
+  if (counts.qualified > 0) {
+    document.emplace_back(
+        Paragraph{fmt::format("{} of these verdicts are qualified; choose a case to read how.",
+                              counts.qualified),
+                  Tone::warning});
   }
   Table table{{{"contender"}, {"fastest", true}, {"tied or too close", true}, {"slower", true}}};
-  for (const auto& [contender, record] : ranked) {
-    const std::size_t fastest = record.wins + record.shared;
-    table.rows.push_back({{contender, std::to_string(record.wins), std::to_string(record.shared),
-                           std::to_string(std::max(record.timed, fastest) - fastest)}});
+  for (const auto& [name, wins, shared, losses] : counts.contenders) {
+    table.rows.push_back(
+        {{name, std::to_string(wins), std::to_string(shared), std::to_string(losses)}});
   }
   document.emplace_back(std::move(table));
 }
@@ -98,7 +77,7 @@ Document answer_of(const Run& run) {
   if (run.plan.seeks_largest_batch) {
     document = capacity_document(run);
   } else if (run.cases.size() > 1) {
-    add_standings(document, run);
+    add_win_counts(document, run);
   } else {
     const CaseResult& outcome = run.cases.begin()->second;
     document.emplace_back(Paragraph{verdict_sentence(outcome, run.plan.rules), Tone::strong});

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "tasks/table.hpp"
+#include "analysis/doubts.hpp"
 
 namespace mlrace {
 namespace {
@@ -27,27 +27,12 @@ std::string nothing_measured(const std::vector<Result>& results) {
   return fmt::format("Nothing was measured: {}.", results[0].reason.value_or(""));
 }
 
-}  // namespace
-
 std::string qualifier(const CaseResult& outcome) {
-  Strings doubts;
-  const auto doubt = [&](const std::string& text) {
-    if (!contains(doubts, text)) doubts.push_back(text);
-  };
-
-  for (const Result& result : outcome.results) {
-    if (result.status != Status::ok) continue;
-
-    const auto precision = result.precision();
-    if (precision && precision != outcome.spec.precision) doubt("at unequal precision");
-    if (result.agreement.state == AgreementState::unchecked) doubt("with agreement unchecked");
-  }
-  if (const auto own = definition_of(outcome.spec.task).doubt(outcome)) doubt(*own);
-  if (outcome.spec.api == Api::high) doubt("through the high-level APIs");
-  if (outcome.schedule == Schedule::sequential) doubt("by the classic protocol");
-  if (!outcome.complete) doubt("so far");
+  const Strings doubts = doubts_about(outcome);
   return doubts.empty() ? "" : fmt::format(" ({})", join(doubts, ", "));
 }
+
+}  // namespace
 
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
   const std::string fastest = enumerate(outcome.verdict.fastest);

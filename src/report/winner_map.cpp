@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/doubts.hpp"
 #include "domain/describe.hpp"
-#include "report/sentence.hpp"
 
 namespace mlrace {
 namespace {
@@ -17,13 +17,13 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
   std::map<std::optional<int>, std::string> seqs;
   for (const CaseResult* outcome : sweep) {
     const Verdict& verdict = outcome->verdict;
-    const bool is_qualified = verdict.is_contested() && !qualifier(*outcome).empty();
+    const bool has_doubts = is_qualified(*outcome);
     cells[outcome->spec.batch][outcome->spec.seq] =
-        winner_label(verdict) + (is_qualified ? " (!)" : "");
+        winner_label(verdict) + (has_doubts ? " (!)" : "");
     seqs[outcome->spec.seq] = describe_sample(outcome->spec);
     if (verdict.kind == VerdictKind::tie) key.insert("a = b: a tie.");
     if (verdict.kind == VerdictKind::unresolved) key.insert("a ~ b: too close to call.");
-    if (is_qualified) key.insert("(!): qualified; see the case above.");
+    if (has_doubts) key.insert("(!): qualified; see the case above.");
   }
   Table table{{{""}}};
   for (const auto& [seq, title] : seqs) table.columns.push_back({title});
