@@ -11,6 +11,7 @@ namespace mlrace {
 /// The files of outputs that a launch is judged by: one for each of its first calls.
 using OutputFiles = std::vector<Path>;
 
+/// What a comparison with the reference found.
 struct OutputCheck {
   Agreement agreement;
   std::string fault;  ///< Why it is a mismatch.

@@ -17,6 +17,7 @@ struct Finding {
   std::string remark;
 };
 
+/// What a run says on one of its plan's questions.
 struct Answer {
   Question question;
   std::string unit;

@@ -8,6 +8,7 @@
 
 namespace mlrace {
 
+/// Whether the CPUs are the same, and the GPUs too where both machines list some.
 bool has_same_hardware(const Machine& one, const Machine& other);
 
 /// What there is to know of a run's machine, by subject. What is unknown is left out.

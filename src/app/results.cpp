@@ -9,12 +9,12 @@
 namespace mlrace {
 namespace {
 
-// Ids hold neither, so that no stray file can take a run's place.
+// A run's id holds no dot and no slash, so no file can be taken for a run.
 bool looks_like_a_file(const std::string& name) {
   return name.find_first_of("./") != std::string::npos;
 }
 
-// As an id can be typed and listed.
+// An id that is safe to type and to list, made from whatever an imported file was called.
 std::string plain_id(const std::string& wanted) {
   constexpr std::size_t kLongest = 40;
   std::string id = lowercase(wanted.substr(0, kLongest));

@@ -7,6 +7,7 @@
 
 namespace mlrace {
 
+/// How much of a run to read: its results alone, or every timed call too.
 enum class Detail { results, samples };
 
 /// The run that `name` stands for: an id, the start of one, "last", or a file of results.

@@ -15,8 +15,9 @@
 namespace mlrace {
 namespace {
 
-// Such a name is the model's short name on the Hub too.
-void note_seeded_namesakes(const Plan& plan, const Options& options, const Context& context) {
+// A name such as gpt2 is a preset here and a trained model on the Hub, so the user may have meant
+// either.
+void note_seeded_presets(const Plan& plan, const Options& options, const Context& context) {
   for (const Model& model : plan.models) {
     const auto origin = context.catalogue.preset_origins.find(model.name);
     if (model.origin != ModelOrigin::preset || origin == context.catalogue.preset_origins.end() ||
@@ -50,7 +51,7 @@ void require_same_machine(const Run& run, const Machine& machine) {
 RunOutcome start_run(const PlanFile& file, const Options& options, const std::string& command,
                      const Context& context) {
   auto [plan, topology, placement] = plan_run(file, options, context);
-  if (!options.has(option::kWeights)) note_seeded_namesakes(plan, options, context);
+  if (!options.has(option::kWeights)) note_seeded_presets(plan, options, context);
   Run run = new_run(std::move(plan), command, topology.machine);
   if (placement)
     return start_on_cluster(std::move(run), *placement, wait_mode_in(options), context);

@@ -15,6 +15,7 @@ constexpr int kBadInput = 2;
 constexpr int kRegression = 3;
 constexpr int kInterrupted = 130;
 
+/// One use of a subcommand, as it was typed.
 struct Invocation {
   Strings operands;
   Options options;

@@ -48,6 +48,7 @@ class Output {
 
 /// Writes to standard output. Throws Error.
 void print(const std::string& text);
+/// Whether an --output names standard output rather than a file.
 bool is_standard_output(const std::string& file);
 
 /// The exit status that the comparison's gate calls for.

@@ -91,7 +91,11 @@ void list_all(const Invocation& invocation, const Context& context) {
 }
 
 int stacks(const Invocation& invocation) {
-  (invocation.operands.empty() ? list_all : list_for_model)(invocation, invocation.context());
+  if (invocation.operands.empty()) {
+    list_all(invocation, invocation.context());
+  } else {
+    list_for_model(invocation, invocation.context());
+  }
   return kSuccess;
 }
 

@@ -4,7 +4,7 @@
 
 namespace mlrace {
 
-/// On a compute node, races this job's share of the order in `folder`, and leaves the results
+/// On a compute node, races this job's share of the plan in `folder`, and leaves the results
 /// there. Throws Error and Interrupted.
 void run_job(const Path& folder, const Context& context);
 

@@ -76,7 +76,7 @@ void JobArray::submit(const std::vector<std::size_t>& jobs, const Strings& comma
   ask<InputError>(arguments, progress_);
 }
 
-void JobArray::try_out(const Strings& options) const {
+void JobArray::validate(const Strings& options) const {
   Strings arguments = sbatch_command(options);
   arguments.insert(arguments.end(), {"--test-only", "--wrap=true"});
   ask<InputError>(arguments, progress_);

@@ -11,6 +11,7 @@
 
 namespace mlrace {
 
+/// Of a job that has not ended.
 enum class JobState { waiting, running };
 
 /// A run's jobs in Slurm. They are known by their name, which unlike an id cannot be lost between
@@ -24,7 +25,7 @@ class JobArray {
   void submit(const std::vector<std::size_t>& jobs, const Strings& command, const Strings& options,
               const Path& log_folder) const;
   /// Has Slurm check the options, and submits nothing.
-  void try_out(const Strings& options) const;
+  void validate(const Strings& options) const;
   /// The jobs that have not ended, by their index.
   [[nodiscard]] std::map<std::size_t, JobState> queue() const;
   void cancel() const;

@@ -191,7 +191,7 @@ class JobMonitor {
 
 RunOutcome start_on_cluster(Run run, const Placement& placement, WaitMode wait_mode,
                             const Context& context) {
-  jobs_of(run, context).try_out(placement.sbatch_options);
+  jobs_of(run, context).validate(placement.sbatch_options);
   Store store(context.paths.store);
   {
     Cache cache(context.paths.cache, context.progress);

@@ -14,8 +14,10 @@ namespace mlrace {
 using FigureFormat = std::string (*)(double);
 
 std::string format_whole(double value);
+/// 1234 as "1.23".
 std::string format_ms_as_seconds(double ms);
 std::string format_billions(double value);
+/// 0.5 as "50%".
 std::string format_percent(double share);
 
 /// One figure of a result. The JSON, the CSV, the terminal's table and the page all render this.

@@ -38,6 +38,7 @@ constexpr auto names_of(Phase /*tag*/) {
       {{first, "first"}, {warmup, "warmup"}, {discarded, "discarded"}, {timed, "timed"}});
 }
 
+/// A call, with when and why it was made.
 struct Sample {
   int launch = 0;
   std::optional<int> round;
@@ -63,11 +64,13 @@ struct Latency {
   Figure p99;
 };
 
+/// How much is done in a second.
 struct Throughput {
   Figure value;
   std::string unit = "samples/s";
 };
 
+/// Whether the outputs are the reference's. `close` is within the limit of a lower precision.
 enum class AgreementState { unchecked, match, close, mismatch };
 constexpr auto names_of(AgreementState /*tag*/) {
   using enum AgreementState;
@@ -75,6 +78,7 @@ constexpr auto names_of(AgreementState /*tag*/) {
       {{unchecked, "unchecked"}, {match, "match"}, {close, "close"}, {mismatch, "mismatch"}});
 }
 
+/// How near a contender's outputs came to the reference's.
 struct Agreement {
   AgreementState state = AgreementState::unchecked;
   Figure error;  ///< Relative L2 distance from the reference.
@@ -113,7 +117,7 @@ struct Result {
   Figure flop_per_s;
   Figure roofline_share;  ///< The least time that the device's ceilings allow, over the median.
   std::optional<BaselineRatio> vs_baseline;
-  /// The time of one replica on its share of the hardware, over that of all, over their number.
+  /// The speed-up of the replicas over one of them, divided by their number: 1 is perfect scaling.
   Estimate scaling_efficiency;
   std::optional<std::string> node;  ///< Of a cluster.
 
@@ -130,6 +134,7 @@ struct Work {
   double bytes = 0;  ///< Of the weights, inputs and outputs, each moved once, in fp32.
 };
 
+/// How a race ended: with nobody timed, with one, or as a contest with one of three outcomes.
 enum class VerdictKind { none, single, winner, tie, unresolved };
 constexpr auto names_of(VerdictKind /*tag*/) {
   using enum VerdictKind;
@@ -140,6 +145,7 @@ constexpr auto names_of(VerdictKind /*tag*/) {
                                                {unresolved, "unresolved"}});
 }
 
+/// Who is fastest in a case.
 struct Verdict {
   VerdictKind kind = VerdictKind::none;
   Strings fastest;  ///< All that were not shown slower, the leader first.
@@ -161,6 +167,7 @@ constexpr auto names_of(Schedule /*tag*/) {
                                             {sequential, "sequential"}});
 }
 
+/// All that was found in one case.
 struct CaseResult {
   Case spec;
   Verdict verdict;
@@ -176,8 +183,8 @@ struct CaseResult {
 
   /// The contender must have a result.
   [[nodiscard]] const Result& result_of(const std::string& name) const {
-    return results.at(static_cast<std::size_t>(std::ranges::find(results, name, &Result::name) -
-                                               results.begin()));
+    const auto found = std::ranges::find(results, name, &Result::name);
+    return results.at(static_cast<std::size_t>(found - results.begin()));
   }
 
   /// Whether other work took enough of the cores to inflate the times.

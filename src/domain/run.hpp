@@ -11,6 +11,7 @@
 
 namespace mlrace {
 
+/// A GPU, as a run records it.
 struct Gpu {
   std::string name;
   Bytes memory_mib = 0;
@@ -31,6 +32,7 @@ struct Ceiling {
   Bytes cache_bytes = 0;
 };
 
+/// The machine, as a run records it.
 struct Machine {
   std::string host;
   std::string os;

@@ -11,6 +11,7 @@
 
 namespace mlrace {
 
+/// What a plan's question asks for.
 enum class QuestionKind {
   mean,       ///< Each contender's mean time over the cases that all ran.
   gain,       ///< How many times as fast the best of `of` is as the best of `over`.
@@ -25,6 +26,7 @@ constexpr auto names_of(QuestionKind /*tag*/) {
 
 using Figures = std::map<std::string, double>;
 
+/// Something that a plan's summary is to answer. `of` and `over` name the two sides.
 struct Question {
   QuestionKind kind = QuestionKind::mean;
   std::string title;

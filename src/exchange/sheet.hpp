@@ -8,6 +8,7 @@
 
 namespace mlrace {
 
+/// A row of a CSV, with its line for messages.
 struct SheetRow {
   std::size_t line = 0;
   Strings cells;  ///< Trimmed.

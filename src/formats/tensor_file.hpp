@@ -18,6 +18,7 @@ using Shapes = std::map<std::string, Shape>;
 /// "4x128x768".
 std::string format_shape(const Shape& shape);
 
+/// Where a tensor lies in its file, and what it holds.
 struct TensorInfo {
   std::string dtype;  ///< As safetensors spells it: "F32", "I64".
   Shape shape;
@@ -46,6 +47,7 @@ class TensorFile {
   std::map<std::string, TensorInfo> tensors_;
 };
 
+/// A tensor to be written. It does not own its data.
 struct TensorView {
   std::string name;
   std::string dtype;

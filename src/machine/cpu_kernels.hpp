@@ -8,6 +8,7 @@ namespace mlrace {
 // Each runs the widest vector instructions that this CPU has, and returns a value that depends on
 // all of its work, so that none can be optimised away.
 
+/// How many operations a kernel did, and what they came to.
 struct Arithmetic {
   double flops = 0;
   float result = 0;

@@ -10,6 +10,7 @@ namespace mlrace {
 
 // Reading and changing a model's config. All that can fail throws InputError.
 
+/// Refuses a file over 4 MiB, and any JSON but an object.
 Json read_json_object(const Path& file);
 
 /// The first of `keys` that is a positive number, since libraries spell one size in many ways.

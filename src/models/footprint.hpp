@@ -24,6 +24,7 @@ struct Footprint {
   Bytes expected = 0;  ///< The peak of PyTorch in eager mode.
 };
 
+/// The memory that a model of this size takes at the case's batch, precision and task.
 Footprint estimate_footprint(const ModelSize& size, const Case& spec);
 
 /// `value` as a whole number, capped so that a few such can be added.

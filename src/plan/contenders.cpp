@@ -132,7 +132,7 @@ void pin_package(const std::string& text, const Catalogue& catalogue, Contenders
     throw InputError("{} runs in your own Python, where mlrace installs nothing; drop the --pin",
                      contender.name);
   }
-  // Such a worker loads one library, and its graph is exported elsewhere.
+  // If a native stack's graph is exported in another environment, a pin reaches only its runtime.
   const Stack& stack = catalogue.stack(contender.stack);
   if (stack.native && stack.needs &&
       stack.native->steps.front().needs.environment != stack.needs->environment) {

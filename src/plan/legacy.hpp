@@ -39,6 +39,7 @@ struct LegacyRun {
   Options options;
 };
 
+/// What one invocation of that script comes to.
 struct LegacyPlan {
   std::vector<LegacyRun> runs;  ///< In the script's order: PyTorch, then TensorFlow.
   Strings idle_flags;           ///< Those of a framework that was not asked for.

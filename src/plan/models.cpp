@@ -32,8 +32,9 @@ std::optional<std::string> id_in_address(std::string_view address) {
                      address);
   }
   const Strings views{"tree", "blob", "resolve", "commit", "commits"};
-  const std::size_t length =
-      parts.size() == 1 || (parts.size() > 2 && contains(views, parts[1])) ? 1 : 2;
+  // The oldest models have no owner in their ids.
+  const bool has_no_owner = parts.size() == 1 || (parts.size() > 2 && contains(views, parts[1]));
+  const std::size_t length = has_no_owner ? 1 : 2;
   std::string id = join(std::span(parts).first(length), "/");
   if (parts.size() < length + 2 || !contains(views, parts[length]) || parts[length + 1] == "main")
     return id;
@@ -48,7 +49,7 @@ Model locate(const std::string& name, const Path& folder, const Catalogue& catal
   std::error_code ignored;
   const Path path = user_path(name.starts_with('~') ? name : (folder / name).string());
   const bool is_folder = std::filesystem::is_directory(path, ignored);
-  // People name a model's folder after the model.
+  // People name a model's folder after the model, and then they mean the folder and not the preset.
   const bool is_shadowed = is_folder && catalogue.preset_origins.contains(name);
   if (contains(catalogue.presets, name) && !is_shadowed) return {name, ModelOrigin::preset, name};
   const ModelSource* source =
@@ -62,7 +63,7 @@ Model locate(const std::string& name, const Path& folder, const Catalogue& catal
   }
 
   std::string id = id_in_address(trim(name)).value_or(std::string(trim(name)));
-  // With one slash alone, it would be a folder that is not there.
+  // "owner/name/" is a Hub id with a stray slash, while "name/" is a folder that is not there.
   if (id.ends_with('/') && std::ranges::count(id, '/') == 2) id.pop_back();
   const std::size_t at = id.find('@');
   Model model{name, ModelOrigin::hub, id.substr(0, at)};

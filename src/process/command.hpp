@@ -12,6 +12,7 @@ namespace mlrace {
 /// The descriptor on which a child finds its socket to mlrace.
 constexpr int kChannelDescriptor = 3;
 
+/// A program to start, and what it inherits.
 struct Command {
   /// The program's path, then its arguments. No shell is involved.
   Strings arguments;

@@ -4,6 +4,7 @@
 
 namespace mlrace {
 
+/// The open files that a keeper is given.
 struct KeeperDescriptors {
   int lifeline = -1;  ///< A socket to mlrace.
   int output = -1;    ///< Becomes the command's standard output and error.

@@ -9,6 +9,7 @@
 
 namespace mlrace {
 
+/// What a tree of processes holds in memory.
 struct MemoryUse {
   Bytes resident = 0;
   Bytes anonymous = 0;  ///< The resident part that no file backs: the heap, in effect.

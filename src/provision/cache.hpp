@@ -15,6 +15,7 @@
 
 namespace mlrace {
 
+/// The cache's subfolders.
 enum class CacheKind { environments, models, exports, compiled };
 constexpr auto names_of(CacheKind /*tag*/) {
   using enum CacheKind;

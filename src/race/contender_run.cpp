@@ -19,7 +19,8 @@ constexpr Seconds kShortStep{0.05};
 constexpr Seconds kTurnLength{0.02};
 constexpr double kMostTimedCallsATurn = 16;
 
-// A plateau can look settled, so a launch must pass one of these before it can lose.
+// Steady times may still fall later, as when a JIT compiles on the tenth call. So a launch must
+// pass one of these before it can lose.
 constexpr int kPlateauCalls = 20;
 constexpr Seconds kPlateauTime{1};
 
@@ -44,8 +45,8 @@ ContenderRun::ContenderRun(const RaceEntry& entry, RaceState& state)
 }
 
 bool ContenderRun::make_ready() {
-  // A reference that needs the memory may push out the very worker that it is checking, once for
-  // each of its two precisions.
+  // Starting the reference, in fp32 and then in fp64, may end this worker to free its memory. Each
+  // time, it is launched again.
   constexpr int kAttempts = 3;
   try {
     for (int attempt = 0; !has_failed() && !runner_.is_running(); ++attempt) {
@@ -60,7 +61,8 @@ bool ContenderRun::make_ready() {
 
 void ContenderRun::stop() { runner_.stop(); }
 
-// Only what fails with the card to itself is too large for it.
+// A contender is too large for the GPU only if it fails there alone, so it gets a second try with
+// the other workers ended.
 void ContenderRun::launch_or_clear_gpu() {
   try {
     launch();
@@ -133,7 +135,7 @@ void ContenderRun::warm_up(Call first) {
   WarmUp warm_up(state_.rules, allowance, first.wall);
   while (!warm_up.is_over() || (state_.one_turn_a_launch && !is_droppable())) {
     const Stopwatch stopwatch(state_.clock);
-    const Call call = charged_calls(1).front();
+    const Call call = budgeted_calls(1).front();
     const bool undisturbed = stopwatch.elapsed().has_value();
     announce(undisturbed ? Phase::warmup : Phase::discarded, call);
     if (!undisturbed) continue;
@@ -143,7 +145,7 @@ void ContenderRun::warm_up(Call first) {
   step_time_ = warm_up.step_time();
   warm_up_settled_ = warm_up.has_settled();
   // With a launch for each turn, warming up is as much a cost of the launch as loading is.
-  state_.refunded += state_.one_turn_a_launch ? launch_time_ : warm_up.cold_time();
+  state_.launch_overhead += state_.one_turn_a_launch ? launch_time_ : warm_up.cold_time();
   launch_time_ -= warm_up.cold_time();
 }
 
@@ -188,7 +190,7 @@ std::optional<TurnCalls> ContenderRun::take_turn() {
 
 std::optional<TurnCalls> ContenderRun::make_calls(int count) {
   try {
-    TurnCalls turn{charged_calls(count)};
+    TurnCalls turn{budgeted_calls(count)};
     // The lesser, so that one disturbed turn does not change how the next is made up.
     const Seconds previous = std::exchange(last_call_, turn.calls.back()).wall;
     step_time_ = std::min<Seconds>(previous, last_call_.wall);
@@ -231,11 +233,11 @@ void ContenderRun::measure_energy() {
   }
 }
 
-std::vector<Call> ContenderRun::charged_calls(int count) {
+std::vector<Call> ContenderRun::budgeted_calls(int count) {
   const Stopwatch stopwatch(state_.clock);
   Runner::Calls made = runner_.call(count);
   if (const auto elapsed = stopwatch.elapsed()) {
-    state_.watched += *elapsed;
+    state_.call_time += *elapsed;
     state_.foreign_cpu += made.foreign_cpu;
     launch_calls_ += count;
     launch_time_ += *elapsed;

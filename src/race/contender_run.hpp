@@ -36,14 +36,14 @@ struct RaceState {
 
   bool one_turn_a_launch = false;  ///< Set where no two workers fit in memory together.
   int rounds = 0;
-  Seconds watched{};      ///< Time in warm-up calls and turns.
-  Seconds foreign_cpu{};  ///< What other programs took of the cores during that time.
-  Seconds refunded{};     ///< The part of that time that was a cost of launching.
+  Seconds call_time{};        ///< Time in warm-up calls and turns.
+  Seconds foreign_cpu{};      ///< What other programs took of the cores during that time.
+  Seconds launch_overhead{};  ///< The part of that time that was a cost of launching.
   Bytes gpu_memory = std::numeric_limits<Bytes>::max();  ///< What is free for the workers.
   std::size_t cases = 1;  ///< In the whole run, whose gate they share.
 
   /// What counts against the budget. Launches, first calls and checks do not.
-  [[nodiscard]] Seconds spent() const { return watched - refunded; }
+  [[nodiscard]] Seconds spent() const { return call_time - launch_overhead; }
 };
 
 /// The calls of one turn. Its first may be a discarded one.
@@ -71,6 +71,8 @@ class ContenderRun {
   std::optional<TurnCalls> make_calls(int count);
   /// The last warm-up call as a turn, for when the budget allows no other.
   [[nodiscard]] TurnCalls last_call() const { return {{last_call_}}; }
+  /// Counts the turn. `peers` is the typical turn time of the others in its round, if there were
+  /// any.
   void record(const TurnCalls& turn, std::optional<double> peers);
   /// On a card that counts energy, runs a stretch of untimed steps to find that of one.
   void measure_energy();
@@ -82,8 +84,10 @@ class ContenderRun {
   [[nodiscard]] Bytes peak_memory() const { return runner_.peak_memory().value_or(0); }
   [[nodiscard]] Runner::GpuUse gpu_use() const { return runner_.gpu_use(); }
   [[nodiscard]] const Timings& timings() const { return timings_; }
-  /// Whether this launch has run long enough to be off any warm-up plateau.
+  /// Whether this launch may be dropped from the race as slower. A runtime can hold one speed for
+  /// its first calls and then get faster, so the launch must have run for a while.
   [[nodiscard]] bool is_droppable() const;
+  /// Whether its times were still changing at the end.
   [[nodiscard]] bool never_settled() const;
 
   /// Its result, but for the ratios.
@@ -97,7 +101,7 @@ class ContenderRun {
   void read_settings();
   void judge(const OutputFiles& output_files);
   [[nodiscard]] Precision judged_as(const Precision& precision) const;
-  std::vector<Call> charged_calls(int count);
+  std::vector<Call> budgeted_calls(int count);
   void announce(Phase phase, Call call);
   void fail(const Failure& failure);
 

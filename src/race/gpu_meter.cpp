@@ -20,7 +20,9 @@ void GpuMeter::after_request(std::span<const pid_t> own, std::span<const pid_t> 
     use_.peak = std::max(use_.peak.value_or(0), held);
     note_foreign(foreign);
   }
-  growth_ = std::max(growth_ + card_.memory().used, used_before_) - used_before_;
+  // What this request added or freed, but never below zero.
+  const Bytes used_after = card_.memory().used;
+  growth_ = growth_ + used_after > used_before_ ? growth_ + used_after - used_before_ : 0;
   use_.room = use_.peak.value_or(std::max(use_.room, growth_));
 }
 

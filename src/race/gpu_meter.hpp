@@ -15,13 +15,16 @@ class GpuMeter {
   /// No worker may be on the card yet.
   explicit GpuMeter(const Card& card);
 
+  /// A new worker holds nothing yet.
   void begin_launch() { growth_ = 0; }
   void before_request();
   /// `own` are the contender's processes, and `workers` those of all contenders.
   void after_request(std::span<const pid_t> own, std::span<const pid_t> workers);
+  /// Notes what throttled the GPU.
   void after_calls();
 
   [[nodiscard]] const Runner::GpuUse& use() const { return use_; }
+  /// The GPU's count of joules, unless another program adds to it.
   [[nodiscard]] std::optional<double> energy() const;
 
  private:

@@ -57,6 +57,7 @@ class Runner {
   virtual bool clear_gpu() { return false; }
 };
 
+/// The time, and whether it passed undisturbed.
 class Clock {
  public:
   virtual ~Clock() = default;
@@ -66,6 +67,7 @@ class Clock {
   [[nodiscard]] virtual int suspensions() const = 0;
 };
 
+/// How the race stands after a round.
 struct RoundReport {
   int round = 0;
   std::size_t racing = 0;

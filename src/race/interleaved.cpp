@@ -39,7 +39,7 @@ void fill(std::vector<ContenderRun*>& group, std::vector<ContenderRun*>& waiting
   });
 }
 
-// The ranking after `group`, which the leader of `earlier` paced.
+// Joins the ranking of `group` to `earlier`, whose leader raced in both.
 Ranking chain(Ranking earlier, Ranking group) {
   if (earlier.fastest.empty()) return group;
   const ContenderRun* pacer = earlier.fastest.front();
@@ -90,9 +90,11 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
     if (!ranking.fastest.empty()) group.push_back(ranking.fastest.front());
     fill(group, waiting, memory, state.gpu_memory);
     const bool alternate = group.size() == 1 && !waiting.empty();
-    if (alternate) std::ranges::move(std::exchange(waiting, {}), std::back_inserter(group));
-
-    if (alternate) schedule = Schedule::alternating;
+    if (alternate) {
+      group.insert(group.end(), waiting.begin(), waiting.end());
+      waiting.clear();
+      schedule = Schedule::alternating;
+    }
     if (!waiting.empty() && schedule != Schedule::alternating) schedule = Schedule::grouped;
     for (ContenderRun* contender : contenders) {
       if (alternate || std::ranges::count(group, contender) == 0) contender->stop();

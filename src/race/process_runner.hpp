@@ -11,6 +11,7 @@
 
 namespace mlrace {
 
+/// The real Clock.
 class SystemClock final : public Clock {
  public:
   [[nodiscard]] Seconds now() const override;

@@ -55,9 +55,12 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   std::ptrdiff_t references = 0;
   for (const RaceEntry& entry : race.entries) {
     // Whoever may be the reference runs before those who are compared with it.
-    auto place = entry.may_be_reference ? contenders.begin() + references++ : contenders.end();
-    if (entry.may_be_reference && entry.name == race.rules.gate.baseline)
-      place = contenders.begin();
+    auto place = contenders.end();
+    if (entry.may_be_reference) {
+      const bool is_baseline = entry.name == race.rules.gate.baseline;
+      place = contenders.begin() + (is_baseline ? 0 : references);
+      ++references;
+    }
     contenders.insert(place, &entered.emplace_back(entry, state));
   }
 
@@ -88,8 +91,8 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   // The kernel counts CPU time in ticks, which are too coarse for a shorter stretch.
   constexpr Seconds kEnoughToJudgeContention{0.5};
   if (state.spent() > Seconds(0)) outcome.timing_s = state.spent().count();
-  if (state.watched >= kEnoughToJudgeContention) {
-    outcome.foreign_cores = std::max(0.0, state.foreign_cpu / state.watched);
+  if (state.call_time >= kEnoughToJudgeContention) {
+    outcome.foreign_cores = std::max(0.0, state.foreign_cpu / state.call_time);
   }
   note_gpu_use(outcome, contenders);
   outcome.verdict.kind = kind_of(ranking, outcome.results);

@@ -8,6 +8,7 @@
 
 namespace mlrace {
 
+/// All that it takes to race one case.
 struct Race {
   Case spec;
   Rules rules;

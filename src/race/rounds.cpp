@@ -46,7 +46,7 @@ class RoundLoop {
 
   void run() {
     for (const ContenderRun* contender : contenders_) round_time_ += contender->step_time();
-    if (!can_afford_round()) borrow_round();
+    if (!can_afford_round()) count_warm_up_as_round();
     while (!is_over()) {
       if (should_relaunch()) relaunch();
       play_round();
@@ -82,7 +82,8 @@ class RoundLoop {
 
   [[nodiscard]] bool is_gate_open() const { return !gate_.needed().empty(); }
 
-  // One who has lost the race runs on while the gate needs it.
+  // The contenders still in the race, and those that lost it but are still needed to decide the
+  // gate.
   [[nodiscard]] std::vector<std::size_t> racing() const {
     std::set<std::size_t> racing(rule_.survivors().begin(), rule_.survivors().end());
     for (const std::size_t index : gate_.needed()) racing.insert(index);
@@ -166,7 +167,7 @@ class RoundLoop {
   }
 
   // The warm-up has used the whole budget, so its last calls are all the evidence there will be.
-  void borrow_round() {
+  void count_warm_up_as_round() {
     Round round;
     for (const std::size_t index : rule_.survivors()) {
       round.emplace_back(index, contenders_[index]->last_call());
@@ -202,7 +203,7 @@ class RoundLoop {
         {state_.rounds, racing().size(), contenders_[rule_.leader()]->name(), budget_left()});
   }
 
-  // A round with a suspension in it is no longer a pairing.
+  // After Ctrl-Z within a round, its turns did not see the same machine, so none of them counts.
   void discard(Round& round) {
     for (auto& [index, turn] : round) {
       turn.discarded = turn.calls.size();

@@ -8,8 +8,9 @@
 
 namespace mlrace {
 
+/// What bounds the rounds of one group of contenders.
 struct RoundLimits {
-  /// The heat ends when the track has spent this much.
+  /// The rounds end once the whole case has spent this much.
   Seconds spending_limit{};
 
   std::uint64_t seed = 0;

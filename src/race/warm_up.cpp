@@ -32,7 +32,9 @@ bool WarmUp::is_over() const {
   if (rules_.protocol == Protocol::classic) return true;
   if (calls < 2) return false;
   if (has_settled() || calls >= kMostCalls) return true;
-  if (*(seconds_.end() - 2) > kColdFactor * seconds_.back()) return false;
+  const double previous = seconds_[seconds_.size() - 2];
+  const bool is_still_speeding_up = previous > kColdFactor * seconds_.back();
+  if (is_still_speeding_up) return false;
   const Seconds warm_time = spent_ - cold_time();
   return (calls >= kPatientCalls && warm_time >= kPatientTime) ||
          (allowance_ && warm_time >= allowance_);

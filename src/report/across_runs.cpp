@@ -52,7 +52,7 @@ Document across_answer(std::span<const Run> runs) {
                             count_of(runs.size(), "run"), count_of(by_machine.size(), "machine"))}};
   for (const auto& [machine, own] : by_machine) {
     if (own.size() < 2) continue;
-    const Run& before = **(own.end() - 2);
+    const Run& before = *own[own.size() - 2];
     document.emplace_back(
         Paragraph{fmt::format("On {}, from {} to {}. {}", machine, before.id, own.back()->id,
                               latest_change(before, *own.back()))});

@@ -13,6 +13,7 @@ namespace mlrace {
 
 // What people read, apart from how it is drawn. All text is raw: each renderer escapes it.
 
+/// How a piece of text is emphasised.
 enum class Tone { plain, strong, quiet, good, warning, bad, command };
 constexpr auto names_of(Tone /*tag*/) {
   using enum Tone;
@@ -25,15 +26,18 @@ constexpr auto names_of(Tone /*tag*/) {
                                         {command, "command"}});
 }
 
+/// Begins a section.
 struct Heading {
   std::string text;
 };
 
+/// Prose, which a renderer may wrap.
 struct Paragraph {
   std::string text;
   Tone tone = Tone::plain;
 };
 
+/// Rows of cells under titled columns.
 struct Table {
   struct Column {
     std::string title;
@@ -56,6 +60,7 @@ struct Table {
 using Block = std::variant<Heading, Paragraph, Table>;
 using Document = std::vector<Block>;
 
+/// What the destination of plain text can show.
 struct Terminal {
   bool colour = false;
   std::optional<std::size_t> width;  ///< Prose is wrapped to it; in a pipe, lines stay whole.

@@ -7,11 +7,15 @@ namespace mlrace {
 
 // The parts of the HTML report on one run that need no script.
 
+/// The verdict, or for several cases who wins most, with all that qualifies it.
 Document answer_of(const Run& run);
+/// After how many calls each slow starter has caught up.
 Document break_evens_of(const Run& run);
 /// Every result that is not ok, with its reason.
 Document failures_of(const Run& run);
+/// Every timed result, in one table.
 Document results_of(const Run& run);
+/// The machine, the versions and the command.
 Document setup_of(const Run& run);
 
 }  // namespace mlrace

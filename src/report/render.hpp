@@ -8,6 +8,7 @@
 
 namespace mlrace {
 
+/// The values of --format.
 enum class Format { table, json, csv, markdown };
 constexpr auto names_of(Format /*tag*/) {
   using enum Format;
@@ -15,6 +16,7 @@ constexpr auto names_of(Format /*tag*/) {
       {{table, "table"}, {json, "json"}, {csv, "csv"}, {markdown, "markdown"}});
 }
 
+/// The whole run, with its comparison against a baseline if it has one.
 std::string render(const Run& run, Format format, const Terminal& terminal = {});
 
 }  // namespace mlrace

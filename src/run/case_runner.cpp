@@ -135,7 +135,8 @@ std::optional<Failure> CaseRunner::why_skipped(std::size_t contender, const Case
 
 // No framework gives back all that it took of a card, so there every case starts afresh.
 void CaseRunner::keep_workers_if_they_suit(const Case& spec) {
-  if (!differ_only_in_shape(std::exchange(previous_, spec), spec) || spec.on_gpu()) pool_.end_all();
+  if (!differ_only_in_shape(previous_, spec) || spec.on_gpu()) pool_.end_all();
+  previous_ = spec;
 }
 
 std::vector<std::size_t> racing_order(const std::vector<Case>& cases) {

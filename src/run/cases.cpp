@@ -20,7 +20,8 @@ void fit_cases(Plan& plan, const Model& model, const Signature& signature, Progr
   bool ignores_seq = false;
   for (Case& spec : plan.cases) {
     if (spec.model != model.name) continue;
-    const auto asked = std::exchange(spec, fit_to_inputs(spec, signature.recipe)).seq;
+    const std::optional<int> asked = spec.seq;
+    spec = fit_to_inputs(spec, signature.recipe);
     if (signature.graph) spec.precision = signature.graph->precision;
     ignores_seq = ignores_seq || (!spec.seq && asked.value_or(kDefaultSeq) != kDefaultSeq);
   }
@@ -58,7 +59,9 @@ PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
       return run.plan.cases[position].model == model.name;
     };
     if (std::ranges::none_of(positions, is_of_it)) continue;
-    model.revision = fetched.emplace_back(&model, provisioner.fetch(model)).second.revision;
+    const ModelFiles files = provisioner.fetch(model);
+    model.revision = files.revision;
+    fetched.emplace_back(&model, files);
   }
   const auto ceilings = load_ceilings(setup.paths.ceilings);
   PreparedModels prepared_models;

@@ -23,7 +23,8 @@ struct PreparedModel {
   std::optional<WorkerOrFailure> reference;  ///< PyTorch eager, where there is a checkpoint.
   std::map<std::string, Work> work;  ///< Of a forward step, by the description of its shape.
 
-  /// What a worker depends on: not the shape.
+  /// The key of `workers`. Cases of one kind share a worker's environment and graph, whatever their
+  /// shape.
   [[nodiscard]] std::string kind_of(const Case& spec) const;
   [[nodiscard]] const WorkerOrFailure& worker(const Case& spec, std::size_t contender) const {
     return workers.at(kind_of(spec)).at(contender);

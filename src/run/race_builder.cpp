@@ -9,7 +9,7 @@
 namespace mlrace {
 namespace {
 
-// No contender can be named so, as names are trimmed.
+// These workers share the pool with the contenders. No contender's name starts with a space.
 constexpr const char* kReferenceName = " reference";
 constexpr const char* kExactReferenceName = " reference in fp64";
 constexpr const char* kCheckName = " contender in fp32";
@@ -36,7 +36,9 @@ RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepa
 }
 
 void RaceBuilder::forgo_reference(const std::string& reason) {
-  if (std::exchange(reference_, nullptr) != nullptr) race_.reference.why_missing = reason;
+  if (reference_ == nullptr) return;
+  reference_ = nullptr;
+  race_.reference.why_missing = reason;
 }
 
 void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker,
@@ -50,9 +52,11 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker,
       is_reference_stack && spec.precision == Precision::fp32 && !reference_entered_;
   reference_entered_ = reference_entered_ || is_reference;
   RaceEntry& entry = race_.entries.emplace_back(
-      RaceEntry{contender.name, contender.stack,
-                &runners_.emplace_back(contender.name, worker, spec, resources_),
-                is_reference || !has_model_reference_, nullptr, approximation});
+      RaceEntry{.name = contender.name,
+                .stack = contender.stack,
+                .runner = &runners_.emplace_back(contender.name, worker, spec, resources_),
+                .may_be_reference = is_reference || !has_model_reference_,
+                .approximation = approximation});
   if (in_fp32 != nullptr && reference_ != nullptr && !is_reference_stack) {
     entry.in_fp32 = runner(kCheckName, *in_fp32, Precision::fp32, spec.api);
   }

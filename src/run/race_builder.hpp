@@ -21,6 +21,7 @@ class RaceBuilder {
   /// `in_fp32` is the contender's worker for a check in fp32 beforehand, or null for none.
   void enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32,
              const std::optional<std::string>& approximation);
+  /// Adds the reference, once all contenders have entered and the inputs are written.
   const Race& build();
 
  private:

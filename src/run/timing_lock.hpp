@@ -5,7 +5,8 @@
 
 namespace mlrace {
 
-/// Setting up is heavy too, so it shares the lock that timing needs to itself.
+/// Keeps two runs on one machine from skewing each other. Any number may set up at once, but one
+/// that is timing has the machine to itself.
 class TimingLock {
  public:
   explicit TimingLock(const Context& context)
@@ -13,6 +14,7 @@ class TimingLock {
     take(FileLock::Mode::shared);
   }
 
+  /// Waits until no other run is setting up or timing.
   void take_for_timing() { take(FileLock::Mode::exclusive); }
 
  private:

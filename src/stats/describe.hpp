@@ -6,6 +6,7 @@
 
 namespace mlrace::stats {
 
+/// The bounds of an estimate.
 struct Interval {
   double low = 0;
   double high = 0;

@@ -36,8 +36,8 @@ class StoppingRule {
   static constexpr int kRoundsToConfirm = 5;
   static constexpr int kLaunchesToConfirm = 3;
 
-  /// `rivals` is the size of the whole field, which the error rate is corrected for; it exceeds
-  /// `contenders` when the field races in groups. `rounds_to_confirm` is 1 where every round is a
+  /// `rivals` is the number in the whole case, which the error rate is corrected for; it exceeds
+  /// `contenders` when they race in groups. `rounds_to_confirm` is 1 where every round is a
   /// launch of its own.
   StoppingRule(std::size_t contenders, std::size_t rivals, double tie,
                int rounds_to_confirm = kRoundsToConfirm);

@@ -17,6 +17,7 @@ struct JsonFault {
   bool passes_limit = false;  ///< On nesting or size; otherwise the text is malformed.
 };
 
+/// Empty if the text is sound. Its cost is linear in the text, whatever that holds.
 std::optional<JsonFault> find_json_fault(std::string_view text);
 
 /// The parsed text, or a discarded value if it is malformed or passes a limit.

@@ -14,6 +14,7 @@ using Strings = std::vector<std::string>;
 using StringMap = std::map<std::string, std::string>;
 
 std::string_view trim(std::string_view text);
+/// Of ASCII letters only, so that the locale has no say.
 std::string lowercase(std::string_view text);
 /// The trimmed parts of `text`, without the empty ones.
 Strings split(std::string_view text, char separator);

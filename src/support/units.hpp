@@ -34,7 +34,9 @@ std::optional<double> parse_fraction(std::string_view text);
 
 /// At least three significant digits, and never an exponent.
 std::string format_number(double value);
+/// "12 ms", "3.5 s" or "4 min".
 std::string format_duration(Seconds time);
+/// "12 KiB", "340 MiB" or "1.5 GiB".
 std::string format_bytes(Bytes bytes);
 
 }  // namespace mlrace

@@ -69,7 +69,7 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
 }
 
 // The first thing in `folder` that no bundle put there.
-std::optional<Path> stranger_in(const Path& folder) {
+std::optional<Path> foreign_file_in(const Path& folder) {
   Json files;
   if (fs::exists(folder / kManifestFile)) {
     const Json manifest = parse_json(read_text_file(folder / kManifestFile));
@@ -91,9 +91,9 @@ void require_room_for_bundle(const Path& folder) {
   if (fs::exists(folder, error)) {
     if (!fs::is_directory(folder, error))
       throw InputError("{} is a file; give --output a folder", folder.string());
-    if (const auto stranger = stranger_in(folder)) {
+    if (const auto foreign = foreign_file_in(folder)) {
       throw InputError("{} holds {}, which is no part of a bundle; give --output a new folder",
-                       folder.string(), stranger->string());
+                       folder.string(), foreign->string());
     }
   }
   Path existing = folder;
@@ -103,7 +103,7 @@ void require_room_for_bundle(const Path& folder) {
 }
 
 void write_bundle(const BundleParts& parts, const Json& about, const Path& folder) {
-  require_room_for_bundle(folder);  // Minutes have passed.
+  require_room_for_bundle(folder);  // Again, since the search has taken minutes.
   // Within the folder, which stays: it may be a mount point, or someone's working directory.
   const Path draft = folder / kDraft;
   try {
