@@ -2,10 +2,12 @@ cmake_minimum_required(VERSION 3.25)
 project(mlrace VERSION 0.2.0 LANGUAGES C CXX)
 
 option(MLRACE_TESTS "Build the tests" OFF)
+option(MLRACE_UNITY "Compile files in batches, with a precompiled header" ON)
 option(MLRACE_SANITIZE "Build with ASan and UBSan, and add the fuzzers; needs Clang" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/FastBuild.cmake)
 include(cmake/Layout.cmake)
 include(cmake/Bundling.cmake)
 

@@ -5,6 +5,7 @@ function(mlrace_library folder)
   target_include_directories(mlrace_${folder} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_definitions(mlrace_${folder} PRIVATE MLRACE_VERSION="${PROJECT_VERSION}")
   target_link_libraries(mlrace_${folder} PUBLIC ${ARGN})
+  mlrace_batch(mlrace_${folder})
 endfunction()
 
 # Foundation
@@ -18,8 +19,9 @@ mlrace_library(protocol mlrace_process mlrace_formats)
 # The installed libraries take parts of these in.
 set_target_properties(mlrace_support mlrace_domain mlrace_formats
   PROPERTIES POSITION_INDEPENDENT_CODE ON)
-# A ceiling must not depend on the build type.
-set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# A ceiling must not depend on the build type. Highway includes this file once for each CPU.
+set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES
+  COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 
 # Rules
 mlrace_library(agreement mlrace_domain mlrace_formats)
@@ -50,3 +52,13 @@ target_compile_definitions(mlrace PRIVATE MLRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mlrace PRIVATE mlrace_app CLI11::CLI11)
 set_target_properties(mlrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 install(TARGETS mlrace RUNTIME_DEPENDENCY_SET needed DESTINATION bin)
+mlrace_batch(mlrace)
+
+# These are split so that a change to one file is quick to rebuild.
+set_target_properties(mlrace_report PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
+set_source_files_properties(cli/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+mlrace_optimise_lightly(
+  mlrace mlrace_analysis mlrace_app mlrace_cluster mlrace_exchange mlrace_machine mlrace_models
+  mlrace_plan mlrace_process mlrace_protocol mlrace_provision mlrace_race mlrace_report mlrace_run
+  mlrace_store mlrace_tasks mlrace_tune)

@@ -11,15 +11,15 @@ std::string class_of(Tone tone) {
   return tone == Tone::plain ? "" : fmt::format(" class=\"{}\"", name_of(tone));
 }
 
-std::string render(const Heading& heading) {
+std::string html_of(const Heading& heading) {
   return fmt::format("<h3>{}</h3>\n", escape_html(heading.text));
 }
 
-std::string render(const Paragraph& paragraph) {
+std::string html_of(const Paragraph& paragraph) {
   return fmt::format("<p{}>{}</p>\n", class_of(paragraph.tone), escape_html(paragraph.text));
 }
 
-std::string render(const Table& table) {
+std::string html_of(const Table& table) {
   const auto alignment = [&](std::size_t column) {
     return table.columns[column].is_numeric ? " class=\"number\"" : "";
   };
@@ -58,7 +58,7 @@ std::string escape_html(std::string_view text) {
 std::string render_html(const Document& document) {
   std::string html;
   for (const Block& block : document) {
-    html += std::visit([](const auto& held) { return render(held); }, block);
+    html += std::visit([](const auto& held) { return html_of(held); }, block);
   }
   return html;
 }

@@ -47,15 +47,17 @@ std::string escape(const std::string& raw) {
 
 std::string table_line(const Strings& cells) { return fmt::format("| {} |\n", join(cells, " | ")); }
 
-std::string render(const Heading& heading) { return fmt::format("### {}\n", escape(heading.text)); }
+std::string markdown_of(const Heading& heading) {
+  return fmt::format("### {}\n", escape(heading.text));
+}
 
-std::string render(const Paragraph& paragraph) {
+std::string markdown_of(const Paragraph& paragraph) {
   const std::string text = escape(paragraph.text);
   if (paragraph.tone == Tone::strong) return fmt::format("**{}**\n", text);
   return fmt::format("{}{}\n", paragraph.tone == Tone::warning ? "> " : "", text);
 }
 
-std::string render(const Table& table) {
+std::string markdown_of(const Table& table) {
   Strings titles;
   Strings rules;
   for (const Table::Column& column : table.columns) {
@@ -79,7 +81,7 @@ std::string render(const Table& table) {
 std::string render_markdown(const Document& document) {
   Strings blocks;
   for (const Block& block : document) {
-    blocks.push_back(std::visit([](const auto& held) { return render(held); }, block));
+    blocks.push_back(std::visit([](const auto& held) { return markdown_of(held); }, block));
   }
   return join(blocks, "\n");
 }

@@ -9,7 +9,7 @@ namespace {
 constexpr double kCaseDrift = 0.03;
 // For a time that came without an interval.
 constexpr double kAssumedError = 0.05;
-constexpr double kFalseAlarms = 0.018;
+constexpr double kUnpairedFalseAlarms = 0.018;
 
 double error_of(const Timing& timing, double z) {
   if (!timing.interval) return kAssumedError;
@@ -21,7 +21,7 @@ double error_of(const Timing& timing, double z) {
 double threshold(std::size_t comparisons, double drift, double own) {
   const auto count = static_cast<double>(comparisons);
   const double largest = comparisons > 1 ? Confidence(0.625 / (count + 0.25)).z() : 0;
-  return Confidence(kFalseAlarms).z() * std::hypot(drift, own) + largest * own;
+  return Confidence(kUnpairedFalseAlarms).z() * std::hypot(drift, own) + largest * own;
 }
 
 }  // namespace

@@ -1,14 +1,20 @@
 find_package(GTest REQUIRED)
 
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+# The simulations run in these, so they are optimised.
+file(GLOB fixture_sources CONFIGURE_DEPENDS fixtures/*.cpp)
+add_library(mlrace_test_fixtures STATIC ${fixture_sources})
+target_include_directories(mlrace_test_fixtures PUBLIC . ../../workers/native)
+target_compile_definitions(mlrace_test_fixtures PUBLIC MLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(mlrace_test_fixtures PUBLIC mlrace_app GTest::gmock)
+mlrace_batch(mlrace_test_fixtures)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(mlrace-tests ${test_sources})
-target_include_directories(mlrace-tests PRIVATE . ../../workers/native)
-target_compile_definitions(mlrace-tests PRIVATE MLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# Optimising the tests themselves would only slow the build. The simulations run in fixtures/.
-file(GLOB test_cases *_test.cpp)
-set_source_files_properties(${test_cases} PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(mlrace-tests PRIVATE mlrace_app GTest::gmock GTest::gtest_main)
-set_target_properties(mlrace-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+# Optimising the tests themselves would only slow the build.
+target_compile_options(mlrace-tests PRIVATE -O0)
+target_link_libraries(mlrace-tests PRIVATE mlrace_test_fixtures GTest::gtest_main)
+set_target_properties(mlrace-tests PROPERTIES
+  UNITY_BUILD ${MLRACE_UNITY} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(GoogleTest)
 gtest_discover_tests(mlrace-tests DISCOVERY_MODE PRE_TEST)
