@@ -54,6 +54,7 @@ def _from_array(value: Any) -> Tensor:
 
 
 def _from_sequence(items: list[Any] | tuple[Any, ...]) -> Tensor:
+    """Stacks numbers, arrays or nested lists along a new first axis."""
     if all(isinstance(item, (int, float)) for item in items):
         return _from_numbers(list(items), (len(items),))
 

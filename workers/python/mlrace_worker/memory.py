@@ -11,6 +11,7 @@ _LIBC = ctypes.CDLL(None)
 
 
 def return_free_memory() -> None:
+    """Collects garbage, and has the C allocator hand its free pages to the system."""
     gc.collect()
     if hasattr(_LIBC, "malloc_trim"):  # Only glibc has it.
         _LIBC.malloc_trim(0)
@@ -23,14 +24,18 @@ class MappedFiles:
         self._ranges = []
         for line in Path("/proc/self/maps").read_bytes().splitlines():
             addresses, _, _, _, inode = line.split()[:5]
-            if int(inode):
-                self._ranges.append(range(*(int(end, 16) for end in addresses.split(b"-"))))
+            if int(inode):  # Anonymous memory has the inode 0.
+                start, stop = addresses.split(b"-")
+                self._ranges.append(range(int(start, 16), int(stop, 16)))
 
     def evict(self, address: int, size: int) -> None:
-        """Without this, a weight that has been copied out of its file would count twice."""
-        start = address + -address % mmap.PAGESIZE
-        length = (address + size - start) // mmap.PAGESIZE * mmap.PAGESIZE
-        if length > 0 and any(
-            start in part and start + length <= part.stop for part in self._ranges
-        ):
-            _LIBC.madvise(ctypes.c_void_p(start), ctypes.c_size_t(length), mmap.MADV_DONTNEED)
+        """Drops the whole pages of this range from memory, if a file backs them.
+
+        Without this, a weight that has been copied out of its file would count twice.
+        """
+        page = mmap.PAGESIZE
+        start = (address + page - 1) // page * page
+        stop = (address + size) // page * page
+        is_mapped = any(start in mapped and stop <= mapped.stop for mapped in self._ranges)
+        if start < stop and is_mapped:
+            _LIBC.madvise(ctypes.c_void_p(start), ctypes.c_size_t(stop - start), mmap.MADV_DONTNEED)

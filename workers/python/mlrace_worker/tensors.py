@@ -21,6 +21,8 @@ _HEADER_LENGTH = struct.Struct("<Q")
 
 @dataclass(frozen=True)
 class Tensor:
+    """An array in memory, with safetensors' name for its dtype."""
+
     dtype: str
     shape: tuple[int, ...]
     data: bytes | memoryview
@@ -35,9 +37,9 @@ class Tensor:
         return np.frombuffer(self.data, "<" + TYPE_CODES[self.dtype]).reshape(self.shape)
 
     def to_lists(self) -> Any:
-        items: list[Any] = [
-            x for (x,) in struct.iter_unpack("<" + TYPE_CODES[self.dtype], self.data)
-        ]
+        """Nested lists of numbers, for a Python without numpy."""
+        values = struct.iter_unpack("<" + TYPE_CODES[self.dtype], self.data)
+        items: list[Any] = [value for (value,) in values]
         for length in reversed(self.shape):
             items = [items[start : start + length] for start in range(0, len(items), length)]
         return items[0]
@@ -59,7 +61,12 @@ class StoredTensor:
             return Tensor(self.dtype, self.shape, file.read(self.size))
 
 
+def to_arrays(tensors: Mapping[str, Tensor]) -> dict[str, Any]:
+    return {name: tensor.to_numpy() for name, tensor in tensors.items()}
+
+
 def index(path: str) -> dict[str, StoredTensor]:
+    """Reads only the header, and checks that the file is as long as that says."""
     damaged = InputError(f"{path} is truncated or not a safetensors file; fetch it again")
     file_size = os.path.getsize(path)
     with open(path, "rb") as file:

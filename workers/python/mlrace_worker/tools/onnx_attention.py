@@ -16,6 +16,8 @@ OPERATOR = "MultiHeadAttention"
 
 
 class _Fused(torch.autograd.Function):  # type: ignore[misc]
+    """A placeholder that the tracer writes as the fused operator."""
+
     @staticmethod
     def forward(_context: Any, query: Any, *_others: Any) -> Any:
         return query.clone()  # The tracer needs only the shape.
@@ -24,6 +26,7 @@ class _Fused(torch.autograd.Function):  # type: ignore[misc]
     def symbolic(graph: Any, query: Any, key: Any, value: Any, *rest: Any) -> Any:
         mask, heads, scale = rest
         absent = graph.op("prim::Constant").setType(torch._C.OptionalType.ofTensor())
+        # The operator's bias and padding mask come before its additive mask.
         masks = () if mask is None else (absent, absent, mask)
         fused = graph.op(
             f"com.microsoft::{OPERATOR}",
@@ -40,6 +43,7 @@ class _Fused(torch.autograd.Function):  # type: ignore[misc]
 def _attend(
     _layer: Any, query: Any, key: Any, value: Any, attention_mask: Any, **options: Any
 ) -> tuple[Any, None]:
+    """An attention function for transformers. Its tensors are batch, heads, seq and width."""
     heads, width = int(query.shape[1]), int(query.shape[3])
     if (repeats := heads // int(key.shape[1])) > 1:
         key, value = (part.repeat_interleave(repeats, 1) for part in (key, value))
@@ -51,7 +55,7 @@ def _attend(
 
 
 def register() -> str:
-    """Returns the name by which a model is given it."""
+    """Makes it known to transformers, and returns its name as an `attn_implementation`."""
     if not hasattr(transformers, "AttentionMaskInterface"):
         raise UnsupportedError(f"transformers {transformers.__version__} cannot fuse attention")
     name = "onnxruntime"
