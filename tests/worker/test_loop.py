@@ -27,6 +27,9 @@ def test_a_thread_left_by_the_step_does_not_keep_the_worker_alive(worker):
         ('{"op": "dance"}', "unsupported"),
         ('{"op": "step", "calls": 1}', "error"),
         ('{"op": "load", "adapter": "abacus"}', "unsupported"),
+        ('{"op": "load", "adapter": "base"}', "unsupported"),
+        ('{"op": "load", "adapter": "torch", "mode": "eager", "task": "base"}', "unsupported"),
+        ('{"op": "load", "adapter": "tensorflow", "mode": "lazy"}', "unsupported"),
     ],
 )
 def test_a_bad_request_is_refused_and_the_next_one_served(worker, line, kind):
@@ -128,7 +131,7 @@ def test_a_child_does_not_hide_the_death_of_the_worker(worker, start_child):
     ],
 )
 def test_kinds_of_framework_errors(error, kind):
-    assert classify(error) == kind
+    assert classify(error).value == kind
 
 
 def test_a_message_is_one_bounded_line():

@@ -19,6 +19,13 @@ def test_the_case_reaches_the_script(worker):
     assert step_outputs(worker) == {"output": [2, 3, 4, 5, 6]}
 
 
+def test_the_script_gets_plain_strings_even_for_the_precision_of_a_graph_file(worker):
+    words = {"task": "generate", "api": "high", "precision": "q4_k_m", "device": "cpu"}
+    source = "def prepare(case): print([case.task, case.api, case.precision, case.device])"
+    worker.start_case(source, **words)
+    assert worker.log.read_text() == f"{list(words.values())}\n"
+
+
 def test_with_a_model_the_output_is_its_hidden_state(worker, tmp_path):
     ids = [[1, 2, 3], [4, 5, 6]]
     path = str(tmp_path / "inputs.safetensors")

@@ -1,1 +1,13 @@
-"""The Python worker of mlrace. docs/protocol.md describes what it answers."""
+"""The Python worker of mlrace. docs/protocol.md describes what it answers.
+
+    loop, contender   read requests, and time steps; the standard library only
+    tasks/            what a step is: one file for each --task
+    sources/          where a model comes from: one folder for each kind
+    adapters/         the stacks, whose primitives the tasks build their steps from
+    models/           what a source hands to an adapter, for each framework
+    frameworks/       how each framework is started, and its settings read back
+    tools/            the set-up requests: describe, seed, export and so on
+
+Frameworks read environment variables when they are imported, and no environment has all of them.
+So they are imported inside functions, or by modules that are themselves imported on demand.
+"""

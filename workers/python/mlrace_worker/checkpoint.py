@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterable, Iterator, Mapping
 
 from . import tensors
 from .errors import InputError
 
-PIPELINE_PART = "diffusion_pytorch_model"
+WEIGHTS_FILE = "model.safetensors"
 
 _OLD_NAMES = {"gamma": "weight", "beta": "bias"}
 # A file keeps tied weights under any one of their names; the TF and Flax models want `shared`.
@@ -19,10 +19,12 @@ _TIED_TO_SHARED = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 class Checkpoint(Mapping[str, Any]):
     """Float32 numpy arrays by the backbone's names, each read only when it is asked for."""
 
-    def __init__(self, model_dir: str, base_model_prefix: str) -> None:
+    def __init__(
+        self, model_dir: str | Path, base_model_prefix: str = "", file_name: str = WEIGHTS_FILE
+    ) -> None:
         self._stored = {
             backbone_name(name, base_model_prefix): stored
-            for name, stored in index(model_dir).items()
+            for name, stored in index(model_dir, file_name).items()
         }
         for name in _TIED_TO_SHARED:
             if name in self._stored:
@@ -41,15 +43,15 @@ class Checkpoint(Mapping[str, Any]):
         return len(self._stored)
 
 
-def index(model_dir: str) -> dict[str, tensors.StoredTensor]:
+def index(model_dir: str | Path, file_name: str = WEIGHTS_FILE) -> dict[str, tensors.StoredTensor]:
+    """Where each weight lies. Raises an InputError that names a missing or truncated file."""
     stored = {}
-    is_part = any(Path(model_dir).glob(f"{PIPELINE_PART}*"))
-    for path in weight_files(model_dir, f"{PIPELINE_PART if is_part else 'model'}.safetensors"):
+    for path in weight_files(model_dir, file_name):
         stored.update(tensors.index(str(path)))
     return stored
 
 
-def weight_files(model_dir: str, name: str) -> list[Path]:
+def weight_files(model_dir: str | Path, name: str) -> list[Path]:
     """The file `name`, or else the shards that stand for it."""
     folder = Path(model_dir)
     paths = [folder / name]
@@ -64,8 +66,19 @@ def weight_files(model_dir: str, name: str) -> list[Path]:
 
 
 def backbone_name(name: str, base_model_prefix: str) -> str:
+    """A weight's name without the prefix of a model with a head, and in today's spelling."""
     parts = name.split(".")
     if parts[0] == base_model_prefix:
         del parts[0]
     parts[-1] = _OLD_NAMES.get(parts[-1], parts[-1])
     return ".".join(parts)
+
+
+def require_none_missing(missing: Iterable[str]) -> None:
+    """A loader fills a missing weight with random numbers, and only warns."""
+    names = sorted(missing)
+    if names:
+        raise InputError(
+            f"the checkpoint lacks {len(names)} of the model's weights, such as {names[0]}; "
+            "check that it belongs to config.json, or pass --weights random"
+        )

@@ -2,49 +2,78 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import time
-from dataclasses import fields, replace
-from typing import Any, Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 from . import adapters, cuda, errors, precision, tensors
-from .adapters import Adapter, Case, Settings, Step
+from .adapters.base import Adapter
 from .memory import return_free_memory
-from .team import Team
+from .messages import Message, parse
+from .replicas import ReplicaGroup
+from .settings import Settings
+from .step import Case, Step
+
+
+@dataclass(frozen=True)
+class StepRequest:
+    """How many times to call the step."""
+
+    calls: int
+
+
+@dataclass(frozen=True)
+class OutputsRequest:
+    """Where to write the latest call's outputs."""
+
+    path: str
+
+
+# Each op is the method of Contender of its name, which takes this request, if any.
+OPS: dict[str, type[Any] | None] = {
+    "load": Settings,
+    "prepare": Case,
+    "step": StepRequest,
+    "outputs": OutputsRequest,
+    "seal": None,
+    "release": None,
+}
 
 
 class Contender:
+    """The state between requests: the loaded adapter, the prepared step and its latest outputs."""
+
     def __init__(self) -> None:
-        self._kind_of = errors.classify
+        self.classify_error = errors.classify  # The adapter's own, once that is known.
         self._adapter: Adapter | None = None
         self._step: Step | None = None
         self._latest: Any = None
-        self._team: Team | None = None
+        self._replicas: ReplicaGroup | None = None
 
-    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
-        op, replicas = request["op"], request.get("replicas", 1)
-        leads = op == "load" and replicas > 1 and "replica" not in request
-        if leads and adapters.find(request["adapter"]).needs_a_process_a_replica:
-            self._team = Team(replicas, request["threads"])
-        own_answer: Callable[[dict[str, Any]], dict[str, Any]] = getattr(self, op)
-        if self._team is None or op == "outputs":
-            return own_answer(request)
-        return self._team.answer(request, own_answer)
+    def answer(self, op: str, message: Message) -> Message:
+        """Carries out one of OPS, together with the other replicas if this process leads some."""
+        handler, request_class = getattr(self, op), OPS[op]
+        if request_class is not None:
+            request = parse(request_class, message)
+            if isinstance(request, Settings):
+                request = self._start_replicas(request)
+            handler = functools.partial(handler, request)
+        # All replicas have the same outputs, so only this one writes them.
+        if self._replicas is None or op == "outputs":
+            reply: Message = handler()
+            return reply
+        return self._replicas.answer(message, handler)
 
-    def classify(self, error: BaseException) -> str:
-        return self._kind_of(error)
-
-    def load(self, request: dict[str, Any]) -> dict[str, Any]:
-        adapter_class = adapters.find(request["adapter"])
-        self._kind_of = adapter_class.classify
-        given = [field.name for field in fields(Settings) if request.get(field.name) is not None]
-        self._adapter = adapter_class(Settings(**{name: request[name] for name in given}))
+    def load(self, settings: Settings) -> Message:
+        adapter_class = adapters.find(settings.adapter)
+        self.classify_error = adapter_class.classify_error
+        self._adapter = adapter_class(settings)
         return_free_memory()
         return {"versions": self._adapter.versions()}
 
-    def prepare(self, request: dict[str, Any]) -> dict[str, Any]:
-        inputs = tensors.read(request["inputs"]) if request.get("inputs") else {}
-        case = Case(request["batch"], request["seq"], inputs, request.get("new_tokens"))
+    def prepare(self, case: Case) -> Message:
         self._step = step = self._loaded().prepare(case)
         if self._loaded().settings.on_gpu:
             cuda.synchronize()
@@ -52,11 +81,12 @@ class Contender:
             self._step = replace(step, call=cuda.synchronized(step.call), first_token=first_token)
         return {"shapes": self._step.shapes}
 
-    def step(self, request: dict[str, Any]) -> dict[str, Any]:
+    def step(self, request: StepRequest) -> Message:
+        # Local names, so that no look-up is timed.
         call, first_token = self._prepared().call, self._prepared().first_token
         wall_clock, cpu_clock = time.perf_counter_ns, time.process_time_ns
         wall_ns, cpu_ns, first_token_ns = [], [], []
-        for _ in range(request["calls"]):
+        for _ in range(request.calls):
             self._latest = None  # Frees the previous outputs before the clock starts.
             cpu_start = cpu_clock()
             start = wall_clock()
@@ -71,24 +101,32 @@ class Contender:
         reply = {"wall_ns": wall_ns, "cpu_ns": cpu_ns}
         return {**reply, "first_token_ns": first_token_ns} if first_token else reply
 
-    def outputs(self, request: dict[str, Any]) -> dict[str, Any]:
-        named = self._loaded().name_outputs(self._prepared().evidence(self._latest))
+    def outputs(self, request: OutputsRequest) -> Message:
+        named = self._loaded().name_outputs(self._prepared().to_compare(self._latest))
         if named:
-            tensors.write(request["path"], named)
+            tensors.write(request.path, named)
         return {"written": bool(named)}
 
-    def seal(self, _request: dict[str, Any]) -> dict[str, Any]:
-        effective = precision.with_tf32(self._loaded().seal(self._latest))
+    def seal(self) -> Message:
+        effective = precision.apply_tf32_probe(self._loaded().seal(self._latest))
         # A full collection walks a framework's million objects; it must not land in a sample.
         gc.freeze()
         return {"effective": effective}
 
-    def release(self, _request: dict[str, Any]) -> dict[str, Any]:
+    def release(self) -> Message:
         self._step = self._latest = None
         gc.unfreeze()
         self._loaded().release()
         return_free_memory()
         return {}
+
+    def _start_replicas(self, settings: Settings) -> Settings:
+        """Starts the other replicas' processes, if any are needed. Returns this one's settings."""
+        is_leader = settings.replicas > 1 and settings.replica_index == 0
+        if not is_leader or not adapters.find(settings.adapter).has_process_per_replica:
+            return settings
+        group = self._replicas = ReplicaGroup(settings.replicas, settings.threads)
+        return replace(settings, threads=group.threads_each, rendezvous_file=group.rendezvous_file)
 
     def _loaded(self) -> Adapter:
         if self._adapter is None:

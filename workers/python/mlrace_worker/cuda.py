@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import functools
-from typing import Any, Callable
+from typing import Any
 
 from .errors import WorkerError
-
-Call = Callable[[], Any]
+from .step import Call
 
 
 @functools.lru_cache(maxsize=None)
@@ -20,11 +19,12 @@ def _driver() -> ctypes.CDLL:
 
 
 def is_in_use() -> bool:
-    """Whether anything in this process has a context, which this thread then shares."""
+    """Whether this process has a CUDA context. If so, it is made current in this thread."""
     driver = _driver()
     context = ctypes.c_void_p()
     if driver.cuCtxGetCurrent(ctypes.byref(context)) == 0 and context:
         return True
+    # Another thread may have made the device's primary context.
     flags, is_active = ctypes.c_uint(), ctypes.c_int()
     driver.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(is_active))
     return (
@@ -41,6 +41,8 @@ def synchronize() -> None:
 
 
 def synchronized(call: Call) -> Call:
+    """Makes `call` return only once the GPU has finished what it queued."""
+
     def wait_for_outputs() -> Any:
         outputs = call()
         synchronize()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from enum import Enum
 
 MAX_MESSAGE_LENGTH = 1000
 
@@ -14,36 +15,55 @@ _FAILED_ALLOCATION = re.compile(
 )
 
 
+class ErrorKind(Enum):
+    """The `kind` of a refusal; see docs/protocol.md."""
+
+    UNSUPPORTED = "unsupported"
+    MISSING = "missing"
+    INPUT = "input"
+    OUT_OF_MEMORY = "out_of_memory"
+    ERROR = "error"
+
+
 class WorkerError(Exception):
     """A foreseen failure, whose message is shown to the user as it stands."""
 
-    kind = "error"
+    kind = ErrorKind.ERROR
 
 
 class UnsupportedError(WorkerError):
-    kind = "unsupported"
+    """The stack cannot run this model, task or option."""
+
+    kind = ErrorKind.UNSUPPORTED
 
 
 class MissingPackageError(WorkerError):
-    kind = "missing"
+    """The environment lacks a package, or has a release of it that will not do."""
+
+    kind = ErrorKind.MISSING
 
 
 class InputError(WorkerError):
-    kind = "input"
+    """The model or the user's text is at fault."""
+
+    kind = ErrorKind.INPUT
 
 
-def classify(error: BaseException) -> str:
+def classify(error: BaseException) -> ErrorKind:
+    """The kind of an exception that a library raised."""
     if isinstance(error, MemoryError) or _FAILED_ALLOCATION.search(summarize(error)):
-        return "out_of_memory"
+        return ErrorKind.OUT_OF_MEMORY
     if isinstance(error, ModuleNotFoundError):
-        return "missing"
-    return "error"
+        return ErrorKind.MISSING
+    return ErrorKind.ERROR
 
 
 def summarize(error: BaseException) -> str:
+    """The exception's class and text, on one line of bounded length."""
     text = " ".join(str(error).split())
     if len(text) > MAX_MESSAGE_LENGTH:
         # TensorFlow puts a traceback first, and the cause last.
-        text = f"{text[: MAX_MESSAGE_LENGTH // 2]} ... {text[-MAX_MESSAGE_LENGTH // 2 :]}"
+        half = MAX_MESSAGE_LENGTH // 2
+        text = f"{text[:half]} ... {text[-half:]}"
     name = type(error).__name__
     return f"{name}: {text}" if text else name

@@ -8,17 +8,17 @@ import socket
 import sys
 import traceback
 from contextlib import suppress
-from typing import Any
 
 from . import tools
-from .contender import Contender
-from .errors import WorkerError, classify, summarize
+from .contender import OPS, Contender
+from .errors import ErrorKind, WorkerError, classify, summarize
+from .messages import Message
 
 GREETING = {"hello": "mlrace-worker", "protocol": 1}
-CONTENDER_OPS = ("load", "prepare", "step", "outputs", "seal", "release")
 
 
 def main() -> None:
+    """Serves the socket in MLRACE_FD until it closes."""
     descriptor = os.environ.pop("MLRACE_FD", None)
     if descriptor is None:
         sys.exit("this worker is started by mlrace, which passes a socket in MLRACE_FD")
@@ -45,22 +45,26 @@ def _serve(connection: socket.socket) -> None:
             _send(connection, reply)
 
 
-def _answer(contender: Contender, line: bytes) -> dict[str, Any]:
-    kind_of = classify
+def _answer(contender: Contender, line: bytes) -> Message:
+    """The reply to one request. Every exception becomes a refusal."""
+    op = None
     try:
-        request = json.loads(line)
-        op = request["op"]
-        if op not in CONTENDER_OPS:
-            return {"ok": True, **tools.find(op)(request)}
-        kind_of = contender.classify
-        return {"ok": True, **contender.answer(request)}
+        message = json.loads(line)
+        op = str(message["op"])
+        reply = contender.answer(op, message) if op in OPS else tools.find(op)(message)
+        return {"ok": True, **reply}
     except WorkerError as error:
         if error.__cause__ is not None:
             traceback.print_exc()
-        return {"ok": False, "kind": error.kind, "message": str(error)}
+        return _refusal(error.kind, str(error))
     except BaseException as error:  # SystemExit too: a step that exits still owes a reply.
         traceback.print_exc()
-        return {"ok": False, "kind": kind_of(error), "message": summarize(error)}
+        kind = contender.classify_error(error) if op in OPS else classify(error)
+        return _refusal(kind, summarize(error))
+
+
+def _refusal(kind: ErrorKind, text: str) -> Message:
+    return {"ok": False, "kind": kind.value, "message": text}
 
 
 def _flush_logs() -> None:
@@ -69,7 +73,7 @@ def _flush_logs() -> None:
             stream.flush()
 
 
-def _send(connection: socket.socket, message: dict[str, Any]) -> None:
+def _send(connection: socket.socket, message: Message) -> None:
     # Undecodable file names become lone surrogates, which strict JSON parsers refuse.
     line = json.dumps(message, ensure_ascii=False) + "\n"
     connection.sendall(line.encode(errors="replace"))

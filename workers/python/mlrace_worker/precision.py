@@ -1,30 +1,58 @@
-"""Between the words of --precision and the frameworks' names for number types."""
+"""The values of --precision, and the frameworks' number types that they stand for."""
 
 from __future__ import annotations
 
+from enum import Enum
 from typing import Any, Callable
 
-_TYPES = {"fp64": "float64", "fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
-_WORDS = {name: word for word, name in _TYPES.items()}
+_DTYPES = {"fp64": "float64", "fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
+_WORDS = {dtype: word for word, dtype in _DTYPES.items()}
+_MIXED = "mixed-"
 
 
-def weight_type(precision: str) -> str:
-    """Mixed precision keeps fp32 weights, and int8 starts from them."""
-    return _TYPES.get(precision, "float32")
+class Precision(Enum):
+    """Its dtypes are names that PyTorch, TensorFlow, JAX and Keras all know."""
+
+    FP32 = "fp32"
+    TF32 = "tf32"
+    BF16 = "bf16"
+    FP16 = "fp16"
+    MIXED_BF16 = "mixed-bf16"
+    MIXED_FP16 = "mixed-fp16"
+    INT8 = "int8"
+
+    @classmethod
+    def _missing_(cls, value: object) -> Precision:
+        """A graph file has the precision that it is stored in, such as q4_k_m.
+
+        A user's stack may race beside that file, and is told that word.
+        """
+        other = object.__new__(cls)
+        other._name_, other._value_ = str(value).upper(), str(value)
+        return other
+
+    @property
+    def is_mixed(self) -> bool:
+        return self in (Precision.MIXED_BF16, Precision.MIXED_FP16)
+
+    @property
+    def weight_dtype(self) -> str:
+        """Mixed precision keeps fp32 weights, and int8 starts from them."""
+        return _DTYPES.get(self.value, "float32")
+
+    @property
+    def compute_dtype(self) -> str:
+        return _DTYPES.get(self.value.replace(_MIXED, ""), "float32")
+
+    @property
+    def keras_policy(self) -> str:
+        return f"mixed_{self.compute_dtype}" if self.is_mixed else self.compute_dtype
 
 
-def compute_type(precision: str) -> str:
-    return weight_type(precision.replace("mixed-", ""))
-
-
-def keras_policy(precision: str) -> str:
-    return ("mixed_" if precision.startswith("mixed-") else "") + compute_type(precision)
-
-
-def read_back(weights: Any, compute: Any) -> str:
-    """The word for a model with these two types, as any framework gives them."""
-    stored, computed = _word(weights), _word(compute)
-    return computed if stored == computed else f"mixed-{computed}"
+def read_back(weight_dtype: Any, compute_dtype: Any) -> str:
+    """The word of --precision for a model with these two dtypes, of any framework."""
+    stored, computed = _word_for(weight_dtype), _word_for(compute_dtype)
+    return computed if stored == computed else _MIXED + computed
 
 
 def probe_tf32(multiply: Callable[[Any, Any], Any]) -> bool:
@@ -36,12 +64,13 @@ def probe_tf32(multiply: Callable[[Any, Any], Any]) -> bool:
     return not np.array_equal(multiply(values, np.eye(size, dtype="float32")), values)
 
 
-def with_tf32(effective: dict[str, Any]) -> dict[str, Any]:
-    """The probe has the last word on whether fp32 weights are multiplied as fp32."""
-    is_tf32 = effective.get("precision") == "fp32" and effective.get("tf32_probe")
-    return {**effective, "precision": "tf32"} if is_tf32 else effective
+def apply_tf32_probe(effective: dict[str, Any]) -> dict[str, Any]:
+    """Reports fp32 weights as tf32 if `probe_tf32` found that they are multiplied so."""
+    is_tf32 = effective.get("precision") == Precision.FP32.value and effective.get("tf32_probe")
+    return {**effective, "precision": Precision.TF32.value} if is_tf32 else effective
 
 
-def _word(dtype: Any) -> str:
+def _word_for(dtype: Any) -> str:
+    # PyTorch's dtypes have no name, and print as torch.float32.
     name = getattr(dtype, "name", None) or str(dtype).rpartition(".")[2]
     return _WORDS.get(name, name)

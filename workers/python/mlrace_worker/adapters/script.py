@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import functools
 import sys
-from contextlib import suppress
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from .. import cuda, library
-from ..errors import WorkerError
+from .. import cuda, signatures
+from ..errors import ErrorKind, WorkerError
+from ..precision import Precision
+from ..settings import Device, Settings
+from ..step import Case, Step, shapes_of
 from ..tensors import Tensor
-from . import Adapter, Case, Settings, Step, shapes_of
+from .base import Adapter
 
-# Wider outputs prove nothing: a step may well compute in bf16 and return fp32.
-_REDUCED_PRECISIONS = {"F16": "fp16", "BF16": "bf16"}
+# By the dtype of an output. A wider one proves nothing: a step may compute in bf16 and return fp32.
+_REDUCED_PRECISIONS = {"F16": Precision.FP16, "BF16": Precision.BF16}
 
 
 class ScriptAdapter(Adapter):
+    """The user's step does the whole of its task, so this adapter offers no primitives."""
+
     packages = ("numpy", "torch", "tensorflow", "jax", "keras", "onnxruntime", "transformers")
 
     def __init__(self, settings: Settings) -> None:
@@ -28,50 +32,62 @@ class ScriptAdapter(Adapter):
             raise WorkerError(f"{settings.artifact} must define a function prepare(case)")
 
     def prepare(self, case: Case) -> Step:
-        settings = self.settings
-        step = self._module.prepare(
-            SimpleNamespace(
-                batch=case.batch,
-                seq=case.seq,
-                inputs={name: _to_array(tensor) for name, tensor in case.inputs.items()},
-                task=settings.task,
-                api=settings.api,
-                rank=settings.rank,
-                new_tokens=case.new_tokens,
-                precision=settings.precision,
-                device=settings.device,
-                threads=settings.threads,
-                replicas=settings.replicas,
-                seed=settings.seed,
-                model_dir=settings.model_dir or None,
-                options=dict(settings.options),
-            )
-        )
-        if not callable(step):
-            raise WorkerError(f"prepare(case) must return a function, not {type(step).__name__}")
+        call = self._module.prepare(_users_case(case, self.settings))
+        if not callable(call):
+            raise WorkerError(f"prepare(case) must return a function, not {type(call).__name__}")
         first_token = None
-        with suppress(ValueError):  # A built-in function may have no signature.
-            if case.new_tokens and library.takes(step, "new_tokens"):
-                if case.new_tokens > 1:
-                    first_token = functools.partial(step, new_tokens=1)
-                step = functools.partial(step, new_tokens=case.new_tokens)
-        return Step(step, shapes_of(case.inputs), first_token)
+        if case.new_tokens and _takes_new_tokens(call):
+            if case.new_tokens > 1:
+                first_token = functools.partial(call, new_tokens=1)
+            call = functools.partial(call, new_tokens=case.new_tokens)
+        return Step(call, shapes_of(case.inputs), first_token)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         effective = {}
         if self.settings.on_gpu:
-            effective["device"] = "cuda" if cuda.is_in_use() else "cpu"
+            effective["device"] = (Device.CUDA if cuda.is_in_use() else Device.CPU).value
         for tensor in self.name_outputs(outputs).values():
             if tensor.dtype in _REDUCED_PRECISIONS:
-                return {**effective, "precision": _REDUCED_PRECISIONS[tensor.dtype]}
+                return {**effective, "precision": _REDUCED_PRECISIONS[tensor.dtype].value}
         return effective
 
     @staticmethod
-    def classify(error: BaseException) -> str:
-        # PyTorch's, CuPy's and TensorFlow's own classes; XLA has only a code.
-        is_full = type(error).__name__ in ("OutOfMemoryError", "ResourceExhaustedError")
-        is_full = is_full or str(error).startswith("RESOURCE_EXHAUSTED")
-        return "out_of_memory" if is_full or isinstance(error, MemoryError) else "error"
+    def classify_error(error: BaseException) -> ErrorKind:
+        """Goes by classes and not by words, since the user's own messages may say anything."""
+        # PyTorch, CuPy and TensorFlow have classes of their own; XLA has only a code.
+        is_out_of_memory = (
+            isinstance(error, MemoryError)
+            or type(error).__name__ in ("OutOfMemoryError", "ResourceExhaustedError")
+            or str(error).startswith("RESOURCE_EXHAUSTED")
+        )
+        return ErrorKind.OUT_OF_MEMORY if is_out_of_memory else ErrorKind.ERROR
+
+
+def _users_case(case: Case, settings: Settings) -> SimpleNamespace:
+    """A released interface: plain strings and numbers, to which attributes may only be added."""
+    return SimpleNamespace(
+        batch=case.batch,
+        seq=case.seq,
+        inputs={name: _to_array(tensor) for name, tensor in case.inputs.items()},
+        task=settings.task.name,
+        api=settings.api.value,
+        rank=settings.rank,
+        new_tokens=case.new_tokens,
+        precision=settings.precision.value,
+        device=settings.device.value,
+        threads=settings.threads,
+        replicas=settings.replicas,
+        seed=settings.seed,
+        model_dir=settings.model_dir or None,
+        options=dict(settings.options),
+    )
+
+
+def _takes_new_tokens(call: Any) -> bool:
+    try:
+        return signatures.takes(call, "new_tokens")
+    except ValueError:  # A built-in function may have no signature.
+        return False
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -86,6 +102,7 @@ def _run_file(path: Path) -> ModuleType:
 
 
 def _to_array(tensor: Tensor) -> Any:
+    """A NumPy array that the user may write to, or nested lists where there is no NumPy."""
     try:
         return tensor.to_numpy().copy()
     except ImportError:

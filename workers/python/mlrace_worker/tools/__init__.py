@@ -1,21 +1,22 @@
-"""The set-up requests. Each is a function of its name, from a request to a reply."""
+"""The set-up requests. Each is the function of its name, which parses its own request."""
 
 from __future__ import annotations
 
 import importlib
-from typing import Any, Callable, Dict
+from typing import Callable
 
-from .. import library
 from ..errors import UnsupportedError
+from ..frameworks import Framework, select_for_transformers
+from ..messages import Message
 
-Tool = Callable[[Dict[str, Any]], Dict[str, Any]]
+Tool = Callable[[Message], Message]
 
-# Imported on demand, since no one environment has the packages for all of them.
+# Each op's module. They are imported on demand, since no environment has the packages for all.
 _PLAIN_TOOLS = {
     "probe": "probe",
     "hub_files": "hub",
     "hub_download": "hub",
-    "inspect": "graphs",
+    "inspect": "describe",
     "quantize": "onnx_quantize",
     "to_openvino": "openvino_export",
     "to_saved_model": "tensorflow_export",
@@ -25,7 +26,7 @@ _TORCH_TOOLS = {
     "count": "count",
     "seed": "weights",
     "convert": "weights",
-    "tokenize": "texts",
+    "tokenize": "tokenizer",
     "export": "onnx_export",
     "to_torchscript": "torch_export",
     "to_aoti": "torch_export",
@@ -34,10 +35,11 @@ _TORCH_TOOLS = {
 
 
 def find(op: str) -> Tool:
+    """Imports the op's module, and the libraries that it needs."""
     module = _PLAIN_TOOLS.get(op) or _TORCH_TOOLS.get(op)
     if module is None:
         raise UnsupportedError(f"the Python worker does not know the request {op}")
     if op in _TORCH_TOOLS:
-        library.select_framework("torch")
+        select_for_transformers(Framework.TORCH)
     tool: Tool = getattr(importlib.import_module(f"{__name__}.{module}"), op)
     return tool

@@ -2,34 +2,48 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch._subclasses import FakeTensorMode
 from torch.utils.flop_counter import FlopCounterMode
 
-from .. import tensors, torch_model
+from .. import tensors
+from ..messages import Message, handles
+from ..models import ModelSpec, torch_model
+from .requests import ModelRequest
 
-_BYTES_A_VALUE = 4
+_FP32_BYTES = 4
 
 
-def count(request: dict[str, Any]) -> dict[str, Any]:
-    trusted = bool(request.get("trust_remote_code"))
+@dataclass(frozen=True)
+class CountRequest(ModelRequest):
+    """`inputs` is the file of the case's tensors."""
+
+    inputs: str = ""
+
+
+@handles(CountRequest)
+def count(request: CountRequest) -> Message:
+    """The floating-point operations, and the bytes of the weights, inputs and output."""
     # Only matrix products and convolutions are counted, and fused attention would hide two.
-    model = torch_model.from_checkpoint(request["model_dir"], trusted, torch.float32, "eager")
-    inputs = torch_model.accepted_inputs(model, tensors.read(request["inputs"]))
-    values: dict[int, int] = {}
+    model = request.source().load_torch(ModelSpec(attention="eager"))
+    inputs = torch_model.place_inputs(model, tensors.read(request.inputs))
+    values_read: dict[int, int] = {}  # By the weight's id, so that a shared one counts once.
 
     def note_weights(layer: Any, _inputs: Any, output: Any) -> None:
         for weight in layer.parameters(recurse=False):
-            is_table = isinstance(layer, torch.nn.Embedding)  # Only some rows of it are read.
-            values[id(weight)] = min(weight.numel(), output.numel()) if is_table else weight.numel()
+            size = weight.numel()
+            if isinstance(layer, torch.nn.Embedding):  # Only the tokens' rows are read.
+                size = min(size, output.numel())
+            values_read[id(weight)] = size
 
     for layer in model.modules():
         layer.register_forward_hook(note_weights)
     counter = FlopCounterMode(display=False)
     with FakeTensorMode(allow_non_fake_inputs=True) as mode, counter:
         fakes = [mode.from_tensor(tensor) for tensor in inputs.values()]
-        output = torch_model.Backbone(model, list(inputs))(*fakes)
-    moved = sum(values.values()) + sum(tensor.numel() for tensor in (*fakes, output))
-    return {"flops": counter.get_total_flops(), "bytes": moved * _BYTES_A_VALUE}
+        output = torch_model.PositionalModel(model, list(inputs))(*fakes)
+    moved = sum(values_read.values()) + sum(tensor.numel() for tensor in (*fakes, output))
+    return {"flops": counter.get_total_flops(), "bytes": moved * _FP32_BYTES}

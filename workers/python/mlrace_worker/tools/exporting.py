@@ -7,34 +7,36 @@ from typing import Any, Callable, Sequence
 
 import torch
 
-from .. import tensors, torch_model
-from ..errors import UnsupportedError, classify, summarize
+from .. import tensors
+from ..errors import ErrorKind, UnsupportedError, classify, summarize
+from ..messages import Message
+from ..models import ModelSpec, torch_model
+from .requests import ExportRequest
 
 
-def load_backbone(request: dict[str, Any], attention: str | None) -> tuple[Any, dict[str, Any]]:
+def load_backbone(request: ExportRequest, attention: str | None) -> tuple[Any, dict[str, Any]]:
     """The backbone, and its example inputs."""
-    model = torch_model.from_checkpoint(
-        request["model_dir"], bool(request.get("trust_remote_code")), torch.float32, attention
-    )
-    model.to(request.get("settings", {}).get("device", "cpu"))
-    inputs = torch_model.accepted_inputs(model, tensors.read(request["inputs"]))
-    return torch_model.Backbone(model, list(inputs)), inputs
+    model = request.source().load_torch(ModelSpec(attention=attention))
+    model.to(request.settings.device.value)
+    inputs = torch_model.place_inputs(model, tensors.read(request.inputs))
+    return torch_model.PositionalModel(model, list(inputs)), inputs
 
 
 def free_axes(tensor: Any) -> dict[int, str]:
-    """Images, spectrograms and points have the size of their config."""
+    """The batch, and the length of tokens. Images and the like have their config's size."""
     has_seq = tensor.ndim == 2 and not tensor.is_floating_point()
     return {0: "batch", 1: "seq"} if has_seq else {0: "batch"}
 
 
-def first_that_works(target: str, exporters: Sequence[Callable[[], Any]]) -> dict[str, Any]:
+def first_that_works(target: str, exporters: Sequence[Callable[[], Any]]) -> Message:
+    """Tries the exporters in turn. If all fail, the first one's error is the reason."""
     failures = []
     for exporter in exporters:
         try:
             with torch.no_grad():
                 exporter()
         except Exception as error:
-            if classify(error) != "error":
+            if classify(error) is not ErrorKind.ERROR:
                 raise
             traceback.print_exc()
             failures.append(error)

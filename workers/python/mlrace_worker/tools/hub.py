@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import errno
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import constants, utils
 
 from ..errors import InputError, summarize
+from ..messages import Message, handles
 
 _ANSWER_TIMEOUT_SECONDS = 8
 _CONFIGS = ("model_index.json", "config.json")
@@ -17,8 +18,27 @@ _CONFIGS = ("model_index.json", "config.json")
 _NETWORK_ERRORS = {"ConnectionError", "Timeout", "TransportError", "LocalEntryNotFoundError"}
 
 
-def hub_files(request: dict[str, Any]) -> dict[str, Any]:
-    repo, revision = request["repo"], request.get("revision") or "main"
+@dataclass(frozen=True)
+class FilesRequest:
+    """A repository, at a branch, tag or commit; the main branch if that is empty."""
+
+    repo: str
+    revision: str = ""
+
+
+@dataclass(frozen=True)
+class DownloadRequest:
+    """Some of the files that `hub_files` has listed for this commit."""
+
+    repo: str
+    commit: str
+    files: list[str]
+
+
+@handles(FilesRequest)
+def hub_files(request: FilesRequest) -> Message:
+    """Answers from the client's cache when the Hub is out of reach."""
+    repo, revision = request.repo, request.revision or "main"
     utils.disable_progress_bars()
     try:
         return _list_on_hub(repo, revision)
@@ -31,8 +51,9 @@ def hub_files(request: dict[str, Any]) -> dict[str, Any]:
     return {"commit": snapshot.name, "files": files, "cached": list(files), "offline": True}
 
 
-def hub_download(request: dict[str, Any]) -> dict[str, Any]:
-    repo, commit, files = request["repo"], request["commit"], request["files"]
+@handles(DownloadRequest)
+def hub_download(request: DownloadRequest) -> Message:
+    repo, commit, files = request.repo, request.commit, request.files
     utils.disable_progress_bars()
     try:
         if not all(_cached_file(repo, commit, name) for name in files):
@@ -41,10 +62,11 @@ def hub_download(request: dict[str, Any]) -> dict[str, Any]:
         paths = [hub.hf_hub_download(repo, name, revision=commit) for name in files]
     except Exception as error:
         raise InputError(_explain(error, repo, commit)) from error
-    return {"folder": str(Path(paths[0]).parents[files[0].count("/")])}
+    depth = files[0].count("/")  # Of the first file, below the snapshot's folder.
+    return {"folder": str(Path(paths[0]).parents[depth])}
 
 
-def _list_on_hub(repo: str, revision: str) -> dict[str, Any]:
+def _list_on_hub(repo: str, revision: str) -> Message:
     info = hub.model_info(
         repo, revision=revision, files_metadata=True, timeout=_ANSWER_TIMEOUT_SECONDS
     )
@@ -84,6 +106,7 @@ def _is_unreachable(error: Exception) -> bool:
 
 
 def _explain(error: Exception, repo: str, revision: str) -> str:
+    """What went wrong, and what the user can do about it."""
     # A refused download comes wrapped in a "not in the cache" error.
     if error.__cause__ is not None and _http_status(error.__cause__) and not _http_status(error):
         error = error.__cause__  # type: ignore[assignment]
@@ -102,11 +125,8 @@ def _explain(error: Exception, repo: str, revision: str) -> str:
             f"cannot reach {constants.ENDPOINT}, and {repo} is not in the Hub cache; "
             "check the network, or give a local folder"
         )
-    if (
-        status == 404
-        and revision != "main"
-        and not isinstance(error, utils.RepositoryNotFoundError)
-    ):
+    is_repo_missing = isinstance(error, utils.RepositoryNotFoundError)
+    if status == 404 and revision != "main" and not is_repo_missing:
         return f"the Hub has no {repo} at revision {revision}; check both spellings"
     if status in (401, 403, 404):
         return (

@@ -8,11 +8,15 @@ from typing import Any, Callable
 import torch
 import transformers
 
-from .. import library, torch_model
+from .. import signatures
 from ..errors import UnsupportedError
+from ..models import Family, ModelPart, ModelSpec
+from .requests import ExportRequest
 
 
-class _Step(torch.nn.Module):  # type: ignore[misc]
+class _DecoderStep(torch.nn.Module):  # type: ignore[misc]
+    """New tokens and each layer's keys and values in; the logits and the longer cache out."""
+
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
@@ -21,12 +25,14 @@ class _Step(torch.nn.Module):  # type: ignore[misc]
     def forward(self, tokens: Any, positions: Any, *past: Any) -> tuple[Any, ...]:
         cache = transformers.DynamicCache()
         for index in range(len(past) // 2):
-            cache.update(past[2 * index], past[2 * index + 1], index)
-            cache.layers[index].keys, cache.layers[index].values = past[2 * index : 2 * index + 2]
+            keys, values = past[2 * index : 2 * index + 2]
+            cache.update(keys, values, index)
+            # `update` only makes the layer here; its concatenation must stay out of the graph.
+            cache.layers[index].keys, cache.layers[index].values = keys, values
         # Made here, since the library's own mask has branches that a trace would fix.
         seen = torch.arange(tokens.shape[1] + (past[0].shape[2] if past else 0))
         mask = (seen > positions[:, None, :, None]) * torch.finfo(torch.float32).min
-        last_only = dict.fromkeys(library.accepted(self.model.forward, ["logits_to_keep"]), 1)
+        last_only = dict.fromkeys(signatures.accepted(self.model.forward, ["logits_to_keep"]), 1)
         logits = self.model(
             input_ids=tokens,
             position_ids=positions,
@@ -38,20 +44,17 @@ class _Step(torch.nn.Module):  # type: ignore[misc]
         return (logits, *(part for layer in cache.layers for part in (layer.keys, layer.values)))
 
 
-def exporter(request: dict[str, Any], path: Path) -> Callable[[], None]:
-    if request["family"] != "decoder":
+def exporter(request: ExportRequest, path: Path) -> Callable[[], None]:
+    """Loads the model, and returns the function that exports it to `path`."""
+    if request.family is not Family.DECODER:
         raise UnsupportedError("ONNX Runtime generates only with a decoder")
-    trusted = bool(request.get("trust_remote_code"))
-    step = _Step(
-        torch_model.from_checkpoint(
-            request["model_dir"], trusted, torch.float32, "eager", "decoder"
-        )
-    )
+    spec = ModelSpec(ModelPart.GENERATION, Family.DECODER, attention="eager")
+    step = _DecoderStep(request.source().load_torch(spec))
 
     def export() -> None:
         tokens, positions = torch.ones(2, 3, dtype=torch.long), torch.arange(3).repeat(2, 1)
         past = step(tokens, positions)[1:]
-        parts = [f"{n // 2}.{('key', 'value')[n % 2]}" for n in range(len(past))]
+        parts = [f"{layer}.{kind}" for layer in range(len(past) // 2) for kind in ("key", "value")]
         # The names are Optimum's, so that one worker runs its graphs too.
         inputs = ["input_ids", "position_ids", *(f"past_key_values.{part}" for part in parts)]
         outputs = ["logits", *(f"present.{part}" for part in parts)]

@@ -8,20 +8,23 @@ from typing import Any
 import onnx
 import torch
 
-from ..adapters import MODEL_OUTPUT
 from ..errors import UnsupportedError
+from ..messages import Message, handles
+from ..models import ModelPart
+from ..step import MODEL_OUTPUT
 from . import onnx_attention, onnx_decoder
 from .exporting import first_that_works, free_axes, load_backbone
+from .requests import ExportRequest, OnnxAttention
 
 
-def export(request: dict[str, Any]) -> dict[str, Any]:
-    if request["format"] != "onnx":
-        raise UnsupportedError(f"cannot export to {request['format']}, only to onnx")
-    path = Path(request["output"], "model.onnx")
+@handles(ExportRequest)
+def export(request: ExportRequest) -> Message:
+    if request.format != "onnx":
+        raise UnsupportedError(f"cannot export to {request.format}, only to onnx")
+    path = Path(request.output, "model.onnx")
     path.parent.mkdir(parents=True, exist_ok=True)
-    settings = request.get("settings", {})
-    is_fused = settings.get("attention") == "fused"
-    if settings.get("task") == "generate":
+    is_fused = request.settings.attention is OnnxAttention.FUSED
+    if request.settings.task.part is ModelPart.GENERATION:
         if is_fused:
             raise UnsupportedError("only the graph of --task forward has fused attention")
         return first_that_works("ONNX", [onnx_decoder.exporter(request, path)])
@@ -40,7 +43,7 @@ def export(request: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def _export_fused(request: dict[str, Any], path: Path) -> None:
+def _export_fused(request: ExportRequest, path: Path) -> None:
     _export_with_tracer(*load_backbone(request, onnx_attention.register()), path)
     nodes = onnx.load(path, load_external_data=False).graph.node
     if not any(node.op_type == onnx_attention.OPERATOR for node in nodes):
@@ -62,6 +65,7 @@ def _export_with_dynamo(backbone: Any, inputs: dict[str, Any], path: Path) -> No
 
 def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> None:
     axes = {name: free_axes(tensor) for name, tensor in inputs.items()}
+    output_axes = max(axes.values(), key=len)  # It has a sequence if any input has.
     torch.onnx.export(
         backbone,
         tuple(inputs.values()),
@@ -70,5 +74,5 @@ def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> No
         opset_version=17,
         input_names=list(inputs),
         output_names=[MODEL_OUTPUT],
-        dynamic_axes={**axes, MODEL_OUTPUT: max(axes.values(), key=len)},
+        dynamic_axes={**axes, MODEL_OUTPUT: output_axes},
     )

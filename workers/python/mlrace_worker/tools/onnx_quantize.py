@@ -9,27 +9,34 @@ from onnxruntime.quantization import quantize_dynamic
 
 from .. import tensors
 from ..errors import UnsupportedError
+from ..messages import Message, handles
+from ..models import ModelPart
 from .onnx_smooth import Smoother
+from .requests import ExportRequest, Int8Method
 
 _BLOCK = 128
 
 
-def quantize(request: dict[str, Any]) -> dict[str, Any]:
-    settings, graph = request.get("settings", {}), request["graph"]
-    method = settings.get("int8", "plain")
-    if method == "smoothed":
-        if settings["task"] != "forward":
+@handles(ExportRequest)
+def quantize(request: ExportRequest) -> Message:
+    method = request.settings.int8
+    if method is Int8Method.BLOCKS:
+        _quantize_blocks(request.graph, request.output)
+    elif method is Int8Method.SMOOTHED:
+        if request.settings.task.part is not ModelPart.BACKBONE:
             raise UnsupportedError("only the graph of --task forward can be smoothed")
-        example = {name: one.to_numpy() for name, one in tensors.read(request["inputs"]).items()}
-        graph = Smoother(graph).smoothed(example)
-    (_quantize_blocks if method == "blocks" else _quantize_tensors)(graph, request["output"])
-    nodes = onnx.load(request["output"], load_external_data=False).graph.node
+        example = tensors.to_arrays(tensors.read(request.inputs))
+        _quantize_tensors(Smoother(request.graph).smoothed(example), request.output)
+    else:
+        _quantize_tensors(request.graph, request.output)
+    nodes = onnx.load(request.output, load_external_data=False).graph.node
     if not any(node.op_type in ("MatMulInteger", "MatMulNBits") for node in nodes):
         raise UnsupportedError("the graph has no matrix products to quantize")
     return {}
 
 
 def _quantize_tensors(graph: Any, output: str) -> None:
+    """One scale for each activation, and one for each channel of a weight."""
     quantize_dynamic(
         graph,
         output,

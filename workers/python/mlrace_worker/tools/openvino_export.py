@@ -7,21 +7,25 @@ from typing import Any
 import openvino
 
 from ..errors import UnsupportedError, summarize
+from ..messages import Message, handles
+from ..precision import Precision
+from .requests import ExportRequest
 
 
-def to_openvino(request: dict[str, Any]) -> dict[str, Any]:
+@handles(ExportRequest)
+def to_openvino(request: ExportRequest) -> Message:
     try:
-        model = openvino.Core().read_model(request["graph"])
+        model = openvino.Core().read_model(request.graph)
     except RuntimeError as error:
         raise UnsupportedError(f"OpenVINO cannot read the graph: {summarize(error)}") from error
-    if request["settings"]["precision"] == "int8":
+    if request.settings.precision is Precision.INT8:
         import nncf
 
         # Where the CPU has the instructions, the runtime then quantizes activations as it runs.
         model = nncf.compress_weights(model)
         if not any(map(_is_int8, model.get_ops())):
             raise UnsupportedError("the graph has no weights to quantize")
-    openvino.save_model(model, request["output"], compress_to_fp16=False)
+    openvino.save_model(model, request.output, compress_to_fp16=False)
     return {}
 
 

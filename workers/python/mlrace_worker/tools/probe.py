@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import importlib.util
-from typing import Any
+from dataclasses import dataclass
+
+from ..frameworks import locate_package
+from ..messages import Message, handles
 
 
-def probe(request: dict[str, Any]) -> dict[str, Any]:
-    return {"modules": {name: locate(name) for name in request["modules"]}}
+@dataclass(frozen=True)
+class ProbeRequest:
+    """The modules to look for."""
+
+    modules: list[str]
 
 
-def locate(name: str) -> str | None:
-    try:
-        spec = importlib.util.find_spec(name)
-    except (ImportError, ValueError):
-        return None
-    if spec is None:
-        return None
-    # A package that is already imported may have put Path objects in its spec.
-    return str(next(iter(spec.submodule_search_locations or ()), spec.origin))
+@handles(ProbeRequest)
+def probe(request: ProbeRequest) -> Message:
+    return {"modules": {name: locate_package(name) for name in request.modules}}

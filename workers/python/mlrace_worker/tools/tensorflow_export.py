@@ -1,38 +1,42 @@
-"""Saves transformers' TensorFlow model with two signatures: a plain graph, and one under XLA."""
+"""Saves the TensorFlow model with two signatures: a plain graph, and one under XLA."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from .. import tensors
-from ..adapters import MODEL_OUTPUT, Settings
 from ..adapters.tensorflow import TensorFlowAdapter
+from ..adapters.tensorflow.modes import Mode
+from ..messages import Message, handles
+from ..settings import Settings
+from ..step import MODEL_OUTPUT
+from .requests import ExportRequest
 
 
-def to_saved_model(request: dict[str, Any]) -> dict[str, Any]:
-    adapter = TensorFlowAdapter(
-        Settings(
-            mode="function",
-            model_dir=request["model_dir"],
-            family=request["family"],
-            trust_remote_code=request["trust_remote_code"],
-        )
+@handles(ExportRequest)
+def to_saved_model(request: ExportRequest) -> Message:
+    settings = Settings(
+        mode=Mode.FUNCTION.value,
+        model_dir=request.model_dir,
+        trust_remote_code=request.trust_remote_code,
     )
+    model = TensorFlowAdapter(settings).model
     import tensorflow as tf
 
-    arrays = {name: tensor.to_numpy() for name, tensor in tensors.read(request["inputs"]).items()}
+    example = model.place_inputs(tensors.to_arrays(tensors.read(request.inputs)))
     specs = {}
-    for name, value in adapter.place(arrays).items():
-        free = 2 if value.dtype.is_integer and value.shape.rank == 2 else 1
-        specs[name] = tf.TensorSpec([None] * free + value.shape[free:].as_list(), value.dtype, name)
+    for name, tensor in example.items():
+        has_seq = tensor.dtype.is_integer and tensor.shape.rank == 2
+        shape = [None, None] if has_seq else [None, *tensor.shape[1:].as_list()]
+        specs[name] = tf.TensorSpec(shape, tensor.dtype, name)
 
     def signature(xla: bool) -> Any:
-        call = tf.function(adapter.call_model, jit_compile=xla)
+        call = tf.function(model.call, jit_compile=xla)
         return tf.function(lambda inputs: {MODEL_OUTPUT: call(inputs)}).get_concrete_function(specs)
 
     # The weights alone, since saving the Keras model would trace each of its layers as well.
     holder = tf.Module()
-    holder.weights = list(adapter.weights)
+    holder.weights = list(model.network.weights)
     signatures = {"serving_default": signature(False), "xla": signature(True)}
-    tf.saved_model.save(holder, request["output"], signatures)
+    tf.saved_model.save(holder, request.output, signatures)
     return {}

@@ -8,10 +8,13 @@ from typing import Any
 
 import torch
 
+from ..messages import Message, handles
 from .exporting import first_that_works, free_axes, load_backbone
+from .requests import ExportRequest
 
 
-def to_torchscript(request: dict[str, Any]) -> dict[str, Any]:
+@handles(ExportRequest)
+def to_torchscript(request: ExportRequest) -> Message:
     # torch.jit stopped exporting these in 2.16.
     from torch.jit._freeze import freeze
     from torch.jit._trace import trace
@@ -19,25 +22,27 @@ def to_torchscript(request: dict[str, Any]) -> dict[str, Any]:
     backbone, inputs = load_backbone(request, None)
 
     def export() -> None:
-        freeze(trace(backbone, tuple(inputs.values()), check_trace=False)).save(request["output"])
+        freeze(trace(backbone, tuple(inputs.values()), check_trace=False)).save(request.output)
 
     return first_that_works("TorchScript", [export])
 
 
-def to_aoti(request: dict[str, Any]) -> dict[str, Any]:
+@handles(ExportRequest)
+def to_aoti(request: ExportRequest) -> Message:
+    """Compiles `graph`, an exported program, or else exports the backbone first."""
     import torch._inductor
 
-    if request.get("graph"):
-        program = torch.export.load(request["graph"])
-        return first_that_works("AOTInductor", [lambda: _compile(program, request["output"])])
+    if request.graph:
+        program = torch.export.load(request.graph)
+        return first_that_works("AOTInductor", [lambda: _compile(program, request.output)])
 
     backbone, inputs = load_backbone(request, None)
-    shapes = [dict.fromkeys(free_axes(t), torch.export.Dim.AUTO) for t in inputs.values()]
+    shapes = [dict.fromkeys(free_axes(tensor), torch.export.Dim.AUTO) for tensor in inputs.values()]
 
     def export() -> None:
         arguments = tuple(inputs.values())
         program = torch.export.export(backbone, arguments, dynamic_shapes=(tuple(shapes),))
-        _compile(program, request["output"])
+        _compile(program, request.output)
 
     return first_that_works("AOTInductor", [export])
 

@@ -4,131 +4,126 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterator, Mapping
 
-from ... import generation, library, mirrors, precision, runtimes, training
-from .. import Case, ModelAdapter, Settings, Step, shapes_of
+from ... import frameworks, precision, signatures
+from ...frameworks import Framework, jax_runtime
+from ...messages import unsupported_choice
+from ...models import Postprocess
+from ...settings import Api, Settings
+from ...step import Call, Case, Step, shapes_of
+from ...tensors import to_arrays
+from ..common.generation import greedy_config, prompt_inputs
+from ..model_adapter import ModelAdapter
+from ..primitives import Generation, Training, TrainingRecipe
 
 
 class JaxAdapter(ModelAdapter):
+    """Weights and inputs are arguments of each compiled step, so none is folded into it."""
+
     packages = ("jax", "jaxlib", "flax", "optax", "transformers")
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        settings.require(mode=("jit",), task=("forward", "train", "generate"), api=("low",))
-        library.select_framework("jax", "flax")
-        library.require_port(settings.model_dir, "Flax")
-        runtimes.start_jax(settings)
+        if settings.mode != "jit":
+            raise unsupported_choice("mode", settings.mode, ["jit"])
+        if settings.api is not Api.LOW:
+            raise unsupported_choice("api", settings.api.value, [Api.LOW.value])
+        frameworks.select_for_transformers(Framework.JAX, "flax")
+        self.source.check(Framework.JAX, self.model_spec())
+        jax_runtime.start(settings)
         import jax
 
-        from . import loader
-
-        self._model = loader.build_model(settings)
-        self._params = loader.load_params(self._model, settings)
-        self._weight_type = jax.tree.leaves(self._params)[0].dtype
+        self._model, self._params = self.source.load_flax(self.model_spec())
+        self._weight_dtype = jax.tree.leaves(self._params)[0].dtype
         self._traces = 0
-        self._training: dict[str, Any] = {}
 
     def prepare(self, case: Case) -> Step:
         step = super().prepare(case)
         self._traces = 0
-        runtimes.begin_jax_case()
+        jax_runtime.begin_case()
         return step
 
-    def forward(self, case: Case) -> Step:
-        inputs = self._place(case.arrays())
-        return Step(self._bind(self._call_model, inputs), shapes_of(inputs))
-
-    def train(self, case: Case) -> Step:
+    def forward(self, case: Case, postprocess: Postprocess | None = None) -> Step:
         import jax
-        import optax
 
-        own, targets, head = training.split(case.arrays())
-        inputs = self._place(own)
-        statistics = self._params.get("batch_stats")
-        weights = (self._params["params"] if statistics else self._params, jax.device_put(head))
+        def forward_pass(params: Any, inputs: dict[str, Any]) -> Any:
+            output = self._call_model(params, inputs)
+            return output if postprocess is None else postprocess(output, inputs, jax.numpy)
+
+        inputs = self._place(case.arrays())
+        return Step(self._build_call(forward_pass, inputs), shapes_of(inputs))
+
+    def train(self, recipe: TrainingRecipe) -> Training:
+        import jax
+
+        from . import training
+
+        inputs = self._place(to_arrays(recipe.inputs))
+        params, batch_stats = training.split_variables(self._params)
         self._params = None  # Each step takes over the buffers of the last.
-        self._training = {"trainable_parameters": sum(w.size for w in jax.tree.leaves(weights))}
-        optimizer = optax.adamw(
-            training.LEARNING_RATE,
-            training.BETA_1,
-            training.BETA_2,
-            training.EPSILON,
-            weight_decay=training.WEIGHT_DECAY,
+        weights = (params, jax.device_put(recipe.classifier))
+        optimizer, update = training.build_update(
+            self._call_model, batch_stats, recipe, self.settings.precision
         )
-        scale = 1.0
-        if self.settings.precision == "mixed-fp16":
-            scale = training.LOSS_SCALE
-            optimizer = optax.apply_if_finite(optax.chain(optax.scale(1 / scale), optimizer), 100)
-
-        def scaled_loss(weights: Any, inputs: Any, labels: Any, label_weights: Any) -> Any:
-            params, head = weights
-            if statistics:
-                params = {"params": params, "batch_stats": statistics}
-            logits = self._call_model(params, inputs).astype("float32")
-            if head:
-                logits = training.pool(logits, jax.numpy.mean) @ head[0] + head[1]
-            losses = optax.softmax_cross_entropy_with_integer_labels(logits, labels)
-            return scale * (losses * label_weights).sum()
-
-        def update(weights: Any, moments: Any, *batch: Any) -> Any:
-            loss, gradients = jax.value_and_grad(scaled_loss)(weights, *batch)
-            changes, moments = optimizer.update(gradients, moments, weights)
-            return optax.apply_updates(weights, changes), moments, loss / scale
-
         jitted = self._jit(update, donate_argnums=(0, 1))
-        batch = (inputs, *jax.device_put(targets))
+        batch = (inputs, *jax.device_put(recipe.targets))
         moments = optimizer.init(weights)
         if self.settings.replicas > 1:
-            copied, divided = mirrors.jax_shardings()
-            weights, moments = jax.device_put((weights, moments), copied)
-            batch = jax.device_put(batch, divided)
-        self._training["replicas"] = mirrors.count_shards(batch[1])
+            replicated, sharded = training.data_parallel_shardings()
+            weights, moments = jax.device_put((weights, moments), replicated)
+            batch = jax.device_put(batch, sharded)
         jax.block_until_ready((weights, moments, batch))
+        self.step_facts.update(
+            trainable_parameters=sum(weight.size for weight in jax.tree.leaves(weights)),
+            replicas=training.count_shards(batch[1]),
+        )
 
         def call() -> Any:
             nonlocal weights, moments
             weights, moments, loss = jitted(weights, moments, *batch)
             return loss.block_until_ready()  # All of a program's outputs become ready together.
 
-        def named() -> Iterator[tuple[str, Any]]:
+        def named_weights() -> Iterator[tuple[str, Any]]:
             # Copies, since a buffer that NumPy has seen cannot be donated.
-            return ((str(path), w.copy()) for path, w in jax.tree.leaves_with_path(weights))
+            leaves = jax.tree.leaves_with_path(weights)
+            return ((str(path), weight.copy()) for path, weight in leaves)
 
-        return training.step(call, named, shapes_of(inputs), self.settings)
+        return Training(call, shapes_of(inputs), named_weights)
 
-    def generate(self, case: Case) -> Step:
+    def generate(self, case: Case) -> Generation:
         import jax
         from transformers import FlaxGenerationMixin
 
         model = self._model
         inputs = self._place(case.arrays())
 
-        def bind(new_tokens: int) -> Callable[[], Any]:
+        def build_call(new_tokens: int) -> Call:
             # Flax insists on a stop token, so it gets one that no model has.
-            config = generation.greedy(self.settings, new_tokens, eos_token_id=-1, min_length=None)
+            config = greedy_config(self.settings, new_tokens, eos_token_id=-1, min_length=None)
 
             # The base class's, since Whisper's own adds forced tokens.
             def call(params: Any, inputs: dict[str, Any]) -> Any:
+                # It takes the main input by position.
                 main, *others = sorted(inputs, key=lambda name: name != model.main_input_name)
                 rest = {name: inputs[name] for name in others}
                 return FlaxGenerationMixin.generate(
                     model, inputs[main], config, params=params, **rest
                 ).sequences
 
-            return self._bind(call, inputs)
+            return self._build_call(call, inputs)
 
-        def judge_by(_tokens: Any) -> dict[str, Any]:
-            prompt = self._place(generation.prompt_inputs(case, self.settings))
+        def first_logits(_tokens: Any) -> dict[str, Any]:
+            prompt = self._place(prompt_inputs(case, self.settings))
             last_logits = jax.jit(lambda *arguments: self._call_model(*arguments)[:, -1])
             return {"logits": last_logits(self._params, prompt)}
 
-        return generation.step(case, bind, judge_by)
+        return Generation(build_call, first_logits)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         return {
-            "precision": precision.read_back(self._weight_type, self._model.dtype),
+            "precision": precision.read_back(self._weight_dtype, self._model.dtype),
             "compiled_graphs": self._traces,
-            **runtimes.read_jax(next(iter(outputs.devices()))),
-            **self._training,
+            **jax_runtime.read_back(next(iter(outputs.devices()))),
+            **self.step_facts,
         }
 
     def release(self) -> None:
@@ -137,9 +132,10 @@ class JaxAdapter(ModelAdapter):
         jax.clear_caches()
 
     def _place(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `arrays` that the model takes, on the device."""
         import jax
 
-        names = library.accepted(self._model.__call__, arrays)
+        names = signatures.accepted(self._model.__call__, arrays)
         placed: dict[str, Any] = jax.device_put({name: arrays[name] for name in names})
         jax.block_until_ready(placed)
         return placed
@@ -148,7 +144,7 @@ class JaxAdapter(ModelAdapter):
         return self._model(**inputs, params=params, train=False)[0]
 
     def _jit(self, function: Callable[..., Any], **options: Any) -> Any:
-        """The arguments' shapes never change, so the first call's compilation is the only one."""
+        """jax.jit, counting its traces. The shapes never change, so one is all there should be."""
         import jax
 
         def counted(*arguments: Any) -> Any:
@@ -157,7 +153,8 @@ class JaxAdapter(ModelAdapter):
 
         return jax.jit(counted, **options)
 
-    def _bind(self, function: Callable[..., Any], inputs: dict[str, Any]) -> Callable[[], Any]:
+    def _build_call(self, function: Callable[..., Any], inputs: dict[str, Any]) -> Call:
+        """Calls `function(params, inputs)` compiled, and waits for its output."""
         jitted, params = self._jit(function), self._params
         return lambda: jitted(params, inputs).block_until_ready()
 

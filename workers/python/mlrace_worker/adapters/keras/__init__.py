@@ -2,236 +2,190 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import math
 import os
-from typing import Any, Callable
+from dataclasses import dataclass
+from typing import Any, Iterable
 
-from ... import generation, library, mirrors, precision, runtimes, stepwise, training
+from ... import frameworks, precision
 from ...errors import UnsupportedError
-from .. import Case, ModelAdapter, Settings, Step, shapes_of
+from ...messages import parse, switch
+from ...models import Objective, Postprocess
+from ...precision import Precision
+from ...settings import Api, Settings
+from ...step import Call, Case, Step, shapes_of
+from ...tensors import to_arrays
+from ..common import keras_training
+from ..model_adapter import ModelAdapter
+from ..primitives import Generation, Training, TrainingRecipe
+from .backends import find_backend
 
-_STARTS = {
-    "jax": runtimes.start_jax,
-    "tensorflow": runtimes.start_tensorflow,
-    "torch": runtimes.start_torch,
-}
+
+@dataclass(frozen=True)
+class Options:
+    """The catalogue's options of the Keras stacks."""
+
+    jit_compile: bool | None = switch()
 
 
 class KerasAdapter(ModelAdapter):
+    """Its steps are Keras's own: `predict_on_batch`, `train_on_batch`, `predict` and `fit`."""
+
     packages = ("keras", "keras_hub", "keras_nlp", "keras_cv", "jax", "tensorflow", "torch")
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        settings.require(mode=(*_STARTS, "keras2"))
-        self._is_keras_2 = settings.mode == "keras2"
-        self._backend = "tensorflow" if self._is_keras_2 else settings.mode
-        if self._backend == "torch" and settings.replicas > 1:
-            raise UnsupportedError("Keras's own training has replicas only on JAX and TensorFlow")
-        library.require_packages(self._backend, "keras")
-        os.environ.update(KERAS_BACKEND=self._backend, KERAS_TORCH_DEVICE=settings.device)
-        self._jit = self._choose_jit()
-        if self._backend == "torch" and self._jit:
-            runtimes.start_inductor(settings)
-        _STARTS[self._backend](settings)
+        self._options = parse(Options, settings.options)
+        self._backend = backend = find_backend(settings.mode)(settings, self._options.jit_compile)
+        frameworks.require_packages(backend.framework.value, "keras")
+        os.environ["KERAS_BACKEND"] = backend.framework.value
+        os.environ["KERAS_TORCH_DEVICE"] = settings.device.value
+        backend.start()
         import keras
 
-        from .loader import load_backbone
+        from ...models.keras_model import IS_KERAS_2
 
-        if self._is_keras_2 != keras.__version__.startswith("2."):
+        if backend.is_keras_2 != IS_KERAS_2:
             raise UnsupportedError(f"this Python has Keras {keras.__version__}")
         keras.utils.set_random_seed(settings.seed)
-        keras.mixed_precision.set_global_policy(precision.keras_policy(settings.precision))
-        self._scope: Callable[[], Any] = contextlib.nullcontext
-        if settings.replicas > 1 and self._backend == "jax":
-            keras.distribution.set_distribution(keras.distribution.DataParallel())
-        elif settings.replicas > 1:
-            self._scope = mirrors.tensorflow_strategy(settings).scope
-        with self._scope():
-            self._backbone = load_backbone(settings)
-        if settings.precision == "int8":
-            self._backbone.quantize("int8")
-        self._model: Any = None
-        self._training: dict[str, Any] = {}
+        keras.mixed_precision.set_global_policy(settings.precision.keras_policy)
+        if settings.replicas > 1:
+            backend.start_replicas()
+        with backend.scope():
+            self._model = self.source.load_keras(self.model_spec())
+        if settings.precision is Precision.INT8:
+            self._model.backbone.quantize("int8")
+        self._compiled: Any = None  # The keras.Model that the case's step runs.
 
     def prepare(self, case: Case) -> Step:
-        with self._scope():
+        with self._backend.scope():
             step = super().prepare(case)
-        runtimes.begin_jax_case()
+        self._backend.begin_case()
         return step
 
-    def forward(self, case: Case) -> Step:
-        from . import heads
-
-        inputs = self._place(self._to_inputs(case.arrays()))
-        model = self._compile(heads.hidden_state(self._backbone))
-        if self.settings.api == "high":
-            call = functools.partial(model.predict, inputs, case.batch, verbose=0)
-        else:
-            call = functools.partial(model.predict_on_batch, inputs)
-        # transformers' feature maps have their channels first.
-        return Step(
-            call,
-            shapes_of(case.inputs),
-            evidence=lambda hidden: hidden.transpose(0, 3, 1, 2) if hidden.ndim == 4 else hidden,
-        )
-
-    def train(self, case: Case) -> Step:
-        import keras
-
-        from . import heads
-
-        own, targets, head = training.split(case.arrays())
-        if self.settings.regresses:
-            targets = [targets[0].transpose(0, 2, 3, 1).copy()]
-        batch = self._place((self._to_inputs(own), *targets))
-        if self.settings.task == "lora":
-            heads.enable_lora(self._backbone, self.settings.rank or 1)
-            self._training["lora_layers"] = "query and value"
-        model, loss = heads.trainee(self._backbone, head, self.settings)
-        optimizer = training.keras_optimizer(keras, self.settings)
-        self._compile(model, optimizer=optimizer, loss=loss, weighted_metrics=[])
-        trainable = sum(math.prod(weight.shape) for weight in model.trainable_weights)
-        self._training["trainable_parameters"] = trainable
-        weights = model.weights if self.settings.task == "lora" else model.trainable_weights
-
-        def named() -> Any:
-            if self._backend == "jax":
-                model.jax_state_sync()  # fit keeps the weights to itself.
-            return ((weight.name, _copy_of(weight)) for weight in weights)
-
-        call: Callable[[], Any] = functools.partial(model.train_on_batch, *batch)
-        if self.settings.api == "high":
-            call = stepwise.keras_fit(keras, model, batch)
-        elif self.settings.replicas > 1 and self._backend == "tensorflow":
-            if not self._is_keras_2:  # It cannot mirror the variables that it makes while tracing.
-                optimizer.build(model.trainable_variables)
-            call = _mirrored_step(model, batch)
-        self._training["replicas"] = self._count_copies(weights[0])
-        return training.step(call, named, shapes_of(own), self.settings)
-
-    def generate(self, case: Case) -> Step:
+    def forward(self, case: Case, postprocess: Postprocess | None = None) -> Step:
         import numpy as np
 
         from . import heads
-        from .loader import text_models
 
-        if self._backend == "torch" and self._jit:
-            raise UnsupportedError("keras-hub always generates eagerly on PyTorch")
-        model = self._compile(
-            heads.causal_lm(text_models(self.settings), self._backbone), sampler="greedy"
-        )
-        arrays = case.arrays()
-
-        def bind(new_tokens: int) -> Callable[[], Any]:
-            # It fills in whatever is padding.
-            padded = {name: np.pad(a, ((0, 0), (0, new_tokens))) for name, a in arrays.items()}
-            inputs = self._place(heads.to_inputs(self._backbone, padded))
-            return lambda: model.generate(inputs, stop_token_ids=None)["token_ids"]
-
-        def judge_by(_tokens: Any) -> dict[str, Any]:
-            plain = heads.logits(self._backbone, (), self.settings)
-            logits = plain.predict_on_batch(heads.to_inputs(self._backbone, arrays))
-            return {"logits": logits[:, -1].copy()}
-
-        return generation.step(case, bind, judge_by)
-
-    def seal(self, outputs: Any) -> dict[str, Any]:
-        weight = self._backbone.weights[-1]
-        word = precision.read_back(self._backbone.variable_dtype, self._backbone.compute_dtype)
-        is_quantized = any("int8" in str(weight.dtype) for weight in self._backbone.weights)
-        jit = bool(self._model.jit_compile) and not self._model.run_eagerly
-        effective = {"precision": "int8" if is_quantized else word, "jit_compile": jit}
-        if self._backend == "torch":
-            effective.update(runtimes.read_torch(weight.value.device))
-            effective.update(runtimes.seal_inductor() if jit else {})
-        elif self._backend == "jax":
-            import jax
-
-            effective.update(runtimes.read_jax(jax.devices()[0]))
+        inputs = self._model.to_inputs(case.arrays())
+        if postprocess is None:
+            model = self._model.hidden_state_model()
         else:
-            variable = weight if self._is_keras_2 else weight.value
-            effective.update(runtimes.read_tensorflow(variable.device))
-        if self.settings.on_gpu and (self.settings.task, self.settings.api) == ("forward", "low"):
-            effective["copies_outputs"] = True  # predict_on_batch returns NumPy arrays.
-        if self.settings.switch("jit_compile") and not jit:
-            effective["compiled_graphs"] = 0  # Keras turns it off by itself, and only warns.
-        return {**effective, **self._training}
+            xp = self._backend.array_functions()
+            model = heads.with_postprocess(self._model, postprocess, xp)
+            inputs = [inputs, case.arrays()]
+        inputs = self._place(inputs)
+        self._compile(model)
+        if self.settings.api is Api.HIGH:
+            call = functools.partial(model.predict, inputs, case.batch, verbose=0)
+        else:
+            call = functools.partial(model.predict_on_batch, inputs)
+            if self.settings.on_gpu:
+                self.step_facts["copies_outputs"] = True  # It returns NumPy arrays.
+        shapes = shapes_of(case.inputs)
+        if postprocess is not None:
+            return Step(call, shapes)
+        # Untimed, since a Keras user would keep the channels last.
+        return Step(call, shapes, to_compare=lambda out: heads.channels_first(out, np.transpose))
 
-    def release(self) -> None:
-        self._model = None
-        if self._backend == "torch" and self._jit:
-            runtimes.reset_inductor()
-        if self._backend == "jax":
-            import jax
-
-            jax.clear_caches()
-
-    def _count_copies(self, weight: Any) -> int:
-        if self._backend == "tensorflow":
-            return mirrors.count_mirrors(weight if self._is_keras_2 else weight.value)
-        return len(weight.value.devices()) if self._backend == "jax" else 1
-
-    def _to_inputs(self, arrays: dict[str, Any]) -> Any:
-        from . import heads
-        from .loader import PICTURE_MODELS
-
-        config = self.settings.config
-        if config["model_type"] in PICTURE_MODELS:
-            return PICTURE_MODELS[config["model_type"]].to_inputs(arrays, config)
-        return heads.to_inputs(self._backbone, arrays)
-
-    def _choose_jit(self) -> bool | None:
-        """None leaves it to Keras, which keeps PyTorch eager too."""
-        asked = self.settings.switch("jit_compile")
-        if asked is not None or self.settings.api == "high":
-            return asked
-        # XLA cannot compile across TensorFlow's replicas.
-        is_mirrored = self._backend == "tensorflow" and self.settings.replicas > 1
-        return self._backend != "torch" and not is_mirrored
-
-    def _compile(self, model: Any, **arguments: Any) -> Any:
-        if self._jit is not None:
-            arguments["jit_compile"] = self._jit
-        if self._backend == "jax" and self._jit is False:
-            arguments["run_eagerly"] = True  # Generation heeds only this.
-        model.compile(**arguments)
-        self._model = model
-        return model
-
-    def _place(self, arrays: Any) -> Any:
-        """A newcomer passes NumPy arrays as they are."""
+    def train(self, recipe: TrainingRecipe) -> Training:
         import keras
 
-        if self.settings.api == "high":
-            return arrays
-        if not self._is_keras_2:
-            return keras.tree.map_structure(keras.ops.convert_to_tensor, arrays)
-        import tensorflow as tf
+        from ...models.keras_model import channels_last
+        from . import heads
 
-        return tf.nest.map_structure(tf.constant, arrays)
+        targets = recipe.targets
+        if recipe.objective is Objective.MEAN_SQUARED_ERROR:
+            model, loss = self._model.hidden_state_model(), keras.losses.MeanSquaredError()
+            targets = [channels_last(one) if one.ndim == 4 else one for one in targets]
+        else:
+            loss = keras_training.cross_entropy(keras)
+            if recipe.classifier:
+                is_trained = recipe.trains_all_weights
+                model = heads.with_classifier(self._model, recipe.classifier, is_trained)
+            else:
+                model = heads.with_language_head(self._model)
+        batch = self._place((self._model.to_inputs(to_arrays(recipe.inputs)), *targets))
+        optimizer = keras_training.make_optimizer(
+            keras, recipe.optimizer, self.settings.precision, self._backend.adamw_class()
+        )
+        self._compile(model, optimizer=optimizer, loss=loss, weighted_metrics=[])
+        trainable = sum(math.prod(weight.shape) for weight in model.trainable_weights)
+        # Batch norm's statistics never train, so they are listed only among other frozen weights.
+        weights = model.trainable_weights if recipe.trains_all_weights else model.weights
 
+        def named_weights() -> Iterable[tuple[str, Any]]:
+            values = self._backend.weight_values(model, weights)
+            return zip((weight.name for weight in weights), values)
 
-def _mirrored_step(model: Any, batch: Any) -> Callable[[], Any]:
-    """Keras 3's train_on_batch would give every replica the whole batch."""
-    import tensorflow as tf
+        call: Call
+        if self.settings.api is Api.HIGH:
+            call = keras_training.fit_stepwise(keras, model, batch)
+        else:
+            call = self._backend.train_call(model, batch)
+        self.step_facts.update(
+            trainable_parameters=trainable, replicas=self._backend.count_replicas(weights[0])
+        )
+        return Training(call, shapes_of(recipe.inputs), named_weights)
 
-    strategy = model.distribute_strategy
-    shares = mirrors.split_for(strategy, batch)
+    def add_lora(self, rank: int) -> None:
+        self._model.enable_lora(rank)
+        self.step_facts["lora_layers"] = "query and value"
 
-    def step(shares: Any) -> Any:
-        model.reset_metrics()
-        strategy.run(model.train_step, (shares,))
-        return model.metrics[0].result()
+    def generate(self, case: Case) -> Generation:
+        import numpy as np
 
-    return functools.partial(tf.function(step), shares)
+        from . import heads
 
+        self._backend.require_generation()
+        model = self._model.causal_lm()
+        self._compile(model, sampler="greedy")
+        arrays = case.arrays()
 
-def _copy_of(weight: Any) -> Any:
-    """JAX cannot donate a buffer that NumPy has seen."""
-    value: Any = getattr(weight, "value", None)
-    return value.copy() if hasattr(value, "sharding") else weight.numpy()
+        def build_call(new_tokens: int) -> Call:
+            # Keras generates into the padding after the prompt.
+            padding = ((0, 0), (0, new_tokens))
+            padded = {name: np.pad(array, padding) for name, array in arrays.items()}
+            inputs = self._place(self._model.to_inputs(padded))
+            return lambda: model.generate(inputs, stop_token_ids=None)["token_ids"]
+
+        def first_logits(_tokens: Any) -> dict[str, Any]:
+            uncached = heads.with_language_head(self._model)
+            logits = uncached.predict_on_batch(self._model.to_inputs(arrays))
+            return {"logits": logits[:, -1].copy()}
+
+        return Generation(build_call, first_logits)
+
+    def seal(self, outputs: Any) -> dict[str, Any]:
+        backbone = self._model.backbone
+        if any("int8" in str(weight.dtype) for weight in backbone.weights):
+            ran_in = Precision.INT8.value
+        else:
+            ran_in = precision.read_back(backbone.variable_dtype, backbone.compute_dtype)
+        is_compiled = bool(self._compiled.jit_compile) and not self._compiled.run_eagerly
+        effective = {
+            "precision": ran_in,
+            "jit_compile": is_compiled,
+            **self._backend.seal(backbone.weights[-1], is_compiled),
+            **self.step_facts,
+        }
+        if self._options.jit_compile and not is_compiled:
+            effective["compiled_graphs"] = 0  # Keras turns it off by itself, and only warns.
+        return effective
+
+    def release(self) -> None:
+        self._compiled = None
+        self._backend.release()
+
+    def _compile(self, model: Any, **arguments: Any) -> None:
+        model.compile(**arguments, **self._backend.compile_options())
+        self._compiled = model
+
+    def _place(self, arrays: Any) -> Any:
+        """Under --api high they stay NumPy arrays, which is what a newcomer passes."""
+        return arrays if self.settings.api is Api.HIGH else self._backend.place(arrays)
 
 
 ADAPTER = KerasAdapter

@@ -1,107 +1,67 @@
-"""The Keras model of each task, around a loaded backbone."""
+"""The Keras models that steps run: a loaded backbone, with what follows it."""
 
 from __future__ import annotations
 
-from typing import Any, Mapping, Sequence
+from typing import Any, Callable, Sequence
 
 import keras
 
-from ... import training
-from ...errors import UnsupportedError
-from .. import Settings
-
-_INPUT_NAMES = {
-    "token_ids": "input_ids",
-    "padding_mask": "attention_mask",
-    "segment_ids": "token_type_ids",
-    "encoder_token_ids": "input_ids",
-    "encoder_padding_mask": "attention_mask",
-    "encoder_features": "input_features",
-    "decoder_token_ids": "decoder_input_ids",
-}
-_HIDDEN_STATES = ("sequence_output", "decoder_sequence_output")
-_QUERY_AND_VALUE = ["query", "value", "query_projector", "value_projector"]
+from ...models import Postprocess
+from ...models.keras_model import KerasModel
+from ..primitives import pool
 
 
-def to_inputs(backbone: Any, arrays: Mapping[str, Any]) -> Any:
-    """transformers' inputs under Keras's names, with their channels last."""
-    import numpy as np
-
-    def convert(array: Any) -> Any:
-        is_float = array.dtype.kind == "f"
-        return np.ascontiguousarray(
-            np.moveaxis(array, 1, -1) if is_float else array.astype("int32")
-        )
-
-    if not isinstance(backbone.input, dict):
-        (only,) = arrays.values()
-        return convert(only)
-    if "decoder_input_ids" in arrays:
-        arrays = {**arrays, "decoder_padding_mask": np.ones_like(arrays["decoder_input_ids"])}
-    sources = {name: _INPUT_NAMES.get(name, str(name)) for name in backbone.input}
-    if unknown := [name for name, source in sources.items() if source not in arrays]:
-        raise UnsupportedError(f"the Keras model needs an input '{unknown[0]}' that is not given")
-    return {name: convert(arrays[source]) for name, source in sources.items()}
+def channels_first(output: Any, transpose: Callable[[Any, Any], Any]) -> Any:
+    """A feature map as PyTorch has it. Any other output is left as it is."""
+    return transpose(output, (0, 3, 1, 2)) if len(output.shape) == 4 else output
 
 
-def hidden_state(backbone: Any) -> Any:
-    """The model of the last hidden state alone."""
-    output = backbone.output
-    if isinstance(output, dict):
-        output = next(output[name] for name in _HIDDEN_STATES if name in output)
-    return keras.Model(backbone.input, output)
+def with_postprocess(model: KerasModel, postprocess: Postprocess, xp: Any) -> Any:
+    """It takes the pair of the backbone's inputs, and the same by mlrace's names."""
+    body = model.hidden_state_model()
+
+    def call(both: Any) -> Any:
+        output = channels_first(body(both[0], training=False), xp.transpose)
+        return postprocess(output, both[1], xp)
+
+    return _as_model(call, [body])
 
 
-def trainee(backbone: Any, head: Sequence[Any], settings: Settings) -> tuple[Any, Any]:
-    """The model to train, and its loss."""
-    if settings.regresses:
-        return hidden_state(backbone), keras.losses.MeanSquaredError()
-    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum")
-    return logits(backbone, head, settings), loss
+def with_language_head(model: KerasModel) -> Any:
+    """It returns the logits of every position, without a cache."""
+    body, head = model.hidden_state_model(), model.language_head()
+    return _as_model(lambda inputs: head(body(inputs, training=False)), [body])
 
 
-def logits(backbone: Any, head: Sequence[Any], settings: Settings) -> Any:
-    """The model with the classifier `head`, or else with its own language head."""
-    body = hidden_state(backbone)
-    dense = None
-    if head:
-        dense = keras.layers.Dense(len(head[1]), dtype="float32", trainable=settings.task != "lora")
-        dense.build((None, len(head[0])))
-        dense.set_weights(head)
-    embedding: Any = None if head else backbone.token_embedding
-    is_scaled = settings.config["model_type"] == "t5" and backbone.tie_embedding_weights
+def with_classifier(model: KerasModel, weights: Sequence[Any], trainable: bool) -> Any:
+    """`weights` are the classifier's kernel and bias."""
+    body = model.hidden_state_model()
+    width, classes = weights[0].shape
+    dense = keras.layers.Dense(classes, dtype="float32", trainable=trainable)
+    dense.build((None, width))
+    dense.set_weights(weights)
 
-    class Logits(keras.Model):  # type: ignore[misc]
-        def call(self, inputs: Any) -> Any:
-            # No dropout, and the stored batch statistics, as in every stack.
-            hidden = body(inputs, training=False)
-            if dense is not None:
-                return dense(training.pool(hidden, _mean, space=(1, 2)))
-            return embedding(
-                hidden * hidden.shape[-1] ** -0.5 if is_scaled else hidden, reverse=True
-            )
+    def call(inputs: Any) -> Any:
+        # No dropout, and the stored batch statistics, as in every stack.
+        hidden = body(inputs, training=False)
+        return dense(pool(hidden, _mean, image_axes=(1, 2)))
 
-    model = Logits()
-    model.parts = [part for part in (body, dense) if part is not None]
-    return model
+    return _as_model(call, [body, dense])
 
 
 def _mean(tensor: Any, axes: Any) -> Any:
-    return keras.ops.mean(tensor, axes)
+    return keras.ops.mean(tensor, axes)  # Not passed on itself, since Keras 2 has no keras.ops.
 
 
-def enable_lora(backbone: Any, rank: int) -> None:
-    backbone.enable_lora(rank, sorted({*backbone.default_lora_layer_names(), *_QUERY_AND_VALUE}))
-    adapted = [layer for layer in backbone._flatten_layers() if getattr(layer, "lora_enabled", 0)]
-    if not adapted:
-        raise UnsupportedError("enable_lora found no query and value layers")
-    for layer in adapted:
-        if layer.bias is not None:
-            layer.bias.trainable = False  # Keras leaves it trainable, and PEFT does not.
+def _as_model(function: Callable[[Any], Any], layers: list[Any]) -> Any:
+    """A keras.Model that calls `function`, and has the weights of `layers`."""
 
+    class Model(keras.Model):  # type: ignore[misc]
+        """Subclassed, since `function` need not work on symbolic tensors."""
 
-def causal_lm(models: Any, backbone: Any) -> Any:
-    name = type(backbone).__name__.replace("Backbone", "CausalLM")
-    if not hasattr(models, name):
-        raise UnsupportedError(f"Keras generates only with a decoder, and has no {name}")
-    return getattr(models, name)(backbone=backbone, preprocessor=None)
+        def call(self, inputs: Any) -> Any:
+            return function(inputs)
+
+    model = Model()
+    model.parts = layers  # Keras finds weights among attributes.
+    return model

@@ -4,100 +4,106 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from ... import generation, library, memory, precision, runtimes, training
+from ... import frameworks, precision
 from ...errors import UnsupportedError
-from .. import Case, ModelAdapter, Settings, Step, shapes_of
-from .modes import MODES
-
-_TOP_TOKENS = 64  # How many of each position's likeliest tokens can count as a near-tie.
+from ...frameworks import Framework, torch_runtime
+from ...messages import parse
+from ...models import Postprocess
+from ...precision import Precision
+from ...settings import Api, Settings
+from ...step import Call, Case, Step, shapes_of
+from ..model_adapter import ModelAdapter
+from ..primitives import Generation, Training, TrainingRecipe
+from .modes import Options, find_mode
 
 
 class TorchAdapter(ModelAdapter):
-    packages = ("torch", "transformers", "diffusers", "peft", "accelerate")
-    needs_a_process_a_replica = True
+    """Its eager mode in fp32 is the reference for every other stack."""
+
+    packages = ("torch", "transformers", "peft", "accelerate")
+    has_process_per_replica = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        settings.require(mode=tuple(MODES))
-        library.select_framework("torch")
-        self._mode = MODES[settings.mode](settings)
-        runtimes.start_torch(settings)
+        options = parse(Options, settings.options)
+        mode_class = find_mode(settings.mode)
+        frameworks.select_for_transformers(Framework.TORCH)
+        spec = self.model_spec(options.attention)
+        self.source.check(Framework.TORCH, spec)
+        self._mode = mode_class(settings, options)
+        torch_runtime.start(settings)
+        if settings.precision is Precision.INT8 and settings.on_gpu:
+            raise UnsupportedError("PyTorch's dynamic int8 runs only on the CPU")
         import torch
 
-        torch.set_grad_enabled(settings.task in ("train", "lora"))
-        self._model = _load_model(settings)
-        self._training: dict[str, Any] = {}
+        from . import weights
 
-    def forward(self, case: Case) -> Step:
-        from ... import torch_model
-        from . import trainer
+        torch.set_grad_enabled(False)
+        self._model = self.source.load_torch(spec)
+        weights.copy_to_device(self._model, settings.device)
+        if settings.precision is Precision.INT8:
+            weights.quantize(self._model)
 
-        inputs = torch_model.accepted_inputs(self._model, case.inputs)
-        backbone = torch_model.Backbone(self._model, list(inputs))
-        if self.settings.api == "high":
-            call = trainer.predict(self._mode.compile(backbone), inputs, self.settings)
+    def forward(self, case: Case, postprocess: Postprocess | None = None) -> Step:
+        from ...models import torch_model
+        from . import hf_trainer
+
+        inputs = torch_model.place_inputs(self._model, case.inputs)
+        model = torch_model.PositionalModel(self._model, list(inputs), postprocess)
+        if self.settings.api is Api.HIGH:
+            call = hf_trainer.predict(self._mode.compile(model), inputs, self.settings)
         else:
-            call = self._mode.bind(backbone, tuple(inputs.values()))
+            call = self._mode.forward_call(model, tuple(inputs.values()))
         return Step(self._autocast(call), shapes_of(inputs))
 
-    def train(self, case: Case) -> Step:
-        from ... import torch_model
-        from . import learner, replica, trainer
-
-        own, targets, head = training.split(case.inputs)
-        inputs = torch_model.accepted_inputs(self._model, own)
-        loss = learner.Loss(self._model, list(inputs), head, self._autocast)
-        self._training = learner.choose_weights(loss, self.settings)
-        batch = {**inputs, **learner.to_targets(targets, self._model.device)}
-        call: Callable[[], Any]
-        if self.settings.api == "high":
-            call = trainer.train(self._mode.compile(loss), batch, self.settings)
-        else:
-            call = learner.bind(loss, batch, self._mode, self.settings)
-        self._training["replicas"] = replica.count()
-        return training.step(call, loss.named_parameters, shapes_of(inputs), self.settings)
-
-    def generate(self, case: Case) -> Step:
+    def train(self, recipe: TrainingRecipe) -> Training:
         import torch
-        from transformers import GenerationMixin
 
-        from ... import torch_model
+        from ...models import torch_model
+        from . import ddp, hf_trainer, training
 
-        model = self._model
-        inputs = torch_model.accepted_inputs(model, case.inputs)
-        model.generation_config = generation.greedy(self.settings, 1)
+        self._mode.begin_training()
+        torch.set_grad_enabled(True)
+        inputs = torch_model.place_inputs(self._model, recipe.inputs)
+        loss = training.Loss(self._model, list(inputs), recipe, self._autocast)
+        batch = {**inputs, **training.place_targets(recipe, self._model.device)}
+        trainable = sum(weight.numel() for weight in training.trainable_weights(loss))
+        call: Call
+        if self.settings.api is Api.HIGH:
+            compiled = self._mode.compile(loss)
+            call = hf_trainer.train(compiled, batch, recipe.optimizer, self.settings)
+        else:
+            call = training.build_call(loss, batch, recipe, self._mode, self.settings)
+        self.step_facts.update(trainable_parameters=trainable, replicas=ddp.world_size())
+        return Training(call, shapes_of(inputs), loss.named_parameters)
 
-        def bind(new_tokens: int) -> Callable[[], Any]:
-            config = generation.greedy(self.settings, new_tokens, **self._mode.generation())
+    def add_lora(self, rank: int) -> None:
+        from . import training
 
-            # The base class's, since Whisper's own adds language detection and chunking.
-            def call() -> Any:
-                return GenerationMixin.generate(model, generation_config=config, **inputs)
+        self.step_facts["lora_layers"] = training.add_lora(self._model, rank, self.settings.seed)
 
-            return self._autocast(self._mode.without_autograd(call))
+    def generate(self, case: Case) -> Generation:
+        from .generation import build_generation
 
-        def judge_by(tokens: Any) -> dict[str, Any]:
-            logits = self._autocast(self._logits_behind)(case, tokens).float()
-            top = logits.topk(min(_TOP_TOKENS, logits.shape[-1]))
-            return {
-                "logits": logits[:, 0].clone(),
-                "top_tokens": top.indices,
-                "top_logits": top.values,
-                "logits_rms": torch.linalg.vector_norm(logits, dim=-1) / logits.shape[-1] ** 0.5,
-            }
-
-        return generation.step(case, bind, judge_by)
+        return build_generation(self._model, case, self._mode, self.settings, self._autocast)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         import torch
 
-        probe = torch.ones(1, 1, dtype=self._model.dtype, device=self._model.device)
-        word = precision.read_back(probe.dtype, self._autocast(torch.mm)(probe, probe).dtype)
+        from . import weights
+
+        if weights.is_quantized(self._model):
+            ran_in = Precision.INT8.value
+        else:
+            # The dtype of a product shows whether autocast has taken effect.
+            one = torch.ones(1, 1, dtype=self._model.dtype, device=self._model.device)
+            ran_in = precision.read_back(one.dtype, self._autocast(torch.mm)(one, one).dtype)
+        attention = self._model.config._attn_implementation
         return {
-            "precision": "int8" if _is_quantized(self._model) else word,
-            "attention": self._model.config._attn_implementation,
-            **runtimes.read_torch(self._model.device),
-            **self._training,
+            "precision": ran_in,
+            **({"attention": attention} if attention else {}),
+            **torch_runtime.read_back(self._model.device),
+            **self.step_facts,
             **self._mode.seal(),
         }
 
@@ -105,64 +111,15 @@ class TorchAdapter(ModelAdapter):
         self._mode.release()
 
     def _autocast(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Makes `function` compute in the lower dtype of a mixed precision."""
         import torch
 
-        if not self.settings.precision.startswith("mixed-"):
+        if not self.settings.precision.is_mixed:
             return function
-        dtype = getattr(torch, precision.compute_type(self.settings.precision))
-        autocast = torch.autocast(self.settings.device, dtype, cache_enabled=False)
+        dtype = getattr(torch, self.settings.precision.compute_dtype)
+        autocast = torch.autocast(self.settings.device.value, dtype, cache_enabled=False)
         wrapped: Callable[..., Any] = autocast(function)
         return wrapped
-
-    def _logits_behind(self, case: Case, tokens: Any) -> Any:
-        """The logits of every new token, from one pass without a cache."""
-        import torch
-
-        from ... import torch_model
-
-        arrays = generation.prompt_inputs(case, self.settings)
-        inputs = {name: torch_model.to_input(array, self._model) for name, array in arrays.items()}
-        grown = "input_ids" if self.settings.family == "decoder" else "decoder_input_ids"
-        inputs[grown] = torch.cat([inputs[grown], tokens[:, :-1]], dim=1)
-        inputs.pop("attention_mask", None)  # A prompt has no padding.
-        return self._model(**inputs, use_cache=False)[0][:, -tokens.shape[1] :]
-
-
-def _load_model(settings: Settings) -> Any:
-    import torch
-
-    from ... import torch_model
-
-    if settings.family == "diffusion" and settings.options.get("attention") == "eager":
-        raise UnsupportedError("diffusers has only sdpa attention")
-    if settings.precision == "int8" and settings.on_gpu:
-        raise UnsupportedError("PyTorch's dynamic int8 runs only on the CPU")
-    model = torch_model.from_checkpoint(
-        settings.model_dir,
-        settings.trust_remote_code,
-        dtype=getattr(torch, precision.weight_type(settings.precision)),
-        attention=settings.options.get("attention"),
-        language_head=settings.language_head,
-        trains=settings.task == "train",
-    )
-    # The loader leaves weights mapped from the file, unaligned for vector loads.
-    mapped = memory.MappedFiles()
-    for weight in model.parameters():
-        original, weight.data = weight.data, weight.data.to(settings.device, copy=True)
-        mapped.evict(original.data_ptr(), original.numel() * original.element_size())
-    model.to(settings.device)  # Its buffers.
-    if settings.precision == "int8":
-        from torch.ao import quantization
-
-        layers = {torch.nn.Linear: quantization.per_channel_dynamic_qconfig}
-        quantization.quantize_dynamic(model, layers, inplace=True)
-        if not _is_quantized(model.base_model):
-            raise UnsupportedError(f"{model.config.model_type} has no Linear layers to quantize")
-    return model
-
-
-def _is_quantized(model: Any) -> bool:
-    return any(".quantized." in type(layer).__module__ for layer in model.modules())
 
 
 ADAPTER = TorchAdapter

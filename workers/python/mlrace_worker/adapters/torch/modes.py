@@ -3,21 +3,38 @@
 from __future__ import annotations
 
 import functools
+from dataclasses import dataclass
 from typing import Any, Callable
 
-from ... import runtimes
-from .. import Settings
+from ...errors import UnsupportedError
+from ...frameworks import inductor
+from ...messages import switch, unsupported_choice
+from ...settings import Settings
+from ...step import Call
+
+Wrapper = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The catalogue's options of the PyTorch stacks. The words go to the libraries as they are."""
+
+    attention: str | None = None  # transformers' attn_implementation.
+    mode: str = "default"  # torch.compile's.
+    # Off by default: in fp32 it was no faster, and its repacked weights outlive the case.
+    freezing: bool = switch(default=False)
 
 
 class Eager:
-    fuses_optimizer = False
+    """Calls the model as it is. The other modes override what they do otherwise."""
 
-    def __init__(self, settings: Settings) -> None:
-        pass
+    fuses_optimizer = False  # If not, PyTorch's fused AdamW is used.
 
-    def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
-        """The forward step."""
-        return functools.partial(self.without_autograd(backbone.forward), *inputs)
+    def __init__(self, settings: Settings, options: Options) -> None:
+        """Call before importing torch."""
+
+    def forward_call(self, model: Any, inputs: tuple[Any, ...]) -> Call:
+        return functools.partial(self.without_autograd(model.forward), *inputs)
 
     def without_autograd(self, function: Callable[..., Any]) -> Callable[..., Any]:
         import torch
@@ -28,23 +45,28 @@ class Eager:
     def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return function
 
-    def begin_step(self) -> None:
-        pass
+    def begin_training(self) -> None:
+        """Call before building a training step."""
 
-    def generation(self) -> dict[str, Any]:
+    def begin_step(self) -> None:
+        """Call before each training step."""
+
+    def generation_options(self) -> dict[str, Any]:
         """Additions to the GenerationConfig."""
         return {"disable_compile": True}
 
     def seal(self) -> dict[str, Any]:
+        """Forbids recompilation, and gives the mode's keys of `effective`."""
         return {}
 
     def release(self) -> None:
-        pass
+        """Drops the case's compiled code."""
 
 
 class Script(Eager):
-    def __init__(self, settings: Settings) -> None:
-        settings.require(task=("forward",))
+    """Traces and freezes the model in the first call, which so counts as compilation."""
+
+    def __init__(self, settings: Settings, options: Options) -> None:
         import transformers
 
         # Version 4.57 builds causal masks with vmap, which the tracer cannot follow.
@@ -53,7 +75,7 @@ class Script(Eager):
 
             transformers.AttentionMaskInterface.register("sdpa", sdpa_mask_without_vmap)
 
-    def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
+    def forward_call(self, model: Any, inputs: tuple[Any, ...]) -> Call:
         # torch.jit stopped exporting these two in 2.16.
         from torch.jit._freeze import freeze
         from torch.jit._trace import trace
@@ -63,28 +85,35 @@ class Script(Eager):
         def step() -> Any:
             nonlocal frozen
             if frozen is None:
-                frozen = freeze(trace(backbone, inputs, check_trace=False))
+                frozen = freeze(trace(model, inputs, check_trace=False))
             return frozen(*inputs)
 
         return step
+
+    def begin_training(self) -> None:
+        raise UnsupportedError("TorchScript cannot trace an optimizer")
+
+    def generation_options(self) -> dict[str, Any]:
+        raise UnsupportedError("TorchScript cannot trace a generation")
 
     def seal(self) -> dict[str, Any]:
         return {"compiled_graphs": 1, "freezing": True}
 
 
 class Compile(Eager):
+    """torch.compile, for fixed shapes."""
+
     fuses_optimizer = True
 
-    def __init__(self, settings: Settings) -> None:
-        runtimes.start_inductor(settings)
+    def __init__(self, settings: Settings, options: Options) -> None:
+        inductor.start(settings)
         import torch
 
-        self._mode = settings.options.get("mode", "default")
-        # Off by default: in fp32 it was no faster, and its repacked weights outlive the case.
-        torch._inductor.config.freezing = bool(settings.switch("freezing"))
+        self._mode = options.mode
+        torch._inductor.config.freezing = options.freezing
 
-    def bind(self, backbone: Any, inputs: tuple[Any, ...]) -> Callable[[], Any]:
-        return functools.partial(self.compile(backbone), *inputs)
+    def forward_call(self, model: Any, inputs: tuple[Any, ...]) -> Call:
+        return functools.partial(self.compile(model), *inputs)
 
     def without_autograd(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return function  # Autograd is off already, and inference mode would only add guards.
@@ -101,7 +130,7 @@ class Compile(Eager):
 
         torch.compiler.cudagraph_mark_step_begin()
 
-    def generation(self) -> dict[str, Any]:
+    def generation_options(self) -> dict[str, Any]:
         """transformers then compiles the decode step itself, on a cache of fixed size."""
         from transformers import CompileConfig
 
@@ -113,10 +142,17 @@ class Compile(Eager):
         import torch
 
         freezing = torch._inductor.config.freezing
-        return {**runtimes.seal_inductor(), "mode": self._mode, "freezing": freezing}
+        return {**inductor.seal(), "mode": self._mode, "freezing": freezing}
 
     def release(self) -> None:
-        runtimes.reset_inductor()
+        inductor.reset()
 
 
-MODES = {"eager": Eager, "script": Script, "compile": Compile}
+# By the catalogue's `mode`.
+_MODES = {"eager": Eager, "script": Script, "compile": Compile}
+
+
+def find_mode(name: str) -> type[Eager]:
+    if name not in _MODES:
+        raise unsupported_choice("mode", name, _MODES)
+    return _MODES[name]

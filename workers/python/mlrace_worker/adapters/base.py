@@ -1,0 +1,53 @@
+"""What the protocol loop needs of a stack."""
+
+from __future__ import annotations
+
+import platform
+import sys
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Iterable, Mapping
+
+from .. import errors
+from ..arrays import to_tensor
+from ..settings import Settings
+from ..step import MODEL_OUTPUT, Case, Step
+from ..tensors import Tensor
+
+
+class Adapter(ABC):
+    """Constructing an adapter imports its framework and loads the weights."""
+
+    packages: ClassVar[tuple[str, ...]] = ()  # Whose versions are reported, if they were imported.
+    has_process_per_replica: ClassVar[bool] = False  # See replicas.py.
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def prepare(self, case: Case) -> Step:
+        """Builds the step without calling or compiling it."""
+
+    @abstractmethod
+    def seal(self, outputs: Any) -> dict[str, Any]:
+        """Forbids recompilation, and reads back the settings that produced `outputs`."""
+
+    def release(self) -> None:  # noqa: B027
+        """Drops what the framework itself still holds of the case."""
+
+    def name_outputs(self, outputs: Any) -> dict[str, Tensor]:
+        """The tensors to compare, under the names that every stack gives them."""
+        if not isinstance(outputs, Mapping):
+            outputs = {MODEL_OUTPUT if self.settings.model_dir else "output": outputs}
+        return {str(name): to_tensor(value) for name, value in outputs.items() if value is not None}
+
+    def versions(self) -> dict[str, str]:
+        return {"python": platform.python_version(), **imported_versions(self.packages)}
+
+    @staticmethod
+    def classify_error(error: BaseException) -> errors.ErrorKind:
+        return errors.classify(error)
+
+
+def imported_versions(packages: Iterable[str]) -> dict[str, str]:
+    found = {name: getattr(sys.modules.get(name), "__version__", "") for name in packages}
+    return {name: str(version) for name, version in found.items() if version}

@@ -1,0 +1,39 @@
+"""What transformers' `generate` needs in each of its frameworks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...models import Family
+from ...settings import Settings
+from ...step import Case
+
+
+def greedy_config(settings: Settings, new_tokens: int, **extra: Any) -> Any:
+    """A GenerationConfig with none of the checkpoint's own penalties and stops."""
+    from transformers import GenerationConfig
+
+    return GenerationConfig(
+        max_new_tokens=new_tokens,
+        do_sample=False,
+        num_beams=1,
+        use_cache=True,
+        pad_token_id=0,
+        decoder_start_token_id=_start_token(settings),
+        **extra,
+    )
+
+
+def prompt_inputs(case: Case, settings: Settings) -> dict[str, Any]:
+    """The arrays of the forward pass whose last logits choose the first new token."""
+    import numpy as np
+
+    arrays = case.arrays()
+    if settings.family is not Family.DECODER:
+        arrays["decoder_input_ids"] = np.full((case.batch, 1), _start_token(settings))
+    return arrays
+
+
+def _start_token(settings: Settings) -> int:
+    """What the decoder of an encoder-decoder begins with."""
+    return int(settings.config.get("decoder_start_token_id") or 0)

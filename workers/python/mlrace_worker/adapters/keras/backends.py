@@ -1,0 +1,248 @@
+"""What differs between the frameworks under Keras."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, ContextManager
+
+from ...errors import UnsupportedError
+from ...frameworks import Framework, inductor, jax_runtime, tf_runtime, torch_runtime
+from ...messages import unsupported_choice
+from ...settings import Api, Settings
+from ...step import Call
+
+
+class Backend(ABC):
+    """One framework under Keras. `jit` is what `compile` is told; None leaves it to Keras."""
+
+    framework: ClassVar[Framework]
+    is_keras_2: ClassVar[bool] = False
+
+    def __init__(self, settings: Settings, asked_jit: bool | None) -> None:
+        self.settings = settings
+        self.jit = asked_jit
+        if asked_jit is None and settings.api is Api.LOW:
+            self.jit = self.compiles_by_default()
+
+    def compiles_by_default(self) -> bool:
+        return True
+
+    @abstractmethod
+    def start(self) -> None:
+        """Call before importing keras."""
+
+    def start_replicas(self) -> None:  # noqa: B027
+        """Call after importing keras, and before building a model."""
+
+    def scope(self) -> ContextManager[Any]:
+        """Within which models and optimizers are made."""
+        return contextlib.nullcontext()
+
+    def compile_options(self) -> dict[str, Any]:
+        return {} if self.jit is None else {"jit_compile": self.jit}
+
+    def place(self, arrays: Any) -> Any:
+        """A nest of NumPy arrays as tensors on the device."""
+        import keras
+
+        return keras.tree.map_structure(keras.ops.convert_to_tensor, arrays)
+
+    def array_functions(self) -> Any:
+        """The NumPy-like functions that work on its tensors."""
+        import keras
+
+        return keras.ops
+
+    def adamw_class(self) -> Any:
+        """None for Keras's own."""
+        return None
+
+    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
+        """One step of a compiled model, which returns the loss."""
+        return functools.partial(model.train_on_batch, *batch)
+
+    def weight_values(self, model: Any, weights: list[Any]) -> Any:
+        """Yields the present value of each of the model's `weights`."""
+        return (weight.numpy() for weight in weights)
+
+    def count_replicas(self, weight: Any) -> int:
+        return 1
+
+    def require_generation(self) -> None:  # noqa: B027
+        """Refuses a generation that would not run as asked."""
+
+    def begin_case(self) -> None:  # noqa: B027
+        """Call once the step is built."""
+
+    @abstractmethod
+    def seal(self, weight: Any, is_compiled: bool) -> dict[str, Any]:
+        """The framework's keys of `effective`, for a model that has this weight."""
+
+    def release(self) -> None:  # noqa: B027
+        """Drops the case's compiled code."""
+
+
+class JaxBackend(Backend):
+    """Its replicas are keras.distribution's."""
+
+    framework = Framework.JAX
+
+    def start(self) -> None:
+        jax_runtime.start(self.settings)
+
+    def start_replicas(self) -> None:
+        import keras
+
+        keras.distribution.set_distribution(keras.distribution.DataParallel())
+
+    def compile_options(self) -> dict[str, Any]:
+        # Generation ignores jit_compile=False, and heeds only this.
+        eagerly = {"run_eagerly": True} if self.jit is False else {}
+        return {**super().compile_options(), **eagerly}
+
+    def weight_values(self, model: Any, weights: list[Any]) -> Any:
+        model.jax_state_sync()  # While it runs, `fit` holds the weights apart from the model.
+        # Copies, since a buffer that NumPy has seen cannot be donated.
+        return (weight.value.copy() for weight in weights)
+
+    def count_replicas(self, weight: Any) -> int:
+        return len(weight.value.devices())
+
+    def begin_case(self) -> None:
+        jax_runtime.begin_case()
+
+    def seal(self, weight: Any, is_compiled: bool) -> dict[str, Any]:
+        import jax
+
+        return jax_runtime.read_back(jax.devices()[0])
+
+    def release(self) -> None:
+        import jax
+
+        jax.clear_caches()
+
+
+class TorchBackend(Backend):
+    """It is eager unless asked, as Keras itself keeps it, and has no replicas."""
+
+    framework = Framework.TORCH
+
+    def __init__(self, settings: Settings, asked_jit: bool | None) -> None:
+        super().__init__(settings, asked_jit)
+        if settings.replicas > 1:
+            raise UnsupportedError("Keras's own training has replicas only on JAX and TensorFlow")
+
+    def compiles_by_default(self) -> bool:
+        return False
+
+    def start(self) -> None:
+        if self.jit:
+            inductor.start(self.settings)
+        torch_runtime.start(self.settings)
+
+    def require_generation(self) -> None:
+        if self.jit:
+            raise UnsupportedError("keras-hub always generates eagerly on PyTorch")
+
+    def seal(self, weight: Any, is_compiled: bool) -> dict[str, Any]:
+        effective = torch_runtime.read_back(weight.value.device)
+        return {**effective, **inductor.seal()} if is_compiled else effective
+
+    def release(self) -> None:
+        if self.jit:
+            inductor.reset()
+
+
+class TensorFlowBackend(Backend):
+    """Its replicas are MirroredStrategy's."""
+
+    framework = Framework.TENSORFLOW
+    _strategy: Any = None
+
+    def compiles_by_default(self) -> bool:
+        return self.settings.replicas == 1  # XLA cannot compile across replicas.
+
+    def start(self) -> None:
+        tf_runtime.start(self.settings)
+
+    def start_replicas(self) -> None:
+        self._strategy = tf_runtime.distribution_strategy(self.settings)
+
+    def scope(self) -> ContextManager[Any]:
+        return super().scope() if self._strategy is None else self._strategy.scope()
+
+    def adamw_class(self) -> Any:
+        """Keras 3 squares a repeated token's sparse gradients before it adds them up."""
+        import keras
+        import tensorflow as tf
+
+        class AdamW(keras.optimizers.AdamW):  # type: ignore[misc]
+            """Makes each gradient dense first."""
+
+            def update_step(self, gradient: Any, *arguments: Any) -> None:
+                super().update_step(tf.convert_to_tensor(gradient), *arguments)
+
+        return AdamW
+
+    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
+        """With replicas, Keras 3's train_on_batch would give each of them the whole batch."""
+        import tensorflow as tf
+
+        if self._strategy is None:
+            return super().train_call(model, batch)
+        if not self.is_keras_2:  # Keras 3 cannot mirror the variables that it makes while tracing.
+            model.optimizer.build(model.trainable_variables)
+        strategy = self._strategy
+
+        def step(shares: Any) -> Any:
+            model.reset_metrics()
+            strategy.run(model.train_step, (shares,))
+            return model.metrics[0].result()
+
+        return functools.partial(tf.function(step), tf_runtime.distribute_batch(strategy, batch))
+
+    def count_replicas(self, weight: Any) -> int:
+        return tf_runtime.count_replicas(self._variable(weight))
+
+    def seal(self, weight: Any, is_compiled: bool) -> dict[str, Any]:
+        return tf_runtime.read_back(self._variable(weight).device)
+
+    def _variable(self, weight: Any) -> Any:
+        """The tf.Variable, which Keras 3 wraps."""
+        return weight if self.is_keras_2 else weight.value
+
+
+class Keras2Backend(TensorFlowBackend):
+    """Keras 2 is part of TensorFlow 2.15, and has neither keras.ops nor keras.tree."""
+
+    is_keras_2 = True
+
+    def place(self, arrays: Any) -> Any:
+        import tensorflow as tf
+
+        return tf.nest.map_structure(tf.constant, arrays)
+
+    def array_functions(self) -> Any:
+        import tensorflow as tf
+
+        return tf.experimental.numpy
+
+    def adamw_class(self) -> Any:
+        return None
+
+
+# By the catalogue's `mode`.
+_BACKENDS: dict[str, type[Backend]] = {
+    "jax": JaxBackend,
+    "tensorflow": TensorFlowBackend,
+    "torch": TorchBackend,
+    "keras2": Keras2Backend,
+}
+
+
+def find_backend(mode: str) -> type[Backend]:
+    if mode not in _BACKENDS:
+        raise unsupported_choice("mode", mode, _BACKENDS)
+    return _BACKENDS[mode]

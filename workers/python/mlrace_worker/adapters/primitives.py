@@ -1,0 +1,55 @@
+"""What tasks and adapters hand each other for training and generation."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Iterable, NamedTuple
+
+from ..models import Objective
+from ..step import Call
+from ..tensors import Tensor
+
+
+class AdamW(NamedTuple):
+    """The optimizer's settings. Without decay, it is plain Adam."""
+
+    learning_rate: float
+    beta_1: float
+    beta_2: float
+    epsilon: float
+    weight_decay: float
+    fp16_loss_scale: float  # The first one; only mixed-fp16 scales its loss.
+
+
+class TrainingRecipe(NamedTuple):
+    """What a training step computes, which must be the same on every stack."""
+
+    inputs: dict[str, Tensor]  # The model's own.
+    # NumPy arrays: the labels and their weights for cross-entropy, or else the one target.
+    targets: list[Any]
+    # The NumPy weight and bias of a classifier on the pooled output; empty if there is none.
+    classifier: list[Any]
+    objective: Objective
+    optimizer: AdamW
+    trains_all_weights: bool  # Or else only those of `add_lora`.
+
+
+class Training(NamedTuple):
+    """A training step, not yet called or compiled."""
+
+    call: Call  # Returns the loss.
+    shapes: dict[str, list[int]]
+    named_weights: Callable[[], Iterable[tuple[str, Any]]]  # As they are when it is called.
+
+
+class Generation(NamedTuple):
+    """Greedy generation from one batch of prompts."""
+
+    # For so many new tokens. The call returns the token ids, which end with the new ones.
+    build_call: Callable[[int], Call]
+    # From the new tokens to `logits`, those of the first. The reference adds its near-ties.
+    logits: Callable[[Any], dict[str, Any]]
+
+
+def pool(hidden: Any, mean: Callable[[Any, Any], Any], image_axes: tuple[int, int] = (2, 3)) -> Any:
+    """What a classifier reads: the first token, or the mean of a feature map."""
+    return hidden[:, 0] if len(hidden.shape) == 3 else mean(hidden, image_axes)

@@ -1,0 +1,58 @@
+"""Generation with transformers' PyTorch models."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from transformers import GenerationMixin
+
+from ...models import Family, torch_model
+from ...settings import Settings
+from ...step import Call, Case
+from ..common.generation import greedy_config, prompt_inputs
+from ..primitives import Generation
+from .modes import Eager, Wrapper
+
+_TOP_TOKENS = 64  # How many of each position's likeliest tokens can count as a near-tie.
+
+
+def build_generation(
+    model: Any, case: Case, mode: Eager, settings: Settings, autocast: Wrapper
+) -> Generation:
+    """Its logits include each position's likeliest tokens, since PyTorch is the reference."""
+    inputs = torch_model.place_inputs(model, case.inputs)
+    # Or the checkpoint's own would fill in whatever the call's config leaves unset.
+    model.generation_config = greedy_config(settings, 1)
+
+    def build_call(new_tokens: int) -> Call:
+        config = greedy_config(settings, new_tokens, **mode.generation_options())
+
+        # The base class's, since Whisper's own adds language detection and chunking.
+        def call() -> Any:
+            return GenerationMixin.generate(model, generation_config=config, **inputs)
+
+        return autocast(mode.without_autograd(call))
+
+    def logits_and_near_ties(tokens: Any) -> dict[str, Any]:
+        logits = autocast(_logits_of)(model, case, settings, tokens).float()
+        vocab_size = logits.shape[-1]
+        top = logits.topk(min(_TOP_TOKENS, vocab_size))
+        return {
+            "logits": logits[:, 0].clone(),
+            "top_tokens": top.indices,
+            "top_logits": top.values,
+            "logits_rms": torch.linalg.vector_norm(logits, dim=-1) / vocab_size**0.5,
+        }
+
+    return Generation(build_call, logits_and_near_ties)
+
+
+def _logits_of(model: Any, case: Case, settings: Settings, tokens: Any) -> Any:
+    """The logits that chose each of the new `tokens`, from one pass without a cache."""
+    arrays = prompt_inputs(case, settings)
+    inputs = {name: torch_model.place(model, array) for name, array in arrays.items()}
+    continued = "input_ids" if settings.family is Family.DECODER else "decoder_input_ids"
+    inputs[continued] = torch.cat([inputs[continued], tokens[:, :-1]], dim=1)
+    inputs.pop("attention_mask", None)  # A prompt has no padding.
+    return model(**inputs, use_cache=False)[0][:, -tokens.shape[1] :]

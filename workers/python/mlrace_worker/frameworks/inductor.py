@@ -1,0 +1,53 @@
+"""The compiler behind torch.compile: its cache, its processes and its counters."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from ..settings import Settings
+
+
+def start(settings: Settings) -> None:
+    """Call before importing torch."""
+    # Inductor does not quote this path for the compiler; its own default is in the temp folder.
+    needs_quotes = any(character in settings.compile_cache for character in " '\"")
+    if settings.compile_cache and not needs_quotes:
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = settings.compile_cache
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = str(settings.threads)
+    # Only GPU kernels use the pool of compiler processes, so it starts only on demand.
+    os.environ["TORCH_WARM_POOL"] = "0"
+    # Imported now so that they count as load time and memory, not as the first case's.
+    import torch._dynamo
+    import torch._inductor.compile_fx  # noqa: F401
+
+
+def seal() -> dict[str, Any]:
+    """Makes a recompilation an error, and tells what has been compiled."""
+    import torch
+
+    torch._dynamo.config.error_on_recompile = True
+    counters = torch._dynamo.utils.counters
+    inductor = counters["inductor"]
+    compiled_afresh = inductor["fxgraph_cache_miss"] or not inductor["fxgraph_cache_hit"]
+    effective = {
+        "compiled_graphs": counters["stats"]["unique_graphs"],
+        "graph_breaks": sum(counters["graph_break"].values()),
+        "compile_cache": "cold" if compiled_afresh else "warm",
+    }
+    if torch.cuda.is_initialized():
+        from torch._inductor import async_compile, cudagraph_trees
+
+        async_compile.shutdown_compile_workers()
+        recorder = cudagraph_trees.get_manager(0, create_if_none_exists=False)
+        effective["cuda_graphs"] = bool(recorder and list(recorder.get_roots()))
+    return effective
+
+
+def reset() -> None:
+    """Forgets a case. Dynamo compiles a function eight times at most, then runs it eagerly."""
+    import torch
+
+    torch._dynamo.config.error_on_recompile = False
+    torch.compiler.reset()
+    torch._dynamo.utils.counters.clear()

@@ -1,0 +1,59 @@
+"""JAX's platform, threads, TF32 and compilation cache."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from typing import Any
+
+from ..precision import Precision, probe_tf32
+from ..settings import Api, Settings
+from . import require_gpu
+
+_MATMUL_PRECISIONS = {Precision.FP32: "float32", Precision.TF32: "tensorfloat32"}
+_events: Counter[str] = Counter()  # What JAX has reported since the case began.
+
+
+def start(settings: Settings) -> None:
+    """Call before importing jax."""
+    # Left to choose, it tries the GPU and falls back to the CPU, which is checked below.
+    os.environ["JAX_PLATFORMS"] = "" if settings.on_gpu else "cpu"
+    os.environ["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "1"  # Or it would run out at 75% of the card.
+    # XLA sizes its thread pools by this, and ignores OMP_NUM_THREADS.
+    os.environ["PJRT_NPROC"] = str(settings.threads)
+    import jax
+
+    if settings.replicas > 1 and not settings.on_gpu:
+        jax.config.update("jax_num_cpu_devices", settings.replicas)
+    if settings.on_gpu:
+        require_gpu(f"JAX {jax.__version__}", jax.default_backend() == "gpu")
+        if matmul_precision := _MATMUL_PRECISIONS.get(settings.precision):
+            jax.config.update("jax_default_matmul_precision", matmul_precision)
+    if settings.compile_cache and settings.api is Api.LOW:
+        jax.config.update("jax_compilation_cache_dir", settings.compile_cache)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    jax.monitoring.register_event_listener(lambda event, **_: _events.update([event]))
+
+
+def begin_case() -> None:
+    """Counts the cache's hits and misses afresh."""
+    _events.clear()
+
+
+def read_back(device: Any) -> dict[str, Any]:
+    """The keys of `effective` for a step that ran on this jax.Device."""
+    # XLA has no call that reads the threads back.
+    effective = {"device": device.platform, "threads": int(os.environ["PJRT_NPROC"])}
+    hits = _events["/jax/compilation_cache/cache_hits"]
+    misses = _events["/jax/compilation_cache/cache_misses"]
+    if hits or misses:
+        effective["compile_cache"] = "cold" if misses else "warm"
+    if device.platform == "gpu":
+        import jax
+
+        effective.update(
+            device="cuda",
+            tf32=jax.config.jax_default_matmul_precision != _MATMUL_PRECISIONS[Precision.FP32],
+            tf32_probe=probe_tf32(jax.numpy.matmul),
+        )
+    return effective

@@ -1,0 +1,77 @@
+"""A model in PyTorch, as the adapter and the set-up tools call it.
+
+`Source.load_torch` returns a transformers model, or any other module within a `WrappedModule`.
+"""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any, Callable, Mapping, Sequence
+
+import torch
+
+from .. import signatures
+from ..tensors import Tensor
+from . import Postprocess
+
+
+class WrappedModule(torch.nn.Module):  # type: ignore[misc]
+    """Gives any module the little of a transformers model's interface that mlrace uses.
+
+    `call(module, **inputs)` returns the step's one output. `attention` is reported as the kind
+    of attention that ran, if the module has any.
+    """
+
+    def __init__(
+        self, module: Any, call: Callable[..., Any], model_type: str, attention: str | None = None
+    ) -> None:
+        super().__init__()
+        self.base_model = module
+        self.call = call
+        self.config = SimpleNamespace(model_type=model_type, _attn_implementation=attention)
+        self.dtype = next(module.parameters()).dtype
+        self.eval().requires_grad_(False)
+
+    @property
+    def device(self) -> Any:
+        return next(self.base_model.parameters()).device
+
+    def forward(self, **inputs: Any) -> tuple[Any]:
+        return (self.call(self.base_model, **inputs),)
+
+
+class PositionalModel(torch.nn.Module):  # type: ignore[misc]
+    """Positional tensors in, the hidden state or the logits out, as tracers and exporters need."""
+
+    def __init__(
+        self, model: Any, input_names: Sequence[str], postprocess: Postprocess | None = None
+    ) -> None:
+        super().__init__()
+        self.model = model
+        self.input_names = tuple(input_names)
+        self.postprocess = postprocess
+        cache_switches = signatures.accepted(model.forward, ("use_cache", "use_mems"))
+        self.switches = dict.fromkeys(cache_switches, False)
+        self.eval()
+
+    def forward(self, *inputs: Any) -> Any:
+        named = dict(zip(self.input_names, inputs))
+        output = self.model(**named, **self.switches)[0]
+        return output if self.postprocess is None else self.postprocess(output, named, torch)
+
+
+def place_inputs(model: Any, inputs: Mapping[str, Tensor]) -> dict[str, Any]:
+    """Those of `inputs` that the model takes, on its device."""
+    takes_all = isinstance(model, WrappedModule)  # Its source has described them itself.
+    names = list(inputs) if takes_all else signatures.accepted(model.forward, inputs)
+    return {name: place(model, inputs[name].to_numpy()) for name in names}
+
+
+def place(model: Any, array: Any) -> Any:
+    """A tensor on the model's device; of the model's dtype, unless it holds integers."""
+    tensor = torch.tensor(array, device=model.device)
+    return tensor.to(model.dtype) if tensor.is_floating_point() else tensor
+
+
+def count_parameters(model: Any) -> int:
+    return sum(weight.numel() for weight in model.parameters())

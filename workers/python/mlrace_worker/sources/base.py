@@ -1,0 +1,90 @@
+"""What a model source is."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Mapping, Sequence
+
+from ..errors import UnsupportedError
+from ..frameworks import Framework
+from ..models import ModelSpec, Objective
+
+if TYPE_CHECKING:
+    from ..models.keras_model import KerasModel
+    from ..models.tf_model import TensorFlowModel
+    from .description import Description
+
+
+class Source:
+    """One model, of a kind that knows how to describe it and to load it into each framework.
+
+    A source overrides what it can do, and the rest is refused as unsupported. With `describe` and
+    `load_torch`, its models run on the PyTorch stacks and on all that is exported from PyTorch.
+
+    Every source's class is imported to find the right one, so it imports libraries only inside
+    its methods.
+    """
+
+    model_type: ClassVar[str] = ""  # In config.json, by which the source is recognised.
+    # Its own word for `family` in docs/protocol.md, unless each model's description has one.
+    family: ClassVar[str | None] = None
+    objective: ClassVar[Objective] = Objective.CROSS_ENTROPY
+    packages: ClassVar[tuple[str, ...]] = ()  # Whose versions are reported with the stack's.
+
+    def __init__(self, path: Path, config: Mapping[str, Any], trust_remote_code: bool) -> None:
+        self.path = path
+        self.config = config  # As config.json has it, without a library's defaults.
+        self.trust_remote_code = trust_remote_code
+
+    @classmethod
+    def recognises(cls, config: Mapping[str, Any]) -> bool:
+        return config.get("model_type") == cls.model_type
+
+    # Setting up. PyTorch is there for all of these but `inspect`.
+
+    def describe(self, offered_inputs: Sequence[str]) -> Description:
+        """Reads no weights. `offered_inputs` are those that mlrace can make by their names."""
+        raise self._cannot("be described")
+
+    def inspect(self, file_format: str, reader: str) -> dict[str, Any]:
+        """The reply to `inspect` in docs/protocol.md."""
+        raise self._cannot("be read as a graph")
+
+    def save_random_weights(self, output: Path) -> None:
+        """Draws weights from PyTorch's generator, for the safetensors file `output`."""
+        raise self._cannot("have random weights")
+
+    def resize_position_embeddings(self, weights: dict[str, Any]) -> None:
+        """Fits the PyTorch tensors in `weights` to the config's image size."""
+        raise self._cannot("change its image size")
+
+    def transformers_config(self) -> Any:
+        """The PretrainedConfig, for converters that know only transformers' models."""
+        raise self._cannot("be converted as a transformers model")
+
+    # Loading.
+
+    def check(self, framework: Framework, spec: ModelSpec) -> None:
+        """Refuses early what `load_torch`, `load_tensorflow` or `load_flax` could not load.
+
+        It is called before the framework is imported, which takes seconds.
+        """
+
+    def load_torch(self, spec: ModelSpec) -> Any:
+        """See models/torch_model.py. It is on the CPU, in eval mode, with its weights frozen."""
+        raise self._cannot("run in PyTorch")
+
+    def load_tensorflow(self, spec: ModelSpec) -> TensorFlowModel:
+        raise self._cannot("run in TensorFlow")
+
+    def load_flax(self, spec: ModelSpec) -> tuple[Any, Any]:
+        """A model that is called as transformers' Flax models are, and its parameters."""
+        raise self._cannot("run in JAX")
+
+    def load_keras(self, spec: ModelSpec) -> KerasModel:
+        """For the backend and the dtype policy that the adapter has chosen."""
+        raise self._cannot("run in Keras")
+
+    def _cannot(self, action: str) -> UnsupportedError:
+        kind = self.config.get("model_type", self.path.name)
+        return UnsupportedError(f"this {kind} model cannot {action}")

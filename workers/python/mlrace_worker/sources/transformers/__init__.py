@@ -1,0 +1,80 @@
+"""A transformers checkpoint: config.json and safetensors weights."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Mapping, Sequence
+
+from ...frameworks import Framework
+from ...models import ModelSpec
+from ..base import Source
+from . import auto_classes
+
+if TYPE_CHECKING:
+    from ...models.keras_model import KerasModel
+    from ...models.tf_model import TensorFlowModel
+    from ..description import Description
+
+
+class TransformersSource(Source):
+    """Any model that transformers knows, or that brings its own code."""
+
+    @classmethod
+    def recognises(cls, config: Mapping[str, Any]) -> bool:
+        # A subclass for one architecture names its model_type.
+        return not cls.model_type or super().recognises(config)
+
+    def describe(self, offered_inputs: Sequence[str]) -> Description:
+        from .describe import describe
+
+        return describe(*self._without_weights(), offered_inputs)
+
+    def save_random_weights(self, output: Path) -> None:
+        from .weights import save_random
+
+        save_random(self, output)
+
+    def resize_position_embeddings(self, weights: dict[str, Any]) -> None:
+        from .weights import resize_position_embeddings
+
+        resize_position_embeddings(weights, self.transformers_config())
+
+    def transformers_config(self) -> Any:
+        return auto_classes.load_config(self)
+
+    def check(self, framework: Framework, spec: ModelSpec) -> None:
+        auto_classes.require_port(framework, self.config.get("model_type"))
+
+    def load_torch(self, spec: ModelSpec) -> Any:
+        from .torch_loader import from_checkpoint
+
+        return from_checkpoint(self, spec)
+
+    def load_tensorflow(self, spec: ModelSpec) -> TensorFlowModel:
+        from ...models.tf_model import TensorFlowModel
+        from .tf_loader import load
+
+        return TensorFlowModel(load(self, spec))
+
+    def load_flax(self, spec: ModelSpec) -> tuple[Any, Any]:
+        from .flax_loader import load
+
+        return load(self, spec)
+
+    def load_keras(self, spec: ModelSpec) -> KerasModel:
+        from .keras_loader import load
+
+        return load(self.path, spec.config)
+
+    def _without_weights(self) -> tuple[Any, Any]:
+        """The config, and its PyTorch backbone on the meta device, where any size is quick."""
+        import torch
+
+        from .torch_loader import from_config, without_pooler
+
+        config = self.transformers_config()
+        with torch.device("meta"):
+            return config, without_pooler(from_config(config, self.trust_remote_code))
+
+
+SOURCE = TransformersSource

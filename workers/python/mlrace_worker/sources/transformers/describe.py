@@ -1,0 +1,94 @@
+"""Describes a transformers model from its config and its signature."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Sequence
+
+import transformers
+
+from ... import signatures
+from ...errors import UnsupportedError
+from ...frameworks import Framework
+from ...models import Family, torch_lora
+from ...models.torch_model import count_parameters
+from ..description import Description
+from .auto_classes import auto_class
+
+
+def describe(config: Any, model: Any, offered_inputs: Sequence[str]) -> Description:
+    """`model` is the PyTorch backbone of that config, which needs no weights."""
+    if hasattr(model, "get_text_features"):  # CLIP and its kin.
+        raise UnsupportedError(f"{config.model_type} has two encoders, and no single hidden state")
+
+    text_config = config.get_text_config() if hasattr(config, "text_config") else config
+    vocab_size = getattr(text_config, "vocab_size", None)
+    inputs = signatures.accepted(model.forward, offered_inputs)
+    if not vocab_size:
+        inputs = [name for name in inputs if not name.endswith("_ids")]
+    # GPT-2 accepts token types, but has no table for them and would add word embeddings instead.
+    has_segments = getattr(text_config, "type_vocab_size", 0) or config.model_type == "xlnet"
+    if "token_type_ids" in inputs and not has_segments:
+        inputs.remove("token_type_ids")
+
+    fields = config_fields(config)
+    widths = getattr(config, "hidden_sizes", None) or [getattr(text_config, "hidden_size", None)]
+    return Description(
+        parameters=count_parameters(model),
+        # The labels' names can run to megabytes, and nothing reads them.
+        config={key: fields[key] for key in fields if key not in ("id2label", "label2id")},
+        family=family_of(config),
+        inputs=inputs,
+        vocab_size=vocab_size or 1,
+        special_tokens=_special_tokens(text_config) if vocab_size else [],
+        max_tokens=_max_tokens(model, text_config) if vocab_size else None,
+        width=widths[-1],
+        takes_lora=bool(torch_lora.target_modules(model)),
+    )
+
+
+def config_fields(config: Any) -> dict[str, Any]:
+    """The config with its defaults, as strict JSON: Infinity and NaN become null."""
+    text = config.to_json_string(use_diff=False)
+    fields: dict[str, Any] = json.loads(text, parse_constant=lambda _: None)
+    return fields
+
+
+def family_of(config: Any) -> Family:
+    """The kind of language head that the model is trained with, going by transformers' tables."""
+
+    def has_head(family: Family) -> bool:
+        candidate = auto_class(Framework.TORCH, family)
+        own_classes = getattr(config, "auto_map", {})
+        return type(config) in candidate._model_mapping or candidate.__name__ in own_classes
+
+    if getattr(config, "is_encoder_decoder", False):
+        return next(filter(has_head, (Family.SPEECH, Family.SEQ2SEQ)), Family.OTHER)
+    # BERT and XLNet have causal classes too, but their checkpoints look both ways.
+    if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.model_type == "xlnet":
+        return Family.OTHER
+    # Transformer-XL's head is an adaptive softmax, which the other libraries do not have.
+    if config.model_type == "transfo-xl":
+        return Family.OTHER
+    return Family.DECODER if has_head(Family.DECODER) else Family.OTHER
+
+
+def _special_tokens(config: Any) -> list[int]:
+    tokens: set[int] = set()
+    for key, value in config.to_dict().items():
+        if key.endswith("_token_id") or key in ("pad_index", "bos_index", "eos_index"):
+            values = value if isinstance(value, list) else [value]
+            tokens.update(token for token in values if isinstance(token, int))
+    return sorted(token for token in tokens if 0 <= token < config.vocab_size)
+
+
+def _max_tokens(model: Any, config: Any) -> int | None:
+    """How many positions the model has embeddings for; None if there is no limit."""
+    positions = getattr(config, "max_position_embeddings", None)
+    positions = getattr(config, "max_target_positions", positions)  # Whisper's.
+    if not isinstance(positions, int) or positions <= 0:  # XLNet says -1, and T5 nothing.
+        return None
+    # RoBERTa and its kin count positions from just after the padding index.
+    table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
+    padding_index: int | None = getattr(table, "padding_idx", None)
+    return positions if padding_index is None else positions - padding_index - 1

@@ -1,0 +1,98 @@
+"""The inputs, heads and LoRA of a backbone from keras-hub or keras-nlp."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any, Callable, Mapping
+
+import keras
+import numpy as np
+
+from ...errors import UnsupportedError
+from ...frameworks import require_packages
+from ...models.keras_model import IS_KERAS_2, KerasModel, channels_last
+
+# Keras's names for inputs, with transformers'.
+_INPUT_NAMES = {
+    "token_ids": "input_ids",
+    "padding_mask": "attention_mask",
+    "segment_ids": "token_type_ids",
+    "encoder_token_ids": "input_ids",
+    "encoder_padding_mask": "attention_mask",
+    "encoder_features": "input_features",
+    "decoder_token_ids": "decoder_input_ids",
+}
+_HIDDEN_STATES = ("sequence_output", "decoder_sequence_output")
+_QUERY_AND_VALUE = ("query", "value", "query_projector", "value_projector")
+
+
+def library_models() -> Any:
+    """keras_hub.models, or in Keras 2 keras_nlp.models."""
+    library = "keras_nlp" if IS_KERAS_2 else "keras_hub"
+    require_packages(library)
+    return importlib.import_module(library).models
+
+
+class KerasHubModel(KerasModel):
+    """A text, speech or image backbone that stands for transformers' `model_type`."""
+
+    def __init__(self, backbone: Any, model_type: str) -> None:
+        super().__init__(backbone)
+        self._model_type = model_type
+
+    def to_inputs(self, arrays: Mapping[str, Any]) -> Any:
+        if not isinstance(self.backbone.input, dict):
+            (only,) = arrays.values()
+            return _to_keras_layout(only)
+        if "decoder_input_ids" in arrays:
+            arrays = {**arrays, "decoder_padding_mask": np.ones_like(arrays["decoder_input_ids"])}
+        inputs = {}
+        for name in self.backbone.input:
+            given_as = _INPUT_NAMES.get(name, str(name))
+            if given_as not in arrays:
+                raise UnsupportedError(f"the Keras model needs an input '{name}' that is not given")
+            inputs[name] = _to_keras_layout(arrays[given_as])
+        return inputs
+
+    def hidden_state_model(self) -> Any:
+        output = self.backbone.output
+        if isinstance(output, dict):
+            output = next(output[name] for name in _HIDDEN_STATES if name in output)
+        return keras.Model(self.backbone.input, output)
+
+    def language_head(self) -> Callable[[Any], Any]:
+        embedding = self.backbone.token_embedding
+        # T5 scales the hidden state down if its head is its embeddings.
+        is_scaled = self._model_type == "t5" and self.backbone.tie_embedding_weights
+
+        def logits(hidden: Any) -> Any:
+            if is_scaled:
+                hidden = hidden * hidden.shape[-1] ** -0.5
+            return embedding(hidden, reverse=True)
+
+        return logits
+
+    def causal_lm(self) -> Any:
+        models = library_models()
+        name = type(self.backbone).__name__.replace("Backbone", "CausalLM")
+        if not hasattr(models, name):
+            raise UnsupportedError(f"Keras generates only with a decoder, and has no {name}")
+        return getattr(models, name)(backbone=self.backbone, preprocessor=None)
+
+    def enable_lora(self, rank: int) -> None:
+        backbone = self.backbone
+        layer_names = {*backbone.default_lora_layer_names(), *_QUERY_AND_VALUE}
+        backbone.enable_lora(rank, sorted(layer_names))
+        layers = backbone._flatten_layers()
+        adapted = [layer for layer in layers if getattr(layer, "lora_enabled", False)]
+        if not adapted:
+            raise UnsupportedError("enable_lora found no query and value layers")
+        for layer in adapted:
+            if layer.bias is not None:
+                layer.bias.trainable = False  # Keras leaves it trainable, and PEFT does not.
+
+
+def _to_keras_layout(array: Any) -> Any:
+    if array.dtype.kind == "f":
+        return channels_last(array)
+    return np.ascontiguousarray(array.astype("int32"))

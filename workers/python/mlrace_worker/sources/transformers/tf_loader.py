@@ -1,0 +1,55 @@
+"""Loads a PyTorch checkpoint into transformers' TensorFlow model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+import tf_keras
+from transformers.activations_tf import get_tf_activation
+from transformers.modeling_tf_pytorch_utils import load_pytorch_state_dict_in_tf2_model
+
+from ... import checkpoint, signatures
+from ...frameworks import Framework
+from ...models import ModelSpec
+from ..base import Source
+from . import auto_classes
+
+
+def load(source: Source, spec: ModelSpec) -> Any:
+    """from_pretrained crashes on PyTorch safetensors in transformers 4.55 to 4.57."""
+    tf_keras.mixed_precision.set_global_policy(spec.precision.keras_policy)
+    config = source.transformers_config()
+    config.output_attentions = config.output_hidden_states = False
+    model = auto_classes.model_class(Framework.TENSORFLOW, spec.language_head, config)(config)
+    main_layer = getattr(model, model.base_model_prefix, model)
+    if signatures.takes(type(main_layer).__init__, "add_pooling_layer"):
+        main_layer.pooler = None
+    with tf.variable_creator_scope(_zeroed_variable):
+        if config.model_type == "transfo-xl":
+            model(model.dummy_inputs)  # Its layers make their weights only when they are called.
+        else:
+            model.build_in_name_scope()
+
+    _, report = load_pytorch_state_dict_in_tf2_model(
+        model,
+        checkpoint.Checkpoint(source.path, model.base_model_prefix),
+        tf_inputs={},  # The model is built; this spares a forward pass on dummy inputs.
+        allow_missing_keys=True,
+        output_loading_info=True,
+        tf_to_pt_weight_rename=getattr(model, "tf_to_pt_weight_rename", None),
+        skip_logger_warnings=True,
+    )
+    checkpoint.require_none_missing(report["missing_keys"])
+    if config.model_type == "openai-gpt":
+        # The port hard-codes the exact GELU, but in this model's config "gelu" means the tanh one.
+        for block in main_layer.h:
+            block.mlp.act = get_tf_activation("gelu_new" if config.afn == "gelu" else config.afn)
+    return model
+
+
+def _zeroed_variable(create: Any, **arguments: Any) -> Any:
+    """Drawing random weights that the checkpoint then replaces takes seconds."""
+    if arguments.get("shape") is not None:
+        arguments["initial_value"] = tf.zeros(arguments["shape"], arguments["dtype"])
+    return create(**arguments)

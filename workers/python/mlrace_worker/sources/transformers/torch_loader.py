@@ -1,0 +1,84 @@
+"""Builds transformers' PyTorch model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+import transformers
+
+from ... import checkpoint, signatures
+from ...errors import InputError, UnsupportedError, summarize
+from ...frameworks import Framework
+from ...models import Family, ModelSpec
+from ..base import Source
+from .auto_classes import auto_class
+
+_RELEASE = tuple(int(part) for part in transformers.__version__.split(".")[:2])
+_DTYPE_KEYWORD = "dtype" if _RELEASE >= (4, 56) else "torch_dtype"
+
+
+def from_config(
+    config: Any,
+    trust_remote_code: bool,
+    language_head: Family = Family.OTHER,
+    dtype: Any = torch.float32,
+) -> Any:
+    """The model with fresh weights."""
+    _require_model(config, trust_remote_code)
+    try:
+        model = auto_class(Framework.TORCH, language_head).from_config(
+            config, trust_remote_code=trust_remote_code, **{_DTYPE_KEYWORD: dtype}
+        )
+    except (ValueError, ZeroDivisionError) as error:
+        raise InputError(f"config.json describes no valid model: {summarize(error)}") from error
+    return model.eval()
+
+
+def from_checkpoint(source: Source, spec: ModelSpec) -> Any:
+    """The model with the checkpoint's weights, of which none may be missing or misshapen."""
+    config = source.transformers_config()
+    config.output_attentions = config.output_hidden_states = False
+    _require_model(config, source.trust_remote_code)
+    checkpoint.index(source.path)  # Names a missing or truncated file more clearly than the loader.
+    try:
+        model, report = auto_class(Framework.TORCH, spec.language_head).from_pretrained(
+            str(source.path),
+            config=config,
+            **{_DTYPE_KEYWORD: getattr(torch, spec.precision.weight_dtype)},
+            attn_implementation=spec.attention,
+            trust_remote_code=source.trust_remote_code,
+            use_safetensors=True,
+            ignore_mismatched_sizes=True,  # Refused below, with the weight's name.
+            output_loading_info=True,
+        )
+    except ValueError as error:
+        if "scaled_dot_product_attention" not in str(error):
+            raise
+        raise UnsupportedError(f"{config.model_type} has no sdpa attention") from error
+
+    # Some releases list names, and others tuples of a name and two shapes.
+    misshapen = [key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]]
+    if misshapen:
+        raise InputError(f"the shape of {min(misshapen)} in the checkpoint contradicts config.json")
+    checkpoint.require_none_missing(
+        key for key in report["missing_keys"] if not key.startswith("pooler.")
+    )
+    return without_pooler(model).eval().requires_grad_(False)
+
+
+def without_pooler(model: Any) -> Any:
+    """No step uses BERT's pooler, and many checkpoints have none."""
+    if signatures.takes(type(model).__init__, "add_pooling_layer"):
+        model.pooler = None
+    return model
+
+
+def _require_model(config: Any, trust_remote_code: bool) -> None:
+    """Refuses a config that has no PyTorch class, or only one in code that is not trusted."""
+    if type(config) in transformers.MODEL_MAPPING:
+        return
+    if "AutoModel" not in getattr(config, "auto_map", {}):
+        raise UnsupportedError(f"transformers has no PyTorch backbone for {config.model_type}")
+    if not trust_remote_code:
+        raise InputError("the model needs its own code; read it, then pass --trust-remote-code")

@@ -1,0 +1,46 @@
+"""Makes weights for a transformers config: random ones, or trained ones at another image size."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ... import checkpoint
+from ..base import Source
+from ..random_weights import perturb
+from .describe import family_of
+from .torch_loader import from_config
+
+_ONE_SHARD = 2**60  # Bytes.
+
+
+def save_random(source: Source, output: Path) -> None:
+    """Includes the language head, so that one checkpoint serves every task."""
+    config = source.transformers_config()
+    # A model that is published in bf16 may not fit in memory in fp32.
+    published_dtype = source.config.get("dtype", source.config.get("torch_dtype"))
+    dtype = torch.bfloat16 if published_dtype == "bfloat16" else torch.float32
+    model = from_config(config, source.trust_remote_code, family_of(config), dtype)
+    # Only save_pretrained gives the weights the names that they have in published checkpoints.
+    with tempfile.TemporaryDirectory(dir=output.parent) as folder:
+        perturb(model).save_pretrained(folder, max_shard_size=_ONE_SHARD)
+        Path(folder, checkpoint.WEIGHTS_FILE).rename(output)
+
+
+def resize_position_embeddings(weights: dict[str, Any], config: Any) -> None:
+    """Interpolates each square grid of them, as in ViT, to the config's image size."""
+    for name, weight in weights.items():
+        if not name.endswith("position_embeddings") or weight.ndim != 3:
+            continue
+        old_side = math.isqrt(weight.shape[1])
+        new_side = config.image_size // config.patch_size
+        # The positions of the class token and its like come before the grid.
+        extra_tokens = weight.shape[1] - old_side**2
+        leading, grid = weight.float().split([extra_tokens, old_side**2], dim=1)
+        grid = grid.unflatten(1, (old_side, old_side)).permute(0, 3, 1, 2)
+        grid = torch.nn.functional.interpolate(grid, (new_side, new_side), mode="bicubic")
+        weights[name] = torch.cat([leading, grid.flatten(2).transpose(1, 2)], dim=1)

@@ -1,0 +1,33 @@
+"""What a task is. docs/tasks.md describes the built-in ones."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar
+
+from ..models import ModelPart
+from ..step import Case, Step
+
+if TYPE_CHECKING:
+    from ..adapters.model_adapter import ModelAdapter
+    from ..sources.description import Description
+
+
+class Task(ABC):
+    """Builds a step from an adapter's primitives, and so runs on every stack that has those.
+
+    A task imports no framework, and asks neither which adapter nor which source it has.
+    """
+
+    part: ClassVar[ModelPart]  # What the source must load for it.
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @abstractmethod
+    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
+        """Builds the step without calling or compiling it."""
+
+    def applies_to(self, model: Description) -> bool:
+        """Whether a model that has `part` can do this task."""
+        return True

@@ -1,0 +1,70 @@
+"""Forward, loss, backward and an optimizer step, on the same batch every time."""
+
+from __future__ import annotations
+
+import zlib
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..adapters.primitives import AdamW, TrainingRecipe
+from ..arrays import to_tensor
+from ..models import ModelPart, Objective
+from ..step import Case, Step
+from .base import Task
+
+if TYPE_CHECKING:
+    from ..adapters.model_adapter import ModelAdapter
+
+_OPTIMIZER = AdamW(
+    learning_rate=1e-5,
+    beta_1=0.9,
+    beta_2=0.999,
+    # Keras adds it before the bias correction, and the others after. One this small makes their
+    # steps equal all the same.
+    epsilon=1e-10,
+    weight_decay=0.01,
+    # The usual start is so high that the first steps overflow, and are skipped.
+    fp16_loss_scale=256.0,
+)
+
+# What mlrace sends beside the model's own inputs.
+_TARGETS = ("labels", "label_weights", "targets")
+_CLASSIFIER = ("head_weight", "head_bias")
+
+
+class Train(Task):
+    """mlrace compares the loss, and tells from the weights' checksums which of them have moved."""
+
+    part = ModelPart.TRAINING
+    trains_all_weights: ClassVar[bool] = True
+
+    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
+        training = adapter.train(self._recipe(case, adapter.source.objective))
+
+        def loss_and_checksums(loss: Any) -> dict[str, Any]:
+            trained: list[int] = []
+            frozen: list[int] = []
+            for name, weight in training.named_weights():
+                checksums = trained if self.should_move(name) else frozen
+                checksums.append(zlib.crc32(to_tensor(weight).data))
+            return {"loss": loss, "trained_weights": trained, "frozen_weights": frozen}
+
+        return Step(training.call, training.shapes, to_compare=loss_and_checksums)
+
+    def should_move(self, weight_name: str) -> bool:
+        """By name, and not by the framework's own flag, which is what is being checked."""
+        return True
+
+    def _recipe(self, case: Case, objective: Objective) -> TrainingRecipe:
+        given = case.inputs
+        is_regression = objective is Objective.MEAN_SQUARED_ERROR
+        return TrainingRecipe(
+            inputs={name: given[name] for name in given if name not in _TARGETS + _CLASSIFIER},
+            targets=[given[name].to_numpy() for name in _TARGETS if name in given],
+            classifier=[given[name].to_numpy() for name in _CLASSIFIER if name in given],
+            objective=objective,
+            optimizer=_OPTIMIZER._replace(weight_decay=0) if is_regression else _OPTIMIZER,
+            trains_all_weights=self.trains_all_weights,
+        )
+
+
+TASK = Train
