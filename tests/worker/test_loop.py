@@ -3,11 +3,16 @@ import os
 
 import pytest
 
+from mlrace_worker import tasks
 from mlrace_worker.errors import classify, summarize
 
 
 def test_greets_first_and_exits_when_the_socket_closes(worker):
-    assert worker.greeting == {"hello": "mlrace-worker", "protocol": 1}
+    assert worker.greeting == {
+        "hello": "mlrace-worker",
+        "protocol": 1,
+        "capabilities": {"tasks": list(tasks.NAMES), "replicas": True},
+    }
     assert worker.hang_up() == 0
 
 

@@ -9,12 +9,16 @@ import sys
 import traceback
 from contextlib import suppress
 
-from . import tools
+from . import tasks, tools
 from .contender import OPS, Contender
 from .errors import ErrorKind, WorkerError, classify, summarize
 from .messages import Message
 
-GREETING = {"hello": "mlrace-worker", "protocol": 1}
+GREETING = {
+    "hello": "mlrace-worker",
+    "protocol": 1,
+    "capabilities": {"tasks": list(tasks.NAMES), "replicas": True},
+}
 
 
 def main() -> None:
