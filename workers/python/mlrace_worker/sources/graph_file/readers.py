@@ -82,7 +82,8 @@ def _read_openvino(path: str) -> dict[str, Any]:
 def _read_saved_model(path: str) -> dict[str, Any]:
     import tensorflow as tf
 
-    signature = tf.saved_model.load(path).signatures["serving_default"]
+    model = tf.saved_model.load(path)  # Kept, since a signature holds its variables only weakly.
+    signature = model.signatures["serving_default"]
     _positional, by_name = signature.structured_input_signature
     inputs = []
     for name, spec in by_name.items():
