@@ -14,6 +14,7 @@ include(cmake/Bundling.cmake)
 add_subdirectory(src)
 add_subdirectory(workers/native)
 add_subdirectory(library)
+add_subdirectory(compat)
 mlrace_install_dependencies()
 
 if(MLRACE_TESTS)

@@ -43,7 +43,8 @@ class BundleRuntime final : public worker::Runtime {
 }  // namespace
 
 int main() {
-  return worker::serve([](const worker::LoadRequest& request) {
+  const auto load = [](const worker::LoadRequest& request) {
     return std::make_unique<BundleRuntime>(request.options.at("folder"));
-  });
+  };
+  return worker::serve(load);
 }

@@ -20,13 +20,39 @@ function(mlrace_provide destination)
   endforeach()
 endfunction()
 
-# Makes a shared library `mlrace::name` in find_package(mlrace).
+# Puts headers into `destination`. These are copies, since GCC resolves a link to a system header,
+# and then looks for that header's neighbours in the wrong folder.
+function(mlrace_provide_headers destination)
+  foreach(header IN LISTS ARGN)
+    cmake_path(GET header FILENAME name)
+    configure_file("${header}" "${PROJECT_BINARY_DIR}/${destination}/${name}" COPYONLY)
+    install(FILES "${header}" DESTINATION "${destination}")
+  endforeach()
+endfunction()
+
+# Makes a shared library `mlrace::name` in find_package(mlrace). It exports only what
+# mlrace_export_symbols lists, so that no program comes to depend on an internal function.
 function(mlrace_install_library target name)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_link_options(${target} PRIVATE LINKER:--as-needed)
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/library>" "$<INSTALL_INTERFACE:include>")
+  set(script "${CMAKE_CURRENT_BINARY_DIR}/${target}.map")
+  set(end "[!A-Za-z0-9_]*")  # Whatever follows a whole name: parameters, or a class's members.
+  set(names "$<TARGET_PROPERTY:${target},MLRACE_SYMBOLS>")
+  set(symbols "mlrace::$<JOIN:${names},${end}$<SEMICOLON> mlrace::>${end}")
+  file(GENERATE OUTPUT "${script}"
+    CONTENT "{ global: extern \"C++\" { ${symbols}; }; local: *; };\n")
+  target_link_options(${target} PRIVATE
+    LINKER:--as-needed "SHELL:-Xlinker \"--version-script=${script}\"")
   set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+    EXPORT_NAME ${name} LINK_DEPENDS "${script}"
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
   install(TARGETS ${target} EXPORT mlrace RUNTIME_DEPENDENCY_SET needed DESTINATION lib)
+endfunction()
+
+# Exports the named functions and classes of the namespace mlrace.
+function(mlrace_export_symbols target)
+  set_property(TARGET ${target} APPEND PROPERTY MLRACE_SYMBOLS ${ARGN})
 endfunction()
 
 install(EXPORT mlrace NAMESPACE mlrace:: FILE mlrace-config.cmake DESTINATION lib/cmake/mlrace)
@@ -36,11 +62,9 @@ install(PROGRAMS "${PROJECT_BINARY_DIR}/tools/bin/uv" DESTINATION libexec/mlrace
 
 mlrace_provide(share/mlrace
   data/catalogue.toml data/environments data/page data/presets data/suites data/run.schema.json
-  workers/python workers/native/on_demand)
+  workers/python workers/native/common workers/native/on_demand)
 configure_file("${CHART_JS}" "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" COPYONLY)
 install(FILES "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" DESTINATION share/mlrace)
-mlrace_provide(include/mlrace library/mlrace/bundle.hpp library/mlrace/worker.hpp)
-mlrace_provide(include/mlrace/worker
-  workers/native/worker/greedy.hpp workers/native/worker/worker.hpp)
-mlrace_provide(include/mlrace
-  compat/include/core compat/include/protocol src/domain src/formats src/support)
+# No header of an earlier build may stay behind.
+file(REMOVE_RECURSE "${PROJECT_BINARY_DIR}/include")
+mlrace_provide_headers(include/mlrace library/mlrace/bundle.hpp library/mlrace/worker.hpp)

@@ -45,6 +45,8 @@ class RowSums final : public worker::Runtime {
 }  // namespace
 
 int main() {
-  return worker::serve(
-      [](const worker::LoadRequest& /*request*/) { return std::make_unique<RowSums>(); });
+  const auto load = [](const worker::LoadRequest& /*request*/) {
+    return std::make_unique<RowSums>();
+  };
+  return worker::serve(load);
 }

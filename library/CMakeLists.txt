@@ -1,11 +1,11 @@
 add_library(mlrace_bundle SHARED bundle.cpp)
-target_include_directories(mlrace_bundle PUBLIC
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:include>")
-target_link_libraries(mlrace_bundle PRIVATE mlrace_runtimes)
-target_link_options(mlrace_bundle PRIVATE LINKER:--exclude-libs,ALL)
+target_link_libraries(mlrace_bundle PRIVATE mlrace_worker_input mlrace_runtimes mlrace_formats)
 mlrace_install_library(mlrace_bundle bundle)
+mlrace_export_symbols(mlrace_bundle Bundle)
 
-# Never built here. It gives clang-tidy and editors the flags of the programs that use the package.
-add_library(mlrace_users OBJECT EXCLUDE_FROM_ALL
-  ../benchmarks/bundle_worker.cpp ../examples/my_worker.cpp ../examples/run_bundle.cpp)
-target_link_libraries(mlrace_users PRIVATE mlrace_bundle mlrace_worker)
+# Never built here. It gives clang-tidy and editors the flags of the programs that others build.
+file(GLOB programs ../benchmarks/*.cpp ../examples/*.cpp ../tests/compat/*.cpp
+  ../tests/compat/examples/*.cpp ../tests/stacks/c_interfaces/*.cpp)
+add_library(mlrace_users OBJECT EXCLUDE_FROM_ALL ${programs})
+target_include_directories(mlrace_users PRIVATE
+  "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/include/mlrace" ../workers/native ../src)

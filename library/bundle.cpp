@@ -10,6 +10,7 @@
 namespace mlrace {
 namespace {
 
+// Runs `action`, and turns whatever it throws into a BundleError.
 template <typename Action>
 auto or_bundle_error(Action action) {
   try {
@@ -19,30 +20,39 @@ auto or_bundle_error(Action action) {
   }
 }
 
+// A bundle is run by the very class that ran it in the race.
 std::unique_ptr<worker::Runtime> load_runtime(const Manifest& manifest, const Path& folder) {
-  const worker::LoadRequest request{folder / manifest.runtime, folder / manifest.graph,
-                                    manifest.threads, manifest.options, manifest.precision};
+  const worker::LoadRequest request{.runtime = folder / manifest.runtime,
+                                    .artifact = folder / manifest.graph,
+                                    .threads = manifest.threads,
+                                    .options = manifest.options,
+                                    .precision = manifest.precision};
   if (manifest.stack == "onnxruntime") return ort::load_forward(request);
   if (manifest.stack == "openvino") return openvino::load(request);
   throw Error("{} needs {}, which this release cannot load", folder.string(), manifest.stack);
 }
 
-worker::Input copy_of(const Bundle::Input& input, const Bundle::Port& port) {
-  const auto bytes = std::visit([](auto values) { return std::as_bytes(values); }, input.values);
-  const bool has_integers = input.values.index() == 0;
+void check_input(const Bundle::Input& input, const Bundle::Port& port) {
+  const bool has_integers = std::holds_alternative<std::span<const std::int64_t>>(input.values);
   if (has_integers != port.takes_integers) {
     throw Error("{} takes {}", port.name, port.takes_integers ? "integers" : "floats");
   }
-  double expected = has_integers ? sizeof(std::int64_t) : sizeof(float);
-  for (const std::int64_t extent : input.shape)
+  const std::size_t given = std::visit([](auto values) { return values.size(); }, input.values);
+  double expected = 1;  // An integer could overflow.
+  for (const std::int64_t extent : input.shape) {
     expected *= static_cast<double>(std::max<std::int64_t>(extent, 0));
-  if (input.shape.size() != port.shape.size() || bytes.empty() ||
-      expected != static_cast<double>(bytes.size())) {
+  }
+  if (input.shape.size() != port.shape.size() || given == 0 ||
+      expected != static_cast<double>(given)) {
     throw Error("{} needs a shape like {}, and as many values as that holds", port.name,
                 format_shape(port.shape));
   }
+}
+
+worker::Input copy_of(const Bundle::Input& input, const Bundle::Port& port) {
+  const auto bytes = std::visit([](auto values) { return std::as_bytes(values); }, input.values);
   const auto* data = reinterpret_cast<const char*>(bytes.data());
-  return {port.name, has_integers ? "I64" : "F32", input.shape, {data, data + bytes.size()}};
+  return {port.name, port.takes_integers ? "I64" : "F32", input.shape, {data, data + bytes.size()}};
 }
 
 }  // namespace
@@ -81,17 +91,18 @@ double Bundle::measured_ms() const { return state_->manifest.latency_ms; }
 Bundle::Output Bundle::run(const std::map<std::string, Input>& inputs) {
   return or_bundle_error([&] {
     std::vector<worker::Input> copies;
+    copies.reserve(state_->ports.size());
     for (const Port& port : state_->ports) {
       if (!inputs.contains(port.name)) throw Error("the input {} is missing", port.name);
+      check_input(inputs.at(port.name), port);
       copies.push_back(copy_of(inputs.at(port.name), port));
     }
     worker::Runtime& runtime = *state_->runtime;
     runtime.prepare(std::move(copies));
     runtime.step();
     const TensorView output = runtime.outputs().at(0);
-    return Output{
-        output.shape,
-        {reinterpret_cast<const float*>(output.data.data()), output.data.size() / sizeof(float)}};
+    const auto* values = reinterpret_cast<const float*>(output.data.data());
+    return Output{output.shape, {values, output.data.size() / sizeof(float)}};
   });
 }
 

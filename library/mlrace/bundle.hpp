@@ -24,17 +24,20 @@ class Bundle {
  public:
   using Shape = std::vector<std::int64_t>;
 
+  /// Describes an input that the model takes.
   struct Port {
     std::string name;
     bool takes_integers = false;
-    Shape shape;  ///< That which the bundle was tuned for.
+    Shape shape;  ///< The one that the bundle was tuned for.
   };
 
+  /// The values for one Port, which the caller owns.
   struct Input {
     Shape shape;
     std::variant<std::span<const std::int64_t>, std::span<const float>> values;
   };
 
+  /// What the model computed.
   struct Output {
     Shape shape;
     std::span<const float> values;  ///< They last until the next call.
@@ -46,6 +49,7 @@ class Bundle {
   Bundle& operator=(Bundle&& other) noexcept;
   ~Bundle();
 
+  /// What `run` must be given.
   [[nodiscard]] const std::vector<Port>& inputs() const;
   /// The folder of the model's tokenizer files; empty if it has none.
   [[nodiscard]] std::filesystem::path tokenizer() const;

@@ -141,7 +141,7 @@ std::vector<char> TensorFile::read(Bytes offset, Bytes size) {
   return raw;
 }
 
-void write_tensors(const Path& path, std::span<const TensorView> tensors) {
+void write_tensors(const Path& path, std::span<const TensorSpan> tensors) {
   Json entries = Json::object();
   Bytes offset = 0;
   for (const auto& [name, dtype, shape, data] : tensors) {
@@ -155,7 +155,7 @@ void write_tensors(const Path& path, std::span<const TensorView> tensors) {
   std::ofstream file(path, std::ios::binary);
   const auto length = std::bit_cast<std::array<char, kHeaderOffset>>(std::uint64_t{header.size()});
   file.write(length.data(), length.size()) << header;
-  for (const TensorView& tensor : tensors) {
+  for (const TensorSpan& tensor : tensors) {
     file.write(reinterpret_cast<const char*>(tensor.data.data()), std::ssize(tensor.data));
   }
   file.close();

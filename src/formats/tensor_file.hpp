@@ -48,7 +48,7 @@ class TensorFile {
 };
 
 /// A tensor to be written. It does not own its data.
-struct TensorView {
+struct TensorSpan {
   std::string name;
   std::string dtype;
   Shape shape;
@@ -56,6 +56,6 @@ struct TensorView {
 };
 
 /// Throws Error.
-void write_tensors(const Path& path, std::span<const TensorView> tensors);
+void write_tensors(const Path& path, std::span<const TensorSpan> tensors);
 
 }  // namespace mlrace

@@ -1,7 +1,6 @@
 #include "provision/native_build.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "domain/failure.hpp"
 #include "process/child.hpp"
@@ -9,12 +8,14 @@
 namespace mlrace {
 namespace {
 
-constexpr std::string_view kHeaders = "include/mlrace";
-
 Strings compile_flags(const NativeWorker& native, const Path& runtime, const Paths& paths) {
-  Strings flags{"-std=c++20", "-O2", "-I" + (paths.prefix / kHeaders).string()};
-  for (const std::string& folder : native.includes)
+  Strings flags{"-std=c++20", "-O2", "-DMLRACE_NO_COMPAT"};
+  for (const Path& folder : {paths.prefix / "include", paths.data}) {
+    flags.push_back("-I" + folder.string());
+  }
+  for (const std::string& folder : native.includes) {
     flags.push_back("-isystem" + (runtime / folder).string());
+  }
   return flags;
 }
 
@@ -29,16 +30,15 @@ Strings link_flags(const NativeWorker& native, const Path& runtime, const Paths&
   return flags;
 }
 
+// The text of mlrace's headers that a worker may include, for its key in the cache.
 std::string text_of_headers(const Paths& paths) {
-  std::set<Path> headers;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(paths.prefix / kHeaders)) {
-    if (entry.is_regular_file()) headers.insert(entry.path());
-  }
-  std::string text;
-  for (const Path& header : headers) text += read_text_file(header);
+  std::string text = read_text_file(paths.prefix / "include/mlrace/worker.hpp");
+  const Path common = paths.data / "common";
+  for (const std::string& name : files_in(common)) text += read_text_file(common / name);
   return text;
 }
 
+// The line of the compiler's output that is likeliest to name the cause.
 std::string first_error(const std::string& output) {
   const Strings lines = split(output, '\n');
   const auto found = std::ranges::find_if(lines, [](const std::string& line) {

@@ -4,11 +4,11 @@
 
 namespace mlrace {
 
-/// Throws Failure, which says that `purpose` needs one, if there is none.
+/// The C++ compiler. If there is none, throws a Failure that says that `purpose` needs one.
 Path require_compiler(const std::string& purpose);
 
-/// The stack's worker program. One that must be compiled is, once, against `runtime`: the folder of
-/// the package whose `identity` is given. Throws Failure.
+/// The stack's worker program. If the catalogue names a source file, that is compiled against the
+/// package in the folder `runtime`, and cached under the package's `identity`. Throws Failure.
 Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& runtime,
                    const std::string& identity, const SetupContext& setup);
 

@@ -50,7 +50,7 @@ class InputWriter {
   TokenBatch tokens_;
   std::deque<Tokens> integers_;
   std::deque<std::vector<float>> floats_;
-  std::vector<TensorView> tensors_;  // Of the values above.
+  std::vector<TensorSpan> tensors_;  // Of the values above.
 };
 
 /// How many values a tensor of this shape holds. As a double, the count cannot wrap around.

@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # The simulations run in these, so they are optimised.
 file(GLOB fixture_sources CONFIGURE_DEPENDS fixtures/*.cpp)
 add_library(mlrace_test_fixtures STATIC ${fixture_sources})
-target_include_directories(mlrace_test_fixtures PUBLIC . ../../workers/native)
+target_include_directories(mlrace_test_fixtures PUBLIC .)
 target_compile_definitions(mlrace_test_fixtures PUBLIC MLRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(mlrace_test_fixtures PUBLIC mlrace_app GTest::gmock)
 mlrace_batch(mlrace_test_fixtures)

@@ -3,32 +3,21 @@
 #include "fixtures/helpers.hpp"
 #include "process/child.hpp"
 #include "provision/native_build.hpp"
-#include "worker/greedy.hpp"
 
 namespace mlrace {
 namespace {
-
-TEST(Greedy, ChoosesTheFirstOfTheLikeliest) {
-  const auto choice = [](const std::vector<float>& logits) {
-    worker::Greedy greedy;
-    greedy.begin(1, 1);
-    return greedy.choose(0, 0, logits);
-  };
-  EXPECT_EQ(choice({-1}), 0);
-  EXPECT_EQ(choice({3, 1, 2}), 0);
-  EXPECT_EQ(choice({-3, -2, -4, -1}), 3);
-  EXPECT_EQ(choice({1, 2, 0, 5, 5, 4}), 3);
-}
 
 TEST(CompiledWorker, IsCompiledAgainOnceAnyHeaderChanges) {
   const TemporaryFolder folder;
   Paths paths;
   paths.data = paths.prefix = folder / "prefix";
-  for (const char* part : {"on_demand", "include/mlrace/worker", "lib"})
+  for (const char* part : {"common", "on_demand", "include/mlrace", "lib"}) {
     create_directories(paths.prefix / part);
+  }
   write_file(paths.prefix / "lib/libmlrace_worker.a", "!<arch>\n");
   write_file(paths.data / "on_demand/main.cpp",
-             "#include <worker/status.hpp>\nint main() { return kStatus; }");
+             "#include <mlrace/worker.hpp>\n#include <common/common.hpp>\n"
+             "int main() { return kPublic - kCommon; }");
   NativeWorker native;
   native.source = "main.cpp";
   Progress progress;
@@ -37,12 +26,16 @@ TEST(CompiledWorker, IsCompiledAgainOnceAnyHeaderChanges) {
   const Catalogue catalogue;
   const SetupContext setup{plan, catalogue, paths, cache, progress, {}};
 
-  for (const int status : {0, 1}) {
-    write_file(paths.prefix / "include/mlrace/worker/status.hpp",
-               fmt::format("const int kStatus = {};", status));
+  const auto sees_equal_numbers = [&](int in_public, int in_common) {
+    write_file(paths.prefix / "include/mlrace/worker.hpp",
+               fmt::format("const int kPublic = {};", in_public));
+    write_file(paths.data / "common/common.hpp", fmt::format("const int kCommon = {};", in_common));
     Child worker({{obtain_worker({}, native, paths.prefix, "runtime", setup)}});
-    EXPECT_EQ(worker.wait({}).succeeded(), status == 0);
-  }
+    return worker.wait({}).succeeded();
+  };
+  EXPECT_TRUE(sees_equal_numbers(0, 0));
+  EXPECT_FALSE(sees_equal_numbers(1, 0));
+  EXPECT_FALSE(sees_equal_numbers(0, 1));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 class TensorTest : public testing::Test {
  protected:
   std::vector<double> halves(const std::string& dtype, const std::vector<std::uint16_t>& bits) {
-    write_tensors(file, std::vector<TensorView>{
+    write_tensors(file, std::vector<TensorSpan>{
                             {"x", dtype, {std::ssize(bits)}, std::as_bytes(std::span(bits))}});
     return values("x");
   }

@@ -1,29 +1,37 @@
-# What a runtime needs, in a worker and in the bundle library alike.
+# mlrace/worker.hpp has a Case of its own, so nothing here may include or link src/domain.
+
+# The part of mlrace/worker.hpp that the bundle library needs too.
+add_library(mlrace_worker_input OBJECT worker/input.cpp)
+target_include_directories(mlrace_worker_input PUBLIC . "${PROJECT_SOURCE_DIR}/library")
+
+# The runtimes, for their workers and the bundle library alike.
 add_library(mlrace_runtimes STATIC
-  worker/input.cpp
   onnxruntime/api.cpp onnxruntime/forward.cpp onnxruntime/generator.cpp onnxruntime/graph.cpp
   openvino/runtime.cpp)
-target_include_directories(mlrace_runtimes PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(mlrace_runtimes PUBLIC mlrace_domain mlrace_formats)
-set_target_properties(mlrace_runtimes PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(mlrace_runtimes PUBLIC . "${PROJECT_SOURCE_DIR}/library")
+target_link_libraries(mlrace_runtimes PUBLIC mlrace_support)
+mlrace_batch(mlrace_runtimes)
+set_target_properties(mlrace_worker_input mlrace_runtimes PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 # Shared, so that a worker built later needs none of mlrace's own dependencies.
-add_library(mlrace_worker SHARED worker/input.cpp worker/worker.cpp)
-target_include_directories(mlrace_worker PUBLIC
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR};${PROJECT_SOURCE_DIR}/src>"
-  "$<INSTALL_INTERFACE:include;include/mlrace>")
-target_link_libraries(mlrace_worker PRIVATE mlrace_domain mlrace_formats)
+add_library(mlrace_worker SHARED worker/serve.cpp)
+target_link_libraries(mlrace_worker PRIVATE mlrace_worker_input mlrace_formats)
+# Nearly all of it is JSON. Between its two readings of the clock lies only a virtual call.
+target_compile_options(mlrace_worker PRIVATE -O1)
+mlrace_batch(mlrace_worker)
 mlrace_install_library(mlrace_worker worker)
+mlrace_export_symbols(mlrace_worker worker::Input::convert_to worker::input_named worker::serve)
 
-function(mlrace_worker name)
+# A worker that loads its runtime as it starts. Those in on_demand are compiled on first use.
+function(mlrace_native_worker name)
   add_executable(mlrace-${name} ${ARGN})
   target_link_libraries(mlrace-${name} PRIVATE mlrace_runtimes mlrace_worker)
+  mlrace_batch(mlrace-${name})
   set_target_properties(mlrace-${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/mlrace")
   install(TARGETS mlrace-${name} RUNTIME_DEPENDENCY_SET needed DESTINATION libexec/mlrace)
 endfunction()
 
-# These load their runtime as they start. Those in on_demand are compiled when first needed.
-mlrace_worker(onnxruntime onnxruntime/main.cpp)
-mlrace_worker(openvino openvino/main.cpp)
-mlrace_worker(tensorflow tensorflow/main.cpp tensorflow/signature.cpp)
+mlrace_native_worker(onnxruntime onnxruntime/main.cpp)
+mlrace_native_worker(openvino openvino/main.cpp)
+mlrace_native_worker(tensorflow tensorflow/main.cpp tensorflow/signature.cpp)

@@ -1,3 +1,55 @@
-#pragma once
+// Outside the guard, since that header ends by including this one.
+#include "../worker.hpp"
 
-#include "formats/tensor_file.hpp"
+#ifndef MLRACE_PROTOCOL_TENSOR_FILE_HPP
+#define MLRACE_PROTOCOL_TENSOR_FILE_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <fstream>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "../core/files.hpp"
+
+namespace mlrace {
+
+/// "4x128x768".
+std::string format_shape(const Shape& shape);
+
+struct TensorInfo {
+  std::string dtype;  ///< As safetensors spells it: "F32", "I64".
+  Shape shape;
+  std::size_t elements = 1;
+  Bytes offset = 0;  ///< From the start of the file.
+  Bytes size = 0;
+};
+
+/// A safetensors file. Values are read in pieces, so its size never shows in mlrace's memory.
+class TensorFile {
+ public:
+  /// Throws Error, naming the damage, unless the header is sound and all the data are there.
+  explicit TensorFile(const Path& path);
+
+  [[nodiscard]] const std::map<std::string, TensorInfo>& tensors() const { return tensors_; }
+
+  /// Up to `count` of a tensor's values, from position `first` on.
+  std::vector<double> values(const TensorInfo& tensor, std::size_t first, std::size_t count);
+  std::vector<char> bytes(const TensorInfo& tensor);
+
+ private:
+  std::vector<char> read(Bytes offset, Bytes size);
+
+  Path path_;
+  std::ifstream file_;
+  std::map<std::string, TensorInfo> tensors_;
+};
+
+/// Throws Error.
+void write_tensors(const Path& path, std::span<const TensorView> tensors);
+
+}  // namespace mlrace
+
+#endif  // MLRACE_PROTOCOL_TENSOR_FILE_HPP

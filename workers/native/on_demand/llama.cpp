@@ -5,13 +5,12 @@
 
 #include <llama.h>
 
-#include "worker/greedy.hpp"
-#include "worker/worker.hpp"
+#include "common/request.hpp"
 
 namespace mlrace::llama {
 namespace {
 
-// It says why a call failed only in its log.
+// llama.cpp says why a call failed only in its log.
 std::string& latest_error() {
   static std::string text;
   return text;
@@ -30,7 +29,12 @@ std::shared_ptr<Object> own(Object* object, void (*free)(Object*)) {
 
 class Llama final : public worker::Runtime {
  public:
-  explicit Llama(const worker::LoadRequest& request) : request_(request) {
+  explicit Llama(const worker::LoadRequest& request)
+      : threads_(request.threads),
+        is_fp32_(worker::parse_precision(request) == worker::Precision::fp32),
+        precision_name_(request.precision),
+        is_fused_(worker::parse_option(request, "attention", {{"fused", true}, {"plain", false}},
+                                       !is_fp32_)) {
     llama_log_set(log, nullptr);
     llama_backend_init();
     llama_model_params parameters = llama_model_default_params();
@@ -55,11 +59,11 @@ class Llama final : public worker::Runtime {
     parameters.n_batch = static_cast<std::uint32_t>(prompt_.size());
     parameters.n_ctx =
         parameters.n_batch + parameters.n_seq_max * static_cast<unsigned>(new_tokens_);
-    parameters.n_threads = parameters.n_threads_batch = request_.threads;
+    parameters.n_threads = parameters.n_threads_batch = threads_;
     // Its cache, and its fused attention, are in fp16 unless it is told otherwise.
-    if (request_.precision == "fp32") parameters.type_k = parameters.type_v = GGML_TYPE_F32;
+    if (is_fp32_) parameters.type_k = parameters.type_v = GGML_TYPE_F32;
     parameters.flash_attn_type =
-        is_fused() ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
+        is_fused_ ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
     context_ = own(llama_init_from_model(model_.get(), parameters), llama_free);
     batch_ = own(llama_batch_ext_init(context_.get()), llama_batch_ext_free);
     return {{prompt.name, prompt.shape}};
@@ -92,9 +96,9 @@ class Llama final : public worker::Runtime {
 
   [[nodiscard]] Settings effective() const override {
     return {{"device", "cpu"},
-            {"precision", request_.precision},
+            {"precision", precision_name_},
             {"threads", llama_n_threads(context_.get())},
-            {"attention", is_fused() ? "fused" : "plain"},
+            {"attention", is_fused_ ? "fused" : "plain"},
             {"system_info", llama_print_system_info()}};
   }
 
@@ -104,11 +108,6 @@ class Llama final : public worker::Runtime {
   }
 
  private:
-  [[nodiscard]] bool is_fused() const {
-    return request_.option("attention", request_.precision == "fp32" ? "plain" : "fused") ==
-           "fused";
-  }
-
   void decode(const std::vector<std::int64_t>& tokens, std::size_t length, std::size_t past) {
     llama_batch_ext_clear(batch_.get());
     for (std::size_t index = 0; index < tokens.size(); ++index) {
@@ -124,7 +123,10 @@ class Llama final : public worker::Runtime {
     }
   }
 
-  worker::LoadRequest request_;
+  int threads_;
+  bool is_fp32_;
+  std::string precision_name_;
+  bool is_fused_;
   std::shared_ptr<llama_model> model_;
   std::shared_ptr<llama_context> context_;
   std::shared_ptr<llama_batch_ext> batch_;
@@ -138,7 +140,8 @@ class Llama final : public worker::Runtime {
 }  // namespace mlrace::llama
 
 int main() {
-  return mlrace::worker::serve([](const mlrace::worker::LoadRequest& request) {
+  const auto load = [](const mlrace::worker::LoadRequest& request) {
     return std::make_unique<mlrace::llama::Llama>(request);
-  });
+  };
+  return mlrace::worker::serve(load);
 }

@@ -14,12 +14,14 @@
 #include <torch/csrc/jit/serialization/import.h>
 #include <torch/version.h>
 
-#include "worker/worker.hpp"
+#include "common/request.hpp"
 
 namespace mlrace::libtorch {
 namespace {
 
 using Tensors = std::vector<at::Tensor>;
+
+enum class Format { script, aoti };
 
 at::Tensor first_tensor(const c10::IValue& value) {
   if (value.isTensor()) return value.toTensor();
@@ -36,15 +38,15 @@ bool load_beside(const Path& runtime, const char* library) {
 }
 
 // The graph's precision is its own; only TF32 is the runtime's to choose.
-void start_cuda(const worker::LoadRequest& request) {
-  if (!load_beside(request.runtime, "libtorch_cuda.so") || !at::hasCUDA()) {
+void start_cuda(const Path& runtime, worker::Precision precision) {
+  if (!load_beside(runtime, "libtorch_cuda.so") || !at::hasCUDA()) {
     throw worker::Unsupported("this LibTorch sees no GPU");
   }
-  at::globalContext().setAllowTF32CuBLAS(request.precision == "tf32");
-  at::globalContext().setAllowTF32CuDNN(request.precision == "tf32");
+  at::globalContext().setAllowTF32CuBLAS(precision == worker::Precision::tf32);
+  at::globalContext().setAllowTF32CuDNN(precision == worker::Precision::tf32);
 }
 
-// Whether a product loses a bit that fp32 has, and TF32 lacks.
+// Whether products really run in TF32. Its 10 bits of fraction cannot hold 1 + 2^-13.
 bool probe_tf32(at::Device device) {
   constexpr std::int64_t kSize = 512;
   const auto options = at::TensorOptions(at::kFloat).device(device);
@@ -55,11 +57,15 @@ bool probe_tf32(at::Device device) {
 class LibTorch final : public worker::Runtime {
  public:
   explicit LibTorch(const worker::LoadRequest& request)
-      : device_(request.device), precision_(request.precision) {
+      : device_(worker::parse_device(request) == worker::Device::cuda ? at::kCUDA : at::kCPU),
+        precision_(worker::parse_precision(request)),
+        precision_name_(request.precision) {
     at::set_num_threads(request.threads);
     c10::GradMode::set_enabled(false);
-    if (device_.is_cuda()) start_cuda(request);
-    if (request.mode == "aoti") {
+    if (device_.is_cuda()) start_cuda(request.runtime, precision_);
+    const auto format = worker::parse_choice<Format>(
+        "mode", request.mode, {{"script", Format::script}, {"aoti", Format::aoti}});
+    if (format == Format::aoti) {
       load_beside(request.runtime, "libtorch.so");  // A package names it, but not its folder.
       auto package = std::make_shared<torch::inductor::AOTIModelPackageLoader>(request.artifact);
       run_ = [package](const Tensors& inputs) { return package->run(inputs).at(0); };
@@ -104,12 +110,14 @@ class LibTorch final : public worker::Runtime {
   [[nodiscard]] Settings effective() const override {
     Settings settings{{"device", output_.is_cuda() ? "cuda" : "cpu"},
                       {"threads", at::get_num_threads()},
-                      {"precision", precision_}};
+                      {"precision", precision_name_}};
     if (!device_.is_cuda()) return settings;
     const bool is_tf32 = probe_tf32(device_);
     settings["tf32"] = at::globalContext().allowTF32CuBLAS();
     settings["tf32_probe"] = is_tf32;
-    if (precision_.ends_with("32")) settings["precision"] = is_tf32 ? "tf32" : "fp32";
+    if (precision_ == worker::Precision::fp32 || precision_ == worker::Precision::tf32) {
+      settings["precision"] = is_tf32 ? "tf32" : "fp32";
+    }
     return settings;
   }
 
@@ -121,7 +129,8 @@ class LibTorch final : public worker::Runtime {
 
  private:
   at::Device device_;
-  std::string precision_;
+  worker::Precision precision_;
+  std::string precision_name_;
   std::function<at::Tensor(const Tensors&)> run_;
   Tensors inputs_;
   at::Tensor output_;
@@ -132,8 +141,10 @@ class LibTorch final : public worker::Runtime {
 }  // namespace mlrace::libtorch
 
 int main() {
-  c10::SetStackTraceFetcher([] { return std::string(); });  // It would bury the message.
-  return mlrace::worker::serve([](const mlrace::worker::LoadRequest& request) {
+  // A stack trace would bury an error's message.
+  c10::SetStackTraceFetcher([] { return std::string(); });
+  const auto load = [](const mlrace::worker::LoadRequest& request) {
     return std::make_unique<mlrace::libtorch::LibTorch>(request);
-  });
+  };
+  return mlrace::worker::serve(load);
 }

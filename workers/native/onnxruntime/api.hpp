@@ -1,54 +1,75 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 
-#include "support/files.hpp"
+#include "common/type_codes.hpp"
 
 // The part of ONNX Runtime's C interface that the worker calls.
 //
-// The wheel ships the library without its header. The interface is one table of function pointers
-// that only ever grows at its end, so naming each entry by position and type lets one build of the
-// worker drive whichever release the user pins.
+// The wheel ships the library without its header. The interface is one table of function pointers,
+// OrtApi, that only ever grows at its end. So naming each slot by its position and type lets one
+// build of the worker drive whichever release the user pins. tests/stacks/test_c_interfaces.py
+// checks every slot against the real library.
 namespace mlrace::ort {
 
+// Each is the runtime's opaque type with "Ort" before its name.
 struct Allocator;
-struct Environment;
+struct Env;
 struct MemoryInfo;
-struct Outcome;
+struct RunOptions;
 struct Session;
 struct SessionOptions;
-struct TensorShape;
+struct Status;  // Says why a call failed. It is null after a success.
+struct TensorTypeAndShapeInfo;
 struct TypeInfo;
 struct Value;
 
-constexpr int kLogErrorsOnly = 3;
-constexpr int kArenaAllocator = 1;
-constexpr int kDefaultMemory = 0;
+constexpr int kNotImplemented = 9;  ///< An OrtErrorCode.
+constexpr int kLogErrorsOnly = 3;   ///< An OrtLoggingLevel.
+constexpr int kArenaAllocator = 1;  ///< An OrtAllocatorType.
+constexpr int kDefaultMemory = 0;   ///< An OrtMemType.
 
-/// An entry that can fail.
+/// The runtime's GraphOptimizationLevel.
+enum class Optimization { none = 0, basic = 1, extended = 2, all = 99 };
+
+/// The values of ONNXTensorElementDataType.
+constexpr auto kTypes = std::to_array<worker::TypeCode>({{1, "F32", 4},
+                                                         {6, "I32", 4},
+                                                         {7, "I64", 8},
+                                                         {9, "BOOL", 1},
+                                                         {10, "F16", 2},
+                                                         {11, "F64", 8},
+                                                         {16, "BF16", 2}});
+
+/// The position and the type of a function in the table.
+template <typename Type>
+struct Slot {
+  using Signature = Type;
+  std::size_t position;
+};
+
+/// A function that can fail.
 template <typename... Parameters>
-struct Function {
-  std::size_t position;
-};
+using Function = Slot<Status*(Parameters...)>;
 
-/// The entry that frees an Object.
+/// The function that frees an Object.
 template <typename Object>
-struct Releaser {
-  std::size_t position;
-};
+using Releaser = Slot<void(Object*)>;
 
-constexpr Function<int, const char*, Environment**> kCreateEnv{3};
-constexpr Function<const Environment*> kDisableTelemetryEvents{6};
-constexpr Function<const Environment*, const char*, const SessionOptions*, Session**>
-    kCreateSession{7};
-constexpr Function<Session*, const void*, const char* const*, const Value* const*, std::size_t,
-                   const char* const*, std::size_t, Value**>
+constexpr Slot<int(const Status*)> kGetErrorCode{1};
+constexpr Slot<const char*(const Status*)> kGetErrorMessage{2};
+constexpr Function<int, const char*, Env**> kCreateEnv{3};
+constexpr Function<const Env*> kDisableTelemetryEvents{6};
+constexpr Function<const Env*, const char*, const SessionOptions*, Session**> kCreateSession{7};
+constexpr Function<Session*, const RunOptions*, const char* const*, const Value* const*,
+                   std::size_t, const char* const*, std::size_t, Value**>
     kRun{9};
 constexpr Function<SessionOptions**> kCreateSessionOptions{10};
-constexpr Function<SessionOptions*, int> kSetSessionGraphOptimizationLevel{23};
+constexpr Function<SessionOptions*, Optimization> kSetSessionGraphOptimizationLevel{23};
 constexpr Function<SessionOptions*, int> kSetIntraOpNumThreads{24};
 constexpr Function<const Session*, std::size_t*> kSessionGetInputCount{30};
 constexpr Function<const Session*, std::size_t*> kSessionGetOutputCount{31};
@@ -59,72 +80,78 @@ constexpr Function<const MemoryInfo*, void*, std::size_t, const std::int64_t*, s
                    Value**>
     kCreateTensorWithDataAsOrtValue{49};
 constexpr Function<Value*, void**> kGetTensorMutableData{51};
-constexpr Function<const TypeInfo*, const TensorShape**> kCastTypeInfoToTensorInfo{55};
-constexpr Function<const TensorShape*, int*> kGetTensorElementType{60};
-constexpr Function<const TensorShape*, std::size_t*> kGetDimensionsCount{61};
-constexpr Function<const TensorShape*, std::int64_t*, std::size_t> kGetDimensions{62};
-constexpr Function<const TensorShape*, std::size_t*> kGetTensorShapeElementCount{64};
-constexpr Function<const Value*, TensorShape**> kGetTensorTypeAndShape{65};
+constexpr Function<const TypeInfo*, const TensorTypeAndShapeInfo**> kCastTypeInfoToTensorInfo{55};
+constexpr Function<const TensorTypeAndShapeInfo*, int*> kGetTensorElementType{60};
+constexpr Function<const TensorTypeAndShapeInfo*, std::size_t*> kGetDimensionsCount{61};
+constexpr Function<const TensorTypeAndShapeInfo*, std::int64_t*, std::size_t> kGetDimensions{62};
+constexpr Function<const TensorTypeAndShapeInfo*, std::size_t*> kGetTensorShapeElementCount{64};
+constexpr Function<const Value*, TensorTypeAndShapeInfo**> kGetTensorTypeAndShape{65};
 constexpr Function<int, int, MemoryInfo**> kCreateCpuMemoryInfo{69};
 constexpr Function<Allocator*, void*> kAllocatorFree{76};
 constexpr Function<Allocator**> kGetAllocatorWithDefaultOptions{78};
-constexpr Function<SessionOptions*, const char*, const char*> kAddSessionConfigEntry{130};
-
-constexpr Releaser<Environment> kReleaseEnv{92};
+constexpr Releaser<Env> kReleaseEnv{92};
+constexpr Releaser<Status> kReleaseStatus{93};
 constexpr Releaser<MemoryInfo> kReleaseMemoryInfo{94};
 constexpr Releaser<Session> kReleaseSession{95};
 constexpr Releaser<Value> kReleaseValue{96};
 constexpr Releaser<TypeInfo> kReleaseTypeInfo{98};
-constexpr Releaser<TensorShape> kReleaseTensorTypeAndShapeInfo{99};
+constexpr Releaser<TensorTypeAndShapeInfo> kReleaseTensorTypeAndShapeInfo{99};
 constexpr Releaser<SessionOptions> kReleaseSessionOptions{100};
+constexpr Function<SessionOptions*, const char*, const char*> kAddSessionConfigEntry{130};
 
+/// The oldest version of the table that has all those slots.
+constexpr std::uint32_t kTableVersion = 5;
+
+/// What the library's one exported function, OrtGetApiBase, returns.
+struct ApiBase {
+  const void* (*get_table)(std::uint32_t version);
+  const char* (*get_version)();
+};
+
+/// An object of the runtime's, which is freed with its last owner.
 template <typename Object>
 using Owned = std::shared_ptr<Object>;
 
+/// Calls the functions of one library's table.
 class Api {
  public:
-  /// Loads the shared library, for the life of the process. Throws Failure.
+  /// Loads the shared library, for the life of the process. Throws LoadError.
   explicit Api(const Path& library);
 
   [[nodiscard]] const std::string& version() const { return version_; }
 
-  /// Throws Failure with the runtime's own message.
-  template <typename... Parameters, typename... Arguments>
-  void call(Function<Parameters...> function, Arguments... arguments) const {
-    check(entry<Outcome*(Parameters...)>(function.position)(arguments...));
+  template <typename Signature>
+  [[nodiscard]] Signature* find(Slot<Signature> slot) const {
+    return reinterpret_cast<Signature*>(table_[slot.position]);
+  }
+
+  /// Throws WorkerError with the runtime's own message.
+  template <typename Signature, typename... Arguments>
+  void call(Slot<Signature> function, Arguments... arguments) const {
+    check(find(function)(arguments...));
   }
 
   /// Calls a function whose last parameter is its result.
-  template <typename Result, typename... Parameters, typename... Arguments>
-  [[nodiscard]] Result get(Function<Parameters...> function, Arguments... arguments) const {
+  template <typename Result, typename Signature, typename... Arguments>
+  [[nodiscard]] Result get(Slot<Signature> function, Arguments... arguments) const {
     Result result{};
     call(function, arguments..., &result);
     return result;
   }
 
   /// The same for a result that must be freed.
-  template <typename Object, typename... Parameters, typename... Arguments>
-  [[nodiscard]] Owned<Object> make(Function<Parameters...> function, Releaser<Object> releaser,
+  template <typename Object, typename Signature, typename... Arguments>
+  [[nodiscard]] Owned<Object> make(Slot<Signature> function, Releaser<Object> releaser,
                                    Arguments... arguments) const {
-    return own(get<Object*>(function, arguments...), releaser);
-  }
-
-  template <typename Object>
-  [[nodiscard]] Owned<Object> own(Object* object, Releaser<Object> releaser) const {
-    return {object, entry<void(Object*)>(releaser.position)};
+    return {get<Object*>(function, arguments...), find(releaser)};
   }
 
  private:
-  using Entry = void (*)();
+  using AnyFunction = void (*)();
 
-  template <typename Signature>
-  [[nodiscard]] Signature* entry(std::size_t position) const {
-    return reinterpret_cast<Signature*>(table_[position]);
-  }
+  void check(Status* status) const;
 
-  void check(Outcome* outcome) const;
-
-  const Entry* table_ = nullptr;
+  const AnyFunction* table_ = nullptr;
   std::string version_;
 };
 

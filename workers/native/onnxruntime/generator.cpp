@@ -1,8 +1,8 @@
 #include <deque>
+#include <string_view>
 
 #include "onnxruntime/graph.hpp"
 #include "onnxruntime/runtime.hpp"
-#include "worker/greedy.hpp"
 
 namespace mlrace::ort {
 namespace {
@@ -22,10 +22,10 @@ worker::Input matrix(const std::string& name, const Numbers& values, std::int64_
 class Generator final : public worker::Runtime {
  public:
   explicit Generator(const worker::LoadRequest& request) : graph_(request) {
-    logits_ = output_place("logits");
+    logits_ = output_index("logits");
     for (const Graph::Port& port : graph_.inputs()) {
       if (!port.name.starts_with(kPast)) continue;
-      present_[port.name] = output_place("present." + port.name.substr(kPast.size()));
+      present_[port.name] = output_index("present." + port.name.substr(kPast.size()));
     }
   }
 
@@ -59,7 +59,8 @@ class Generator final : public worker::Runtime {
       const auto vocabulary = static_cast<std::size_t>(logits.shape.back());
       tokens.resize(rows);
       for (std::size_t row = 0; row < rows; ++row) {
-        const auto last = all.first((row + 1) * all.size() / rows).last(vocabulary);
+        const std::size_t row_end = (row + 1) * all.size() / rows;
+        const auto last = all.subspan(row_end - vocabulary, vocabulary);
         tokens[row] = greedy_.choose(row, position, last);
       }
     }
@@ -69,8 +70,8 @@ class Generator final : public worker::Runtime {
   void release() override { greedy_ = {}; }
 
  private:
-  [[nodiscard]] std::size_t output_place(const std::string& name) const {
-    const Strings& names = graph_.output_names();
+  [[nodiscard]] std::size_t output_index(const std::string& name) const {
+    const auto& names = graph_.output_names();
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) throw worker::Unsupported("the graph has no output " + name);
     return static_cast<std::size_t>(found - names.begin());
@@ -79,13 +80,16 @@ class Generator final : public worker::Runtime {
   // The cache passes from one call's outputs to the next one's inputs without a copy.
   [[nodiscard]] Values decode(const Numbers& tokens, std::int64_t past,
                               const Values& earlier) const {
-    std::deque<worker::Input> held;
+    std::deque<worker::Input> held;  // The values use these in place.
     Values inputs;
     for (const Graph::Port& port : graph_.inputs()) {
       const auto present = present_.find(port.name);
-      inputs.push_back(present != present_.end() && past > 0
-                           ? earlier[present->second]
-                           : graph_.wrap(held.emplace_back(make_input(port, tokens, past)), port));
+      if (present != present_.end() && past > 0) {
+        inputs.push_back(earlier[present->second]);
+      } else {
+        held.push_back(make_input(port, tokens, past));
+        inputs.push_back(graph_.wrap(held.back(), port));
+      }
     }
     return graph_.run(inputs);
   }
@@ -105,7 +109,7 @@ class Generator final : public worker::Runtime {
       }
       return matrix(port.name, positions, rows_);
     }
-    if (present_.contains(port.name) && port.shape.size() == 4) {
+    if (present_.contains(port.name) && port.shape.size() == 4) {  // The cache starts empty.
       return {port.name, "F32", {rows_, port.shape[1], 0, port.shape[3]}};
     }
     throw worker::Unsupported("mlrace cannot make the graph's input " + port.name);
@@ -113,8 +117,8 @@ class Generator final : public worker::Runtime {
 
   Graph graph_;
   std::size_t logits_ = 0;
-  std::map<std::string, std::size_t>
-      present_;  // The output that each part of the cache comes from.
+  // For each input of the cache, the output that it comes from.
+  std::map<std::string, std::size_t> present_;
   Numbers prompt_;
   std::int64_t rows_ = 0;
   worker::Greedy greedy_;

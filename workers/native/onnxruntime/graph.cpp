@@ -1,20 +1,11 @@
 #include "onnxruntime/graph.hpp"
 
-#include <array>
 #include <iterator>
 
-#include "worker/type_codes.hpp"
+#include "common/request.hpp"
 
 namespace mlrace::ort {
 namespace {
-
-constexpr auto kTypes = std::to_array<worker::TypeCode>({{1, "F32", 4},
-                                                         {6, "I32", 4},
-                                                         {7, "I64", 8},
-                                                         {9, "BOOL", 1},
-                                                         {10, "F16", 2},
-                                                         {11, "F64", 8},
-                                                         {16, "BF16", 2}});
 
 std::int64_t count_threads() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
@@ -22,8 +13,7 @@ std::int64_t count_threads() {
 
 }  // namespace
 
-template <typename Getter>
-std::string Graph::name_at(Getter getter, std::size_t index) const {
+std::string Graph::name_at(NameGetter getter, std::size_t index) const {
   auto* allocator = api_.get<Allocator*>(kGetAllocatorWithDefaultOptions);
   char* raw = api_.get<char*>(getter, session_.get(), index, allocator);
   std::string name = raw;
@@ -41,7 +31,8 @@ Graph::Graph(const worker::LoadRequest& request)
   const auto inputs = api_.get<std::size_t>(kSessionGetInputCount, session_.get());
   for (std::size_t index = 0; index < inputs; ++index) {
     const auto type = api_.make(kSessionGetInputTypeInfo, kReleaseTypeInfo, session_.get(), index);
-    const auto* info = api_.get<const TensorShape*>(kCastTypeInfoToTensorInfo, type.get());
+    const auto* info =
+        api_.get<const TensorTypeAndShapeInfo*>(kCastTypeInfoToTensorInfo, type.get());
     if (info == nullptr) throw worker::Unsupported("the graph has an input that is no tensor");
     inputs_.push_back({name_at(kSessionGetInputName, index),
                        api_.get<int>(kGetTensorElementType, info), shape_of(info)});
@@ -53,12 +44,16 @@ Graph::Graph(const worker::LoadRequest& request)
 }
 
 void Graph::open_session(const worker::LoadRequest& request) {
-  const std::map<std::string, int> levels{{"none", 0}, {"basic", 1}, {"extended", 2}, {"all", 99}};
   const std::string optimization = request.option("optimization", "all");
-  const bool spinning = request.option("spinning", "true") == "true";
+  const auto level = worker::parse_choice<Optimization>("optimization", optimization,
+                                                        {{"none", Optimization::none},
+                                                         {"basic", Optimization::basic},
+                                                         {"extended", Optimization::extended},
+                                                         {"all", Optimization::all}});
+  const bool spinning = worker::parse_flag(request, "spinning", true);
   const auto options = api_.make(kCreateSessionOptions, kReleaseSessionOptions);
-  api_.call(kSetSessionGraphOptimizationLevel, options.get(), levels.at(optimization));
-  // Left to itself, it sizes its pool by the machine and pins it outside this process's CPUs.
+  api_.call(kSetSessionGraphOptimizationLevel, options.get(), level);
+  // By default it starts a thread on each of the machine's cores, even those that mlrace withholds.
   api_.call(kSetIntraOpNumThreads, options.get(), request.threads);
   api_.call(kAddSessionConfigEntry, options.get(), "session.intra_op.allow_spinning",
             spinning ? "1" : "0");
@@ -75,7 +70,7 @@ void Graph::open_session(const worker::LoadRequest& request) {
 }
 
 Owned<Value> Graph::wrap(worker::Input& input, const Port& port) const {
-  input.convert_to(worker::type_with(port.type, kTypes).dtype);
+  input.convert_to(worker::find_type(port.type, kTypes).dtype);
   input.data.reserve(1);  // Even an empty tensor needs an address.
   return api_.make(kCreateTensorWithDataAsOrtValue, kReleaseValue, memory_.get(), input.data.data(),
                    input.data.size(), input.shape.data(), input.shape.size(), port.type);
@@ -94,21 +89,20 @@ Values Graph::run(const Values& inputs) const {
             &names[given.size()], made.size(), made.data());
   Values outputs;
   outputs.reserve(made.size());
-  for (Value* value : made) outputs.push_back(api_.own(value, kReleaseValue));
+  for (Value* value : made) outputs.emplace_back(value, api_.find(kReleaseValue));
   return outputs;
 }
 
 TensorView Graph::view(const Owned<Value>& value, const std::string& name) const {
   const auto info = api_.make(kGetTensorTypeAndShape, kReleaseTensorTypeAndShapeInfo, value.get());
-  const auto& type = worker::type_with(api_.get<int>(kGetTensorElementType, info.get()), kTypes);
-  return {name,
-          type.dtype,
-          shape_of(info.get()),
-          {static_cast<const std::byte*>(api_.get<void*>(kGetTensorMutableData, value.get())),
-           type.size * api_.get<std::size_t>(kGetTensorShapeElementCount, info.get())}};
+  const auto& type = worker::find_type(api_.get<int>(kGetTensorElementType, info.get()), kTypes);
+  const auto* data =
+      static_cast<const std::byte*>(api_.get<void*>(kGetTensorMutableData, value.get()));
+  const auto elements = api_.get<std::size_t>(kGetTensorShapeElementCount, info.get());
+  return {name, type.dtype, shape_of(info.get()), {data, elements * type.size}};
 }
 
-Shape Graph::shape_of(const TensorShape* info) const {
+Shape Graph::shape_of(const TensorTypeAndShapeInfo* info) const {
   Shape shape(api_.get<std::size_t>(kGetDimensionsCount, info));
   api_.call(kGetDimensions, info, shape.data(), shape.size());
   return shape;

@@ -1,11 +1,15 @@
 #include <cstdlib>
 
+#include "common/request.hpp"
 #include "onnxruntime/runtime.hpp"
 
 int main() {
   using namespace mlrace;
   setenv("ORT_DISABLE_TELEMETRY", "1", 1);
-  return worker::serve([](const worker::LoadRequest& request) {
-    return request.task == "generate" ? ort::load_generator(request) : ort::load_forward(request);
-  });
+  const worker::Choices<decltype(&ort::load_forward)> tasks{{"forward", ort::load_forward},
+                                                            {"generate", ort::load_generator}};
+  const auto load = [&](const worker::LoadRequest& request) {
+    return worker::parse_choice("task", request.task, tasks)(request);
+  };
+  return worker::serve(load);
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "worker/worker.hpp"
+#include "mlrace/worker.hpp"
 
 namespace mlrace::ort {
 
-/// Runs a graph once a step.
+/// Loads a graph whose step is one run of it.
 std::unique_ptr<worker::Runtime> load_forward(const worker::LoadRequest& request);
-/// Decodes with a graph that takes `past_key_values.*` and gives `present.*`.
+/// Loads a graph for generation: one that takes `past_key_values.*` and gives `present.*`.
 std::unique_ptr<worker::Runtime> load_generator(const worker::LoadRequest& request);
 
 }  // namespace mlrace::ort

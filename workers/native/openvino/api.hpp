@@ -1,76 +1,146 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <memory>
 
-#include "domain/failure.hpp"
-#include "machine/shared_library.hpp"
+#include "common/type_codes.hpp"
+#include "support/shared_library.hpp"
 
-// The part of OpenVINO's C interface that the worker calls. It is loaded at run time, so that the
-// worker needs no compiler and drives whichever release the user pins.
+// The part of OpenVINO's C interface that the worker calls.
+//
+// The header is in OpenVINO's wheel, which is not there when mlrace is built, and the worker and
+// bundles must run without a compiler. So the functions are declared here, and
+// tests/stacks/test_c_interfaces.py checks the declarations against that header.
 namespace mlrace::openvino {
 
-using Object = std::shared_ptr<void>;
+struct CompiledModel;
+struct Core;
+struct InferRequest;
+struct Model;
+struct Port;
+struct Tensor;
 
-struct Extents {
+/// ov_version_t.
+struct Version {
+  const char* build_number = nullptr;
+  const char* description = nullptr;
+};
+
+/// ov_shape_t.
+struct StaticShape {
   std::int64_t rank = 0;
-  std::int64_t* values = nullptr;
+  std::int64_t* dims = nullptr;
 };
 
-struct Range {
-  std::int64_t least = 0;
-  std::int64_t most = 0;
+/// ov_dimension_t: the range in which an extent may lie.
+struct Dimension {
+  std::int64_t min = 0;
+  std::int64_t max = 0;
 };
 
-struct Ranges {
-  Range rank;
-  Range* values = nullptr;
+/// ov_partial_shape_t.
+struct PartialShape {
+  Dimension rank;
+  Dimension* dims = nullptr;
 };
 
-class Api {
+/// The ov_status_e of a success.
+constexpr int kOk = 0;
+
+/// Earlier releases number the element types otherwise.
+constexpr const char* kOldestRelease = "2026";
+/// The values of ov_element_type_e.
+constexpr auto kTypes = std::to_array<worker::TypeCode>({{1, "BOOL", 1},
+                                                         {2, "BF16", 2},
+                                                         {3, "F16", 2},
+                                                         {4, "F32", 4},
+                                                         {5, "F64", 8},
+                                                         {9, "I32", 4},
+                                                         {10, "I64", 8}});
+
+constexpr CFunction<const char*()> kLastError{"ov_get_last_err_msg"};
+constexpr CFunction<void(const char*)> kFreeText{"ov_free"};
+constexpr CFunction<int(Version*)> kGetVersion{"ov_get_openvino_version"};
+constexpr CFunction<void(Version*)> kFreeVersion{"ov_version_free"};
+
+constexpr CFunction<int(Core**)> kCreateCore{"ov_core_create"};
+constexpr CFunction<void(Core*)> kFreeCore{"ov_core_free"};
+constexpr CFunction<int(const Core*, const char*, ...)> kSetProperty{"ov_core_set_property"};
+
+constexpr CFunction<int(const Core*, const char*, const char*, Model**)> kReadModel{
+    "ov_core_read_model"};
+constexpr CFunction<void(Model*)> kFreeModel{"ov_model_free"};
+constexpr CFunction<int(const Model*, std::size_t*)> kCountInputs{"ov_model_inputs_size"};
+constexpr CFunction<int(const Model*, const char**, const PartialShape*, std::size_t)> kReshape{
+    "ov_model_reshape"};
+
+constexpr CFunction<int(const Model*, std::size_t, Port**)> kGetInput{
+    "ov_model_const_input_by_index"};
+constexpr CFunction<void(Port*)> kFreePort{"ov_output_const_port_free"};
+constexpr CFunction<int(const Port*, char**)> kGetPortName{"ov_port_get_any_name"};
+constexpr CFunction<int(const Port*, int*)> kGetPortType{"ov_port_get_element_type"};
+
+constexpr CFunction<int(const Core*, const Model*, const char*, std::size_t, CompiledModel**, ...)>
+    kCompileModel{"ov_core_compile_model"};
+constexpr CFunction<void(CompiledModel*)> kFreeCompiledModel{"ov_compiled_model_free"};
+constexpr CFunction<int(const CompiledModel*, const char*, char**)> kGetProperty{
+    "ov_compiled_model_get_property"};
+
+constexpr CFunction<int(const CompiledModel*, InferRequest**)> kCreateRequest{
+    "ov_compiled_model_create_infer_request"};
+constexpr CFunction<void(InferRequest*)> kFreeRequest{"ov_infer_request_free"};
+constexpr CFunction<int(InferRequest*, std::size_t, const Tensor*)> kSetInputTensor{
+    "ov_infer_request_set_input_tensor_by_index"};
+constexpr CFunction<int(InferRequest*)> kInfer{"ov_infer_request_infer"};
+constexpr CFunction<int(const InferRequest*, std::size_t, Tensor**)> kGetOutputTensor{
+    "ov_infer_request_get_output_tensor_by_index"};
+
+constexpr CFunction<int(int, StaticShape, void*, Tensor**)> kWrapTensor{
+    "ov_tensor_create_from_host_ptr"};
+constexpr CFunction<void(Tensor*)> kFreeTensor{"ov_tensor_free"};
+constexpr CFunction<int(const Tensor*, int*)> kGetTensorType{"ov_tensor_get_element_type"};
+constexpr CFunction<int(const Tensor*, void**)> kGetTensorData{"ov_tensor_data"};
+constexpr CFunction<int(const Tensor*, std::size_t*)> kGetTensorBytes{"ov_tensor_get_byte_size"};
+constexpr CFunction<int(const Tensor*, StaticShape*)> kGetTensorShape{"ov_tensor_get_shape"};
+constexpr CFunction<int(StaticShape*)> kFreeShape{"ov_shape_free"};
+
+/// Calls the functions of one library. A call that fails throws the runtime's own message.
+class Api : public SharedLibrary {
  public:
-  explicit Api(const std::string& library) : library_(library) {}
+  using SharedLibrary::SharedLibrary;
 
-  /// Throws Failure with the runtime's own message.
   void check(int status) const {
-    if (status == 0) return;
-    throw Error("{}", library_.function<const char*()>("ov_get_last_err_msg")());
+    if (status != kOk) throw std::runtime_error(find(kLastError)());
   }
 
-  template <typename... Arguments>
-  void call(const char* name, Arguments... arguments) const {
-    check(library_.call(name, arguments...));
+  template <typename Signature, typename... Arguments>
+  void call(CFunction<Signature> function, Arguments... arguments) const {
+    check(find(function)(arguments...));
   }
 
   /// Calls a function whose last parameter is its result.
-  template <typename Result, typename... Arguments>
-  [[nodiscard]] Result get(const char* name, Arguments... arguments) const {
+  template <typename Result, typename Signature, typename... Arguments>
+  [[nodiscard]] Result get(CFunction<Signature> function, Arguments... arguments) const {
     Result result{};
-    call(name, arguments..., &result);
+    call(function, arguments..., &result);
     return result;
   }
 
   /// The same for a result that the function `free` must free.
-  template <typename... Arguments>
-  [[nodiscard]] Object make(const char* name, const char* free, Arguments... arguments) const {
-    return own(get<void*>(name, arguments...), free);
+  template <typename Object, typename Signature, typename... Arguments>
+  [[nodiscard]] std::shared_ptr<Object> make(CFunction<Signature> function,
+                                             CFunction<void(Object*)> free,
+                                             Arguments... arguments) const {
+    return {get<Object*>(function, arguments...), find(free)};
   }
 
-  template <typename... Arguments>
-  [[nodiscard]] std::string text(const char* name, Arguments... arguments) const {
-    return static_cast<const char*>(make(name, "ov_free", arguments...).get());
+  /// The same for a result that is text.
+  template <typename Signature, typename... Arguments>
+  [[nodiscard]] std::string text(CFunction<Signature> function, Arguments... arguments) const {
+    const std::shared_ptr<const char> owned(get<char*>(function, arguments...), find(kFreeText));
+    return owned.get();
   }
-
-  [[nodiscard]] Object own(void* object, const char* free) const {
-    return {object, function<void(void*)>(free)};
-  }
-
-  template <typename Signature>
-  [[nodiscard]] Signature* function(const char* name) const {
-    return library_.function<Signature>(name);
-  }
-
- private:
-  SharedLibrary library_;
 };
 
 }  // namespace mlrace::openvino

@@ -1,3 +1,5 @@
 #include "openvino/runtime.hpp"
 
-int main() { return mlrace::worker::serve(mlrace::openvino::load); }
+int main() {
+  return mlrace::worker::serve(mlrace::openvino::load);
+}

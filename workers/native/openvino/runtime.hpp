@@ -1,9 +1,10 @@
 #pragma once
 
-#include "worker/worker.hpp"
+#include "mlrace/worker.hpp"
 
 namespace mlrace::openvino {
 
+/// Loads a graph whose step is one run of it, on the CPU.
 std::unique_ptr<worker::Runtime> load(const worker::LoadRequest& request);
 
 }  // namespace mlrace::openvino

@@ -9,6 +9,7 @@
 namespace mlrace::tensorflow {
 namespace {
 
+// Removes the first `count` bytes, and returns them.
 std::string_view take(std::string_view& bytes, std::uint64_t count) {
   if (count > bytes.size()) throw Error("the SavedModel's signatures are damaged");
   const std::string_view taken = bytes.substr(0, count);
@@ -16,6 +17,7 @@ std::string_view take(std::string_view& bytes, std::uint64_t count) {
   return taken;
 }
 
+// Removes a number that is stored seven bits to a byte, and returns it.
 std::uint64_t take_varint(std::string_view& bytes) {
   std::uint64_t value = 0;
   for (unsigned shift = 0; shift < 64; shift += 7) {
@@ -26,8 +28,8 @@ std::uint64_t take_varint(std::string_view& bytes) {
   return value;
 }
 
-// The strings or messages in field `number`.
-std::vector<std::string_view> field(std::string_view message, std::uint64_t number) {
+// All the strings or messages in the field `number`.
+std::vector<std::string_view> repeated_field(std::string_view message, std::uint64_t number) {
   enum WireType : std::uint8_t { varint = 0, fixed64 = 1, sized = 2 };
   std::vector<std::string_view> found;
   while (!message.empty()) {
@@ -45,16 +47,22 @@ std::vector<std::string_view> field(std::string_view message, std::uint64_t numb
   return found;
 }
 
-std::string_view only(std::string_view message, std::uint64_t number) {
-  const auto found = field(message, number);
+// The string or message in the field `number`; empty if there is none.
+std::string_view field(std::string_view message, std::uint64_t number) {
+  const auto found = repeated_field(message, number);
   return found.empty() ? "" : found.back();
 }
 
-// A map's entry has its key in field 1 and its value in field 2; a TensorInfo, its name in 1.
+// The fields of each entry of a map.
+constexpr std::uint64_t kKey = 1;
+constexpr std::uint64_t kValue = 2;
+
+// The names of the tensors in the field `number` of a SignatureDef, which is a map of TensorInfo.
 std::map<std::string, std::string> tensors_in(std::string_view signature, std::uint64_t number) {
+  constexpr std::uint64_t kName = 1;
   std::map<std::string, std::string> tensors;
-  for (const std::string_view entry : field(signature, number)) {
-    tensors.emplace(only(entry, 1), only(only(entry, 2), 1));
+  for (const std::string_view entry : repeated_field(signature, number)) {
+    tensors.emplace(field(entry, kKey), field(field(entry, kValue), kName));
   }
   return tensors;
 }
@@ -63,9 +71,12 @@ std::map<std::string, std::string> tensors_in(std::string_view signature, std::u
 
 std::optional<Signature> find_signature(std::string_view meta_graph, const std::string& name) {
   constexpr std::uint64_t kSignatures = 5;
-  for (const std::string_view entry : field(meta_graph, kSignatures)) {
-    if (only(entry, 1) != name) continue;
-    return Signature{tensors_in(only(entry, 2), 1), tensors_in(only(entry, 2), 2)};
+  constexpr std::uint64_t kInputs = 1;
+  constexpr std::uint64_t kOutputs = 2;
+  for (const std::string_view entry : repeated_field(meta_graph, kSignatures)) {
+    if (field(entry, kKey) != name) continue;
+    const std::string_view signature = field(entry, kValue);
+    return Signature{tensors_in(signature, kInputs), tensors_in(signature, kOutputs)};
   }
   return std::nullopt;
 }

@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <cstring>
+#include <string_view>
 
-#include <fmt/core.h>
-
-#include "worker/worker.hpp"
+#include "mlrace/worker.hpp"
 
 namespace mlrace::worker {
 namespace {
@@ -35,8 +33,7 @@ void Input::convert_to(const std::string& type) {
   std::optional<std::vector<char>> result;
   if (dtype == "I64") result = converted(values<std::int64_t>(), type);
   if (dtype == "F32") result = converted(values<float>(), type);
-  if (!result)
-    throw Unsupported(fmt::format("mlrace cannot make the input '{}' as {}", name, type));
+  if (!result) throw Unsupported("mlrace cannot make the input '" + name + "' as " + type);
   data = std::move(*result);
   dtype = type;
 }
@@ -44,7 +41,7 @@ void Input::convert_to(const std::string& type) {
 Input& input_named(std::vector<Input>& inputs, const std::string& name) {
   const auto input = std::ranges::find(inputs, name, &Input::name);
   if (input != inputs.end()) return *input;
-  throw Unsupported(fmt::format("the graph needs an input '{}' that is not given", name));
+  throw Unsupported("the graph needs an input '" + name + "' that is not given");
 }
 
 }  // namespace mlrace::worker

@@ -1,0 +1,213 @@
+// The worker's side of docs/protocol.md.
+
+#include <ctime>
+#include <iostream>
+#include <new>
+
+#include <malloc.h>
+
+#include "common/worker_error.hpp"
+#include "formats/tensor_file.hpp"
+#include "mlrace/worker.hpp"
+#include "protocol/version.hpp"
+#include "support/json.hpp"
+#include "support/shared_library.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+#include "worker/channel.hpp"
+
+namespace mlrace::worker {
+namespace {
+
+std::int64_t nanoseconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::int64_t{time.tv_sec} * std::nano::den + time.tv_nsec;
+}
+
+const char* spelling_of(WorkerError::Kind kind) {
+  switch (kind) {
+    case WorkerError::Kind::unsupported:
+      return "unsupported";
+    case WorkerError::Kind::missing:
+      return "missing";
+    case WorkerError::Kind::out_of_memory:
+      return "out_of_memory";
+    case WorkerError::Kind::error:
+      break;
+  }
+  return "error";
+}
+
+// PyTorch and OpenVINO report a failed allocation as a plain error.
+WorkerError::Kind guess_kind(const std::exception& error) {
+  const std::string text = lowercase(error.what());
+  for (const char* sign : {"out of memory", "allocate memory", "failed to allocate", "bad_alloc"}) {
+    if (text.find(sign) != std::string::npos) return WorkerError::Kind::out_of_memory;
+  }
+  return WorkerError::Kind::error;
+}
+
+Json refusal(WorkerError::Kind kind, const std::string& message) {
+  return {{"ok", false}, {"kind", spelling_of(kind)}, {"message", message}};
+}
+
+// Empty if the key is missing or null.
+template <typename Value>
+std::optional<Value> optional_field(const Json& request, const char* key) {
+  const auto found = request.find(key);
+  if (found == request.end() || found->is_null()) return std::nullopt;
+  return found->get<Value>();
+}
+
+LoadRequest parse_load_request(const Json& request) {
+  const auto text = [&](const char* key, const char* otherwise) {
+    return optional_field<std::string>(request, key).value_or(otherwise);
+  };
+  return {.runtime = text("runtime", ""),
+          .artifact = text("artifact", ""),
+          .threads = request.at("threads"),
+          .options = request.at("options").get<StringMap>(),
+          .precision = text("precision", "fp32"),
+          .mode = text("mode", ""),
+          .task = text("task", "forward"),
+          .device = text("device", "cpu"),
+          .model_dir = text("model_dir", ""),
+          .seed = optional_field<std::uint64_t>(request, "seed").value_or(0)};
+}
+
+// In the order of their data in the file, which is that of the model's parameters.
+std::vector<Input> read_inputs(const Json& path) {
+  std::vector<Input> inputs;
+  if (path.is_null()) return inputs;
+  TensorFile file(path.get<std::string>());
+  std::multimap<Bytes, std::string> names_by_offset;
+  for (const auto& [name, tensor] : file.tensors()) names_by_offset.emplace(tensor.offset, name);
+  for (const auto& [offset, name] : names_by_offset) {
+    const TensorInfo& tensor = file.tensors().at(name);
+    inputs.push_back({name, tensor.dtype, tensor.shape, file.bytes(tensor)});
+  }
+  return inputs;
+}
+
+// Answers mlrace's requests, one at a time.
+class Server {
+ public:
+  explicit Server(const Loader& load) : load_(load) {}
+
+  Json answer(const std::string& line) {
+    try {
+      Json reply{{"ok", true}};
+      handle(Json::parse(line), reply);
+      return reply;
+    } catch (const WorkerError& error) {
+      return refusal(error.kind(), error.what());
+    } catch (const LoadError& error) {
+      return refusal(WorkerError::Kind::missing, error.what());
+    } catch (const Unsupported& error) {
+      return refusal(WorkerError::Kind::unsupported, error.what());
+    } catch (const std::bad_alloc&) {
+      return refusal(WorkerError::Kind::out_of_memory, "an allocation failed");
+    } catch (const std::exception& error) {
+      return refusal(guess_kind(error), join(split(error.what(), '\n'), " "));
+    }
+  }
+
+ private:
+  void handle(const Json& request, Json& reply) {
+    const std::string op = request.at("op");
+    if (op == "load") {
+      load(request, reply);
+    } else if (!runtime_) {
+      throw std::runtime_error("no model is loaded; send 'load' first");
+    } else if (op == "prepare") {
+      prepare(request, reply);
+    } else if (op == "step") {
+      step(request.at("calls"), reply);
+    } else if (op == "outputs") {
+      write_outputs(request.at("path"), reply);
+    } else if (op == "seal") {
+      seal(reply);
+    } else if (op == "release") {
+      runtime_->release();
+      malloc_trim(0);
+    } else {
+      throw std::runtime_error("unknown op '" + op + "'");
+    }
+  }
+
+  void load(const Json& request, Json& reply) {
+    runtime_ = load_(parse_load_request(request));
+    malloc_trim(0);  // What loading freed must not count as memory in use.
+    reply["versions"] = runtime_->versions();
+  }
+
+  void prepare(const Json& request, Json& reply) {
+    new_tokens_ = optional_field<int>(request, "new_tokens");
+    runtime_->begin_case({.batch = optional_field<int>(request, "batch").value_or(1),
+                          .seq = optional_field<int>(request, "seq"),
+                          .new_tokens = new_tokens_});
+    reply["shapes"] = runtime_->prepare(read_inputs(request.at("inputs")));
+  }
+
+  void step(std::size_t calls, Json& reply) {
+    std::vector<std::int64_t> wall(calls);
+    std::vector<std::int64_t> cpu(calls);
+    std::vector<std::int64_t> first_token;
+    for (std::size_t call = 0; call < calls; ++call) {
+      // The first token is timed first, so that the outputs are those of the whole generation.
+      if (new_tokens_ > 1) {
+        const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
+        runtime_->generate(1);
+        first_token.push_back(nanoseconds_on(CLOCK_MONOTONIC) - start);
+      }
+      runtime_->drop_outputs();
+      const std::int64_t cpu_start = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
+      const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
+      new_tokens_ ? runtime_->generate(*new_tokens_) : runtime_->step();
+      wall[call] = nanoseconds_on(CLOCK_MONOTONIC) - start;
+      cpu[call] = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
+    }
+    reply["wall_ns"] = wall;
+    reply["cpu_ns"] = cpu;
+    if (!first_token.empty()) reply["first_token_ns"] = first_token;
+  }
+
+  void write_outputs(const std::string& path, Json& reply) const {
+    std::vector<TensorSpan> tensors;
+    for (const auto& [name, dtype, shape, data] : runtime_->outputs()) {
+      tensors.push_back({name, dtype, shape, data});
+    }
+    if (!tensors.empty()) write_tensors(path, tensors);
+    reply["written"] = !tensors.empty();
+  }
+
+  void seal(Json& reply) const {
+    Json& effective = reply["effective"] = Json::object();
+    for (const auto& [key, setting] : runtime_->effective()) {
+      effective[key] = std::visit([](const auto& value) { return Json(value); }, setting);
+    }
+  }
+
+  const Loader& load_;
+  std::unique_ptr<Runtime> runtime_;
+  std::optional<int> new_tokens_;  // Only in generation.
+};
+
+}  // namespace
+
+int serve(const Loader& load) {
+  const char* variable = std::getenv(kChannelVariable);
+  const auto descriptor = parse_integer(variable == nullptr ? "" : variable);
+  if (!descriptor) {
+    std::cerr << "this worker is started by mlrace, which passes a socket in MLRACE_FD\n";
+    return 2;
+  }
+  Channel channel(static_cast<int>(*descriptor));
+  Server server(load);
+  channel.write_line(dump_json({{"hello", kGreeting}, {"protocol", kProtocolVersion}}));
+  while (const auto line = channel.read_line()) channel.write_line(dump_json(server.answer(*line)));
+  return 0;
+}
+
+}  // namespace mlrace::worker
