@@ -46,5 +46,5 @@ int main() {
   const auto load = [](const worker::LoadRequest& request) {
     return std::make_unique<BundleRuntime>(request.options.at("folder"));
   };
-  return worker::serve(load);
+  return worker::serve(load, {.tasks = {"forward"}});
 }

@@ -48,5 +48,5 @@ int main() {
   const auto load = [](const worker::LoadRequest& /*request*/) {
     return std::make_unique<RowSums>();
   };
-  return worker::serve(load);
+  return worker::serve(load, {.tasks = {"forward"}});
 }

@@ -43,7 +43,7 @@ struct TensorView {
 /// Whether a model has its real size, or is cut down.
 enum class Scale { full, small };
 
-/// What is held equal between the contenders. A worker is told only `batch`, `seq` and
+/// What is held equal between the contenders. A worker is told only `batch`, `seq`, `replicas` and
 /// `new_tokens` here; the task, the precision and the like are in its LoadRequest.
 struct Case {
   std::optional<std::string> model;
@@ -127,7 +127,7 @@ class Runtime {
 
   /// The versions of the runtime's packages, by their names.
   [[nodiscard]] virtual StringMap versions() const = 0;
-  /// Tells the `batch`, `seq` and `new_tokens` of the case that is about to be
+  /// Tells the `batch`, `seq`, `replicas` and `new_tokens` of the case that is about to be
   /// prepared.
   virtual void begin_case(const Case& /*spec*/) {}
   /// Takes the case's inputs, in the order of the model's parameters, and returns the shapes of
@@ -150,7 +150,15 @@ class Runtime {
 /// Makes the Runtime, with its model loaded.
 using Loader = std::function<std::unique_ptr<Runtime>(const LoadRequest&)>;
 
+/// What a worker tells mlrace that it can do. A case that needs more is `unsupported`.
+struct Capabilities {
+  std::vector<std::string> tasks;  ///< As --task spells them. If there are none, any task is tried.
+  std::optional<bool> replicas;    ///< Whether it runs as many as Case::replicas asks for.
+};
+
 /// Serves the worker protocol until mlrace hangs up. Returns the exit status.
+int serve(const Loader& load, const Capabilities& capabilities);
+/// The same for a worker that does not say what it can do.
 int serve(const Loader& load);
 
 /// Greedy decoding: chooses the likeliest tokens of one generation, and keeps the outputs that

@@ -1,6 +1,7 @@
 """The installed package, doctor, and what tune refuses before it installs anything."""
 
 import json
+import socket
 import subprocess
 
 import pytest
@@ -20,6 +21,9 @@ def test_installed_package_builds_a_contender_and_refuses_what_is_no_bundle(mlra
         "note": None,
     }
 
+    result = mlrace.case(f"--stack=cpp={examples}/my_worker", "--task=train", status=1)
+    assert result["results"]["cpp"]["reason"] == "its worker runs only forward, not train"
+
     def refusal(manifest):
         if manifest is not None:
             (mlrace.folder / "bundle.json").write_text(manifest)
@@ -33,6 +37,31 @@ def test_installed_package_builds_a_contender_and_refuses_what_is_no_bundle(mlra
     for malformed in ("", '{"format": 1, "sta', "[]", '{"format": 1}'):
         assert "is damaged: bundle.json is malformed" in refusal(malformed)
     assert "has format 2, and this release reads up to 1" in refusal('{"format": 2}')
+
+
+def greeting_of(program):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.shutdown(socket.SHUT_WR)
+        env = {"MLRACE_FD": str(theirs.fileno())}
+        subprocess.run([program], env=env, pass_fds=[theirs.fileno()], check=True)
+        return json.loads(ours.recv(4096))
+
+
+@pytest.mark.parametrize(
+    ("runtime", "tasks"),
+    [
+        ("onnxruntime", ["forward", "generate"]),
+        ("openvino", ["forward"]),
+        ("tensorflow", ["forward"]),
+    ],
+)
+def test_native_worker_says_what_it_can_do(runtime, tasks):
+    assert greeting_of(ROOT / f"build/libexec/mlrace/mlrace-{runtime}") == {
+        "hello": "mlrace-worker",
+        "protocol": 1,
+        "capabilities": {"tasks": tasks, "replicas": False},
+    }
 
 
 def test_program_that_is_no_worker_costs_only_its_row(mlrace):

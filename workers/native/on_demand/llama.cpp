@@ -143,5 +143,5 @@ int main() {
   const auto load = [](const mlrace::worker::LoadRequest& request) {
     return std::make_unique<mlrace::llama::Llama>(request);
   };
-  return mlrace::worker::serve(load);
+  return mlrace::worker::serve(load, {.tasks = {"generate"}, .replicas = false});
 }

@@ -146,5 +146,5 @@ int main() {
   const auto load = [](const mlrace::worker::LoadRequest& request) {
     return std::make_unique<mlrace::libtorch::LibTorch>(request);
   };
-  return mlrace::worker::serve(load);
+  return mlrace::worker::serve(load, {.tasks = {"forward"}, .replicas = false});
 }

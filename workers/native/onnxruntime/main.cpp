@@ -8,8 +8,10 @@ int main() {
   setenv("ORT_DISABLE_TELEMETRY", "1", 1);
   const worker::Choices<decltype(&ort::load_forward)> tasks{{"forward", ort::load_forward},
                                                             {"generate", ort::load_generator}};
+  std::vector<std::string> names;
+  for (const auto& [name, loader] : tasks) names.emplace_back(name);
   const auto load = [&](const worker::LoadRequest& request) {
     return worker::parse_choice("task", request.task, tasks)(request);
   };
-  return worker::serve(load);
+  return worker::serve(load, {.tasks = names, .replicas = false});
 }

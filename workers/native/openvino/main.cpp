@@ -1,5 +1,5 @@
 #include "openvino/runtime.hpp"
 
 int main() {
-  return mlrace::worker::serve(mlrace::openvino::load);
+  return mlrace::worker::serve(mlrace::openvino::load, {.tasks = {"forward"}, .replicas = false});
 }

@@ -156,5 +156,5 @@ std::unique_ptr<worker::Runtime> load(const worker::LoadRequest& request) {
 }  // namespace mlrace::tensorflow
 
 int main() {
-  return mlrace::worker::serve(mlrace::tensorflow::load);
+  return mlrace::worker::serve(mlrace::tensorflow::load, {.tasks = {"forward"}, .replicas = false});
 }

@@ -52,6 +52,13 @@ Json refusal(WorkerError::Kind kind, const std::string& message) {
   return {{"ok", false}, {"kind", spelling_of(kind)}, {"message", message}};
 }
 
+Json greeting(const Capabilities& capabilities) {
+  Json message{{"hello", kGreeting}, {"protocol", kProtocolVersion}};
+  if (!capabilities.tasks.empty()) message["capabilities"]["tasks"] = capabilities.tasks;
+  if (capabilities.replicas) message["capabilities"]["replicas"] = *capabilities.replicas;
+  return message;
+}
+
 // Empty if the key is missing or null.
 template <typename Value>
 std::optional<Value> optional_field(const Json& request, const char* key) {
@@ -137,6 +144,7 @@ class Server {
   }
 
   void load(const Json& request, Json& reply) {
+    replicas_ = optional_field<int>(request, "replicas").value_or(1);
     runtime_ = load_(parse_load_request(request));
     malloc_trim(0);  // What loading freed must not count as memory in use.
     reply["versions"] = runtime_->versions();
@@ -146,6 +154,7 @@ class Server {
     new_tokens_ = optional_field<int>(request, "new_tokens");
     runtime_->begin_case({.batch = optional_field<int>(request, "batch").value_or(1),
                           .seq = optional_field<int>(request, "seq"),
+                          .replicas = replicas_,
                           .new_tokens = new_tokens_});
     reply["shapes"] = runtime_->prepare(read_inputs(request.at("inputs")));
   }
@@ -191,12 +200,13 @@ class Server {
 
   const Loader& load_;
   std::unique_ptr<Runtime> runtime_;
+  int replicas_ = 1;
   std::optional<int> new_tokens_;  // Only in generation.
 };
 
 }  // namespace
 
-int serve(const Loader& load) {
+int serve(const Loader& load, const Capabilities& capabilities) {
   const char* variable = std::getenv(kChannelVariable);
   const auto descriptor = parse_integer(variable == nullptr ? "" : variable);
   if (!descriptor) {
@@ -205,9 +215,11 @@ int serve(const Loader& load) {
   }
   Channel channel(static_cast<int>(*descriptor));
   Server server(load);
-  channel.write_line(dump_json({{"hello", kGreeting}, {"protocol", kProtocolVersion}}));
+  channel.write_line(dump_json(greeting(capabilities)));
   while (const auto line = channel.read_line()) channel.write_line(dump_json(server.answer(*line)));
   return 0;
 }
+
+int serve(const Loader& load) { return serve(load, {}); }
 
 }  // namespace mlrace::worker
