@@ -2,32 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
-#include "machine/shared_library.hpp"
+#include "machine/nvml_api.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
 namespace {
-
-// The records of NVML's C interface, so that mlrace builds without the CUDA toolkit.
-
-struct MemoryRecord {
-  unsigned version = sizeof(MemoryRecord) | (2U << 24U);
-  Bytes total = 0;
-  Bytes reserved = 0;
-  Bytes free = 0;
-  Bytes used = 0;
-};
-
-struct ProcessRecord {
-  unsigned pid = 0;
-  Bytes used = 0;
-  unsigned gpu_instance = 0;
-  unsigned compute_instance = 0;
-};
-
-constexpr Bytes kNotAvailable = std::numeric_limits<Bytes>::max();
 
 SharedLibrary start_nvml() {
   std::optional<SharedLibrary> library;
@@ -36,83 +16,82 @@ SharedLibrary start_nvml() {
   } catch (const Error&) {
     throw Error("no NVIDIA driver is installed");
   }
-  if (const int code = library->call("nvmlInit_v2"); code != 0) {
-    throw Error("the NVIDIA driver does not start ({})",
-                library->function<const char*(int)>("nvmlErrorString")(code));
+  if (const int code = library->find(nvml::kInit)(); code != nvml::kSuccess) {
+    throw Error("the NVIDIA driver does not start ({})", library->find(nvml::kErrorString)(code));
   }
   return *library;
 }
 
-const SharedLibrary& nvml() {
+const SharedLibrary& nvml_library() {
   static const SharedLibrary library = start_nvml();
   return library;
 }
 
 // Asks for what not every card or driver can tell.
-template <typename... Arguments>
-bool ask(const char* function, Arguments... arguments) {
+template <typename Signature, typename... Arguments>
+bool ask(CFunction<Signature> function, Arguments... arguments) {
   try {
-    return nvml().call(function, arguments...) == 0;
+    return nvml_library().find(function)(arguments...) == nvml::kSuccess;
   } catch (const Error&) {
     return false;
   }
 }
 
-template <typename... Arguments>
-std::string ask_text(const char* function, Arguments... arguments) {
+template <typename Signature, typename... Arguments>
+std::string ask_text(CFunction<Signature> function, Arguments... arguments) {
   constexpr unsigned kSize = 128;
   std::array<char, kSize + 1> text{};
   return ask(function, arguments..., text.data(), kSize) ? text.data() : "";
 }
 
-MemoryRecord memory_of(void* handle) {
-  MemoryRecord record;
-  if (!ask("nvmlDeviceGetMemoryInfo_v2", handle, &record)) {
+nvml::Memory memory_of(nvml::Device* handle) {
+  nvml::Memory record;
+  if (!ask(nvml::kMemory, handle, &record)) {
     throw Error("the NVIDIA driver cannot read a card's memory; see nvidia-smi");
   }
   return record;
 }
 
-std::vector<void*> installed_cards() {
+std::vector<nvml::Device*> installed_cards() {
   unsigned count = 0;
-  if (nvml().call("nvmlDeviceGetCount_v2", &count) != 0) return {};
-  std::vector<void*> handles;
+  if (nvml_library().find(nvml::kCountCards)(&count) != nvml::kSuccess) return {};
+  std::vector<nvml::Device*> handles;
   for (unsigned index = 0; index < count; ++index) {
-    void* handle = nullptr;
+    nvml::Device* handle = nullptr;
     // A card that a scheduler withholds is hidden from CUDA too.
-    if (ask("nvmlDeviceGetHandleByIndex_v2", index, &handle)) handles.push_back(handle);
+    if (ask(nvml::kCardByIndex, index, &handle)) handles.push_back(handle);
   }
   return handles;
 }
 
 // `name` is a number, the start of a card's UUID, or the UUID of a MIG partition.
-void* card_named(const std::string& name, const std::vector<void*>& installed) {
+nvml::Device* card_named(const std::string& name, const std::vector<nvml::Device*>& installed) {
   if (const auto index = parse_integer(name)) {
     return *index >= 0 && *index < std::ssize(installed)
                ? installed[static_cast<std::size_t>(*index)]
                : nullptr;
   }
-  const auto found = std::ranges::find_if(installed, [&](void* handle) {
-    return ask_text("nvmlDeviceGetUUID", handle).starts_with(name);
+  const auto found = std::ranges::find_if(installed, [&](nvml::Device* handle) {
+    return ask_text(nvml::kUuid, handle).starts_with(name);
   });
   if (found != installed.end()) return *found;
-  void* partition = nullptr;
-  return ask("nvmlDeviceGetHandleByUUID", name.c_str(), &partition) ? partition : nullptr;
+  nvml::Device* partition = nullptr;
+  return ask(nvml::kCardByUuid, name.c_str(), &partition) ? partition : nullptr;
 }
 
 }  // namespace
 
 std::vector<Card> Card::find_all() {
-  const std::vector<void*> installed = installed_cards();
+  const std::vector<nvml::Device*> installed = installed_cards();
   if (installed.empty()) throw Error("the NVIDIA driver finds no card");
   std::vector<Card> cards;
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");  // Empty means none.
   if (visible == nullptr) {
-    for (void* handle : installed) cards.push_back(Card(handle));
+    for (nvml::Device* handle : installed) cards.push_back(Card(handle));
     return cards;
   }
   for (const std::string& name : split(visible, ',')) {
-    void* handle = card_named(name, installed);
+    nvml::Device* handle = card_named(name, installed);
     if (handle == nullptr) break;  // As CUDA does.
     cards.push_back(Card(handle));
   }
@@ -120,52 +99,53 @@ std::vector<Card> Card::find_all() {
   return cards;
 }
 
-Card::Card(void* handle)
+Card::Card(nvml::Device* handle)
     : handle_(handle),
-      description_{.name = ask_text("nvmlDeviceGetName", handle),
+      description_{.name = ask_text(nvml::kName, handle),
                    .memory_mib = memory_of(handle).total / kMiB,
-                   .driver = ask_text("nvmlSystemGetDriverVersion")},
-      uuid_(ask_text("nvmlDeviceGetUUID", handle)) {
+                   .driver = ask_text(nvml::kDriverVersion)},
+      uuid_(ask_text(nvml::kUuid, handle)) {
   constexpr int kPerMajorVersion = 1000;
   int major = 0;
   int minor = 0;
-  if (ask("nvmlDeviceGetCudaComputeCapability", handle, &major, &minor)) {
+  if (ask(nvml::kCapability, handle, &major, &minor)) {
     description_.compute_capability = fmt::format("{}.{}", major, minor);
   }
-  if (int version = 0; ask("nvmlSystemGetCudaDriverVersion_v2", &version)) {
+  if (int version = 0; ask(nvml::kCudaVersion, &version)) {
     description_.cuda = version / kPerMajorVersion;
   }
 }
 
 Card::Memory Card::memory() const {
-  const MemoryRecord record = memory_of(handle_);
+  const nvml::Memory record = memory_of(handle_);
   return {record.free, record.used};
 }
 
 std::map<pid_t, Bytes> Card::processes() const {
   unsigned count = 1024;
-  std::vector<ProcessRecord> records(count);
-  if (!ask("nvmlDeviceGetComputeRunningProcesses_v3", handle_, &count, records.data())) return {};
+  std::vector<nvml::Process> records(count);
+  if (!ask(nvml::kProcesses, handle_, &count, records.data())) return {};
   records.resize(count);
   std::map<pid_t, Bytes> held;
-  for (const ProcessRecord& record : records) {
-    if (record.used != kNotAvailable) held[static_cast<pid_t>(record.pid)] += record.used;
+  for (const nvml::Process& record : records) {
+    if (record.used != nvml::kNotAvailable) held[static_cast<pid_t>(record.pid)] += record.used;
   }
   return held;
 }
 
 std::optional<double> Card::energy() const {
   std::uint64_t millijoules = 0;
-  if (!ask("nvmlDeviceGetTotalEnergyConsumption", handle_, &millijoules)) return std::nullopt;
+  if (!ask(nvml::kMillijoules, handle_, &millijoules)) return std::nullopt;
   return static_cast<double>(millijoules) / std::milli::den;
 }
 
 Strings Card::throttled_by() const {
   constexpr auto kReasons = std::to_array<std::pair<std::uint64_t, const char*>>(
-      {{0x04, "its power limit"}, {0x60, "heat"}, {0x88, "a hardware slowdown"}});
+      {{nvml::kPowerLimit, "its power limit"},
+       {nvml::kHeat, "heat"},
+       {nvml::kHardwareSlowdown, "a hardware slowdown"}});
   std::uint64_t bits = 0;
-  if (!ask("nvmlDeviceGetCurrentClocksEventReasons", handle_, &bits) &&
-      !ask("nvmlDeviceGetCurrentClocksThrottleReasons", handle_, &bits)) {
+  if (!ask(nvml::kClockReasons, handle_, &bits) && !ask(nvml::kThrottleReasons, handle_, &bits)) {
     return {};
   }
   Strings reasons;

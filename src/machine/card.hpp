@@ -11,6 +11,10 @@
 
 namespace mlrace {
 
+namespace nvml {
+struct Device;
+}
+
 /// An NVIDIA GPU, as its driver's management library (NVML) shows it. Nothing here changes it.
 class Card {
  public:
@@ -40,9 +44,9 @@ class Card {
   [[nodiscard]] Strings throttled_by() const;
 
  private:
-  explicit Card(void* handle);
+  explicit Card(nvml::Device* handle);
 
-  void* handle_;
+  nvml::Device* handle_;
   Gpu description_;
   std::string uuid_;
 };

@@ -3,7 +3,7 @@
 
 #include "machine/best_rate.hpp"
 #include "machine/ceilings.hpp"
-#include "machine/shared_library.hpp"
+#include "machine/cuda_api.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -47,71 +47,70 @@ ret;
 }
 
 // A card's primary context, through the driver's C interface.
-class RunOutcome {
+class CudaContext {
  public:
-  explicit RunOutcome(int device) : device_(device) {
-    void* context = nullptr;
-    call("cuInit", 0U);
-    call("cuDevicePrimaryCtxRetain", &context, device_);
-    call("cuCtxSetCurrent", context);
+  explicit CudaContext(int device) : device_(device) {
+    cuda::Context* context = nullptr;
+    call(cuda::kInit, 0U);
+    call(cuda::kRetainContext, &context, device_);
+    call(cuda::kSetContext, context);
   }
-  RunOutcome(const RunOutcome&) = delete;
-  RunOutcome& operator=(const RunOutcome&) = delete;
-  ~RunOutcome() { release_(device_); }  // This frees all that was allocated.
+  CudaContext(const CudaContext&) = delete;
+  CudaContext& operator=(const CudaContext&) = delete;
+  ~CudaContext() { release_(device_); }  // This frees all that was allocated.
 
-  template <typename... Arguments>
-  void call(const char* name, Arguments... arguments) const {
-    const int code = driver_.call(name, arguments...);
-    if (code != 0) throw Error("{} failed with CUDA error {}", name, code);
+  template <typename Signature, typename... Arguments>
+  void call(CFunction<Signature> function, Arguments... arguments) const {
+    const int code = driver_.find(function)(arguments...);
+    if (code != cuda::kSuccess) throw Error("{} failed with CUDA error {}", function.name, code);
   }
 
-  [[nodiscard]] unsigned attribute(int which) const {
+  [[nodiscard]] unsigned attribute(cuda::Attribute which) const {
     int value = 0;
-    call("cuDeviceGetAttribute", &value, which, device_);
+    call(cuda::kGetAttribute, &value, which, device_);
     return static_cast<unsigned>(value);
   }
 
-  [[nodiscard]] std::uint64_t allocate(Bytes size) const {
+  [[nodiscard]] cuda::Address allocate(Bytes size) const {
     constexpr unsigned kAboutAHalf = 0x3f01'2345;
-    std::uint64_t address = 0;
-    call("cuMemAlloc_v2", &address, size);
-    call("cuMemsetD32_v2", address, kAboutAHalf, size / sizeof(float));
+    cuda::Address address = 0;
+    call(cuda::kAllocate, &address, size);
+    call(cuda::kFill, address, kAboutAHalf, size / sizeof(float));
     return address;
   }
 
  private:
   SharedLibrary driver_{"libcuda.so.1"};
-  int (*release_)(int) = driver_.function<int(int)>("cuDevicePrimaryCtxRelease_v2");
+  int (*release_)(int) = driver_.find(cuda::kReleaseContext);
   int device_;
 };
 
-double peak_rate(const RunOutcome& card) {
-  constexpr int kMultiprocessorCount = 16;
+double peak_rate(const CudaContext& context) {
   constexpr unsigned kThreads = 256;
-  const unsigned blocks = 64 * card.attribute(kMultiprocessorCount);
-  void* module = nullptr;
-  void* kernel = nullptr;
-  card.call("cuModuleLoadData", &module, multiply_add_kernel().c_str());
-  card.call("cuModuleGetFunction", &kernel, module, "multiply_add");
-  std::uint64_t result = card.allocate(2 * sizeof(float));
+  const unsigned blocks = 64 * context.attribute(cuda::Attribute::multiprocessors);
+  cuda::Module* module = nullptr;
+  cuda::Kernel* kernel = nullptr;
+  context.call(cuda::kLoadModule, &module, multiply_add_kernel().c_str());
+  context.call(cuda::kGetKernel, &kernel, module, "multiply_add");
+  cuda::Address result = context.allocate(2 * sizeof(float));
   std::array<void*, 1> parameters{&result};
   return best_rate([&] {
-    card.call("cuLaunchKernel", kernel, blocks, 1U, 1U, kThreads, 1U, 1U, 0U, nullptr,
-              parameters.data(), nullptr);
-    card.call("cuCtxSynchronize");
+    context.call(cuda::kLaunch, kernel, blocks, 1U, 1U, kThreads, 1U, 1U, 0U, nullptr,
+                 parameters.data(), nullptr);
+    context.call(cuda::kSynchronize);
     return 2.0 * blocks * kThreads * kPasses * kStepsAPass * kChains;
   });
 }
 
 // A copy both reads and writes each byte.
-double bandwidth(const RunOutcome& card, Bytes free) {
+double bandwidth(const CudaContext& context, Bytes free) {
   constexpr int kCopies = 20;
   const Bytes size = std::min(kGiB, free / 4 / kMiB * kMiB);
-  const std::uint64_t from = card.allocate(size);
-  const std::uint64_t to = card.allocate(size);
+  const cuda::Address from = context.allocate(size);
+  const cuda::Address to = context.allocate(size);
   return best_rate([&] {
-    for (int copy = 0; copy < kCopies; ++copy) card.call("cuMemcpyDtoD_v2", to, from, size);
-    card.call("cuCtxSynchronize");
+    for (int copy = 0; copy < kCopies; ++copy) context.call(cuda::kCopy, to, from, size);
+    context.call(cuda::kSynchronize);
     return 2.0 * kCopies * static_cast<double>(size);
   });
 }
@@ -119,18 +118,17 @@ double bandwidth(const RunOutcome& card, Bytes free) {
 }  // namespace
 
 Ceiling measure_gpu(const Topology& topology, std::size_t index) {
-  constexpr int kL2CacheSize = 38;
   // So that CUDA numbers the cards as mlrace does.
   Strings uuids;
   for (const Card& card : topology.cards) uuids.push_back(card.uuid());
   setenv("CUDA_VISIBLE_DEVICES", join(uuids, ",").c_str(), 1);
   const Card& card = topology.cards.at(index);
-  const RunOutcome ended(static_cast<int>(index));
+  const CudaContext context(static_cast<int>(index));
   return {.device = {DeviceType::cuda, index},
           .hardware = card.description().name,
-          .flop_per_s = peak_rate(ended),
-          .bytes_per_s = bandwidth(ended, card.memory().free),
-          .cache_bytes = ended.attribute(kL2CacheSize)};
+          .flop_per_s = peak_rate(context),
+          .bytes_per_s = bandwidth(context, card.memory().free),
+          .cache_bytes = context.attribute(cuda::Attribute::l2_cache_bytes)};
 }
 
 }  // namespace mlrace
