@@ -1,0 +1,230 @@
+// Calls each slot of onnxruntime/api.hpp in the real library, and looks for an effect that only the
+// function of that name has.
+//   onnxruntime_slots LIBRARY FOLDER_OF_GRAPHS
+
+#include <atomic>
+#include <cstring>
+#include <iostream>
+
+#include <malloc.h>
+
+#include "onnxruntime/api.hpp"
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the commas of a braced list must pass.
+#define CHECK(...) check(__VA_ARGS__, #__VA_ARGS__)
+
+namespace {
+
+// free() clears it when it is given this address.
+std::atomic<const void*>& awaited_address() {
+  static std::atomic<const void*> address;
+  return address;
+}
+
+}  // namespace
+
+// NOLINTBEGIN: these names are glibc's.
+extern "C" void __libc_free(void* address);
+extern "C" void free(void* address) noexcept {
+  if (awaited_address() == address) awaited_address() = nullptr;
+  __libc_free(address);
+}
+// NOLINTEND
+
+namespace mlrace::ort {
+namespace {
+
+void check(bool holds, const char* claim) {
+  if (!holds) throw std::logic_error(std::string("it is not so that ") + claim);
+}
+
+bool frees(const void* address, const std::function<void()>& action) {
+  awaited_address() = address;
+  action();
+  return awaited_address() == nullptr;
+}
+
+// Whether `release` frees the object that `create` makes, and all that the object holds.
+template <typename Object>
+bool frees_all(void (*release)(Object*),
+               const std::function<std::type_identity_t<Object>*()>& create) {
+  constexpr std::size_t kRounds = 200;
+  std::size_t halfway = 0;  // By then the caches are full.
+  for (std::size_t round = 0; round < 2 * kRounds; ++round) {
+    if (round == kRounds) halfway = mallinfo2().uordblks;
+    Object* object = create();
+    if (!frees(object, [&] { release(object); })) return false;
+  }
+  constexpr std::size_t kSmallestBlock = 32;
+  return mallinfo2().uordblks < halfway + kRounds * kSmallestBlock / 2;
+}
+
+// The error of a call, as "CODE: MESSAGE"; empty if it succeeded.
+std::string error_of(const Api& api, Status* status) {
+  if (status == nullptr) return "";
+  const Owned<Status> owned(status, api.find(kReleaseStatus));
+  return std::to_string(api.find(kGetErrorCode)(status)) + ": " +
+         api.find(kGetErrorMessage)(status);
+}
+
+bool has(const std::string& text, const char* part) { return text.find(part) != std::string::npos; }
+
+auto count_threads() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
+class Probe {
+ public:
+  Probe(const Path& library, Path graphs) : api_(library), graphs_(std::move(graphs)) {
+    // There is one Env at a time, so this comes before any is kept.
+    Env* env = api_.get<Env*>(kCreateEnv, kLogErrorsOnly, "probe");
+    CHECK(frees(env, [&] { api_.find(kReleaseEnv)(env); }));
+    env_ = api_.make(kCreateEnv, kReleaseEnv, kLogErrorsOnly, "probe");
+    // It has no effect that a caller can see, so only the header tells it from the slot before.
+    api_.call(kDisableTelemetryEvents, env_.get());
+  }
+
+  void check_errors() const {
+    const auto options = new_options();
+    CHECK(has(error_of_opening("absent.onnx", options), "absent.onnx"));
+    CHECK(error_of_opening("no_kernel.onnx", options)
+              .starts_with(std::to_string(kNotImplemented) + ":"));
+    CHECK(frees_all(api_.find(kReleaseStatus), [&] { return set_level(options, kNoSuchLevel); }));
+  }
+
+  void check_options() const {
+    const auto options = new_options();
+    using enum Optimization;
+    for (const auto level : {none, basic, extended, all})
+      CHECK(set_level(options, level) == nullptr);
+    CHECK(has(error_of(api_, set_level(options, kNoSuchLevel)), "graph_optimization_level"));
+
+    api_.call(kSetIntraOpNumThreads, options.get(), 4);
+    const auto threads_before = count_threads();
+    const Owned<Session> session(open_casts(options), api_.find(kReleaseSession));
+    CHECK(count_threads() == threads_before + 3);
+
+    api_.call(kAddSessionConfigEntry, options.get(), "session.load_model_format", "ORT");
+    CHECK(has(error_of_opening("casts.onnx", options), "ORT model"));
+    CHECK(frees_all(api_.find(kReleaseSessionOptions), [&] {
+      auto* filled = api_.get<SessionOptions*>(kCreateSessionOptions);
+      api_.call(kAddSessionConfigEntry, filled, "key", "value");
+      return filled;
+    }));
+  }
+
+  void check_session() const {
+    const auto options = new_options();
+    CHECK(frees_all(api_.find(kReleaseSession), [&] { return open_casts(options); }));
+    const Owned<Session> session(open_casts(options), api_.find(kReleaseSession));
+    CHECK(api_.get<std::size_t>(kSessionGetInputCount, session.get()) == 2);
+    CHECK(api_.get<std::size_t>(kSessionGetOutputCount, session.get()) == kTypes.size());
+
+    auto* allocator = api_.get<Allocator*>(kGetAllocatorWithDefaultOptions);
+    for (const auto& [getter, expected] :
+         {std::pair(kSessionGetInputName, "unused"), std::pair(kSessionGetOutputName, "I32")}) {
+      char* name = api_.get<char*>(getter, session.get(), std::size_t{1}, allocator);
+      CHECK(std::strcmp(name, expected) == 0);
+      CHECK(frees(name, [&] { api_.call(kAllocatorFree, allocator, name); }));
+    }
+
+    const auto second_input = [&] {
+      return api_.get<TypeInfo*>(kSessionGetInputTypeInfo, session.get(), std::size_t{1});
+    };
+    const Owned<TypeInfo> type(second_input(), api_.find(kReleaseTypeInfo));
+    check_tensor(api_.get<const TensorTypeAndShapeInfo*>(kCastTypeInfoToTensorInfo, type.get()),
+                 "I64", {5}, 5);
+    CHECK(frees_all(api_.find(kReleaseTypeInfo), second_input));
+  }
+
+  void check_run() const {
+    const auto new_memory = [&] {
+      return api_.get<MemoryInfo*>(kCreateCpuMemoryInfo, kArenaAllocator, kDefaultMemory);
+    };
+    CHECK(frees_all(api_.find(kReleaseMemoryInfo), new_memory));
+    const Owned<MemoryInfo> memory(new_memory(), api_.find(kReleaseMemoryInfo));
+    const auto wrap = [&](auto& values, const Shape& shape, int type) {
+      return api_.get<Value*>(kCreateTensorWithDataAsOrtValue, memory.get(), values.data(),
+                              sizeof values, shape.data(), shape.size(), type);
+    };
+    std::array<float, 6> x{1, 2, 3, 4, 5, 6};
+    std::array<std::int64_t, 5> unused{};
+    const auto wrap_x = [&] { return wrap(x, {2, 3}, kTypes[0].code); };
+    CHECK(frees_all(api_.find(kReleaseValue), wrap_x));
+    const Owned<Value> first(wrap_x(), api_.find(kReleaseValue));
+    const Owned<Value> second(wrap(unused, {5}, kTypes[2].code), api_.find(kReleaseValue));
+    CHECK(api_.get<void*>(kGetTensorMutableData, first.get()) == x.data());
+
+    const Owned<Session> session(open_casts(new_options()), api_.find(kReleaseSession));
+    const std::array names{"x", "unused"};
+    const std::array<const Value*, 2> inputs{first.get(), second.get()};
+    for (const worker::TypeCode& type : kTypes) {  // An output is named after its type.
+      const auto output = api_.make(kRun, kReleaseValue, session.get(), nullptr, names.data(),
+                                    inputs.data(), inputs.size(), &type.dtype, std::size_t{1});
+      const auto new_info = [&] {
+        return api_.get<TensorTypeAndShapeInfo*>(kGetTensorTypeAndShape, output.get());
+      };
+      const auto release_info = api_.find(kReleaseTensorTypeAndShapeInfo);
+      CHECK(frees_all(release_info, new_info));
+      check_tensor(Owned<TensorTypeAndShapeInfo>(new_info(), release_info).get(), type.dtype,
+                   {2, 3}, 6);
+      if (std::strcmp(type.dtype, "F64") != 0) continue;
+      CHECK(static_cast<double*>(api_.get<void*>(kGetTensorMutableData, output.get()))[5] == 6);
+    }
+  }
+
+ private:
+  static constexpr Optimization kNoSuchLevel{42};
+
+  [[nodiscard]] Owned<SessionOptions> new_options() const {
+    auto options = api_.make(kCreateSessionOptions, kReleaseSessionOptions);
+    api_.call(kSetIntraOpNumThreads, options.get(), 1);
+    return options;
+  }
+
+  [[nodiscard]] Status* set_level(const Owned<SessionOptions>& options, Optimization level) const {
+    return api_.find(kSetSessionGraphOptimizationLevel)(options.get(), level);
+  }
+
+  [[nodiscard]] Session* open_casts(const Owned<SessionOptions>& options) const {
+    const Path path = graphs_ / "casts.onnx";
+    return api_.get<Session*>(kCreateSession, env_.get(), path.c_str(), options.get());
+  }
+
+  [[nodiscard]] std::string error_of_opening(const char* graph,
+                                             const Owned<SessionOptions>& options) const {
+    const Path path = graphs_ / graph;
+    Session* session = nullptr;
+    return error_of(api_,
+                    api_.find(kCreateSession)(env_.get(), path.c_str(), options.get(), &session));
+  }
+
+  void check_tensor(const TensorTypeAndShapeInfo* info, const std::string& dtype,
+                    const Shape& shape, std::size_t elements) const {
+    CHECK(worker::find_type(api_.get<int>(kGetTensorElementType, info), kTypes).dtype == dtype);
+    CHECK(api_.get<std::size_t>(kGetDimensionsCount, info) == shape.size());
+    CHECK(api_.get<std::size_t>(kGetTensorShapeElementCount, info) == elements);
+    Shape extents(shape.size());
+    api_.call(kGetDimensions, info, extents.data(), extents.size());
+    CHECK(extents == shape);
+  }
+
+  Api api_;
+  Path graphs_;
+  Owned<Env> env_;
+};
+
+}  // namespace
+}  // namespace mlrace::ort
+
+int main(int /*count*/, char** arguments) try {
+  setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+  const mlrace::ort::Probe probe(arguments[1], arguments[2]);
+  probe.check_errors();
+  probe.check_options();
+  probe.check_session();
+  probe.check_run();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

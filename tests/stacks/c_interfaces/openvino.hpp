@@ -1,0 +1,40 @@
+#pragma once
+
+// Checks our records and numbers against OpenVINO's header. The test adds the functions.
+
+#include <openvino/c/openvino.h>
+
+#include "openvino/api.hpp"
+#include "same_abi.hpp"
+
+using namespace mlrace::abi;
+using namespace mlrace::openvino;
+
+STANDS_FOR(CompiledModel, ov_compiled_model_t);
+STANDS_FOR(Core, ov_core_t);
+STANDS_FOR(InferRequest, ov_infer_request_t);
+STANDS_FOR(Model, ov_model_t);
+STANDS_FOR(Port, ov_output_const_port_t);
+STANDS_FOR(Tensor, ov_tensor_t);
+
+SAME_RECORD(Version, ov_version_t);
+SAME_MEMBER(Version, build_number, ov_version_t, buildNumber);
+SAME_RECORD(StaticShape, ov_shape_t);
+SAME_MEMBER(StaticShape, rank, ov_shape_t, rank);
+SAME_MEMBER(StaticShape, dims, ov_shape_t, dims);
+SAME_RECORD(Dimension, ov_dimension_t);
+SAME_MEMBER(Dimension, min, ov_dimension_t, min);
+SAME_MEMBER(Dimension, max, ov_dimension_t, max);
+SAME_RECORD(PartialShape, ov_partial_shape_t);
+SAME_MEMBER(PartialShape, rank, ov_partial_shape_t, rank);
+SAME_MEMBER(PartialShape, dims, ov_partial_shape_t, dims);
+
+static_assert(kOk == OK);
+static_assert(kTypes.size() == 7);
+static_assert(code_of(kTypes, "BOOL") == OV_BOOLEAN);
+static_assert(code_of(kTypes, "BF16") == BF16);
+static_assert(code_of(kTypes, "F16") == F16);
+static_assert(code_of(kTypes, "F32") == F32);
+static_assert(code_of(kTypes, "F64") == F64);
+static_assert(code_of(kTypes, "I32") == I32);
+static_assert(code_of(kTypes, "I64") == I64);
