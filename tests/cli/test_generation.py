@@ -1,38 +1,40 @@
-"""The figures of --task generate, from a user's stack that sleeps."""
+"""The figures of --task generate, from a user's stack that scripts its worker's clock."""
 
 import pytest
 
-SLEEPER = """
+# The first token takes 50 ms, and each further one 10 ms.
+SCRIPTED = """
 import time
+now = 0
+time.perf_counter_ns = lambda: now
 def prepare(case):
     def step(new_tokens):
-        time.sleep(0.05 + 0.01 * (new_tokens - 1))
+        global now
+        now += (50 + 10 * (new_tokens - 1)) * 1_000_000
         return [[7] * new_tokens] * case.batch
     return step
 """
 
 
 def generate(mlrace, *args):
-    (mlrace.folder / "mine.py").write_text(SLEEPER)
-    case = mlrace.case("--stack=./mine.py", "--task=generate", "--budget=2s", *args)
+    (mlrace.folder / "mine.py").write_text(SCRIPTED)
+    case = mlrace.case("--stack=./mine.py", "--task=generate", "--rounds=6", *args)
     return case["results"]["mine"]
 
 
 def test_one_token_has_no_decode_rate(mlrace):
     result = generate(mlrace, "--new-tokens=1")
     assert result["decode_tokens_per_s"] is None
-    assert result["first_token_ms"] == result["latency_ms"]["median"]
+    assert result["first_token_ms"] == result["latency_ms"]["median"] == pytest.approx(50)
 
 
 def test_decode_rate_leaves_out_the_prefill(mlrace):
-    result = generate(mlrace, "--new-tokens=2")
-    assert result["first_token_ms"] == pytest.approx(50, rel=0.2)
-    assert result["decode_tokens_per_s"] == pytest.approx(100, rel=0.3)
-    assert result["throughput"] == {
-        "value": pytest.approx(2000 / result["latency_ms"]["median"]),
-        "unit": "tokens/s",
-    }
-    assert mlrace.query("SELECT count(*) FROM samples WHERE first_token_ns IS NULL") == [(0,)]
+    result = generate(mlrace, "--new-tokens=4", "--batch=2")
+    assert result["latency_ms"]["median"] == pytest.approx(80)
+    assert result["first_token_ms"] == pytest.approx(50)
+    assert result["decode_tokens_per_s"] == pytest.approx(2 * 3 / 0.030)
+    assert result["throughput"] == {"value": pytest.approx(2 * 4 / 0.080), "unit": "tokens/s"}
+    assert mlrace.query("SELECT DISTINCT first_token_ns FROM samples") == [(50_000_000,)]
     assert "decode tok/s" in mlrace("show", "last").stdout
 
 
