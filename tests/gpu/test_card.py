@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -22,6 +23,24 @@ matrix = torch.rand(8192, 8192, device=case.device)"""
     return f"{name}=./{name}.py"
 
 
+@contextmanager
+def other_user():
+    """A process that holds 4 GiB of the card. Yields its id."""
+    hold = "import torch; x = torch.ones(2**30, device='cuda'); print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", hold], **pipes) as other:
+        assert other.stdout.readline(), "it could not take the memory"
+        yield other.pid
+        other.communicate(b"\n")
+
+
+def driver_lists(pid):
+    """Whether the driver tells this process's memory, which in many containers it does not."""
+    query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+    rows = [row.split(", ") for row in subprocess.check_output(query, text=True).splitlines()]
+    return any(listed == str(pid) and mib.isdigit() for listed, mib in rows)
+
+
 def test_queued_work_is_timed_and_stays_under_the_ceiling(mlrace, race):
     report = mlrace.json("doctor")
     ceiling = next(one for one in report["ceilings"] if one["device"] == "cuda:0")
@@ -29,7 +48,6 @@ def test_queued_work_is_timed_and_stays_under_the_ceiling(mlrace, race):
     result = case["results"]["a"]
     rate = 2 * 8192**3 / result["latency_ms"]["median"] * 1000
     assert 0 < rate <= ceiling["flop_per_s"]
-    assert result["peak_device_mib"] is None or result["peak_device_mib"] >= 512
     assert 10 < result["energy_j"] / result["latency_ms"]["median"] * 1000 < 2000  # Watts.
     assert case["foreign_device_mib"] == 0
 
@@ -56,12 +74,18 @@ def test_model_that_outgrows_the_card_is_out_of_memory(race):
 
 
 def test_another_user_is_named(mlrace, race):
-    hold = "import torch; x = torch.ones(2**30, device='cuda'); print(flush=True); input()"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", hold], **pipes) as other:
-        other.stdout.readline()
+    with other_user():
         case = race(None, [products(mlrace, "a")], "--rounds=12")
-        other.communicate(b"\n")
     assert case["foreign_device_mib"] >= 4096
-    assert (case["results"]["a"]["peak_device_mib"] or 0) < 4096
     assert any("Other programs held" in caveat for caveat in case["verdict"]["caveats"])
+
+
+def test_peak_memory_is_the_workers_own(mlrace, race):
+    with other_user() as pid:
+        is_listed = driver_lists(pid)
+        case = race(None, [products(mlrace, "a")], "--rounds=12")
+    peak = case["results"]["a"]["peak_device_mib"]
+    if not is_listed:
+        assert peak is None, "the driver gave no figure, so this one is made up"
+        pytest.skip("the driver does not list this container's processes")
+    assert 512 <= peak < 4096  # The matrix and the product, but not the other user's 4 GiB.
