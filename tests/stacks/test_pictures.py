@@ -1,9 +1,11 @@
 """Segment Anything and the diffusion models."""
 
+from pathlib import Path
+
 import pytest
 
 from checks import assert_all_match, run
-from harness import by_name, statuses
+from harness import statuses
 
 STUDY = ["torch", "torch-compile", "keras2", "keras-tf", "keras-jax", "keras-torch"]
 
@@ -35,19 +37,19 @@ def test_other_stacks_run_them_forward(mlrace, config, model_type, others):
 
 
 @pytest.mark.parametrize(
-    "names",
+    "name",
     [
-        ["sd", "sdxl", "flux"],
-        pytest.param(["sd3", "qwen", "pixart", "sana"], marks=pytest.mark.full),
+        *("sd", "sdxl", "flux"),
+        *(pytest.param(name, marks=pytest.mark.full) for name in ("sd3", "qwen", "pixart", "sana")),
     ],
 )
-def test_diffusers_folder_gets_a_denoising_step(mlrace, pipelines, names):
-    folders = [pipelines / name for name in names]
-    flags = ("--stack=torch", "--image-size=16", "--batch=2", "--rounds=1")
-    cases = mlrace.json("run", *folders, *flags)["cases"]
-    assert len(cases) == len(names)
-    for case in map(by_name, cases):
-        assert_all_match(case, ["torch"])
+def test_diffusers_folder_gets_a_denoising_step(mlrace, pipelines, python_of, name):
+    """torch is its own reference, so only a second stack can show its step to be the denoiser's."""
+    folder = pipelines / name
+    stacks = ["torch", f"direct={Path(__file__).with_name('denoiser.py')}"]
+    direct = (f"--set=direct:folder={folder}", f"--python=direct:{python_of('torch')}")
+    case = run(mlrace, folder, stacks, *direct, "--image-size=16", "--batch=2")
+    assert_all_match(case, ["torch", "direct"])
 
 
 @pytest.mark.full
