@@ -10,7 +10,7 @@ import pytest
 from harness import ROOT
 
 COMMANDS = re.findall(r"^mlrace (?:run|tune|stacks) .*", (ROOT / "README.md").read_text(), re.M)
-GATED = [one for one in COMMANDS if "--fail-if" in one]
+(GATED,) = [one for one in COMMANDS if "--fail-if" in one]
 
 
 def words_of(command):
@@ -50,18 +50,48 @@ def test_command_runs(mlrace, command):
         assert "torch" in mlrace(*words).stdout
         return
     run = mlrace.json(*words, "--rounds=1", "--launches=1")
-    assert all(case["verdict"]["fastest"] for case in run["cases"])
+    assert {bool(case["verdict"]["fastest"]) for case in run["cases"]} == {True}
     mlrace("report", "last")
     assert run["run"] in (mlrace.folder / "report.html").read_text()
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("command", GATED)
-def test_gate_judges_and_its_status_says_how(mlrace, command):
-    """Unabridged, since a gate cannot judge from one round. The machine decides the outcome."""
-    process = mlrace.start(*words_of(command), "--format=json")
+def value_of(flag, words):
+    return words[words.index(flag) + 1]
+
+
+def judged(mlrace, words):
+    """Runs a gate, and returns its one matchup, once its status is seen to follow its figures."""
+    process = mlrace.start(*words, "--format=json")
     stdout, stderr = process.communicate(timeout=1500)
-    assert process.returncode in (0, 3), stderr
     comparison = json.loads(stdout)["comparison"]
-    assert comparison["trips"] == (process.returncode == 3)
-    assert all(matchup["ratio"]["low"] for matchup in comparison["matchups"])
+    (matchup,) = comparison["matchups"]
+    before, after, ratio = matchup["before"], matchup["after"], matchup["ratio"]
+    assert (before["name"], before["status"]) == (value_of("--baseline", words), "ok")
+    assert (after["status"], matchup["paired"]) == ("ok", True)
+    assert 0 < ratio["low"] <= ratio["value"] <= ratio["high"]
+
+    limit = 1 + float(value_of("--fail-if-slower", words).removesuffix("%")) / 100
+    is_too_slow = matchup["shift"] == "slower" and ratio["value"] > limit
+    assert matchup["too_slow"] == comparison["trips"] == is_too_slow
+    assert process.returncode == (3 if is_too_slow else 0), stderr
+    return matchup
+
+
+@pytest.mark.parametrize(("new_ms", "is_too_slow"), [(60, True), (5, False)])
+def test_gate_trips_on_a_slower_contender_and_only_on_that(mlrace, new_ms, is_too_slow):
+    """The README's limit and baseline, on stacks whose outcome is known."""
+    words = words_of(GATED)
+    gate = words[words.index("--baseline") :]
+    stacks = (mlrace.sleeper("old", 20), mlrace.sleeper("new", new_ms))
+    assert judged(mlrace, ["run", *stacks, *gate])["too_slow"] == is_too_slow
+
+
+@pytest.mark.full
+def test_gate_judges_the_pinned_release_against_the_current_one(mlrace):
+    """Unabridged, since a gate cannot judge from one round. The machine decides the outcome."""
+    words = words_of(GATED)
+    judged(mlrace, words)
+    package, pinned = value_of("--pin", words).partition(":")[2].split("==")
+    (case,) = mlrace.json("show", "last")["cases"]
+    old, new = (result["versions"][package] for result in case["results"])
+    assert old == pinned != new
