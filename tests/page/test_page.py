@@ -92,7 +92,7 @@ def test_page_fits_a_phone_in_either_scheme_and_marks_series_by_shape(
 def test_whole_suite_draws_no_more_than_one_model_does(mlrace, report):
     one = report(grid(mlrace))
     suite = report(grid(mlrace, models=[f"model-{number}" for number in range(100)]))
-    assert suite.locator("canvas").count() == one.locator("canvas").count()
+    assert suite.locator("canvas").count() == one.locator("canvas").count() > 0
     assert len(column(suite, "results", 1)) == 20
     suite.get_by_role("button", name="Show all 800 rows").click()
     assert len(column(suite, "results", 1)) == 800

@@ -11,12 +11,18 @@ STACKS = stacks_with("tasks", "forward")
 COMPILING = ["torch-script", "torch-compile", "tf", "tf-xla", "tf-autocluster", "jax"]
 
 
+def witness(mlrace, claim):
+    """A stack that crashes unless the claim holds of the case that all stacks are given."""
+    return mlrace.stack("witness", "pass", f"import json\nassert {claim}, vars(case)")
+
+
 def test_every_stack_runs_two_shapes_and_reads_its_settings_back(mlrace):
     args = ("run", "tiny-bert", "--batch=3", "--threads=1", *BRIEFLY)
     cases = [
         by_name(case)
         for case in mlrace.json(*args, "--seq=7,64", "--stack", ",".join(STACKS))["cases"]
     ]
+    assert [case["seq"] for case in cases] == [7, 64]
     for case in cases:
         assert_all_match(case, STACKS)
         for name, result in case["results"].items():
@@ -58,8 +64,9 @@ def test_folder_and_texts_saved_on_windows(mlrace, models):
     saved = {"encoding": "utf-8-sig", "newline": "\r\n"}
     (folder / "config.json").write_text((folder / "config.json").read_text(), **saved)
     (mlrace.folder / "texts.txt").write_text("the race\n", **saved)
-    case = mlrace.case("modèle/", "--stack=PyTorch", "--inputs=texts.txt", "--seq=5", *BRIEFLY)
-    assert_all_match(case, ["torch"])
+    tokens = witness(mlrace, "list(case.inputs['input_ids'][0]) == [2, 3, 0, 0, 0]")
+    args = ("--stack=PyTorch", tokens, "--inputs=texts.txt", "--seq=5", *BRIEFLY)
+    assert statuses(mlrace.case("modèle/", *args)) == {"torch": "ok", "witness": "ok"}
 
 
 def test_broken_loaders_are_not_ranked(mlrace, python_of):
@@ -76,9 +83,12 @@ def test_broken_loaders_are_not_ranked(mlrace, python_of):
 
 def test_pickled_weights_and_fewer_layers_and_options(mlrace, models):
     options = ("--set=onnxruntime:optimization=none", "--set=torch:attention=eager")
-    case = mlrace.case(
-        models / "pickled", "--layers=1", "--stack=torch,onnxruntime", *options, *BRIEFLY
+    one_layer = witness(
+        mlrace, "json.load(open(case.model_dir + '/config.json'))['num_hidden_layers'] == 1"
     )
+    stacks = ("--stack=torch,onnxruntime", one_layer)
+    case = mlrace.case(models / "pickled", "--layers=1", *stacks, *options, *BRIEFLY)
+    assert case["results"].pop("witness")["status"] == "ok"
     assert_all_match(case, ["torch", "onnxruntime"])
     assert case["results"]["torch"]["effective"]["attention"] == "eager"
     assert case["results"]["onnxruntime"]["effective"]["optimization"] == "none"

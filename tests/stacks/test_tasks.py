@@ -17,7 +17,8 @@ def test_every_stack_trains_the_same_weights_despite_dropout(mlrace, config):
     stacks = stacks_with("tasks", "train")
     case = run(mlrace, config("bert"), stacks, "--task=train", *SHAPE)
     assert_all_match(case, stacks)
-    assert len(set(settings(case, "trainable_parameters").values())) == 1
+    (trained,) = set(settings(case, "trainable_parameters").values())
+    assert trained > 0
     graphs = settings(case, "compiled_graphs")
     assert [graphs[name] for name in ("torch-compile", "tf", "tf-xla", "jax")] == [2, 1, 1, 1]
 

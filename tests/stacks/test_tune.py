@@ -65,4 +65,4 @@ def test_precision_beyond_the_error_is_left_out(mlrace, models):
     args = (*SHAPE, "--inputs=texts.txt", "--stack=onnxruntime", "--output=out")
     tuning = mlrace.json("tune", models / "my bert", *args, "--max-error=0.00002")
     assert tuning["winner"]["precision"] == "fp32"
-    assert all("over --max-error" in one["reason"] for one in tuning["excluded"])
+    assert {"over --max-error" in one["reason"] for one in tuning["excluded"]} == {True}
