@@ -1,4 +1,7 @@
+import fcntl
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -28,25 +31,50 @@ def gpu(mlrace):
     return folder
 
 
-@pytest.fixture
-def config(tmp_path):
-    def write(model_type):
-        path = tmp_path / f"{model_type}.json"
-        path.write_text(
-            json.dumps({"model_type": model_type, "vocab_size": 99, **TINY[model_type]})
-        )
-        return path
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Gives a folder that `fill` fills once in a run, however many processes pytest uses."""
+    base = tmp_path_factory.getbasetemp()
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "shared"
+    shared.mkdir(exist_ok=True)
 
-    return write
+    def obtain(name, fill):
+        folder, marker = shared / name, shared / f"{name}.complete"
+        with (shared / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not marker.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                marker.touch()
+        return folder
+
+    return obtain
 
 
 @pytest.fixture(scope="session")
-def examples(tmp_path_factory):
+def config(made_once):
+    """A tiny model's config. Its path stays the same, so that the model is seeded only once."""
+
+    def write_all(folder):
+        for model_type, sizes in TINY.items():
+            text = json.dumps({"model_type": model_type, "vocab_size": 99, **sizes})
+            (folder / f"{model_type}.json").write_text(text)
+
+    return lambda model_type: made_once("configs", write_all) / f"{model_type}.json"
+
+
+@pytest.fixture(scope="session")
+def examples(made_once):
     """The folder of the example programs, built against the installed package."""
-    folder = tmp_path_factory.mktemp("examples")
-    installation = tmp_path_factory.mktemp("installed")
-    subprocess.run(["cmake", "--install", ROOT / "build", "--prefix", installation], check=True)
-    prefix = f"-DCMAKE_PREFIX_PATH={installation}"
-    subprocess.run(["cmake", "-S", ROOT / "examples", "-B", folder, "-GNinja", prefix], check=True)
-    subprocess.run(["cmake", "--build", folder], check=True)
-    return folder
+
+    def install(prefix):
+        subprocess.run(["cmake", "--install", ROOT / "build", "--prefix", prefix], check=True)
+
+    def build(folder):
+        prefix = f"-DCMAKE_PREFIX_PATH={made_once('installed', install)}"
+        source = ROOT / "examples"
+        subprocess.run(["cmake", "-S", source, "-B", folder, "-GNinja", prefix], check=True)
+        subprocess.run(["cmake", "--build", folder], check=True)
+
+    return made_once("examples", build)

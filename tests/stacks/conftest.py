@@ -1,5 +1,6 @@
 """These tests run the real frameworks. One that cannot be installed fails them."""
 
+import functools
 import os
 import subprocess
 from pathlib import Path
@@ -8,16 +9,37 @@ import pytest
 
 from harness import ROOT, Mlrace
 
+HERE = Path(__file__).parent
+# For each environment, a race that installs it and then finds nothing to time.
+INSTALLING = {
+    "torch": ("tiny-bert", "--stack=torch", "--seq=513"),
+    "tensorflow": ("tiny-bert", "--stack=tf", "--seq=513"),
+    "jax": ("tiny-bert", "--stack=jax", "--seq=513"),
+    "onnxruntime": ("tiny-bert", "--stack=onnxruntime", "--seq=513"),
+    "torch-transformers-4-37": ("transfo-xl-wt103", "--stack=torch", "--memory-limit=1M"),
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lazy_bytecode():
+    """Environments are installed without bytecode, and Python writes it at the first import."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MLRACE_UV", str(HERE / "lazy_uv"))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
+
 
 @pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    """A cold cache, but for the environments, which are shared with the user's own mlrace."""
+def cache(made_once):
+    """A cold cache, but for the environments, which are kept from run to run.
+
+    They are not those of the user's own mlrace, whose load times must not include compiling
+    bytecode. uv links both to one copy of each package.
+    """
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    environments = Path(os.environ.get("MLRACE_CACHE") or home / "mlrace") / "environments"
+    environments = Path(os.environ.get("MLRACE_CACHE") or home / "mlrace") / "test-environments"
     environments.mkdir(parents=True, exist_ok=True)
-    folder = tmp_path_factory.mktemp("cache")
-    (folder / "environments").symlink_to(environments)
-    return folder
+    return made_once("cache", lambda folder: (folder / "environments").symlink_to(environments))
 
 
 @pytest.fixture
@@ -32,37 +54,39 @@ def python_of(cache, tmp_path_factory):
     """Finds a managed environment's Python, to stand in for one that the user made."""
     program = Mlrace(tmp_path_factory.mktemp("setup"))
     program.env["MLRACE_CACHE"] = str(cache)
-    # Each installs, and finds nothing to time.
-    program("run", "tiny-bert", "--seq=513", status=1)
-    program("run", "transfo-xl-wt103", "--stack=torch", "--memory-limit=1M", status=1)
-    folders = {
-        entry["label"]: entry["path"] for entry in program.json("cache", "list", "environments")
-    }
-    return lambda name: Path(folders[name]) / "bin/python"
+
+    @functools.cache
+    def find(name):
+        program("run", *INSTALLING[name], status=1)
+        entries = program.json("cache", "list", "environments")
+        folders = {entry["label"]: entry["path"] for entry in entries}
+        return Path(folders[name]) / "bin/python"
+
+    return find
 
 
 @pytest.fixture(scope="session")
-def models(python_of, tmp_path_factory):
-    """The folder of small checkpoints that make_models.py saves."""
-    folder = tmp_path_factory.mktemp("models")
-    subprocess.run(
-        [python_of("torch"), Path(__file__).with_name("make_models.py"), folder], check=True
-    )
-    return folder
+def made_by(made_once, python_of):
+    """The folder that one of the scripts beside this file fills."""
+
+    def make(script, folder):
+        env = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
+        subprocess.run([python_of("torch"), HERE / script, folder], check=True, env=env)
+
+    return lambda script: made_once(Path(script).stem, functools.partial(make, script))
 
 
 @pytest.fixture(scope="session")
-def pipelines(python_of, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pipelines")
-    script = Path(__file__).with_name("make_pipelines.py")
-    env = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
-    subprocess.run([python_of("torch"), script, folder], check=True, env=env)
-    return folder
+def models(made_by):
+    """Small checkpoints."""
+    return made_by("make_models.py")
 
 
 @pytest.fixture(scope="session")
-def graphs(python_of, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("graphs")
-    script = Path(__file__).with_name("make_graphs.py")
-    subprocess.run([python_of("torch"), script, folder], check=True)
-    return folder
+def pipelines(made_by):
+    return made_by("make_pipelines.py")
+
+
+@pytest.fixture(scope="session")
+def graphs(made_by):
+    return made_by("make_graphs.py")

@@ -4,6 +4,7 @@ import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from urllib.parse import unquote, urlparse
 
 import pytest
@@ -117,3 +118,13 @@ def test_local_folder_asks_the_hub_nothing(mlrace, hub, models):
 )
 def test_model_that_cannot_be_had_gets_one_line(mlrace, model, message):
     assert message in mlrace.refusal("run", model)
+
+
+@pytest.mark.usefixtures("hub")
+def test_environment_is_installed_with_its_bytecode(mlrace):
+    """With the uv that mlrace ships, as the other tests install through lazy_uv."""
+    del mlrace.env["MLRACE_UV"]
+    mlrace.env.update(MLRACE_CACHE=str(mlrace.folder / "cache"), PYTHONDONTWRITEBYTECODE="1")
+    assert "check the spelling" in mlrace.refusal("run", "acme/absent")
+    (environment,) = mlrace.json("cache", "list", "environments")
+    assert any(Path(environment["path"]).rglob("huggingface_hub/__pycache__/*.pyc"))
