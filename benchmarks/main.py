@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import build_time
 import commands
 import false_winners
 import makers
@@ -19,6 +20,7 @@ BENCHMARKS = {
     module.__name__: module.measure
     for module in (commands, scaling, supervisor, timing, wall, false_winners, overhead)
 } | {
+    "build": build_time.measure,
     "task_overhead": overhead.measure_tasks,
     "openvino": makers.measure_openvino,
     "llama": makers.measure_llama,
