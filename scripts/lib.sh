@@ -1,10 +1,23 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The other scripts use these variables.
 # Shared by the scripts: installs what this machine lacks.
 
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/build/tools
+
+# Debian's packages, by what needs them. The Python headers and g++ are also what torch-compile
+# builds its kernels with.
+llvm=22
+build_packages=(
+  ca-certificates cmake g++ ninja-build pkg-config python3-dev python3-venv
+  libboost-dev libcli11-dev libcsv-dev libfmt-dev libhwloc-dev libhwy-dev libjs-chart.js
+  libre2-dev libsqlite3-dev libsqlitecpp-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev
+  nlohmann-json3-dev
+)
+test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev)
+lint_packages=("${test_packages[@]}" "clang-format-$llvm" "clang-tidy-$llvm" shellcheck)
+fuzz_packages=("${test_packages[@]}" "clang-$llvm" "libclang-rt-$llvm-dev")
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() {
@@ -49,13 +62,26 @@ need_tools() {
   cp "$file" "$tools/$1"
 }
 
-# Builds a CMake preset, with all that it needs.
-build() {
-  # The Python headers and g++ are also what torch-compile builds its kernels with.
-  need_packages ca-certificates cmake g++ ninja-build pkg-config python3-dev python3-venv \
-    libboost-dev libcli11-dev libcsv-dev libfmt-dev libhwloc-dev libhwy-dev libjs-chart.js \
-    libre2-dev libsqlite3-dev libsqlitecpp-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev \
-    nlohmann-json3-dev
+# Debian 12 has no actionlint. Where micromamba is at hand, this installs conda-forge's.
+need_actionlint() {
+  PATH=$PATH:$root/build/actionlint/bin
+  if ! command -v actionlint >/dev/null && command -v micromamba >/dev/null; then
+    say "Installing into build/actionlint: actionlint"
+    micromamba create -q -y -p "$root/build/actionlint" -c conda-forge actionlint=1.7.12 >&2
+  fi
+}
+
+# The C++ files that are formatted and linted.
+cpp_files() {
+  find benchmarks compat examples library src tests workers -name '*.cpp' -o -name '*.hpp' | sort
+}
+
+# The pinned release of an LLVM program, or else whichever is installed.
+llvm_program() { command -v "$1-$llvm" || echo "$1"; }
+
+# Makes build/ ready for the preset `default` or `test`, with all that it needs.
+configure() {
+  need_packages "${build_packages[@]}"
   need_tools requirements.txt
 
   cd "$root"
@@ -63,7 +89,16 @@ build() {
     { [[ $1 == test ]] && ! grep -q '^MLRACE_TESTS:BOOL=ON' build/CMakeCache.txt; }; then
     cmake --preset "$1" --log-level=WARNING >&2
   fi
-  say "Building"
+}
+
+# Builds a preset that is configured. It installs nothing, so apt may run meanwhile.
+compile() {
   cmake --build --preset "$1" --parallel "$(nproc)" >&2
   ln -sf ../../tools/bin/uv build/libexec/mlrace/uv
+}
+
+build() {
+  configure "$1"
+  say "Building"
+  compile "$1"
 }
