@@ -13,6 +13,7 @@ if(MLRACE_SANITIZE)
   add_executable(mlrace-core-tests ${tests})
   target_include_directories(mlrace-core-tests PRIVATE ../cpp)
   target_link_libraries(mlrace-core-tests PRIVATE GTest::gmock GTest::gtest_main)
+  mlrace_batch(mlrace-core-tests)
   set(sanitized_tests mlrace-core-tests)
 endif()
 
