@@ -103,5 +103,12 @@ TEST(Json, PlanSurvivesARoundTrip) {
   EXPECT_EQ(copy.rules.budget, Seconds(2));
 }
 
+TEST(ParseJson, AgreesWithTheLibrarysOwnBuilder) {
+  for (const char* text : {"1", "[]", "{}", R"("a")", R"([[], {}, [[-1, 2.5]], null, true])",
+                           R"({"b": 1, "a": {"b": [18446744073709551615]}, "b": {"c": 2}})"}) {
+    EXPECT_EQ(dump_json(parse_json(text)), dump_json(Json::parse(text)));
+  }
+}
+
 }  // namespace
 }  // namespace mlrace
