@@ -41,7 +41,7 @@ Run find_run(const std::string& name, Detail detail, const Context& context) {
     if (detail == Detail::results) run.samples.clear();
     return run;
   }
-  const Store store(context.paths.store);
+  const Store store(context.paths.store, Store::Access::read);
   Run run = store.load(name);
   if (detail == Detail::samples) store.load_samples(run);
   return run;

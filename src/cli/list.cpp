@@ -10,7 +10,8 @@ namespace {
 int list(const Invocation& invocation) {
   Table table{{{"run"}, {"cases", true}, {"command"}}};
   Json json = Json::array();
-  for (const RunSummary& run : Store(invocation.context().paths.store).list()) {
+  const Store store(invocation.context().paths.store, Store::Access::read);
+  for (const RunSummary& run : store.list()) {
     table.rows.push_back({{run.id, fmt::format("{}/{}", run.finished_cases, run.planned_cases)},
                           run.finished_cases < run.planned_cases ? Tone::warning : Tone::plain,
                           run.imported ? "imported from " + run.imported->file : run.command});

@@ -85,7 +85,8 @@ void Output::deliver(const Run& run) const {
   const auto content = [&] {
     if (!is_page_ || run.cases.empty()) return render(run, format_);
     Run whole = run;
-    if (whole.samples.empty() && !whole.imported) Store(context_.paths.store).load_samples(whole);
+    if (whole.samples.empty() && !whole.imported)
+      Store(context_.paths.store, Store::Access::read).load_samples(whole);
     return render_page({std::move(whole)}, context_.paths.data);
   };
   deliver(run, content, ", and in: mlrace show " + run.id);

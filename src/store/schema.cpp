@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <sqlite3.h>
+
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -46,6 +48,7 @@ CREATE INDEX samples_by_case ON samples (run, position);
 constexpr int kVersion = kMigrations.size();
 
 int checked_version(SQLite::Database& database) {
+  const char* file = sqlite3_db_filename(database.getHandle(), "main");
   SQLite::Statement query(
       database,
       "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
@@ -54,20 +57,23 @@ int checked_version(SQLite::Database& database) {
   const int version = query.getColumn(0);
   const bool is_empty = query.getColumn(2).getInt() == 0 && version == 0;
   if (!is_empty && query.getColumn(1).getInt() != kApplicationId) {
-    throw InputError("{} is not an mlrace store; move it, or set MLRACE_HOME",
-                     database.getFilename());
+    throw InputError("{} is not an mlrace store; move it, or set MLRACE_HOME", file);
   }
   if (version > kVersion) {
     throw InputError("{} has schema version {}, and this mlrace reads up to {}; upgrade mlrace",
-                     database.getFilename(), version, kVersion);
+                     file, version, kVersion);
   }
   return version;
 }
 
 }  // namespace
 
+bool has_current_schema(SQLite::Database& database) {
+  return checked_version(database) == kVersion;
+}
+
 void migrate(SQLite::Database& database) {
-  if (checked_version(database) == kVersion) return;
+  if (has_current_schema(database)) return;
   database.exec("BEGIN IMMEDIATE");
   // Asked again, since another process may have got here first.
   for (int version = checked_version(database); version < kVersion; ++version) {

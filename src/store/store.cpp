@@ -4,29 +4,14 @@
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <SQLiteCpp/VariadicBind.h>
-#include <sqlite3.h>
 
 #include "domain/json.hpp"
-#include "store/schema.hpp"
+#include "store/database.hpp"
 #include "support/error.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
 namespace {
-
-constexpr int kBusyTimeoutMs = 30'000;
-
-std::unique_ptr<SQLite::Database> open_database(const Path& file, const char* locking_mode) {
-  auto database = std::make_unique<SQLite::Database>(
-      file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyTimeoutMs);
-  database->exec(fmt::format("PRAGMA locking_mode = {}", locking_mode));
-  migrate(*database);
-  // A write-ahead log commits without a disk flush, which would stall the next turn. The switch
-  // fails while another process is making it, and then that one's holds.
-  database->tryExec("PRAGMA journal_mode = WAL");
-  database->exec("PRAGMA synchronous = NORMAL");
-  return database;
-}
 
 template <typename... Values>
 void execute(SQLite::Database& database, const char* sql, const Values&... values) {
@@ -79,24 +64,16 @@ auto Store::guarded(std::string_view verb, Action action) const {
   try {
     return action();
   } catch (const SQLite::Exception& error) {
-    const int code = error.getErrorCode();
-    const bool is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
     throw Error("cannot {} {}: {}; {}", verb, file_.string(), error.what(),
-                is_damaged ? "move it aside" : "free some space, or set MLRACE_HOME");
+                remedy_for(error.getErrorCode()));
   } catch (const Json::exception& error) {
     throw Error("cannot {} {}: a record is damaged ({})", verb, file_.string(), error.what());
   }
 }
 
-Store::Store(Path file) : file_(std::move(file)) {
-  make_folder(file_.parent_path());
-  guarded("open", [this] {
-    try {
-      database_ = open_database(file_, "NORMAL");
-    } catch (const SQLite::Exception&) {
-      // On a full disk there is no room for the log's shared index. A sole user needs none.
-      database_ = open_database(file_, "EXCLUSIVE");
-    }
+Store::Store(Path file, Access access) : file_(std::move(file)) {
+  database_ = guarded("open", [&] {
+    return access == Access::read ? open_for_reading(file_) : open_for_writing(file_);
   });
 }
 

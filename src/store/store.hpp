@@ -19,8 +19,10 @@ namespace mlrace {
 /// full disk loses at most the write in progress. Everything throws Error.
 class Store {
  public:
-  /// Opens the store, creating it if need be. One from a newer mlrace is refused, and left alone.
-  explicit Store(Path file);
+  enum class Access { read, write };
+
+  /// To write, the store is created if need be. One from a newer mlrace is refused, and left alone.
+  explicit Store(Path file, Access access = Access::write);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store();

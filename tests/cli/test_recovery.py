@@ -104,7 +104,7 @@ def test_ctrl_z_stops_the_worker_and_voids_the_round(mlrace):
 
 def test_full_disk_keeps_every_finished_case(mlrace):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000))
 
     args = (
         "run",

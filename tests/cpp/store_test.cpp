@@ -77,5 +77,19 @@ TEST_F(StoreTest, OtherFileIsNotOverwritten) {
   EXPECT_EQ(read_text_file(other), content);
 }
 
+TEST_F(StoreTest, LogStaysSmallDuringALongRun) {
+  add_run("run");
+  Store store(file);
+  const std::vector<Sample> samples(3);
+  for (int turn = 0; turn < 500; ++turn) store.add_samples("run", 0, "a", samples);
+  EXPECT_LT(std::filesystem::file_size(file.string() + "-wal"), 512 * kKiB);
+  EXPECT_EQ(query("SELECT count(*) FROM samples"), "1500");
+}
+
+TEST_F(StoreTest, ReadingAMissingStoreCreatesNothing) {
+  EXPECT_TRUE(Store(file, Store::Access::read).list().empty());
+  EXPECT_FALSE(std::filesystem::exists(file.parent_path()));
+}
+
 }  // namespace
 }  // namespace mlrace

@@ -1,3 +1,5 @@
 add_library(stand-in-driver MODULE driver.cpp)
 set_target_properties(stand-in-driver PROPERTIES PREFIX "" OUTPUT_NAME libnvidia-ml SUFFIX .so.1)
 file(CREATE_LINK libnvidia-ml.so.1 "${CMAKE_CURRENT_BINARY_DIR}/libcuda.so.1" SYMBOLIC)
+
+add_library(stand-in-nfs SHARED nfs.cpp)

@@ -1,0 +1,82 @@
+"""The store on awkward disks, with damage, and with several users."""
+
+import json
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from harness import PROGRAM, ROOT, finish
+
+QUICK = "--budget=100ms"
+
+
+def execute(mlrace, sql):
+    with closing(sqlite3.connect(mlrace.home / "results.sqlite")) as store:
+        store.executescript(sql)
+
+
+def read_only(mlrace, *args, status=0):
+    """Runs mlrace on a home that it cannot change. Root must first give up ignoring permissions."""
+    for path in (mlrace.home, *mlrace.home.glob("results.sqlite*")):
+        path.chmod(0o555)
+    as_user = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    process = subprocess.Popen(
+        [*as_user, PROGRAM, *args],
+        cwd=mlrace.folder,
+        env=mlrace.env,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+    try:
+        return finish(process, status)
+    finally:
+        mlrace.home.chmod(0o755)
+
+
+def test_read_only_home_can_be_listed_and_shown(mlrace):
+    mlrace.home = mlrace.folder / "a home?#%41"
+    mlrace.env["MLRACE_HOME"] = str(mlrace.home)
+    stack = mlrace.sleeper("a", 1)
+    run = mlrace.json("run", stack, QUICK)
+    assert run["run"] in read_only(mlrace, "list").stdout
+    assert json.loads(read_only(mlrace, "show", "last", "--format=json").stdout) == run
+    read_only(mlrace, "report", "last", "--output=report.html")
+    assert "check the permissions" in read_only(mlrace, "run", stack, status=1).stderr
+
+
+def test_read_only_home_shows_what_is_still_in_the_log(mlrace):
+    mlrace("run", mlrace.sleeper("a", 1), QUICK)
+    with closing(sqlite3.connect(mlrace.home / "results.sqlite")) as store:
+        store.executescript("UPDATE runs SET command = 'only in the log'")
+        assert "only in the log" in read_only(mlrace, "list").stdout
+
+
+def test_read_only_store_of_the_first_schema_opens_unchanged(mlrace):
+    mlrace.home.mkdir()
+    execute(mlrace, (ROOT / "tests/data/stores/v1.sql").read_text())
+    before = (mlrace.home / "results.sqlite").read_bytes()
+    shown = read_only(mlrace, "show", "last", "--format=json").stdout
+    assert (mlrace.home / "results.sqlite").read_bytes() == before
+    (mlrace.home / "results.sqlite").chmod(0o644)
+    assert json.loads(shown) == mlrace.json("show", "last")
+
+
+def test_store_on_a_network_keeps_no_write_ahead_log(mlrace):
+    mlrace("run", mlrace.sleeper("a", 1), QUICK)
+    assert mlrace.query("PRAGMA journal_mode") == [("wal",)]
+    mlrace.env["LD_PRELOAD"] = str(ROOT / "build/tests/stand_in/libstand-in-nfs.so")
+    mlrace("run", mlrace.sleeper("a", 1), QUICK)
+    assert mlrace.query("PRAGMA journal_mode") == [("delete",)]
+    assert len(mlrace.json("list")) == 2
+
+
+def test_error_names_the_remedy_for_its_cause(mlrace):
+    mlrace("run", mlrace.sleeper("a", 1), QUICK)
+    execute(mlrace, "DROP TABLE cases")
+    message = mlrace("show", "last", status=1).stderr
+    assert "no such table" in message
+    assert "move it aside" in message
