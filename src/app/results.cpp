@@ -43,6 +43,12 @@ Run find_run(const std::string& name, Detail detail, const Context& context) {
   }
   const Store store(context.paths.store, Store::Access::read);
   Run run = store.load(name);
+  if (run.damaged_cases > 0) {
+    context.progress.note(fmt::format(
+        "Run {} is shown without {}; {}", run.id, count_of(run.damaged_cases, "damaged case"),
+        run.imported ? "import it again"
+                     : fmt::format("mlrace resume {} measures what is missing", run.id)));
+  }
   if (detail == Detail::samples) store.load_samples(run);
   return run;
 }

@@ -70,6 +70,7 @@ struct Run {
   std::map<std::size_t, CaseResult> cases;  ///< By position in the plan.
   std::optional<Import> imported;
   std::map<std::size_t, CaseSamples> samples;  ///< By position. Empty unless they were asked for.
+  std::size_t damaged_cases = 0;  ///< Those that the store could not read. They count as not run.
 
   [[nodiscard]] bool has_finished(std::size_t position) const {
     const auto found = cases.find(position);

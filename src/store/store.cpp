@@ -25,14 +25,27 @@ std::int64_t as_integer(std::size_t count) { return static_cast<std::int64_t>(co
 template <typename Record>
 Record parse(const SQLite::Column& column) {
   try {
-    return Json::parse(column.getText()).get<Record>();
+    const Json json = parse_json(column.getText());
+    if (json.is_discarded()) throw Error("it is damaged");
+    return json.get<Record>();
   } catch (const Error& error) {
     throw Error("cannot read the stored {}: {}", column.getName(), error.what());
   }
 }
 
+template <typename Record>
+std::optional<Record> parse_unless_damaged(const SQLite::Column& column) {
+  try {
+    return parse<Record>(column);
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+// Damage must not make an imported run pass for the user's own, which could be resumed.
 std::optional<Import> import_in(const SQLite::Column& column) {
-  return column.isNull() ? std::nullopt : std::optional(parse<Import>(column));
+  if (column.isNull()) return std::nullopt;
+  return parse_unless_damaged<Import>(column).value_or(Import{"an unknown file", "unknown"});
 }
 
 void delete_case(SQLite::Database& database, const std::string& run, std::size_t position) {
@@ -164,7 +177,13 @@ Run Store::load(const std::string& name) const {
     SQLite::Statement cases(*database_, "SELECT position, outcome FROM cases WHERE run = ?");
     cases.bind(1, run.id);
     while (cases.executeStep()) {
-      run.cases[cases.getColumn(0).getUInt()] = parse<CaseResult>(cases.getColumn(1));
+      const std::size_t position = cases.getColumn(0).getUInt();
+      auto outcome = parse_unless_damaged<CaseResult>(cases.getColumn(1));
+      if (outcome && !outcome->results.empty() && position < run.plan.cases.size()) {
+        run.cases[position] = std::move(*outcome);
+      } else {
+        ++run.damaged_cases;
+      }
     }
     return run;
   });

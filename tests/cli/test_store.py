@@ -80,3 +80,14 @@ def test_error_names_the_remedy_for_its_cause(mlrace):
     message = mlrace("show", "last", status=1).stderr
     assert "no such table" in message
     assert "move it aside" in message
+
+
+@pytest.mark.parametrize("damage", ["substr(outcome, 1, 50)", "'{}'", "'[1]'", "''", "x'ff00'"])
+def test_damaged_case_spoils_no_other_and_is_measured_again(mlrace, damage):
+    whole = mlrace.json("run", mlrace.sleeper("a", 1), "--batch=1,2,3", QUICK)["cases"]
+    execute(mlrace, f"UPDATE cases SET outcome = {damage} WHERE position = 1")
+    shown = mlrace("show", "last", "--format=json")
+    assert json.loads(shown.stdout)["cases"] == [whole[0], whole[2]]
+    assert "without 1 damaged case" in shown.stderr
+    assert [case["batch"] for case in mlrace.json("resume", "last")["cases"]] == [1, 2, 3]
+    assert "damaged" not in mlrace("show", "last").stderr
