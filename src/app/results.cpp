@@ -57,14 +57,13 @@ Run import_run(const Path& file, const ImportHints& hints, const Context& contex
   Run run = read_result_file(file, hints, context.progress);
   Store store(context.paths.store);
   const std::string wanted = run.id = plain_id(run.id);
-  for (int copy = 2; store.has(run.id); ++copy) {
+  for (int copy = 2; !store.add_whole_run(run); ++copy) {
     if (Run stored = store.load(run.id); content_of(stored) == content_of(run)) {
       context.progress.note(fmt::format("The store has it already, as run {}", run.id));
       return stored;
     }
     run.id = fmt::format("{}-{}", wanted, copy);
   }
-  store.add_whole_run(run);
   context.progress.note(
       fmt::format("Imported {} as run {}", count_of(run.cases.size(), "case"), run.id));
   return store.load(run.id);

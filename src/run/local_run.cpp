@@ -1,10 +1,12 @@
 #include "run/local_run.hpp"
 
+#include <optional>
 #include <random>
 
 #include <fmt/chrono.h>
 
 #include "run/cases.hpp"
+#include "run/run_lock.hpp"
 #include "run/timing_lock.hpp"
 
 namespace mlrace {
@@ -16,29 +18,37 @@ PreparedModels provision_the_rest(Run& run, const SetupContext& setup) {
   return provision(run, unfinished_cases(run), cases, setup);
 }
 
-void add_to_store(const Run& run, Store& store) { store.add_run(run); }
-
-// The run that held the timing lock meanwhile may have been this very one.
+// Another process may have measured some of it while this one waited.
 void reload_from_store(Run& run, const Store& store) {
   Run latest = store.load(run.id);
   run.cases = std::move(latest.cases);
   if (run.plan.seeks_largest_batch) run.plan.cases = std::move(latest.plan.cases);
 }
 
-// `before_timing` is called once the machine is this run's alone.
-template <typename Prepare, typename BeforeTiming>
+enum class Start { anew, from_store };
+
+template <typename Prepare>
 RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& context,
-                            Prepare prepare, BeforeTiming before_timing) {
+                            Prepare prepare, Start start) {
   Store store(context.paths.store);
   RunOutcome ended{std::move(run)};
+  std::optional<RunLock> run_lock;
+  if (start == Start::from_store) {
+    run_lock.emplace(ended.run, context);
+    reload_from_store(ended.run, store);
+  }
   Cache cache(context.paths.cache, context.progress);
   const SetupContext setup{ended.run.plan, context.catalogue, context.paths,
                            cache,          context.progress,  topology.machine.gpus};
   TimingLock timing_lock(context);
   const PreparedModels prepared_models = prepare(ended.run, setup);
   timing_lock.take_for_timing();
-  before_timing(ended.run, store);
+  if (start == Start::anew) {
+    run_lock.emplace(ended.run, context);
+    store.add_run(ended.run);
+  }
   race_cases(ended, unfinished_cases(ended.run), prepared_models, setup, topology, store);
+  if (ended.run.is_complete()) run_lock->remove_file();
   return ended;
 }
 
@@ -56,7 +66,7 @@ Run new_run(Plan plan, const std::string& command, const Machine& machine) {
 }
 
 RunOutcome run_locally(Run run, const Topology& topology, const Context& context) {
-  return prepare_and_race(std::move(run), topology, context, provision_the_rest, add_to_store);
+  return prepare_and_race(std::move(run), topology, context, provision_the_rest, Start::anew);
 }
 
 RunOutcome run_locally(Run run, const PreparedModels& prepared_models, const Topology& topology,
@@ -64,11 +74,11 @@ RunOutcome run_locally(Run run, const PreparedModels& prepared_models, const Top
   const auto as_given = [&](const Run& /*run*/, const SetupContext& /*setup*/) {
     return prepared_models;
   };
-  return prepare_and_race(std::move(run), topology, context, as_given, add_to_store);
+  return prepare_and_race(std::move(run), topology, context, as_given, Start::anew);
 }
 
 RunOutcome resume_locally(Run run, const Topology& topology, const Context& context) {
-  return prepare_and_race(std::move(run), topology, context, provision_the_rest, reload_from_store);
+  return prepare_and_race(std::move(run), topology, context, provision_the_rest, Start::from_store);
 }
 
 }  // namespace mlrace

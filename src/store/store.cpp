@@ -102,9 +102,12 @@ void Store::add_run(const Run& run) {
   });
 }
 
-void Store::add_whole_run(const Run& run) {
-  guarded("write to", [&] {
+bool Store::add_whole_run(const Run& run) {
+  return guarded("write to", [&] {
     SQLite::Transaction transaction(*database_);
+    // Writing first takes the lock, so nobody can add the id after it has been looked for.
+    database_->exec("DELETE FROM runs WHERE 0");
+    if (has(run.id)) return false;
     add_run(run);
     for (const auto& [position, outcome] : run.cases) save_case(run.id, position, outcome);
     for (const auto& [position, by_contender] : run.samples) {
@@ -113,6 +116,7 @@ void Store::add_whole_run(const Run& run) {
       }
     }
     transaction.commit();
+    return true;
   });
 }
 

@@ -28,8 +28,8 @@ class Store {
   ~Store();
 
   void add_run(const Run& run);
-  /// Adds the run with its cases and samples, all or nothing.
-  void add_whole_run(const Run& run);
+  /// Adds the run with its cases and samples, all or nothing. False if its id is taken.
+  [[nodiscard]] bool add_whole_run(const Run& run);
   /// Stores the run's machine and plan again.
   void update_run(const Run& run);
   /// Stores a case with its samples, all or nothing, in place of any earlier attempt.

@@ -91,3 +91,26 @@ def test_damaged_case_spoils_no_other_and_is_measured_again(mlrace, damage):
     assert "without 1 damaged case" in shown.stderr
     assert [case["batch"] for case in mlrace.json("resume", "last")["cases"]] == [1, 2, 3]
     assert "damaged" not in mlrace("show", "last").stderr
+
+
+def test_two_resumes_under_different_locks_measure_a_case_once(mlrace):
+    stack = mlrace.sleeper("a", 20, prepare="open('launches', 'a').write(f'{case.batch} ')")
+    mlrace("run", stack, "--batch=1,2", "--protocol=classic", "--repeats=30")
+    execute(mlrace, "DELETE FROM cases WHERE position = 1")
+    resumes = []
+    for name in ("one", "two"):
+        mlrace.env["MLRACE_LOCK"] = str(mlrace.folder / name)
+        resumes.append(mlrace.start("resume", "last", "--format=json"))
+    first, second = (json.loads(finish(resume).stdout) for resume in resumes)
+    assert first == second
+    assert (mlrace.folder / "launches").read_text().split() == ["1", "2", "2"]
+    timed = "SELECT count(*) FROM samples WHERE position = 1 AND phase = 'timed'"
+    assert mlrace.query(timed) == [(30,)]
+    assert not list(mlrace.home.glob("*.lock"))
+
+
+def test_simultaneous_imports_of_one_file_store_it_once(mlrace):
+    imports = [mlrace.start("import", ROOT / "tests/data/stores/v2.json") for _ in range(12)]
+    notes = [finish(one).stderr for one in imports]
+    assert sum("Imported" in note for note in notes) == 1
+    assert len(mlrace.json("list")) == 1

@@ -95,7 +95,7 @@ TEST_P(Property, UnpairedChangeIsAntisymmetricAndMoreCasesNeverMakeItSlower) {
 TEST_P(Property, RunSurvivesTheStoreAndItsJson) {
   const mlrace::Run run = any_run();
   Store store(folder / "store");
-  store.add_whole_run(run);
+  ASSERT_TRUE(store.add_whole_run(run));
   mlrace::Run stored = store.load("id");
   store.load_samples(stored);
   EXPECT_EQ(run_to_json(stored), run_to_json(run));
