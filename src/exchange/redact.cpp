@@ -11,6 +11,9 @@
 #include <re2/re2.h>
 
 #include "domain/run_json.hpp"
+#include "exchange/folder_hider.hpp"
+#include "exchange/known_paths.hpp"
+#include "exchange/replace_all.hpp"
 #include "support/error.hpp"
 #include "support/paths.hpp"
 
@@ -28,24 +31,9 @@ bool is_private_name(const std::string& name) {
   return RE2::PartialMatch(name, pattern);
 }
 
-// Replaces the second group of each match by what `replacement` makes of it, and keeps the first.
-template <typename Replacement>
-void replace_all(std::string& text, const RE2& pattern, Replacement replacement) {
-  std::string replaced;
-  std::size_t done = 0;
-  std::array<re2::StringPiece, 3> match;
-  while (done < text.size() &&
-         pattern.Match(text, done, text.size(), RE2::UNANCHORED, match.data(), match.size())) {
-    const auto start = static_cast<std::size_t>(match[2].data() - text.data());
-    replaced += text.substr(done, start - done) + replacement(std::string(match[2]));
-    done = start + match[2].size();
-  }
-  text = replaced + text.substr(done);
-}
-
 // A pattern for any of `words`, the longest first, between `before` and `after`.
 std::string any_of(Strings words, std::string_view before = "", std::string_view after = "") {
-  std::erase(words, "");
+  std::erase_if(words, [](const std::string& word) { return word.empty() || !is_utf8(word); });
   std::ranges::sort(words, std::greater{}, &std::string::size);
   for (std::string& word : words) word = RE2::QuoteMeta(word);
   return fmt::format("({})({}){}", before, words.empty() ? "$^." : join(words, "|"), after);
@@ -65,10 +53,7 @@ void learn(Identity& identity, const Json& json, const std::string& key) {
   const auto& text = json.get_ref<const std::string&>();
   if (key != "host" && is_private_name(key) && text.size() >= kShortestSecret)
     identity.secrets.push_back(text);
-  // These may hold spaces, at which the search for other paths stops.
-  if (text.starts_with('/') && (key == "script" || key == "python" || key == "location")) {
-    identity.folders.push_back(Path(text).parent_path());
-  }
+
   re2::StringPiece rest(text);
   for (std::string user; RE2::FindAndConsume(&rest, home, &user);) {
     if (!contains(identity.users, user)) identity.users.push_back(user);
@@ -77,11 +62,9 @@ void learn(Identity& identity, const Json& json, const std::string& key) {
 
 class Redactor {
  public:
-  explicit Redactor(const Identity& identity)
+  Redactor(const Identity& identity, const Strings& paths)
       : secrets_(any_of(identity.secrets)),
-        paths_(fmt::format(
-            R"re((^|[\s'"=:,;(\[<`]|(?:^|\s)-[IL])((?:{}|~[\w.-]*/|/[^\s/'",;)\]>`])[^\s'",;:)\]>`]*))re",
-            folder_choices(identity.folders))),
+        folders_(paths, identity.folders),
         users_(any_name(identity.users)),
         hosts_(any_name(identity.hosts)) {}
 
@@ -91,20 +74,15 @@ class Redactor {
     const bool is_free = contains(
         Strings{"options", "overrides", "effective", "versions", "figures", "published_ms", "*"},
         key);
-    if (json.is_string()) return clean_text(json.get<std::string>(), key);
-    if (!json.is_structured()) return json;
-    Json cleaned = json.is_array() ? Json::array() : Json::object();
-    for (const auto& [name, item] : json.items()) {
-      if (json.is_array()) {
-        cleaned.push_back(clean(item, key));
-      } else if (!is_free) {
-        cleaned[name] = clean(item, name);
-      } else if (is_private_name(name)) {
-        cleaned[clean_text(name)] = item.is_string() ? Json("[private]") : item;
-      } else {
-        cleaned[clean_text(name)] = clean(item, key == "versions" ? "version" : "*");
-      }
+    if (json.is_string() && key == "command") {
+      return change_words(json, [this](const std::string& word) { return clean_text(word); });
     }
+    if (json.is_string()) return clean_text(json.get<std::string>(), key);
+    if (json.is_object() && is_free) return clean_free_form(json, key);
+    if (!json.is_structured()) return json;
+    Json cleaned = json;
+    for (const auto& [name, item] : cleaned.items())
+      item = clean(item, json.is_array() ? key : name);
     return cleaned;
   }
 
@@ -123,12 +101,15 @@ class Redactor {
     const auto by = [](const char* mark) {
       return [mark](const std::string& /*found*/) { return std::string(mark); };
     };
+    static const Strings names{"name",  "model",   "location", "workload",
+                               "title", "fastest", "baseline"};
+    text = contains(names, key) ? folders_.in_name(text) : folders_.in_message(text);
     replace_all(text, secrets_, by("[private]"));
     replace_all(text, tokens, by("[private]"));
     replace_all(text, addresses, by("[address]"));
     if (key != "version") replace_all(text, numeric_addresses, by("[address]"));
     replace_all(text, assignments, by("[private]"));
-    replace_all(text, paths_, [this](const std::string& path) { return alias_of(path); });
+
     replace_all(text, hosts_, by("[host]"));
     replace_all(text, users_, by("[user]"));
     return text;
@@ -137,28 +118,21 @@ class Redactor {
   void keep(const std::string& stack) { stacks_.insert(stack); }
 
  private:
-  static std::string folder_choices(Strings folders) {
-    std::erase_if(folders, [](const std::string& folder) { return folder.size() < 2; });
-    return any_of(std::move(folders));
-  }
-
-  // The last part alone, numbered where two paths end alike, so that two models stay two.
-  std::string alias_of(const std::string& path) {
-    const Strings parts = split(path, '/');
-    const std::string name = parts.size() < 2 ? "" : parts.back();
-    Strings& namesakes = paths_by_name_[name];
-    const std::string whole = join(parts, "/");
-    if (!contains(namesakes, whole)) namesakes.push_back(whole);
-    const auto number = std::ranges::find(namesakes, whole) - namesakes.begin() + 1;
-    return fmt::format("[folder{}]/{}", number > 1 ? std::to_string(number) : "", name);
+  Json clean_free_form(const Json& object, const std::string& key) {
+    std::map<std::string, Json> cleaned;
+    for (const auto& [name, item] : object.items()) {
+      const bool is_secret = is_private_name(name) && item.is_string();
+      cleaned[clean_text(name, "name")] =
+          is_secret ? Json("[private]") : clean(item, key == "versions" ? "version" : "*");
+    }
+    return cleaned;
   }
 
   RE2 secrets_;
-  RE2 paths_;
+  FolderHider folders_;
   RE2 users_;
   RE2 hosts_;
   std::set<std::string> stacks_;
-  std::map<std::string, Strings> paths_by_name_;
 };
 
 }  // namespace
@@ -202,7 +176,7 @@ Run redact(const Run& run, Identity identity) {
   const Json json = run_to_json(bare);
   learn(identity, json, "");
 
-  Redactor redactor(identity);
+  Redactor redactor(identity, paths_in(run));
   for (const Contender& contender : run.plan.contenders) redactor.keep(contender.stack);
   Run shared = run_from_json(redactor.clean(json));
   // The JSON lacks the cases that were never measured. Only their number is ever shown.
@@ -211,7 +185,7 @@ Run redact(const Run& run, Identity identity) {
   for (const auto& [position, outcome] : run.cases) {
     if (const auto found = run.samples.find(position); found != run.samples.end()) {
       for (const auto& [name, samples] : found->second)
-        shared.samples[index][redactor.clean_text(name)] = samples;
+        shared.samples[index][redactor.clean_text(name, "name")] = samples;
     }
     ++index;
   }

@@ -42,6 +42,11 @@ def test_shared_run_keeps_its_figures_and_samples_and_can_be_imported(mlrace):
         ("HF_TOKEN=abc new_tokens=5", "HF_TOKEN=[private] new_tokens=5"),
         ("on node-17 of Node-17.example", "on [host] of [host]"),
         ("12 samples/s in owner/name 2.9.1", "12 samples/s in owner/name 2.9.1"),
+        ("cannot read /srv/my dir/Secret Client/a.txt: gone", "cannot read [folder]/a.txt: gone"),
+        ("No such file: '/srv/Acme, Inc. (old)/my a.txt'", "No such file: '[folder]/my a.txt'"),
+        ("/srv/a.json is not of owner/name", "[folder]/a.json is not of owner/name"),
+        ("copy /srv/a to /opt/b", "copy [folder]/a to [folder]/b"),
+        ("read /write, and/or 1 / 2", "read /write, and/or 1 / 2"),
     ],
 )
 def test_message_loses_what_is_private_and_no_more(mlrace, reason, shared):
@@ -54,3 +59,26 @@ def test_models_in_two_folders_stay_two(mlrace):
     cases = (case(result("torch"), model=f"/srv/{folder}/bert") for folder in ("one", "two"))
     shared = mlrace.json("share", write_run(mlrace, "a", *cases))
     assert [one["model"] for one in shared["cases"]] == ["[folder]/bert", "[folder2]/bert"]
+
+
+@pytest.mark.parametrize("folder", ["my dir/Secret Client", "Bob's, Inc. (old)/Secret; Client: é"])
+@pytest.mark.parametrize("is_absolute", [True, False])
+def test_every_path_in_a_command_loses_its_folders(mlrace, folder, is_absolute):
+    (mlrace.folder / folder).mkdir(parents=True)
+    (mlrace.folder / folder / "plan.toml").write_text('budget = "100ms"\n')
+    place = mlrace.folder / folder if is_absolute else folder
+    stack = mlrace.stack("a", f"raise OSError({f'no {mlrace.folder / folder}/other.bin here'!r})")
+    paths = ("--output", f"{place}/o.json", f"--plan={place}/plan.toml")
+    mlrace("run", stack, *paths, "--set", f"a:data={mlrace.folder / folder}/x.bin", status=1)
+    shared = mlrace.json("share", "last")
+    for private in ("my dir", "Bob", "Inc", "Secret", "Client"):
+        assert private not in json.dumps(shared)
+    assert "--output '[folder]/o.json' '--plan=[folder]/plan.toml'" in shared["command"]
+    assert "no [folder]/other.bin here" in shared["cases"][0]["results"][0]["reason"]
+
+
+def test_name_that_only_looks_like_a_path_stays(mlrace):
+    one = case(result("in /a/b order"), model="owner/name", workload="/chat/completions")
+    (shared,) = mlrace.json("share", write_run(mlrace, "a", one))["cases"]
+    assert (shared["model"], shared["workload"]) == ("owner/name", "/chat/completions")
+    assert shared["results"][0]["name"] == "in /a/b order"
