@@ -1,5 +1,7 @@
 #include "cluster/job_array.hpp"
 
+#include <algorithm>
+
 #include <unistd.h>
 
 #include "process/child.hpp"
@@ -19,12 +21,13 @@ template <typename Refusal = Error>
 std::string ask(const Strings& arguments, Progress& progress) {
   constexpr Seconds kPatience{120};
   constexpr std::size_t kLongestQuote = 300;
-  // These would narrow or reshape what is listed and cancelled.
+  // These would narrow or reshape what is listed and cancelled, or make sbatch wait.
   Command command{arguments};
-  for (const char* name :
-       {"SQUEUE_STATES", "SQUEUE_PARTITION", "SQUEUE_ACCOUNT", "SQUEUE_QOS", "SQUEUE_FORMAT2",
-        "SCANCEL_STATE", "SCANCEL_PARTITION", "SCANCEL_INTERACTIVE"}) {
-    command.environment[name] = std::nullopt;
+  for (char* const* variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view entry = *variable;
+    if (entry.starts_with("SQUEUE_") || entry.starts_with("SCANCEL_") ||
+        entry.starts_with("SBATCH_WAIT="))
+      command.environment[std::string(entry.substr(0, entry.find('=')))] = std::nullopt;
   }
   std::string output;
   Child child(command);
@@ -45,6 +48,16 @@ std::string as_ranges(const std::vector<std::size_t>& jobs) {
   return join(ranges, ",");
 }
 
+// Slurm refuses two ways of asking for memory at once.
+bool asks_for_memory(const Strings& options) {
+  const auto is_of_memory = [](const std::string& option) {
+    return option.starts_with("--mem") && !option.starts_with("--mem-bind");
+  };
+  return std::ranges::any_of(options, is_of_memory) ||
+         environment_variable("SBATCH_MEM_PER_NODE") ||
+         environment_variable("SBATCH_MEM_PER_CPU") || environment_variable("SBATCH_MEM_PER_GPU");
+}
+
 }  // namespace
 
 JobArray::JobArray(std::string name, Progress& progress)
@@ -55,6 +68,8 @@ JobArray::JobArray(std::string name, Progress& progress)
 Strings JobArray::sbatch_command(const Strings& options) const {
   Strings arguments{locate("sbatch"), "--job-name=" + name_, "--nodes=1",
                     "--exclusive",    "--export=ALL",        "--open-mode=append"};
+  // A whole node comes without its memory, unless that is asked for too.
+  if (!asks_for_memory(options)) arguments.emplace_back("--mem=0");
   arguments.insert(arguments.end(), options.begin(), options.end());
   return arguments;
 }
@@ -76,24 +91,41 @@ void JobArray::submit(const std::vector<std::size_t>& jobs, const Strings& comma
   ask<InputError>(arguments, progress_);
 }
 
-void JobArray::validate(const Strings& options) const {
+void JobArray::validate(std::size_t jobs, const Strings& options) const {
   Strings arguments = sbatch_command(options);
-  arguments.insert(arguments.end(), {"--test-only", "--wrap=true"});
+  arguments.insert(arguments.end(),
+                   {fmt::format("--array=0-{}", jobs - 1), "--test-only", "--wrap=true"});
   ask<InputError>(arguments, progress_);
 }
 
-std::map<std::size_t, JobState> JobArray::queue() const {
+std::vector<std::pair<std::size_t, std::string>> JobArray::list(const Strings& options) const {
   Strings arguments = own_jobs("squeue");
   arguments.insert(arguments.end(), {"--all", "--array", "--noheader", "--format=%K %T"});
-  std::map<std::size_t, JobState> jobs;
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  std::vector<std::pair<std::size_t, std::string>> jobs;
   for (const std::string& line : split(ask(arguments, progress_), '\n')) {
     const Strings words = split(line, ' ');
     const auto index = words.size() == 2 ? parse_integer(words[0]) : std::nullopt;
-    if (!index) continue;  // A warning.
-    jobs[static_cast<std::size_t>(*index)] =
-        words[1] == "PENDING" ? JobState::waiting : JobState::running;
+    if (index) jobs.emplace_back(*index, words[1]);  // Any other line is a warning.
   }
   return jobs;
+}
+
+std::map<std::size_t, JobState> JobArray::queue() const {
+  std::map<std::size_t, JobState> jobs;
+  for (const auto& [job, state] : list({}))
+    jobs[job] = state == "PENDING" ? JobState::waiting : JobState::running;
+  return jobs;
+}
+
+std::set<std::size_t> JobArray::known_to_have_failed() const {
+  const auto attempts = list({"--states=all"});
+  std::set<std::size_t> failed;
+  for (const auto& [job, state] : attempts) failed.insert(job);
+  for (const auto& [job, state] : attempts) {
+    if (state == "COMPLETED") failed.erase(job);
+  }
+  return failed;
 }
 
 void JobArray::cancel() const { ask(own_jobs("scancel"), progress_); }

@@ -1,6 +1,7 @@
 #include "cluster/submit.hpp"
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 #include "analysis/differences.hpp"
@@ -73,6 +74,7 @@ class JobMonitor {
       if (queue) show(*queue);
       if (!run_.is_complete()) rest(pause);
     }
+    if (!run_.is_complete()) await_late_results();
     if (!run_.is_complete()) throw Error("{}", describe_losses());
   }
 
@@ -88,6 +90,27 @@ class JobMonitor {
   }
 
  private:
+  // An NFS client may go on believing for a minute or more that a file is not there.
+  void await_late_results() {
+    constexpr Seconds kPatience{180};
+    constexpr Seconds kPause{1};
+    const std::set<std::size_t> failed = jobs_.known_to_have_failed();
+    const auto is_awaited = [&](std::size_t job) {
+      const auto is_on_its_way = [&](std::size_t position) {
+        return !run_.has_finished(position) && !discarded_.contains(position);
+      };
+      return !failed.contains(job) && std::ranges::any_of(job_plan_.shares[job], is_on_its_way);
+    };
+    for (Seconds waited{0}; waited < kPatience; waited += kPause) {
+      // Another mlrace that follows this run may have stored the results, and removed the files.
+      run_.cases = store_.load(run_.id).cases;
+      collect();
+      if (std::ranges::none_of(unfinished_jobs(), is_awaited)) return;
+      progress_.detail("the jobs have ended; waiting for their files to appear here");
+      rest(kPause);
+    }
+  }
+
   void collect() {
     for (const std::size_t position : unfinished_cases(run_)) {
       if (!folder_.has_result(position)) continue;
@@ -97,6 +120,7 @@ class JobMonitor {
       } catch (const Error& error) {
         progress_.note(fmt::format("The case counts as not measured; {}", error.what()));
         folder_.discard_result(position);
+        discarded_.insert(position);
         continue;
       }
       merge(position, std::move(result));
@@ -184,6 +208,7 @@ class JobMonitor {
   JobFolder folder_;
   JobArray jobs_;
   JobPlan job_plan_;
+  std::set<std::size_t> discarded_;  // The positions whose files were damaged.
   int failures_ = 0;
 };
 
@@ -191,7 +216,8 @@ class JobMonitor {
 
 RunOutcome start_on_cluster(Run run, const Placement& placement, WaitMode wait_mode,
                             const Context& context) {
-  jobs_of(run, context).validate(placement.sbatch_options);
+  jobs_of(run, context)
+      .validate(std::min(placement.most_jobs, run.plan.cases.size()), placement.sbatch_options);
   Store store(context.paths.store);
   {
     Cache cache(context.paths.cache, context.progress);

@@ -35,7 +35,9 @@ def configuration(folder):
         MailProg=/bin/true
         SchedulerParameters=batch_sched_delay=0,sched_interval=1
         SlurmdParameters=config_overrides
-        NodeName=node7 NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2
+        NodeName=node7 NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=1000
+        DefMemPerNode=100
+        MaxArraySize=8
         PartitionName=usual Nodes=node7 Default=YES
         PartitionName=other Nodes=node7
     """

@@ -1,5 +1,6 @@
 import json
 import signal
+import time
 
 from harness import by_name, finish, statuses, wait_until
 
@@ -71,6 +72,7 @@ def test_detached_run_is_collected_by_resume_which_leaves_live_jobs_alone(mlrace
 
 
 def test_ctrl_c_cancels_the_jobs_and_keeps_what_they_finished(mlrace, slurm):
+    mlrace.env.update(SCANCEL_ACCOUNT="other", SCANCEL_QOS="other", SCANCEL_WCKEY="other")
     process = mlrace.start("run", mlrace.sleeper("a", 1, LINGERS), "--batch=1,2,3", *ON_SLURM)
     mlrace.wait_for("job2")
     process.send_signal(signal.SIGINT)
@@ -93,3 +95,34 @@ def test_what_slurm_would_refuse_is_refused_before_any_work(mlrace, slurm):
     mlrace.env["PATH"] = str(mlrace.folder)
     assert "no sbatch on PATH" in mlrace.refusal(*run, *ON_SLURM)
     assert mlrace.json("list") == []
+
+
+def test_job_asks_for_all_memory_unless_the_user_asks_for_some(mlrace, slurm):
+    tell = "Path('memory').write_text(subprocess.getoutput('squeue -h -o %m -j $SLURM_JOB_ID'))"
+    stack = mlrace.sleeper("a", 1, tell)
+    mlrace("run", stack, *ON_SLURM)
+    assert (mlrace.folder / "memory").read_text() in ("0", "1000M")
+    mlrace("run", stack, *ON_SLURM, "--sbatch=--mem-per-cpu=7M")
+    assert (mlrace.folder / "memory").read_text() == "7M"
+
+
+def test_array_that_is_too_large_is_refused_before_any_work(mlrace, slurm):
+    batches = "--batch=" + ",".join(map(str, range(1, 10)))
+    assert "array" in mlrace.refusal("run", mlrace.sleeper("a", 1), batches, *ON_SLURM)
+    assert mlrace.json("list") == []
+
+
+def test_result_that_shows_late_is_waited_for(mlrace, slurm):
+    process = mlrace.start("run", mlrace.sleeper("a", 1, LINGERS), "--batch=2", *ON_SLURM)
+    mlrace.wait_for("job2")
+    process.send_signal(signal.SIGSTOP)
+    (mlrace.folder / "go").touch()
+    wait_until(lambda: not slurm.queue())
+    (result,) = mlrace.home.glob("jobs/*/case-0.json")
+    hidden = result.rename(mlrace.folder / "hidden")
+    process.send_signal(signal.SIGCONT)
+    time.sleep(4)
+    assert process.poll() is None
+    hidden.rename(result)
+    finish(process)
+    assert mlrace.json("show", "last")["complete"]
