@@ -174,6 +174,7 @@ void fields(Is<Agreement> auto& self, auto&& field) {
   field("error", self.error);
   field("limit", self.limit);
   field("note", self.note);
+  field("reference_precision", self.reference_precision);
 }
 
 void fields(Is<Result> auto& self, auto&& field) {

@@ -84,6 +84,8 @@ struct Agreement {
   Figure error;  ///< Relative L2 distance from the reference.
   Figure limit;
   std::optional<std::string> note;  ///< What qualifies the state, such as a near-tie.
+  /// Of the outputs that it was compared with, if they were not in fp32.
+  std::optional<Precision> reference_precision;
 };
 
 /// A contender against the baseline, over the rounds that both ran.

@@ -65,7 +65,9 @@ Caveat unchecked(const CaseResult& outcome, const OutputChecker& checker) {
     return result.agreement.state == AgreementState::unchecked;
   });
   if (names.empty()) return std::nullopt;
-  const auto why_missing = checker.why_missing();
+  auto why_missing = checker.why_missing();
+  if (const auto reduced = checker.reduced_reference(); reduced && !why_missing)
+    why_missing = fmt::format("the only outputs are in {}", reduced->name());
   return fmt::format(
       "Agreement is unchecked for {}: {}.", enumerate(names),
       why_missing ? "there is no reference, as " + *why_missing : "no outputs to compare");

@@ -168,14 +168,20 @@ Precision ContenderRun::judged_as(const Precision& precision) const {
 
 void ContenderRun::judge(const OutputFiles& output_files) {
   const auto precision = result_.precision();
+  const bool had_reference = state_.checker.has_reference();
   const OutputCheck check = state_.checker.judge(
       output_files, judged_as(precision.value_or(state_.spec.precision)), may_be_reference_);
+  is_reference_ =
+      is_reference_ || (may_be_reference_ && !had_reference && state_.checker.has_reference());
   // The worst of all its checks stands.
   const Agreement& found = check.agreement;
   Agreement& worst = result_.agreement;
   const auto note = worst.note ? worst.note : found.note;
   if (severity_of(found) >= severity_of(worst)) worst = found;
   worst.note = note;
+  if (!output_files.empty()) worst.reference_precision = state_.checker.reduced_reference();
+  // Its distance from itself says nothing of what its precision costs.
+  if (is_reference_ && worst.reference_precision && !check.is_mismatch()) worst.error.reset();
   if (check.is_mismatch()) throw Failure(Status::wrong_output, "{}", check.fault);
 }
 

@@ -109,6 +109,7 @@ class ContenderRun {
   Runner* in_fp32_;
   RaceState& state_;
   bool may_be_reference_;
+  bool is_reference_ = false;
   std::optional<std::string> approximation_;
   Result result_;
   Timings timings_;

@@ -39,6 +39,12 @@ class OutputChecker {
   OutputCheck judge(const OutputFiles& output_files, const Precision& precision,
                     bool may_be_reference);
 
+  [[nodiscard]] bool has_reference() const { return !expected_.empty(); }
+  /// The reference's precision, if it is below fp32, as that of a quantised graph file is.
+  [[nodiscard]] std::optional<Precision> reduced_reference() const {
+    return reduced_limit(expected_precision_) ? std::optional(expected_precision_) : std::nullopt;
+  }
+
   /// Why there is no reference, if it was needed and could not be had.
   [[nodiscard]] std::optional<std::string> why_missing() const;
 

@@ -43,6 +43,16 @@ void note_gpu_use(CaseResult& outcome, const std::vector<ContenderRun*>& contend
   outcome.throttled_by.assign(throttled_by.begin(), throttled_by.end());
 }
 
+// A reference below fp32 is vouched for only by another contender that agrees with it.
+void mark_unchecked_if_alone(std::vector<Result>& results) {
+  const auto agrees = [](const Result& result) {
+    return result.status == Status::ok && result.agreement.state != AgreementState::unchecked;
+  };
+  if (std::ranges::count_if(results, agrees) != 1) return;
+  Agreement& agreement = std::ranges::find_if(results, agrees)->agreement;
+  if (!agreement.error) agreement = {.reference_precision = agreement.reference_precision};
+}
+
 }  // namespace
 
 CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
@@ -95,6 +105,7 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
     outcome.foreign_cores = std::max(0.0, state.foreign_cpu / state.call_time);
   }
   note_gpu_use(outcome, contenders);
+  if (checker.reduced_reference()) mark_unchecked_if_alone(outcome.results);
   outcome.verdict.kind = kind_of(ranking, outcome.results);
   outcome.verdict.caveats = caveats_of(outcome, contenders, state, race.is_search);
   return outcome;

@@ -35,6 +35,16 @@ std::string agreement(const Agreement& agreement, bool with_error) {
   return with_error && agreement.error ? fmt::format("{} {:.1e}", state, *agreement.error) : state;
 }
 
+std::string error_title(const CaseResult& outcome) {
+  const auto& results = outcome.results;
+  const auto has_error = [](const Result& result) { return result.agreement.error.has_value(); };
+  for (const Result& result : results) {
+    if (const auto& reference = result.agreement.reference_precision)
+      return std::ranges::any_of(results, has_error) ? "error vs " + reference->name() : "output";
+  }
+  return "error vs fp32";
+}
+
 // Calls `column` with each of the table's columns, and with the result's cell in it.
 void for_each_column(const CaseResult& outcome, const Result& result, Protocol protocol,
                      Columns shown, auto&& column) {
@@ -71,7 +81,7 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   add(peak_memory_figure(spec));
   if (spec.on_gpu()) add(figure::kEnergy);
   const bool is_reduced = spec.precision != Precision::fp32 || shown == Columns::trade_off;
-  column({is_reduced ? "error vs fp32" : "output"}, agreement(result.agreement, is_reduced));
+  column({is_reduced ? error_title(outcome) : "output"}, agreement(result.agreement, is_reduced));
 }
 
 Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol,

@@ -3,6 +3,7 @@
 #include "agreement/compare_outputs.hpp"
 #include "fixtures/helpers.hpp"
 #include "fixtures/scripted_race.hpp"
+#include "report/case_table.hpp"
 
 namespace mlrace {
 namespace {
@@ -94,6 +95,28 @@ TEST_F(AgreementTest, ReferenceOfLowerPrecisionDoesNotFaultAnHonestContender) {
   scripted.enter(half);
   scripted.enter(returning(1));
   EXPECT_EQ(scripted.run().results[1].agreement.state, AgreementState::close);
+}
+
+TEST_F(AgreementTest, QuantisedModelAloneIsUnchecked) {
+  scripted.race.spec.model = "model";
+  scripted.race.spec.precision = Precision::int8;
+  scripted.enter(returning(1));
+  const CaseResult outcome = scripted.run();
+  EXPECT_EQ(outcome.results[0].agreement.state, AgreementState::unchecked);
+  EXPECT_FALSE(outcome.results[0].agreement.error);
+  EXPECT_THAT(join(outcome.verdict.caveats, " "), HasSubstr("the only outputs are in int8"));
+  EXPECT_EQ(case_table(outcome, Protocol::race, Columns::all).columns.back().title, "output");
+}
+
+TEST_F(AgreementTest, ErrorAgainstAQuantisedReferenceIsNotCalledAgainstFp32) {
+  scripted.race.spec.precision = Precision::int8;
+  scripted.enter(returning(1));
+  scripted.enter(returning(1.01));
+  const CaseResult outcome = scripted.run();
+  EXPECT_FALSE(outcome.results[0].agreement.error);
+  EXPECT_NEAR(outcome.results[1].agreement.error.value_or(0), 0.01, 1e-6);
+  EXPECT_EQ(case_table(outcome, Protocol::race, Columns::all).columns.back().title,
+            "error vs int8");
 }
 
 TEST_F(AgreementTest, ModelIsCheckedAgainAfterWarmUp) {
