@@ -36,7 +36,10 @@ std::vector<double> config_numbers(const Json& config, const char* key) {
   return values;
 }
 
-bool cut_layers(Json& config, int layers, const std::string& model) {
+namespace {
+
+bool cut_own_layers(Json& config, int layers, const std::string& model) {
+  const double depth = config_number(config, {"num_hidden_layers"});
   bool found = false;
   for (const char* key :
        {"num_hidden_layers", "n_layer", "n_layers", "num_layers", "num_decoder_layers",
@@ -48,11 +51,25 @@ bool cut_layers(Json& config, int layers, const std::string& model) {
     config[key] = layers;
     found = true;
   }
-  if (config.contains("layer_types") && std::ssize(config["layer_types"]) > layers) {
-    Json& types = config["layer_types"];
-    types.erase(types.begin() + layers, types.end());
+  for (const auto& [key, list] : config.items()) {
+    const bool has_one_for_each_layer =
+        key.ends_with("layer_types") ||
+        (key.find("layer") != std::string::npos && static_cast<double>(list.size()) == depth);
+    if (list.is_array() && has_one_for_each_layer && std::ssize(list) > layers)
+      list.erase(list.begin() + layers, list.end());
   }
   return found;
+}
+
+}  // namespace
+
+bool cut_layers(Json& config, int layers, const std::string& model) {
+  const bool found = cut_own_layers(config, layers, model);
+  const auto text = config.find("text_config");
+  if (text == config.end() || !text->is_object()) return found;
+  // A nested config is often saved without the values that are its defaults.
+  if (!cut_own_layers(*text, layers, model)) (*text)["num_hidden_layers"] = layers;
+  return true;
 }
 
 // Only a key that is there, since the libraries take a misspelt one in silence.

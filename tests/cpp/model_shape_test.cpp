@@ -107,5 +107,41 @@ TEST(Pipeline, PlainWeightsArePreferredToVariants) {
       HasSubstr("m has no unet or transformer"));
 }
 
+TEST(Footprint, CountsEveryExpert) {
+  const auto billions = [](const std::string& config) {
+    return size_of(config).value_or(ModelSize{}).parameters / 1e9;
+  };
+  // The published counts, less the head: Mixtral 8x7B, Qwen1.5-MoE-A2.7B, Qwen3-30B-A3B and
+  // DeepSeekMoE 16B.
+  EXPECT_NEAR(billions(R"({"model_type": "mixtral", "vocab_size": 32000, "hidden_size": 4096,
+      "intermediate_size": 14336, "num_hidden_layers": 32, "num_attention_heads": 32,
+      "num_key_value_heads": 8, "num_local_experts": 8})"),
+              46.6, 0.1);
+  EXPECT_NEAR(billions(R"({"model_type": "qwen2_moe", "vocab_size": 151936, "hidden_size": 2048,
+      "intermediate_size": 5632, "num_hidden_layers": 24, "num_attention_heads": 16,
+      "num_experts": 60, "moe_intermediate_size": 1408, "shared_expert_intermediate_size": 5632})"),
+              14.0, 0.1);
+  EXPECT_NEAR(billions(R"({"model_type": "qwen3_moe", "vocab_size": 151936, "hidden_size": 2048,
+      "num_hidden_layers": 48, "num_attention_heads": 32, "num_key_value_heads": 4, "head_dim": 128,
+      "num_experts": 128, "moe_intermediate_size": 768, "mlp_only_layers": []})"),
+              30.2, 0.1);
+  EXPECT_NEAR(billions(R"({"model_type": "deepseek", "vocab_size": 102400, "hidden_size": 2048,
+      "intermediate_size": 10944, "num_hidden_layers": 28, "num_attention_heads": 16,
+      "n_routed_experts": 64, "n_shared_experts": 2, "moe_intermediate_size": 1408,
+      "first_k_dense_replace": 1})"),
+              16.2, 0.1);
+}
+
+TEST(Reshape, CutsALanguageModelThatIsNestedAndCountsAllParts) {
+  const std::string part =
+      R"({"hidden_size": 8, "num_hidden_layers": 3, "no_rope_layers": [1, 1, 0]})";
+  Json config = {{"text_config", parse_json(part)}, {"vision_config", parse_json(part)}};
+  EXPECT_EQ(size_of(dump_json(config)).value_or(ModelSize{}).parameters, 2 * 3 * 12 * 8 * 8);
+  EXPECT_TRUE(cut_layers(config, 2, "model"));
+  EXPECT_EQ(dump_json(config["text_config"]),
+            R"({"hidden_size":8,"num_hidden_layers":2,"no_rope_layers":[1,1]})");
+  EXPECT_EQ(config["vision_config"], parse_json(part));
+}
+
 }  // namespace
 }  // namespace mlrace
