@@ -29,7 +29,7 @@ mlrace_library(tasks mlrace_agreement mlrace_stats)
 
 # Stages
 mlrace_library(plan mlrace_models tomlplusplus::tomlplusplus)
-mlrace_library(models mlrace_provision)
+mlrace_library(models mlrace_provision PkgConfig::re2)
 mlrace_library(provision mlrace_protocol mlrace_tasks)
 mlrace_library(race mlrace_protocol mlrace_tasks)
 mlrace_library(store mlrace_domain SQLiteCpp)

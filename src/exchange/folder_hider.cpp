@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "exchange/replace_all.hpp"
+#include "support/replace_all.hpp"
 
 namespace mlrace {
 namespace {

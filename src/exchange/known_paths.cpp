@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "exchange/replace_all.hpp"
+#include "support/replace_all.hpp"
 
 namespace mlrace {
 namespace {

@@ -13,9 +13,9 @@
 #include "domain/run_json.hpp"
 #include "exchange/folder_hider.hpp"
 #include "exchange/known_paths.hpp"
-#include "exchange/replace_all.hpp"
 #include "support/error.hpp"
 #include "support/paths.hpp"
+#include "support/replace_all.hpp"
 
 namespace mlrace {
 namespace {

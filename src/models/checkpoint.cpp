@@ -2,6 +2,7 @@
 
 #include "domain/checkpoint.hpp"
 #include "models/checkpoint_source.hpp"
+#include "models/config.hpp"
 #include "models/model_source.hpp"
 #include "models/weight_files.hpp"
 #include "provision/cache.hpp"
@@ -39,7 +40,7 @@ Path derive_folder(const CheckpointSource& source, const ModelJob& job, const Js
   });
 
   const auto build = [&](const Path& folder) {
-    write_file(folder / kConfigFile, dump_json(config, 2));
+    write_config(folder / kConfigFile, config);
     for (const std::string& name : linked) {
       std::filesystem::create_symlink(job.files.main.parent_path() / name, folder / name);
     }

@@ -3,12 +3,18 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
+#include "support/replace_all.hpp"
 #include "support/text.hpp"
 
 namespace mlrace {
 
 Json read_json_object(const Path& file) {
-  const std::string text = read_text_file(file, 4 * kMiB);
+  std::string text = read_text_file(file, kLargestConfig);
+  // Strings are matched too, so that words within them are passed over.
+  static const RE2 words(R"re(()("(?:[^"\\]|\\.)*"|-?Infinity|NaN))re");
+  replace_all(text, words, [](const std::string& word) {
+    return word.starts_with('"') ? word : fmt::format(R"({{"__float__":"{}"}})", word);
+  });
   if (const auto fault = find_json_fault(text); fault && fault->passes_limit) {
     throw InputError("cannot read {}: {}", file.string(), fault->cause);
   }
@@ -17,6 +23,13 @@ Json read_json_object(const Path& file) {
     throw InputError("{} is not a valid JSON object; mend it, or fetch it again", file.string());
   }
   return object;
+}
+
+void write_config(const Path& file, const Json& config) {
+  static const RE2 wrapped(R"re(\{\s*"__float__": "(-?Infinity|NaN)"\s*\})re");
+  std::string text = dump_json(config, 2);
+  RE2::GlobalReplace(&text, wrapped, R"(\1)");
+  write_file(file, text);
 }
 
 double config_number(const Json& config, std::initializer_list<const char*> keys,

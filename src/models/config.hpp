@@ -10,8 +10,13 @@ namespace mlrace {
 
 // Reading and changing a model's config. All that can fail throws InputError.
 
-/// Refuses a file over 4 MiB, and any JSON but an object.
+constexpr Bytes kLargestConfig = 4 * kMiB;
+
+/// Python writes Infinity and NaN, which JSON lacks. They become {"__float__": "Infinity"} and the
+/// like, which is how transformers 5 saves them. Throws InputError.
 Json read_json_object(const Path& file);
+/// Spells such numbers as Python does, which every version of transformers reads.
+void write_config(const Path& file, const Json& config);
 
 /// The first of `keys` that is a positive number, since libraries spell one size in many ways.
 double config_number(const Json& config, std::initializer_list<const char*> keys,

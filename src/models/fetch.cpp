@@ -1,5 +1,6 @@
 #include "models/fetch.hpp"
 
+#include "models/config.hpp"
 #include "models/hub.hpp"
 #include "models/model_source.hpp"
 #include "models/table.hpp"
@@ -35,7 +36,7 @@ ModelFiles find_folder(const Model& model, const SetupContext& setup) {
 }
 
 ModelFiles find_config(const Path& config) {
-  const std::string revision = digest({read_text_file(config)});
+  const std::string revision = digest({read_text_file(config, kLargestConfig)});
   return {&source_for_config(config, {config.filename()}), config, std::nullopt, revision};
 }
 

@@ -4,6 +4,7 @@
 
 #include "formats/tensor_file.hpp"
 #include "models/checkpoint_source.hpp"
+#include "models/config.hpp"
 #include "models/weight_files.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/table.hpp"
@@ -53,7 +54,7 @@ Signature ask_library(const CheckpointSource& source, const ModelJob& job, const
   constexpr std::string_view kFile = "description.json";
   const ModelFiles& files = job.files;
   const auto build = [&](const Path& folder) {
-    write_file(folder / kConfigFile, dump_json(config, 2));
+    write_config(folder / kConfigFile, config);
     for (const std::string& name : files.folder ? files_in(*files.folder) : Strings{}) {
       if (name.ends_with(".py"))
         std::filesystem::create_symlink(files.main.parent_path() / name, folder / name);

@@ -104,3 +104,9 @@ def test_plan_of_an_earlier_release_makes_the_same_cases(mlrace, plan):
 def test_support_table_is_the_catalogues():
     table = subprocess.check_output([ROOT / "scripts/support_table.py", PROGRAM], text=True)
     assert (ROOT / "docs/support.md").read_text() == table
+
+
+@pytest.mark.parametrize("mib", [5, 17])
+def test_huge_config_is_refused_by_its_own_limit(mlrace, mib):
+    (mlrace.folder / "huge.json").write_text(" " * (mib << 20) + "{}")
+    assert "larger than 4 MiB" in mlrace.refusal("run", "huge.json", "--dry-run")

@@ -143,5 +143,13 @@ TEST(Reshape, CutsALanguageModelThatIsNestedAndCountsAllParts) {
   EXPECT_EQ(config["vision_config"], parse_json(part));
 }
 
+TEST(Config, KeepsTheNumbersThatOnlyPythonWrites) {
+  const TemporaryFolder folder;
+  write_file(folder / "in.json", R"({"a": [Infinity, -Infinity, NaN], "b": "\" NaN"})");
+  write_config(folder / "out.json", read_json_object(folder / "in.json"));
+  EXPECT_EQ(join(split(read_text_file(folder / "out.json"), '\n'), ""),
+            R"({"a": [Infinity,-Infinity,NaN],"b": "\" NaN"})");
+}
+
 }  // namespace
 }  // namespace mlrace

@@ -12,8 +12,8 @@ namespace mlrace {
 /// Replaces the second group of each match by what `replacement` makes of it, and keeps the first.
 template <typename Replacement>
 void replace_all(std::string& text, const RE2& pattern, Replacement replacement) {
-  // A broken pattern matches nothing, which would publish everything.
-  if (!pattern.ok()) throw Error("cannot search the run for private text: {}", pattern.error());
+  // A broken pattern would match nothing, in silence.
+  if (!pattern.ok()) throw Error("cannot search a text: {}", pattern.error());
   std::string replaced;
   std::size_t done = 0;
   std::array<re2::StringPiece, 3> match;
