@@ -54,11 +54,23 @@ class DryRunBuilder {
       row.spec.image_size = footprint->size.image_size;
       if (footprint->size.image_size) row.spec.seq.reset();
     }
+    if (outline != outlines_.end() && !can_any_stack_run(spec, outline->second.model_type))
+      row.fit = ExpectedFit::unsupported;
     if (dry_run_.rows.empty() || dry_run_.rows.back().spec != row.spec)
       dry_run_.rows.push_back(row);
   }
 
  private:
+  // The catalogue knows the architectures only of the versions that mlrace installs.
+  [[nodiscard]] bool can_any_stack_run(const Case& spec, const std::string& type) const {
+    return std::ranges::any_of(setup_.plan.contenders, [&](const Contender& contender) {
+      const Stack& stack = setup_.catalogue.stack(contender.stack);
+      const bool is_known =
+          !stack.model_types.empty() && contender.pins.empty() && !contender.python;
+      return !why_unsupported(stack, spec) && (!is_known || contains(stack.model_types, type));
+    });
+  }
+
   [[nodiscard]] bool would_run(const Stack& stack, const Model& model,
                                const std::string& type) const {
     const bool lacks_architecture =

@@ -14,14 +14,15 @@
 namespace mlrace {
 
 /// Whether a case is expected to fit in memory, and in the positions that its model has.
-enum class ExpectedFit { unknown, fits, may_not_fit, will_not_fit, too_long };
+enum class ExpectedFit { unknown, fits, may_not_fit, will_not_fit, too_long, unsupported };
 constexpr auto names_of(ExpectedFit /*tag*/) {
   using enum ExpectedFit;
   return std::to_array<EnumName<ExpectedFit>>({{unknown, "unknown"},
                                                {fits, "fits"},
                                                {may_not_fit, "may not fit"},
                                                {will_not_fit, "will not fit"},
-                                               {too_long, "too long"}});
+                                               {too_long, "too long"},
+                                               {unsupported, "unsupported"}});
 }
 
 /// What a run would do.

@@ -11,7 +11,7 @@ namespace mlrace {
 namespace {
 
 Tone tone_of(ExpectedFit fit) {
-  if (fit == ExpectedFit::will_not_fit) return Tone::bad;
+  if (fit == ExpectedFit::will_not_fit || fit == ExpectedFit::unsupported) return Tone::bad;
   if (fit == ExpectedFit::may_not_fit) return Tone::warning;
   return fit == ExpectedFit::too_long ? Tone::quiet : Tone::plain;
 }
@@ -37,8 +37,8 @@ Table case_list(const DryRun& dry_run) {
 
 std::string conclusion(const DryRun& dry_run) {
   Strings counts;
-  for (const ExpectedFit fit :
-       {ExpectedFit::will_not_fit, ExpectedFit::may_not_fit, ExpectedFit::too_long}) {
+  for (const ExpectedFit fit : {ExpectedFit::will_not_fit, ExpectedFit::may_not_fit,
+                                ExpectedFit::too_long, ExpectedFit::unsupported}) {
     const auto count = std::ranges::count(dry_run.rows, fit, &DryRun::Row::fit);
     if (count > 0) counts.push_back(fmt::format("{} {}", count, name_of(fit)));
   }

@@ -110,3 +110,13 @@ def test_support_table_is_the_catalogues():
 def test_huge_config_is_refused_by_its_own_limit(mlrace, mib):
     (mlrace.folder / "huge.json").write_text(" " * (mib << 20) + "{}")
     assert "larger than 4 MiB" in mlrace.refusal("run", "huge.json", "--dry-run")
+
+
+def test_dry_run_does_not_say_that_what_cannot_run_fits(mlrace):
+    def outlook(*args):
+        return mlrace.json("run", *args, "--dry-run")["cases"][0]["outlook"]
+
+    assert outlook("tiny-bert", "--stack=jax") == "fits"
+    assert outlook("openai-gpt", "--stack=jax") == "unsupported"
+    assert outlook("tiny-bert", "--stack=jax", "--precision=int8") == "unsupported"
+    assert outlook("tiny-bert", "--stack=jax,torch", "--precision=int8") == "fits"
