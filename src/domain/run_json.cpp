@@ -17,6 +17,9 @@ void visit_counts(Json& run, Visit visit) {
     }
   };
   visit_keys(run["machine"], {"cores", "logical_cpus", "memory_mib"});
+  if (run["machine"].contains("gpus")) {
+    for (Json& gpu : run["machine"]["gpus"]) visit_keys(gpu, {"memory_mib", "cuda"});
+  }
   for (Json& outcome : run["cases"]) {
     visit_keys(outcome, {"threads", "rounds"});
     if (!outcome.contains("results")) continue;

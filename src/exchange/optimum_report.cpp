@@ -145,7 +145,7 @@ Case case_in(const Values& values, const Target& target, ImportHints hints) {
   return spec;
 }
 
-std::vector<Sample> samples_in(const Values& values, const std::string& target) {
+std::vector<Sample> listed_samples(const Values& values, const std::string& target) {
   constexpr double kLongest = 1e9;
   std::vector<Sample> samples;
   for (const Json& seconds : values.at("report." + target + ".latency.values")) {
@@ -158,22 +158,71 @@ std::vector<Sample> samples_in(const Values& values, const std::string& target) 
   return samples;
 }
 
-Latency latency_in(const Values& values, const std::string& target,
-                   const std::vector<Sample>& samples) {
-  const Figure mean = values.ms(target, "mean");
-  Latency latency{.median = either(values.ms(target, "p50"), mean),
-                  .mean = mean,
-                  .stdev = values.ms(target, "stdev")};
-  if (target == "decode") {  // Early releases timed only the two parts of a generation.
-    const Figure prefill = values.ms("prefill", "mean");
-    if (!prefill || !mean) return {};
-    return {.median = *prefill + *mean, .mean = *prefill + *mean};
+// Early releases timed only the two parts of a generation: in the same calls, or else the first by
+// itself, whose mean they took away from each whole call.
+std::vector<Sample> samples_in(const Values& values, const std::string& target) {
+  std::vector<Sample> samples = listed_samples(values, target);
+  if (target != "decode") return samples;
+  const std::vector<Sample> prefills = listed_samples(values, "prefill");
+  const Figure mean_prefill = values.ms("prefill", "mean");
+  if (!mean_prefill) return {};
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    samples[index].call.wall += prefills.size() == samples.size()
+                                    ? prefills[index].call.wall
+                                    : std::chrono::round<std::chrono::nanoseconds>(
+                                          Milliseconds(std::min(*mean_prefill, 1e12)));
   }
-  if (samples.empty()) return latency;
+  return samples;
+}
+
+std::vector<double> sorted_ms(const std::vector<Sample>& samples) {
   std::vector<double> sorted;
   sorted.reserve(samples.size());
   for (const Sample& sample : samples) sorted.push_back(to_ms(sample.call.wall));
   std::ranges::sort(sorted);
+  return sorted;
+}
+
+// Never the mean, which one slow call can move far from it.
+Figure median_in(const Values& values, const std::string& target) {
+  if (const Figure given = values.ms(target, "p50")) return given;
+  const std::vector<double> times = sorted_ms(listed_samples(values, target));
+  return times.empty() ? Figure() : stats::median(times);
+}
+
+Figure sum_of(const Figure& one, const Figure& other) {
+  return one && other ? Figure(*one + *other) : std::nullopt;
+}
+
+// The report's rate is at the mean time, and mlrace's is at the median.
+Figure decode_rate_in(const Values& values) {
+  const Figure rate = values.number("report.decode.throughput.value");
+  const Figure mean = values.ms("decode", "mean");
+  const Figure median = median_in(values, "decode");
+  return rate && mean && median > 0 ? Figure(*rate * *mean / median.value_or(1)) : rate;
+}
+
+// A container hides its processes from the driver, and the report then has a 0.
+Figure memory_in(const Values& values, const std::string& target, const std::string& kind) {
+  const std::string memory = fmt::format("report.{}.memory.", target);
+  if (values.text(memory + "unit").value_or("MB") != "MB")
+    throw Error("{}unit is not 'MB'", memory);
+  const Figure mib = values.number(memory + kind, kMibAMegabyte);
+  return mib > 0 ? mib : std::nullopt;
+}
+
+Latency latency_in(const Values& values, const std::string& target,
+                   const std::vector<Sample>& samples) {
+  const std::vector<double> sorted = sorted_ms(samples);
+  Latency latency{.median = median_in(values, target),
+                  .mean = values.ms(target, "mean"),
+                  .stdev = values.ms(target, "stdev")};
+  if (target == "decode") {
+    latency = {.median = sorted.empty() ? sum_of(median_in(values, "prefill"), latency.median)
+                                        : stats::median(sorted),
+               .mean = sum_of(values.ms("prefill", "mean"), latency.mean)};
+  }
+  if (sorted.empty()) return latency;
   latency.p95 = stats::supported_quantile(sorted, 0.95);
   latency.p99 = stats::supported_quantile(sorted, 0.99);
   if (const auto interval = stats::median_interval(sorted)) {
@@ -209,6 +258,15 @@ Machine machine_in(const Values& values) {
   for (const Json& name : values.at(environment + "gpu")) {
     if (name.is_string()) machine.gpus.push_back({name});
   }
+  // Whatever its name says, every release gives this in bytes, for all the cards together.
+  const double bytes = std::min(values.number(environment + "gpu_vram_mb").value_or(0), 1e18);
+  const auto is_like_the_first = [&](const Gpu& gpu) {
+    return gpu.name == machine.gpus.front().name;
+  };
+  if (std::ranges::all_of(machine.gpus, is_like_the_first)) {
+    for (Gpu& gpu : machine.gpus)
+      gpu.memory_mib = static_cast<Bytes>(bytes) / machine.gpus.size() / kMiB;
+  }
   return machine;
 }
 
@@ -220,24 +278,24 @@ Run read_optimum_report(const Json& json, const ImportHints& hints) {
   const std::string target = steps.name;
   if (hints.unit || hints.decimal) throw Error("--unit and --decimal are for a CSV; drop them");
   const std::string stack = hints.stack.value_or(stack_in(values));
-  const std::string memory = "report." + target + ".memory.";
+
   std::vector<Sample> samples = samples_in(values, target);
   const Result result{.name = stack,
                       .stack = stack,
                       .steps = samples.size(),
                       .latency_ms = latency_in(values, target, samples),
-                      .first_token_ms = values.ms("prefill", "mean"),
-                      .decode_tokens_per_s = values.number("report.decode.throughput.value"),
+                      .first_token_ms = median_in(values, "prefill"),
+                      .decode_tokens_per_s = decode_rate_in(values),
                       .load_ms = either(values.ms("load_model", "mean"), values.ms("load", "mean")),
                       .first_call_ms = values.ms("first_" + target, "mean"),
-                      .peak_rss_mib = values.number(memory + "max_ram", kMibAMegabyte),
+                      .peak_rss_mib = memory_in(values, target, "max_ram"),
                       .versions = versions_in(values),
-                      .peak_device_mib = values.number(memory + "max_process_vram", kMibAMegabyte)};
+                      .peak_device_mib = memory_in(values, target, "max_process_vram")};
 
   Run run = foreign_run("optimum-benchmark");
   run.machine = machine_in(values);
   add_lone_result(run, case_in(values, steps, hints), result);
-  if (!samples.empty() && target != "decode") run.samples[0][stack] = std::move(samples);
+  if (!samples.empty()) run.samples[0][stack] = std::move(samples);
   return run;
 }
 

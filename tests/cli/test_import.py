@@ -137,3 +137,23 @@ def test_optimum_benchmark_report_is_read_with_or_without_its_config(mlrace):
     assert medians(mlrace.json("import", alone)) == {(None, 4, None): 20}
     write(mlrace, json.dumps(config), "benchmark_config.json")
     assert medians(mlrace.json("import", alone)) == medians(run)
+
+
+def test_generation_report_keeps_its_mean_and_median_apart(mlrace):
+    def timed(*values):
+        return {"latency": {"unit": "s", "values": values, "mean": sum(values) / len(values)}}
+
+    def imported(environment):
+        report = {"prefill": timed(0.1, 0.1, 0.4), "decode": timed(1, 1, 4)}
+        report["decode"]["memory"] = {"unit": "MB", "max_ram": 100, "max_process_vram": 0}
+        config = {"scenario": {"input_shapes": {"batch_size": 1}}, "environment": environment}
+        text = json.dumps({"config": config, "report": report})
+        return mlrace.json("import", write(mlrace, text, "benchmark.json"))
+
+    run = imported({"gpu": ["A10G", "A10G"], "gpu_vram_mb": 2 * 24 * 2**30})
+    (one,) = run["cases"][0]["results"]
+    assert (one["latency_ms"]["median"], one["latency_ms"]["mean"]) == pytest.approx((1100, 2200))
+    assert (one["first_token_ms"], one["peak_device_mib"]) == (pytest.approx(100), None)
+    assert [gpu["memory_mib"] for gpu in run["machine"]["gpus"]] == [24 * 1024] * 2
+    (unknown,) = imported({"gpu": ["A10G"]})["machine"]["gpus"]
+    assert (unknown["memory_mib"], unknown["cuda"]) == (None, None)
