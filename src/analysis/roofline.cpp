@@ -59,6 +59,14 @@ void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& cei
       result.roofline_share = least / step.count();
     }
   }
+  // Nothing beats a true ceiling, beyond what turbo adds on few threads and the noise.
+  static constexpr double kMostShare = 1.1;
+  const auto beats_it = [](const Result& result) { return result.roofline_share > kMostShare; };
+  if (std::ranges::none_of(outcome.results, beats_it)) return;
+  for (Result& result : outcome.results) result.roofline_share.reset();
+  outcome.verdict.caveats.emplace_back(
+      "No share of the roofline is given, since a contender beat the measured ceilings; run mlrace "
+      "doctor when the machine is quiet.");
 }
 
 }  // namespace mlrace

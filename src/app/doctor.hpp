@@ -16,6 +16,7 @@ struct MachineReport {
   std::optional<Path> compiler;
   std::optional<std::string> why_no_gpu;
   std::vector<Ceiling> ceilings;
+  std::size_t kept_ceilings = 0;  ///< How many of them later runs will use.
   std::vector<Hazard> hazards;
 };
 

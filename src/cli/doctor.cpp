@@ -45,13 +45,15 @@ Table tabulate(const std::vector<Ceiling>& ceilings) {
 int doctor(const Invocation& invocation) {
   check_listing_format(invocation.options);
   const MachineReport report = check_machine(invocation.context());
-  Document document{
-      Heading{"Machine"},
-      describe(report),
-      Heading{"Ceilings"},
-      tabulate(report.ceilings),
-      Paragraph{"From now on, results show how near they come to these.", Tone::quiet},
-      Heading{"What would spoil a measurement"}};
+  Document document{Heading{"Machine"},
+                    describe(report),
+                    Heading{"Ceilings"},
+                    tabulate(report.ceilings),
+                    Paragraph{report.kept_ceilings == report.ceilings.size()
+                                  ? "From now on, results show how near they come to these."
+                                  : "The CPU was busy, so its figures are not kept.",
+                              Tone::quiet},
+                    Heading{"What would spoil a measurement"}};
   Json hazards = Json::array();
   for (const auto& [what, remedy] : report.hazards) {
     document.emplace_back(Paragraph{fmt::format("- {}; {}", what, remedy), Tone::warning});

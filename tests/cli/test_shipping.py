@@ -100,4 +100,5 @@ def test_doctor_names_hazards_and_keeps_the_ceilings(mlrace, gpu):
     assert "other programs hold 300 MiB of cuda:1" in hazards
     (ceiling,) = report["ceilings"]  # A card that is in use is left alone.
     assert ceiling["flop_per_s"] > 0 < ceiling["bytes_per_s"]
-    assert json.loads((mlrace.home / "ceilings.json").read_text()) == [ceiling]
+    kept = [] if "are not kept" in hazards else [ceiling]  # Other tests may be running.
+    assert json.loads((mlrace.home / "ceilings.json").read_text()) == kept

@@ -50,5 +50,13 @@ TEST(Roofline, TheLowerRoofCountsAndOnlyInFp32) {
   EXPECT_FALSE(ceiling_for({}, {.cpu = "y", .cores = 4}, {ceiling}));
 }
 
+TEST(Roofline, CeilingThatIsBeatenGivesNoShares) {
+  CaseResult outcome{.results = {{.latency_ms = {.median = 8}}, {.latency_ms = {.median = 20}}}};
+  place_on_roofline(outcome, {.flops = 1e9}, {{DeviceType::cpu}, "x", 4, 100e9, 10e9});
+  EXPECT_FALSE(outcome.results[0].roofline_share);
+  EXPECT_FALSE(outcome.results[1].roofline_share);
+  EXPECT_EQ(outcome.verdict.caveats.size(), 1);
+}
+
 }  // namespace
 }  // namespace mlrace

@@ -178,6 +178,8 @@ def test_pretrained_checkpoint_from_the_hub_agrees_everywhere(mlrace):
 
 def test_results_are_placed_on_the_roofline_once_doctor_has_run(mlrace, config):
     (ceiling,) = [one for one in mlrace.json("doctor")["ceilings"] if one["device"] == "cpu"]
+    # With other tests running, doctor does not keep it.
+    (mlrace.home / "ceilings.json").write_text(json.dumps([ceiling]))
     case = mlrace.case(config("bert"), "--stack=torch", "--batch=3", "--seq=10", *BRIEFLY)
     tokens, width, inner = 30, 32, 64
     flops = 2 * tokens * (4 * width * width + 2 * width * inner + 2 * 10 * width)
