@@ -7,6 +7,8 @@
 #include "cluster/submit.hpp"
 #include "domain/case.hpp"
 #include "domain/model.hpp"
+#include "machine/hazards.hpp"
+#include "machine/kernel_files.hpp"
 #include "plan/run_options.hpp"
 #include "run/local_run.hpp"
 #include "run/outcome.hpp"
@@ -28,6 +30,21 @@ void note_seeded_presets(const Plan& plan, const Options& options, const Context
         fmt::format("{} is a preset with seeded weights; --weights pretrained fetches {}",
                     model.name, origin->second));
   }
+}
+
+void note_emulated_precisions(const Plan& plan, Progress& progress) {
+  const std::string cpuinfo = read_kernel_file("/proc/cpuinfo");
+  Strings emulated;
+  for (const Case& spec : plan.cases) {
+    const std::string name = spec.precision.name();
+    if (!spec.on_gpu() && !contains(emulated, name) &&
+        lacks_instructions_for(spec.precision, cpuinfo))
+      emulated.push_back(name);
+  }
+  if (emulated.empty()) return;
+  progress.note(fmt::format(
+      "This CPU has no instructions for {}, so a step may take many times as long as in fp32",
+      enumerate(emulated, "or")));
 }
 
 void require_same_machine(const Run& run, const Machine& machine) {
@@ -55,6 +72,7 @@ RunOutcome start_run(const PlanFile& file, const Options& options, const std::st
   Run run = new_run(std::move(plan), command, topology.machine);
   if (placement)
     return start_on_cluster(std::move(run), *placement, wait_mode_in(options), context);
+  note_emulated_precisions(run.plan, context.progress);
   return run_locally(std::move(run), topology, context);
 }
 

@@ -1,5 +1,6 @@
 #include "machine/hazards.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include <fmt/core.h>
@@ -100,6 +101,20 @@ void check_cards(const Topology& topology, Hazards& hazards) {
 }
 
 }  // namespace
+
+bool lacks_instructions_for(const Precision& precision, const std::string& cpuinfo) {
+  // The kernel's names for the features, on x86 and on Arm.
+  Strings features;
+  if (precision == Precision::bf16 || precision == Precision::mixed_bf16) {
+    features = {"avx512_bf16", "amx_bf16", "bf16"};
+  } else if (precision == Precision::fp16 || precision == Precision::mixed_fp16) {
+    features = {"avx512_fp16", "amx_fp16", "asimdhp"};
+  }
+  const auto is_listed = [&](const std::string& feature) {
+    return cpuinfo.find(" " + feature) != std::string::npos;
+  };
+  return !features.empty() && !cpuinfo.empty() && std::ranges::none_of(features, is_listed);
+}
 
 Hazards find_hazards(const Topology& topology, const Path& root) {
   Hazards hazards;

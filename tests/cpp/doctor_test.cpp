@@ -58,5 +58,13 @@ TEST(Roofline, CeilingThatIsBeatenGivesNoShares) {
   EXPECT_EQ(outcome.verdict.caveats.size(), 1);
 }
 
+TEST(Hazards, PrecisionWithoutInstructionsIsKnownBeforehand) {
+  EXPECT_TRUE(lacks_instructions_for(Precision::bf16, "flags : avx2 f16c avx512f"));
+  EXPECT_TRUE(lacks_instructions_for(Precision::mixed_fp16, "flags : f16c avx512_bf16"));
+  EXPECT_FALSE(lacks_instructions_for(Precision::mixed_bf16, "flags : f16c avx512_bf16"));
+  EXPECT_FALSE(lacks_instructions_for(Precision::fp16, "Features : asimd fphp asimdhp"));
+  EXPECT_FALSE(lacks_instructions_for(Precision::fp32, "flags : sse2"));
+}
+
 }  // namespace
 }  // namespace mlrace
