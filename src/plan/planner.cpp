@@ -89,6 +89,14 @@ std::vector<Contender> plan_all_contenders(const PlanFile& file, const Options& 
 Strings read_texts(const Options& options) {
   const auto file = options.text(option::kInputs);
   if (!file) return {};
+  const Strings media{".png", ".jpg",  ".jpeg", ".gif",  ".bmp", ".webp",
+                      ".tif", ".tiff", ".wav",  ".flac", ".mp3", ".ogg"};
+  if (contains(media, lowercase(Path(*file).extension().string()))) {
+    throw InputError(
+        "{} is an image or a sound, and --inputs takes only text; drop it, and mlrace makes up the "
+        "model's input",
+        *file);
+  }
   std::string content = read_text_file(user_path(*file), 4 * kMiB);
   std::ranges::replace(content, '\r', '\n');
   Strings texts = split(content, '\n');

@@ -30,6 +30,12 @@ void for_each_case(const Run& run, Visit visit) {
 
 std::string wins_sentence(const WinCounts& counts) {
   const std::string cases = count_of(counts.contests, "case");
+  if (counts.contests == 1) {
+    return counts.contenders.front().wins > 0
+               ? fmt::format("{} is fastest in the only case with two results.",
+                             counts.contenders.front().name)
+               : "The only case with two results has no winner.";
+  }
   if (!counts.has_leader())
     return fmt::format("No contender wins more of the {} than all others.", cases);
   const WinCount& best = counts.contenders.front();
@@ -50,8 +56,10 @@ void add_win_counts(Document& document, const Run& run) {
   document.emplace_back(Paragraph{wins_sentence(counts), Tone::strong});
   if (counts.qualified > 0) {
     document.emplace_back(
-        Paragraph{fmt::format("{} of these verdicts are qualified; choose a case to read how.",
-                              counts.qualified),
+        Paragraph{fmt::format("{} qualified; choose a case to read how.",
+                              counts.qualified == 1
+                                  ? "One verdict is"
+                                  : fmt::format("{} of these verdicts are", counts.qualified)),
                   Tone::warning});
   }
   Table table{{{"contender"}, {"fastest", true}, {"tied or too close", true}, {"slower", true}}};

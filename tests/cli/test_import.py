@@ -157,3 +157,10 @@ def test_generation_report_keeps_its_mean_and_median_apart(mlrace):
     assert [gpu["memory_mib"] for gpu in run["machine"]["gpus"]] == [24 * 1024] * 2
     (unknown,) = imported({"gpu": ["A10G"]})["machine"]["gpus"]
     assert (unknown["memory_mib"], unknown["cuda"]) == (None, None)
+
+
+def test_report_of_one_contest_does_not_count_it_as_many(mlrace):
+    contest = case(result("a"), result("b"), verdict={"kind": "tie", "fastest": ["a", "b"]})
+    mlrace("report", write_run(mlrace, "a", contest, case(result("a"))), "--output=page.html")
+    page = (mlrace.folder / "page.html").read_text()
+    assert "The only case with two results has no winner." in page

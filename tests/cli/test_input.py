@@ -120,3 +120,8 @@ def test_dry_run_does_not_say_that_what_cannot_run_fits(mlrace):
     assert outlook("openai-gpt", "--stack=jax") == "unsupported"
     assert outlook("tiny-bert", "--stack=jax", "--precision=int8") == "unsupported"
     assert outlook("tiny-bert", "--stack=jax,torch", "--precision=int8") == "fits"
+
+
+def test_image_is_not_taken_for_badly_encoded_text(mlrace):
+    (mlrace.folder / "cat.PNG").write_bytes(b"\x89PNG\r\n\x1a\n\0")
+    assert "is an image" in mlrace.refusal("run", "tiny-bert", "--inputs=cat.PNG")
