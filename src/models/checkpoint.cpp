@@ -45,7 +45,7 @@ Path derive_folder(const CheckpointSource& source, const ModelJob& job, const Js
       std::filesystem::create_symlink(job.files.main.parent_path() / name, folder / name);
     }
     if (is_seeded(model)) {
-      source.ask(
+      source.have_written(
           job, "Seeding", folder,
           {{"op", "seed"}, {"seed", job.setup.plan.seed}, {"output", folder / kWeightsFile}});
     } else {

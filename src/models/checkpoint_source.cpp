@@ -100,7 +100,7 @@ void CheckpointSource::place_weights(const ModelJob& job, const Json& /*config*/
   }
   Json request{{"op", "convert"}, {"output", folder / kWeightsFile}};
   if (job.model.image_size) request["resize_for"] = folder;
-  ask(job, "Converting", original, request);
+  have_written(job, "Converting", original, request);
 }
 
 Json CheckpointSource::ask(const ModelJob& job, std::string_view activity, const Path& model_dir,

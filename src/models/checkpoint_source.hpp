@@ -43,8 +43,13 @@ class CheckpointSource : public ModelSource {
   virtual void place_weights(const ModelJob& job, const Json& config, const Path& folder) const;
 
   /// Sends a set-up request about the model in `model_dir`, and shows `activity` meanwhile.
-  Json ask(const ModelJob& job, std::string_view activity, const Path& model_dir,
-           Json request) const;
+  [[nodiscard]] Json ask(const ModelJob& job, std::string_view activity, const Path& model_dir,
+                         Json request) const;
+  /// Likewise, for a request that only writes files.
+  void have_written(const ModelJob& job, std::string_view activity, const Path& model_dir,
+                    Json request) const {
+    static_cast<void>(ask(job, activity, model_dir, std::move(request)));
+  }
 };
 
 }  // namespace mlrace

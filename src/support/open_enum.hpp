@@ -13,7 +13,7 @@ namespace mlrace {
 template <typename Known>
 class OpenEnum : public Known {
  public:
-  using Value = typename Known::Value;
+  using Value = Known::Value;
 
   OpenEnum(Value value = Known::kDefault) : value_(value) {}
 
