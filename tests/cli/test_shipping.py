@@ -19,6 +19,7 @@ def test_installed_package_builds_a_contender_and_refuses_what_is_no_bundle(mlra
         "error": 0,
         "limit": 0,
         "note": None,
+        "reference_precision": None,
     }
 
     result = mlrace.case(f"--stack=cpp={examples}/my_worker", "--task=train", status=1)
