@@ -9,7 +9,7 @@ import sys
 import traceback
 from contextlib import suppress
 
-from . import tasks, tools
+from . import tasks, telemetry, tools
 from .contender import OPS, Contender
 from .errors import ErrorKind, WorkerError, classify, summarize
 from .messages import Message
@@ -27,6 +27,7 @@ def main() -> None:
     if descriptor is None:
         sys.exit("this worker is started by mlrace, which passes a socket in MLRACE_FD")
     connection = socket.socket(fileno=int(descriptor))
+    telemetry.turn_off()
 
     # A child that kept the socket open would hide this process's death from the supervisor.
     connection.set_inheritable(False)
