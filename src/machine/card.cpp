@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include <unistd.h>
+
 #include "machine/nvml_api.hpp"
+#include "machine/resources.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -44,12 +47,36 @@ std::string ask_text(CFunction<Signature> function, Arguments... arguments) {
   return ask(function, arguments..., text.data(), kSize) ? text.data() : "";
 }
 
-nvml::Memory memory_of(nvml::Device* handle) {
+// Empty for a card that has none of its own, such as a GB10, and shares the host's.
+std::optional<nvml::Memory> memory_of(nvml::Device* handle) {
   nvml::Memory record;
-  if (!ask(nvml::kMemory, handle, &record)) {
-    throw Error("the NVIDIA driver cannot read a card's memory; see nvidia-smi");
+  const int code = nvml_library().find(nvml::kMemory)(handle, &record);
+  if (code == nvml::kSuccess) return record;
+  if (code == nvml::kNotSupported) return std::nullopt;
+  throw Error("the NVIDIA driver cannot read a card's memory ({}); see nvidia-smi",
+              nvml_library().find(nvml::kErrorString)(code));
+}
+
+Bytes total_memory_of(nvml::Device* handle) {
+  if (const auto record = memory_of(handle)) return record->total;
+  return static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * static_cast<Bytes>(sysconf(_SC_PAGESIZE));
+}
+
+// The MIG partitions that this process may use. CUDA runs on those and not on the card.
+std::vector<nvml::Device*> partitions_of(nvml::Device* card) {
+  std::vector<nvml::Device*> partitions;
+  unsigned count = 0;
+  if (!ask(nvml::kMostPartitions, card, &count)) return partitions;
+  for (unsigned index = 0; index < count; ++index) {
+    nvml::Device* partition = nullptr;
+    if (ask(nvml::kPartitionByIndex, card, index, &partition)) partitions.push_back(partition);
   }
-  return record;
+  return partitions;
+}
+
+nvml::Device* whole_card(nvml::Device* handle) {
+  nvml::Device* card = nullptr;
+  return ask(nvml::kCardOfPartition, handle, &card) ? card : handle;
 }
 
 std::vector<nvml::Device*> installed_cards() {
@@ -59,7 +86,10 @@ std::vector<nvml::Device*> installed_cards() {
   for (unsigned index = 0; index < count; ++index) {
     nvml::Device* handle = nullptr;
     // A card that a scheduler withholds is hidden from CUDA too.
-    if (ask(nvml::kCardByIndex, index, &handle)) handles.push_back(handle);
+    if (!ask(nvml::kCardByIndex, index, &handle)) continue;
+    const std::vector<nvml::Device*> partitions = partitions_of(handle);
+    handles.insert(handles.end(), partitions.begin(), partitions.end());
+    if (partitions.empty()) handles.push_back(handle);
   }
   return handles;
 }
@@ -72,7 +102,8 @@ nvml::Device* card_named(const std::string& name, const std::vector<nvml::Device
                : nullptr;
   }
   const auto found = std::ranges::find_if(installed, [&](nvml::Device* handle) {
-    return ask_text(nvml::kUuid, handle).starts_with(name);
+    return ask_text(nvml::kUuid, handle).starts_with(name) ||
+           ask_text(nvml::kUuid, whole_card(handle)).starts_with(name);
   });
   if (found != installed.end()) return *found;
   nvml::Device* partition = nullptr;
@@ -102,13 +133,13 @@ std::vector<Card> Card::find_all() {
 Card::Card(nvml::Device* handle)
     : handle_(handle),
       description_{.name = ask_text(nvml::kName, handle),
-                   .memory_mib = memory_of(handle).total / kMiB,
+                   .memory_mib = total_memory_of(handle) / kMiB,
                    .driver = ask_text(nvml::kDriverVersion)},
       uuid_(ask_text(nvml::kUuid, handle)) {
   constexpr int kPerMajorVersion = 1000;
   int major = 0;
   int minor = 0;
-  if (ask(nvml::kCapability, handle, &major, &minor)) {
+  if (ask(nvml::kCapability, whole_card(handle), &major, &minor)) {
     description_.compute_capability = fmt::format("{}.{}", major, minor);
   }
   if (int version = 0; ask(nvml::kCudaVersion, &version)) {
@@ -117,8 +148,10 @@ Card::Card(nvml::Device* handle)
 }
 
 Card::Memory Card::memory() const {
-  const nvml::Memory record = memory_of(handle_);
-  return {record.free, record.used};
+  if (const auto record = memory_of(handle_)) return {record->free, record->used};
+  Memory shared{.free = spare_memory()};
+  for (const auto& [pid, bytes] : processes()) shared.used += bytes;
+  return shared;
 }
 
 std::map<pid_t, Bytes> Card::processes() const {

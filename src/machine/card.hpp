@@ -26,15 +26,15 @@ class Card {
     Bytes used = 0;
   };
 
-  /// Those that CUDA_VISIBLE_DEVICES lists, or else all, in nvidia-smi's order. Throws Error,
-  /// with the reason, if there is none.
+  /// Those that CUDA_VISIBLE_DEVICES lists, or else all, in nvidia-smi's order. A MIG partition
+  /// counts as a card. Throws Error, with the reason, if there is none.
   static std::vector<Card> find_all();
 
   [[nodiscard]] const Gpu& description() const { return description_; }
   /// Names it in CUDA_VISIBLE_DEVICES, whichever way CUDA numbers the cards.
   [[nodiscard]] const std::string& uuid() const { return uuid_; }
 
-  /// Throws Error.
+  /// A card with unified memory has what the host can spare. Throws Error.
   [[nodiscard]] Memory memory() const;
   /// What each process holds. In a container, they may be missing or have the host's ids.
   [[nodiscard]] std::map<pid_t, Bytes> processes() const;

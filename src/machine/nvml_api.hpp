@@ -29,6 +29,7 @@ struct Process {
 };
 
 constexpr int kSuccess = 0;
+constexpr int kNotSupported = 3;
 constexpr std::uint64_t kNotAvailable = UINT64_MAX;
 
 // The bits of the reasons for which a card lowers its clocks.
@@ -44,6 +45,12 @@ constexpr CFunction<int(int*)> kCudaVersion{"nvmlSystemGetCudaDriverVersion_v2"}
 constexpr CFunction<int(unsigned*)> kCountCards{"nvmlDeviceGetCount_v2"};
 constexpr CFunction<int(unsigned, Device**)> kCardByIndex{"nvmlDeviceGetHandleByIndex_v2"};
 constexpr CFunction<int(const char*, Device**)> kCardByUuid{"nvmlDeviceGetHandleByUUID"};
+
+constexpr CFunction<int(Device*, unsigned*)> kMostPartitions{"nvmlDeviceGetMaxMigDeviceCount"};
+constexpr CFunction<int(Device*, unsigned, Device**)> kPartitionByIndex{
+    "nvmlDeviceGetMigDeviceHandleByIndex"};
+constexpr CFunction<int(Device*, Device**)> kCardOfPartition{
+    "nvmlDeviceGetDeviceHandleFromMigDeviceHandle"};
 
 constexpr CFunction<int(Device*, char*, unsigned)> kName{"nvmlDeviceGetName"};
 constexpr CFunction<int(Device*, char*, unsigned)> kUuid{"nvmlDeviceGetUUID"};

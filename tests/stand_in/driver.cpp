@@ -4,7 +4,12 @@
 //   hide_pids     if it is there, NVML lists no process, as in a container
 //   throttle      the bits of the reasons for throttling
 //   queued_ms     what the next synchronisation waits for
+//   mig           if it is there, only the partition "m" of the first card may be used
+//   unified       if it is there, the cards have no memory of their own
+//   cuda          the newest CUDA that the driver runs, if that is not 12
+//   capability    ten times the compute capability, if the cards tell it
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
@@ -22,6 +27,11 @@ namespace {
 constexpr std::uint64_t kMiB = 1U << 20U;
 constexpr std::uint64_t kMemory = 1000 * kMiB;
 constexpr std::uint64_t kWatts = 200;
+
+constexpr int kInvalidArgument = 2;
+constexpr int kNotSupported = 3;
+constexpr int kNoPermission = 4;
+constexpr int kNotFound = 6;
 
 struct Memory {
   unsigned version;
@@ -56,6 +66,8 @@ std::map<unsigned, std::uint64_t> holdings() {
   return held;
 }
 
+bool is_partition(const char* card) { return *card == 'm'; }
+
 int give(const std::string& text, char* buffer, unsigned size) {
   buffer[text.copy(buffer, size - 1)] = '\0';
   return 0;
@@ -72,12 +84,12 @@ const char* nvmlErrorString(int /*code*/) { return "Driver Not Loaded"; }
 int nvmlSystemGetDriverVersion(char* buffer, unsigned size) { return give("550.1", buffer, size); }
 
 int nvmlSystemGetCudaDriverVersion_v2(int* version) {
-  *version = 12040;
+  *version = 1000 * static_cast<int>(std::max<std::uint64_t>(number_in(state("cuda")), 12)) + 40;
   return 0;
 }
 
 int nvmlDeviceGetCount_v2(unsigned* count) {
-  *count = 2;
+  *count = std::filesystem::exists(state("mig")) ? 1 : 2;
   return 0;
 }
 
@@ -86,15 +98,39 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, const char** card) {
   return 0;
 }
 
+int nvmlDeviceGetMaxMigDeviceCount(const char* /*card*/, unsigned* count) {
+  *count = 7;
+  return 0;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(const char* /*card*/, unsigned index, const char** part) {
+  *part = "m";
+  return index == 2 && std::filesystem::exists(state("mig")) ? 0 : kNotFound;
+}
+
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(const char* partition, const char** card) {
+  *card = "a";
+  return is_partition(partition) ? 0 : kInvalidArgument;
+}
+
+int nvmlDeviceGetCudaComputeCapability(const char* card, int* major, int* minor) {
+  const auto tenths = static_cast<int>(number_in(state("capability")));
+  *major = tenths / 10;
+  *minor = tenths % 10;
+  return tenths > 0 && !is_partition(card) ? 0 : kInvalidArgument;
+}
+
 int nvmlDeviceGetName(const char* card, char* buffer, unsigned size) {
   return give(std::string("Card ") + card, buffer, size);
 }
 
 int nvmlDeviceGetUUID(const char* card, char* buffer, unsigned size) {
-  return give(std::string("GPU-") + card + "123", buffer, size);
+  return give(std::string(is_partition(card) ? "MIG-" : "GPU-") + card + "123", buffer, size);
 }
 
-int nvmlDeviceGetMemoryInfo_v2(const char* /*card*/, Memory* memory) {
+int nvmlDeviceGetMemoryInfo_v2(const char* card, Memory* memory) {
+  if (std::filesystem::exists(state("unified"))) return kNotSupported;
+  if (std::filesystem::exists(state("mig")) && !is_partition(card)) return kNoPermission;
   std::uint64_t used = 0;
   for (const auto& [pid, bytes] : holdings()) used += bytes;
   *memory = {memory->version, kMemory, 0, kMemory - used, used};

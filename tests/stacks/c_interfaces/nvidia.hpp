@@ -23,6 +23,7 @@ SAME_MEMBER(nvml::Process, used, nvmlProcessInfo_t, usedGpuMemory);
 
 static_assert(nvml::Memory{}.version == nvmlMemory_v2);
 static_assert(nvml::kSuccess == NVML_SUCCESS);
+static_assert(nvml::kNotSupported == NVML_ERROR_NOT_SUPPORTED);
 static_assert(nvml::kNotAvailable == static_cast<std::uint64_t>(NVML_VALUE_NOT_AVAILABLE));
 static_assert(nvml::kPowerLimit == nvmlClocksEventReasonSwPowerCap);
 static_assert(nvml::kHeat ==
