@@ -1,8 +1,11 @@
 #include "provision/environment.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <unistd.h>
+
+#include <gnu/libc-version.h>
 
 #include "domain/failure.hpp"
 #include "machine/topology.hpp"
@@ -74,6 +77,13 @@ void run_uv(Strings arguments, const std::string& label, const SetupContext& set
   Child uv(command);
   if (!uv.wait({.on_tick = [&] { progress.tick(); }, .on_output = show}).succeeded()) {
     const std::string cause = cause_in(uv.output_tail());
+    // OpenVINO's build for Arm, for one, needs glibc 2.35.
+    if (uv.output_tail().find("platform tag") != std::string::npos) {
+      throw Failure(setup.plan.default_stacks ? Status::unsupported : Status::setup_failed,
+                    "{} has no build for this system, whose glibc is {}; use a newer system or a "
+                    "container, or pass --python. uv says: {}",
+                    label, gnu_get_libc_version(), cause);
+    }
     throw Failure(Status::setup_failed, "cannot install {}: {}; {}", label, cause,
                   next_step(cause));
   }
@@ -85,14 +95,18 @@ std::string package_of(const std::string& requirement) {
   return name;
 }
 
-bool has_torch_backend() { return environment_variable("UV_TORCH_BACKEND").has_value(); }
+// Whether the user has chosen another build of PyTorch, which brings CUDA libraries of its own.
+bool has_torch_backend(const Environment& environment) {
+  return contains(environment.packages, "torch") && environment_variable("UV_TORCH_BACKEND");
+}
 
-// Another build of PyTorch brings CUDA libraries of its own.
-std::string constraints_in(const Path& file) {
-  Strings lines = split(read_text_file(file), '\n');
-  std::erase_if(lines, [](const std::string& line) {
-    return has_torch_backend() && (line.starts_with("nvidia-") || line.starts_with("cuda-"));
-  });
+std::string constraints_of(const Environment& environment, const Paths& paths) {
+  Strings lines = split(read_text_file(versions_file(environment, paths)), '\n');
+  if (has_torch_backend(environment)) {
+    std::erase_if(lines, [](const std::string& line) {
+      return line.starts_with("nvidia-") || line.starts_with("cuda-");
+    });
+  }
   return join(lines, "\n");
 }
 
@@ -133,15 +147,44 @@ void add_build_options(Strings& arguments, const Environment& environment,
   }
 }
 
+// CUDA 13 dropped the cards before Turing, such as the V100.
+bool needs_cuda_12(const Gpu& gpu) {
+  constexpr double kTuring = 7.5;
+  const std::string_view text = gpu.compute_capability;
+  double capability = kTuring;  // Stays so if the driver does not say.
+  std::from_chars(text.begin(), text.end(), capability);
+  return capability < kTuring;
+}
+
+// The first of the run's cards that needs CUDA 12; null if none does.
+const Gpu* card_for_cuda_12(const SetupContext& setup) {
+  for (const Case& spec : setup.plan.cases) {
+    const std::size_t end = spec.gpu_index() + static_cast<std::size_t>(spec.replicas);
+    for (std::size_t index = spec.gpu_index(); index < std::min(end, setup.gpus.size()); ++index) {
+      if (spec.on_gpu() && needs_cuda_12(setup.gpus[index])) return &setup.gpus[index];
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Environment environment_for(const std::string& name, const SetupContext& setup) {
   Environment environment = setup.catalogue.environments.at(name);
-  const bool is_users_choice = contains(environment.packages, "torch") && has_torch_backend();
-  if (setup.gpus.empty() || environment.cuda.empty() || is_users_choice) return environment;
+  if (setup.gpus.empty() || environment.cuda.empty() || has_torch_backend(environment)) {
+    return environment;
+  }
   // A driver also runs what was built for an older CUDA.
-  const Gpu& gpu = setup.gpus.front();
-  const auto newer = environment.cuda.upper_bound(gpu.cuda);
+  const Gpu* old_card = card_for_cuda_12(setup);
+  const Gpu& gpu = old_card != nullptr ? *old_card : setup.gpus.front();
+  const auto newer =
+      environment.cuda.upper_bound(old_card != nullptr ? std::min(gpu.cuda, 12) : gpu.cuda);
+  if (newer == environment.cuda.begin() && old_card != nullptr && newer->first > 12) {
+    throw Failure(Status::setup_failed,
+                  "{} needs CUDA {}, which does not run on the {}; set UV_TORCH_BACKEND to a build "
+                  "for CUDA 12, or pass --python",
+                  name, newer->first, gpu.name);
+  }
   if (newer == environment.cuda.begin()) {
     throw Failure(
         Status::setup_failed,
@@ -153,6 +196,13 @@ Environment environment_for(const std::string& name, const SetupContext& setup) 
   environment.companions.insert(environment.companions.end(), packages.begin(), packages.end());
   if (!packages.empty()) environment.variant = fmt::format(" for CUDA {}", version);
   return environment;
+}
+
+bool only_adds(const Strings& pins, const Environment& environment, const Paths& paths) {
+  const Strings listed = split(read_text_file(versions_file(environment, paths)), '\n');
+  return std::ranges::none_of(pins, [&](const std::string& pin) {
+    return std::ranges::count(listed, package_of(pin), package_of) > 0;
+  });
 }
 
 Cache::Key environment_key(const Environment& environment, const Strings& pins,
@@ -183,7 +233,7 @@ Path obtain_environment(const Environment& environment, const Strings& pins,
     const Path versions = versions_file(environment, setup.paths);
     // From inside the folder, so that no project around the user's directory has a say, and since
     // uv splits a constraint file's path at spaces.
-    write_file(folder / versions.filename(), constraints_in(versions));
+    write_file(folder / versions.filename(), constraints_of(environment, setup.paths));
     run_uv({"--directory", folder, "venv", "--no-project", "--allow-existing", "--python",
             python_request(environment), folder},
            key.label, setup);

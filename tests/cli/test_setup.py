@@ -1,6 +1,7 @@
 """Environments and model files, with a stand-in for uv so that nothing is downloaded."""
 
 import json
+import platform
 import signal
 import struct
 import sys
@@ -14,6 +15,7 @@ STAND_IN_UV = """#!/bin/sh
 case "$*" in
   *" venv "*) mkdir "$3/bin" && ln -s {python} "$3/bin/python" ;;
   *==0.0.0*) echo "error: No solution found: there is no version 0.0.0" >&2; exit 1 ;;
+  *==0.0.1*) echo "error: it has no wheels with a matching platform tag" >&2; exit 1 ;;
   *) echo "$*" >> {folder}/installs; echo $$ > {folder}/installing
      while [ -e {folder}/hold ]; do sleep 0.02; done ;;
 esac
@@ -144,3 +146,9 @@ def test_damaged_model_is_refused_before_anything_is_installed(
     assert message in mlrace.refusal("run", model)
     assert not (mlrace.folder / "installs").exists()
     assert mlrace.json("list") == []
+
+
+def test_package_without_a_build_for_this_system_names_its_c_library(mlrace, model):
+    case = mlrace.case(model, "--stack=torch", "--pin=torch:torch==0.0.1", "--seq=8", status=1)
+    reason = case["results"]["torch"]["reason"]
+    assert f"has no build for this system, whose glibc is {platform.libc_ver()[1]}" in reason
