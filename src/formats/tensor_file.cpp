@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include <fmt/format.h>
 
+#include "formats/element_type.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
 
@@ -19,54 +18,6 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 
 constexpr Bytes kLongestHeader = 16 * kMiB;
 constexpr Bytes kHeaderOffset = sizeof(std::uint64_t);  // Its length comes first.
-
-template <typename Number>
-Number load(const char* bytes) {
-  Number number{};
-  std::memcpy(&number, bytes, sizeof number);
-  return number;
-}
-
-template <typename Number>
-double decode(const char* bytes) {
-  return static_cast<double>(load<Number>(bytes));
-}
-
-double decode_bf16(const char* bytes) {
-  return std::bit_cast<float>(static_cast<std::uint32_t>(load<std::uint16_t>(bytes)) << 16U);
-}
-
-double decode_f16(const char* bytes) {
-  const unsigned bits = load<std::uint16_t>(bytes);
-  const auto exponent = static_cast<int>((bits >> 10U) & 0x1FU);
-  const unsigned fraction = bits & 0x3FFU;
-  double magnitude = std::ldexp(fraction + 0x400, exponent - 25);
-  if (exponent == 0) magnitude = std::ldexp(fraction, -24);
-  if (exponent == 0x1F) magnitude = fraction == 0 ? HUGE_VAL : std::nan("");
-  return (bits & 0x8000U) != 0 ? -magnitude : magnitude;
-}
-
-struct Dtype {
-  std::string_view name;
-  Bytes size;
-  double (*decode)(const char*);
-};
-
-constexpr std::array<Dtype, 10> kDtypes{{{"F64", 8, decode<double>},
-                                         {"F32", 4, decode<float>},
-                                         {"F16", 2, decode_f16},
-                                         {"BF16", 2, decode_bf16},
-                                         {"I64", 8, decode<std::int64_t>},
-                                         {"I32", 4, decode<std::int32_t>},
-                                         {"I16", 2, decode<std::int16_t>},
-                                         {"I8", 1, decode<std::int8_t>},
-                                         {"U8", 1, decode<std::uint8_t>},
-                                         {"BOOL", 1, decode<std::uint8_t>}}};
-
-const Dtype* find_dtype(std::string_view name) {
-  const auto* found = std::ranges::find(kDtypes, name, &Dtype::name);
-  return found == kDtypes.end() ? nullptr : found;
-}
 
 TensorInfo parse_entry(const nlohmann::json& entry, Bytes data_start, Bytes file_size) {
   TensorInfo tensor{.dtype = entry.at("dtype"), .shape = entry.at("shape").get<Shape>()};
@@ -82,7 +33,7 @@ TensorInfo parse_entry(const nlohmann::json& entry, Bytes data_start, Bytes file
     elements *= static_cast<double>(extent);
   }
   // A checkpoint may hold types that only the frameworks can read.
-  if (const Dtype* dtype = find_dtype(tensor.dtype)) {
+  if (const ElementType* dtype = find_element_type(tensor.dtype)) {
     if (elements * static_cast<double>(dtype->size) != static_cast<double>(tensor.size)) {
       throw Error("a tensor's size does not fit its shape");
     }
@@ -102,7 +53,8 @@ TensorFile::TensorFile(const Path& path) : path_(path), file_(path, std::ios::bi
   try {
     const Bytes file_size = std::filesystem::file_size(path);
     if (file_size < kHeaderOffset) throw Error("it is cut short at {} bytes", file_size);
-    const auto length = load<std::uint64_t>(read(0, kHeaderOffset).data());
+    std::uint64_t length = 0;
+    std::memcpy(&length, read(0, kHeaderOffset).data(), sizeof length);
     if (length > kLongestHeader) throw Error("it has no safetensors header");
     if (length > file_size - kHeaderOffset) throw Error("it is cut short at {} bytes", file_size);
     // Not Json, whose ordered objects take quadratic time over thousands of tensors.
@@ -118,16 +70,23 @@ TensorFile::TensorFile(const Path& path) : path_(path), file_(path, std::ios::bi
   }
 }
 
+std::vector<std::string> TensorFile::names_in_order() const {
+  std::multimap<std::pair<Bytes, Bytes>, std::string> by_place;
+  for (const auto& [name, tensor] : tensors_) {
+    by_place.emplace(std::pair(tensor.offset, tensor.size), name);
+  }
+  std::vector<std::string> names;
+  names.reserve(by_place.size());
+  for (const auto& [place, name] : by_place) names.push_back(name);
+  return names;
+}
+
 std::vector<double> TensorFile::values(const TensorInfo& tensor, std::size_t first,
                                        std::size_t count) {
-  const Dtype* dtype = find_dtype(tensor.dtype);
+  const ElementType* dtype = find_element_type(tensor.dtype);
   if (dtype == nullptr) throw Error("cannot read values of type {}", tensor.dtype);
-  std::vector<double> values(std::min(count, tensor.elements - first));
-  const auto raw = read(tensor.offset + first * dtype->size, values.size() * dtype->size);
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    values[index] = dtype->decode(&raw[index * dtype->size]);
-  }
-  return values;
+  const std::size_t size = std::min(count, tensor.elements - first) * dtype->size;
+  return decode_elements(read(tensor.offset + first * dtype->size, size), *dtype);
 }
 
 std::vector<char> TensorFile::bytes(const TensorInfo& tensor) {

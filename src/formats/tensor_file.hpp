@@ -34,6 +34,8 @@ class TensorFile {
   explicit TensorFile(const Path& path);
 
   [[nodiscard]] const std::map<std::string, TensorInfo>& tensors() const { return tensors_; }
+  /// In the order of their data in the file.
+  [[nodiscard]] std::vector<std::string> names_in_order() const;
 
   /// Up to `count` of a tensor's values, from position `first` on.
   std::vector<double> values(const TensorInfo& tensor, std::size_t first, std::size_t count);

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import ROOT, statuses
+
 # The first token takes 50 ms, and each further one 10 ms.
 SCRIPTED = """
 import time
@@ -43,3 +45,23 @@ def test_step_that_cannot_make_one_token_has_neither_figure(mlrace):
     assert case["new_tokens"] == 32
     assert case["results"]["a"]["first_token_ms"] is None
     assert case["results"]["a"]["decode_tokens_per_s"] is None
+
+
+def test_native_and_python_workers_make_their_calls_in_one_order(mlrace):
+    (mlrace.folder / "python.py").write_text(
+        "def prepare(case):\n"
+        "    def step(new_tokens):\n"
+        "        print(new_tokens, file=open('python.log', 'a'))\n"
+        "        return [[7] * new_tokens]\n"
+        "    return step\n"
+    )
+    stacks = f"--stack=./python.py,native={ROOT}/build/tests/stand_in/stand-in-generator"
+    args = ("--task=generate", "--new-tokens=5", "--protocol=classic", "--warmup=1", "--repeats=2")
+    case = mlrace.case(stacks, *args)
+    assert statuses(case) == {"python": "ok", "native": "ok"}
+    # It is the whole generation that is compared, and not the call for one token after it.
+    assert case["results"]["native"]["agreement"]["state"] == "match"
+    python, native = (
+        (mlrace.folder / f"{name}.log").read_text().split() for name in statuses(case)
+    )
+    assert native == python == ["5", "1"] * (len(python) // 2) != []

@@ -88,9 +88,7 @@ std::vector<Input> read_inputs(const Json& path) {
   std::vector<Input> inputs;
   if (path.is_null()) return inputs;
   TensorFile file(path.get<std::string>());
-  std::multimap<Bytes, std::string> names_by_offset;
-  for (const auto& [name, tensor] : file.tensors()) names_by_offset.emplace(tensor.offset, name);
-  for (const auto& [offset, name] : names_by_offset) {
+  for (const std::string& name : file.names_in_order()) {
     const TensorInfo& tensor = file.tensors().at(name);
     inputs.push_back({name, tensor.dtype, tensor.shape, file.bytes(tensor)});
   }
@@ -137,6 +135,7 @@ class Server {
       seal(reply);
     } else if (op == "release") {
       runtime_->release();
+      kept_outputs_.clear();
       malloc_trim(0);
     } else {
       throw std::runtime_error("unknown op '" + op + "'");
@@ -164,28 +163,46 @@ class Server {
     std::vector<std::int64_t> cpu(calls);
     std::vector<std::int64_t> first_token;
     for (std::size_t call = 0; call < calls; ++call) {
-      // The first token is timed first, so that the outputs are those of the whole generation.
-      if (new_tokens_ > 1) {
-        const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
-        runtime_->generate(1);
-        first_token.push_back(nanoseconds_on(CLOCK_MONOTONIC) - start);
-      }
       runtime_->drop_outputs();
       const std::int64_t cpu_start = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
       const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
       new_tokens_ ? runtime_->generate(*new_tokens_) : runtime_->step();
       wall[call] = nanoseconds_on(CLOCK_MONOTONIC) - start;
       cpu[call] = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
+      if (new_tokens_.value_or(1) == 1) continue;
+      // The Python workers keep the same order, since it decides which call finds the caches warm.
+      if (call + 1 == calls) keep_outputs();
+      first_token.push_back(time_first_token());
     }
     reply["wall_ns"] = wall;
     reply["cpu_ns"] = cpu;
     if (!first_token.empty()) reply["first_token_ns"] = first_token;
   }
 
+  std::int64_t time_first_token() {
+    const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
+    runtime_->generate(1);
+    return nanoseconds_on(CLOCK_MONOTONIC) - start;
+  }
+
+  void keep_outputs() {
+    kept_outputs_.clear();
+    for (const auto& [name, dtype, shape, data] : runtime_->outputs()) {
+      const auto* bytes = reinterpret_cast<const char*>(data.data());
+      kept_outputs_.push_back({name, dtype, shape, {bytes, bytes + data.size()}});
+    }
+  }
+
   void write_outputs(const std::string& path, Json& reply) const {
     std::vector<TensorSpan> tensors;
-    for (const auto& [name, dtype, shape, data] : runtime_->outputs()) {
-      tensors.push_back({name, dtype, shape, data});
+    if (new_tokens_ > 1) {
+      for (const auto& [name, dtype, shape, data] : kept_outputs_) {
+        tensors.push_back({name, dtype, shape, std::as_bytes(std::span(data))});
+      }
+    } else {
+      for (const auto& [name, dtype, shape, data] : runtime_->outputs()) {
+        tensors.push_back({name, dtype, shape, data});
+      }
     }
     if (!tensors.empty()) write_tensors(path, tensors);
     reply["written"] = !tensors.empty();
@@ -202,6 +219,8 @@ class Server {
   std::unique_ptr<Runtime> runtime_;
   int replicas_ = 1;
   std::optional<int> new_tokens_;  // Only in generation.
+  // Those of the latest whole generation, which the call for one token overwrites.
+  std::vector<Input> kept_outputs_;
 };
 
 }  // namespace
