@@ -1,11 +1,11 @@
-"""PyTorch's threads and TF32."""
+"""PyTorch's threads, TF32 and cuDNN."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from ..precision import Precision, probe_tf32
-from ..settings import Settings
+from ..settings import Api, Settings
 from . import require_gpu
 
 
@@ -18,6 +18,8 @@ def start(settings: Settings) -> None:
         # By default cuDNN has TF32 on, and matrix products have it off.
         for backend in (torch.backends.cuda.matmul, torch.backends.cudnn):
             backend.allow_tf32 = settings.precision is Precision.TF32
+        # cuDNN then tries its convolutions for each shape, as it does in TensorFlow and JAX.
+        torch.backends.cudnn.benchmark = settings.api is Api.LOW
 
 
 def read_back(device: Any) -> dict[str, Any]:
@@ -34,5 +36,6 @@ def read_back(device: Any) -> dict[str, Any]:
     return {
         **effective,
         "tf32": torch.backends.cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32,
+        "cudnn_benchmark": torch.backends.cudnn.benchmark,
         "tf32_probe": probe_tf32(multiply),
     }

@@ -43,6 +43,7 @@ class TorchAdapter(ModelAdapter):
         weights.copy_to_device(self._model, settings.device)
         if settings.precision is Precision.INT8:
             weights.quantize(self._model)
+            self.step_facts["quantized_share"] = weights.quantized_share(self._model)
 
     def forward(self, case: Case, postprocess: Postprocess | None = None) -> Step:
         from ...models import torch_model
@@ -99,9 +100,11 @@ class TorchAdapter(ModelAdapter):
             one = torch.ones(1, 1, dtype=self._model.dtype, device=self._model.device)
             ran_in = precision.read_back(one.dtype, self._autocast(torch.mm)(one, one).dtype)
         attention = self._model.config._attn_implementation
+        cache_length = getattr(self._model, "_previous_max_cache_length", None)
         return {
             "precision": ran_in,
             **({"attention": attention} if attention else {}),
+            **({"static_cache_length": cache_length} if cache_length else {}),
             **torch_runtime.read_back(self._model.device),
             **self.step_facts,
             **self._mode.seal(),
@@ -110,14 +113,19 @@ class TorchAdapter(ModelAdapter):
     def release(self) -> None:
         self._mode.release()
 
-    def _autocast(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """Makes `function` compute in the lower dtype of a mixed precision."""
+    def _autocast(
+        self, function: Callable[..., Any], keeps_casts: bool = False
+    ) -> Callable[..., Any]:
+        """Makes `function` compute in the lower dtype of a mixed precision.
+
+        With `keeps_casts`, a weight is cast once for each call of it, and not for each use.
+        """
         import torch
 
         if not self.settings.precision.is_mixed:
             return function
         dtype = getattr(torch, self.settings.precision.compute_dtype)
-        autocast = torch.autocast(self.settings.device.value, dtype, cache_enabled=False)
+        autocast = torch.autocast(self.settings.device.value, dtype, cache_enabled=keeps_casts)
         wrapped: Callable[..., Any] = autocast(function)
         return wrapped
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from typing import Any, Callable
 
 import torch
 from transformers import GenerationMixin
@@ -12,18 +13,25 @@ from ...settings import Settings
 from ...step import Call, Case
 from ..common.generation import greedy_config, prompt_inputs
 from ..primitives import Generation
-from .modes import Eager, Wrapper
+from .modes import Eager
 
 _TOP_TOKENS = 64  # How many of each position's likeliest tokens can count as a near-tie.
 
 
 def build_generation(
-    model: Any, case: Case, mode: Eager, settings: Settings, autocast: Wrapper
+    model: Any, case: Case, mode: Eager, settings: Settings, autocast: Callable[..., Any]
 ) -> Generation:
     """Its logits include each position's likeliest tokens, since PyTorch is the reference."""
     inputs = torch_model.place_inputs(model, case.inputs)
     # Or the checkpoint's own would fill in whatever the call's config leaves unset.
     model.generation_config = greedy_config(settings, 1)
+    _forget_static_cache(model)
+    without_autograd = mode.without_autograd
+    if settings.precision.is_mixed and mode.caches_casts:
+        # Autocast keeps a weight's cast only if that needs a gradient, and not in inference mode.
+        model.requires_grad_(True)
+        without_autograd = torch.no_grad()
+        autocast = functools.partial(autocast, keeps_casts=True)
 
     def build_call(new_tokens: int) -> Call:
         config = greedy_config(settings, new_tokens, **mode.generation_options())
@@ -32,7 +40,8 @@ def build_generation(
         def call() -> Any:
             return GenerationMixin.generate(model, generation_config=config, **inputs)
 
-        return autocast(mode.without_autograd(call))
+        wrapped: Call = autocast(without_autograd(call))
+        return wrapped
 
     def logits_and_near_ties(tokens: Any) -> dict[str, Any]:
         logits = autocast(_logits_of)(model, case, settings, tokens).float()
@@ -46,6 +55,12 @@ def build_generation(
         }
 
     return Generation(build_call, logits_and_near_ties)
+
+
+def _forget_static_cache(model: Any) -> None:
+    """transformers never shortens it, so each token would attend over an earlier case's length."""
+    for name in ("_previous_max_cache_length", "_cache"):  # The second is version 4's.
+        vars(model).pop(name, None)
 
 
 def _logits_of(model: Any, case: Case, settings: Settings, tokens: Any) -> Any:

@@ -20,7 +20,7 @@ class Options:
     """The catalogue's options of the PyTorch stacks. The words go to the libraries as they are."""
 
     attention: str | None = None  # transformers' attn_implementation.
-    mode: str = "default"  # torch.compile's.
+    mode: str | None = None  # torch.compile's; None for the library's own choice.
     # Off by default: in fp32 it was no faster, and its repacked weights outlive the case.
     freezing: bool = switch(default=False)
 
@@ -29,6 +29,7 @@ class Eager:
     """Calls the model as it is. The other modes override what they do otherwise."""
 
     fuses_optimizer = False  # If not, PyTorch's fused AdamW is used.
+    caches_casts = True  # Whether autocast may keep its copies of the weights.
 
     def __init__(self, settings: Settings, options: Options) -> None:
         """Call before importing torch."""
@@ -65,6 +66,8 @@ class Eager:
 
 class Script(Eager):
     """Traces and freezes the model in the first call, which so counts as compilation."""
+
+    caches_casts = False
 
     def __init__(self, settings: Settings, options: Options) -> None:
         import transformers
@@ -104,12 +107,14 @@ class Compile(Eager):
     """torch.compile, for fixed shapes."""
 
     fuses_optimizer = True
+    caches_casts = False  # The casts are part of the compiled graph.
 
     def __init__(self, settings: Settings, options: Options) -> None:
         inductor.start(settings)
         import torch
 
-        self._mode = options.mode
+        self._asked_mode = options.mode
+        self._mode = options.mode or "default"
         torch._inductor.config.freezing = options.freezing
 
     def forward_call(self, model: Any, inputs: tuple[Any, ...]) -> Call:
@@ -134,7 +139,8 @@ class Compile(Eager):
         """transformers then compiles the decode step itself, on a cache of fixed size."""
         from transformers import CompileConfig
 
-        config = CompileConfig(mode=self._mode, dynamic=False)
+        config = CompileConfig(dynamic=False)
+        self._mode = config.mode = self._asked_mode or config.mode
         config._compile_all_devices = True  # Otherwise it compiles only on accelerators.
         return {"cache_implementation": "static", "compile_config": config}
 

@@ -86,7 +86,7 @@ def build_call(
         (adamw.beta_1, adamw.beta_2),
         adamw.epsilon,
         adamw.weight_decay,
-        fused=not mode.fuses_optimizer,
+        fused=None if mode.fuses_optimizer else True,  # False would turn off `foreach` too.
     )
     is_scaled = settings.precision is Precision.MIXED_FP16
     scaler = torch.amp.GradScaler(settings.device.value, adamw.fp16_loss_scale, enabled=is_scaled)

@@ -8,6 +8,7 @@ import torch
 
 from ... import memory
 from ...errors import UnsupportedError
+from ...models.torch_model import count_parameters
 from ...settings import Device
 
 
@@ -33,3 +34,11 @@ def quantize(model: Any) -> None:
 
 def is_quantized(model: Any) -> bool:
     return any(".quantized." in type(layer).__module__ for layer in model.modules())
+
+
+def quantized_share(model: Any) -> float:
+    """Of all the weights. The quantized layers hold theirs packed, and not as parameters."""
+    layers = [one for one in model.modules() if isinstance(one, torch.ao.nn.quantized.Linear)]
+    quantized: int = sum(layer.in_features * layer.out_features for layer in layers)
+    biases: int = sum(layer.out_features for layer in layers if layer.bias() is not None)
+    return round(quantized / (quantized + biases + count_parameters(model)), 3)
