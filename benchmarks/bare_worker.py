@@ -18,11 +18,16 @@ from types import SimpleNamespace
 from typing import Any
 
 import bare_forward
+import bare_keras
 import bare_tasks
 from bare_forward import Step
 
 LEAD_IN_SECONDS = 0.04
-STEPS = {"forward": bare_forward.STACKS, **bare_tasks.STEPS}
+STEPS = {
+    "forward": bare_forward.STACKS | bare_keras.FORWARD,
+    "train": bare_tasks.STEPS["train"] | bare_keras.TRAIN,
+    "generate": bare_tasks.STEPS["generate"],
+}
 
 
 def time_calls(step: Step, calls: int) -> list[int]:

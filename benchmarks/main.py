@@ -22,6 +22,7 @@ BENCHMARKS = {
 } | {
     "build": build_time.measure,
     "task_overhead": overhead.measure_tasks,
+    "keras_overhead": overhead.measure_keras,
     "openvino": makers.measure_openvino,
     "llama": makers.measure_llama,
     "peak": makers.measure_peak,

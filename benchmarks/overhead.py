@@ -15,6 +15,7 @@ ENVIRONMENTS = {
     "jax": "jax",
     "onnxruntime": "onnxruntime",
 }
+KERAS_ENVIRONMENTS = {"keras-jax": "jax", "keras-tf": "tensorflow", "keras-torch": "torch"}
 
 
 def measure(bench: Bench) -> None:
@@ -35,12 +36,19 @@ def measure_tasks(bench: Bench) -> None:
         )
 
 
+def measure_keras(bench: Bench) -> None:
+    for stack in KERAS_ENVIRONMENTS:
+        bench.cases(MODEL, f"--stack={stack}", "--protocol=classic", "--repeats=1")
+        _race(bench, stack, (MODEL, "--seq=8,128", "--budget=20s"))
+        _race(bench, stack, (MODEL, "--task=train", "--seq=32", "--budget=30s"))
+
+
 def _race(bench: Bench, stack: str, arguments: tuple[str, ...], graph: str = "") -> None:
     worker = ROOT / "benchmarks/bare_worker.py"
     # Given as the contender's Python, the launcher takes the place of mlrace's own worker.
     launcher = bench.folder / "bare"
     command = [
-        bench.cached("environments", ENVIRONMENTS[stack]) / "bin/python",
+        bench.cached("environments", (ENVIRONMENTS | KERAS_ENVIRONMENTS)[stack]) / "bin/python",
         worker,
         stack,
         graph,

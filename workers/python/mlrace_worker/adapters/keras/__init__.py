@@ -30,7 +30,7 @@ class Options:
 
 
 class KerasAdapter(ModelAdapter):
-    """Its steps are Keras's own: `predict_on_batch`, `train_on_batch`, `predict` and `fit`."""
+    """It calls the model or its `train_step` itself; under --api high, `predict` or `fit`."""
 
     packages = ("keras", "keras_hub", "keras_nlp", "keras_cv", "jax", "tensorflow", "torch")
 
@@ -56,6 +56,7 @@ class KerasAdapter(ModelAdapter):
             self._model = self.source.load_keras(self.model_spec())
         if settings.precision is Precision.INT8:
             self._model.backbone.quantize("int8")
+            self.step_facts["quantized_share"] = _quantized_share(self._model.backbone.weights)
         self._compiled: Any = None  # The keras.Model that the case's step runs.
 
     def prepare(self, case: Case) -> Step:
@@ -65,30 +66,27 @@ class KerasAdapter(ModelAdapter):
         return step
 
     def forward(self, case: Case, postprocess: Postprocess | None = None) -> Step:
-        import numpy as np
-
         from . import heads
 
+        xp = self._backend.array_functions()
         inputs = self._model.to_inputs(case.arrays())
         if postprocess is None:
             model = self._model.hidden_state_model()
         else:
-            xp = self._backend.array_functions()
             model = heads.with_postprocess(self._model, postprocess, xp)
             inputs = [inputs, case.arrays()]
         inputs = self._place(inputs)
         self._compile(model)
+        call: Call
         if self.settings.api is Api.HIGH:
             call = functools.partial(model.predict, inputs, case.batch, verbose=0)
         else:
-            call = functools.partial(model.predict_on_batch, inputs)
-            if self.settings.on_gpu:
-                self.step_facts["copies_outputs"] = True  # It returns NumPy arrays.
+            call = self._backend.forward_call(model, inputs)
         shapes = shapes_of(case.inputs)
         if postprocess is not None:
             return Step(call, shapes)
         # Untimed, since a Keras user would keep the channels last.
-        return Step(call, shapes, to_compare=lambda out: heads.channels_first(out, np.transpose))
+        return Step(call, shapes, to_compare=lambda out: heads.channels_first(out, xp.transpose))
 
     def train(self, recipe: TrainingRecipe) -> Training:
         import keras
@@ -186,6 +184,14 @@ class KerasAdapter(ModelAdapter):
     def _place(self, arrays: Any) -> Any:
         """Under --api high they stay NumPy arrays, which is what a newcomer passes."""
         return arrays if self.settings.api is Api.HIGH else self._backend.place(arrays)
+
+
+def _quantized_share(weights: list[Any]) -> float:
+    """Of all the weights but the scales that quantizing has added."""
+    own = [weight for weight in weights if not weight.name.endswith("_scale")]
+    quantized: int = sum(math.prod(one.shape) for one in own if "int8" in str(one.dtype))
+    total: int = sum(math.prod(one.shape) for one in own)
+    return round(quantized / total, 3)
 
 
 ADAPTER = KerasAdapter

@@ -59,9 +59,13 @@ class Backend(ABC):
         """None for Keras's own."""
         return None
 
+    @abstractmethod
+    def forward_call(self, model: Any, inputs: Any) -> Call:
+        """One pass of a compiled model. `predict_on_batch` would add milliseconds of its own."""
+
+    @abstractmethod
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
-        """One step of a compiled model, which returns the loss."""
-        return functools.partial(model.train_on_batch, *batch)
+        """One `train_step` of a compiled model, which returns the loss."""
 
     def weight_values(self, model: Any, weights: list[Any]) -> Any:
         """Yields the present value of each of the model's `weights`."""
@@ -88,6 +92,7 @@ class JaxBackend(Backend):
     """Its replicas are keras.distribution's."""
 
     framework = Framework.JAX
+    _state: Any = None  # The variables' values, once `train_call` has taken them over.
 
     def start(self) -> None:
         jax_runtime.start(self.settings)
@@ -102,7 +107,44 @@ class JaxBackend(Backend):
         eagerly = {"run_eagerly": True} if self.jit is False else {}
         return {**super().compile_options(), **eagerly}
 
+    def forward_call(self, model: Any, inputs: Any) -> Call:
+        def forward(trainable: Any, others: Any, inputs: Any) -> Any:
+            return model.stateless_call(trainable, others, inputs)[0]
+
+        run = self._compiled(model, forward)
+        arguments = (*_values(model.trainable_variables, model.non_trainable_variables), inputs)
+        return lambda: run(*arguments).block_until_ready()
+
+    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
+        import keras
+
+        model.optimizer.build(model.trainable_variables)
+        if distribution := keras.distribution.distribution():
+            batch = keras.tree.map_structure(functools.partial(_shard, distribution), batch)
+
+        def step(state: Any, metrics: Any, batch: Any) -> Any:
+            logs, state = model.train_step((*state, metrics), batch)
+            return logs["loss"], state[:3]
+
+        run = self._compiled(model, step, donate_argnums=0)
+        self._state = _values(
+            model.trainable_variables, model.non_trainable_variables, model.optimizer.variables
+        )
+        (zeros,) = _values(model.metrics_variables)  # Never updated, so the loss is the step's own.
+
+        def call() -> Any:
+            loss, self._state = run(self._state, zeros, batch)
+            return loss.block_until_ready()  # All of a program's outputs become ready together.
+
+        return call
+
     def weight_values(self, model: Any, weights: list[Any]) -> Any:
+        if self._state is not None:
+            for variables, values in zip(
+                (model.trainable_variables, model.non_trainable_variables), self._state
+            ):
+                for variable, value in zip(variables, values):
+                    variable.assign(value)
         model.jax_state_sync()  # While it runs, `fit` holds the weights apart from the model.
         # Copies, since a buffer that NumPy has seen cannot be donated.
         return (weight.value.copy() for weight in weights)
@@ -123,6 +165,21 @@ class JaxBackend(Backend):
 
         jax.clear_caches()
 
+    def _compiled(self, model: Any, function: Any, **options: Any) -> Any:
+        import jax
+
+        return jax.jit(function, **options) if model.jit_compile else function
+
+
+def _values(*groups: list[Any]) -> tuple[list[Any], ...]:
+    return tuple([variable.value for variable in variables] for variables in groups)
+
+
+def _shard(distribution: Any, array: Any) -> Any:
+    import keras
+
+    return keras.distribution.distribute_tensor(array, distribution.get_data_layout(array.shape))
+
 
 class TorchBackend(Backend):
     """It is eager unless asked, as Keras itself keeps it, and has no replicas."""
@@ -141,6 +198,24 @@ class TorchBackend(Backend):
         if self.jit:
             inductor.start(self.settings)
         torch_runtime.start(self.settings)
+
+    def forward_call(self, model: Any, inputs: Any) -> Call:
+        import torch
+
+        run = torch.compile(model) if model.jit_compile else model
+        return functools.partial(torch.no_grad()(run.__call__), inputs)
+
+    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
+        import torch
+
+        model.optimizer.build(model.trainable_variables)
+        run = torch.compile(model.train_step) if model.jit_compile else model.train_step
+
+        def call() -> Any:
+            model.reset_metrics()
+            return run(batch)["loss"]
+
+        return call
 
     def require_generation(self) -> None:
         if self.jit:
@@ -186,22 +261,31 @@ class TensorFlowBackend(Backend):
 
         return AdamW
 
-    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
-        """With replicas, Keras 3's train_on_batch would give each of them the whole batch."""
+    def forward_call(self, model: Any, inputs: Any) -> Call:
         import tensorflow as tf
 
-        if self._strategy is None:
-            return super().train_call(model, batch)
+        run = tf.function(lambda inputs: model(inputs), jit_compile=bool(model.jit_compile))
+        return functools.partial(run, inputs)
+
+    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
+        import tensorflow as tf
+
         if not self.is_keras_2:  # Keras 3 cannot mirror the variables that it makes while tracing.
             model.optimizer.build(model.trainable_variables)
         strategy = self._strategy
+        if strategy is not None:
+            batch = tf_runtime.distribute_batch(strategy, batch)
 
-        def step(shares: Any) -> Any:
+        def step(batch: Any) -> Any:
             model.reset_metrics()
-            strategy.run(model.train_step, (shares,))
+            if strategy is None:
+                model.train_step(batch)
+            else:
+                strategy.run(model.train_step, (batch,))
             return model.metrics[0].result()
 
-        return functools.partial(tf.function(step), tf_runtime.distribute_batch(strategy, batch))
+        is_compiled = bool(model.jit_compile) and strategy is None
+        return functools.partial(tf.function(step, jit_compile=is_compiled), batch)
 
     def count_replicas(self, weight: Any) -> int:
         return tf_runtime.count_replicas(self._variable(weight))

@@ -64,4 +64,5 @@ def _as_model(function: Callable[[Any], Any], layers: list[Any]) -> Any:
 
     model = Model()
     model.parts = layers  # Keras finds weights among attributes.
+    model.built = True  # They are, and `stateless_call` would not find that out.
     return model
