@@ -29,6 +29,9 @@ class Checkpoint(Mapping[str, Any]):
         for name in _TIED_TO_SHARED:
             if name in self._stored:
                 self._stored.setdefault("shared.weight", self._stored[name])
+        # transformers 5 ties T5's head whatever the config says, and so does not save it.
+        if "shared.weight" in self._stored:
+            self._stored.setdefault("lm_head.weight", self._stored["shared.weight"])
 
     def __getitem__(self, name: str) -> Any:
         return self._stored[name].read().to_numpy().astype("float32", copy=False)

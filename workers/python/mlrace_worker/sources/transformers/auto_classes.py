@@ -6,6 +6,7 @@ import importlib
 import importlib.util
 from typing import Any
 
+from ...config_names import with_older_names
 from ...errors import InputError, MissingPackageError, UnsupportedError, summarize
 from ...frameworks import Framework
 from ...models import Family
@@ -41,6 +42,9 @@ def load_config(source: Source) -> Any:
         config = transformers.AutoConfig.from_pretrained(
             str(source.path), trust_remote_code=source.trust_remote_code
         )
+        older = with_older_names(source.config)
+        if int(transformers.__version__.partition(".")[0]) < 5 and older != source.config:
+            config = type(config).from_dict(older)
     except ImportError:
         raise
     except Exception as error:

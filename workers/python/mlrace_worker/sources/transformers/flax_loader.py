@@ -13,13 +13,15 @@ from ...errors import InputError
 from ...frameworks import Framework
 from ...models import ModelSpec
 from ..base import Source
-from . import auto_classes
+from . import auto_classes, flax_llama
 
 
 def load(source: Source, spec: ModelSpec) -> tuple[Any, Any]:
     """from_pretrained refuses sharded safetensors, and first makes a random copy of the model."""
     config = source.transformers_config()
     model_class = auto_classes.model_class(Framework.JAX, spec.language_head, config)
+    if config.model_type in flax_llama.MODEL_TYPES:
+        model_class = flax_llama.follow_config(model_class, config)
     has_pooler = signatures.takes(model_class.module_class, "add_pooling_layer")
     without_pooler = {"add_pooling_layer": False} if has_pooler else {}
     dtype = jax.numpy.dtype(spec.precision.compute_dtype)

@@ -36,9 +36,9 @@ def library_models() -> Any:
 class KerasHubModel(KerasModel):
     """A text, speech or image backbone that stands for transformers' `model_type`."""
 
-    def __init__(self, backbone: Any, model_type: str) -> None:
+    def __init__(self, backbone: Any, scales_head_input: bool) -> None:
         super().__init__(backbone)
-        self._model_type = model_type
+        self._scales_head_input = scales_head_input
 
     def to_inputs(self, arrays: Mapping[str, Any]) -> Any:
         if not isinstance(self.backbone.input, dict):
@@ -62,11 +62,9 @@ class KerasHubModel(KerasModel):
 
     def language_head(self) -> Callable[[Any], Any]:
         embedding = self.backbone.token_embedding
-        # T5 scales the hidden state down if its head is its embeddings.
-        is_scaled = self._model_type == "t5" and self.backbone.tie_embedding_weights
 
         def logits(hidden: Any) -> Any:
-            if is_scaled:
+            if self._scales_head_input:
                 hidden = hidden * hidden.shape[-1] ** -0.5
             return embedding(hidden, reverse=True)
 

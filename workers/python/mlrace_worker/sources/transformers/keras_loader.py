@@ -10,16 +10,20 @@ import keras
 import numpy as np
 
 from ... import checkpoint
+from ...config_names import with_older_names
 from ...errors import UnsupportedError
 from ...frameworks import require_packages
 from ...models import keras_weights
 from ...models.keras_model import IS_KERAS_2
+from . import ports
 from .keras_architectures import ARCHITECTURES, Config
 from .keras_hub_model import KerasHubModel, library_models
 
 _KERAS_2_MODELS = ("bert", "gpt2", "roberta", "xlm-roberta")
 # What a model with a head puts before the names of its backbone's weights.
 _PREFIXES = {"albert", "bert", "distilbert", "model", "resnet", "roberta", "transformer", "vit"}
+# The kinds of scaling that keras-hub's converters pass on.
+_ROTARY_SCALINGS = {"gemma": (), "llama": ("llama3",), "mistral": (), "qwen2": (), "qwen3": ()}
 
 
 class _Unrounded(np.ndarray):  # type: ignore[misc]
@@ -65,6 +69,7 @@ class _ConverterWeights(Mapping[str, Any]):
 
 def load(folder: Path, config: Config) -> KerasHubModel:
     """With a weight map from ARCHITECTURES, or else with keras-hub's own converter."""
+    config = with_older_names(config)
     model_type = config["model_type"]
     if IS_KERAS_2 and model_type not in _KERAS_2_MODELS:
         raise UnsupportedError(f"keras2 has no model for {model_type}")
@@ -77,15 +82,17 @@ def load(folder: Path, config: Config) -> KerasHubModel:
 
     backbone = keras_weights.build_and_load(build, weights)
     _follow_config(backbone, config)
-    return KerasHubModel(backbone, model_type)
+    # The original T5 scales the hidden state down before its head, and later ones do not.
+    is_original_t5 = model_type == "t5" and config.get("tie_word_embeddings", True)
+    return KerasHubModel(backbone, scales_head_input=is_original_t5)
 
 
 def _convert_with_keras_hub(folder: Path, config: Config, weights: _ConverterWeights) -> Any:
     require_packages("keras_hub")
     from keras_hub.src.utils.transformers.preset_loader import TransformersPresetLoader
 
-    # Some converters read the rotary base where transformers 4 kept it.
-    config = {**(config.get("rope_parameters") or {}), **config}
+    if config["model_type"] in _ROTARY_SCALINGS:
+        ports.require_rotary_scaling("Keras", config, _ROTARY_SCALINGS[config["model_type"]])
     try:
         loader = TransformersPresetLoader(str(folder), config)
     except ValueError as error:
@@ -96,7 +103,7 @@ def _convert_with_keras_hub(folder: Path, config: Config, weights: _ConverterWei
 
 
 def _follow_config(backbone: Any, config: Config) -> None:
-    """Sets the norms' epsilon and the activation, which the libraries hard-code.
+    """Sets the norms' epsilon, the activation and Gemma's rotary base, which the libraries hard-code.
 
     Their BERT has the tanh GELU, for one, where the config asks for the exact one.
     """
@@ -116,6 +123,8 @@ def _follow_config(backbone: Any, config: Config) -> None:
     for layer in backbone._flatten_layers():
         if epsilon and hasattr(layer, "epsilon"):
             layer.epsilon = epsilon
+        elif config["model_type"] == "gemma" and hasattr(layer, "max_wavelength"):
+            layer.max_wavelength = config.get("rope_theta", layer.max_wavelength)
         elif isinstance(layer, keras.layers.Dense) and activation:
             name = getattr(layer.activation, "__name__", "")
             if name.startswith(("gelu", "relu")):

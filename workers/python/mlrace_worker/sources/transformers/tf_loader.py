@@ -11,9 +11,9 @@ from transformers.modeling_tf_pytorch_utils import load_pytorch_state_dict_in_tf
 
 from ... import checkpoint, signatures
 from ...frameworks import Framework
-from ...models import ModelSpec
+from ...models import Family, ModelSpec
 from ..base import Source
-from . import auto_classes
+from . import auto_classes, ports
 
 
 def load(source: Source, spec: ModelSpec) -> Any:
@@ -21,6 +21,12 @@ def load(source: Source, spec: ModelSpec) -> Any:
     tf_keras.mixed_precision.set_global_policy(spec.precision.keras_policy)
     config = source.transformers_config()
     config.output_attentions = config.output_hidden_states = False
+    if config.model_type == "mistral":
+        fields = config.to_dict()
+        ports.require_rotary_scaling("TensorFlow", fields, ())
+        ports.require_usual_heads("TensorFlow", fields)
+        if spec.language_head is not Family.OTHER:
+            ports.require_unset("TensorFlow", fields, "tie_word_embeddings")
     model = auto_classes.model_class(Framework.TENSORFLOW, spec.language_head, config)(config)
     main_layer = getattr(model, model.base_model_prefix, model)
     if signatures.takes(type(main_layer).__init__, "add_pooling_layer"):
@@ -45,7 +51,23 @@ def load(source: Source, spec: ModelSpec) -> Any:
         # The port hard-codes the exact GELU, but in this model's config "gelu" means the tanh one.
         for block in main_layer.h:
             block.mlp.act = get_tf_activation("gelu_new" if config.afn == "gelu" else config.afn)
+    if config.model_type == "mistral" and config.sliding_window:
+        _add_window(main_layer, config.sliding_window)
     return model
+
+
+def _add_window(main_layer: Any, window: int) -> None:
+    """Mistral's port lets each token see all before it."""
+    causal_mask = main_layer._prepare_decoder_attention_mask
+
+    def windowed_mask(padding: Any, shape: Any, embeddings: Any, past: Any) -> Any:
+        mask = causal_mask(padding, shape, embeddings, past)
+        # A cache of fixed size has its empty places between the old tokens and the new one.
+        positions = tf.cumsum(tf.cast(padding, tf.int32), axis=1)
+        distances = positions[:, None, -shape[-1] :, None] - positions[:, None, None, :]
+        return tf.where(distances < window, mask, mask.dtype.min)
+
+    main_layer._prepare_decoder_attention_mask = windowed_mask
 
 
 def _zeroed_variable(create: Any, **arguments: Any) -> Any:
