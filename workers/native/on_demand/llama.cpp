@@ -1,6 +1,7 @@
 // Generates with llama.cpp. Its records change from release to release, so this is compiled on
 // first use, against the very release whose converter made the export.
 
+#include <array>
 #include <iostream>
 
 #include <llama.h>
@@ -53,6 +54,11 @@ class Llama final : public worker::Runtime {
     const auto tokens = prompt.values<std::int64_t>();
     prompt_.assign(tokens.begin(), tokens.end());
     rows_ = static_cast<std::size_t>(prompt.shape.at(0));
+    if (rows_ > llama_max_parallel_sequences()) {
+      throw worker::Unsupported("llama.cpp takes a batch of at most " +
+                                std::to_string(llama_max_parallel_sequences()));
+    }
+    require_window(prompt.shape.at(1) + new_tokens_ - 1);
 
     llama_context_params parameters = llama_context_default_params();
     parameters.n_seq_max = static_cast<std::uint32_t>(rows_);
@@ -108,6 +114,17 @@ class Llama final : public worker::Runtime {
   }
 
  private:
+  // llama.cpp ignores the sliding window of Mistral, among others. mlrace's export notes its size.
+  void require_window(std::int64_t tokens) const {
+    std::array<char, 32> window{};
+    const bool has_window = llama_model_meta_val_str(model_.get(), "mlrace.sliding_window",
+                                                     window.data(), window.size()) > 0;
+    if (has_window && llama_model_n_swa(model_.get()) == 0 && tokens > std::stoll(window.data())) {
+      throw worker::Unsupported("llama.cpp ignores this model's sliding window of " +
+                                std::string(window.data()) + " tokens, which the case exceeds");
+    }
+  }
+
   void decode(const std::vector<std::int64_t>& tokens, std::size_t length, std::size_t past) {
     llama_batch_ext_clear(batch_.get());
     for (std::size_t index = 0; index < tokens.size(); ++index) {

@@ -6,15 +6,17 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 import torch
 import transformers
 
+from ..config_names import with_older_names
 from ..errors import MissingPackageError, UnsupportedError, summarize
 from ..messages import Message, handles
 from ..models import Family
 from ..precision import Precision
+from . import gguf_gaps
 from .requests import ExportRequest
 
 _FILE_TYPES = {
@@ -43,14 +45,30 @@ def to_gguf(request: ExportRequest) -> Message:
     except NotImplementedError:
         raise UnsupportedError(f"llama.cpp has no model for {config.model_type}") from None
 
+    fields = with_older_names(json.loads(config.to_json_string(use_diff=False)))
+    fields["architectures"] = [model_class.__name__]
+    if config.model_type == "gpt2":
+        fields["n_ctx"] = config.n_positions
+
     class WithoutTokenizer(converter):  # type: ignore[misc, valid-type]
         """The race is on tokens, and a seeded model has no tokenizer to convert."""
 
         model_arch = converter.model_arch
+        hparams: dict[str, Any]
 
         def set_vocab(self) -> None:
             self._set_vocab_none()
             self.gguf_writer.add_vocab_size(config.vocab_size)
+
+        def set_gguf_parameters(self) -> None:
+            # The converter has transformers read the config, which takes the older names out again.
+            self.hparams = {**fields, **self.hparams}
+            super().set_gguf_parameters()
+            gguf_gaps.add_settings(self.gguf_writer, fields)
+
+        def modify_tensors(self, *stored: Any) -> Iterator[tuple[str, Any]]:
+            for name, weight in super().modify_tensors(*stored):
+                yield name, gguf_gaps.rescaled(name, weight, fields)
 
         @classmethod
         def filter_tensors(cls, item: tuple[str, Any]) -> Any:
@@ -58,20 +76,26 @@ def to_gguf(request: ExportRequest) -> Message:
             is_mask = item[0].endswith((".attn.bias", ".attn.masked_bias"))
             return None if is_mask else super().filter_tensors(item)
 
-    full_config = {
-        **json.loads(config.to_json_string(use_diff=False)),
-        "architectures": [model_class.__name__],
-    }
-    if config.model_type == "gpt2":
-        full_config["n_ctx"] = config.n_positions
     file_type = gguf.LlamaFileType[_FILE_TYPES[request.settings.precision]]
     try:
         # The converter reads config.json itself, so it gets a folder where that has the defaults.
         with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
-            Path(folder, "config.json").write_text(json.dumps(full_config))
+            Path(folder, "config.json").write_text(json.dumps(fields))
+            gguf_gaps.write_tokenizer(Path(folder), fields)
             for weights in Path(request.model_dir).glob("*.safetensors*"):
                 Path(folder, weights.name).symlink_to(weights)
             WithoutTokenizer(Path(folder), file_type, Path(request.output)).write()
-    except (KeyError, ValueError, NotImplementedError) as error:
-        raise UnsupportedError(f"llama.cpp cannot convert it: {summarize(error)}") from error
-    return {}
+    except (KeyError, ValueError, NotImplementedError, FileNotFoundError) as error:
+        raise UnsupportedError(f"mlrace cannot export it to GGUF: {summarize(error)}") from error
+    if request.settings.precision is not Precision.INT8:
+        return {}
+    return {"effective": {"quantized_share": _quantized_share(gguf.GGUFReader(request.output))}}
+
+
+def _quantized_share(file: Any) -> float:
+    """The converter leaves a matrix in fp16 unless its rows are whole blocks of 32."""
+    total = sum(tensor.n_elements for tensor in file.tensors)
+    quantized = sum(one.n_elements for one in file.tensors if one.tensor_type.name == "Q8_0")
+    if not quantized:
+        raise UnsupportedError("it has no weights whose rows are whole blocks of 32, as Q8_0 needs")
+    return round(float(quantized / total), 3)

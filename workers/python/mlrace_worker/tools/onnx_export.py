@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable, Sequence
 
 import onnx
 import torch
@@ -12,7 +13,7 @@ from ..errors import UnsupportedError
 from ..messages import Message, handles
 from ..models import ModelPart
 from ..step import MODEL_OUTPUT
-from . import onnx_attention, onnx_decoder
+from . import onnx_attention, onnx_decoder, onnx_experts
 from .exporting import first_that_works, free_axes, load_backbone
 from .requests import ExportRequest, OnnxAttention
 
@@ -27,15 +28,15 @@ def export(request: ExportRequest) -> Message:
     if request.settings.task.part is ModelPart.GENERATION:
         if is_fused:
             raise UnsupportedError("only the graph of --task forward has fused attention")
-        return first_that_works("ONNX", [onnx_decoder.exporter(request, path)])
+        return _first_valid(path, [onnx_decoder.exporter(request, path)])
     if is_fused:
-        return first_that_works("ONNX", [lambda: _export_fused(request, path)])
+        return _first_valid(path, [lambda: _export_fused(request, path)])
 
     # ONNX Runtime fuses the tracer's graphs best. Both trace eager attention: opset 23's fused
     # operators are no faster on the CPU, and its RotaryEmbedding fails on Llama at batch 2.
-    backbone, inputs = load_backbone(request, "eager")
-    return first_that_works(
-        "ONNX",
+    backbone, inputs = _load_traceable(request, "eager")
+    return _first_valid(
+        path,
         [
             lambda: _export_with_tracer(backbone, inputs, path),
             lambda: _export_with_dynamo(backbone, inputs, path),
@@ -43,8 +44,27 @@ def export(request: ExportRequest) -> Message:
     )
 
 
+def _load_traceable(request: ExportRequest, attention: str) -> tuple[Any, dict[str, Any]]:
+    backbone, inputs = load_backbone(request, attention)
+    onnx_experts.make_traceable(backbone.model)
+    return backbone, inputs
+
+
+def _first_valid(path: Path, exporters: Sequence[Callable[[], None]]) -> Message:
+    """An invalid graph is refused here, or it would count against the runtime that reads it."""
+
+    def export_and_check(exporter: Callable[[], None]) -> None:
+        exporter()
+        try:
+            onnx.checker.check_model(path, full_check=True)
+        except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
+            raise UnsupportedError(f"mlrace's export is no valid graph: {error}") from None
+
+    return first_that_works("ONNX", [functools.partial(export_and_check, one) for one in exporters])
+
+
 def _export_fused(request: ExportRequest, path: Path) -> None:
-    _export_with_tracer(*load_backbone(request, onnx_attention.register()), path)
+    _export_with_tracer(*_load_traceable(request, onnx_attention.register()), path)
     nodes = onnx.load(path, load_external_data=False).graph.node
     if not any(node.op_type == onnx_attention.OPERATOR for node in nodes):
         raise UnsupportedError("it has no attention that can be fused")

@@ -12,6 +12,7 @@ from ..errors import UnsupportedError
 from ..messages import Message, handles
 from ..models import ModelPart
 from .onnx_smooth import Smoother
+from .onnx_weights import load_without_gemm, quantized_share
 from .requests import ExportRequest, Int8Method
 
 _BLOCK = 128
@@ -29,10 +30,10 @@ def quantize(request: ExportRequest) -> Message:
         _quantize_tensors(Smoother(request.graph).smoothed(example), request.output)
     else:
         _quantize_tensors(request.graph, request.output)
-    nodes = onnx.load(request.output, load_external_data=False).graph.node
-    if not any(node.op_type in ("MatMulInteger", "MatMulNBits") for node in nodes):
+    share = quantized_share(onnx.load(request.output, load_external_data=False).graph)
+    if not share:
         raise UnsupportedError("the graph has no matrix products to quantize")
-    return {}
+    return {"effective": {"quantized_share": round(share, 3)}}
 
 
 def _quantize_tensors(graph: Any, output: str) -> None:
@@ -54,7 +55,7 @@ def _quantize_blocks(graph: str, output: str) -> None:
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
     quantizer = MatMulNBitsQuantizer(
-        onnx.load(graph), bits=8, block_size=_BLOCK, is_symmetric=True, accuracy_level=4
+        load_without_gemm(graph), bits=8, block_size=_BLOCK, is_symmetric=True, accuracy_level=4
     )
     quantizer.process()
     onnx.save(quantizer.model.model, output, save_as_external_data=True, location="weights.data")

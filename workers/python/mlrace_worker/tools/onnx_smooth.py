@@ -17,6 +17,8 @@ import onnxruntime
 from onnx import numpy_helper
 from onnx.helper import make_node
 
+from .onnx_weights import load_without_gemm
+
 _SMALLEST_SCALE = 1e-3
 
 
@@ -25,7 +27,7 @@ class Smoother:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._model = onnx.load(path)
+        self._model = load_without_gemm(path)
         self._weights = {weight.name: weight for weight in self._model.graph.initializer}
         self._readers: dict[str, list[Any]] = defaultdict(list)
         for node in self._model.graph.node:

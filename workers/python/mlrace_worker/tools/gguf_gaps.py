@@ -1,0 +1,40 @@
+"""What llama.cpp's converter leaves out of a config, or reads from a tokenizer."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, Mapping
+
+# For Gemma 2 and 3: the weight that scales the queries, and the layers of the 27B model.
+_GEMMAS = {"gemma2": ("attn_q.weight", 46), "gemma3_text": ("attn_q_norm.weight", 62)}
+
+
+def write_tokenizer(folder: Path, config: Mapping[str, Any]) -> None:
+    """Gemma 3's converter cuts the embeddings to the tokenizer's size, so that is all of them."""
+    if config["model_type"] == "gemma3_text":
+        tokenizer = {"model": {"vocab": [0] * config["vocab_size"]}, "added_tokens": []}
+        (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+
+
+def add_settings(writer: Any, config: Mapping[str, Any]) -> None:
+    """Settings that llama.cpp reads, but takes at the published models' values if absent."""
+    kinds = config.get("layer_types") or ["sliding_attention"]
+    if config.get("sliding_window") and "sliding_attention" in kinds:
+        writer.add_uint32("mlrace.sliding_window", config["sliding_window"])  # For the worker.
+    if config["model_type"] == "gpt_neox":
+        writer.add_rope_freq_base(config["rotary_emb_base"])
+    elif config["model_type"] in _GEMMAS and config.get("layer_types"):
+        pattern = [kind == "sliding_attention" for kind in config["layer_types"]]
+        writer.add_sliding_window_pattern(pattern)
+
+
+def rescaled(name: str, weight: Any, config: Mapping[str, Any]) -> Any:
+    """llama.cpp guesses Gemma's scale of attention from its depth; the queries make up for it."""
+    query_weight, layers_of_27b = _GEMMAS.get(config["model_type"], (None, None))
+    if query_weight is None or not name.endswith(query_weight):
+        return weight
+    guessed = config["head_dim"]
+    if config["num_hidden_layers"] == layers_of_27b:
+        guessed = config["hidden_size"] // config["num_attention_heads"]
+    return weight * (guessed / config["query_pre_attn_scalar"]) ** 0.5
