@@ -96,7 +96,7 @@ struct LoadRequest {
 /// One of a case's input tensors, with its values.
 struct Input {
   std::string name;
-  std::string dtype;  ///< "I64" or "F32", as mlrace makes them.
+  std::string dtype;  ///< "I64" or "F32", unless a graph file or --inputs has another.
   Shape shape;
   std::vector<char> data;
 

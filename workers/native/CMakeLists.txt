@@ -3,11 +3,12 @@
 # The part of mlrace/worker.hpp that the bundle library needs too.
 add_library(mlrace_worker_input OBJECT worker/input.cpp)
 target_include_directories(mlrace_worker_input PUBLIC . "${PROJECT_SOURCE_DIR}/library")
+target_link_libraries(mlrace_worker_input PUBLIC mlrace_formats)
 
 # The runtimes, for their workers and the bundle library alike.
 add_library(mlrace_runtimes STATIC
   onnxruntime/api.cpp onnxruntime/forward.cpp onnxruntime/generator.cpp onnxruntime/graph.cpp
-  openvino/runtime.cpp)
+  onnxruntime/values.cpp openvino/runtime.cpp)
 target_include_directories(mlrace_runtimes PUBLIC . "${PROJECT_SOURCE_DIR}/library")
 target_link_libraries(mlrace_runtimes PUBLIC mlrace_support)
 mlrace_batch(mlrace_runtimes)
@@ -17,7 +18,7 @@ set_target_properties(mlrace_worker_input mlrace_runtimes PROPERTIES POSITION_IN
 add_library(mlrace_worker SHARED worker/serve.cpp)
 target_link_libraries(mlrace_worker PRIVATE mlrace_worker_input mlrace_formats)
 # Nearly all of it is JSON. Between its two readings of the clock lies only a virtual call.
-target_compile_options(mlrace_worker PRIVATE -O1)
+target_compile_options(mlrace_worker PRIVATE ${MLRACE_LIGHT_OPTIMISATION})
 mlrace_batch(mlrace_worker)
 mlrace_install_library(mlrace_worker worker)
 mlrace_export_symbols(mlrace_worker worker::Input::convert_to worker::input_named worker::serve)

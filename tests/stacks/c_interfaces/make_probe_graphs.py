@@ -14,6 +14,12 @@ TYPES = {
     "F16": TensorProto.FLOAT16,
     "F64": TensorProto.DOUBLE,
     "BF16": TensorProto.BFLOAT16,
+    "I8": TensorProto.INT8,
+    "I16": TensorProto.INT16,
+    "U8": TensorProto.UINT8,
+    "U16": TensorProto.UINT16,
+    "U32": TensorProto.UINT32,
+    "U64": TensorProto.UINT64,
 }
 
 

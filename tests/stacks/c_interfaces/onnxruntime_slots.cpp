@@ -173,6 +173,31 @@ class Probe {
     }
   }
 
+  void check_strings_and_sequences() const {
+    auto* allocator = api_.get<Allocator*>(kGetAllocatorWithDefaultOptions);
+    const std::int64_t length = 2;
+    const auto words = api_.make(kCreateTensorAsOrtValue, kReleaseValue, allocator, &length,
+                                 std::size_t{1}, kString);
+    const std::array texts{"one", "three"};
+    api_.call(kFillStringTensor, words.get(), texts.data(), texts.size());
+    CHECK(api_.get<ValueKind>(kGetValueType, words.get()) == ValueKind::tensor);
+    CHECK(api_.get<int>(kHasValue, words.get()) == 1);
+
+    const std::array<const Value*, 3> elements{words.get(), words.get(), words.get()};
+    const auto sequence = api_.make(kCreateValue, kReleaseValue, elements.data(), elements.size(),
+                                    ValueKind::sequence);
+    CHECK(api_.get<ValueKind>(kGetValueType, sequence.get()) == ValueKind::sequence);
+    CHECK(api_.get<int>(kHasValue, sequence.get()) == 1);
+    CHECK(api_.get<std::size_t>(kGetValueCount, sequence.get()) == 3);
+
+    const auto last = api_.make(kGetValue, kReleaseValue, sequence.get(), 2, allocator);
+    std::string joined(api_.get<std::size_t>(kGetStringTensorDataLength, last.get()), ' ');
+    std::array<std::size_t, 2> starts{};
+    api_.call(kGetStringTensorContent, last.get(), joined.data(), joined.size(), starts.data(),
+              starts.size());
+    CHECK(joined == "onethree" && starts[1] == 3);
+  }
+
  private:
   static constexpr Optimization kNoSuchLevel{42};
 
@@ -218,12 +243,14 @@ class Probe {
 }  // namespace mlrace::ort
 
 int main(int /*count*/, char** arguments) try {
-  setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+  unsetenv("ORT_DISABLE_TELEMETRY");
   const mlrace::ort::Probe probe(arguments[1], arguments[2]);
+  mlrace::ort::check(std::getenv("ORT_DISABLE_TELEMETRY") != nullptr, "telemetry is off");
   probe.check_errors();
   probe.check_options();
   probe.check_session();
   probe.check_run();
+  probe.check_strings_and_sequences();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

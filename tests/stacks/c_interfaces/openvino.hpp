@@ -30,7 +30,7 @@ SAME_MEMBER(PartialShape, rank, ov_partial_shape_t, rank);
 SAME_MEMBER(PartialShape, dims, ov_partial_shape_t, dims);
 
 static_assert(kOk == OK);
-static_assert(kTypes.size() == 7);
+static_assert(kTypes.size() == 13);
 static_assert(code_of(kTypes, "BOOL") == OV_BOOLEAN);
 static_assert(code_of(kTypes, "BF16") == BF16);
 static_assert(code_of(kTypes, "F16") == F16);
@@ -38,3 +38,9 @@ static_assert(code_of(kTypes, "F32") == F32);
 static_assert(code_of(kTypes, "F64") == F64);
 static_assert(code_of(kTypes, "I32") == I32);
 static_assert(code_of(kTypes, "I64") == I64);
+static_assert(code_of(kTypes, "I8") == I8);
+static_assert(code_of(kTypes, "I16") == I16);
+static_assert(code_of(kTypes, "U8") == U8);
+static_assert(code_of(kTypes, "U16") == U16);
+static_assert(code_of(kTypes, "U32") == U32);
+static_assert(code_of(kTypes, "U64") == U64);

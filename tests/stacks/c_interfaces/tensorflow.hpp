@@ -26,7 +26,7 @@ SAME_MEMBER(Output, index, TF_Output, index);
 
 static_assert(kOk == TF_OK);
 static_assert(kResourceExhausted == TF_RESOURCE_EXHAUSTED);
-static_assert(kTypes.size() == 7);
+static_assert(kTypes.size() == 13);
 static_assert(code_of(kTypes, "BOOL") == TF_BOOL);
 static_assert(code_of(kTypes, "BF16") == TF_BFLOAT16);
 static_assert(code_of(kTypes, "F16") == TF_HALF);
@@ -34,3 +34,9 @@ static_assert(code_of(kTypes, "F32") == TF_FLOAT);
 static_assert(code_of(kTypes, "F64") == TF_DOUBLE);
 static_assert(code_of(kTypes, "I32") == TF_INT32);
 static_assert(code_of(kTypes, "I64") == TF_INT64);
+static_assert(code_of(kTypes, "I8") == TF_INT8);
+static_assert(code_of(kTypes, "I16") == TF_INT16);
+static_assert(code_of(kTypes, "U8") == TF_UINT8);
+static_assert(code_of(kTypes, "U16") == TF_UINT16);
+static_assert(code_of(kTypes, "U32") == TF_UINT32);
+static_assert(code_of(kTypes, "U64") == TF_UINT64);

@@ -23,14 +23,31 @@ using Tensors = std::vector<at::Tensor>;
 
 enum class Format { script, aoti };
 
-at::Tensor first_tensor(const c10::IValue& value) {
-  if (value.isTensor()) return value.toTensor();
-  if (value.isTuple()) return first_tensor(value.toTupleRef().elements().at(0));
-  if (value.isList()) return first_tensor(value.toList().get(0));
-  if (value.isGenericDict() && !value.toGenericDict().empty()) {
-    return first_tensor(value.toGenericDict().begin()->value());
+// Adds the tensors in `value` to `found`, depth first.
+void collect_tensors(const c10::IValue& value, Tensors& found) {
+  if (value.isTensor()) {
+    found.push_back(value.toTensor());
+  } else if (value.isTuple()) {
+    for (const auto& element : value.toTupleRef().elements()) collect_tensors(element, found);
+  } else if (value.isList()) {
+    for (const auto& element : value.toListRef()) collect_tensors(element, found);
+  } else if (value.isGenericDict()) {
+    for (const auto& entry : value.toGenericDict()) collect_tensors(entry.value(), found);
   }
-  throw worker::Unsupported("the model returns no tensor");
+}
+
+at::ScalarType scalar_type(const std::string& dtype) {
+  return worker::parse_choice<at::ScalarType>("input type", dtype,
+                                              {{"F64", at::kDouble},
+                                               {"F32", at::kFloat},
+                                               {"F16", at::kHalf},
+                                               {"BF16", at::kBFloat16},
+                                               {"I64", at::kLong},
+                                               {"I32", at::kInt},
+                                               {"I16", at::kShort},
+                                               {"I8", at::kChar},
+                                               {"U8", at::kByte},
+                                               {"BOOL", at::kBool}});
 }
 
 bool load_beside(const Path& runtime, const char* library) {
@@ -68,13 +85,16 @@ class LibTorch final : public worker::Runtime {
     if (format == Format::aoti) {
       load_beside(request.runtime, "libtorch.so");  // A package names it, but not its folder.
       auto package = std::make_shared<torch::inductor::AOTIModelPackageLoader>(request.artifact);
-      run_ = [package](const Tensors& inputs) { return package->run(inputs).at(0); };
+      run_ = [package](const Tensors& inputs) { return package->run(inputs); };
       return;
     }
     auto module = torch::jit::load(request.artifact.string(), device_);
     if (module.hasattr("training")) module.eval();
     run_ = [module](const Tensors& inputs) mutable {
-      return first_tensor(module.forward({inputs.begin(), inputs.end()}));
+      Tensors outputs;
+      collect_tensors(module.forward({inputs.begin(), inputs.end()}), outputs);
+      if (outputs.empty()) throw worker::Unsupported("the model returns no tensor");
+      return outputs;
     };
   }
 
@@ -84,31 +104,35 @@ class LibTorch final : public worker::Runtime {
     release();
     Shapes shapes;
     for (worker::Input& input : inputs) {
-      const at::ScalarType type = input.dtype == "I64" ? at::kLong : at::kFloat;
+      const at::ScalarType type = scalar_type(input.dtype);
       inputs_.push_back(at::from_blob(input.data.data(), input.shape, type).clone().to(device_));
       shapes[input.name] = input.shape;
     }
     return shapes;
   }
 
-  void drop_outputs() override { output_.reset(); }
+  void drop_outputs() override { outputs_.clear(); }
 
   void step() override {
-    output_ = run_(inputs_);
+    outputs_ = run_(inputs_);
     if (device_.is_cuda()) at::detail::getCUDAHooks().deviceSynchronize(0);
   }
 
   [[nodiscard]] std::vector<TensorView> outputs() const override {
-    if (!output_.defined()) return {};
-    on_host_ = output_.to(at::kCPU, at::kFloat).contiguous();
-    return {{"output",
-             "F32",
-             on_host_.sizes().vec(),
-             {static_cast<const std::byte*>(on_host_.const_data_ptr()), on_host_.nbytes()}}};
+    on_host_.clear();
+    std::vector<TensorView> views;
+    for (const at::Tensor& output : outputs_) {
+      const at::Tensor& copy = on_host_.emplace_back(output.to(at::kCPU, at::kFloat).contiguous());
+      views.push_back({views.empty() ? "output" : "output " + std::to_string(views.size()),
+                       "F32",
+                       copy.sizes().vec(),
+                       {static_cast<const std::byte*>(copy.const_data_ptr()), copy.nbytes()}});
+    }
+    return views;
   }
 
   [[nodiscard]] Settings effective() const override {
-    Settings settings{{"device", output_.is_cuda() ? "cuda" : "cpu"},
+    Settings settings{{"device", outputs_.at(0).is_cuda() ? "cuda" : "cpu"},
                       {"threads", at::get_num_threads()},
                       {"precision", precision_name_}};
     if (!device_.is_cuda()) return settings;
@@ -123,18 +147,18 @@ class LibTorch final : public worker::Runtime {
 
   void release() override {
     inputs_.clear();
-    output_.reset();
-    on_host_.reset();
+    outputs_.clear();
+    on_host_.clear();
   }
 
  private:
   at::Device device_;
   worker::Precision precision_;
   std::string precision_name_;
-  std::function<at::Tensor(const Tensors&)> run_;
+  std::function<Tensors(const Tensors&)> run_;
   Tensors inputs_;
-  at::Tensor output_;
-  mutable at::Tensor on_host_;
+  Tensors outputs_;
+  mutable Tensors on_host_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "onnxruntime/api.hpp"
 
+#include <cstdlib>
+
 #include "common/worker_error.hpp"
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
@@ -8,6 +10,7 @@ namespace mlrace::ort {
 
 Api::Api(const Path& library) {
   constexpr CFunction<const ApiBase*()> kGetApiBase{"OrtGetApiBase"};
+  setenv("ORT_DISABLE_TELEMETRY", "1", 1);  // Otherwise it reports before it can be told not to.
   const ApiBase* base = SharedLibrary(library).find(kGetApiBase)();
   version_ = base->get_version();
   table_ = static_cast<const AnyFunction*>(base->get_table(kTableVersion));

@@ -36,14 +36,33 @@ constexpr int kDefaultMemory = 0;   ///< An OrtMemType.
 /// The runtime's GraphOptimizationLevel.
 enum class Optimization { none = 0, basic = 1, extended = 2, all = 99 };
 
-/// The values of ONNXTensorElementDataType.
+/// The runtime's ONNXType.
+enum class ValueKind { unknown = 0, tensor = 1, sequence = 2 };
+
+// The rest are the values of ONNXTensorElementDataType.
+constexpr int kUndefined = 0;
+constexpr int kString = 8;
 constexpr auto kTypes = std::to_array<worker::TypeCode>({{1, "F32", 4},
                                                          {6, "I32", 4},
                                                          {7, "I64", 8},
                                                          {9, "BOOL", 1},
                                                          {10, "F16", 2},
                                                          {11, "F64", 8},
-                                                         {16, "BF16", 2}});
+                                                         {16, "BF16", 2},
+                                                         {2, "U8", 1},
+                                                         {3, "I8", 1},
+                                                         {4, "U16", 2},
+                                                         {5, "I16", 2},
+                                                         {12, "U32", 4},
+                                                         {13, "U64", 8}});
+
+/// A float of 8 bits or fewer, or an integer of fewer than 8.
+struct NarrowType {
+  int code;
+  std::size_t bits;
+};
+constexpr auto kNarrowTypes = std::to_array<NarrowType>(
+    {{17, 8}, {18, 8}, {19, 8}, {20, 8}, {21, 4}, {22, 4}, {23, 4}, {24, 2}, {25, 2}, {26, 8}});
 
 /// The position and the type of a function in the table.
 template <typename Type>
@@ -76,19 +95,29 @@ constexpr Function<const Session*, std::size_t*> kSessionGetOutputCount{31};
 constexpr Function<const Session*, std::size_t, TypeInfo**> kSessionGetInputTypeInfo{33};
 constexpr Function<const Session*, std::size_t, Allocator*, char**> kSessionGetInputName{36};
 constexpr Function<const Session*, std::size_t, Allocator*, char**> kSessionGetOutputName{37};
+constexpr Function<Allocator*, const std::int64_t*, std::size_t, int, Value**>
+    kCreateTensorAsOrtValue{48};
 constexpr Function<const MemoryInfo*, void*, std::size_t, const std::int64_t*, std::size_t, int,
                    Value**>
     kCreateTensorWithDataAsOrtValue{49};
 constexpr Function<Value*, void**> kGetTensorMutableData{51};
+constexpr Function<Value*, const char* const*, std::size_t> kFillStringTensor{52};
+constexpr Function<const Value*, std::size_t*> kGetStringTensorDataLength{53};
+constexpr Function<const Value*, void*, std::size_t, std::size_t*, std::size_t>
+    kGetStringTensorContent{54};
 constexpr Function<const TypeInfo*, const TensorTypeAndShapeInfo**> kCastTypeInfoToTensorInfo{55};
 constexpr Function<const TensorTypeAndShapeInfo*, int*> kGetTensorElementType{60};
 constexpr Function<const TensorTypeAndShapeInfo*, std::size_t*> kGetDimensionsCount{61};
 constexpr Function<const TensorTypeAndShapeInfo*, std::int64_t*, std::size_t> kGetDimensions{62};
 constexpr Function<const TensorTypeAndShapeInfo*, std::size_t*> kGetTensorShapeElementCount{64};
 constexpr Function<const Value*, TensorTypeAndShapeInfo**> kGetTensorTypeAndShape{65};
+constexpr Function<const Value*, ValueKind*> kGetValueType{67};
 constexpr Function<int, int, MemoryInfo**> kCreateCpuMemoryInfo{69};
 constexpr Function<Allocator*, void*> kAllocatorFree{76};
 constexpr Function<Allocator**> kGetAllocatorWithDefaultOptions{78};
+constexpr Function<const Value*, int, Allocator*, Value**> kGetValue{80};
+constexpr Function<const Value*, std::size_t*> kGetValueCount{81};
+constexpr Function<const Value* const*, std::size_t, ValueKind, Value**> kCreateValue{82};
 constexpr Releaser<Env> kReleaseEnv{92};
 constexpr Releaser<Status> kReleaseStatus{93};
 constexpr Releaser<MemoryInfo> kReleaseMemoryInfo{94};
@@ -98,9 +127,10 @@ constexpr Releaser<TypeInfo> kReleaseTypeInfo{98};
 constexpr Releaser<TensorTypeAndShapeInfo> kReleaseTensorTypeAndShapeInfo{99};
 constexpr Releaser<SessionOptions> kReleaseSessionOptions{100};
 constexpr Function<SessionOptions*, const char*, const char*> kAddSessionConfigEntry{130};
+constexpr Function<const Value*, int*> kHasValue{192};
 
 /// The oldest version of the table that has all those slots.
-constexpr std::uint32_t kTableVersion = 5;
+constexpr std::uint32_t kTableVersion = 10;
 
 /// What the library's one exported function, OrtGetApiBase, returns.
 struct ApiBase {
@@ -115,7 +145,8 @@ using Owned = std::shared_ptr<Object>;
 /// Calls the functions of one library's table.
 class Api {
  public:
-  /// Loads the shared library, for the life of the process. Throws LoadError.
+  /// Loads the shared library, for the life of the process, with its telemetry off. Throws
+  /// LoadError.
   explicit Api(const Path& library);
 
   [[nodiscard]] const std::string& version() const { return version_; }

@@ -15,11 +15,7 @@ class Forward final : public worker::Runtime {
     release();
     inputs_ = std::move(inputs);
     Shapes shapes;
-    for (const Graph::Port& port : graph_.inputs()) {
-      worker::Input& input = worker::input_named(inputs_, port.name);
-      values_.push_back(graph_.wrap(input, port));
-      shapes[port.name] = input.shape;
-    }
+    for (const Graph::Port& port : graph_.inputs()) values_.push_back(value_for(port, shapes));
     return shapes;
   }
 
@@ -27,21 +23,44 @@ class Forward final : public worker::Runtime {
   void step() override { outputs_ = graph_.run(values_); }
 
   [[nodiscard]] std::vector<TensorView> outputs() const override {
-    if (outputs_.empty()) return {};
-    return {graph_.view(outputs_.front(), graph_.output_names().front())};
+    ValueReader& reader = reader_.emplace(graph_.reader());
+    std::vector<TensorView> tensors;
+    for (std::size_t index = 0; index < outputs_.size(); ++index) {
+      std::ranges::move(reader.read(outputs_[index], graph_.output_names()[index]),
+                        std::back_inserter(tensors));
+    }
+    return tensors;
   }
 
   void release() override {
+    reader_.reset();
     outputs_.clear();
     values_.clear();
     inputs_.clear();
   }
 
  private:
+  // Notes in `fed` the shapes of the inputs that it takes.
+  Owned<Value> value_for(const Graph::Port& port, Shapes& fed) {
+    const auto tensor = [&](worker::Input& input) {
+      fed[input.name] = input.shape;
+      return graph_.maker().tensor(input, port.type);
+    };
+    Values elements;
+    for (worker::Input& input : inputs_) {
+      if (input.name == port.name + "[" + std::to_string(elements.size()) + "]") {
+        elements.push_back(tensor(input));
+      }
+    }
+    if (!elements.empty()) return graph_.maker().sequence(elements);
+    return tensor(worker::input_named(inputs_, port.name));
+  }
+
   Graph graph_;
   std::vector<worker::Input> inputs_;
   Values values_;
   Values outputs_;
+  mutable std::optional<ValueReader> reader_;  // It holds parts of what `outputs` has shown.
 };
 
 }  // namespace

@@ -52,16 +52,10 @@ class Generator final : public worker::Runtime {
     for (int position = 0; position < new_tokens; ++position) {
       outputs = decode(tokens, past, outputs);
       past += std::ssize(tokens) / rows_;
-      const TensorView logits = graph_.view(outputs[logits_], "logits");
-      if (logits.dtype != "F32") throw worker::Unsupported("the graph's logits are not fp32");
-      const std::span all(reinterpret_cast<const float*>(logits.data.data()),
-                          logits.data.size() / sizeof(float));
-      const auto vocabulary = static_cast<std::size_t>(logits.shape.back());
+      const TensorView logits = graph_.reader().read(outputs[logits_], "logits").at(0);
       tokens.resize(rows);
       for (std::size_t row = 0; row < rows; ++row) {
-        const std::size_t row_end = (row + 1) * all.size() / rows;
-        const auto last = all.subspan(row_end - vocabulary, vocabulary);
-        tokens[row] = greedy_.choose(row, position, last);
+        tokens[row] = greedy_.choose(row, position, last_logits(logits, row));
       }
     }
   }
@@ -77,6 +71,21 @@ class Generator final : public worker::Runtime {
     return static_cast<std::size_t>(found - names.begin());
   }
 
+  // Those of the row's last position. They are valid until the next call.
+  std::span<const float> last_logits(const TensorView& logits, std::size_t row) {
+    const auto vocabulary = static_cast<std::size_t>(logits.shape.back());
+    const std::size_t row_end = (row + 1) * logits.data.size() / static_cast<std::size_t>(rows_);
+    const std::size_t size = vocabulary * (logits.dtype == "F32" ? sizeof(float) : 2);
+    const auto* last = reinterpret_cast<const char*>(&logits.data[row_end - size]);
+    if (logits.dtype == "F32") return {reinterpret_cast<const float*>(last), vocabulary};
+    if (!logits.dtype.ends_with("F16")) {
+      throw worker::Unsupported("the graph's logits are " + logits.dtype);
+    }
+    widened_ = {logits.name, logits.dtype, {}, {last, last + size}};
+    widened_.convert_to("F32");
+    return widened_.values<float>();
+  }
+
   // The cache passes from one call's outputs to the next one's inputs without a copy.
   [[nodiscard]] Values decode(const Numbers& tokens, std::int64_t past,
                               const Values& earlier) const {
@@ -88,7 +97,7 @@ class Generator final : public worker::Runtime {
         inputs.push_back(earlier[present->second]);
       } else {
         held.push_back(make_input(port, tokens, past));
-        inputs.push_back(graph_.wrap(held.back(), port));
+        inputs.push_back(graph_.maker().tensor(held.back(), port.type));
       }
     }
     return graph_.run(inputs);
@@ -109,6 +118,9 @@ class Generator final : public worker::Runtime {
       }
       return matrix(port.name, positions, rows_);
     }
+    if (port.name == "use_cache_branch") {  // A merged decoder has a branch for each kind of call.
+      return {port.name, "BOOL", Shape(port.shape.size(), 1), {static_cast<char>(past > 0)}};
+    }
     if (present_.contains(port.name) && port.shape.size() == 4) {  // The cache starts empty.
       return {port.name, "F32", {rows_, port.shape[1], 0, port.shape[3]}};
     }
@@ -121,6 +133,7 @@ class Generator final : public worker::Runtime {
   std::map<std::string, std::size_t> present_;
   Numbers prompt_;
   std::int64_t rows_ = 0;
+  worker::Input widened_;
   worker::Greedy greedy_;
 };
 

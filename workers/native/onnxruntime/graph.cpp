@@ -24,8 +24,7 @@ std::string Graph::name_at(NameGetter getter, std::size_t index) const {
 Graph::Graph(const worker::LoadRequest& request)
     : api_(request.runtime),
       environment_(api_.make(kCreateEnv, kReleaseEnv, kLogErrorsOnly, "mlrace")),
-      memory_(
-          api_.make(kCreateCpuMemoryInfo, kReleaseMemoryInfo, kArenaAllocator, kDefaultMemory)) {
+      maker_(api_) {
   api_.call(kDisableTelemetryEvents, environment_.get());
   open_session(request);
   const auto inputs = api_.get<std::size_t>(kSessionGetInputCount, session_.get());
@@ -33,9 +32,10 @@ Graph::Graph(const worker::LoadRequest& request)
     const auto type = api_.make(kSessionGetInputTypeInfo, kReleaseTypeInfo, session_.get(), index);
     const auto* info =
         api_.get<const TensorTypeAndShapeInfo*>(kCastTypeInfoToTensorInfo, type.get());
-    if (info == nullptr) throw worker::Unsupported("the graph has an input that is no tensor");
-    inputs_.push_back({name_at(kSessionGetInputName, index),
-                       api_.get<int>(kGetTensorElementType, info), shape_of(info)});
+    Port& port = inputs_.emplace_back(Port{.name = name_at(kSessionGetInputName, index)});
+    if (info == nullptr) continue;
+    port.type = api_.get<int>(kGetTensorElementType, info);
+    port.shape = shape_of(api_, info);
   }
   const auto outputs = api_.get<std::size_t>(kSessionGetOutputCount, session_.get());
   for (std::size_t index = 0; index < outputs; ++index) {
@@ -69,13 +69,6 @@ void Graph::open_session(const worker::LoadRequest& request) {
                {"spinning", spinning}};
 }
 
-Owned<Value> Graph::wrap(worker::Input& input, const Port& port) const {
-  input.convert_to(worker::find_type(port.type, kTypes).dtype);
-  input.data.reserve(1);  // Even an empty tensor needs an address.
-  return api_.make(kCreateTensorWithDataAsOrtValue, kReleaseValue, memory_.get(), input.data.data(),
-                   input.data.size(), input.shape.data(), input.shape.size(), port.type);
-}
-
 Values Graph::run(const Values& inputs) const {
   std::vector<const char*> names;
   std::vector<const Value*> given;
@@ -91,21 +84,6 @@ Values Graph::run(const Values& inputs) const {
   outputs.reserve(made.size());
   for (Value* value : made) outputs.emplace_back(value, api_.find(kReleaseValue));
   return outputs;
-}
-
-TensorView Graph::view(const Owned<Value>& value, const std::string& name) const {
-  const auto info = api_.make(kGetTensorTypeAndShape, kReleaseTensorTypeAndShapeInfo, value.get());
-  const auto& type = worker::find_type(api_.get<int>(kGetTensorElementType, info.get()), kTypes);
-  const auto* data =
-      static_cast<const std::byte*>(api_.get<void*>(kGetTensorMutableData, value.get()));
-  const auto elements = api_.get<std::size_t>(kGetTensorShapeElementCount, info.get());
-  return {name, type.dtype, shape_of(info.get()), {data, elements * type.size}};
-}
-
-Shape Graph::shape_of(const TensorTypeAndShapeInfo* info) const {
-  Shape shape(api_.get<std::size_t>(kGetDimensionsCount, info));
-  api_.call(kGetDimensions, info, shape.data(), shape.size());
-  return shape;
 }
 
 }  // namespace mlrace::ort

@@ -1,11 +1,8 @@
-#include <cstdlib>
-
 #include "common/request.hpp"
 #include "onnxruntime/runtime.hpp"
 
 int main() {
   using namespace mlrace;
-  setenv("ORT_DISABLE_TELEMETRY", "1", 1);
   const worker::Choices<decltype(&ort::load_forward)> tasks{{"forward", ort::load_forward},
                                                             {"generate", ort::load_generator}};
   std::vector<std::string> names;

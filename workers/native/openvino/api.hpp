@@ -57,7 +57,13 @@ constexpr auto kTypes = std::to_array<worker::TypeCode>({{1, "BOOL", 1},
                                                          {4, "F32", 4},
                                                          {5, "F64", 8},
                                                          {9, "I32", 4},
-                                                         {10, "I64", 8}});
+                                                         {10, "I64", 8},
+                                                         {7, "I8", 1},
+                                                         {8, "I16", 2},
+                                                         {16, "U8", 1},
+                                                         {17, "U16", 2},
+                                                         {18, "U32", 4},
+                                                         {19, "U64", 8}});
 
 constexpr CFunction<const char*()> kLastError{"ov_get_last_err_msg"};
 constexpr CFunction<void(const char*)> kFreeText{"ov_free"};
@@ -72,11 +78,14 @@ constexpr CFunction<int(const Core*, const char*, const char*, Model**)> kReadMo
     "ov_core_read_model"};
 constexpr CFunction<void(Model*)> kFreeModel{"ov_model_free"};
 constexpr CFunction<int(const Model*, std::size_t*)> kCountInputs{"ov_model_inputs_size"};
+constexpr CFunction<int(const Model*, std::size_t*)> kCountOutputs{"ov_model_outputs_size"};
 constexpr CFunction<int(const Model*, const char**, const PartialShape*, std::size_t)> kReshape{
     "ov_model_reshape"};
 
 constexpr CFunction<int(const Model*, std::size_t, Port**)> kGetInput{
     "ov_model_const_input_by_index"};
+constexpr CFunction<int(const Model*, std::size_t, Port**)> kGetOutput{
+    "ov_model_const_output_by_index"};
 constexpr CFunction<void(Port*)> kFreePort{"ov_output_const_port_free"};
 constexpr CFunction<int(const Port*, char**)> kGetPortName{"ov_port_get_any_name"};
 constexpr CFunction<int(const Port*, int*)> kGetPortType{"ov_port_get_element_type"};
@@ -111,7 +120,10 @@ class Api : public SharedLibrary {
   using SharedLibrary::SharedLibrary;
 
   void check(int status) const {
-    if (status != kOk) throw std::runtime_error(find(kLastError)());
+    if (status == kOk) return;
+    const char* message = find(kLastError)();  // Null if it was the arguments that it refused.
+    throw std::runtime_error(message != nullptr ? message
+                                                : "OpenVINO's error " + std::to_string(status));
   }
 
   template <typename Signature, typename... Arguments>

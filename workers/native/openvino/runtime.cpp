@@ -2,6 +2,7 @@
 
 #include "common/request.hpp"
 #include "openvino/api.hpp"
+#include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace mlrace::openvino {
@@ -17,6 +18,22 @@ std::string checked_version(const Api& api) {
   throw LoadError("OpenVINO {} is too old; use {} or later", release, kOldestRelease);
 }
 
+// OpenVINO has one error code for all that it cannot do with a graph, and for a lack of memory.
+template <typename Action>
+auto or_unsupported(Action action) {
+  try {
+    return action();
+  } catch (const std::runtime_error& error) {
+    if (std::string_view(error.what()).find("alloc") != std::string_view::npos) throw;
+    throw worker::Unsupported(join(split(error.what(), '\n'), " "));
+  }
+}
+
+// A graph that came from TensorFlow has the output's index after each name.
+std::string plain_name(const std::string& name) {
+  return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name;
+}
+
 class OpenVino final : public worker::Runtime {
  public:
   explicit OpenVino(const worker::LoadRequest& request)
@@ -26,9 +43,12 @@ class OpenVino final : public worker::Runtime {
         precision_name_(request.precision),
         is_static_(
             worker::parse_option(request, "shapes", {{"static", true}, {"dynamic", false}}, true)),
+        resets_state_(worker::parse_flag(request, "reset_state", false)),
         version_(checked_version(api_)),
         core_(api_.make(kCreateCore, kFreeCore)),
-        model_(api_.make(kReadModel, kFreeModel, core_.get(), request.artifact.c_str(), nullptr)) {
+        model_(or_unsupported([&] {
+          return api_.make(kReadModel, kFreeModel, core_.get(), request.artifact.c_str(), nullptr);
+        })) {
     const auto count = api_.get<std::size_t>(kCountInputs, model_.get());
     for (std::size_t index = 0; index < count; ++index) {
       const auto port = api_.make(kGetInput, kFreePort, model_.get(), index);
@@ -44,8 +64,8 @@ class OpenVino final : public worker::Runtime {
     is_bound_ = false;
     Shapes shapes;
     for (std::size_t index = 0; index < names_.size(); ++index) {
-      // A SavedModel's tensors are named "x:0".
-      const std::string name = names_[index].substr(0, names_[index].rfind(":0"));
+      const bool is_given = std::ranges::count(inputs, names_[index], &worker::Input::name) > 0;
+      const std::string name = is_given ? names_[index] : plain_name(names_[index]);
       worker::Input& input = inputs_.emplace_back(worker::input_named(inputs, name));
       input.convert_to(worker::find_type(types_[index], kTypes).dtype);
       shapes[name] = input.shape;
@@ -55,7 +75,12 @@ class OpenVino final : public worker::Runtime {
     return shapes;
   }
 
-  void drop_outputs() override {}
+  // The C interface cannot reset a request's state, but a new request starts without any.
+  void drop_outputs() override {
+    if (!resets_state_ || !inference_) return;
+    inference_ = api_.make(kCreateRequest, kFreeRequest, compiled_.get());
+    bind_inputs();
+  }
 
   void step() override {
     if (!inference_) compile();
@@ -65,15 +90,9 @@ class OpenVino final : public worker::Runtime {
 
   [[nodiscard]] std::vector<TensorView> outputs() const override {
     if (!is_bound_) return {};
-    // The data stay with the request.
-    const auto tensor = api_.make(kGetOutputTensor, kFreeTensor, inference_.get(), std::size_t{0});
-    auto extents = api_.get<StaticShape>(kGetTensorShape, tensor.get());
-    const Shape shape(extents.dims, extents.dims + extents.rank);
-    api_.call(kFreeShape, &extents);
-    const int type = api_.get<int>(kGetTensorType, tensor.get());
-    const auto* data = static_cast<const std::byte*>(api_.get<void*>(kGetTensorData, tensor.get()));
-    const auto size = api_.get<std::size_t>(kGetTensorBytes, tensor.get());
-    return {{"output", worker::find_type(type, kTypes).dtype, shape, {data, size}}};
+    std::vector<TensorView> tensors(api_.get<std::size_t>(kCountOutputs, model_.get()));
+    for (std::size_t index = 0; index < tensors.size(); ++index) tensors[index] = output(index);
+    return tensors;
   }
 
   [[nodiscard]] Settings effective() const override {
@@ -91,6 +110,31 @@ class OpenVino final : public worker::Runtime {
   }
 
  private:
+  // The data stay with the request.
+  [[nodiscard]] TensorView output(std::size_t index) const {
+    const auto tensor = api_.make(kGetOutputTensor, kFreeTensor, inference_.get(), index);
+    const auto& type = worker::find_type(api_.get<int>(kGetTensorType, tensor.get()), kTypes);
+    const auto* data = static_cast<const std::byte*>(api_.get<void*>(kGetTensorData, tensor.get()));
+    const auto size = api_.get<std::size_t>(kGetTensorBytes, tensor.get());
+    TensorView view{output_name(index), type.dtype, {}, {data, size}};
+    StaticShape extents{};
+    const int status = api_.find(kGetTensorShape)(tensor.get(), &extents);
+    if (status != kOk && size == type.size) return view;  // It refuses to give a scalar's shape.
+    api_.check(status);
+    view.shape.assign(extents.dims, extents.dims + extents.rank);
+    api_.call(kFreeShape, &extents);
+    return view;
+  }
+
+  [[nodiscard]] std::string output_name(std::size_t index) const {
+    const auto port = api_.make(kGetOutput, kFreePort, model_.get(), index);
+    try {
+      return api_.text(kGetPortName, port.get());
+    } catch (const std::runtime_error&) {
+      return "output " + std::to_string(index);  // A graph need not name it.
+    }
+  }
+
   void forget_compiled() {
     is_bound_ = false;
     inference_.reset();
@@ -120,10 +164,12 @@ class OpenVino final : public worker::Runtime {
         dimensions[index].push_back({extent, extent});
       }
       const std::int64_t rank = std::ssize(dimensions[index]);
+      if (rank == 0) continue;  // The C interface would turn a scalar into a vector.
       names.push_back(names_[index].c_str());
       shapes.push_back({{rank, rank}, dimensions[index].data()});
     }
-    api_.call(kReshape, model_.get(), names.data(), shapes.data(), shapes.size());
+    if (!shapes.empty())
+      api_.call(kReshape, model_.get(), names.data(), shapes.data(), shapes.size());
   }
 
   void compile() {
@@ -135,10 +181,12 @@ class OpenVino final : public worker::Runtime {
     set_property("PERFORMANCE_HINT", "LATENCY");
     set_property("NUM_STREAMS", "1");
     set_property("INFERENCE_NUM_THREADS", std::to_string(threads_));
-    if (is_static_) fix_shapes();
     constexpr std::size_t kNoProperties = 0;
-    compiled_ = api_.make(kCompileModel, kFreeCompiledModel, core_.get(), model_.get(), "CPU",
-                          kNoProperties);
+    compiled_ = or_unsupported([&] {
+      if (is_static_) fix_shapes();
+      return api_.make(kCompileModel, kFreeCompiledModel, core_.get(), model_.get(), "CPU",
+                       kNoProperties);
+    });
     if (property("INFERENCE_PRECISION_HINT") != type) {
       throw worker::Unsupported("OpenVINO has no " + type + " on this CPU");
     }
@@ -148,6 +196,7 @@ class OpenVino final : public worker::Runtime {
   void bind_inputs() {
     for (std::size_t index = 0; index < inputs_.size(); ++index) {
       worker::Input& input = inputs_[index];
+      input.data.reserve(1);  // Even an empty tensor needs an address.
       const StaticShape shape{std::ssize(input.shape), input.shape.data()};
       const auto tensor =
           api_.make(kWrapTensor, kFreeTensor, types_[index], shape, input.data.data());
@@ -162,6 +211,7 @@ class OpenVino final : public worker::Runtime {
   worker::Precision precision_;
   std::string precision_name_;
   bool is_static_;
+  bool resets_state_;
   std::string version_;
   std::shared_ptr<Core> core_;
   std::shared_ptr<Model> model_;

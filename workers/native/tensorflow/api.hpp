@@ -46,7 +46,13 @@ constexpr auto kTypes = std::to_array<worker::TypeCode>({{1, "F32", 4},
                                                          {9, "I64", 8},
                                                          {10, "BOOL", 1},
                                                          {14, "BF16", 2},
-                                                         {19, "F16", 2}});
+                                                         {19, "F16", 2},
+                                                         {4, "U8", 1},
+                                                         {5, "I16", 2},
+                                                         {6, "I8", 1},
+                                                         {17, "U16", 2},
+                                                         {22, "U32", 4},
+                                                         {23, "U64", 8}});
 
 constexpr CFunction<const char*()> kVersion{"TF_Version"};
 

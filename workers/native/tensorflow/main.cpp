@@ -43,7 +43,10 @@ class SavedModel final : public worker::Runtime {
       input_names_.push_back(input);
       feeds_.push_back(find_tensor(tensor));
     }
-    for (const auto& [output, tensor] : signature->outputs) fetches_.push_back(find_tensor(tensor));
+    for (const auto& [output, tensor] : signature->outputs) {
+      output_names_.push_back(output);
+      fetches_.push_back(find_tensor(tensor));
+    }
     settings_ = {{"device", "cpu"}, {"precision", request.precision}, {"xla", xla}};
   }
 
@@ -85,13 +88,9 @@ class SavedModel final : public worker::Runtime {
   }
 
   [[nodiscard]] std::vector<TensorView> outputs() const override {
-    if (outputs_.empty()) return {};
-    const Tensor* tensor = outputs_.front().get();
-    Shape shape(static_cast<std::size_t>(api_.find(kNumDims)(tensor)));
-    for (int axis = 0; std::int64_t& extent : shape) extent = api_.find(kDim)(tensor, axis++);
-    const char* dtype = worker::find_type(api_.find(kTensorType)(tensor), kTypes).dtype;
-    const auto* data = static_cast<const std::byte*>(api_.find(kTensorData)(tensor));
-    return {{"output", dtype, shape, {data, api_.find(kTensorByteSize)(tensor)}}};
+    std::vector<TensorView> tensors(outputs_.size());
+    for (std::size_t index = 0; index < tensors.size(); ++index) tensors[index] = output(index);
+    return tensors;
   }
 
   void release() override {
@@ -100,6 +99,15 @@ class SavedModel final : public worker::Runtime {
   }
 
  private:
+  [[nodiscard]] TensorView output(std::size_t index) const {
+    const Tensor* tensor = outputs_[index].get();
+    Shape shape(static_cast<std::size_t>(api_.find(kNumDims)(tensor)));
+    for (int axis = 0; std::int64_t& extent : shape) extent = api_.find(kDim)(tensor, axis++);
+    const char* dtype = worker::find_type(api_.find(kTensorType)(tensor), kTypes).dtype;
+    const auto* data = static_cast<const std::byte*>(api_.find(kTensorData)(tensor));
+    return {output_names_[index], dtype, shape, {data, api_.find(kTensorByteSize)(tensor)}};
+  }
+
   void open_session(const worker::LoadRequest& request, Buffer* meta_graph) {
     const std::shared_ptr<SessionOptions> options(api_.find(kNewSessionOptions)(),
                                                   api_.find(kDeleteSessionOptions));
@@ -138,6 +146,7 @@ class SavedModel final : public worker::Runtime {
   Session* session_ = nullptr;  // For the life of the process.
   Settings settings_;
   std::vector<std::string> input_names_;
+  std::vector<std::string> output_names_;
   std::vector<Output> feeds_;
   std::vector<Output> fetches_;
   std::vector<std::shared_ptr<Tensor>> inputs_;

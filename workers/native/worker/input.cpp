@@ -1,40 +1,16 @@
-#include <cstring>
-#include <string_view>
-
+#include "formats/element_type.hpp"
 #include "mlrace/worker.hpp"
 
 namespace mlrace::worker {
-namespace {
-
-template <typename To, typename From>
-std::vector<char> converted(std::span<const From> values) {
-  std::vector<char> data(values.size() * sizeof(To));
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    const auto value = static_cast<To>(values[index]);
-    std::memcpy(&data[index * sizeof(To)], &value, sizeof value);
-  }
-  return data;
-}
-
-template <typename From>
-std::optional<std::vector<char>> converted(std::span<const From> values, std::string_view type) {
-  if (type == "I64") return converted<std::int64_t>(values);
-  if (type == "I32") return converted<std::int32_t>(values);
-  if (type == "BOOL") return converted<bool>(values);
-  if (type == "F32") return converted<float>(values);
-  if (type == "F64") return converted<double>(values);
-  return std::nullopt;
-}
-
-}  // namespace
 
 void Input::convert_to(const std::string& type) {
   if (type == dtype) return;
-  std::optional<std::vector<char>> result;
-  if (dtype == "I64") result = converted(values<std::int64_t>(), type);
-  if (dtype == "F32") result = converted(values<float>(), type);
-  if (!result) throw Unsupported("mlrace cannot make the input '" + name + "' as " + type);
-  data = std::move(*result);
+  const ElementType* from = find_element_type(dtype);
+  const ElementType* to = find_element_type(type);
+  if (from == nullptr || to == nullptr) {
+    throw Unsupported("mlrace cannot turn the input '" + name + "' from " + dtype + " to " + type);
+  }
+  data = convert_elements(data, *from, *to);
   dtype = type;
 }
 
