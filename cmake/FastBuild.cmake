@@ -13,7 +13,7 @@ if(MLRACE_UNITY)
   add_library(mlrace_precompiled OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
   target_include_directories(mlrace_precompiled PRIVATE src)
   target_link_libraries(mlrace_precompiled PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-  target_compile_options(mlrace_precompiled PRIVATE -pthread ${MLRACE_LIGHT_OPTIMISATION})
+  target_compile_options(mlrace_precompiled PRIVATE -fPIC -pthread ${MLRACE_LIGHT_OPTIMISATION})
   target_precompile_headers(mlrace_precompiled PRIVATE src/precompiled.hpp)
 endif()
 
@@ -22,10 +22,11 @@ function(mlrace_batch target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${MLRACE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# For code that mostly waits for workers. GCC needs the precompiled header's own flags to use it.
+# For code that mostly waits for workers. GCC needs the precompiled header's own flags to use it,
+# and -fPIC is among them since the installed libraries take some of this code in.
 function(mlrace_optimise_lightly)
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE -pthread ${MLRACE_LIGHT_OPTIMISATION})
+    target_compile_options(${target} PRIVATE -fPIC -pthread ${MLRACE_LIGHT_OPTIMISATION})
     if(MLRACE_UNITY)
       target_precompile_headers(${target} REUSE_FROM mlrace_precompiled)
     endif()

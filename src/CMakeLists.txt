@@ -22,6 +22,9 @@ set_target_properties(mlrace_support mlrace_domain mlrace_formats
 # A ceiling must not depend on the build type. Highway includes this file once for each CPU.
 set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+# This one loops over every value of a tensor.
+set_source_files_properties(formats/element_type.cpp PROPERTIES
+  COMPILE_OPTIONS -O2 SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 
 # Rules
 mlrace_library(agreement mlrace_domain mlrace_formats)
@@ -55,10 +58,10 @@ install(TARGETS mlrace RUNTIME_DEPENDENCY_SET needed DESTINATION bin)
 mlrace_batch(mlrace)
 
 # These are split so that a change to one file is quick to rebuild.
-set_target_properties(mlrace_report PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
+set_target_properties(mlrace_models mlrace_report PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
 set_source_files_properties(cli/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 mlrace_optimise_lightly(
-  mlrace mlrace_analysis mlrace_app mlrace_cluster mlrace_exchange mlrace_machine mlrace_models
-  mlrace_plan mlrace_process mlrace_protocol mlrace_provision mlrace_race mlrace_report mlrace_run
-  mlrace_store mlrace_tasks mlrace_tune)
+  mlrace mlrace_analysis mlrace_app mlrace_cluster mlrace_domain mlrace_exchange mlrace_formats
+  mlrace_machine mlrace_models mlrace_plan mlrace_process mlrace_protocol mlrace_provision
+  mlrace_race mlrace_report mlrace_run mlrace_store mlrace_tasks mlrace_tune)
