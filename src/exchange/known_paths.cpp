@@ -28,11 +28,9 @@ std::string without_labels(const std::string& value) {
 void add_argument(Strings& paths, const std::string& flag, const std::string& value) {
   if (contains(Strings{"--output", "--plan", "--inputs"}, flag)) {
     paths.push_back(value);
-  } else if (flag == "--python") {
-    paths.push_back(without_labels(value));
   } else if (flag == "--stack") {
     for (const std::string& stack : split(value, ',')) paths.push_back(without_labels(stack));
-  } else if (is_surely_path(without_labels(value))) {
+  } else if (flag == "--python" || is_surely_path(without_labels(value))) {
     paths.push_back(without_labels(value));
   }
 }

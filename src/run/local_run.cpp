@@ -48,7 +48,7 @@ RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& co
     store.add_run(ended.run);
   }
   race_cases(ended, unfinished_cases(ended.run), prepared_models, setup, topology, store);
-  if (ended.run.is_complete()) run_lock->remove_file();
+  if (run_lock && ended.run.is_complete()) run_lock->remove_file();
   return ended;
 }
 

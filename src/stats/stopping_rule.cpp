@@ -60,15 +60,20 @@ Advice StoppingRule::advice() const {
       const Finding found = finding(pair);
       all_tied = all_tied && found == Finding::tied && is_confirmed(pair, found);
       // Launches are dear, so they are spent only on contests with the leader.
-      if (!pair.is_close() || (one != best && other != best)) continue;
-      if (found != Finding::open && !is_confirmed(pair, found)) {
-        next = Advice::confirm;
-      } else if (found == Finding::open && pair.needs_launches(deciding_)) {
-        if (next != Advice::confirm) next = Advice::relaunch;
+      if (next != Advice::confirm && (one == best || other == best)) {
+        next = launch_for(pair, found).value_or(next);
       }
     }
   }
   return all_tied ? Advice::tie : next;
+}
+
+// The further launch that a contest calls for, if any.
+std::optional<Advice> StoppingRule::launch_for(const Pairing& pairing, Finding found) const {
+  if (!pairing.is_close()) return std::nullopt;
+  if (found != Finding::open && !is_confirmed(pairing, found)) return Advice::confirm;
+  if (found == Finding::open && pairing.needs_launches(deciding_)) return Advice::relaunch;
+  return std::nullopt;
 }
 
 std::size_t StoppingRule::leader() const {

@@ -64,6 +64,7 @@ class StoppingRule {
   [[nodiscard]] const Pairing& pairing(std::size_t one, std::size_t other) const;
   [[nodiscard]] Finding finding(const Pairing& pairing) const;
   [[nodiscard]] bool is_confirmed(const Pairing& pairing, Finding found) const;
+  [[nodiscard]] std::optional<Advice> launch_for(const Pairing& pairing, Finding found) const;
   [[nodiscard]] bool beats(std::size_t contender, std::size_t other) const;
   void drop_losers();
 
