@@ -99,6 +99,7 @@ struct Stack {
   std::vector<Task> default_for;           ///< The tasks in which it races without being named.
   std::vector<DeviceType> devices;
   StringMap approximations;  ///< By model type, how its library departs from fp32.
+  StringMap unoptimized;     ///< The options with which it runs a graph file as it is written.
 };
 
 /// The stacks, environments, presets and suites that come with mlrace. See docs/catalogue.md.

@@ -90,6 +90,14 @@ inline constexpr FigureSpec kThroughput{
     "samples/s",
     {"", format_number, 4}};
 
+/// The JSON has it among the effective settings.
+inline constexpr FigureSpec kQuantizedShare{
+    setting::kQuantizedShare.name,
+    +[](const Result& result) { return setting_of(result.effective, setting::kQuantizedShare); },
+    "quantized",
+    "",
+    {"", format_percent}};
+
 /// The members of a Latency, in the order of the JSON.
 inline constexpr std::array kOfLatency{kMedian, kLow, kHigh, kMean, kStdev, kP95, kP99};
 /// The plain figures of a Result, likewise.

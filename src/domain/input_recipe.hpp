@@ -2,27 +2,54 @@
 
 #include <cstdint>
 #include <map>
+#include <numbers>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "domain/task.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace mlrace {
 
 using Tokens = std::vector<std::int64_t>;
 
-/// An input whose shape only the model's library can tell.
-struct DescribedInput {
-  std::string name;
-  std::vector<std::int64_t> shape;  ///< After the batch; kSeqAxis for the sequence.
-  std::vector<double> pattern;      ///< Repeated to fill it; empty for seeded noise.
-  bool is_whole = false;            ///< Its noise is then tokens.
+/// Where the values of an input come from.
+enum class Filling {
+  noise,    ///< Seeded floats.
+  tokens,   ///< Seeded whole numbers.
+  letters,  ///< Seeded ASCII letters.
+  pattern,  ///< The input's `pattern`, repeated.
+  setting,  ///< The range's one value for such things as a speed or a ratio.
+  length,   ///< The length of the sequence.
+  example,  ///< A tensor of the user's.
 };
 
-/// Stands in a shape for the length of the sequence.
+// These stand in a shape for the extents that a case sets.
 constexpr std::int64_t kSeqAxis = -1;
+constexpr std::int64_t kBatchAxis = -2;
+
+/// An input whose shape only the model's library, or its graph, can tell.
+struct DescribedInput {
+  std::string name;
+  std::vector<std::int64_t> shape;
+  std::string dtype = "F32";  ///< As safetensors spells it.
+  Filling filling = Filling::noise;
+  std::vector<double> pattern;
+  std::int64_t vocabulary = 1;  ///< Its tokens are below this.
+  std::string example;          ///< The tensor's name in the recipe's `examples`.
+};
+
+/// The ranges that noise and tokens are drawn from.
+struct ValueRange {
+  float middle = 0;
+  /// The default gives a variance of 1, as a normalised image or spectrogram has.
+  float spread = std::numbers::sqrt3_v<float>;
+  float setting = 1;
+  std::int64_t least_token = 0;
+  std::optional<std::int64_t> tokens;  ///< How many differ; empty for the whole vocabulary.
+};
 
 /// How to make a model's inputs at any shape.
 struct InputRecipe {
@@ -39,6 +66,10 @@ struct InputRecipe {
   std::int64_t classes = 8;
   /// In place of `names`, for a model of several parts: the inputs of each task that it has.
   std::map<Task, std::vector<DescribedInput>> described;
+  std::optional<Path> examples;  ///< The user's tensors, as a safetensors file.
+  ValueRange range;              ///< Of the described inputs.
+  /// Whether nothing tells which values the model accepts, so that a range must be found by trial.
+  bool is_guesswork = false;
 };
 
 }  // namespace mlrace

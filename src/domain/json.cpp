@@ -138,11 +138,13 @@ void fields(Is<Plan> auto& self, auto&& field) {
   field("cases", self.cases);
   field("rules", self.rules);
   field("texts", self.texts);
+  field("examples", self.examples);
   field("seed", self.seed);
   field("timeout_s", self.timeout);
   field("memory_limit_bytes", self.memory_limit);
   field("trust_remote_code", self.trust_remote_code);
   field("default_stacks", self.default_stacks);
+  field("default_batch", self.default_batch);
   field("study", self.study);
   field("seeks_largest_batch", self.seeks_largest_batch);
 }

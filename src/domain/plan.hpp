@@ -68,12 +68,14 @@ struct Plan {
   std::vector<Contender> contenders;
   std::vector<Case> cases;
   Rules rules;
-  Strings texts;  ///< The user's sample texts; empty for seeded tokens.
+  Strings texts;                        ///< The user's sample texts; empty for seeded tokens.
+  std::optional<std::string> examples;  ///< The absolute path of the user's tensors for a graph.
   std::uint64_t seed = 0;
   Seconds timeout = std::chrono::minutes(10);
   std::optional<Bytes> memory_limit;
   bool trust_remote_code = false;
   bool default_stacks = false;  ///< mlrace chose the contenders, so one that is absent is no fault.
+  bool default_batch = false;   ///< Nobody named a batch, so a graph may run at its own.
   Study study;
   bool seeks_largest_batch = false;  ///< Cases are then added as the search goes on.
 

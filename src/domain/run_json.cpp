@@ -86,10 +86,9 @@ std::string text_at(const Json& json, const char* key) {
 
 Json run_to_json(const Run& run) {
   const auto if_known = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  // The cases follow with their results, and the user's texts are not for passing around.
+  // The cases follow with their results and batches, and the user's data is not for passing around.
   Json plan = run.plan;
-  plan.erase("cases");
-  plan.erase("texts");
+  for (const char* key : {"cases", "default_batch", "texts", "examples"}) plan.erase(key);
   Json json{{"schema", kJsonSchema},
             {"run", run.id},
             {"started", if_known(run.started)},

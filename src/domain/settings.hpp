@@ -29,6 +29,7 @@ constexpr SettingKey<bool> kCopiesOutputs{"copies_outputs"};
 constexpr SettingKey<std::string> kDeviceUsed{"device"};
 constexpr SettingKey<std::string> kLoraLayers{"lora_layers"};
 constexpr SettingKey<std::string> kPrecisionUsed{"precision"};
+constexpr SettingKey<double> kQuantizedShare{"quantized_share"};
 constexpr SettingKey<std::int64_t> kReplicasUsed{"replicas"};
 constexpr SettingKey<std::int64_t> kThreadsUsed{"threads"};
 constexpr SettingKey<std::int64_t> kTrainableParameters{"trainable_parameters"};

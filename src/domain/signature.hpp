@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "domain/input_recipe.hpp"
 #include "domain/precision.hpp"
@@ -27,10 +28,12 @@ using Family = OpenEnum<KnownFamilies>;
 /// What is fixed in a model that arrives already exported.
 struct ExportedGraph {
   std::string format;  ///< As in the catalogue's `reads`.
-  Task task;
+  std::vector<Task> tasks;
   Precision precision;
   std::optional<int> fixed_batch;
+  std::optional<int> example_batch;  ///< That of the user's tensors, if the graph leaves it free.
   bool needs_compiling = false;
+  bool has_state = false;  ///< Whether it keeps values from one call to the next.
 };
 
 /// What a model is and takes, as far as can be told without its weights.

@@ -105,7 +105,8 @@ void CheckpointSource::place_weights(const ModelJob& job, const Json& /*config*/
 
 Json CheckpointSource::ask(const ModelJob& job, std::string_view activity, const Path& model_dir,
                            Json request) const {
-  const Path python = job.pythons.for_job(needs(model_type(job.files.main), job.setup.catalogue));
+  const Path python =
+      job.pythons.for_job(needs(model_type(job.files.main), job.setup.catalogue), job.model.name);
   job.setup.progress.stage(fmt::format("{} {}", activity, job.model.name));
   request["model_dir"] = model_dir;
   request["trust_remote_code"] = job.setup.plan.trust_remote_code;

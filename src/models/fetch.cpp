@@ -20,11 +20,14 @@ std::string digest_files(const Path& folder, const Strings& names) {
   return digest(parts);
 }
 
-ModelFiles find_file(const Model& model) {
+ModelFiles find_file(const Model& model, const Plan& plan) {
   const ModelSource& source = source_of(model);
   const Path path = model.location;
   const Path folder = std::filesystem::is_directory(path) ? path : path.parent_path();
-  return {&source, path, std::nullopt, digest_files(folder, source.files_at(path))};
+  Strings names = source.files_at(path);
+  // A run that is resumed must find the same tensors too.
+  if (plan.examples) names.push_back(*plan.examples);
+  return {&source, path, std::nullopt, digest_files(folder, names)};
 }
 
 ModelFiles find_folder(const Model& model, const SetupContext& setup) {
@@ -46,7 +49,7 @@ ModelFiles find_locally(const Model& model, const SetupContext& setup) {
   if (model.origin == ModelOrigin::preset) {
     return find_config(setup.paths.data / "presets" / (model.location + ".json"));
   }
-  return find_file(model);
+  return find_file(model, setup.plan);
 }
 
 }  // namespace

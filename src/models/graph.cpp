@@ -1,21 +1,18 @@
 #include "models/graph.hpp"
 
 #include "domain/checkpoint.hpp"
-#include "formats/tensor_file.hpp"
 #include "models/graph_inputs.hpp"
+#include "models/graph_reader.hpp"
 #include "models/model_source.hpp"
 #include "models/weight_files.hpp"
 #include "provision/setup_context.hpp"
 #include "support/error.hpp"
-#include "support/json.hpp"
 #include "tasks/forward.hpp"
 #include "tasks/generate.hpp"
 
 namespace mlrace {
 namespace {
 
-// A graph does not tell its vocabulary, and any has this many tokens.
-constexpr std::int64_t kSafeVocabulary = 64;
 constexpr std::string_view kGguf = "gguf";
 
 // As the catalogue's stacks list it under `reads`; empty if `path` is not named like a graph.
@@ -37,54 +34,13 @@ bool reads(const Stack& stack, const std::string& format) {
   return stack.native && contains(stack.native->reads, format);
 }
 
-std::string identity_of(const ModelJob& job) {
-  return digest({job.model.location, job.files.revision});
-}
-
-// The reply to `inspect` in docs/protocol.md.
-struct GraphDescription {
-  Precision precision;
-  std::vector<GraphInput> inputs;
-  bool generates = false;
-  bool needs_compiling = false;
-  std::int64_t vocab_size = 0;
-  std::optional<int> max_tokens;
-};
-
-GraphDescription parse_inspection(const Json& reply) {
-  GraphDescription description{
-      .precision = Precision::named(reply.at("precision").get<std::string>()),
-      .generates = reply.value("generates", false),
-      .needs_compiling = reply.value("needs_compiling", false),
-      .vocab_size = reply.value("vocab_size", kSafeVocabulary),
-      .max_tokens = reply.value("max_tokens", Json()).get<std::optional<int>>()};
-  for (const Json& input : reply.value("inputs", Json::array())) {
-    description.inputs.push_back({input.at("name"), input.at("shape").get<std::optional<Shape>>(),
-                                  input.value("is_whole", false)});
-  }
-  return description;
-}
-
-// Asks the runtime of the first contender that reads the format.
-GraphDescription inspect_graph(const ModelJob& job, const std::string& format) {
-  constexpr std::string_view kFile = "description.json";
+// The environment of the first contender whose runtime reads the format.
+GraphReader reader_for(const ModelJob& job, const std::string& format) {
   const SetupContext& setup = job.setup;
   for (const Contender& contender : setup.plan.contenders) {
     const Stack& stack = setup.catalogue.stack(contender.stack);
     if (!stack.needs || !reads(stack, format)) continue;
-    const Path python = job.pythons.for_contender(contender, *stack.needs);
-    const auto build = [&](const Path& folder) {
-      setup.progress.stage("Reading " + job.model.name);
-      const Json request{{"op", "inspect"},
-                         {"graph", job.model.location},
-                         {"format", format},
-                         {"reader", stack.needs->modules.front()}};
-      write_file(folder / kFile, dump_json(job.pythons.ask(python, request)));
-    };
-    const Cache::Key key{CacheKind::models,
-                         job.model.name + ", signature",
-                         {identity_of(job), stack.name, MLRACE_VERSION}};
-    return parse_inspection(parse_json(read_text_file(setup.cache.obtain(key, build) / kFile)));
+    return {job, job.pythons.for_contender(contender, *stack.needs), stack.needs->modules.front()};
   }
 
   Strings readers;
@@ -131,17 +87,29 @@ class GraphSource final : public ModelSource {
   [[nodiscard]] Signature signature(const ModelJob& job) const override {
     const Model& model = job.model;
     const std::string format = graph_format(model.location);
-    const GraphDescription told = inspect_graph(job, format);
-    const Task task = (told.generates ? generate_task() : forward_task()).traits().id;
+    const GraphReader reader = reader_for(job, format);
+    const GraphDescription told = reader.describe(format);
+    InputRecipe recipe{.seed = job.setup.plan.seed, .examples = reader.examples()};
+    ExportedGraph graph{.format = format,
+                        .precision = told.precision,
+                        .needs_compiling = told.needs_compiling,
+                        .has_state = told.has_state};
+    const auto add_task = [&](const TaskDefinition& task, std::vector<DescribedInput> inputs) {
+      graph.tasks.push_back(task.traits().id);
+      recipe.described[task.traits().id] = std::move(inputs);
+    };
 
-    InputRecipe recipe{.vocab_size = told.vocab_size, .seed = job.setup.plan.seed};
     GraphInputs inputs;
-    if (told.generates) {
-      recipe.names = {"input_ids"};
-    } else {
-      inputs = plan_graph_inputs(model, told.inputs);
-      recipe.described[task] = inputs.described;
+    if (told.inputs || !told.generates) {
+      inputs = plan_graph_inputs(model, told.inputs, recipe.examples);
+      add_task(forward_task(), inputs.described);
+    } else if (recipe.examples) {
+      throw InputError("{} takes only a prompt, which mlrace makes up; drop --inputs", model.name);
     }
+    if (told.generates) add_task(generate_task(), {prompt_of(inputs)});
+    recipe.is_guesswork = inputs.is_guesswork;
+    graph.fixed_batch = inputs.fixed_batch;
+    graph.example_batch = inputs.example_batch;
     if (inputs.image_size) {
       recipe.extents["image_size"] = *inputs.image_size;
     } else if (model.image_size) {
@@ -152,12 +120,13 @@ class GraphSource final : public ModelSource {
             .max_tokens = told.max_tokens,
             .config = "{}",
             .recipe = recipe,
-            .graph = ExportedGraph{format, task, told.precision, inputs.fixed_batch,
-                                   told.needs_compiling}};
+            .graph = graph};
   }
 
   [[nodiscard]] Checkpoint prepare(const ModelJob& job) const override {
-    return {job.model.name, job.model.location, identity_of(job), signature(job)};
+    const Model& model = job.model;
+    return {model.name, model.location, digest({model.location, job.files.revision}),
+            signature(job)};
   }
 };
 

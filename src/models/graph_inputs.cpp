@@ -1,116 +1,200 @@
 #include "models/graph_inputs.hpp"
 
 #include <algorithm>
+#include <limits>
+#include <set>
 
-#include "domain/failure.hpp"
-#include "domain/input_recipe.hpp"
-#include "domain/model.hpp"
-#include "formats/tensor_file.hpp"
+#include "formats/element_type.hpp"
+#include "models/graph_axes.hpp"
+#include "models/graph_examples.hpp"
+#include "models/graph_feed.hpp"
 
 namespace mlrace {
 namespace {
 
 constexpr int kDefaultImageSize = 224;
+constexpr std::int64_t kSafeVocabulary = 64;  // Nearly every model has this many tokens.
 
-// "3x224x224" or "seqx80".
-std::vector<std::int64_t> parse_shape(const std::string& text) {
-  constexpr std::int64_t kMostExtent = 1 << 24;
-  std::vector<std::int64_t> shape;
-  for (const std::string& word : split(lowercase(text), 'x')) {
-    const std::int64_t extent = parse_integer(word).value_or(0);
-    if (word != "seq" && (extent < 1 || extent > kMostExtent)) {
-      throw InputError("--feed cannot have the shape '{}'; write one such as 3x224x224 or seqx80",
-                       text);
+// A sequence travels as the tensors NAME[0], NAME[1] and so on.
+std::vector<GraphInput> without_sequences(const std::vector<GraphInput>& inputs,
+                                          const std::vector<GraphExample>& examples) {
+  constexpr std::ptrdiff_t kUsualLength = 2;
+  std::vector<GraphInput> tensors;
+  for (const GraphInput& input : inputs) {
+    if (!input.is_sequence) {
+      tensors.push_back(input);
+      continue;
     }
-    shape.push_back(word == "seq" ? kSeqAxis : extent);
+    const auto given = std::ranges::count_if(examples, [&](const GraphExample& example) {
+      return example.name.starts_with(input.name + "[");
+    });
+    for (std::ptrdiff_t index = 0; index < (given > 0 ? given : kUsualLength); ++index) {
+      tensors.emplace_back(input).name = fmt::format("{}[{}]", input.name, index);
+    }
   }
-  return shape;
+  return tensors;
 }
 
-DescribedInput whole_numbers(const std::string& name, std::vector<std::int64_t> shape) {
-  const auto mentions = [&](const char* word) {
-    return lowercase(name).find(word) != std::string::npos;
+std::vector<GraphInput> list_inputs(const Model& model,
+                                    const std::optional<std::vector<GraphInput>>& declared,
+                                    const std::vector<GraphExample>& examples) {
+  std::vector<GraphInput> inputs = declared.value_or(std::vector<GraphInput>());
+  if (!model.feed.empty()) {
+    inputs = inputs_of_feed(model, inputs);
+  } else if (!declared) {
+    if (examples.empty()) ask_for_feed(model, "its inputs");
+    for (const GraphExample& example : examples) inputs.push_back({.name = example.name});
+  }
+  return without_sequences(inputs, examples);
+}
+
+// A few floats beside the real input, such as a voice's speed. Zero or less is seldom valid.
+bool holds_settings(const Shape& shape) {
+  constexpr std::int64_t kMostSettings = 4;
+  return shape.empty() || (shape.size() == 1 && shape[0] > 0 && shape[0] <= kMostSettings);
+}
+
+DescribedInput made_up_input(const GraphInput& input, const Shape& shape, bool is_alone) {
+  constexpr std::int64_t kWordLength = 5;
+  const ElementType* type = find_element_type(input.dtype);
+  const bool is_whole = type != nullptr && type->is_whole;
+  DescribedInput made{.name = input.name, .shape = shape, .dtype = is_whole ? "I64" : "F32"};
+  if (input.is_exact && type != nullptr) made.dtype = input.dtype;
+  const auto fill_with = [&](double value) {
+    made.filling = Filling::pattern;
+    made.pattern = {value};
   };
-  std::vector<double> pattern;
-  if (mentions("mask")) pattern = {1};
-  if (mentions("type") || mentions("segment")) pattern = {0};
-  return {name, std::move(shape), pattern, true};
+
+  if (input.dtype == kTextType) {
+    made.dtype = "U8";
+    made.filling = Filling::letters;
+    made.shape.push_back(kWordLength);
+  } else if (mentions_any(input.name, {"mask"})) {
+    fill_with(1);
+  } else if (!is_whole) {
+    made.filling = !is_alone && holds_settings(shape) ? Filling::setting : Filling::noise;
+  } else if (mentions_any(input.name, {"type", "segment", "beam_idx", "use_cache_branch"})) {
+    fill_with(0);
+  } else if (mentions_any(input.name, {"length", "_len"})) {
+    made.filling = Filling::length;
+  } else {
+    made.filling = Filling::tokens;
+    const std::int64_t most = input.dtype == "BOOL" ? 2 : kSafeVocabulary;
+    made.vocabulary = std::clamp<std::int64_t>(input.rows.value_or(most), 1, most);
+  }
+  return made;
 }
 
-// What a name alone tells, by the custom of transformers.
-std::optional<DescribedInput> by_name(const std::string& name, int image_size) {
-  if (name == "pixel_values") return DescribedInput{name, {3, image_size, image_size}};
-  if (name.ends_with("ids") || name.ends_with("mask")) return whole_numbers(name, {kSeqAxis});
-  return std::nullopt;
-}
+// The extents that the user's tensors have along the graph's free axes.
+struct ExampleExtents {
+  std::set<std::int64_t> batches;
+  std::optional<std::int64_t> seq;
 
-class InputReader {
- public:
-  explicit InputReader(const Model& model)
-      : model_(model), image_size_(model.image_size.value_or(kDefaultImageSize)) {}
-
-  GraphInputs read(const std::vector<GraphInput>& declared) && {
-    std::vector<DescribedInput>& described = inputs_.described;
-    for (const std::string& entry : model_.feed) described.push_back(from_feed(entry));
-    if (described.empty()) {
-      for (const GraphInput& input : declared) described.push_back(from_graph(input));
+  void add(const Shape& axes, const Shape& given) {
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      if (axes[axis] == kBatchAxis) batches.insert(given[axis]);
+      if (axes[axis] == kSeqAxis && !seq) seq = given[axis];
     }
-    if (described.empty()) ask_for_feed("its inputs");
-    return std::move(inputs_);
   }
 
- private:
-  [[noreturn]] void ask_for_feed(const std::string& unknown) const {
-    throw InputError(
-        "{} does not tell {}; list them in order, as in --feed input_ids,attention_mask or --feed "
-        "image=3x224x224",
-        model_.name, unknown);
-  }
-
-  DescribedInput from_name(const std::string& name) {
-    const auto input = by_name(name, image_size_);
-    if (!input) ask_for_feed(fmt::format("the shapes of its inputs, such as '{}'", name));
-    if (!input->is_whole) inputs_.image_size = image_size_;
-    return *input;
-  }
-
-  DescribedInput from_feed(const std::string& entry) {
-    const std::size_t at = entry.find('=');
-    if (at == std::string::npos) return from_name(entry);
-    const std::string name(trim(entry.substr(0, at)));
-    auto shape = parse_shape(entry.substr(at + 1));
-    const auto usual = by_name(name, image_size_);
-    return usual && usual->is_whole ? whole_numbers(name, shape) : DescribedInput{name, shape};
-  }
-
-  DescribedInput from_graph(const GraphInput& input) {
-    const std::string& name = input.name;
-    if (!input.shape) return from_name(name);
-    Shape shape = *input.shape;
-    if (shape.empty())
-      throw Failure(Status::unsupported, "the graph's input '{}' has no batch", name);
-    if (shape.front() > 0) inputs_.fixed_batch = shape.front();
-    shape.erase(shape.begin());
-    if (input.is_whole) return whole_numbers(name, shape);
-    // Three axes of floats, some of them free, are taken for channels, height and width.
-    if (shape.size() == 3 && std::ranges::count(shape, kSeqAxis) > 0) {
-      if (std::ranges::count(shape, kSeqAxis) == 3) shape.front() = 3;
-      std::ranges::replace(shape, kSeqAxis, std::int64_t{image_size_});
-      inputs_.image_size = image_size_;
-    }
-    return {name, shape};
-  }
-
-  const Model& model_;
-
-  int image_size_;
-  GraphInputs inputs_;
+  // If the tensors disagree on it, what looked like a batch is none.
+  [[nodiscard]] bool has_batch() const { return batches.size() == 1 && *batches.begin() > 0; }
 };
+
+DescribedInput example_input(const GraphInput& input, const Shape& axes,
+                             const GraphExample& example, bool has_batch) {
+  Shape shape = example.tensor.shape;
+  const auto batch = std::ranges::find(axes, kBatchAxis);
+  if (has_batch && batch != axes.end()) {
+    shape[static_cast<std::size_t>(batch - axes.begin())] = kBatchAxis;
+  }
+  const bool converts = input.is_exact && find_element_type(input.dtype) != nullptr;
+  return {.name = input.name,
+          .shape = shape,
+          .dtype = converts ? input.dtype : example.tensor.dtype,
+          .filling = Filling::example,
+          .example = example.name};
+}
+
+// A made-up input must go with the user's own.
+void follow_examples(DescribedInput& input, const ExampleExtents& extents) {
+  if (!extents.seq) return;
+  std::ranges::replace(input.shape, kSeqAxis, *extents.seq);
+  if (input.filling != Filling::length) return;
+  input.filling = Filling::pattern;
+  input.pattern = {static_cast<double>(*extents.seq)};
+}
+
+int as_batch(std::int64_t extent) {
+  return static_cast<int>(std::clamp<std::int64_t>(extent, 1, std::numeric_limits<int>::max()));
+}
+
+// The first extent of the first input that has one, unless some input takes any batch.
+std::optional<int> fixed_batch_of(const std::vector<DescribedInput>& inputs) {
+  std::optional<int> batch;
+  for (const DescribedInput& input : inputs) {
+    if (contains(input.shape, kBatchAxis)) return std::nullopt;
+    if (!batch && !input.shape.empty()) batch = as_batch(input.shape.front());
+  }
+  return batch.value_or(1);
+}
 
 }  // namespace
 
-GraphInputs plan_graph_inputs(const Model& model, const std::vector<GraphInput>& declared) {
-  return InputReader(model).read(declared);
+GraphInputs plan_graph_inputs(const Model& model,
+                              const std::optional<std::vector<GraphInput>>& declared,
+                              const std::optional<Path>& examples) {
+  const std::vector<GraphExample> given = read_examples(examples);
+  std::vector<GraphInput> inputs = list_inputs(model, declared, given);
+  const std::map<std::string, GraphExample> matched = match_examples(given, inputs);
+  for (GraphInput& input : inputs) {
+    if (input.shape) continue;
+    if (const auto example = matched.find(input.name); example != matched.end()) {
+      input.shape = Shape(example->second.tensor.shape.size(), kFreeAxis);
+    } else if (input.is_sequence) {  // Its tensors may differ in shape, so few graphs declare one.
+      input.shape = {kFreeAxis};
+      input.axes = {"length"};
+    } else {
+      shape_by_name(model, input);
+    }
+  }
+  const std::vector<Shape> shapes = assign_axes(inputs);
+  ExampleExtents extents;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const auto example = matched.find(inputs[index].name);
+    if (example != matched.end()) extents.add(shapes[index], example->second.tensor.shape);
+  }
+
+  GraphInputs plan;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const GraphInput& input = inputs[index];
+    if (const auto example = matched.find(input.name); example != matched.end()) {
+      plan.described.push_back(
+          example_input(input, shapes[index], example->second, extents.has_batch()));
+      continue;
+    }
+    DescribedInput made = made_up_input(input, shapes[index], inputs.size() == 1);
+    follow_examples(made, extents);
+    if (contains(made.shape, kImageAxis)) {
+      plan.image_size = model.image_size.value_or(kDefaultImageSize);
+      std::ranges::replace(made.shape, kImageAxis, std::int64_t{*plan.image_size});
+    }
+    plan.is_guesswork = true;
+    plan.described.push_back(std::move(made));
+  }
+  plan.fixed_batch = fixed_batch_of(plan.described);
+  if (extents.has_batch()) plan.example_batch = as_batch(*extents.batches.begin());
+  return plan;
+}
+
+DescribedInput prompt_of(const GraphInputs& inputs) {
+  const auto declared = std::ranges::find(inputs.described, "input_ids", &DescribedInput::name);
+  if (declared != inputs.described.end()) return *declared;
+  return {.name = "input_ids",
+          .shape = {kBatchAxis, kSeqAxis},
+          .dtype = "I64",
+          .filling = Filling::tokens,
+          .vocabulary = kSafeVocabulary};
 }
 
 }  // namespace mlrace

@@ -1,31 +1,30 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "domain/input_recipe.hpp"
 #include "domain/model.hpp"
-#include "formats/tensor_file.hpp"
+#include "models/graph_reader.hpp"
 
 namespace mlrace {
-
-/// An input as a graph declares it.
-struct GraphInput {
-  std::string name;
-  std::optional<Shape> shape;  ///< With the batch first, and -1 for a free extent.
-  bool is_whole = false;
-};
 
 /// What to feed a graph.
 struct GraphInputs {
   std::vector<DescribedInput> described;
-  std::optional<int> fixed_batch;
-  std::optional<int> image_size;  ///< Set if the graph leaves the size of its images free.
+  std::optional<int> fixed_batch;    ///< Set if no input has a free batch.
+  std::optional<int> example_batch;  ///< That of the user's tensors, if it is free.
+  std::optional<int> image_size;     ///< Set if the graph leaves the size of its images free.
+  bool is_guesswork = false;         ///< Whether any values are drawn without knowing their range.
 };
 
-/// From the model's --feed, or else from what the graph declares. Throws InputError if neither
-/// tells enough, and Failure for an input without a batch.
-GraphInputs plan_graph_inputs(const Model& model, const std::vector<GraphInput>& declared);
+/// From what the graph has `declared`, the model's --feed, and the user's `examples`, a safetensors
+/// file. Throws InputError if they do not tell enough, or contradict one another.
+GraphInputs plan_graph_inputs(const Model& model,
+                              const std::optional<std::vector<GraphInput>>& declared,
+                              const std::optional<Path>& examples);
+
+/// The tokens that a graph generates from: its `input_ids`, or else tokens that any model has.
+DescribedInput prompt_of(const GraphInputs& inputs);
 
 }  // namespace mlrace

@@ -43,7 +43,7 @@ struct SourceTraits {
   std::string_view name;
   /// Whether its models arrive exported, so that they cannot be reshaped, converted or tuned.
   bool is_finished_graph = false;
-  /// Whether the user may list a model's inputs with --feed.
+  /// Whether the user may list a model's inputs with --feed, and --inputs holds tensors, not texts.
   bool takes_feed = false;
   /// The folders within a model's own that may hold files of it.
   Strings subfolders;

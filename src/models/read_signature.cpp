@@ -1,6 +1,7 @@
 #include "models/read_signature.hpp"
 
 #include <algorithm>
+#include <exception>
 
 #include "formats/tensor_file.hpp"
 #include "models/checkpoint_source.hpp"
@@ -17,8 +18,13 @@ std::vector<DescribedInput> parse_inputs(const Json& inputs) {
   for (const auto& [name, input] : inputs.items()) {
     const Json& pattern = input.at("pattern");
     const bool is_whole = !pattern.empty() && pattern.front().is_number_integer();
-    described.push_back(
-        {name, input.at("shape").get<Shape>(), pattern.get<std::vector<double>>(), is_whole});
+    Shape shape = input.at("shape").get<Shape>();
+    shape.insert(shape.begin(), kBatchAxis);
+    described.push_back({.name = name,
+                         .shape = shape,
+                         .dtype = is_whole ? "I64" : "F32",
+                         .filling = pattern.empty() ? Filling::noise : Filling::pattern,
+                         .pattern = pattern.get<std::vector<double>>()});
   }
   return described;
 }
@@ -50,7 +56,8 @@ void take_config(Signature& signature, const Json& config) {
   }
 }
 
-Signature ask_library(const CheckpointSource& source, const ModelJob& job, const Json& config) {
+Signature ask_library(const CheckpointSource& source, const ModelJob& job, const Json& config,
+                      const Strings& pins) {
   constexpr std::string_view kFile = "description.json";
   const ModelFiles& files = job.files;
   const auto build = [&](const Path& folder) {
@@ -65,14 +72,33 @@ Signature ask_library(const CheckpointSource& source, const ModelJob& job, const
   };
   // Only the model's own code can make the answer depend on more than the config.
   const std::string code = job.setup.plan.trust_remote_code ? files.revision : "";
-  const Cache::Key key{CacheKind::models,
-                       job.model.name + ", signature",
-                       {dump_json(config), code, join(known_inputs(), " "), MLRACE_VERSION}};
+  Cache::Key key{CacheKind::models,
+                 job.model.name + ", signature",
+                 {dump_json(config), code, join(known_inputs(), " "), MLRACE_VERSION}};
+  key.identity.insert(key.identity.end(), pins.begin(), pins.end());
 
   const Json reply = parse_json(read_text_file(job.setup.cache.obtain(key, build) / kFile));
   Signature signature = parse_description(reply);
   take_config(signature, reply.at("config"));
   return signature;
+}
+
+// A model may need a package, or a release, that only a contender's --pin brings. The first
+// environment that can read it also runs its other set-up jobs, and its reference.
+Signature ask_with_pins(const CheckpointSource& source, const ModelJob& job, const Json& config) {
+  const PythonNeeds needs = source.needs(source.model_type(job.files.main), job.setup.catalogue);
+  std::exception_ptr reason;
+  for (const Strings& pins : job.pythons.pins_to_try(needs)) {
+    job.pythons.pin_jobs(needs, job.model.name, pins);
+    try {
+      return ask_library(source, job, config, pins);
+    } catch (const Error&) {
+      // What went wrong with the user's pins says more than what went wrong without them.
+      if (!reason || !pins.empty()) reason = std::current_exception();
+    }
+  }
+  job.pythons.pin_jobs(needs, job.model.name, {});
+  std::rethrow_exception(reason);
 }
 
 // Without PyTorch, the other stacks can still run a text model on what its config says.
@@ -88,7 +114,7 @@ Signature guess_from(const Json& config) {
 
 Signature ask_or_guess(const CheckpointSource& source, const ModelJob& job, const Json& config) {
   try {
-    return ask_library(source, job, config);
+    return ask_with_pins(source, job, config);
   } catch (const Failure& failure) {
     const auto uses_head = [](const Case& spec) { return traits_of(spec.task).uses_head; };
     const bool can_guess = config.contains("vocab_size") &&

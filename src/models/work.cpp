@@ -18,7 +18,7 @@ std::optional<Work> count_work(const Checkpoint& checkpoint, const Case& spec,
     return std::nullopt;
   }
   const auto build = [&](const Path& folder) {
-    const Path python = pythons.for_job(*checkpoint.reference_needs);
+    const Path python = pythons.for_job(*checkpoint.reference_needs, checkpoint.name);
     setup.progress.stage("Counting the operations of " + describe(spec));
     const Path inputs = folder / "inputs.safetensors";
     write_inputs(signature.recipe, spec, inputs);

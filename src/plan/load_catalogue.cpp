@@ -174,7 +174,7 @@ class CatalogueReader {
   [[nodiscard]] Stack read_stack(const TomlTable& table) const {
     table.allow_only({"name", "aliases", "description", "default_for", "environment", "modules",
                       "adapter", "mode", "tasks", "precisions", "apis", "devices", "model_types",
-                      "generates_with", "options", "approximations", "native"});
+                      "generates_with", "options", "approximations", "unoptimized", "native"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
     Stack stack{.name = required(table, "name"),
                 .description = required(table, "description"),
@@ -189,7 +189,8 @@ class CatalogueReader {
                 .options = lists_by_key(table.table("options")),
                 .default_for = tasks_in(table, "default_for"),
                 .devices = chosen(table, "devices", devices, devices),
-                .approximations = texts_by_key(table.table("approximations"))};
+                .approximations = texts_by_key(table.table("approximations")),
+                .unoptimized = texts_by_key(table.table("unoptimized"))};
     if (const auto list = table.text("model_types")) {
       require_among(table, "model_types", *list, keys_of(model_types_));
       stack.model_types = model_types_.at(*list);

@@ -101,8 +101,8 @@ Model plan_model(const std::string& name, const Path& folder, const Options& opt
   model.feed = split(join(options.all(option::kFeed), ","), ',');
   const SourceTraits& source = source_of(model).traits();
   if (source.is_finished_graph) {
-    for (const OptionSpec& flag : {option::kWeights, option::kLayers, option::kOverride,
-                                   option::kInputs, option::kPrecision}) {
+    for (const OptionSpec& flag :
+         {option::kWeights, option::kLayers, option::kOverride, option::kPrecision}) {
       if (options.has(flag)) throw InputError("{} is a finished graph; drop --{}", name, flag.name);
     }
   }

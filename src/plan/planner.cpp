@@ -10,6 +10,7 @@
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
 #include "plan/run_options.hpp"
+#include "plan/sample_file.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -84,24 +85,6 @@ std::vector<Contender> plan_all_contenders(const PlanFile& file, const Options& 
     }
   }
   return select_contenders(std::move(listed), flags, catalogue);
-}
-
-Strings read_texts(const Options& options) {
-  const auto file = options.text(option::kInputs);
-  if (!file) return {};
-  const Strings media{".png", ".jpg",  ".jpeg", ".gif",  ".bmp", ".webp",
-                      ".tif", ".tiff", ".wav",  ".flac", ".mp3", ".ogg"};
-  if (contains(media, lowercase(Path(*file).extension().string()))) {
-    throw InputError(
-        "{} is an image or a sound, and --inputs takes only text; drop it, and mlrace makes up the "
-        "model's input",
-        *file);
-  }
-  std::string content = read_text_file(user_path(*file), 4 * kMiB);
-  std::ranges::replace(content, '\r', '\n');
-  Strings texts = split(content, '\n');
-  if (texts.empty()) throw InputError("{} holds no text; put one sample on each line", *file);
-  return texts;
 }
 
 void check_options_apply(const Plan& plan, const Options& options,
@@ -195,7 +178,11 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   plan_search(plan, workloads);
   check_options_apply(plan, options, workloads);
   options.reading(option::kBaseline, [&] { check_baseline(plan); });
-  plan.texts = options.reading(option::kInputs, [&] { return read_texts(options); });
+  plan.default_batch = std::ranges::none_of(
+      workloads, [](const Workload& one) { return one.options.has(option::kBatch); });
+  if (const auto file = options.text(option::kInputs)) {
+    options.reading(option::kInputs, [&] { take_sample_file(plan, *file); });
+  }
   return plan;
 }
 

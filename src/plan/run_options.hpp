@@ -52,8 +52,9 @@ constexpr OptionSpec kImageSize{"image-size", "N", "Model",
                                 "Height and width of an image (default: the config's, or 224)"};
 constexpr OptionSpec kOverride{"override", "KEY=VALUE", "Model",
                                "Change a value of the model's config", Repeats::add};
-constexpr OptionSpec kInputs{"inputs", "FILE", "Model",
-                             "Sample texts, one a line (default: seeded tokens)"};
+constexpr OptionSpec kInputs{
+    "inputs", "FILE", "Model",
+    "Sample texts, one a line; or a graph file's tensors (default: seeded)"};
 constexpr OptionSpec kFeed{"feed", "NAME[=SHAPE],...", "Model",
                            "The inputs of a graph file that does not tell them"};
 constexpr OptionSpec kSeed{"seed", "N", "Model",

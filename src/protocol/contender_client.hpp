@@ -31,6 +31,11 @@ struct WorkerSpec {
   /// Whether it runs replicas, if its greeting does not say. The user's program may be too old to
   /// have heard of them, and would run one in silence.
   bool presumed_to_replicate = true;
+  /// What the exporter read back from `artifact`, and the runtime cannot tell.
+  Settings graph_settings;
+  /// What else than the stack may be to blame for a wrong output, such as mlrace's export.
+  std::optional<std::string> suspect;
+  StringMap unoptimized;  ///< The options with which it runs the user's graph as it is written.
 };
 
 /// The requests to a contender in docs/protocol.md. Each throws Failure.

@@ -11,6 +11,11 @@
 namespace mlrace {
 namespace {
 
+// Raised whenever an exporter comes to write another graph, so that none is taken from the cache.
+constexpr const char* kExporterRevision = "2";
+// Hidden, so that it is no part of a bundle.
+constexpr std::string_view kEffectiveFile = ".effective.json";
+
 // No extent of 1, which an exporter would take for a constant; large enough for a compiler to plan
 // for threads. Only a step that calibrates gets the user's texts.
 void write_example(const Signature& signature, bool calibrates, const Path& file) {
@@ -57,16 +62,16 @@ class Exporter {
       : runtime_(runtime), checkpoint_(checkpoint), setup_(setup), pythons_(pythons) {}
 
   // Runs the step on `graph`, or on the checkpoint if it is the first, unless its result is cached.
-  Path take(const ExportStep& step, const StringMap& settings, const std::optional<Path>& graph) {
+  Export take(const ExportStep& step, const StringMap& settings, const std::optional<Path>& graph) {
     const PythonNeeds needs =
         setup_.catalogue.for_model(step.needs, checkpoint_.signature.model_type);
     const bool is_own =
         needs.environment == runtime_.environment && pythons_.suffices(runtime_.python, needs);
-    const Path python = is_own ? runtime_.python : pythons_.for_job(needs);
+    const Path python = is_own ? runtime_.python : pythons_.for_job(needs, checkpoint_.name);
     Cache::Key key{CacheKind::exports,
                    fmt::format("{}, {}", checkpoint_.name, step.format),
                    {checkpoint_.identity, graph.value_or(""), step.op,
-                    pythons_.identity(python, needs), MLRACE_VERSION},
+                    pythons_.identity(python, needs), MLRACE_VERSION, kExporterRevision},
                    step.file};
     for (const auto& [name, value] : settings) {
       key.identity.insert(key.identity.end(), {name, value});
@@ -76,25 +81,28 @@ class Exporter {
       setup_.progress.stage("Exporting " + key.label);
       const Path example = folder / "example.safetensors";
       write_example(checkpoint_.signature, contains(step.depends_on, ExportInput::texts), example);
-      ask(python, {{"op", step.op},
-                   {"format", step.format},
-                   {"model_dir", checkpoint_.folder},
-                   {"family", checkpoint_.signature.family.name()},
-                   {"trust_remote_code", setup_.plan.trust_remote_code},
-                   {"graph", graph},
-                   {"settings", settings},
-                   {"inputs", example},
-                   {"output", step.op == "export" ? folder : folder / step.file}});
+      const Json reply =
+          ask(python, {{"op", step.op},
+                       {"format", step.format},
+                       {"model_dir", checkpoint_.folder},
+                       {"family", checkpoint_.signature.family.name()},
+                       {"trust_remote_code", setup_.plan.trust_remote_code},
+                       {"graph", graph},
+                       {"settings", settings},
+                       {"inputs", example},
+                       {"output", step.op == "export" ? folder : folder / step.file}});
+      write_file(folder / kEffectiveFile, dump_json(reply.value("effective", Json::object())));
       std::filesystem::remove(example);
     };
-    return setup_.cache.obtain(key, build) / step.file;
+    const Path folder = setup_.cache.obtain(key, build);
+    return {folder / step.file, settings_from(parse_json(read_text_file(folder / kEffectiveFile)))};
   }
 
  private:
   // Another stack may well accept the same model, so its refusal costs one row only.
-  void ask(const Path& python, const Json& request) {
+  Json ask(const Path& python, const Json& request) {
     try {
-      pythons_.ask(python, request);
+      return pythons_.ask(python, request);
     } catch (const InputError& error) {
       throw Failure(Status::setup_failed, "{}", error.what());
     }
@@ -108,11 +116,12 @@ class Exporter {
 
 }  // namespace
 
-Path export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
-                  const Checkpoint& checkpoint, const SetupContext& setup, PythonPool& pythons) {
+Export export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
+                    const Checkpoint& checkpoint, const SetupContext& setup, PythonPool& pythons) {
   Exporter exporter(runtime, checkpoint, setup, pythons);
   const bool is_graph = checkpoint.signature.graph.has_value();
   std::optional<Path> graph;
+  Settings effective;
   if (is_graph) graph = checkpoint.folder;
   for (const ExportStep& step : runtime.worker.steps) {
     // Of the user's graphs, only a program that is not yet compiled needs a step.
@@ -126,9 +135,11 @@ Path export_graph(const NativeRuntime& runtime, const StringMap& options, const 
     for (const std::string& key : step.depends_on_options) {
       if (options.contains(key)) settings[key] = options.at(key);
     }
-    graph = exporter.take(step, settings, graph);
+    Export made = exporter.take(step, settings, graph);
+    graph = made.graph;
+    effective = std::move(made.effective);
   }
-  return graph.value_or("");
+  return {graph.value_or(""), effective};
 }
 
 }  // namespace mlrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "domain/checkpoint.hpp"
+#include "domain/settings.hpp"
 #include "provision/python_pool.hpp"
 
 namespace mlrace {
@@ -13,8 +14,14 @@ struct NativeRuntime {
   Path folder;  ///< Of the runtime's package.
 };
 
+/// A graph, and what the step that made it read back from it.
+struct Export {
+  Path graph;
+  Settings effective;
+};
+
 /// The graph that the runtime loads for this kind of case, cached step by step. Throws Failure.
-Path export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
-                  const Checkpoint& checkpoint, const SetupContext& setup, PythonPool& pythons);
+Export export_graph(const NativeRuntime& runtime, const StringMap& options, const Case& spec,
+                    const Checkpoint& checkpoint, const SetupContext& setup, PythonPool& pythons);
 
 }  // namespace mlrace

@@ -36,7 +36,9 @@ Path PythonPool::for_contender(const Contender& contender, const PythonNeeds& ne
   return *contender.python;
 }
 
-Path PythonPool::for_job(const PythonNeeds& needs) {
+Path PythonPool::for_job(const PythonNeeds& needs, const std::string& model) {
+  const Strings& pins = job_pins_[{needs.environment, model}];
+  if (!pins.empty()) return managed(needs.environment, pins);
   const auto& contenders = setup_.plan.contenders;
   const bool is_managed_anyway = std::ranges::any_of(contenders, [&](const Contender& contender) {
     const auto& own = setup_.catalogue.stack(contender.stack).needs;
@@ -49,6 +51,24 @@ Path PythonPool::for_job(const PythonNeeds& needs) {
     if (!python.empty() && suffices(python, needs)) return python;
   }
   return managed(needs.environment, {});
+}
+
+std::vector<Strings> PythonPool::pins_to_try(const PythonNeeds& needs) const {
+  const Environment& environment = setup_.catalogue.environments.at(needs.environment);
+  std::vector<Strings> choices{Strings()};
+  for (const Contender& contender : setup_.plan.contenders) {
+    const auto& own = setup_.catalogue.stack(contender.stack).needs;
+    if (own && own->environment == needs.environment && !contains(choices, contender.pins))
+      choices.push_back(contender.pins);
+  }
+  std::ranges::stable_partition(choices, [&](const Strings& pins) {
+    return !pins.empty() && only_adds(pins, environment, setup_.paths);
+  });
+  return choices;
+}
+
+void PythonPool::pin_jobs(const PythonNeeds& needs, const std::string& model, const Strings& pins) {
+  job_pins_[{needs.environment, model}] = pins;
 }
 
 std::optional<Path> PythonPool::locate(const Path& python, const std::string& module) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -24,8 +25,14 @@ class PythonPool {
   /// The contender's own Python, which must have what it needs; or else a managed one. Throws
   /// Failure.
   Path for_contender(const Contender& contender, const PythonNeeds& needs);
-  /// A Python that the run has anyway, if one will do; or else a managed one. Throws Failure.
-  Path for_job(const PythonNeeds& needs);
+  /// The Python that `pin_jobs` chose for the model; or one that the run has anyway, if one will
+  /// do; or else a managed one. Throws Failure.
+  Path for_job(const PythonNeeds& needs, const std::string& model = "");
+  /// The pins to try a model's set-up jobs with, in turn: a contender's that only add packages,
+  /// then none, and then a contender's that change versions.
+  [[nodiscard]] std::vector<Strings> pins_to_try(const PythonNeeds& needs) const;
+  /// From now on, the model's jobs in that environment run with these pins.
+  void pin_jobs(const PythonNeeds& needs, const std::string& model, const Strings& pins);
 
   bool suffices(const Path& python, const PythonNeeds& needs);
   /// Where `python` has `module`, if it does.
@@ -45,6 +52,7 @@ class PythonPool {
   Bytes spare_memory_ = spare_memory();
   std::map<std::pair<std::string, Strings>, Path> installed_;
   std::map<std::pair<std::string, Strings>, Failure> failed_;
+  std::map<std::pair<std::string, std::string>, Strings> job_pins_;  ///< By environment and model.
   std::map<std::pair<Path, std::string>, std::optional<Path>> modules_;
   std::map<std::pair<Path, bool>, Connection> connections_;
 };

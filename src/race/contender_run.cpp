@@ -39,7 +39,9 @@ ContenderRun::ContenderRun(const RaceEntry& entry, RaceState& state)
       in_fp32_(entry.in_fp32),
       state_(state),
       may_be_reference_(entry.may_be_reference),
+      is_built_in_(entry.is_built_in),
       approximation_(entry.approximation),
+      suspect_(entry.suspect),
       result_{.name = entry.name, .stack = entry.stack} {
   result_.agreement.note = approximation_;
 }
@@ -89,12 +91,16 @@ void ContenderRun::launch() {
   announce(undisturbed ? Phase::first : Phase::discarded, first);
 
   // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
-  // on later calls. Training, and the user's own step, have state, so only first calls compare.
-  const bool is_stateless = state_.spec.model && !traits_of(state_.spec.task).changes_weights;
+  // on later calls. Of a step with state, only the first calls compare.
   const OutputFiles output_files = state_.checker.collect(
       runner_, [&] { announce(Phase::warmup, runner_.call(1).calls.front()); });
   warm_up(first);
-  const auto warm_outputs = is_stateless ? runner_.outputs() : std::nullopt;
+  // Only a second call shows whether a model that others are judged by draws random numbers.
+  const bool judges_others = may_be_reference_ && !state_.checker.has_reference();
+  if (judges_others && is_built_in_ && is_stateless() && launch_calls_ == 1) {
+    announce(Phase::warmup, runner_.call(1).calls.front());
+  }
+  const auto warm_outputs = is_stateless() ? runner_.outputs() : std::nullopt;
   const Settings earlier = result_.effective;
   read_settings();
   // The first launch's cache state is the one that explains the first-call time.
@@ -121,7 +127,7 @@ void ContenderRun::check_in_fp32() {
       state_.checker.judge(output_files, judged_as(Precision::fp32), /*may_be_reference=*/false);
   if (!check.is_mismatch()) return;
   result_.agreement = check.agreement;
-  throw Failure(Status::wrong_output, "in fp32, {}", check.fault);
+  throw Failure(Status::wrong_output, "in fp32, {}", with_suspect(check.fault));
 }
 
 void ContenderRun::warm_up(Call first) {
@@ -162,15 +168,31 @@ void ContenderRun::read_settings() {
   }
 }
 
+// Training has state, and the user's own step may have.
+bool ContenderRun::is_stateless() const {
+  return state_.spec.model && !traits_of(state_.spec.task).changes_weights;
+}
+
 Precision ContenderRun::judged_as(const Precision& precision) const {
   return approximation_ && precision == Precision::fp32 ? Precision::fp16 : precision;
 }
 
+std::string ContenderRun::with_suspect(const std::string& fault) const {
+  return suspect_ ? fmt::format("{}; the fault may be in {}", fault, *suspect_) : fault;
+}
+
 void ContenderRun::judge(const OutputFiles& output_files) {
-  const auto precision = result_.precision();
+  const Precision precision = judged_as(result_.precision().value_or(state_.spec.precision));
   const bool had_reference = state_.checker.has_reference();
-  const OutputCheck check = state_.checker.judge(
-      output_files, judged_as(precision.value_or(state_.spec.precision)), may_be_reference_);
+  const OutputCheck check = is_reference_
+                                ? state_.checker.judge_again(output_files, precision)
+                                : state_.checker.judge(output_files, precision, may_be_reference_);
+  const bool is_against_itself = is_reference_ || (may_be_reference_ && !had_reference);
+  if (check.is_mismatch() && is_against_itself && is_built_in_ && is_stateless()) {
+    state_.checker.abandon(check);
+    result_.agreement = {};
+    return;
+  }
   is_reference_ =
       is_reference_ || (may_be_reference_ && !had_reference && state_.checker.has_reference());
   // The worst of all its checks stands.
@@ -182,7 +204,10 @@ void ContenderRun::judge(const OutputFiles& output_files) {
   if (!output_files.empty()) worst.reference_precision = state_.checker.reduced_reference();
   // Its distance from itself says nothing of what its precision costs.
   if (is_reference_ && worst.reference_precision && !check.is_mismatch()) worst.error.reset();
-  if (check.is_mismatch()) throw Failure(Status::wrong_output, "{}", check.fault);
+  if (!check.is_mismatch()) return;
+  // At a lower precision, an export has passed its check in fp32, if the model has an fp32 form.
+  const bool is_cleared = state_.spec.precision != Precision::fp32 && !worst.reference_precision;
+  throw Failure(Status::wrong_output, "{}", is_cleared ? check.fault : with_suspect(check.fault));
 }
 
 std::optional<TurnCalls> ContenderRun::take_turn() {

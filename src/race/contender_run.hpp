@@ -23,6 +23,10 @@ struct RaceEntry {
   Runner* in_fp32 = nullptr;
   /// How its library is known to depart from fp32, which earns it the limit of fp16.
   std::optional<std::string> approximation;
+  /// Whether it is a stack of the catalogue. What that does as the reference is the model's doing.
+  bool is_built_in = false;
+  /// What else than the stack may be to blame for a wrong output in fp32.
+  std::optional<std::string> suspect;
 };
 
 /// What the contenders of one case share.
@@ -100,7 +104,9 @@ class ContenderRun {
   void warm_up(Call first);
   void read_settings();
   void judge(const OutputFiles& output_files);
+  [[nodiscard]] bool is_stateless() const;
   [[nodiscard]] Precision judged_as(const Precision& precision) const;
+  [[nodiscard]] std::string with_suspect(const std::string& fault) const;
   std::vector<Call> budgeted_calls(int count);
   void announce(Phase phase, Call call);
   void fail(const Failure& failure);
@@ -109,8 +115,10 @@ class ContenderRun {
   Runner* in_fp32_;
   RaceState& state_;
   bool may_be_reference_;
+  bool is_built_in_;
   bool is_reference_ = false;
   std::optional<std::string> approximation_;
+  std::optional<std::string> suspect_;
   Result result_;
   Timings timings_;
 

@@ -35,7 +35,7 @@ OutputFiles OutputChecker::examine(Runner& runner) const {
 OutputCheck OutputChecker::judge(const OutputFiles& output_files, const Precision& precision,
                                  bool may_be_reference) {
   if (output_files.empty()) return {};
-  if (expected_.empty() && may_be_reference) {
+  if (expected_.empty() && may_be_reference && !is_abandoned_) {
     // Against itself, which only a NaN, unmoved weights or a damaged file can fail.
     OutputCheck own = compare(output_files, output_files, precision);
     if (!own.is_mismatch()) {
@@ -45,11 +45,34 @@ OutputCheck OutputChecker::judge(const OutputFiles& output_files, const Precisio
     return own;
   }
   run_reference();
-  was_missed_ = expected_.empty();
-  OutputCheck check = was_missed_ ? OutputCheck{} : compare(expected_, output_files, precision);
+  const OutputCheck check = judge_again(output_files, precision);
+  if (check.is_mismatch()) {
+    repeat_reference();
+    question_rounding();
+  }
+  was_missed_ = !has_reference();
+  return was_missed_ ? OutputCheck{} : check;
+}
+
+OutputCheck OutputChecker::judge_again(const OutputFiles& output_files,
+                                       const Precision& precision) {
+  OutputCheck check;
+  if (has_reference() && !output_files.empty()) check = compare(expected_, output_files, precision);
   std::error_code ignored;
   for (const Path& file : output_files) std::filesystem::remove(file, ignored);
   return check;
+}
+
+void OutputChecker::abandon(const OutputCheck& against_itself) {
+  abandon(has_reference() ? "the model's own output differs from call to call"
+                          : "in the model's own run " + against_itself.fault);
+}
+
+void OutputChecker::abandon(std::string reason) {
+  reference_.why_missing = std::move(reason);
+  expected_.clear();
+  expected_precision_ = {};
+  is_abandoned_ = was_missed_ = true;
 }
 
 std::optional<std::string> OutputChecker::why_missing() const {
@@ -61,20 +84,55 @@ void OutputChecker::run_reference() {
   Runner* runner = std::exchange(reference_.runner, nullptr);
   if (runner == nullptr) return;
   try {
-    expected_ = examine(*runner);
+    const OutputFiles outputs = examine(*runner);
+    if (outputs.empty()) return;
+    if (const OutputCheck own = compare(outputs, outputs, Precision::fp32); own.is_mismatch()) {
+      abandon(own);
+      return;
+    }
+    expected_ = outputs;
+    // A step that is judged on several calls has state, so its calls differ by right.
+    if (reference_.comparator->calls_to_check() == 1) unrepeated_ = runner;
   } catch (const Failure& failure) {
     runner->stop();
     reference_.why_missing = failure.what();
   }
 }
 
+// Before a contender is blamed, the reference must show that it agrees with itself.
+void OutputChecker::repeat_reference() {
+  Runner* runner = std::exchange(unrepeated_, nullptr);
+  if (runner == nullptr) return;
+  try {
+    runner->start();
+    runner->call(2);  // A new launch may be seeded as the last one was.
+    const auto outputs = runner->outputs();
+    if (!outputs) return;
+    const OutputCheck own = compare(expected_, {*outputs}, Precision::fp32);
+    if (own.is_mismatch()) abandon(own);
+  } catch (const Failure&) {
+    runner->stop();  // Without the evidence, the reference stands.
+  }
+}
+
+// A graph may amplify rounding without bound, as one that takes the phase of a sound does.
+void OutputChecker::question_rounding() {
+  if (!reference_.exact_is_unoptimized || !has_reference()) return;
+  reference_error();
+  if (exact_.empty()) return;
+  const OutputCheck own = compare(expected_, exact_, expected_precision_);
+  if (own.is_mismatch()) {
+    abandon("the model amplifies rounding; without the runtime's optimizations, " + own.fault);
+  }
+}
+
 double OutputChecker::reference_error() {
   if (Runner* runner = std::exchange(reference_.exact_runner, nullptr)) {
     try {
-      const OutputFiles exact = examine(*runner);
-      if (!exact.empty() && !expected_.empty())
+      exact_ = examine(*runner);
+      if (!exact_.empty() && !expected_.empty())
         own_error_ =
-            reference_.comparator->distance(exact.front(), expected_.front(), reference_.inputs);
+            reference_.comparator->distance(exact_.front(), expected_.front(), reference_.inputs);
     } catch (const Error&) {
       own_error_ = 0;  // Without the evidence, the strict limit stands.
     }

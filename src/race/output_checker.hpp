@@ -16,6 +16,8 @@ struct Reference {
   Runner* runner = nullptr;
   /// The same in fp64, started only to tell rounding error from a mistake.
   Runner* exact_runner = nullptr;
+  /// Whether that only rounds in another order, since a graph file cannot run in fp64.
+  bool exact_is_unoptimized = false;
   /// Why there is neither a runner nor a contender to serve as one.
   std::optional<std::string> why_missing;
   std::optional<Path> inputs;
@@ -38,6 +40,12 @@ class OutputChecker {
   /// and `may_be_reference`, they become it.
   OutputCheck judge(const OutputFiles& output_files, const Precision& precision,
                     bool may_be_reference);
+  /// The same for later outputs of the contender that is the reference.
+  OutputCheck judge_again(const OutputFiles& output_files, const Precision& precision);
+
+  /// Gives up a reference that has failed against its own outputs, as one that gives NaN or draws
+  /// random numbers does. Nobody is judged after that.
+  void abandon(const OutputCheck& against_itself);
 
   [[nodiscard]] bool has_reference() const { return !expected_.empty(); }
   /// The reference's precision, if it is below fp32, as that of a quantised graph file is.
@@ -50,6 +58,9 @@ class OutputChecker {
 
  private:
   void run_reference();
+  void abandon(std::string reason);
+  void repeat_reference();
+  void question_rounding();
   double reference_error();
   OutputCheck compare(const OutputFiles& expected, const OutputFiles& actual,
                       const Precision& precision);
@@ -57,9 +68,12 @@ class OutputChecker {
   Reference reference_;
   std::optional<double> max_error_;
   OutputFiles expected_;
+  OutputFiles exact_;
   Precision expected_precision_;
   double own_error_ = 0;  // The reference's distance from fp64, once that has been measured.
+  Runner* unrepeated_ = nullptr;  // The reference's runner, until it has run a second time.
   bool was_missed_ = false;
+  bool is_abandoned_ = false;
 };
 
 }  // namespace mlrace

@@ -23,6 +23,8 @@ void confine_to(std::span<const Card> cards, Command& command) {
   for (const Card& card : cards) ids.push_back(card.uuid());
   command.environment["CUDA_VISIBLE_DEVICES"] = join(ids, ",");
   command.environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";
+  // The worker sets this limit under its older name, and JAX refuses to start with both.
+  command.environment["XLA_CLIENT_MEM_FRACTION"] = std::nullopt;
   command.environment["TF_FORCE_GPU_ALLOW_GROWTH"] = "true";
 }
 
@@ -103,8 +105,10 @@ void ProcessRunner::launch() {
 
 void ProcessRunner::check_shapes(const Shapes& fed) const {
   if (!resources_.inputs) return;
-  if (fed.empty()) throw Failure(Status::wrong_output, "it fed the model none of the inputs");
   const TensorFile inputs(*resources_.inputs);
+  if (fed.empty() && !inputs.tensors().empty()) {
+    throw Failure(Status::wrong_output, "it fed the model none of the inputs");
+  }
   for (const auto& [name, shape] : fed) {
     const auto given = inputs.tensors().find(name);
     if (given != inputs.tensors().end() && given->second.shape != shape) {
@@ -166,6 +170,7 @@ std::optional<Path> ProcessRunner::outputs() {
 
 Settings ProcessRunner::seal() {
   Settings effective = resources_.pool.activate(name_).client.seal();
+  effective.insert(worker_.graph_settings.begin(), worker_.graph_settings.end());
   const auto replicas = setting_of(effective, setting::kReplicasUsed).value_or(spec_.replicas);
   if (replicas != spec_.replicas) {
     throw Failure(Status::unsupported, "it ran {} of the {} replicas", replicas, spec_.replicas);

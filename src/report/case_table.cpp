@@ -80,6 +80,10 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   }
   add(peak_memory_figure(spec));
   if (spec.on_gpu()) add(figure::kEnergy);
+  const auto has_share = [](const Result& one) {
+    return figure::kQuantizedShare.of(one).has_value();
+  };
+  if (std::ranges::any_of(outcome.results, has_share)) add(figure::kQuantizedShare);
   const bool is_reduced = spec.precision != Precision::fp32 || shown == Columns::trade_off;
   column({is_reduced ? error_title(outcome) : "output"}, agreement(result.agreement, is_reduced));
 }

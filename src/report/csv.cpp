@@ -96,6 +96,7 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("imported", run.imported ? run.imported->format : "");
   column("scaling_efficiency", result.scaling_efficiency.value);
   column("node", result.node);
+  figures({figure::kQuantizedShare});
 }
 
 void columns(const ResultPair& pair, auto&& column) {

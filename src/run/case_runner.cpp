@@ -6,6 +6,7 @@
 
 #include "domain/failure.hpp"
 #include "provision/scratch.hpp"
+#include "run/input_trial.hpp"
 #include "run/race_builder.hpp"
 #include "run/scaling.hpp"
 #include "tasks/inputs.hpp"
@@ -54,23 +55,34 @@ CaseResult CaseRunner::run(const Case& spec, const PreparedModel& prepared, cons
   }
 
   std::vector<Result> results;
+  std::vector<std::size_t> entrants;
   for (std::size_t index = 0; index < plan.contenders.size(); ++index) {
     const Contender& contender = plan.contenders[index];
     if (contains(left_out, contender.name)) continue;
     if (const auto failure = why_skipped(index, spec, prepared)) {
       results.push_back(failed_result(contender, failure->status(), failure->what()));
     } else {
-      const bool needs_check = spec.precision != Precision::fp32 && !contender.script &&
-                               !checked_.contains({spec.model, spec.task, contender.name});
-      builder.enter(
-          contender, std::get<WorkerSpec>(prepared.worker(spec, index)),
-          needs_check ? std::get_if<WorkerSpec>(&prepared.worker(in_fp32, index)) : nullptr,
-          approximation_of(setup_.catalogue.stack(contender.stack), prepared));
+      entrants.push_back(index);
     }
   }
-  if (prepared.checkpoint && results.size() + left_out.size() < plan.contenders.size()) {
+  std::optional<Failure> lacks_inputs;
+  if (prepared.checkpoint && !entrants.empty()) {
     resources.inputs = scratch.folder() / "inputs.safetensors";
-    write_inputs(prepared.checkpoint->signature.recipe, spec, *resources.inputs);
+    lacks_inputs = provide_inputs(prepared.checkpoint->signature.recipe, spec,
+                                  std::get<WorkerSpec>(prepared.worker(spec, entrants.front())),
+                                  resources, setup_.progress);
+  }
+  for (const std::size_t index : entrants) {
+    const Contender& contender = plan.contenders[index];
+    if (lacks_inputs) {
+      results.push_back(failed_result(contender, lacks_inputs->status(), lacks_inputs->what()));
+      continue;
+    }
+    const bool needs_check = spec.precision != Precision::fp32 && !contender.script &&
+                             !checked_.contains({spec.model, spec.task, contender.name});
+    builder.enter(contender, std::get<WorkerSpec>(prepared.worker(spec, index)),
+                  needs_check ? std::get_if<WorkerSpec>(&prepared.worker(in_fp32, index)) : nullptr,
+                  approximation_of(setup_.catalogue.stack(contender.stack), prepared));
   }
 
   CaseResult outcome = run_race(builder.build(), clock, listener);
@@ -78,18 +90,22 @@ CaseResult CaseRunner::run(const Case& spec, const PreparedModel& prepared, cons
   if (std::ranges::any_of(outcome.results, is_failure, &Result::status) && scratch.is_disk_full()) {
     throw Error("the disk that holds {} is full; free some space", scratch.folder().string());
   }
-  for (const Result& result : outcome.results) {
-    if (result.status == Status::ok && result.agreement.state != AgreementState::unchecked &&
-        !result.agreement.note) {
-      checked_.emplace(spec.model, spec.task, result.name);
-    }
-  }
+  note_checked(spec, outcome);
   if (spec.replicas > 1 && outcome.complete) add_scaling(outcome, race, prepared, resources, clock);
   outcome.results.insert(outcome.results.end(), results.begin(), results.end());
   std::ranges::sort(outcome.results, {}, [&](const Result& result) {
     return std::ranges::find(plan.contenders, result.name, &Contender::name);
   });
   return outcome;
+}
+
+void CaseRunner::note_checked(const Case& spec, const CaseResult& outcome) {
+  for (const Result& result : outcome.results) {
+    if (result.status == Status::ok && result.agreement.state != AgreementState::unchecked &&
+        !result.agreement.note) {
+      checked_.emplace(spec.model, spec.task, result.name);
+    }
+  }
 }
 
 void CaseRunner::add_scaling(CaseResult& outcome, const Race& race, const PreparedModel& prepared,

@@ -27,6 +27,7 @@ class CaseRunner {
  private:
   [[nodiscard]] std::optional<Failure> why_skipped(std::size_t contender, const Case& spec,
                                                    const PreparedModel& prepared) const;
+  void note_checked(const Case& spec, const CaseResult& outcome);
   void add_scaling(CaseResult& outcome, const Race& race, const PreparedModel& prepared,
                    const CaseResources& resources, const Clock& clock) const;
   void keep_workers_if_they_suit(const Case& spec);

@@ -22,7 +22,12 @@ void fit_cases(Plan& plan, const Model& model, const Signature& signature, Progr
     if (spec.model != model.name) continue;
     const std::optional<int> asked = spec.seq;
     spec = fit_to_inputs(spec, signature.recipe);
-    if (signature.graph) spec.precision = signature.graph->precision;
+    if (const auto& graph = signature.graph) {
+      spec.precision = graph->precision;
+      if (plan.default_batch) {
+        spec.batch = graph->fixed_batch.value_or(graph->example_batch.value_or(spec.batch));
+      }
+    }
     ignores_seq = ignores_seq || (!spec.seq && asked.value_or(kDefaultSeq) != kDefaultSeq);
   }
   plan.cases.erase(std::unique(plan.cases.begin(), plan.cases.end()), plan.cases.end());
@@ -66,10 +71,11 @@ PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
   const auto ceilings = load_ceilings(setup.paths.ceilings);
   PreparedModels prepared_models;
   for (const auto& [model, files] : fetched) {
-    PreparedModel& prepared = prepared_models[model->name] = provisioner.provide(*model, files);
-    if (prepared.checkpoint && cases == CaseList::open) {
-      fit_cases(run.plan, *model, prepared.checkpoint->signature, setup.progress);
-    }
+    const auto fit = [&, &model = model](const Signature& signature) {
+      if (cases == CaseList::open) fit_cases(run.plan, *model, signature, setup.progress);
+    };
+    PreparedModel& prepared = prepared_models[model->name] =
+        provisioner.provide(*model, files, fit);
     for (const Case& spec : run.plan.cases_of(model->name)) {
       if (ceiling_for(spec, run.machine, ceilings)) provisioner.count(spec, prepared);
     }

@@ -23,6 +23,14 @@ Path find_library(const Path& stem) {
                 stem.string());
 }
 
+std::optional<std::string> suspect_for(const Stack& stack, const Signature& model) {
+  if (model.recipe.is_guesswork) return "the values that mlrace made up, so try --inputs";
+  if (model.graph) return std::nullopt;
+  if (stack.native) return "mlrace's export of the model";
+  if (!stack.model_types.empty()) return "the port of the model, or in how mlrace loads it";
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string PreparedModel::kind_of(const Case& spec) const {
@@ -32,7 +40,8 @@ std::string PreparedModel::kind_of(const Case& spec) const {
       " ");
 }
 
-PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files) {
+PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files,
+                                   const std::function<void(const Signature&)>& once_read) {
   PreparedModel prepared;
   try {
     prepared.checkpoint = files.source->prepare({model, files, setup_, pythons_});
@@ -42,12 +51,13 @@ PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files) 
     }
     return prepared;
   }
+  if (once_read) once_read(prepared.checkpoint->signature);
   add_workers(prepared, model.name);
   const auto& reference_needs = prepared.checkpoint->reference_needs;
   if (!reference_needs) return prepared;
   try {
     Contender reference{.stack = std::string(Catalogue::kReference)};
-    reference.python = pythons_.for_job(*reference_needs);
+    reference.python = pythons_.for_job(*reference_needs, model.name);
     prepared.reference = worker(reference, prepared.checkpoint, {});
   } catch (const Failure& failure) {
     prepared.reference = failure;
@@ -128,6 +138,9 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     worker.model_dir = checkpoint->folder;
     worker.family = checkpoint->signature.family.name();
     worker.config = checkpoint->signature.config;
+    const auto& graph = checkpoint->signature.graph;
+    if (graph && graph->has_state && stack.native) worker.options["reset_state"] = "true";
+    if (graph) worker.unoptimized = stack.unoptimized;
   }
   if (!stack.needs || !checkpoint) {
     worker.command = own_command(contender, setup_.paths);
@@ -140,13 +153,16 @@ WorkerSpec Provisioner::worker(const Contender& contender,
   const PythonNeeds needs =
       setup_.catalogue.for_model(*stack.needs, checkpoint->signature.model_type);
   const Path python = pythons_.for_contender(contender, needs);
+  worker.suspect = suspect_for(stack, checkpoint->signature);
   if (stack.native) {
     const Path folder = pythons_.locate(python, needs.modules.front()).value_or("");
     worker.runtime = find_library(folder / stack.native->library);
     worker.command = {
         {obtain_worker(stack, *stack.native, folder, pythons_.identity(python, needs), setup_)}};
-    worker.artifact = export_graph({*stack.native, needs.environment, python, folder},
-                                   contender.options, spec, *checkpoint, setup_, pythons_);
+    const Export made = export_graph({*stack.native, needs.environment, python, folder},
+                                     contender.options, spec, *checkpoint, setup_, pythons_);
+    worker.artifact = made.graph;
+    worker.graph_settings = made.effective;
   } else {
     worker.command = python_worker(python, setup_.paths);
     // The frameworks key what they keep here by version and graph themselves.

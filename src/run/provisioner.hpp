@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -40,7 +41,9 @@ class Provisioner {
   ModelFiles fetch(const Model& model) { return fetch_model(model, setup_, pythons_); }
 
   /// A contender that cannot be set up becomes a Failure in the prepared model. Throws InputError.
-  PreparedModel provide(const Model& model, const ModelFiles& files);
+  /// `once_read` may change the plan's cases, which decide what is set up.
+  PreparedModel provide(const Model& model, const ModelFiles& files,
+                        const std::function<void(const Signature&)>& once_read = {});
   /// The same for the user's own code, with no model.
   PreparedModel provide();
   /// Adds the work of the case's step to the prepared model, if it can be counted.

@@ -51,12 +51,15 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker,
   const bool is_reference =
       is_reference_stack && spec.precision == Precision::fp32 && !reference_entered_;
   reference_entered_ = reference_entered_ || is_reference;
+  if (race_.entries.empty() && !worker.unoptimized.empty()) add_unoptimized(worker);
   RaceEntry& entry = race_.entries.emplace_back(
       RaceEntry{.name = contender.name,
                 .stack = contender.stack,
                 .runner = &runners_.emplace_back(contender.name, worker, spec, resources_),
                 .may_be_reference = is_reference || !has_model_reference_,
-                .approximation = approximation});
+                .approximation = approximation,
+                .is_built_in = !contender.script,
+                .suspect = worker.suspect});
   if (in_fp32 != nullptr && reference_ != nullptr && !is_reference_stack) {
     entry.in_fp32 = runner(kCheckName, *in_fp32, Precision::fp32, spec.api);
   }
@@ -70,6 +73,15 @@ const Race& RaceBuilder::build() {
   if (!reference_entered_)
     race_.reference.runner = runner(kReferenceName, *reference_, Precision::fp32, Api::low);
   return race_;
+}
+
+// The first contender is a graph file's reference.
+void RaceBuilder::add_unoptimized(const WorkerSpec& worker) {
+  WorkerSpec unoptimized = worker;
+  for (const auto& [key, value] : worker.unoptimized) unoptimized.options[key] = value;
+  race_.reference.exact_runner =
+      runner(kExactReferenceName, unoptimized, race_.spec.precision, Api::low);
+  race_.reference.exact_is_unoptimized = true;
 }
 
 Runner* RaceBuilder::runner(const std::string& name, const WorkerSpec& worker,

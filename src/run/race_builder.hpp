@@ -25,6 +25,7 @@ class RaceBuilder {
   const Race& build();
 
  private:
+  void add_unoptimized(const WorkerSpec& worker);
   Runner* runner(const std::string& name, const WorkerSpec& worker, const Precision& precision,
                  Api api);
 

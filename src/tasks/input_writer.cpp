@@ -58,6 +58,12 @@ void InputWriter::add(const std::string& name, const Shape& shape, std::vector<f
   tensors_.push_back({name, "F32", shape, std::as_bytes(std::span(kept))});
 }
 
+void InputWriter::add(const std::string& name, const Shape& shape, const std::string& dtype,
+                      std::vector<char> data) {
+  const std::vector<char>& kept = others_.emplace_back(std::move(data));
+  tensors_.push_back({name, dtype, shape, std::as_bytes(std::span(kept))});
+}
+
 void InputWriter::add_noise(const std::string& name, const Shape& shape, float bound) {
   std::vector<float> values(elements_of<std::size_t>(shape));
   for (float& value : values) value = random_.within(bound);

@@ -32,11 +32,16 @@ class InputWriter {
   [[nodiscard]] const TokenBatch& tokens() const { return tokens_; }
 
   std::int64_t draw_below(std::int64_t bound);
+  /// A number between -bound and bound.
+  float draw_within(float bound) { return random_.within(bound); }
   /// Tokens of the vocabulary, but none of its special ones.
   Tokens draw_tokens(std::size_t count);
 
   void add(const std::string& name, const Shape& shape, Tokens values);
   void add(const std::string& name, const Shape& shape, std::vector<float> values);
+  /// Adds a tensor of any type.
+  void add(const std::string& name, const Shape& shape, const std::string& dtype,
+           std::vector<char> data);
   /// Adds uniform noise between -bound and bound.
   void add_noise(const std::string& name, const Shape& shape, float bound);
 
@@ -50,6 +55,7 @@ class InputWriter {
   TokenBatch tokens_;
   std::deque<Tokens> integers_;
   std::deque<std::vector<float>> floats_;
+  std::deque<std::vector<char>> others_;
   std::vector<TensorSpan> tensors_;  // Of the values above.
 };
 

@@ -1,10 +1,10 @@
 #include "tasks/inputs.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <span>
 
 #include "formats/tensor_file.hpp"
+#include "tasks/described_input.hpp"
 #include "tasks/input_writer.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
@@ -71,38 +71,6 @@ std::span<const DescribedInput> described_for(const InputRecipe& recipe, const C
   return found->second;
 }
 
-Shape shape_of(const DescribedInput& input, const Case& spec) {
-  Shape shape = input.shape;
-  std::ranges::replace(shape, kSeqAxis, std::int64_t{spec.seq.value_or(kDefaultSeq)});
-  shape.insert(shape.begin(), spec.batch);
-  return shape;
-}
-
-template <typename Value>
-std::vector<Value> repeated(const std::vector<double>& pattern, const Shape& shape) {
-  std::vector<Value> values(elements_of<std::size_t>(shape));
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    values[index] = static_cast<Value>(pattern[index % pattern.size()]);
-  }
-  return values;
-}
-
-// The bound of uniform noise with a variance of 1, as a normalised image or spectrogram has.
-constexpr float kUnitVariance = std::numbers::sqrt3_v<float>;
-
-void add_input(InputWriter& writer, const DescribedInput& input) {
-  const Shape shape = shape_of(input, writer.spec());
-  if (input.pattern.empty() && input.is_whole) {
-    writer.add(input.name, shape, writer.draw_tokens(elements_of<std::size_t>(shape)));
-  } else if (input.pattern.empty()) {
-    writer.add_noise(input.name, shape, kUnitVariance);
-  } else if (input.is_whole) {
-    writer.add(input.name, shape, repeated<std::int64_t>(input.pattern, shape));
-  } else {
-    writer.add(input.name, shape, repeated<float>(input.pattern, shape));
-  }
-}
-
 void add_input(InputWriter& writer, const InputKind& kind) {
   const Shape shape = shape_of(kind, writer.recipe(), writer.spec());
   const TokenBatch& tokens = writer.tokens();
@@ -117,7 +85,7 @@ void add_input(InputWriter& writer, const InputKind& kind) {
       writer.add(kind.name, shape, Tokens(tokens.ids.size()));
       break;
     case Content::noise:
-      writer.add_noise(kind.name, shape, kUnitVariance);
+      writer.add_noise(kind.name, shape, ValueRange().spread);
       break;
   }
 }
@@ -162,7 +130,7 @@ double count_input_values(const InputRecipe& recipe, const Case& spec) {
     count += elements_of<double>(shape_of(kind, recipe, spec));
   }
   for (const DescribedInput& input : described_for(recipe, spec)) {
-    count += elements_of<double>(shape_of(input, spec));
+    count += elements_of<double>(shape_in_case(input, spec));
   }
   return count;
 }
@@ -171,7 +139,7 @@ void write_inputs(const InputRecipe& recipe, const Case& spec, const Path& file)
   const TaskDefinition& task = definition_of(spec.task);
   InputWriter writer(recipe, spec, /*repeats_texts=*/task.traits().takes_prompt);
   for (const InputKind& kind : kinds_for(recipe, spec)) add_input(writer, kind);
-  for (const DescribedInput& input : described_for(recipe, spec)) add_input(writer, input);
+  for (const DescribedInput& input : described_for(recipe, spec)) add_described(writer, input);
   task.add_inputs(writer);
   writer.write(file);
 }

@@ -23,7 +23,9 @@ std::optional<Failure> why_unsupported(const Stack& stack, const ExportedGraph& 
   if (!stack.native || !contains(stack.native->reads, graph.format)) {
     return unsupported("{} does not read {} files", stack.name, graph.format);
   }
-  if (spec.task != graph.task) return unsupported("this graph is for --task {}", graph.task.name());
+  if (!contains(graph.tasks, spec.task)) {
+    return unsupported("this graph is for --task {}", enumerate(names_of_all(graph.tasks), "or"));
+  }
   if (graph.fixed_batch.value_or(spec.batch) != spec.batch) {
     return unsupported("this graph takes only batch {}", graph.fixed_batch.value_or(0));
   }

@@ -123,3 +123,43 @@ def test_dry_run_picks_the_packages_that_the_driver_runs(mlrace, gpu):
     table = mlrace(*args).stdout
     assert "jax for CUDA 12" in table
     assert "will not fit" in table
+
+
+def test_card_before_turing_gets_cuda_12_whatever_the_driver_runs(mlrace, gpu):
+    args = ("run", "mistral-7b", "--device=cuda", "--stack=jax", "--dry-run")
+    (gpu / "cuda").write_text("13")
+    (gpu / "capability").write_text("75")
+    assert "jax for CUDA 13" in mlrace(*args).stdout
+    (gpu / "capability").write_text("70")
+    assert "needs CUDA 13, which does not run on the Card a" in mlrace(*args, status=1).stderr
+    mlrace.env["UV_TORCH_BACKEND"] = "cu126"
+    assert "jax for CUDA 12" in mlrace(*args).stdout
+
+
+@pytest.mark.parametrize("visible", [None, "0", "GPU-a123", "MIG-m123"])
+def test_container_with_one_partition_races_on_it(mlrace, gpu, visible):
+    (gpu / "mig").touch()
+    (gpu / "capability").write_text("90")
+    if visible:
+        mlrace.env["CUDA_VISIBLE_DEVICES"] = visible
+    seen = "Path('seen').write_text(os.environ['CUDA_VISIBLE_DEVICES'])"
+    run = mlrace.json("run", holder(mlrace, "a", 100, prepare=seen), *QUICKLY)
+    (card,) = run["machine"]["gpus"]
+    assert (card["name"], card["memory_mib"], card["compute_capability"]) == ("Card m", 1000, "9.0")
+    assert mlrace.wait_for("seen") == "MIG-m123"
+
+
+def test_card_with_unified_memory_has_the_hosts(mlrace, gpu):
+    (gpu / "unified").touch()
+    run = mlrace.json("run", holder(mlrace, "a", 100), *QUICKLY)
+    host_mib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 2**20
+    assert run["machine"]["gpus"][0]["memory_mib"] == host_mib
+    (case,) = run["cases"]
+    assert (case["results"][0]["peak_device_mib"], case["foreign_device_mib"]) == (100, 0)
+
+
+def test_users_limit_on_jax_memory_is_not_passed_on(mlrace, gpu):
+    mlrace.env["XLA_CLIENT_MEM_FRACTION"] = "0.1"
+    seen = "Path('seen').write_text(os.getenv('XLA_CLIENT_MEM_FRACTION', 'unset'))"
+    mlrace.case(holder(mlrace, "a", 100, prepare=seen), *QUICKLY)
+    assert mlrace.wait_for("seen") == "unset"

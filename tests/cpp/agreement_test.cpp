@@ -159,5 +159,77 @@ TEST_F(AgreementTest, WithoutAReferenceTheVerdictSaysUnchecked) {
       ElementsAre("Agreement is unchecked for a: there is no reference, as the worker died."));
 }
 
+class ModelsOwnFaultTest : public AgreementTest {
+ protected:
+  Script random() {
+    Script script = steady(100);
+    script.outputs = [this](const Moment& /*moment*/) { return folder.tensor({++draws}); };
+    return script;
+  }
+
+  // The caveat of a race of built-in stacks, none of which may be blamed.
+  std::string caveat() {
+    scripted.race.spec.model = "model";
+    for (RaceEntry& entry : scripted.race.entries) entry.is_built_in = true;
+    const CaseResult outcome = scripted.run();
+    for (const Result& result : outcome.results) {
+      EXPECT_EQ(result.status, Status::ok) << result.name;
+      EXPECT_EQ(result.agreement.state, AgreementState::unchecked) << result.name;
+    }
+    return outcome.verdict.caveats.at(0);
+  }
+
+  double draws = 0;
+};
+
+TEST_F(ModelsOwnFaultTest, FirstContenderDrawsRandomNumbers) {
+  scripted.race.reference.exact_runner = scripted.add_runner(random());
+  scripted.race.reference.exact_is_unoptimized = true;
+  scripted.enter(random());
+  scripted.enter(random());
+  EXPECT_THAT(caveat(), testing::HasSubstr("the model's own output differs from call to call"));
+}
+
+TEST_F(ModelsOwnFaultTest, RandomNumbersAreSeenWithoutAWarmUp) {
+  scripted.race.rules = {.protocol = Protocol::classic, .warmup = 0};
+  Script script = steady(100);
+  script.outputs = [this](const Moment& moment) { return folder.tensor({1.0 * moment.call}); };
+  scripted.enter(script);
+  scripted.enter(returning(-1));
+  EXPECT_THAT(caveat(), testing::HasSubstr("the model's own output differs from call to call"));
+}
+
+TEST_F(ModelsOwnFaultTest, ReferenceDrawsRandomNumbers) {
+  scripted.race.reference.runner = scripted.add_runner(random());
+  scripted.enter(returning(-1), false);
+  EXPECT_THAT(caveat(), testing::HasSubstr("the model's own output differs from call to call"));
+}
+
+TEST_F(AgreementTest, GraphThatAmplifiesRoundingBlamesNobody) {
+  scripted.race.reference.exact_runner = scripted.add_runner(returning(1.1));
+  scripted.race.reference.exact_is_unoptimized = true;
+  const Result result = judged(returning(1.5));
+  EXPECT_EQ(result.status, Status::ok);
+  EXPECT_EQ(result.agreement.state, AgreementState::unchecked);
+}
+
+TEST_F(AgreementTest, GraphThatRoundsWellStillConvicts) {
+  scripted.race.reference.exact_runner = scripted.add_runner(returning(1 + 1e-4));
+  scripted.race.reference.exact_is_unoptimized = true;
+  EXPECT_EQ(judged(returning(1.5)).status, Status::wrong_output);
+}
+
+TEST_F(ModelsOwnFaultTest, FirstContenderGivesNan) {
+  scripted.enter(returning(NAN));
+  scripted.enter(returning(1));
+  EXPECT_THAT(caveat(), testing::ContainsRegex("in the model's own run .*NaN"));
+}
+
+TEST_F(ModelsOwnFaultTest, ReferenceGivesNan) {
+  scripted.race.reference.runner = scripted.add_runner(returning(NAN));
+  scripted.enter(returning(1), false);
+  EXPECT_THAT(caveat(), testing::ContainsRegex("in the model's own run .*NaN"));
+}
+
 }  // namespace
 }  // namespace mlrace

@@ -145,6 +145,28 @@ def test_models_own_code_runs_only_when_trusted(mlrace):
 
 
 @pytest.mark.full
+def test_pinned_package_that_the_model_needs_reaches_its_set_up_and_export(mlrace):
+    mlrace.env["HF_MODULES_CACHE"] = str(mlrace.folder / "modules")
+    folder = mlrace.folder / "own"
+    folder.mkdir()
+    (folder / "own.py").write_text("import einops" + OWN_CODE.format(marker=str(folder / "ran")))
+    classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
+    (folder / "config.json").write_text(
+        json.dumps({"model_type": "own", "auto_map": classes, **SMALL})
+    )
+    args = (
+        folder,
+        "--weights=random",
+        "--trust-remote-code",
+        "--stack=torch,onnxruntime",
+        *BRIEFLY,
+    )
+    for _ in ("cold", "cached"):
+        case = mlrace.case(*args, "--pin=torch:einops==0.8.1")
+        assert_all_match(case, ["torch", "onnxruntime"])
+
+
+@pytest.mark.full
 def test_pinned_release_races_the_current_one(mlrace):
     pin = "--pin=old:onnxruntime==1.22.0"
     case = mlrace.case("tiny-bert", "--stack=old=onnxruntime,onnxruntime", pin, *BRIEFLY)

@@ -101,6 +101,8 @@ def test_llama_cpp_generates_the_same_tokens_and_reads_gguf_files(mlrace, config
     stacks = ["onnxruntime", "llama.cpp"]
     assert_all_match(run(mlrace, config("llama"), stacks, *args), stacks)
     assert_worker_is_tidy(mlrace, "llama.cpp")
+    case = run(mlrace, config("llama"), ["llama.cpp"], "--task=generate", "--batch=257", status=1)
+    assert case["results"]["llama.cpp"]["reason"] == "llama.cpp takes a batch of at most 256"
 
     case = run(mlrace, config("gpt2"), ["llama.cpp"], *args, "--precision=int8")
     assert case["results"]["llama.cpp"]["agreement"]["state"] == "close"

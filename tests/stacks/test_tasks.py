@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import assert_all_match, run, stacks_with
+from checks import BRIEFLY, assert_all_match, run, stacks_with
 from harness import statuses
 
 SHAPE = ("--batch=2", "--seq=9")
@@ -41,6 +41,16 @@ def test_every_stack_generates_the_same_tokens(mlrace, config):
     assert all(result["first_token_ms"] > 0 for result in case["results"].values())
     assert settings(case, "compiled_graphs")["torch-compile"] == 1
     assert settings(case, "graph_breaks")["torch-compile"] == 0
+
+
+@pytest.mark.full
+def test_compiled_generation_has_its_own_cache_in_each_case(mlrace, config):
+    args = ("--stack=torch-compile", "--task=generate", "--new-tokens=3", *BRIEFLY)
+    cases = mlrace.json("run", config("gpt2"), *args, "--batch=1,64", "--seq=4,20")["cases"]
+    for case in cases:
+        effective = case["results"][0]["effective"]
+        assert effective["static_cache_length"] == case["seq"] + 2
+        assert effective["mode"] == "reduce-overhead"
 
 
 def test_users_training_step_must_follow_the_reference(mlrace, config, python_of):
@@ -90,6 +100,20 @@ def test_lower_precision_takes_effect_and_its_error_is_shown(mlrace, config, pre
     case = run(mlrace, config("bert"), stacks, f"--precision={precision}", *SHAPE)
     assert_all_close(case, stacks, precision)
     assert "error vs fp32" in mlrace("show", "last").stdout
+    if precision == "int8":
+        # Of 28,224 weights, 8,192 are in matrices. Keras adds its pooler and two small tables.
+        shares = {"torch": 0.29, "onnxruntime": 0.29, "keras-jax": 0.425}
+        assert settings(case, "quantized_share") == shares
+
+
+def test_every_method_of_onnx_runtime_quantizes_the_gemms_of_gpt2(mlrace, config):
+    stacks = ["plain=onnxruntime", "smoothed=onnxruntime", "blocks=onnxruntime"]
+    methods = ("--set=smoothed:int8=smoothed", "--set=blocks:int8=blocks")
+    case = run(mlrace, config("gpt2"), stacks, "--precision=int8", *methods, *SHAPE)
+    matrices, tables, vectors = 12 * 32 * 32, (99 + 1024) * 32, 15 * 32
+    share = matrices / (matrices + tables + vectors)
+    assert list(settings(case, "quantized_share").values()) == [pytest.approx(share, abs=0.003)] * 3
+    assert "25%" in mlrace("show", "last").stdout
 
 
 @pytest.mark.full

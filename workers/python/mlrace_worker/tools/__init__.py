@@ -17,6 +17,7 @@ _PLAIN_TOOLS = {
     "hub_files": "hub",
     "hub_download": "hub",
     "inspect": "describe",
+    "read_arrays": "numpy_files",
     "quantize": "onnx_quantize",
     "to_openvino": "openvino_export",
     "to_saved_model": "tensorflow_export",

@@ -2,67 +2,28 @@
 
 from __future__ import annotations
 
-import math
+import importlib.util
 import sys
 import zipfile
-from collections import Counter
 from pathlib import Path
-from typing import Any, Iterable
+from typing import Any
 
 from ...frameworks import locate_package
+from .ports import describe_input, lowest_precision
 
-_FREE = -1  # The extent of an axis that takes any.
-# The lowest first, with how the runtimes' names for its types end.
-_PRECISIONS = {
-    "int4": ("int4", "i4", "u4", "nf4"),
-    "int8": ("int8", "i8", "u8"),
-    "bf16": ("bfloat16", "bf16"),
-    "fp16": ("float16", "f16"),
-}
 _GGUF_PRECISIONS = {"f32": "fp32", "f16": "fp16", "q8_0": "int8"}
 
 
-def _input(name: str, shape: Iterable[Any] | None, dtype: Any = "") -> dict[str, Any]:
-    """One of the reply's `inputs`. Any extent but a positive int is taken to be free."""
-    extents = None
-    if shape is not None:
-        extents = [extent if type(extent) is int and extent > 0 else _FREE for extent in shape]
-    is_whole = any(word in str(dtype).lower() for word in ("int", "bool", "i32", "i64"))
-    return {"name": name, "shape": extents, "is_whole": is_whole}
-
-
-def _precision(weights: Iterable[tuple[Any, Iterable[int]]]) -> str:
-    """The lowest that a tenth of the weights have, since quantizers leave some layers alone."""
-    counts: Counter[str] = Counter()
-    for dtype, shape in weights:
-        words = (word for word, ends in _PRECISIONS.items() if str(dtype).lower().endswith(ends))
-        counts[next(words, "fp32")] += math.prod(shape)
-    total = sum(counts.values())
-    return next((word for word in _PRECISIONS if counts[word] * 10 > total), "fp32")
-
-
 def _read_onnx(path: str) -> dict[str, Any]:
-    import onnx
+    from . import onnx_reader
 
-    graph = onnx.load(path, load_external_data=False).graph
-    if not graph.node:
-        raise ValueError("it holds no graph")
-    name_of = onnx.TensorProto.DataType.Name
-    weights = {weight.name for weight in graph.initializer}  # Older graphs list them as inputs.
-    inputs = []
-    for port in graph.input:
-        kind = port.type.tensor_type
-        shape = [axis.dim_value for axis in kind.shape.dim] if kind.HasField("shape") else None
-        if port.name not in weights:
-            inputs.append(_input(port.name, shape, name_of(kind.elem_type)))
-    return {
-        "inputs": inputs,
-        "generates": any(port["name"].startswith("past_key_values.") for port in inputs),
-        "precision": _precision((name_of(w.data_type), w.dims) for w in graph.initializer),
-    }
+    return onnx_reader.read(path)
 
 
 def _read_openvino(path: str) -> dict[str, Any]:
+    # OpenVINO forgets the names of an ONNX graph's axes.
+    if path.lower().endswith(".onnx") and importlib.util.find_spec("onnx"):
+        return _read_onnx(path)
     import openvino
 
     model = openvino.Core().read_model(path)
@@ -70,13 +31,32 @@ def _read_openvino(path: str) -> dict[str, Any]:
     for port in model.inputs:
         shape = None
         if port.partial_shape.rank.is_static:
-            shape = [axis.get_length() if axis.is_static else _FREE for axis in port.partial_shape]
+            shape = [axis.get_length() if axis.is_static else None for axis in port.partial_shape]
         # A graph that came from TensorFlow has the output's index after each name.
         name = port.any_name[:-2] if port.any_name.endswith(":0") else port.any_name
-        inputs.append(_input(name, shape, port.element_type.get_type_name()))
+        described = describe_input(name, shape, port.element_type.get_type_name())
+        inputs.append({**described, "rows": min(_openvino_tables(port), default=None)})
     weights = [node.output(0) for node in model.get_ops() if node.get_type_name() == "Constant"]
     types = ((weight.element_type.get_type_name(), weight.shape) for weight in weights)
-    return {"inputs": inputs, "precision": _precision(types)}
+    results = [port.element_type.get_type_name() for port in model.outputs]
+    return {
+        "inputs": inputs,
+        "precision": lowest_precision(types, results),
+        "has_state": bool(model.get_variables()),
+    }
+
+
+def _openvino_tables(port: Any) -> list[int]:
+    """The rows of each table that the values of `port` index."""
+    rows = []
+    for use in port.get_target_inputs():
+        node = use.get_node()
+        if node.get_type_name() == "Gather" and use.get_index() == 1:
+            table = node.get_input_partial_shape(0)
+            rows += [table[0].get_length()] if table.is_static else []
+        elif node.get_type_name() in ("Convert", "Reshape", "Squeeze", "Unsqueeze"):
+            rows += _openvino_tables(node.output(0))
+    return rows
 
 
 def _read_saved_model(path: str) -> dict[str, Any]:
@@ -88,35 +68,36 @@ def _read_saved_model(path: str) -> dict[str, Any]:
     inputs = []
     for name, spec in by_name.items():
         shape = None if spec.shape.rank is None else spec.shape
-        inputs.append(_input(name, shape, spec.dtype))
+        inputs.append(describe_input(name, shape, spec.dtype.name))
     types = ((weight.dtype.name, weight.shape) for weight in signature.variables)
-    return {"inputs": inputs, "precision": _precision(types)}
+    results = [output.dtype.name for output in signature.structured_outputs.values()]
+    return {"inputs": inputs, "precision": lowest_precision(types, results)}
 
 
 def _read_torch(path: str) -> dict[str, Any]:
     """A TorchScript archive, an AOTInductor package or an exported program."""
     import torch
 
+    def precision_of(module: Any) -> str:
+        return lowest_precision((weight.dtype, weight.shape) for weight in module.parameters())
+
     if path.lower().endswith(".pt"):
         from torch.jit._serialization import load
 
         module = load(path, map_location="cpu")
         arguments = module.forward.schema.arguments[1:]
-        return {
-            "inputs": [_input(one.name, None) for one in arguments if not one.has_default_value()],
-            "precision": _precision((weight.dtype, weight.shape) for weight in module.parameters()),
-        }
+        names = [one.name for one in arguments if not one.has_default_value()]
+        return {"inputs": [describe_input(one) for one in names], "precision": precision_of(module)}
     with zipfile.ZipFile(path) as archive:
         if any("/aotinductor/" in name for name in archive.namelist()):
-            return {"inputs": [], "precision": "fp32"}  # Compiled code tells neither.
+            return {"precision": "fp32"}  # Compiled code tells neither that nor its inputs.
     program = torch.export.load(path)
     examples = {node.name: node.meta.get("val") for node in program.graph.nodes}
-    names = program.graph_signature.user_inputs
-    return {
-        "inputs": [_input(name, examples[name].shape, examples[name].dtype) for name in names],
-        "precision": _precision((weight.dtype, weight.shape) for weight in program.parameters()),
-        "needs_compiling": True,
-    }
+    inputs = []
+    for name in program.graph_signature.user_inputs:
+        described = describe_input(name, examples[name].shape, examples[name].dtype)
+        inputs.append({**described, "is_exact": True})
+    return {"inputs": inputs, "precision": precision_of(program), "needs_compiling": True}
 
 
 def _read_gguf(path: str) -> dict[str, Any]:
