@@ -103,7 +103,7 @@ def _convert_with_keras_hub(folder: Path, config: Config, weights: _ConverterWei
 
 
 def _follow_config(backbone: Any, config: Config) -> None:
-    """Sets the norms' epsilon, the activation and Gemma's rotary base, which the libraries hard-code.
+    """Sets what the libraries hard-code: epsilon, the activation and Gemma's rotary base.
 
     Their BERT has the tanh GELU, for one, where the config asks for the exact one.
     """
