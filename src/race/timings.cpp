@@ -11,7 +11,7 @@ namespace mlrace {
 namespace {
 
 std::vector<double> sorted(std::vector<double> values) {
-  std::ranges::sort(values);
+  stats::sort(values);
   return values;
 }
 

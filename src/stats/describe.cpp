@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <functional>
 #include <numeric>
 
 #include <boost/math/distributions/binomial.hpp>
@@ -36,8 +37,13 @@ double quantile(std::span<const double> sorted, double probability) {
   return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
 }
 
+void sort(std::vector<double>& values) {
+  // With the default order, the linker could take a less optimised copy from another folder.
+  std::ranges::sort(values, std::less{});
+}
+
 double median(std::vector<double> values) {
-  std::ranges::sort(values);
+  sort(values);
   return quantile(values, 0.5);
 }
 

@@ -19,6 +19,8 @@ double mean(std::span<const double> values);
 std::optional<double> standard_deviation(std::span<const double> values);
 /// Interpolates linearly between the order statistics.
 double quantile(std::span<const double> sorted, double probability);
+/// Into ascending order. It is here since this folder is always fully optimised.
+void sort(std::vector<double>& values);
 double median(std::vector<double> values);
 
 /// The quantile, if at least five values lie beyond it.
