@@ -70,9 +70,9 @@ TensorFile::TensorFile(const Path& path) : path_(path), file_(path, std::ios::bi
   }
 }
 
-std::vector<std::string> TensorFile::names_in_order() const {
+std::vector<std::string> names_in_order(const TensorFile& file) {
   std::multimap<std::pair<Bytes, Bytes>, std::string> by_place;
-  for (const auto& [name, tensor] : tensors_) {
+  for (const auto& [name, tensor] : file.tensors()) {
     by_place.emplace(std::pair(tensor.offset, tensor.size), name);
   }
   std::vector<std::string> names;

@@ -34,8 +34,6 @@ class TensorFile {
   explicit TensorFile(const Path& path);
 
   [[nodiscard]] const std::map<std::string, TensorInfo>& tensors() const { return tensors_; }
-  /// In the order of their data in the file.
-  [[nodiscard]] std::vector<std::string> names_in_order() const;
 
   /// Up to `count` of a tensor's values, from position `first` on.
   std::vector<double> values(const TensorInfo& tensor, std::size_t first, std::size_t count);
@@ -48,6 +46,9 @@ class TensorFile {
   std::ifstream file_;
   std::map<std::string, TensorInfo> tensors_;
 };
+
+/// The names of the file's tensors, in the order in which their data lie.
+std::vector<std::string> names_in_order(const TensorFile& file);
 
 /// A tensor to be written. It does not own its data.
 struct TensorSpan {

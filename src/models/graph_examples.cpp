@@ -62,7 +62,7 @@ std::vector<GraphExample> read_examples(const std::optional<Path>& file) {
   if (!file) return examples;
   try {
     const TensorFile tensors(*file);
-    for (const std::string& name : tensors.names_in_order()) {
+    for (const std::string& name : names_in_order(tensors)) {
       examples.push_back({name, tensors.tensors().at(name)});
     }
   } catch (const Error& error) {

@@ -88,7 +88,7 @@ std::vector<Input> read_inputs(const Json& path) {
   std::vector<Input> inputs;
   if (path.is_null()) return inputs;
   TensorFile file(path.get<std::string>());
-  for (const std::string& name : file.names_in_order()) {
+  for (const std::string& name : names_in_order(file)) {
     const TensorInfo& tensor = file.tensors().at(name);
     inputs.push_back({name, tensor.dtype, tensor.shape, file.bytes(tensor)});
   }
