@@ -1,8 +1,12 @@
 """The installed package, doctor, and what tune refuses before it installs anything."""
 
+import ctypes
 import json
+import platform
+import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +42,25 @@ def test_installed_package_builds_a_contender_and_refuses_what_is_no_bundle(mlra
     for malformed in ("", '{"format": 1, "sta', "[]", '{"format": 1}'):
         assert "is damaged: bundle.json is malformed" in refusal(malformed)
     assert "has format 2, and this release reads up to 1" in refusal('{"format": 2}')
+
+
+def test_bundle_turns_telemetry_off_before_it_loads_its_runtime(mlrace, examples):
+    library = shutil.copy(ROOT / "build/tests/stand_in/libstand-in-onnxruntime.so", mlrace.folder)
+    content = Path(library).read_bytes()
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    checksum = xxh3(content, ctypes.c_size_t(len(content)))
+    name = Path(library).name
+    manifest = json.loads((ROOT / "tests/fuzz/seeds/manifest/v1.json").read_text()) | {
+        "runtime": name,
+        "graph": name,
+        "architecture": platform.machine(),
+        "files": {name: {"bytes": len(content), "xxh3": f"{checksum:016x}"}},
+    }
+    (mlrace.folder / "bundle.json").write_text(json.dumps(manifest))
+    command = [examples / "run_bundle", mlrace.folder]
+    done = subprocess.run(command, env={"ORT_DISABLE_TELEMETRY": "0"}, capture_output=True)
+    assert done.stdout == b"ORT_DISABLE_TELEMETRY=1\n"
 
 
 def greeting_of(program):

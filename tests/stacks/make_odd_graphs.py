@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnx.parser
+import safetensors.numpy
 
 GRAPHS = {
     "recurrent": """(float[batch,16] x, float[2,batch,16] state) => (float[2,batch,16] y) {
@@ -25,6 +26,17 @@ GRAPHS = {
     "total": "(float[batch,4] x) => (float y) { y = ReduceSum<keepdims=0>(x) }",
     "nan": """(float[batch,4] x) => (float[batch,4] y) {
         zero = Sub(x, x) y = Div(zero, zero) }""",
+    # Each branch fails on the other's inputs: a prompt of 4 tokens, or 1 token and a cache.
+    "merged": """(int64[batch,seq] input_ids, float[batch,1,past,1] cache, bool[1] use_cache_branch)
+        => (float[batch,seq,8] logits, float[batch,1,total,1] present) {
+        key = If(use_cache_branch) <
+            then_branch = later () => (int64[batch,1,1,1] one) {
+                short = Constant<value = int64[4] {0, 1, 1, 1}>() one = Reshape(input_ids, short) },
+            else_branch = first () => (int64[batch,1,4,1] four) {
+                long = Constant<value = int64[4] {0, 1, 4, 1}>() four = Reshape(input_ids, long) }>
+        added = Cast<to=1>(key)
+        present = Concat<axis=2>(cache, added)
+        logits = Gather(table, input_ids) }""",
     # Only its second output is random.
     "noise": """(float[batch,4] x) => (float[batch,4] y, float[batch,4] z) {
         y = Relu(x) z = RandomNormalLike(x) }""",
@@ -35,7 +47,10 @@ for name, text in GRAPHS.items():
     model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {name}_ {text}')
     if name == "colon":
         model.graph.input[0].name = model.graph.node[0].input[0] = "input_1:0"
-    if name == "table":
+    if name == "merged":
+        model.graph.input[1].name = model.graph.node[2].input[0] = "past_key_values.0.key"
+        model.graph.output[1].name = model.graph.node[2].output[0] = "present.0.key"
+    if name in ("table", "merged"):
         table = np.arange(33 * 8, dtype="float32").reshape(33, 8)
         model.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
     onnx.save(model, folder / f"{name}.onnx")
@@ -44,3 +59,4 @@ np.savez(folder / "shape.npz", shape=[7, 10])
 np.savez_compressed(folder / "unnamed.npz", np.ones((5, 64)))
 np.savez(folder / "words.npz", x=["a", "naïve"])
 np.savez(folder / "objects.npz", x=np.array([{}], dtype=object))
+safetensors.numpy.save_file({"shape": np.array([7, 10])}, folder / "shape.safetensors")

@@ -36,7 +36,8 @@ def test_examples_stand_in_for_values_that_cannot_be_guessed(mlrace, odd):
     result = mlrace.case(*args, status=1)["results"]["onnxruntime"]
     assert result["status"] == "unsupported"
     assert "give it real ones with --inputs FILE.npz" in result["reason"]
-    assert_all_match(mlrace.case(*args, "--inputs", odd / "shape.npz"), ["onnxruntime"])
+    for name in ("shape.safetensors", "shape.npz"):
+        assert_all_match(mlrace.case(*args, "--inputs", odd / name), ["onnxruntime"])
     assert "shape.npz" not in str(mlrace.json("share", "last")["plan"])
 
 
@@ -65,6 +66,19 @@ def test_models_own_fault_is_no_contenders(mlrace, odd, name, cause):
     assert statuses(case) == dict.fromkeys(BOTH, "ok")
     assert {result["agreement"]["state"] for result in case["results"].values()} == {"unchecked"}
     assert cause in case["verdict"]["caveats"][0]
+
+
+def test_merged_decoder_takes_the_branch_that_suits_each_call(mlrace, odd):
+    args = ("--task=generate", "--batch=2", "--seq=4", "--new-tokens=3", *BRIEFLY)
+    case = mlrace.case(odd / "merged.onnx", *args)
+    assert statuses(case) == {"onnxruntime": "ok", "openvino": "unsupported"}
+
+
+def test_default_stack_that_fails_is_no_failure_of_the_command(mlrace, odd):
+    case = mlrace.case(odd / "fixed.onnx", "--python=openvino:/bin/false", *BRIEFLY)
+    assert statuses(case) == {"onnxruntime": "ok", "openvino": "setup_failed"}
+    named = ("--stack=onnxruntime,openvino", "--python=openvino:/bin/false")
+    mlrace.case(odd / "fixed.onnx", *named, *BRIEFLY, status=1)
 
 
 def test_stateful_model_starts_each_call_afresh(mlrace, odd):
