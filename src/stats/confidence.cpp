@@ -1,46 +1,33 @@
 #include "stats/confidence.hpp"
 
-#include <array>
-#include <cmath>
+#include <algorithm>
 
 #include <boost/math/distributions/normal.hpp>
 
 namespace mlrace::stats {
 namespace {
 
-// The gambler splits the stake between these guesses at the chance of winning: bold ones settle
-// wide gaps in few rounds, and timid ones settle narrow gaps at all.
-constexpr std::array kGuesses{0.56, 0.64, 0.72, 0.8, 0.88, 0.96};
-
-double wealth(std::size_t wins, std::size_t losses) {
-  double total = 0;
-  for (const double guess : kGuesses) {
-    total += std::exp(static_cast<double>(wins) * std::log(2 * guess) +
-                      static_cast<double>(losses) * std::log(2 * (1 - guess)));
-  }
-  return total / kGuesses.size();
-}
+constexpr double kSignShare = 0.6;
 
 }  // namespace
 
-Confidence::Confidence(double tail)
-    : tail_(tail), z_(boost::math::quantile(boost::math::normal(), 1 - tail)) {}
-
-std::optional<Interval> Confidence::median_interval(std::span<const double> sorted) const {
-  const std::size_t rank = excluded(sorted.size());
-  if (rank == 0) return std::nullopt;
-  return Interval{sorted[rank - 1], sorted[sorted.size() - rank]};
+double normal_quantile(double tail) {
+  return boost::math::quantile(boost::math::normal(), 1 - tail);
 }
 
-// How many of the possible numbers of losses (0, 1, ...) still leave the gambler rich enough.
-std::size_t Confidence::excluded(std::size_t count) const {
-  while (excluded_by_count_.size() <= count) {
-    const std::size_t bets = excluded_by_count_.size();
-    std::size_t losses = excluded_by_count_.back();
-    while (wealth(bets - losses, losses) * tail_ >= 1) ++losses;
-    excluded_by_count_.push_back(losses);
+Confidence::Confidence(double tail)
+    : by_sign_(kSignShare * tail), by_size_((1 - kSignShare) * tail), z_(normal_quantile(tail)) {}
+
+std::optional<Interval> Confidence::interval(std::span<const double> sorted,
+                                             const Moments& moments) const {
+  auto both = by_size_.interval(moments);
+  if (!both) return std::nullopt;
+  if (const auto signs = by_sign_.interval(sorted)) {
+    both = {std::max(both->low, signs->low), std::min(both->high, signs->high)};
   }
-  return excluded_by_count_[count];
+  // Under skewed noise the mean is not the median, and it is the median that is shown.
+  const double median = quantile(sorted, 0.5);
+  return Interval{std::min(both->low, median), std::max(both->high, median)};
 }
 
 }  // namespace mlrace::stats

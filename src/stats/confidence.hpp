@@ -1,40 +1,39 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <span>
-#include <vector>
 
-#include "stats/describe.hpp"
+#include "stats/sign_sequence.hpp"
+#include "stats/t_sequence.hpp"
 
 namespace mlrace::stats {
 
 /// Each side of the 95% intervals that are shown.
 constexpr double kReportingTail = 0.025;
 
-/// A confidence sequence for a median: an interval that may be looked at after every new value,
-/// and still has at most `tail` chance a side of ever excluding the truth.
+/// The standard normal value that has this much beyond it.
+double normal_quantile(double tail);
+
+/// A confidence sequence for the centre of some values: an interval that may be looked at after
+/// every new value, and still has at most `tail` chance a side of ever excluding the truth.
 ///
-/// At the true median, each value falls on either side like a fair coin. A gambler who bets on one
-/// side holds a martingale, which by Ville's inequality reaches 1 / tail with probability at most
-/// tail. The interval is all the medians at which the gambler has not got that rich. See Howard and
-/// Ramdas, "Sequential estimation of quantiles" (2022).
+/// It is what two sequences agree on, which share the error rate. One is quick where a gap is wide,
+/// and the other where it is narrow or the noise has heavy tails.
 class Confidence {
  public:
   explicit Confidence(double tail);
 
-  /// Empty while there are too few values to exclude anything.
-  [[nodiscard]] std::optional<Interval> median_interval(std::span<const double> sorted) const;
+  /// Of values that are given both ways. Empty while there are too few to exclude anything.
+  [[nodiscard]] std::optional<Interval> interval(std::span<const double> sorted,
+                                                 const Moments& moments) const;
 
   /// The normal quantile for the same tail.
   [[nodiscard]] double z() const { return z_; }
 
  private:
-  [[nodiscard]] std::size_t excluded(std::size_t count) const;
-
-  double tail_;
+  SignSequence by_sign_;
+  TSequence by_size_;
   double z_;
-  mutable std::vector<std::size_t> excluded_by_count_{0};
 };
 
 }  // namespace mlrace::stats

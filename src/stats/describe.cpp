@@ -60,6 +60,15 @@ std::optional<Interval> median_interval(std::span<const double> sorted) {
   return Interval{sorted[skipped], sorted[sorted.size() - 1 - skipped]};
 }
 
+std::optional<Interval> geometric_mean_interval(std::span<const double> values) {
+  if (values.size() < 3) return std::nullopt;
+  std::vector<double> logs;
+  for (const double value : values) logs.push_back(std::log(value));
+  const double t = boost::math::quantile(boost::math::students_t(count(logs) - 1), 1 - kTail);
+  const double margin = t * standard_deviation(logs).value_or(0) / std::sqrt(count(logs));
+  return Interval{std::exp(mean(logs) - margin), std::exp(mean(logs) + margin)};
+}
+
 std::optional<Interval> log_mean_ratio_interval(std::span<const double> top,
                                                 std::span<const double> bottom) {
   if (top.size() < 2 || bottom.size() < 2) return std::nullopt;

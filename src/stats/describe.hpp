@@ -29,6 +29,10 @@ std::optional<double> supported_quantile(std::span<const double> sorted, double 
 /// The distribution-free 95% interval of the median; it takes six values.
 std::optional<Interval> median_interval(std::span<const double> sorted);
 
+/// Student's 95% interval of the geometric mean, for times that are too few for that. It takes
+/// three positive values.
+std::optional<Interval> geometric_mean_interval(std::span<const double> values);
+
 /// Welch's 95% interval of log(mean(top) / mean(bottom)); it takes two values of each.
 std::optional<Interval> log_mean_ratio_interval(std::span<const double> top,
                                                 std::span<const double> bottom);

@@ -44,6 +44,7 @@ Gap pool(std::span<const Gap> gaps, double shared_margin) {
 void Pairing::add(int launch, double log_ratio) {
   insert_sorted(sorted_, log_ratio);
   insert_sorted(sorted_by_launch_[launch], log_ratio);
+  moments_.add(log_ratio);
   latest_ = log_ratio;
 }
 
@@ -53,9 +54,27 @@ bool Pairing::is_close() const {
 }
 
 Gap Pairing::gap(const Confidence& confidence) const {
-  const Gap noise{median(), confidence.median_interval(sorted_)};
-  const double margin = confidence.z() * launch_error();
+  const Gap noise{median(), confidence.interval(sorted_, moments_)};
+  const double margin = launch_margin(confidence);
   return noise.then({0, Interval{-margin, margin}});
+}
+
+double Pairing::launch_margin(const Confidence& confidence) const {
+  return confidence.z() * launch_error();
+}
+
+double Pairing::rounds_to_narrow(double margin, const Confidence& confidence) const {
+  constexpr double kUsualNoise = 0.1;
+  constexpr double kLeastRounds = 5;
+  // How much wider than a normal interval the sequences are, once they have some tens of values.
+  constexpr double kWidening = 1.6;
+  const auto rounds = static_cast<double>(sorted_.size());
+  const double noise = rounds < 3 ? kUsualNoise : robust_deviation(sorted_);
+  double total = kLeastRounds + std::pow(kWidening * confidence.z() * noise / margin, 2);
+  if (const auto now = confidence.interval(sorted_, moments_); now && rounds >= 2 * kLeastRounds) {
+    total = rounds * std::pow((now->high - now->low) / 2 / margin, 2);
+  }
+  return std::max(0.0, total - rounds);
 }
 
 std::vector<double> Pairing::launch_medians(int rounds) const {
@@ -67,8 +86,9 @@ std::vector<double> Pairing::launch_medians(int rounds) const {
 }
 
 bool Pairing::needs_launches(const Confidence& confidence) const {
-  const auto noise = confidence.median_interval(sorted_);
-  return noise && confidence.z() * launch_error() > (noise->high - noise->low) / 2;
+  const auto noise = confidence.interval(sorted_, moments_);
+  constexpr double kShareOfNoise = 2.0 / 3;
+  return noise && launch_margin(confidence) > kShareOfNoise * (noise->high - noise->low) / 2;
 }
 
 // The standard error that launches leave in the pooled median, each by its share of the rounds.

@@ -50,11 +50,17 @@ class Pairing {
   /// The median, with an interval that allows for noise and for variation between launches.
   [[nodiscard]] Gap gap(const Confidence& confidence) const;
 
+  /// The part of the interval's half-width that is for variation between launches.
+  [[nodiscard]] double launch_margin(const Confidence& confidence) const;
+  /// Roughly how many more rounds would bring the part that is for noise down to `margin`.
+  [[nodiscard]] double rounds_to_narrow(double margin, const Confidence& confidence) const;
+
   /// The median of each launch that has at least `rounds` rounds.
   [[nodiscard]] std::vector<double> launch_medians(int rounds) const;
 
-  /// Whether the interval owes more to variation between launches than to noise, so that another
-  /// launch would narrow it more than further rounds.
+  /// Whether the interval owes nearly as much to variation between launches as to noise. Another
+  /// launch then narrows it more than further rounds, and is still in time to get its share of
+  /// them.
   [[nodiscard]] bool needs_launches(const Confidence& confidence) const;
 
  private:
@@ -62,6 +68,7 @@ class Pairing {
   [[nodiscard]] double variance_between_launches() const;
 
   std::vector<double> sorted_;
+  Moments moments_;
   std::map<int, std::vector<double>> sorted_by_launch_;
   double latest_ = 0;
 };

@@ -7,8 +7,8 @@
 namespace mlrace::stats {
 namespace {
 
-// Either of two identical contenders may seem to win, so this names a false winner in at most 2%.
-constexpr double kDecidingTail = 0.01;
+// Either of two identical contenders may seem to win, so this names a false winner in at most 1%.
+constexpr double kDecidingTail = 0.005;
 
 }  // namespace
 
@@ -22,6 +22,7 @@ StoppingRule::StoppingRule(std::size_t contenders, std::size_t rivals, double ti
       deciding_(kDecidingTail / static_cast<double>(std::max<std::size_t>(rivals, 2) - 1)),
       reporting_(kReportingTail),
       pairings_(contenders * contenders),
+      findings_(contenders * contenders, Finding::open),
       entered_(contenders),
       droppable_(contenders) {
   std::iota(entered_.begin(), entered_.end(), 0);
@@ -33,8 +34,9 @@ void StoppingRule::add_round(int launch, std::span<const Turn> turns) {
     droppable_[one.contender] = one.droppable;
     for (const Turn& other : turns) {
       if (one.contender >= other.contender) continue;
-      pairings_[one.contender * contenders_ + other.contender].add(launch,
-                                                                   std::log(one.time / other.time));
+      const std::size_t place = place_of(one.contender, other.contender);
+      pairings_[place].add(launch, std::log(one.time / other.time));
+      findings_[place] = finding(pairings_[place]);
     }
   }
   drop_losers();
@@ -47,6 +49,17 @@ bool StoppingRule::withdraw(std::size_t contender) {
   return true;
 }
 
+std::vector<std::size_t> StoppingRule::reprieved() const {
+  std::vector<std::size_t> reprieved = survivors_;
+  std::erase_if(reprieved, [&](std::size_t one) { return droppable_[one] || !is_beaten(one); });
+  return reprieved;
+}
+
+void StoppingRule::end_reprieve(std::size_t contender) {
+  droppable_[contender] = true;
+  drop_losers();
+}
+
 Advice StoppingRule::advice() const {
   if (survivors_.size() < 2) return Advice::winner;
   bool all_tied = true;
@@ -57,7 +70,7 @@ Advice StoppingRule::advice() const {
       if (one >= other) continue;
       const Pairing& pair = pairing(one, other);
       if (pair.empty()) return Advice::keep_racing;
-      const Finding found = finding(pair);
+      const Finding found = findings_[place_of(one, other)];
       all_tied = all_tied && found == Finding::tied && is_confirmed(pair, found);
       // Launches are dear, so they are spent only on contests with the leader.
       if (next != Advice::confirm && (one == best || other == best)) {
@@ -96,8 +109,38 @@ std::optional<Gap> StoppingRule::gap(std::size_t contender, std::size_t other) c
   return contender < other ? pair.gap(reporting_) : pair.gap(reporting_).reversed();
 }
 
+double StoppingRule::most_behind(std::size_t contender, std::size_t rival) const {
+  if (contender == rival) return 0;
+  const Pairing& pair = pairing(contender, rival);
+  const auto interval = pair.empty() ? std::nullopt : pair.gap(deciding_).interval;
+  if (!interval) return HUGE_VAL;
+  // A lead that has not put the rival out of the race may yet be one launch's luck.
+  return std::max(contender < rival ? interval->high : -interval->low,
+                  pair.launch_margin(deciding_));
+}
+
+Forecast StoppingRule::forecast(std::size_t one, std::size_t other) const {
+  // A gap near the limit of a tie must also move off it, so no interval is narrow enough for sure.
+  constexpr double kNarrowest = 0.015;
+  constexpr double kLaunchesShare = 0.7;  // Of a margin, which leaves as much for noise.
+  const Pairing& pair = pairing(one, other);
+  if (pair.empty()) return {static_cast<double>(kRoundsToConfirm)};
+  const double gap = std::abs(pair.median());
+  const double margin = std::max(gap > log_tie_ ? gap : log_tie_ - gap, kNarrowest);
+  if (!pair.is_close()) return {std::max(1.0, pair.rounds_to_narrow(margin, deciding_))};
+  const auto confirmed = static_cast<int>(pair.launch_medians(rounds_to_confirm_).size());
+  const int launches = std::max(0, kLaunchesToConfirm - confirmed);
+  return {std::max({1.0, static_cast<double>(launches * rounds_to_confirm_),
+                    pair.rounds_to_narrow(kLaunchesShare * margin, deciding_)}),
+          launches};
+}
+
+std::size_t StoppingRule::place_of(std::size_t one, std::size_t other) const {
+  return std::min(one, other) * contenders_ + std::max(one, other);
+}
+
 const Pairing& StoppingRule::pairing(std::size_t one, std::size_t other) const {
-  return pairings_[std::min(one, other) * contenders_ + std::max(one, other)];
+  return pairings_[place_of(one, other)];
 }
 
 StoppingRule::Finding StoppingRule::finding(const Pairing& pairing) const {
@@ -121,19 +164,22 @@ bool StoppingRule::is_confirmed(const Pairing& pairing, Finding found) const {
 
 bool StoppingRule::beats(std::size_t contender, std::size_t other) const {
   const Pairing& pair = pairing(contender, other);
-  if (pair.empty() || !droppable_[other]) return false;
+  if (pair.empty()) return false;
   // One who won the latest round may have just come off a plateau.
   const bool won_latest = contender < other ? pair.latest() < 0 : pair.latest() > 0;
   const Finding win = contender < other ? Finding::faster : Finding::slower;
-  return won_latest && finding(pair) == win && is_confirmed(pair, win);
+  return won_latest && findings_[place_of(contender, other)] == win && is_confirmed(pair, win);
+}
+
+bool StoppingRule::is_beaten(std::size_t contender) const {
+  return std::ranges::any_of(survivors_,
+                             [&](std::size_t rival) { return beats(rival, contender); });
 }
 
 // One at a time, so that even a cycle of wins leaves a survivor.
 void StoppingRule::drop_losers() {
   for (const std::size_t loser : std::vector(survivors_)) {
-    if (std::ranges::any_of(survivors_, [&](std::size_t rival) { return beats(rival, loser); })) {
-      std::erase(survivors_, loser);
-    }
+    if (droppable_[loser] && is_beaten(loser)) std::erase(survivors_, loser);
   }
 }
 

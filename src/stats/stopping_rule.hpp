@@ -28,6 +28,12 @@ enum class Advice {
 /// Whether the advice is that the race is over.
 constexpr bool is_final(Advice advice) { return advice == Advice::winner || advice == Advice::tie; }
 
+/// What it would probably take to settle a contest.
+struct Forecast {
+  double rounds = 0;
+  int launches = 0;  ///< Fresh ones, beyond those that have run.
+};
+
 /// Decides, after every round, who is out of the race and whether it is over. It sees only numbers:
 /// budgets and processes belong to the loop that calls it.
 class StoppingRule {
@@ -49,6 +55,11 @@ class StoppingRule {
   /// False if it was out already.
   bool withdraw(std::size_t contender);
 
+  /// Those who are shown to be slower than a survivor, and stay only as they were not droppable.
+  [[nodiscard]] std::vector<std::size_t> reprieved() const;
+  /// Drops the contender if it was reprieved, now that its speed is known to be no plateau.
+  void end_reprieve(std::size_t contender);
+
   [[nodiscard]] Advice advice() const;
 
   /// Those still in the race, in order of entry.
@@ -58,14 +69,22 @@ class StoppingRule {
   /// log(contender's time / other's) with its 95% interval, if the two have met.
   [[nodiscard]] std::optional<Gap> gap(std::size_t contender, std::size_t other) const;
 
+  /// The most that log(the contender's time / its rival's) may be, at the error rate of a decision.
+  /// Both must be survivors. Infinite while they have had too few rounds.
+  [[nodiscard]] double most_behind(std::size_t contender, std::size_t rival) const;
+  /// For the contest between two survivors.
+  [[nodiscard]] Forecast forecast(std::size_t one, std::size_t other) const;
+
  private:
   enum class Finding { open, slower, faster, tied };
 
+  [[nodiscard]] std::size_t place_of(std::size_t one, std::size_t other) const;
   [[nodiscard]] const Pairing& pairing(std::size_t one, std::size_t other) const;
   [[nodiscard]] Finding finding(const Pairing& pairing) const;
   [[nodiscard]] bool is_confirmed(const Pairing& pairing, Finding found) const;
   [[nodiscard]] std::optional<Advice> launch_for(const Pairing& pairing, Finding found) const;
   [[nodiscard]] bool beats(std::size_t contender, std::size_t other) const;
+  [[nodiscard]] bool is_beaten(std::size_t contender) const;
   void drop_losers();
 
   std::size_t contenders_;
@@ -74,6 +93,7 @@ class StoppingRule {
   Confidence deciding_;
   Confidence reporting_;
   std::vector<Pairing> pairings_;  // log(lower index's time / higher index's).
+  std::vector<Finding> findings_;  // Of each of those, as of its latest round.
   std::vector<std::size_t> entered_;
   std::vector<std::size_t> survivors_;
   std::vector<bool> droppable_;

@@ -1,5 +1,6 @@
 #include "stats/unpaired.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace mlrace::stats {
@@ -20,20 +21,22 @@ double error_of(const Timing& timing, double z) {
 // raised, by the expected largest of so many normal values (Blom 1958).
 double threshold(std::size_t comparisons, double drift, double own) {
   const auto count = static_cast<double>(comparisons);
-  const double largest = comparisons > 1 ? Confidence(0.625 / (count + 0.25)).z() : 0;
-  return Confidence(kUnpairedFalseAlarms).z() * std::hypot(drift, own) + largest * own;
+  const double largest = comparisons > 1 ? normal_quantile(0.625 / (count + 0.25)) : 0;
+  return normal_quantile(kUnpairedFalseAlarms) * std::hypot(drift, own) + largest * own;
 }
 
 }  // namespace
 
 Change unpaired_change(const Timing& before, const Timing& after, std::size_t comparisons,
-                       double drift) {
-  const double z = Confidence(kReportingTail).z();
+                       double drift, double machine) {
+  const double z = normal_quantile(kReportingTail);
   const double value = std::log(after.time / before.time);
   const double own = std::hypot(kCaseDrift, error_of(before, z), error_of(after, z));
   const double margin = z * std::hypot(drift, own);
-  return {{value, Interval{value - margin, value + margin}},
-          value > threshold(comparisons, drift, own)};
+  const double least = std::min(value, value - machine);
+  const double most = std::max(value, value - machine);
+  return {{value, Interval{least - margin, most + margin}},
+          least > threshold(comparisons, drift, own)};
 }
 
 double least_unpaired_change(std::size_t comparisons, double drift) {

@@ -18,9 +18,10 @@ struct Timing {
 constexpr double kUsualDrift = 0.09;
 
 /// From `before` to `after`, allowing for `drift`. Slower means so beyond a 2% chance in all the
-/// `comparisons` that are made of the same two runs.
+/// `comparisons` that are made of the same two runs. `machine` is the log of how much slower the
+/// machine itself was seen to run. A step may feel all of that or none, so the interval spans both.
 Change unpaired_change(const Timing& before, const Timing& after, std::size_t comparisons,
-                       double drift);
+                       double drift, double machine = 0);
 
 /// The log ratio that two exact times must pass to be shown slower.
 double least_unpaired_change(std::size_t comparisons, double drift);

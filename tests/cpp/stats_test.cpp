@@ -1,5 +1,6 @@
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "fixtures/helpers.hpp"
 #include "stats/confidence.hpp"
@@ -48,8 +49,8 @@ TEST(Describe, TrendMustBeBothSteadyAndLarge) {
 
 // Exactly, over all sequences of coin flips: the chance that the interval ever lies above the
 // truth.
-TEST(Confidence, ErrorRateHoldsWhenLookedAtAfterEveryValue) {
-  const Confidence confidence(0.025);
+TEST(SignSequence, ErrorRateHoldsWhenLookedAtAfterEveryValue) {
+  const SignSequence signs(0.025);
   std::vector<double> chance_by_values_below{1};
   double ever_wrong = 0;
   for (std::size_t count = 1; count <= 2000; ++count) {
@@ -58,13 +59,36 @@ TEST(Confidence, ErrorRateHoldsWhenLookedAtAfterEveryValue) {
       next[below] += chance_by_values_below[below] / 2;
       next[below + 1] += chance_by_values_below[below] / 2;
     }
-    const auto rank =
-        static_cast<std::size_t>(ends(confidence.median_interval(one_to(count))).first);
+    const auto rank = static_cast<std::size_t>(ends(signs.interval(one_to(count))).first);
     for (std::size_t below = 0; below < rank; ++below) ever_wrong += std::exchange(next[below], 0);
     chance_by_values_below = next;
   }
   EXPECT_LE(ever_wrong, 0.025);
   EXPECT_GE(ever_wrong, 0.012) << "the rule wastes most of its error rate";
+}
+
+TEST(TSequence, ErrorRateHoldsWhenLookedAtAfterEveryValue) {
+  constexpr int kSeries = 10'000;
+  const TSequence sizes(0.025);
+  std::mt19937_64 engine(kSeries);
+  std::normal_distribution normal;
+  int ever_wrong = 0;
+  for (int series = 0; series < kSeries; ++series) {
+    Moments moments;
+    while (moments.count() < 60 && ends(sizes.interval(moments)).first <= 0)
+      moments.add(normal(engine));
+    ever_wrong += moments.count() < 60 ? 1 : 0;
+  }
+  EXPECT_LE(ever_wrong, 0.025 * kSeries);
+  EXPECT_GE(ever_wrong, 0.008 * kSeries) << "the rule wastes most of its error rate";
+}
+
+TEST(Describe, FewTimesGetStudentsInterval) {
+  // The logs have a deviation of log(2), and t(0.975, 2) is 4.3027.
+  const auto [low, high] = ends(geometric_mean_interval(std::vector<double>{1, 2, 4}));
+  EXPECT_NEAR(high, 2 * std::pow(2, 4.3027 / std::sqrt(3)), 1e-3);
+  EXPECT_NEAR(low * high, 4, 1e-9);
+  EXPECT_FALSE(geometric_mean_interval(one_to(2)));
 }
 
 double width_after(const std::vector<double>& offsets) {
