@@ -97,9 +97,11 @@ struct Stack {
   std::vector<Family> generates_with;      ///< Empty for all that generate.
   std::map<std::string, Strings> options;  ///< The keys of `--set`, with their values.
   std::vector<Task> default_for;           ///< The tasks in which it races without being named.
+  std::vector<Task> default_on_gpu;        ///< Further such tasks, on a GPU alone.
   std::vector<DeviceType> devices;
   StringMap approximations;  ///< By model type, how its library departs from fp32.
   StringMap unoptimized;     ///< The options with which it runs a graph file as it is written.
+  StringMap autotunes;  ///< The options under which its first call picks kernels by timing them.
 };
 
 /// The stacks, environments, presets and suites that come with mlrace. See docs/catalogue.md.
@@ -107,6 +109,7 @@ struct Catalogue {
   static constexpr std::string_view kScript = "script";
   static constexpr std::string_view kProgram = "program";
   static constexpr std::string_view kReference = "torch";
+  static constexpr std::string_view kAll = "all";  ///< In --stack, every stack that suits the run.
 
   std::vector<Stack> stacks;
   std::map<std::string, Environment> environments;

@@ -81,6 +81,7 @@ inline constexpr FigureSpec kFlopRate{
     "flop_per_s", &Result::flop_per_s, "rate", "FLOP/s", {"GFLOP/s", format_billions, 5}};
 inline constexpr FigureSpec kRooflineShare{
     "roofline_share", &Result::roofline_share, "of roofline", "", {"", format_percent, 1}};
+inline constexpr FigureSpec kYardstick{"yardstick_ms", &Result::yardstick_ms, "yardstick", "ms"};
 
 /// Its unit is the task's, so the JSON gives that beside it.
 inline constexpr FigureSpec kThroughput{
@@ -101,9 +102,9 @@ inline constexpr FigureSpec kQuantizedShare{
 /// The members of a Latency, in the order of the JSON.
 inline constexpr std::array kOfLatency{kMedian, kLow, kHigh, kMean, kStdev, kP95, kP99};
 /// The plain figures of a Result, likewise.
-inline constexpr std::array kOfResult{kFirstToken, kDecodeRate,   kLoad,   kFirstCall,
-                                      kPeakHost,   kPeakDevice,   kEnergy, kCoresUsed,
-                                      kFlopRate,   kRooflineShare};
+inline constexpr std::array kOfResult{kFirstToken, kDecodeRate,    kLoad,     kFirstCall,
+                                      kPeakHost,   kPeakDevice,    kEnergy,   kCoresUsed,
+                                      kFlopRate,   kRooflineShare, kYardstick};
 
 }  // namespace figure
 

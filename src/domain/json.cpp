@@ -114,6 +114,7 @@ void fields(Is<Rules> auto& self, auto&& field) {
   field("min_rounds", self.min_rounds);
   field("max_launches", self.max_launches);
   field("max_error", self.max_error);
+  field("overlap", self.overlap);
   fields(self.gate, field);
 }
 
@@ -193,6 +194,8 @@ void fields(Is<Result> auto& self, auto&& field) {
   for (const FigureSpec& spec : figure::kOfResult) {
     field(spec.key, self.*std::get<Figure Result::*>(spec.place));
   }
+  field("load_overlapped", self.load_overlapped);
+  field("first_call_overlapped", self.first_call_overlapped);
   field("scaling_efficiency", self.scaling_efficiency);
   field("node", self.node);
   field("agreement", self.agreement);
@@ -200,9 +203,16 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("effective", self.effective);
 }
 
+void fields(Is<Choice> auto& self, auto&& field) {
+  field("name", self.name);
+  field("at_most", self.at_most);
+}
+
 void fields(Is<Verdict> auto& self, auto&& field) {
   field("kind", self.kind);
   field("fastest", self.fastest);
+  field("choice", self.choice);
+  field("needs_s", self.needs_s);
   field("caveats", self.caveats);
 }
 

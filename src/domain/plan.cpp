@@ -16,6 +16,12 @@ bool Plan::has_users_code() const {
                              [](const Contender& one) { return one.script.has_value(); });
 }
 
+bool Plan::is_unasked(const std::string& contender) const {
+  const auto found = std::ranges::find(contenders, contender, &Contender::name);
+  return default_stacks && found != contenders.end() && !found->script &&
+         found->name == found->stack && found->pins.empty() && found->options.empty();
+}
+
 Strings Plan::contender_names() const {
   Strings names;
   for (const Contender& contender : contenders) names.push_back(contender.name);

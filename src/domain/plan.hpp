@@ -60,6 +60,7 @@ struct Rules {
   /// Until then nobody leaves the race, so that even a wide gap is measured well.
   int min_rounds = 0;
   Gate gate;
+  std::optional<int> overlap;  ///< The most workers that start at once. Empty: one for each core.
 };
 
 /// Everything that a run will do, validated, and independent of the working directory.
@@ -82,6 +83,8 @@ struct Plan {
   [[nodiscard]] bool uses_gpu() const;
   /// Whether any contender is the user's own file or program.
   [[nodiscard]] bool has_users_code() const;
+  /// Whether the contender is there only since mlrace chose it.
+  [[nodiscard]] bool is_unasked(const std::string& contender) const;
   [[nodiscard]] Strings contender_names() const;
   [[nodiscard]] std::vector<Case> cases_of(const std::optional<std::string>& model) const;
 };

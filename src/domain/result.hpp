@@ -122,6 +122,13 @@ struct Result {
   /// The speed-up of the replicas over one of them, divided by their number: 1 is perfect scaling.
   Estimate scaling_efficiency;
   std::optional<std::string> node;  ///< Of a cluster.
+  /// Whether other workers were starting meanwhile, which lengthens these two cold costs.
+  bool load_overlapped = false;
+  bool first_call_overlapped = false;
+  /// The time of a fixed workload between its rounds, which tells how fast the machine then was.
+  Figure yardstick_ms;
+
+  [[nodiscard]] bool has_overlapped() const { return load_overlapped || first_call_overlapped; }
 
   /// The precision that it ran in, if its worker said.
   [[nodiscard]] std::optional<Precision> precision() const {
@@ -147,11 +154,20 @@ constexpr auto names_of(VerdictKind /*tag*/) {
                                                {unresolved, "unresolved"}});
 }
 
+/// The contender to take.
+struct Choice {
+  std::string name;
+  /// The largest fraction by which it may be slower than the best. Empty after too few rounds.
+  Figure at_most;
+};
+
 /// Who is fastest in a case.
 struct Verdict {
   VerdictKind kind = VerdictKind::none;
   Strings fastest;  ///< All that were not shown slower, the leader first.
   Strings caveats;  ///< Sentences that qualify the verdict.
+  std::optional<Choice> choice;
+  Figure needs_s;  ///< If it is unresolved, roughly how much more timing would settle it.
 
   /// Whether two or more contenders were timed against each other.
   [[nodiscard]] bool is_contested() const {
@@ -187,6 +203,12 @@ struct CaseResult {
   [[nodiscard]] const Result& result_of(const std::string& name) const {
     const auto found = std::ranges::find(results, name, &Result::name);
     return results.at(static_cast<std::size_t>(found - results.begin()));
+  }
+
+  /// Whether more rounds could settle it. Means that were taken one after another cannot be added
+  /// to without raising their error rate.
+  [[nodiscard]] bool can_go_on() const {
+    return complete && verdict.kind == VerdictKind::unresolved && schedule != Schedule::sequential;
   }
 
   /// Whether other work took enough of the cores to inflate the times.

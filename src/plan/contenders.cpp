@@ -69,12 +69,18 @@ void enter(const std::string& item, const Catalogue& catalogue, Contenders& cont
   }
 }
 
-void enter_list(const std::string& list, const Catalogue& catalogue, Contenders& contenders) {
+Strings items_in(const std::string& list) {
   // A comma may belong to a file's name.
   const bool is_one_file = is_script(list) || (is_script(split_name(list, '=').second) &&
                                                list.find(',') > list.find('='));
-  for (const std::string& item : is_one_file ? Strings{list} : split(list, ',')) {
-    enter(item, catalogue, contenders);
+  return is_one_file ? Strings{list} : split(list, ',');
+}
+
+bool is_all(const std::string& item) { return lowercase(item) == Catalogue::kAll; }
+
+void enter_list(const std::string& list, const Catalogue& catalogue, Contenders& contenders) {
+  for (const std::string& item : items_in(list)) {
+    if (!is_all(item)) enter(item, catalogue, contenders);
   }
 }
 
@@ -177,23 +183,42 @@ void assign_pythons(const Strings& texts, Contenders& contenders) {
   }
 }
 
-// JAX has a high-level API only through Keras, so there the defaults of every task are drawn on.
-bool is_default(const Stack& stack, const Case& step) {
-  if (step.api == Api::low) return contains(stack.default_for, step.task);
-  return !stack.default_for.empty() && contains(stack.tasks, step.task) &&
-         contains(stack.apis, step.api);
+bool can_run(const Stack& stack, const Case& step) {
+  return stack.needs && contains(stack.tasks, step.task) && contains(stack.apis, step.api) &&
+         contains(stack.devices, step.device.type);
 }
 
-bool is_default(const Stack& stack, std::span<const Case> steps, std::span<const Model> models) {
-  const bool suits_a_step =
-      std::ranges::any_of(steps, [&](const Case& step) { return is_default(stack, step); });
-  if (models.empty()) return suits_a_step;
-  return std::ranges::any_of(models, [&](const Model& model) {
-    return source_of(model).races_by_default(stack, model).value_or(suits_a_step);
-  });
+// JAX has a high-level API only through Keras, so there the defaults of every task are drawn on.
+bool is_default(const Stack& stack, const Case& step) {
+  if (!can_run(stack, step)) return false;
+  const bool is_usual =
+      step.api == Api::low ? contains(stack.default_for, step.task) : !stack.default_for.empty();
+  return is_usual || (step.on_gpu() && contains(stack.default_on_gpu, step.task));
+}
+
+// Enters the stacks that suit some step, unless they are there; a model may overrule that.
+template <typename Suits>
+void enter_those_that(Suits suits, const Catalogue& catalogue, std::span<const Case> steps,
+                      std::span<const Model> models, Contenders& contenders) {
+  for (const Stack& stack : catalogue.stacks) {
+    const bool suits_a_step =
+        std::ranges::any_of(steps, [&](const Case& step) { return suits(stack, step); });
+    const auto suits_model = [&](const Model& model) {
+      return source_of(model).races_by_default(stack, model).value_or(suits_a_step);
+    };
+    const bool is_wanted = models.empty() ? suits_a_step : std::ranges::any_of(models, suits_model);
+    if (is_wanted && !contains(names_in(contenders), stack.name))
+      enter(stack.name, catalogue, contenders);
+  }
 }
 
 }  // namespace
+
+bool asks_for_all_stacks(const Options& options) {
+  return std::ranges::any_of(options.all(option::kStack), [](const std::string& list) {
+    return std::ranges::any_of(items_in(list), is_all);
+  });
+}
 
 Contenders plan_contenders(const Options& options, const Catalogue& catalogue,
                            std::span<const Case> steps, std::span<const Model> models) {
@@ -205,9 +230,9 @@ Contenders plan_contenders(const Options& options, const Catalogue& catalogue,
   };
   for_each(option::kStack, enter_list);
   if (!options.has(option::kStack)) {
-    for (const Stack& stack : catalogue.stacks) {
-      if (is_default(stack, steps, models)) enter(stack.name, catalogue, contenders);
-    }
+    enter_those_that(is_default, catalogue, steps, models, contenders);
+  } else if (asks_for_all_stacks(options)) {
+    enter_those_that(can_run, catalogue, steps, models, contenders);
   }
   if (contenders.empty()) throw InputError("--stack is empty; see mlrace stacks for the choices");
 

@@ -9,10 +9,13 @@
 
 namespace mlrace {
 
-/// The contenders that --stack, --set, --pin and --python describe; without --stack, those that
-/// suit any of `steps`. Throws InputError.
+/// The contenders that --stack, --set, --pin and --python describe; without --stack or with `all`,
+/// those that suit any of `steps`. Throws InputError.
 std::vector<Contender> plan_contenders(const Options& options, const Catalogue& catalogue,
                                        std::span<const Case> steps,
                                        std::span<const Model> models = {});
+
+/// Whether --stack has `all` among its items.
+bool asks_for_all_stacks(const Options& options);
 
 }  // namespace mlrace

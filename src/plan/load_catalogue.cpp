@@ -172,9 +172,11 @@ class CatalogueReader {
   }
 
   [[nodiscard]] Stack read_stack(const TomlTable& table) const {
-    table.allow_only({"name", "aliases", "description", "default_for", "environment", "modules",
-                      "adapter", "mode", "tasks", "precisions", "apis", "devices", "model_types",
-                      "generates_with", "options", "approximations", "unoptimized", "native"});
+    table.allow_only({"name",           "aliases",     "description",    "default_for",
+                      "default_on_gpu", "environment", "modules",        "adapter",
+                      "mode",           "tasks",       "precisions",     "apis",
+                      "devices",        "model_types", "generates_with", "options",
+                      "approximations", "unoptimized", "autotunes",      "native"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
     Stack stack{.name = required(table, "name"),
                 .description = required(table, "description"),
@@ -188,9 +190,11 @@ class CatalogueReader {
                     table, "generates_with", {Family::decoder, Family::seq2seq, Family::speech}),
                 .options = lists_by_key(table.table("options")),
                 .default_for = tasks_in(table, "default_for"),
+                .default_on_gpu = tasks_in(table, "default_on_gpu"),
                 .devices = chosen(table, "devices", devices, devices),
                 .approximations = texts_by_key(table.table("approximations")),
-                .unoptimized = texts_by_key(table.table("unoptimized"))};
+                .unoptimized = texts_by_key(table.table("unoptimized")),
+                .autotunes = texts_by_key(table.table("autotunes"))};
     if (const auto list = table.text("model_types")) {
       require_among(table, "model_types", *list, keys_of(model_types_));
       stack.model_types = model_types_.at(*list);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/contenders.hpp"
 #include "plan/run_options.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
@@ -91,7 +92,7 @@ Workloads select_workloads(const PlanFile& file, const Options& flags) {
 
 std::vector<Contender> select_contenders(std::vector<Contender> contenders, const Options& flags,
                                          const Catalogue& catalogue) {
-  if (!flags.has(option::kStack)) return contenders;
+  if (!flags.has(option::kStack) || asks_for_all_stacks(flags)) return contenders;
   Strings names;
   for (const Contender& contender : contenders) names.push_back(contender.name);
   Strings kept;

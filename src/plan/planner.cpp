@@ -17,6 +17,7 @@ namespace mlrace {
 namespace {
 
 constexpr int kMostCalls = 10'000'000;
+constexpr int kMostOverlap = 64;
 
 Rules plan_rules(const Options& options) {
   Rules rules;
@@ -35,6 +36,8 @@ Rules plan_rules(const Options& options) {
   rules.repeats = count(option::kRepeats, rules.repeats);
   rules.max_rounds = count(option::kRounds, rules.max_rounds);
   rules.max_launches = count(option::kLaunches, rules.max_launches);
+  if (const auto overlap = options.integer(option::kOverlap, 1, kMostOverlap))
+    rules.overlap = static_cast<int>(*overlap);
   rules.gate = plan_gate(options);
   return rules;
 }
@@ -71,7 +74,7 @@ std::vector<Contender> plan_all_contenders(const PlanFile& file, const Options& 
     return plan_contenders(file.options.with(flags), catalogue, steps, models);
   Options others = flags;
   others.erase(option::kStack);
-  auto listed = plan_contenders(file.options.with(others), catalogue, steps);
+  auto listed = plan_contenders(file.options.with(others), catalogue, steps, models);
   Strings names;
   for (const Contender& contender : listed) names.push_back(contender.name);
   for (const Question& question : file.study.questions) {
@@ -169,7 +172,9 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
             .rules = plan_rules(options),
             .memory_limit = options.bytes(option::kMemoryLimit),
             .trust_remote_code = options.has(option::kTrustRemoteCode),
-            .default_stacks = !options.has(option::kStack),
+            .default_stacks =
+                !options.has(option::kStack) ||
+                asks_for_all_stacks(file.options.has(option::kStack) ? file.options : flags),
             .study = file.study};
   plan.timeout = options.duration(option::kTimeout).value_or(plan.timeout);
   // 32 bits, which is all that some frameworks' generators take.

@@ -32,11 +32,11 @@ std::vector<OptionSpec> run_options() {
   for (const OptionSpec& parameter : task_options()) options.push_back(parameter);
   options.insert(
       options.end(),
-      {kApi,    kPrecision, kMaxError, kDevice,       kThreads,      kReplicas,    kWeights,
-       kLayers, kImageSize, kOverride, kInputs,       kFeed,         kSeed,        kTrustRemoteCode,
-       kTie,    kBudget,    kRounds,   kLaunches,     kTimeout,      kMemoryLimit, kProtocol,
-       kWarmup, kRepeats,   kBaseline, kFailIfSlower, kFailIfLarger, kOn,          kPartition,
-       kGpus,   kTime,      kJobs,     kSbatch,       kNodeCuda});
+      {kApi,       kPrecision, kMaxError, kDevice,   kThreads,      kReplicas,     kWeights,
+       kLayers,    kImageSize, kOverride, kInputs,   kFeed,         kSeed,         kTrustRemoteCode,
+       kTie,       kBudget,    kRounds,   kLaunches, kOverlap,      kTimeout,      kMemoryLimit,
+       kProtocol,  kWarmup,    kRepeats,  kBaseline, kFailIfSlower, kFailIfLarger, kOn,
+       kPartition, kGpus,      kTime,     kJobs,     kSbatch,       kNodeCuda});
   return options;
 }
 

@@ -19,7 +19,7 @@ constexpr OptionSpec kScale{"scale", "full|small", "Plan",
 
 constexpr OptionSpec kStack{
     "stack", "[NAME=]STACK,...", "Contenders",
-    "Stacks, .py files or programs to race (default: a set that suits the model)"};
+    "Stacks, .py files or programs to race, or all (default: those that can win)"};
 constexpr OptionSpec kSet{"set", "NAME:KEY=VALUE", "Contenders",
                           "Set a contender's option; see mlrace stacks", Repeats::add};
 constexpr OptionSpec kPin{"pin", "NAME:PACKAGE==VERSION", "Contenders",
@@ -68,6 +68,8 @@ constexpr OptionSpec kBudget{"budget", "TIME", "Timing",
 constexpr OptionSpec kRounds{"rounds", "N", "Timing", "Most rounds in a case (default: 1000)"};
 constexpr OptionSpec kLaunches{"launches", "N", "Timing",
                                "Most launches of a contender, to confirm a small gap (default: 8)"};
+constexpr OptionSpec kOverlap{"overlap", "N", "Timing",
+                              "Most workers that start at once (default: one for each core)"};
 constexpr OptionSpec kTimeout{"timeout", "TIME", "Timing",
                               "Most time for one request to a worker (default: 10m)"};
 constexpr OptionSpec kMemoryLimit{"memory-limit", "SIZE", "Timing",

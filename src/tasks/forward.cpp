@@ -6,7 +6,8 @@
 namespace mlrace {
 
 const TaskDefinition& forward_task() {
-  static const TaskDefinition task({.id = Task::named("forward"), .has_roofline = true});
+  static const TaskDefinition task(
+      {.id = Task::named("forward"), .has_roofline = true, .can_ship = true});
   return task;
 }
 

@@ -42,6 +42,8 @@ struct TaskTraits {
   bool takes_prompt = false;
   /// Whether a step is one forward pass, whose operations can be counted for the roofline.
   bool has_roofline = false;
+  /// Whether `tune` can make a bundle that runs the step.
+  bool can_ship = false;
 };
 
 /// All that sets one task apart: what its step takes, who can run it, what agreement means, and

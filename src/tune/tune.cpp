@@ -6,6 +6,7 @@
 #include "analysis/roofline.hpp"
 #include "domain/failure.hpp"
 #include "models/table.hpp"
+#include "plan/contenders.hpp"
 #include "plan/planner.hpp"
 #include "plan/run_options.hpp"
 #include "provision/scratch.hpp"
@@ -54,7 +55,8 @@ constexpr StageLimits kConfirmation{"Confirmation, on fresh launches and rounds"
 Plan plan_for(Options options, const Topology& topology, const Catalogue& catalogue) {
   const auto max_error = options.fraction(option::kMaxError);
   options.erase(option::kMaxError);
-  if (!options.has(option::kStack)) options.set(option::kStack, shippable_stacks(catalogue));
+  if (!options.has(option::kStack) || asks_for_all_stacks(options))
+    options.set(option::kStack, shippable_stacks(catalogue));
   Plan plan =
       make_plan(options, catalogue, {topology.default_threads, topology.machine.logical_cpus});
   if (plan.cases.size() > 1 || plan.seeks_largest_batch) {

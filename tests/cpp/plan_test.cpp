@@ -6,7 +6,7 @@ namespace {
 
 TEST(Plan, DefaultsNeedOnlyAModel) {
   const Plan plan = plan_of("tiny-bert");
-  EXPECT_THAT(names_in(plan), ElementsAre("torch", "tf", "jax", "onnxruntime"));
+  EXPECT_THAT(names_in(plan), ElementsAre("torch", "tf", "jax", "onnxruntime", "openvino"));
   EXPECT_THAT(
       plan.cases,
       ElementsAre(Case{
@@ -36,6 +36,23 @@ TEST(Plan, DefaultStacksSuitTheTaskAndTheApi) {
               ElementsAre("torch", "keras-jax", "keras-tf"));
   EXPECT_THAT(names_in(plan_of("tiny-bert --api high")),
               ElementsAre("torch", "tf", "keras-jax", "keras-tf"));
+  EXPECT_THAT(names_in(plan_of("gpt2 --task generate")),
+              ElementsAre("torch", "tf", "jax", "onnxruntime", "llama.cpp"));
+}
+
+TEST(Plan, DefaultStacksSuitTheDevice) {
+  EXPECT_THAT(names_in(plan_of("tiny-bert --device cuda")),
+              ElementsAre("torch", "torch-compile", "tf", "jax"));
+}
+
+TEST(Plan, AllIsEveryStackThatHasTheTask) {
+  const Plan plan = plan_of("tiny-bert --task lora --stack ALL,torch,old=torch");
+  EXPECT_THAT(names_in(plan),
+              ElementsAre("torch", "old", "torch-compile", "keras-jax", "keras-tf", "keras-torch"));
+  EXPECT_TRUE(plan.is_unasked("keras-tf"));
+  EXPECT_FALSE(plan.is_unasked("old"));
+  EXPECT_FALSE(plan_of("tiny-bert --stack jax").is_unasked("jax"));
+  EXPECT_EQ(plan_of("--suite transformers-2019 --stack all").contenders.size(), 5);
 }
 
 TEST(Plan, OptionsOfOneTaskAreRefusedInAnother) {
