@@ -45,7 +45,7 @@ function timeFigures({ run, chosen }) {
   const table = fromHtml(chosen.tableHtml);
   enhanceTable(table.firstElementChild, { hasFilter: false });
   const bars = byTime(chosen.results).map((result) => ({ ...result, label: result.name }));
-  const caption = `${chosen.title}${run.isImported ? ", imported" : ""}: medians with 95% intervals. ★ marks those not shown to be slower.`;
+  const caption = `${chosen.title}${run.isImported ? ", imported" : ""}: ${chosen.isComparable ? "comparable times" : "medians"} with 95% intervals. ★ marks those not shown to be slower.`;
   return [run.cases.length > 1 && fromHtml(chosen.verdictHtml), bars.length > 0 && barFigure(caption, bars), table];
 }
 
@@ -99,7 +99,7 @@ function sampleFigures({ chosen }) {
   const axes = (title) => ({ x: { title, isLinear: true, isCount: true }, y: { title: "ms" } });
   const thinned = chosen.results.some(({ isThinned }) => isThinned) ? ", evenly thinned" : "";
   return [
-    pointFigure("The first launch's calls before timing began.", traces("warmUp"), { ...axes("call"), isJoined: true, radius: 3 }),
+    pointFigure("The first launch's warm-up calls.", traces("warmUp"), { ...axes("call"), isJoined: true, radius: 3 }),
     pointFigure(`The timed calls${thinned}.`, traces("timed"), { ...axes("timed call"), radius: 2.5 }),
   ];
 }

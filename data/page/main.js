@@ -37,6 +37,9 @@ function chooseRun(run) {
   view.run = run;
   runChoice.value = runs.indexOf(run);
   for (const part of document.querySelectorAll("[data-run]")) part.hidden = part.dataset.run !== runChoice.value;
+  for (const section of document.querySelectorAll("section:has(> [data-run])")) {
+    section.hidden = section.querySelector(":scope > [data-run]:not([hidden])") === null;
+  }
   offer(caseChoice, run.cases.map(({ title }) => title));
   const same = run.cases.find(({ work }) => work === view.chosen?.work);
   chooseCase(same ?? run.cases.find(({ results }) => results.length > 0) ?? run.cases[0]);

@@ -23,23 +23,47 @@ stats::Timing timing_of(const Latency& latency) {
   return timing;
 }
 
+// By the yardstick, and by the cores that other programs took, which it is too brief to feel.
+double slowness_of(const Result& result, const CaseResult& outcome) {
+  constexpr double kLeastShare = 0.25;
+  const double taken = outcome.was_contended() ? outcome.foreign_cores.value_or(0) : 0;
+  return result.yardstick_ms.value_or(0) /
+         std::max(kLeastShare, 1 - taken / std::max(outcome.spec.threads, 1));
+}
+
+// A step feels the machine's speed only for as much of its time as it spends computing.
+double machine_change(const ResultPair& pair) {
+  const double busy =
+      std::max(pair.before.cores_used.value_or(1), pair.after.cores_used.value_or(1));
+  return std::min(busy, 1.0) * std::log(pair.machine_ratio.value_or(1));
+}
+
+BaselineRatio unpaired_ratio(const ResultPair& pair, const Gate& gate, std::size_t comparisons,
+                             double machine) {
+  const auto [gap, is_slower] =
+      stats::unpaired_change(timing_of(pair.before.latency_ms), timing_of(pair.after.latency_ms),
+                             comparisons, gate.drift.value_or(stats::kUsualDrift), machine);
+  const stats::Interval interval = gap.interval.value_or(stats::Interval{});
+  return {{std::exp(gap.value), std::exp(interval.low), std::exp(interval.high)}, is_slower};
+}
+
+ResultChange change_shown_by(const BaselineRatio& versus) {
+  if (versus.shown_slower) return ResultChange::slower;
+  return versus.ratio.high.value_or(1) < 1 ? ResultChange::faster : ResultChange::none_shown;
+}
+
 void judge_time(ResultPair& pair, const Gate& gate, std::size_t comparisons) {
-  const stats::Timing before = timing_of(pair.before.latency_ms);
-  const stats::Timing after = timing_of(pair.after.latency_ms);
-  if (before.time <= 0 || after.time <= 0) return;
+  if (pair.before_ms.value_or(0) <= 0 || pair.after_ms.value_or(0) <= 0) return;
   BaselineRatio versus = pair.after.vs_baseline.value_or(BaselineRatio{});
   pair.is_paired = gate.baseline && versus.ratio.value;
   if (!pair.is_paired) {
-    const auto [gap, is_slower] =
-        stats::unpaired_change(before, after, comparisons, gate.drift.value_or(stats::kUsualDrift));
-    const stats::Interval interval = gap.interval.value_or(stats::Interval{});
-    versus = {{std::exp(gap.value), std::exp(interval.low), std::exp(interval.high)}, is_slower};
+    versus = unpaired_ratio(pair, gate, comparisons, machine_change(pair));
+    pair.cannot_tell =
+        change_shown_by(versus) != change_shown_by(unpaired_ratio(pair, gate, comparisons, 0));
   }
   pair.ratio = versus.ratio;
-  pair.change = versus.ratio.high.value_or(1) < 1 ? ResultChange::faster : ResultChange::none_shown;
-  if (!versus.shown_slower) return;
-  pair.change = ResultChange::slower;
-  pair.too_slow = gate.slower && versus.ratio.value > 1 + *gate.slower;
+  pair.change = change_shown_by(versus);
+  pair.too_slow = versus.shown_slower && gate.slower && versus.ratio.value > 1 + *gate.slower;
 }
 
 void judge_memory(ResultPair& pair, const Gate& gate) {
@@ -144,7 +168,9 @@ Comparison compare_runs(const Run& before, const Run& after, const Gate& gate) {
   for (const auto& [earlier, later] : counterpart_cases(before, after)) {
     add_case_differences(comparison.differences, earlier->spec, later->spec);
     for (const auto& [was, is] : counterpart_results(*earlier, *later)) {
-      comparison.pairs.push_back({later->spec, *was, *is});
+      ResultPair& pair = comparison.pairs.emplace_back(ResultPair{later->spec, *was, *is});
+      if (was->yardstick_ms > 0 && is->yardstick_ms > 0)
+        pair.machine_ratio = slowness_of(*is, *later) / slowness_of(*was, *earlier);
       matched.insert({was, is});
     }
   }

@@ -39,6 +39,10 @@ struct ResultPair {
   Figure after_mib;
   bool too_slow = false;
   bool too_large = false;
+  /// For two runs, how many times as long the machine itself took in the later one, if known.
+  Figure machine_ratio;
+  /// Whether the time changed, but no further than the machine's change may explain.
+  bool cannot_tell = false;
 
   [[nodiscard]] bool is_regression() const {
     return change == ResultChange::broken || too_slow || too_large;

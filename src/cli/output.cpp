@@ -1,5 +1,6 @@
 #include "cli/output.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <iostream>
 
@@ -32,13 +33,16 @@ bool wants_json(const Options& options) {
   return options.choice(option::kFormat, {"table", "json"}) == "json";
 }
 
+// A stack that the user did not name is only an offer, so it may fail if another has run the case.
 bool went_well(const Run& run) {
   bool measured = false;
   for (const auto& [position, outcome] : run.cases) {
+    const bool has_result = std::ranges::count(outcome.results, Status::ok, &Result::status) > 0;
     for (const Result& result : outcome.results) {
-      if (is_failure(result.status)) return false;
-      measured = measured || result.status == Status::ok;
+      if (is_failure(result.status) && !(has_result && run.plan.is_unasked(result.name)))
+        return false;
     }
+    measured = measured || has_result;
   }
   return measured;
 }

@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "analysis/advice.hpp"
 #include "domain/figures.hpp"
+#include "report/sentence.hpp"
 #include "support/names.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
@@ -64,6 +66,8 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
     add(figure::kMedian);
     column({"95% interval", true, 3}, latency_interval(result.latency_ms));
   }
+  if (medians_mislead(outcome))
+    column({"comparable ms", true}, format_figure(comparable_ms(result, outcome)));
   column({"vs fastest"}, ratio(result.ratio, !fastest.empty() && fastest.front() == result.name));
   if (shown == Columns::all) {
     for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
@@ -75,8 +79,9 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
   for (const FigureSpec& other : task.other_figures()) add(other);
   if (shown == Columns::all) {
-    add(figure::kLoad);
-    add(figure::kFirstCall, found_compiled_code(result) ? "*" : "");
+    add(figure::kLoad, result.load_overlapped ? "~" : "");
+    add(figure::kFirstCall, fmt::format("{}{}", result.first_call_overlapped ? "~" : "",
+                                        found_compiled_code(result) ? "*" : ""));
   }
   add(peak_memory_figure(spec));
   if (spec.on_gpu()) add(figure::kEnergy);
@@ -120,6 +125,24 @@ Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
   for (const Result* result : ranked)
     table.rows.push_back(row_of(*result, outcome, protocol, shown));
   return table;
+}
+
+Document case_conclusion(const CaseResult& outcome, const Rules& rules) {
+  const auto advice = advice_sentence(outcome, rules);
+  const bool any_ranked = outcome.verdict.kind != VerdictKind::none;
+  Document document{
+      Paragraph{any_ranked ? verdict_sentence(outcome, rules) : "Nothing was measured.",
+                advice ? Tone::plain : Tone::strong}};
+  if (advice) document.emplace_back(Paragraph{*advice, Tone::strong});
+  if (medians_mislead(outcome)) {
+    document.emplace_back(Paragraph{
+        "The medians are from different rounds. A comparable time is the leader's median times the "
+        "ratio, which is from the same rounds.",
+        Tone::quiet});
+  }
+  for (const std::string& caveat : outcome.verdict.caveats)
+    document.emplace_back(Paragraph{caveat, Tone::warning});
+  return document;
 }
 
 bool found_compiled_code(const Result& result) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/advice.hpp"
 #include "analysis/counterparts.hpp"
 #include "analysis/doubts.hpp"
 #include "domain/describe.hpp"
@@ -10,7 +11,6 @@
 #include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/case_table.hpp"
-#include "report/sentence.hpp"
 #include "report/winner_map.hpp"
 
 namespace mlrace {
@@ -47,15 +47,29 @@ void add_traces(Json& json, const std::vector<Sample>& samples) {
   json["isThinned"] = stride > 1;
 }
 
+// The error of a contender that matches is rounding noise, and alone it is not worth a chart.
+bool has_errors_to_chart(const CaseResult& outcome) {
+  return std::ranges::any_of(outcome.results, [](const Result& result) {
+    return result.status == Status::ok && result.agreement.state == AgreementState::close;
+  });
+}
+
 Json result_data(const Result& result, const CaseResult& outcome) {
   const Verdict& verdict = outcome.verdict;
+  const Latency& latency = result.latency_ms;
+  double scale = 1;
+  if (const Figure comparable = comparable_ms(result, outcome);
+      comparable && medians_mislead(outcome) && latency.median > 0) {
+    scale = *comparable / latency.median.value_or(1);
+  }
+  const auto scaled = [&](Figure ms) { return ms ? Json(*ms * scale) : Json(); };
   return {{"name", printable(result.name)},
-          {"ms", result.latency_ms.median},
-          {"low", result.latency_ms.low},
-          {"high", result.latency_ms.high},
+          {"ms", scaled(latency.median)},
+          {"low", scaled(latency.low)},
+          {"high", scaled(latency.high)},
           {"isFastest", verdict.is_contested() && contains(verdict.fastest, result.name)},
           {"mib", peak_memory_figure(outcome.spec).of(result)},
-          {"error", result.agreement.error}};
+          {"error", has_errors_to_chart(outcome) ? result.agreement.error : std::nullopt}};
 }
 
 Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
@@ -65,9 +79,6 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
   sweep.batch = 1;
   sweep.seq.reset();
   sweep.workload.reset();
-  Document text{Paragraph{verdict_sentence(outcome, run.plan.rules)}};
-  for (const std::string& caveat : outcome.verdict.caveats)
-    text.emplace_back(Paragraph{caveat, Tone::warning});
   Json json{{"title", printable(describe(spec) + own_settings(spec, shared))},
             {"sweep", dump_json(sweep)},
             {"sweepTitle", printable(describe_model(spec) + own_settings(spec, shared))},
@@ -80,7 +91,8 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
             {"leader", outcome.verdict.kind == VerdictKind::winner
                            ? printable(join(outcome.verdict.fastest, ""))
                            : ""},
-            {"verdictHtml", render_html(text)},
+            {"isComparable", medians_mislead(outcome)},
+            {"verdictHtml", render_html(case_conclusion(outcome, run.plan.rules))},
             {"tableHtml", render_html({case_table(outcome, run.plan.rules.protocol)})},
             {"results", Json::array()}};
   for (const Result& result : outcome.results) {

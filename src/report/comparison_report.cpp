@@ -43,7 +43,9 @@ std::string finding_of(const ResultPair& pair, const Gate& gate) {
     case ResultChange::fixed:
       return fmt::format("works now; was {}", name_of(pair.before.status));
     case ResultChange::none_shown:
-      return memory + "no change shown";
+      if (!pair.cannot_tell) return memory + "no change shown";
+      return fmt::format("{}cannot tell: the machine's own time is {}", memory,
+                         percent(pair.machine_ratio.value_or(1)));
     case ResultChange::not_timed:
       break;
   }
@@ -79,6 +81,13 @@ std::string counts_sentence(const std::vector<ResultPair>& pairs) {
   }
   if (parts.empty()) return "Nothing was compared.";
   return fmt::format("Of {}: {}.", count_of(pairs.size(), "result"), join(parts, ", "));
+}
+
+std::string machine_doubt(const std::vector<ResultPair>& pairs) {
+  const auto count = std::ranges::count_if(pairs, &ResultPair::cannot_tell);
+  if (count == 0) return "";
+  return fmt::format(" For {} mlrace cannot tell, since the machine itself ran at another speed.",
+                     count_of(static_cast<std::size_t>(count), "result"));
 }
 
 Table pair_table(const Comparison& comparison) {
@@ -157,16 +166,16 @@ Paragraph comparison_verdict(const Comparison& comparison) {
                         others > 0 ? "; " + count_of(others, "more regression") : ""),
             Tone::strong};
   }
-  if (!gate.has_limit()) return {counts_sentence(pairs), Tone::strong};
+  if (!gate.has_limit()) return {counts_sentence(pairs) + machine_doubt(pairs), Tone::strong};
   if (!comparison.has_judged()) {
     return {"The gate cannot judge: no result has enough figures on both sides.", Tone::strong};
   }
   Strings limits;
   if (gate.slower) limits.push_back(fmt::format("{} slower", limit(gate.slower)));
   if (gate.larger) limits.push_back(fmt::format("{} larger", limit(gate.larger)));
-  return {
-      fmt::format("The gate passes: nothing is shown to be more than {}.", enumerate(limits, "or")),
-      Tone::strong};
+  return {fmt::format("The gate passes: nothing is shown to be more than {}.{}",
+                      enumerate(limits, "or"), machine_doubt(pairs)),
+          Tone::strong};
 }
 
 Document comparison_document(const Comparison& comparison) {
@@ -203,6 +212,8 @@ Json comparison_json(const Comparison& comparison) {
          {"after", side_json(pair.after, pair.after_ms, pair.after_mib)},
          {"ratio", pair.ratio},
          {"paired", pair.is_paired},
+         {"machine_ratio", pair.machine_ratio},
+         {"cannot_tell", pair.cannot_tell},
          {"shift", name_of(pair.change)},
          {"too_slow", pair.too_slow},
          {"too_large", pair.too_large}});

@@ -19,6 +19,8 @@ constexpr std::string_view kEraseLine = "\r\x1b[K";
 constexpr std::size_t kUsualWidth = 80;
 // Seldom, because drawing takes time from the step that is being timed.
 constexpr std::chrono::milliseconds kRedrawEvery{400};
+// In a pipe. A log that is silent for longer looks like a hang, to people and to CI services.
+constexpr std::chrono::seconds kLongestSilence{20};
 
 }  // namespace
 
@@ -39,23 +41,33 @@ void Console::stage(std::string_view activity) {
   if (live_) {
     draw();
   } else {
-    std::cerr << activity_ + '\n';
+    print_line(activity_);
   }
 }
 
 void Console::detail(std::string_view state) {
-  if (!live_) return;
   state_ = printable(state);
   tick();
 }
 
 void Console::tick() {
-  if (live_ && Clock::now() - drawn_ >= kRedrawEvery) draw();
+  const auto now = Clock::now();
+  if (live_) {
+    if (now - drawn_ >= kRedrawEvery) draw();
+  } else if (now - printed_ >= kLongestSilence) {
+    print_line(fmt::format("{}{} ({:.0f} s so far)", activity_, state_.empty() ? "" : ": " + state_,
+                           Seconds(now - began_).count()));
+  }
 }
 
 void Console::note(std::string_view message) {
   clear();
-  std::cerr << printable(message) + '\n';
+  print_line(printable(message));
+}
+
+void Console::print_line(const std::string& line) {
+  std::cerr << line + '\n';
+  printed_ = Clock::now();
 }
 
 void Console::child_output(std::string_view text) {

@@ -13,7 +13,7 @@ namespace mlrace {
 Terminal terminal_at(int descriptor);
 
 /// Progress on standard error. On a terminal it is one line, which vanishes; in a pipe it is a
-/// plain line for each stage.
+/// plain line for each stage, and another every 20 s.
 class Console final : public Progress {
  public:
   /// `verbose` passes on what child processes write.
@@ -37,13 +37,15 @@ class Console final : public Progress {
   using Clock = std::chrono::steady_clock;
 
   void draw();
+  void print_line(const std::string& line);
 
   bool verbose_;
   bool live_;
   bool visible_ = false;
-  std::string activity_;
+  std::string activity_ = "Preparing";
   std::string state_;
-  Clock::time_point began_;
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point printed_ = began_;
   Clock::time_point drawn_;
   std::size_t frame_ = 0;
 };

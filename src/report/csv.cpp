@@ -97,6 +97,13 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("scaling_efficiency", result.scaling_efficiency.value);
   column("node", result.node);
   figures({figure::kQuantizedShare});
+  const Choice choice = outcome.verdict.choice.value_or(Choice{});
+  column("choice", choice.name);
+  column("choice_at_most", choice.at_most);
+  column("needs_s", outcome.verdict.needs_s);
+  column("load_overlapped", result.load_overlapped);
+  column("first_call_overlapped", result.first_call_overlapped);
+  figures({figure::kYardstick});
 }
 
 void columns(const ResultPair& pair, auto&& column) {
@@ -115,6 +122,8 @@ void columns(const ResultPair& pair, auto&& column) {
   column("shift", pair.change);
   column("too_slow", pair.too_slow);
   column("too_large", pair.too_large);
+  column("machine_ratio", pair.machine_ratio);
+  column("cannot_tell", pair.cannot_tell);
 }
 
 std::string header_name(const char* name) { return name; }

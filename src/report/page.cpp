@@ -7,6 +7,7 @@
 #include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/chart_data.hpp"
+#include "report/page_answer.hpp"
 #include "report/page_sections.hpp"
 #include "report/summary.hpp"
 
@@ -30,14 +31,14 @@ template <typename Part>
 std::string for_each_run(const std::vector<Run>& runs, Part part) {
   std::string html;
   for (std::size_t index = 0; index < runs.size(); ++index) {
-    html += fmt::format("<div data-run=\"{}\">\n{}</div>\n", index, render_html(part(runs[index])));
+    const Document document = part(runs[index]);
+    if (document.empty()) continue;
+    html += fmt::format("<div data-run=\"{}\">\n{}</div>\n", index, render_html(document));
   }
   return html;
 }
 
 std::string body_of(const std::vector<Run>& runs) {
-  const bool has_summary =
-      std::ranges::any_of(runs, [](const Run& run) { return !run.plan.study.questions.empty(); });
   const auto summary = [](const Run& run) {
     Document document;
     add_summary(document, run);
@@ -53,8 +54,7 @@ std::string body_of(const std::vector<Run>& runs) {
          figures("samples", "Warm-up and raw samples") +
          section("payoff", "When compilation pays for itself", for_each_run(runs, break_evens_of)) +
          section("absences", "Not applicable, or failed", for_each_run(runs, failures_of)) +
-         section("summary", "The study's questions",
-                 has_summary ? for_each_run(runs, summary) : "") +
+         section("summary", "The study's questions", for_each_run(runs, summary)) +
          section("across", "All runs", is_many ? render_html(across_table(runs)) : "") +
          section("results", "All results", for_each_run(runs, results_of)) +
          section("setup", "Machine, versions and command", for_each_run(runs, setup_of));

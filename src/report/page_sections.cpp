@@ -7,14 +7,9 @@
 
 #include "analysis/break_even.hpp"
 #include "analysis/differences.hpp"
-#include "analysis/win_counts.hpp"
 #include "domain/describe.hpp"
 #include "domain/figures.hpp"
-#include "report/capacity.hpp"
 #include "report/case_table.hpp"
-#include "report/comparison_report.hpp"
-#include "report/run_document.hpp"
-#include "report/sentence.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
@@ -28,77 +23,17 @@ void for_each_case(const Run& run, Visit visit) {
   }
 }
 
-std::string wins_sentence(const WinCounts& counts) {
-  const std::string cases = count_of(counts.contests, "case");
-  if (counts.contests == 1) {
-    return counts.contenders.front().wins > 0
-               ? fmt::format("{} is fastest in the only case with two results.",
-                             counts.contenders.front().name)
-               : "The only case with two results has no winner.";
-  }
-  if (!counts.has_leader())
-    return fmt::format("No contender wins more of the {} than all others.", cases);
-  const WinCount& best = counts.contenders.front();
-  const std::string shared =
-      best.shared > 0 ? fmt::format(", and among the fastest in {} more", best.shared) : "";
-  return fmt::format("{} is fastest in {} of {}{}.", best.name, best.wins, cases, shared);
-}
-
-void add_win_counts(Document& document, const Run& run) {
-  const WinCounts counts = count_wins(run);
-  if (counts.contenders.empty()) {
-    document.emplace_back(
-        Paragraph{fmt::format("None of the {} cases has two results, so none has a winner.",
-                              run.cases.size()),
-                  Tone::strong});
-    return;
-  }
-  document.emplace_back(Paragraph{wins_sentence(counts), Tone::strong});
-  if (counts.qualified > 0) {
-    document.emplace_back(
-        Paragraph{fmt::format("{} qualified; choose a case to read how.",
-                              counts.qualified == 1
-                                  ? "One verdict is"
-                                  : fmt::format("{} of these verdicts are", counts.qualified)),
-                  Tone::warning});
-  }
-  Table table{{{"contender"}, {"fastest", true}, {"tied or too close", true}, {"slower", true}}};
-  for (const auto& [name, wins, shared, losses] : counts.contenders) {
-    table.rows.push_back(
-        {{name, std::to_string(wins), std::to_string(shared), std::to_string(losses)}});
-  }
-  document.emplace_back(std::move(table));
-}
-
 std::string remark_on(const BreakEven& break_even) {
   if (!break_even.calls) return "its steps are no faster";
   Strings remarks;
   if (!break_even.is_saving_shown) remarks.emplace_back("the saving is within the noise");
   if (found_compiled_code(*break_even.contender)) remarks.emplace_back("with a warm compile cache");
+  if (break_even.contender->has_overlapped() || break_even.rival->has_overlapped())
+    remarks.emplace_back("rough, as the starts overlapped");
   return join(remarks, "; ");
 }
 
 }  // namespace
-
-Document answer_of(const Run& run) {
-  Document document;
-  if (run.plan.seeks_largest_batch) {
-    document = capacity_document(run);
-  } else if (run.cases.size() > 1) {
-    add_win_counts(document, run);
-  } else {
-    const CaseResult& outcome = run.cases.begin()->second;
-    document.emplace_back(Paragraph{verdict_sentence(outcome, run.plan.rules), Tone::strong});
-    document.emplace_back(Paragraph{describe(outcome.spec)});
-    for (const std::string& caveat : outcome.verdict.caveats)
-      document.emplace_back(Paragraph{caveat, Tone::warning});
-  }
-  std::ranges::move(run_preamble(run), std::back_inserter(document));
-  if (const auto comparison = compare_with_baseline(run)) {
-    std::ranges::move(comparison_document(*comparison), std::back_inserter(document));
-  }
-  return document;
-}
 
 Document break_evens_of(const Run& run) {
   Table table{{{"case"},
@@ -118,8 +53,7 @@ Document break_evens_of(const Run& run) {
                             remark_on(break_even)});
     }
   });
-  if (table.rows.empty())
-    return {Paragraph{"No contender was seen to start more slowly than a plainer one."}};
+  if (table.rows.empty()) return {};
   return {Paragraph{"What loading and the first call cost beyond a plainer rival's, over what each "
                     "later call saves. "
                     "An export that is made once is not counted.",
@@ -139,7 +73,7 @@ Document failures_of(const Run& run) {
   });
   std::ranges::stable_partition(table.rows,
                                 [](const Table::Row& row) { return row.tone == Tone::bad; });
-  if (table.rows.empty()) return {Paragraph{"Every contender ran every case."}};
+  if (table.rows.empty()) return {};
   return {table};
 }
 
@@ -159,6 +93,7 @@ Document results_of(const Run& run) {
            result.ratio.value ? fmt::format("{:.2f}x", *result.ratio.value) : "-");
     add(figure::kLoad);
     add(figure::kFirstCall);
+    column({"start"}, result.has_overlapped() ? "overlapped" : "alone");
     add(figure::kPeakHost);
     column({"output"}, std::string(name_of(result.agreement.state)));
     if (uses_gpu) add(figure::kPeakDevice);
@@ -177,6 +112,7 @@ Document results_of(const Run& run) {
       });
     }
   });
+  if (table.rows.empty()) return {};
   return {Paragraph{"Low and high bound the median's 95% interval.", Tone::quiet}, table};
 }
 
@@ -211,7 +147,6 @@ Document setup_of(const Run& run) {
     document.emplace_back(Heading{"To repeat it"});
     document.emplace_back(Paragraph{run.command, Tone::command});
   }
-  if (document.empty()) document.emplace_back(Paragraph{"The imported file tells none of these."});
   return document;
 }
 

@@ -5,10 +5,9 @@
 
 namespace mlrace {
 
-// The parts of the HTML report on one run that need no script.
+// The parts of the HTML report on one run that need no script. Each is empty if it has nothing to
+// say.
 
-/// The verdict, or for several cases who wins most, with all that qualifies it.
-Document answer_of(const Run& run);
 /// After how many calls each slow starter has caught up.
 Document break_evens_of(const Run& run);
 /// Every result that is not ok, with its reason.

@@ -28,7 +28,7 @@ std::string render_json(const Run& run, const std::optional<Comparison>& compari
   Json json = run_to_json(run);
   auto entry = json["cases"].begin();
   for (const auto& [position, outcome] : run.cases) {
-    (*entry++)["verdict"]["sentence"] = verdict_sentence(outcome, run.plan.rules);
+    (*entry++)["verdict"]["sentence"] = verdict_with_advice(outcome, run.plan.rules);
   }
   json["summary"] = summary_json(run);
   json["capacity"] = capacity_json(run);

@@ -62,7 +62,10 @@ class TextRenderer {
   }
 
   void operator()(const Paragraph& paragraph) {
-    add_line(margin_ + wrap(printable(paragraph.text), margin_.size(), terminal_), paragraph.tone);
+    const std::string text = printable(paragraph.text);
+    const bool is_for_copying = paragraph.tone == Tone::command;
+    add_line(margin_ + (is_for_copying ? text : wrap(text, margin_.size(), terminal_)),
+             paragraph.tone);
   }
 
   void operator()(const Table& table) {

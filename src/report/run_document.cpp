@@ -7,6 +7,7 @@
 #include "domain/describe.hpp"
 #include "report/capacity.hpp"
 #include "report/case_table.hpp"
+#include "report/next_steps.hpp"
 #include "report/sentence.hpp"
 #include "report/summary.hpp"
 #include "report/winner_map.hpp"
@@ -29,12 +30,7 @@ void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
     return;
   }
   document.emplace_back(case_table(outcome, rules.protocol));
-  const bool any_ranked = outcome.verdict.kind != VerdictKind::none;
-  document.emplace_back(Paragraph{
-      any_ranked ? verdict_sentence(outcome, rules) : "Nothing was measured.", Tone::strong});
-  for (const std::string& caveat : outcome.verdict.caveats) {
-    document.emplace_back(Paragraph{caveat, Tone::warning});
-  }
+  std::ranges::move(case_conclusion(outcome, rules), std::back_inserter(document));
 }
 
 bool are_cut_alike(const std::vector<Model>& models) {
@@ -69,12 +65,26 @@ void add_changes(Document& document, const std::vector<Model>& models) {
       Paragraph{fmt::format("Not as published: {}.", join(changed, "; ")), Tone::warning});
 }
 
-bool used_compile_cache(const Run& run) {
-  return std::ranges::any_of(run.cases, [](const auto& entry) {
-    return std::ranges::any_of(entry.second.results, [](const Result& result) {
-      return result.status == Status::ok && found_compiled_code(result);
-    });
-  });
+// The key to the marks in the tables.
+void add_marks(Document& document, const Run& run) {
+  bool has_cached = false;
+  bool has_overlapped = false;
+  for (const auto& [position, outcome] : run.cases) {
+    for (const Result& result : outcome.results) {
+      if (result.status != Status::ok) continue;
+      has_cached = has_cached || found_compiled_code(result);
+      has_overlapped = has_overlapped || result.has_overlapped();
+    }
+  }
+  if (has_cached) {
+    document.emplace_back(
+        Paragraph{"A first call marked * found its compiled code in the cache.", Tone::quiet});
+  }
+  if (has_overlapped) {
+    document.emplace_back(Paragraph{
+        "A time marked ~ was taken while other workers started; --overlap 1 takes it alone.",
+        Tone::quiet});
+  }
 }
 
 }  // namespace
@@ -84,10 +94,7 @@ Document run_preamble(const Run& run) {
   Document document{Paragraph{setting_line(run, shared_settings(cases)), Tone::quiet}};
   if (run.imported) document.emplace_back(Paragraph{describe_origin(run), Tone::warning});
   add_changes(document, run.plan.models);
-  if (used_compile_cache(run)) {
-    document.emplace_back(
-        Paragraph{"A first call marked * found its compiled code in the cache.", Tone::quiet});
-  }
+  add_marks(document, run);
   if (run.imported) {
     if (!run.is_complete()) document.emplace_back(Paragraph{"It was not finished.", Tone::warning});
   } else if (const std::size_t finished = run.finished_cases(); finished < cases.size()) {
@@ -110,6 +117,10 @@ Document run_document(const Run& run) {
   }
   add_winner_maps(document, run);
   add_summary(document, run);
+  if (Document steps = how_to_settle(run); !steps.empty()) {
+    document.emplace_back(Heading{"Next"});
+    std::ranges::move(steps, std::back_inserter(document));
+  }
   return document;
 }
 

@@ -1,6 +1,7 @@
 #include "report/sentence.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -32,6 +33,30 @@ std::string qualifier(const CaseResult& outcome) {
   return doubts.empty() ? "" : fmt::format(" ({})", join(doubts, ", "));
 }
 
+// One digit would call a gain of 4% none.
+std::string format_factor(double factor) {
+  return fmt::format("{:.{}f}x", factor, factor < 2 ? 2 : 1);
+}
+
+std::string gain_clause(const std::optional<Gain>& gain, std::string_view how = "") {
+  if (!gain) return "";
+  return fmt::format(", and {}{} as fast as {}", how, format_factor(gain->factor), gain->over);
+}
+
+std::string unresolved_sentence(const CaseResult& outcome) {
+  const Verdict& verdict = outcome.verdict;
+  const std::string fastest = enumerate(verdict.fastest);
+  std::string sentence =
+      verdict.choice && !verdict.choice->at_most && outcome.complete
+          ? fmt::format("There was no time for enough rounds to judge {}", fastest)
+          : fmt::format("{} could not be told apart in the time given", fastest);
+  if (!verdict.choice) sentence.insert(0, "No winner: ");  // An older release stored it.
+  sentence += qualifier(outcome) + runner_up(outcome);
+  if (!verdict.needs_s) return sentence;
+  return fmt::format("{} About {} more of timing would settle it.", sentence,
+                     format_duration(Seconds(std::ceil(*verdict.needs_s))));
+}
+
 }  // namespace
 
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
@@ -47,10 +72,46 @@ std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
       return fmt::format("{} tie, within {:g}% of each other{}{}", fastest, rules.tie * 100,
                          qualifier(outcome), runner_up(outcome));
     case VerdictKind::unresolved:
-      return fmt::format("No winner: {} could not be told apart in the time given{}{}", fastest,
-                         qualifier(outcome), runner_up(outcome));
+      return unresolved_sentence(outcome);
   }
   return nothing_measured(outcome.results);
+}
+
+std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rules& rules) {
+  const Verdict& verdict = outcome.verdict;
+  if (!verdict.is_contested() || !verdict.choice) return std::nullopt;
+  const auto& [name, at_most] = *verdict.choice;
+  std::string standing = "ahead so far";
+  if (at_most) standing = fmt::format("at worst {} slower than the best", format_bound(*at_most));
+  if (verdict.kind == VerdictKind::winner) standing = "the fastest";
+  return fmt::format("Take {}{}: {}{}.", name, qualifier(outcome), standing,
+                     gain_clause(gain_of_choice(outcome, rules), at_most ? "" : "seemingly "));
+}
+
+std::string headline(const CaseResult& outcome, const Rules& rules) {
+  return advice_sentence(outcome, rules).value_or(verdict_sentence(outcome, rules));
+}
+
+std::string verdict_with_advice(const CaseResult& outcome, const Rules& rules) {
+  const auto advice = advice_sentence(outcome, rules);
+  return verdict_sentence(outcome, rules) + (advice ? " " + *advice : "");
+}
+
+std::string advice_sentence(const OverallChoice& choice) {
+  const std::string gain = gain_clause(choice.gain, "on average ");
+  if (choice.chosen_in == choice.cases) {
+    return fmt::format("Take {}: the choice in {} of {}{}.", choice.name, choice.chosen_in,
+                       count_of(choice.cases, "case"), gain);
+  }
+  return fmt::format(
+      "If one stack must serve all cases, take {}: the choice in {} of {}{}. In its worst case it "
+      "took {} as long as the choice.",
+      choice.name, choice.chosen_in, choice.cases, gain, format_factor(choice.worst_ratio));
+}
+
+std::string format_bound(double fraction) {
+  constexpr double kRounding = 1e-9;
+  return fmt::format("{:.0f}%", std::max(0.0, std::ceil(100 * fraction - kRounding)));
 }
 
 }  // namespace mlrace

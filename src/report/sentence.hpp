@@ -1,12 +1,26 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "analysis/advice.hpp"
 #include "domain/result.hpp"
 
 namespace mlrace {
 
-/// A case's verdict as one sentence.
+/// What a case's rounds showed, as one sentence.
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules);
+/// Which contender to take, what that may cost and what it gains. Empty without a contest, and for
+/// a stored case that has no choice.
+std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rules& rules);
+/// The advice if there is any, and otherwise the verdict.
+std::string headline(const CaseResult& outcome, const Rules& rules);
+/// The verdict, and then any advice.
+std::string verdict_with_advice(const CaseResult& outcome, const Rules& rules);
+
+std::string advice_sentence(const OverallChoice& choice);
+
+/// A bound as a percentage, rounded up so that it stays one.
+std::string format_bound(double fraction);
 
 }  // namespace mlrace

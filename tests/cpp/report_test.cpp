@@ -64,6 +64,56 @@ TEST(Sentence, WinnerIsQualifiedByPrecisionAndAgreement) {
       testing::StartsWith("jax is fastest (at unequal precision, with agreement unchecked);"));
 }
 
+CaseResult advised(VerdictKind kind, const Strings& fastest, Figure at_most) {
+  CaseResult outcome = outcome_of(kind, fastest);
+  outcome.verdict.choice = {fastest.front(), at_most};
+  return outcome;
+}
+
+TEST(Advice, NamesTheChoiceWhatItMayCostAndWhatItGains) {
+  EXPECT_EQ(advice_sentence(advised(VerdictKind::winner, {"jax"}, 0), {}),
+            "Take jax: the fastest, and 2.0x as fast as torch.");
+  EXPECT_EQ(advice_sentence(advised(VerdictKind::unresolved, {"jax", "ort"}, 0.031), {}),
+            "Take jax: at worst 4% slower than the best, and 2.0x as fast as torch.");
+  EXPECT_EQ(advice_sentence(advised(VerdictKind::tie, {"jax", "ort"}, 0.02), {.gate = {"ort"}}),
+            "Take jax: at worst 2% slower than the best, and 1.20x as fast as ort.");
+  EXPECT_EQ(advice_sentence(advised(VerdictKind::unresolved, {"jax", "torch"}, {}), {}),
+            "Take jax: ahead so far, and seemingly 2.0x as fast as torch.");
+  EXPECT_EQ(advice_sentence(advised(VerdictKind::single, {"jax"}, 0), {}), std::nullopt);
+}
+
+TEST(Advice, ClaimsNoGainThatWasNotShown) {
+  CaseResult outcome = advised(VerdictKind::unresolved, {"jax", "torch"}, 0.1);
+  outcome.results[0].ratio = {1.05, 0.9, 1.2};
+  EXPECT_EQ(advice_sentence(outcome, {}), "Take jax: at worst 10% slower than the best.");
+}
+
+TEST(Advice, OneStackForAllCasesComesWithItsWorstCase) {
+  std::vector outcomes(3, advised(VerdictKind::winner, {"jax"}, 0));
+  outcomes[2].verdict.choice = {"ort", 0};
+  std::swap(outcomes[2].results[2].ratio, outcomes[2].results[3].ratio);
+  EXPECT_EQ(advice_sentence(overall_choice(run_of(outcomes)).value_or(OverallChoice{})),
+            "If one stack must serve all cases, take jax: the choice in 2 of 3, and on average "
+            "1.88x as fast as torch. In its worst case it took 1.20x as long as the choice.");
+}
+
+TEST(Table, UnresolvedCaseSaysHowToSettleIt) {
+  CaseResult outcome = advised(VerdictKind::unresolved, {"jax", "ort"}, 0.1);
+  outcome.verdict.needs_s = 11.2;
+  const std::string text = render(run_of({outcome}), Format::table);
+  EXPECT_THAT(text, HasSubstr("About 12 s more of timing would settle it."));
+  EXPECT_THAT(text, testing::EndsWith("  mlrace resume ID --budget 40s\n"));
+}
+
+TEST(Table, MediansOfDifferentRoundsGetComparableOnes) {
+  CaseResult outcome = advised(VerdictKind::winner, {"jax"}, 0);
+  EXPECT_THAT(render(run_of({outcome}), Format::table), Not(HasSubstr("comparable")));
+  outcome.results[3].latency_ms = {9, 8, 10};
+  const std::string text = render(run_of({outcome}), Format::table);
+  EXPECT_THAT(text, HasSubstr("median ms  95% interval  comparable ms"));
+  EXPECT_THAT(text, HasSubstr("     9.00     8.00-10.0           12.0  1.20x"));
+}
+
 TEST(Table, RanksRowsAndGivesReasons) {
   EXPECT_EQ(render(run_of({outcome_of(VerdictKind::winner, {"jax"})}), Format::table),
             R"(Run ID on CPU (2 cores): forward, fp32, 1 thread

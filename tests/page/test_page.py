@@ -39,7 +39,8 @@ def test_real_race_opens_with_its_answer_and_ends_with_its_command(mlrace, repor
     stacks = (mlrace.sleeper("quick", 2), mlrace.sleeper("slow", 20), mlrace.stack("bad", "1 / 0"))
     run = mlrace.json("run", *stacks, status=1)
     page = report("last")
-    assert page.locator("main p").first.inner_text() == run["cases"][0]["verdict"]["sentence"]
+    assert page.locator("main p").first.inner_text() == "Take quick: the fastest."
+    assert page.inner_text("#answer .command") == f"mlrace compare {run['run']} last"
     quick, slow, _ = run["cases"][0]["results"]
     medians = [one["latency_ms"]["median"] for one in (quick, slow)]
     assert list(charts(page, "times")[0].values()) == [pytest.approx(medians, rel=1e-3)]
@@ -59,7 +60,14 @@ def test_map_names_each_winner_and_chooses_the_case_that_is_drawn(mlrace, report
     assert (by_batch["jax"], by_seq["torch"]) == ([4, 64], [8, 128])
     cells.last.click()
     assert list(charts(page, "times")[0].values()) == [[512, 1024]]
-    assert charts(page, "trade-offs") == [{"torch": [512], "jax": [1024]}] * 2
+    assert charts(page, "trade-offs") == [{"torch": [512], "jax": [1024]}], "rounding is no error"
+
+
+def test_page_has_no_empty_section_and_charts_a_real_error(mlrace, report):
+    close = {"agreement": {"state": "close", "error": 0.01}}
+    page = report(write_run(mlrace, "run", case(result("a", **close), result("b", 20, **close))))
+    assert page.locator("#absences, #payoff, #summary").count() == 0
+    assert len(charts(page, "trade-offs")) == 2
 
 
 def test_compilation_pays_off_after_its_cost_over_its_saving(mlrace, report):
