@@ -63,6 +63,26 @@ void require_same_machine(const Run& run, const Machine& machine) {
                    machine.logical_cpus);
 }
 
+void require_one_machine(const Run& run, const Context& context) {
+  const auto ran_on_node = [](const auto& entry) {
+    return entry.second.results.front().node.has_value();
+  };
+  if (is_on_cluster(run, context) || std::ranges::any_of(run.cases, ran_on_node)) {
+    throw InputError(
+        "run {} began on a cluster, where a race cannot go on; start a new run with this --budget",
+        run.id);
+  }
+}
+
+std::string hint_for_unresolved(const Run& run) {
+  for (const auto& [position, outcome] : run.cases) {
+    if (outcome.can_go_on()) return "; to go on with its unresolved races, add a --budget";
+    if (outcome.verdict.kind == VerdictKind::unresolved)
+      return "; the classic protocol cannot go on, so start a new run with more --repeats";
+  }
+  return "";
+}
+
 }  // namespace
 
 RunOutcome start_run(const PlanFile& file, const Options& options, const std::string& command,
@@ -76,14 +96,17 @@ RunOutcome start_run(const PlanFile& file, const Options& options, const std::st
   return run_locally(std::move(run), topology, context);
 }
 
-RunOutcome resume_run(const std::string& name, WaitMode wait_mode, const Context& context) {
+RunOutcome resume_run(const std::string& name, std::optional<Seconds> budget, WaitMode wait_mode,
+                      const Context& context) {
   Run stored = Store(context.paths.store).load(name);
   // Its plan would start programs that a stranger named.
   if (stored.imported) {
     throw InputError("run {} was imported, so it cannot be resumed; start a new run", stored.id);
   }
-  if (stored.is_complete()) {
-    context.progress.note(fmt::format("Run {} has nothing left to measure", stored.id));
+  if (budget) require_one_machine(stored, context);
+  if (cases_to_measure(stored, budget).empty()) {
+    context.progress.note(fmt::format("Run {} has nothing left to measure{}", stored.id,
+                                      hint_for_unresolved(stored)));
     return {std::move(stored)};
   }
   if (is_on_cluster(stored, context))
@@ -96,7 +119,7 @@ RunOutcome resume_run(const std::string& name, WaitMode wait_mode, const Context
   Topology topology = Topology::detect();
   topology.find_cards_for(stored.plan.cases);
   require_same_machine(stored, topology.machine);
-  return resume_locally(std::move(stored), topology, context);
+  return resume_locally(std::move(stored), budget, topology, context);
 }
 
 }  // namespace mlrace

@@ -21,7 +21,9 @@ inline WaitMode wait_mode_in(const Options& options) {
 RunOutcome start_run(const PlanFile& file, const Options& options, const std::string& command,
                      const Context& context);
 
-/// Measures the cases that a stored run did not finish.
-RunOutcome resume_run(const std::string& name, WaitMode wait_mode, const Context& context);
+/// Measures the cases that a stored run did not finish. With a `budget`, each case gets that, and
+/// the unresolved races go on too.
+RunOutcome resume_run(const std::string& name, std::optional<Seconds> budget, WaitMode wait_mode,
+                      const Context& context);
 
 }  // namespace mlrace

@@ -11,18 +11,21 @@ int resume(const Invocation& invocation) {
   const Output output(invocation.options, context);
   install_signal_handlers();
   return conclude(
-      resume_run(invocation.operands.front(), wait_mode_in(invocation.options), context), output,
-      invocation.console);
+      resume_run(invocation.operands.front(), invocation.options.duration(option::kBudget),
+                 wait_mode_in(invocation.options), context),
+      output, invocation.console);
 }
 
 }  // namespace
 
 Subcommand resume_command() {
   return {"resume",
-          "Measure the cases that a run did not finish",
+          "Measure what a run did not finish, or did not settle",
           {"RUN", "A run's id, or last", 1, 1},
-          {option::kDetach, option::kFormat, option::kOutput, option::kVerbose},
-          "  mlrace resume last",
+          {option::kBudget.described_as("TIME", "Timing",
+                                        "Go on with each unresolved case too, for up to this long"),
+           option::kDetach, option::kFormat, option::kOutput, option::kVerbose},
+          "  mlrace resume last\n  mlrace resume last --budget 2m",
           resume};
 }
 

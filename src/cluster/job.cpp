@@ -85,13 +85,15 @@ void run_job(const Path& folder, const Context& context) {
   TimingLock timing_lock(context);
   const PreparedModels prepared_models = provision(run, positions, CaseList::fixed, setup);
   timing_lock.take_for_timing();
-  race_cases(ended, positions, prepared_models, setup, topology, store, [&](std::size_t position) {
-    Run result{.id = run.id, .machine = run.machine, .cases = {{position, run.cases.at(position)}}};
-    rule_out_cancellation(result.cases.at(position));
-    for (Result& one : result.cases.at(position).results) one.node = JobArray::own_node();
-    store.load_samples(result);
-    job_folder.write_result(position, result);
-  });
+  race_cases(
+      ended, {positions}, prepared_models, setup, topology, store, [&](std::size_t position) {
+        Run result{
+            .id = run.id, .machine = run.machine, .cases = {{position, run.cases.at(position)}}};
+        rule_out_cancellation(result.cases.at(position));
+        for (Result& one : result.cases.at(position).results) one.node = JobArray::own_node();
+        store.load_samples(result);
+        job_folder.write_result(position, result);
+      });
   if (ended.error) throw Error("{}", *ended.error);
   if (ended.interrupted) throw Interrupted();
 }

@@ -49,7 +49,7 @@ class JobMonitor {
 
   void submit_what_is_missing() {
     FileLock lock(folder_.path() / "submitting.lock");
-    lock.acquire(FileLock::Mode::exclusive, [] {});
+    lock.acquire(FileLock::Mode::exclusive, progress_, [] {});
     // In this order, so that a job that ends meanwhile is either still queued or collected.
     const auto queue = jobs_.queue();
     collect();
@@ -142,7 +142,7 @@ class JobMonitor {
     progress_.note(fmt::format("[{}/{}] {} on {}: {}", run_.finished_cases(),
                                run_.plan.cases.size(), describe(outcome.spec),
                                outcome.results.front().node.value_or(""),
-                               verdict_sentence(outcome, run_.plan.rules)));
+                               headline(outcome, run_.plan.rules)));
   }
 
   [[nodiscard]] std::vector<std::size_t> unfinished_jobs() const {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <csignal>
 #include <cstring>
 #include <thread>
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -64,6 +64,10 @@ void read_some(Descriptor& from, std::string& text) {
   }
 }
 
+bool poll_for(std::span<pollfd> events, Seconds at_most) {
+  return poll(events.data(), events.size(), static_cast<int>(std::ceil(to_ms(at_most)))) > 0;
+}
+
 bool is_readable(const Descriptor& descriptor) {
   pollfd event{descriptor.get(), POLLIN, 0};
   return poll(&event, 1, 0) > 0;
@@ -75,6 +79,11 @@ std::string Exit::describe() const {
   if (signal == 0) return fmt::format("exited with status {}", code);
   if (const char* name = sigabbrev_np(signal)) return fmt::format("was killed by SIG{}", name);
   return fmt::format("was killed by signal {}", signal);
+}
+
+Failure timeout_after(Seconds limit) {
+  return {Status::timeout, "no answer within {}; raise --timeout if it needs longer",
+          format_duration(limit)};
 }
 
 struct Child::Spawned {
@@ -113,11 +122,11 @@ Child::Child(Spawned spawned)
       output_(std::move(spawned.output)),
       channel_(std::move(spawned.channel)),
       processes_(keeper_) {
-  set_foreground_group(group_);
+  add_running_group(group_);
 }
 
 Child::~Child() {
-  if (foreground_group() == group_) set_foreground_group(0);
+  remove_running_group(group_);
   lifeline_.reset();
   waitpid(keeper_, nullptr, 0);
 }
@@ -139,6 +148,19 @@ std::optional<std::string> Child::read_line(const WaitOptions& waiting) {
   return line;
 }
 
+bool Child::has_line(const WaitOptions& waiting) {
+  if (!exit_) serve_events(Seconds(0), waiting);
+  return exit_ || incoming_.find('\n') != std::string::npos;
+}
+
+void Child::await_any(std::span<Child* const> children) {
+  std::vector<pollfd> events;
+  for (const Child* child : children) {
+    std::ranges::copy(child->awaited_events(), std::back_inserter(events));
+  }
+  poll_for(events, kTick);
+}
+
 Exit Child::wait(const WaitOptions& waiting) {
   wait_until([this] { return exit_.has_value(); }, waiting);
   return exit_.value_or(Exit{});
@@ -148,7 +170,7 @@ void Child::pause() {
   constexpr Seconds kPatience{5};  // A process in uninterruptible sleep uses no CPU either.
   if (paused_ || exit_) return;
   paused_ = true;
-  if (foreground_group() == group_) set_foreground_group(0);
+  remove_running_group(group_);
   const auto start = SteadyClock::now();
   kill(-group_, SIGSTOP);
   while (SteadyClock::now() - start < kPatience) {
@@ -160,9 +182,8 @@ void Child::pause() {
 }
 
 void Child::resume() {
-  if (exit_) return;
-  set_foreground_group(group_);
-  if (!std::exchange(paused_, false)) return;
+  if (exit_ || !std::exchange(paused_, false)) return;
+  add_running_group(group_);
   kill(-group_, SIGCONT);
   processes_.signal(SIGCONT);
 }
@@ -174,10 +195,7 @@ void Child::wait_until(const std::function<bool()>& done, const WaitOptions& wai
   int suspensions = suspension_count();
   while (!done()) {
     throw_if_interrupted();
-    if (waiting.timeout && waited >= *waiting.timeout) {
-      throw Failure(Status::timeout, "no answer within {}; raise --timeout if it needs longer",
-                    format_duration(*waiting.timeout));
-    }
+    if (waiting.timeout && waited >= *waiting.timeout) throw timeout_after(*waiting.timeout);
     if (waited >= next_tick) {
       next_tick = waited + kTick;
       if (waiting.on_tick) waiting.on_tick();
@@ -190,13 +208,17 @@ void Child::wait_until(const std::function<bool()>& done, const WaitOptions& wai
   }
 }
 
+std::array<pollfd, 3> Child::awaited_events() const {
+  const auto channel_events = static_cast<short>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT);
+  return {{{channel_.get(), channel_events, 0},
+           {output_.get(), POLLIN, 0},
+           {lifeline_.get(), POLLIN, 0}}};
+}
+
 void Child::serve_events(Seconds at_most, const WaitOptions& waiting) {
   write_channel();
-  const auto channel_events = static_cast<short>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT);
-  std::array<pollfd, 3> events{{{channel_.get(), channel_events, 0},
-                                {output_.get(), POLLIN, 0},
-                                {lifeline_.get(), POLLIN, 0}}};
-  if (poll(events.data(), events.size(), static_cast<int>(to_ms(at_most)) + 1) <= 0) return;
+  auto events = awaited_events();
+  if (!poll_for(events, at_most)) return;
   if ((events[0].revents & ~POLLOUT) != 0) read_channel();
   if (events[1].revents != 0) read_output(waiting);
   if (events[2].revents != 0) read_exit(waiting);

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include <poll.h>
+
 #include "domain/case.hpp"
+#include "domain/failure.hpp"
 #include "process/command.hpp"
 #include "process/descriptor.hpp"
 #include "process/tree.hpp"
@@ -30,6 +35,9 @@ struct WaitOptions {
   std::function<void(std::string_view)> on_output;
 };
 
+/// The failure of a child that has taken too long.
+Failure timeout_after(Seconds limit);
+
 /// A running command, and every process that it starts. None of them outlives this object, or this
 /// process. Only a single-threaded program may create one, as it forks without an exec.
 class Child {
@@ -49,6 +57,11 @@ class Child {
   std::optional<std::string> read_line(const WaitOptions& waiting);
   Exit wait(const WaitOptions& waiting);
 
+  /// Whether `read_line` would return at once. It does not wait.
+  bool has_line(const WaitOptions& waiting);
+  /// Sleeps until one of the children has something to read, or for a tenth of a second.
+  static void await_any(std::span<Child* const> children);
+
   /// Returns once every thread of every process has stopped.
   void pause();
   void resume();
@@ -63,6 +76,7 @@ class Child {
   explicit Child(Spawned spawned);
 
   void wait_until(const std::function<bool()>& done, const WaitOptions& waiting);
+  [[nodiscard]] std::array<pollfd, 3> awaited_events() const;
   void serve_events(Seconds at_most, const WaitOptions& waiting);
   void write_channel();
   void read_channel();

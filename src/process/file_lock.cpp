@@ -40,11 +40,12 @@ bool FileLock::try_acquire(Mode mode) {
               last_system_error());
 }
 
-void FileLock::acquire(Mode mode, const std::function<void()>& on_wait) {
+void FileLock::acquire(Mode mode, Progress& progress, const std::function<void()>& on_wait) {
   if (try_acquire(mode)) return;
   on_wait();
   while (!try_acquire(mode)) {
     throw_if_interrupted();
+    progress.tick();
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
 }

@@ -4,6 +4,7 @@
 
 #include "process/descriptor.hpp"
 #include "support/files.hpp"
+#include "support/progress.hpp"
 
 namespace mlrace {
 
@@ -19,7 +20,7 @@ class FileLock {
 
   [[nodiscard]] bool try_acquire(Mode mode);
   /// Calls `on_wait` once if it has to wait. Throws Interrupted on Ctrl-C.
-  void acquire(Mode mode, const std::function<void()>& on_wait);
+  void acquire(Mode mode, Progress& progress, const std::function<void()>& on_wait);
 
  private:
   Descriptor file_;

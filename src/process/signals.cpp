@@ -1,5 +1,7 @@
 #include "process/signals.hpp"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -14,7 +16,7 @@ namespace {
 // NOLINTBEGIN(*-avoid-non-const-global-variables): all that a signal handler can reach.
 std::atomic<bool> interrupted;
 std::atomic<int> suspensions;
-std::atomic<pid_t> foreground;
+std::array<std::atomic<pid_t>, 128> running_groups;  // 0 marks a free place.
 // NOLINTEND(*-avoid-non-const-global-variables)
 
 void on_interrupt(int number) {
@@ -22,13 +24,23 @@ void on_interrupt(int number) {
   if (interrupted.exchange(true) && number == SIGINT) _exit(kInterruptedStatus);
 }
 
+void signal_running_groups(int number) {
+  for (const pid_t group : running_groups) {
+    if (group != 0) kill(-group, number);
+  }
+}
+
 void on_suspend(int /*number*/) {
   const int saved_errno = errno;
-  const pid_t group = foreground;
-  if (group != 0) kill(-group, SIGSTOP);
+  signal_running_groups(SIGSTOP);
   kill(getpid(), SIGSTOP);
-  if (group != 0) kill(-group, SIGCONT);
+  signal_running_groups(SIGCONT);
   errno = saved_errno;
+}
+
+void replace_group(pid_t old_group, pid_t new_group) {
+  auto* const place = std::find(running_groups.begin(), running_groups.end(), old_group);
+  if (place != running_groups.end()) *place = new_group;
 }
 
 void on_continue(int /*number*/) { ++suspensions; }
@@ -67,8 +79,8 @@ void forget_interruption() { interrupted = false; }
 
 int suspension_count() { return suspensions; }
 
-void set_foreground_group(pid_t group) { foreground = group; }
+void add_running_group(pid_t group) { replace_group(0, group); }
 
-pid_t foreground_group() { return foreground; }
+void remove_running_group(pid_t group) { replace_group(group, 0); }
 
 }  // namespace mlrace

@@ -4,7 +4,7 @@
 
 namespace mlrace {
 
-/// Makes Ctrl-C (and SIGTERM, SIGHUP) a request to stop, and Ctrl-Z stop the running child too.
+/// Makes Ctrl-C (and SIGTERM, SIGHUP) a request to stop, and Ctrl-Z stop the running children too.
 /// A second Ctrl-C ends the program at once.
 void install_signal_handlers();
 
@@ -18,8 +18,8 @@ void forget_interruption();
 /// changed is void.
 int suspension_count();
 
-/// The process group that Ctrl-Z stops along with this process; 0 for none.
-void set_foreground_group(pid_t group);
-pid_t foreground_group();
+/// Ctrl-Z stops this process group along with this process, until it is removed.
+void add_running_group(pid_t group);
+void remove_running_group(pid_t group);
 
 }  // namespace mlrace

@@ -65,8 +65,16 @@ const Capabilities& Connection::capabilities(const WaitOptions& waiting) {
 }
 
 Json Connection::request(const Json& message, const WaitOptions& waiting) {
+  send(message, waiting);
+  return await_reply(waiting);
+}
+
+void Connection::send(const Json& message, const WaitOptions& waiting) {
   capabilities(waiting);
   child_.send_line(dump_json(message));
+}
+
+Json Connection::await_reply(const WaitOptions& waiting) {
   Json reply = receive(waiting);
   kills_when_last_alive_ = out_of_memory_kills();
   if (reply["ok"] != true) throw_refusal(reply);

@@ -19,6 +19,9 @@ class Connection {
   /// The worker's successful reply. Throws InputError if it blames the user's input, and Failure
   /// if it refuses, dies, hangs or answers nonsense.
   nlohmann::ordered_json request(const nlohmann::ordered_json& message, const WaitOptions& waiting);
+  /// The same in two halves, so that the caller can see to other workers in between.
+  void send(const nlohmann::ordered_json& message, const WaitOptions& waiting);
+  nlohmann::ordered_json await_reply(const WaitOptions& waiting);
 
   /// Waits for the greeting, unless it has come. Throws Failure.
   const Capabilities& capabilities(const WaitOptions& waiting);

@@ -34,18 +34,20 @@ ContenderClient::ContenderClient(const Command& command, WaitOptions waiting)
 
 template <typename Read>
 auto ContenderClient::ask(const Json& request, Read read) {
-  try {
-    return read(connection_.request(request, waiting_));
-  } catch (const InputError& error) {
-    // Another stack may well accept the same input, so this costs one row only.
-    throw Failure(Status::setup_failed, "{}", error.what());
-  } catch (const Json::exception& error) {
-    throw Failure(Status::crashed, "the worker answered nonsense to '{}': {}",
-                  request.at("op").get<std::string>(), error.what());
-  }
+  connection_.send(request, waiting_);
+  return Pending(std::function([this, read, op = request.at("op").get<std::string>()] {
+    try {
+      return read(connection_.await_reply(waiting_));
+    } catch (const InputError& error) {
+      // Another stack may well accept the same input, so this costs one row only.
+      throw Failure(Status::setup_failed, "{}", error.what());
+    } catch (const Json::exception& error) {
+      throw Failure(Status::crashed, "the worker answered nonsense to '{}': {}", op, error.what());
+    }
+  }));
 }
 
-StringMap ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
+Pending<StringMap> ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
   require_able(connection_.capabilities(waiting_), worker, spec);
   return ask({{"op", "load"},
               {"adapter", worker.adapter},
@@ -69,7 +71,7 @@ StringMap ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
              [](const Json& reply) { return reply.at("versions").get<StringMap>(); });
 }
 
-Shapes ContenderClient::prepare(const Case& spec, const std::optional<Path>& inputs) {
+Pending<Shapes> ContenderClient::prepare(const Case& spec, const std::optional<Path>& inputs) {
   return ask({{"op", "prepare"},
               {"batch", spec.batch},
               {"seq", spec.seq},
@@ -78,7 +80,7 @@ Shapes ContenderClient::prepare(const Case& spec, const std::optional<Path>& inp
              [](const Json& reply) { return reply.at("shapes").get<Shapes>(); });
 }
 
-std::vector<Call> ContenderClient::step(int calls) {
+Pending<std::vector<Call>> ContenderClient::step(int calls) {
   return ask({{"op", "step"}, {"calls", calls}}, [calls](const Json& reply) {
     const Json& wall = reply.at("wall_ns");
     const Json& cpu = reply.at("cpu_ns");
@@ -99,16 +101,18 @@ std::vector<Call> ContenderClient::step(int calls) {
 
 bool ContenderClient::write_outputs(const Path& path) {
   return ask({{"op", "outputs"}, {"path", path}},
-             [](const Json& reply) { return reply.at("written").get<bool>(); });
+             [](const Json& reply) { return reply.at("written").get<bool>(); })
+      .get();
 }
 
 Settings ContenderClient::seal() {
   return ask({{"op", "seal"}},
-             [](const Json& reply) { return settings_from(reply.at("effective")); });
+             [](const Json& reply) { return settings_from(reply.at("effective")); })
+      .get();
 }
 
 void ContenderClient::release() {
-  ask({{"op", "release"}}, [](const Json& /*reply*/) {});
+  ask({{"op", "release"}}, [](const Json& /*reply*/) {}).get();
 }
 
 }  // namespace mlrace

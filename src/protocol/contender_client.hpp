@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,22 @@ struct WorkerSpec {
   /// What else than the stack may be to blame for a wrong output, such as mlrace's export.
   std::optional<std::string> suspect;
   StringMap unoptimized;  ///< The options with which it runs the user's graph as it is written.
+  /// Whether its first call may pick kernels by timing them, so that it must have the machine
+  /// alone.
+  bool may_autotune = true;
+};
+
+/// A request that has been sent. It is valid as long as its client.
+template <typename Value>
+class Pending {
+ public:
+  explicit Pending(std::function<Value()> read) : read_(std::move(read)) {}
+
+  /// Waits for the reply, which must come before the next request. Throws Failure.
+  Value get() const { return read_(); }  // NOLINT(modernize-use-nodiscard): waiting is a use.
+
+ private:
+  std::function<Value()> read_;
 };
 
 /// The requests to a contender in docs/protocol.md. Each throws Failure.
@@ -44,15 +61,17 @@ class ContenderClient {
   ContenderClient(const Command& command, WaitOptions waiting);
 
   /// Returns the versions. A case that the worker's greeting rules out is `unsupported`.
-  StringMap load(const WorkerSpec& worker, const Case& spec);
+  [[nodiscard]] Pending<StringMap> load(const WorkerSpec& worker, const Case& spec);
   /// Returns the shapes of the inputs that the step feeds.
-  Shapes prepare(const Case& spec, const std::optional<Path>& inputs);
-  std::vector<Call> step(int calls);
+  [[nodiscard]] Pending<Shapes> prepare(const Case& spec, const std::optional<Path>& inputs);
+  [[nodiscard]] Pending<std::vector<Call>> step(int calls);
   /// False if the step returned nothing.
   bool write_outputs(const Path& path);
   Settings seal();
   void release();
 
+  /// Whether the greeting or the pending reply has come, or the worker has ended.
+  bool has_replied() { return child().has_line(waiting_); }
   [[nodiscard]] Child& child() { return connection_.child(); }
 
  private:

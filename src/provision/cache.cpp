@@ -44,11 +44,11 @@ Path Cache::obtain(const Key& key, const std::function<void(const Path&)>& build
     progress_.stage(fmt::format("Waiting for another mlrace to finish with {}", key.label));
   };
   in_use_.push_back(lock_for(folder, "use"));
-  in_use_.back().acquire(FileLock::Mode::shared, say_waiting);
+  in_use_.back().acquire(FileLock::Mode::shared, progress_, say_waiting);
   if (has(key)) return folder;
 
   FileLock building = lock_for(folder, "build");
-  building.acquire(FileLock::Mode::exclusive, say_waiting);
+  building.acquire(FileLock::Mode::exclusive, progress_, say_waiting);
   if (has(key)) return folder;
   try {
     discard(folder);

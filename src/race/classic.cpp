@@ -64,6 +64,7 @@ Ranking compare_means(std::vector<ContenderRun*> contenders, double tie) {
     ranking.gaps[contender] = {gap, interval};
     if (interval && interval->low > 0 && gap > std::log1p(tie)) continue;
     ranking.fastest.push_back(contender);
+    ranking.most_behind = std::max(ranking.most_behind, interval ? -interval->low : HUGE_VAL);
     ranking.settled = ranking.settled && interval && interval->high <= std::log1p(tie);
   }
   return ranking;

@@ -24,12 +24,35 @@ constexpr double kMostTimedCallsATurn = 16;
 constexpr int kPlateauCalls = 20;
 constexpr Seconds kPlateauTime{1};
 
+int calls_a_turn(Seconds step) {
+  if (step >= kShortStep) return 1;
+  return 1 + static_cast<int>(std::clamp(std::ceil(kTurnLength / step), 1.0, kMostTimedCallsATurn));
+}
+
 // Sorts agreements from the one that says least against a contender to the one that says most.
 std::pair<std::ptrdiff_t, Figure> severity_of(const Agreement& agreement) {
   using enum AgreementState;
   constexpr std::array kMildestFirst{unchecked, match, close, mismatch};
   return {std::ranges::find(kMildestFirst, agreement.state) - kMildestFirst.begin(),
           agreement.error};
+}
+
+// What is still true of a contender that has failed.
+Result without_timings(Result result) {
+  return {.name = std::move(result.name),
+          .stack = std::move(result.stack),
+          .status = result.status,
+          .reason = std::move(result.reason),
+          .launches = result.launches,
+          .load_ms = result.load_ms,
+          .first_call_ms = result.first_call_ms,
+          .peak_rss_mib = result.peak_rss_mib,
+          .agreement = std::move(result.agreement),
+          .versions = std::move(result.versions),
+          .effective = std::move(result.effective),
+          .peak_device_mib = result.peak_device_mib,
+          .load_overlapped = result.load_overlapped,
+          .first_call_overlapped = result.first_call_overlapped};
 }
 
 }  // namespace
@@ -44,6 +67,16 @@ ContenderRun::ContenderRun(const RaceEntry& entry, RaceState& state)
       suspect_(entry.suspect),
       result_{.name = entry.name, .stack = entry.stack} {
   result_.agreement.note = approximation_;
+  if (state.earlier != nullptr) restore(*state.earlier);
+}
+
+void ContenderRun::restore(const EarlierRace& earlier) {
+  result_ = earlier.outcome.result_of(name());
+  result_.launches = std::max(result_.launches, earlier.launches_of(name()));
+  for (const auto& [round, turn] : earlier.turns_of(name())) timings_.add_earlier_turn(turn.timed);
+  step_time_ = Milliseconds(result_.latency_ms.median.value_or(0));
+  warm_up_settled_ = true;
+  in_fp32_ = nullptr;
 }
 
 bool ContenderRun::make_ready() {
@@ -75,20 +108,34 @@ void ContenderRun::launch_or_clear_gpu() {
   }
 }
 
-void ContenderRun::launch() {
-  const bool is_first = ++result_.launches == 1;
-  state_.listener.launching(name(), result_.launches);
-  check_in_fp32();
+Call ContenderRun::start_and_call() {
   const Runner::Start start = runner_.start();
-  if (is_first && start.load_time) result_.load_ms = to_ms(*start.load_time);
+  if (state_.earlier != nullptr && start.versions != result_.versions) {
+    throw InputError("the packages of {} have changed since it was timed; restore them", name());
+  }
   result_.versions = start.versions;
+  const bool is_first = result_.launches == 1;
+  if (is_first && start.load_time) {
+    result_.load_ms = to_ms(*start.load_time);
+    result_.load_overlapped = start.load_overlapped;
+  }
 
   state_.listener.warming_up(name());
   const Stopwatch stopwatch(state_.clock);
-  const Call first = runner_.call(1).calls.front();
-  const bool undisturbed = stopwatch.elapsed().has_value();
-  if (is_first && undisturbed) result_.first_call_ms = to_ms(first.wall);
+  const Call first = start.first_call ? *start.first_call : runner_.call(1).calls.front();
+  const bool undisturbed = (start.first_call ? start.load_time : stopwatch.elapsed()).has_value();
+  if (is_first && undisturbed) {
+    result_.first_call_ms = to_ms(first.wall);
+    result_.first_call_overlapped = start.first_call_overlapped;
+  }
   announce(undisturbed ? Phase::first : Phase::discarded, first);
+  return first;
+}
+
+void ContenderRun::launch() {
+  state_.listener.launching(name(), ++result_.launches);
+  check_in_fp32();
+  const Call first = start_and_call();
 
   // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
   // on later calls. Of a step with state, only the first calls compare.
@@ -212,11 +259,16 @@ void ContenderRun::judge(const OutputFiles& output_files) {
 
 std::optional<TurnCalls> ContenderRun::take_turn() {
   if (!make_ready()) return std::nullopt;
-  if (step_time_ >= kShortStep) return make_calls(1);
-  const double timed = std::clamp(std::ceil(kTurnLength / step_time_), 1.0, kMostTimedCallsATurn);
-  auto turn = make_calls(1 + static_cast<int>(timed));
-  if (turn) turn->discarded = 1;
+  auto turn = make_calls(calls_a_turn(step_time_));
+  if (turn && turn->calls.size() > 1) turn->discarded = 1;
   return turn;
+}
+
+Seconds ContenderRun::time_for(const stats::Forecast& forecast) const {
+  constexpr double kUsualWarmUpCalls = 5;
+  const double calls = forecast.rounds * calls_a_turn(step_time_) +
+                       std::max(forecast.launches, 1) * kUsualWarmUpCalls;
+  return std::max(calls * step_time_, std::min(kPlateauCalls * step_time_, kPlateauTime));
 }
 
 std::optional<TurnCalls> ContenderRun::make_calls(int count) {
@@ -232,13 +284,20 @@ std::optional<TurnCalls> ContenderRun::make_calls(int count) {
   }
 }
 
+void ContenderRun::outlast_plateau(Seconds spending_limit) {
+  while (!is_droppable() && state_.spent() < spending_limit && runner_.is_running()) {
+    if (const auto turn = make_calls(1)) announce(Phase::warmup, turn->calls.front());
+  }
+}
+
 // A card updates its count about ten times a second, so turns are too short to read it by.
 void ContenderRun::measure_energy() {
   constexpr Seconds kStretch{2};
   constexpr Seconds kRequestLength{0.5};
   constexpr double kMostCallsARequest = 10'000;
   const Seconds cost = kStretch * static_cast<double>(state_.contenders);
-  if (has_failed() || !runner_.is_running() || state_.rules.budget.value_or(cost) < cost) return;
+  if (has_failed() || !runner_.is_running() || result_.energy_j) return;
+  if (state_.rules.budget.value_or(cost) < cost) return;
   const auto before = runner_.energy();
   if (!before) return;
   const Stopwatch stopwatch(state_.clock);
@@ -302,18 +361,24 @@ bool ContenderRun::is_droppable() const {
 
 bool ContenderRun::never_settled() const {
   constexpr std::size_t kTurnsToTell = 8;
-  if (timings_.turns() < kTurnsToTell) return !warm_up_settled_;
+  if (timings_.new_turns() < kTurnsToTell) return !warm_up_settled_;
   return warm_up_settled_ ? timings_.trends_alone() : timings_.trends();
+}
+
+Bytes ContenderRun::peak_memory() const {
+  const auto earlier = static_cast<Bytes>(result_.peak_rss_mib.value_or(0)) * kMiB;
+  return std::max(earlier, runner_.peak_memory().value_or(0));
 }
 
 Result ContenderRun::result() const {
   Result result = result_;
-  if (const auto peak = runner_.peak_memory()) result.peak_rss_mib = std::round(to_mib(*peak));
-  if (const auto peak = gpu_use().peak) result.peak_device_mib = std::round(to_mib(*peak));
-  if (has_failed()) result.energy_j.reset();
-  if (!has_failed() && timings_.turns() > 0) {
-    timings_.describe(result, state_.spec, state_.rules.protocol);
-  }
+  const auto raise = [](Figure& mib, std::optional<Bytes> peak) {
+    if (peak) mib = std::max(mib.value_or(0), std::round(to_mib(*peak)));
+  };
+  raise(result.peak_rss_mib, runner_.peak_memory());
+  raise(result.peak_device_mib, gpu_use().peak);
+  if (has_failed()) return without_timings(std::move(result));
+  if (timings_.turns() > 0) timings_.describe(result, state_.spec, state_.rules.protocol);
   return result;
 }
 

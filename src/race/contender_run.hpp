@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <optional>
 #include <span>
@@ -7,9 +8,11 @@
 #include <vector>
 
 #include "domain/failure.hpp"
+#include "race/earlier_race.hpp"
 #include "race/interfaces.hpp"
 #include "race/output_checker.hpp"
 #include "race/timings.hpp"
+#include "stats/stopping_rule.hpp"
 
 namespace mlrace {
 
@@ -45,6 +48,8 @@ struct RaceState {
   Seconds launch_overhead{};  ///< The part of that time that was a cost of launching.
   Bytes gpu_memory = std::numeric_limits<Bytes>::max();  ///< What is free for the workers.
   std::size_t cases = 1;  ///< In the whole run, whose gate they share.
+  const EarlierRace* earlier = nullptr;
+  std::function<Seconds()> yardstick;
 
   /// What counts against the budget. Launches, first calls and checks do not.
   [[nodiscard]] Seconds spent() const { return call_time - launch_overhead; }
@@ -67,6 +72,10 @@ class ContenderRun {
   /// Launches, checks and warms up a worker, unless one is ready. False if the contender has
   /// failed.
   bool make_ready();
+  /// Says that it is about to be made ready, so that its launch may overlap with others.
+  void expect_launch() {
+    if (!has_failed()) runner_.expect_start();
+  }
   void stop();
 
   /// Empty if the contender fails. The turn does not count until it is recorded.
@@ -78,14 +87,27 @@ class ContenderRun {
   /// Counts the turn. `peers` is the typical turn time of the others in its round, if there were
   /// any.
   void record(const TurnCalls& turn, std::optional<double> peers);
+  void record_yardstick(Seconds time) { timings_.add_yardstick(time); }
+  /// Makes untimed calls until it is droppable, or the case has spent `spending_limit`.
+  void outlast_plateau(Seconds spending_limit);
   /// On a card that counts energy, runs a stretch of untimed steps to find that of one.
   void measure_energy();
 
   [[nodiscard]] const std::string& name() const { return result_.name; }
   [[nodiscard]] bool is_baseline() const { return name() == state_.rules.gate.baseline; }
   [[nodiscard]] bool has_failed() const { return result_.status != Status::ok; }
+  /// Whether it lost the race that this one goes on from.
+  [[nodiscard]] bool has_lost_earlier() const {
+    return state_.earlier != nullptr && !state_.earlier->has_survived(name());
+  }
+  /// What its first launch took, up to the end of the first call.
+  [[nodiscard]] Seconds launch_cost() const {
+    return Milliseconds(result_.load_ms.value_or(0) + result_.first_call_ms.value_or(0));
+  }
+  /// What so many rounds and launches would take of the budget.
+  [[nodiscard]] Seconds time_for(const stats::Forecast& forecast) const;
   [[nodiscard]] Seconds step_time() const { return step_time_; }
-  [[nodiscard]] Bytes peak_memory() const { return runner_.peak_memory().value_or(0); }
+  [[nodiscard]] Bytes peak_memory() const;
   [[nodiscard]] Runner::GpuUse gpu_use() const { return runner_.gpu_use(); }
   [[nodiscard]] const Timings& timings() const { return timings_; }
   /// Whether this launch may be dropped from the race as slower. A runtime can hold one speed for
@@ -98,8 +120,10 @@ class ContenderRun {
   [[nodiscard]] Result result() const;
 
  private:
+  void restore(const EarlierRace& earlier);
   void launch_or_clear_gpu();
   void launch();
+  Call start_and_call();
   void check_in_fp32();
   void warm_up(Call first);
   void read_settings();

@@ -13,12 +13,17 @@ namespace mlrace {
 
 // The race sees the world only through these, so tests run it on scripted durations.
 
-/// One contender on one case. While it works, no other Runner does. Anything may throw Failure.
+/// One contender on one case. While it makes calls, no other Runner works. Anything may throw
+/// Failure.
 class Runner {
  public:
   struct Start {
     std::optional<Seconds> load_time;
     StringMap versions;
+    /// If it was made as a part of the start. Both times are void unless there is a `load_time`.
+    std::optional<Call> first_call;
+    bool load_overlapped = false;
+    bool first_call_overlapped = false;
   };
 
   struct Calls {
@@ -36,6 +41,8 @@ class Runner {
 
   virtual ~Runner() = default;
 
+  /// Says that `start` will be called, so that the next start of any runner may overlap with it.
+  virtual void expect_start() {}
   /// Readies a worker for the case. After a stop, that is a fresh launch.
   virtual Start start() = 0;
   virtual void stop() = 0;

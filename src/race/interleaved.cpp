@@ -1,6 +1,7 @@
 #include "race/interleaved.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <span>
 #include <utility>
@@ -20,6 +21,16 @@ Seconds default_budget(const std::vector<ContenderRun*>& contenders) {
   Seconds one_call_each{};
   for (const ContenderRun* contender : contenders) one_call_each += contender->step_time();
   return std::max(kLeast, kCallsEach * one_call_each);
+}
+
+void get_ready(std::vector<ContenderRun*> contenders, const RaceState& state) {
+  std::erase_if(contenders, std::mem_fn(&ContenderRun::has_lost_earlier));
+  state.checker.expect_reference();
+  for (ContenderRun* contender : contenders) contender->expect_launch();
+  for (ContenderRun* contender : contenders) {
+    contender->make_ready();
+    contender->measure_energy();
+  }
 }
 
 // Moves as many contenders from `waiting` into `group` as fit beside it, on the host and on the
@@ -47,6 +58,8 @@ Ranking chain(Ranking earlier, Ranking group) {
     earlier.interrupted = true;
     return earlier;
   }
+  group.most_behind += earlier.most_behind;
+  group.needs += earlier.needs;
   group.from_baseline.merge(earlier.from_baseline);
   const stats::Gap link = group.gaps.at(pacer);
   for (const auto& [contender, gap] : earlier.gaps) group.gaps.emplace(contender, gap.then(link));
@@ -67,10 +80,7 @@ Ranking chain(Ranking earlier, Ranking group) {
 Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state, Bytes memory,
                          std::uint64_t seed) {
   try {
-    for (ContenderRun* contender : contenders) {
-      contender->make_ready();
-      contender->measure_energy();
-    }
+    get_ready(contenders, state);
   } catch (const Interrupted&) {
     return {.interrupted = true};
   }

@@ -23,8 +23,7 @@ OutputFiles OutputChecker::collect(Runner& runner, const std::function<void()>& 
 OutputFiles OutputChecker::examine(Runner& runner) const {
   for (;;) {
     try {
-      runner.start();
-      runner.call(1);
+      if (!runner.start().first_call) runner.call(1);
       return collect(runner, [&] { runner.call(1); });
     } catch (const Failure& failure) {
       if (failure.status() != Status::out_of_memory || !runner.clear_gpu()) throw;

@@ -31,6 +31,11 @@ class OutputChecker {
   OutputChecker(Reference reference, std::optional<double> max_error)
       : reference_(std::move(reference)), max_error_(max_error) {}
 
+  /// Lets the reference start along with the contenders.
+  void expect_reference() const {
+    if (reference_.runner != nullptr) reference_.runner->expect_start();
+  }
+
   /// The outputs of a runner that has made its first call. `call` makes any further one.
   OutputFiles collect(Runner& runner, const std::function<void()>& call) const;
   /// Starts a runner that is not being timed, and collects its outputs. Throws Failure.

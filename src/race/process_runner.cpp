@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <ctime>
+#include <utility>
 
 #include "domain/failure.hpp"
 #include "machine/resources.hpp"
 #include "process/signals.hpp"
-#include "race/stopwatch.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
@@ -43,19 +43,81 @@ ProcessRunner::ProcessRunner(std::string name, WorkerSpec worker, Case spec,
   if (!resources.cards.empty()) meter_.emplace(resources.cards.front());
 }
 
+void ProcessRunner::expect_start() {
+  if (resources_.starts == nullptr || is_queued_ || is_running()) return;
+  is_queued_ = true;
+  resources_.starts->add(*this);
+}
+
 Runner::Start ProcessRunner::start() {
-  if (!can_reuse()) launch();
-  LiveWorker& live = resources_.pool.activate(name_);
+  if (is_queued_) resources_.starts->run();
+  is_queued_ = false;
+  if (const auto failure = std::exchange(held_failure_, std::nullopt)) throw Failure(*failure);
+  if (stage_ != Stage::started || !resources_.pool.is_alive(name_)) {
+    begin();
+    while (advance()) {
+    }
+  }
+  stage_ = Stage::running;
+  return start_;
+}
+
+void ProcessRunner::begin() {
+  start_ = {};
+  if (can_reuse()) {
+    ask_to_prepare(resources_.pool.activate(name_));
+  } else {
+    launch();
+  }
+}
+
+bool ProcessRunner::advance() {
+  std::exchange(on_reply_, nullptr)();
+  if (on_reply_) return true;
+  stage_ = Stage::started;
+  return false;
+}
+
+void ProcessRunner::note_overlap() {
+  if (!resources_.pool.is_alive(name_)) return;
+  if (stage_ == Stage::loading) resources_.pool.activate(name_).load_overlapped = true;
+  (stage_ == Stage::first_call ? start_.first_call_overlapped : start_.load_overlapped) = true;
+}
+
+void ProcessRunner::ask_to_load(LiveWorker& live, const Stopwatch& stopwatch) {
+  on_reply_ = [this, &live, stopwatch, versions = live.client.load(worker_, spec_)] {
+    live.versions = versions.get();
+    live.load_time = stopwatch.elapsed();
+    note_memory(live);
+    live.memory_after_load = live.memory;
+    ask_to_prepare(live);
+  };
+}
+
+void ProcessRunner::ask_to_prepare(LiveWorker& live) {
+  stage_ = Stage::preparing;
   if (meter_) meter_->before_request();
-  const SystemClock clock;
-  const Stopwatch stopwatch(clock);
-  const Shapes fed = live.client.prepare(spec_, resources_.inputs);
-  const auto prepare_time = stopwatch.elapsed();
-  note_memory(live);
-  check_shapes(fed);
-  prepared_ = true;
-  if (!live.load_time || !prepare_time) return {std::nullopt, live.versions};
-  return {*live.load_time + *prepare_time, live.versions};
+  on_reply_ = [this, &live, stopwatch = Stopwatch(clock_),
+               shapes = live.client.prepare(spec_, resources_.inputs)] {
+    const Shapes fed = shapes.get();
+    const auto prepare_time = stopwatch.elapsed();
+    note_memory(live);
+    check_shapes(fed);
+    start_.versions = live.versions;
+    start_.load_overlapped = start_.load_overlapped || live.load_overlapped;
+    if (live.load_time && prepare_time) start_.load_time = *live.load_time + *prepare_time;
+    // On a GPU every framework tries its kernels.
+    if (is_queued_ && !worker_.may_autotune && !spec_.on_gpu()) ask_for_first_call(live);
+  };
+}
+
+void ProcessRunner::ask_for_first_call(LiveWorker& live) {
+  stage_ = Stage::first_call;
+  on_reply_ = [this, &live, stopwatch = Stopwatch(clock_), calls = live.client.step(1)] {
+    start_.first_call = calls.get().front();
+    if (!stopwatch.elapsed()) start_.load_time.reset();
+    note_memory(live);
+  };
 }
 
 // A case's peak memory must not inherit another's, so a worker stays only if it gives back what its
@@ -94,13 +156,10 @@ void ProcessRunner::launch() {
     meter_->begin_launch();
     meter_->before_request();
   }
-  const SystemClock clock;
-  const Stopwatch stopwatch(clock);
+  stage_ = Stage::loading;
+  const Stopwatch stopwatch(clock_);
   LiveWorker& live = resources_.pool.launch(name_, command);
-  live.versions = live.client.load(worker_, spec_);
-  live.load_time = stopwatch.elapsed();
-  note_memory(live);
-  live.memory_after_load = live.memory;
+  on_reply_ = [this, &live, stopwatch] { ask_to_load(live, stopwatch); };  // After its greeting.
 }
 
 void ProcessRunner::check_shapes(const Shapes& fed) const {
@@ -140,11 +199,13 @@ bool ProcessRunner::clear_gpu() {
 }
 
 void ProcessRunner::stop() {
-  prepared_ = false;
+  stage_ = Stage::stopped;
   resources_.pool.end(name_);
 }
 
-bool ProcessRunner::is_running() const { return prepared_ && resources_.pool.is_alive(name_); }
+bool ProcessRunner::is_running() const {
+  return stage_ == Stage::running && resources_.pool.is_alive(name_);
+}
 
 Runner::Calls ProcessRunner::call(int count) {
   LiveWorker& live = resources_.pool.activate(name_);
@@ -155,7 +216,7 @@ Runner::Calls ProcessRunner::call(int count) {
   };
   if (meter_) meter_->before_request();
   const Seconds before = foreign_cpu();
-  Calls made{live.client.step(count)};
+  Calls made{live.client.step(count).get()};
   made.foreign_cpu = foreign_cpu() - before;
   if (meter_) meter_->after_calls();
   note_memory(live);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -7,6 +8,8 @@
 
 #include "race/gpu_meter.hpp"
 #include "race/interfaces.hpp"
+#include "race/start_queue.hpp"
+#include "race/stopwatch.hpp"
 #include "race/worker_pool.hpp"
 
 namespace mlrace {
@@ -26,14 +29,16 @@ struct CaseResources {
   Path scratch;  ///< A folder for outputs.
   /// One for each replica; the first is metered. The pool must be empty when such a case begins.
   std::span<const Card> cards;
+  StartQueue* starts = nullptr;  ///< Without one, every worker starts alone.
 };
 
 /// A Runner backed by a worker process. It takes over the pool's worker of the same name, if one
 /// is left from an earlier shape, so the pool must be emptied when anything but the shape changes.
-class ProcessRunner final : public Runner {
+class ProcessRunner final : public Runner, private StagedStart {
  public:
   ProcessRunner(std::string name, WorkerSpec worker, Case spec, const CaseResources& resources);
 
+  void expect_start() override;
   Start start() override;
   void stop() override;
   [[nodiscard]] bool is_running() const override;
@@ -46,8 +51,17 @@ class ProcessRunner final : public Runner {
   bool clear_gpu() override;
 
  private:
+  [[nodiscard]] const std::string& worker_name() const override { return name_; }
+  void begin() override;
+  bool advance() override;
+  void note_overlap() override;
+  void hold(const Failure& failure) override { held_failure_ = failure; }
+
   bool can_reuse();
   void launch();
+  void ask_to_load(LiveWorker& live, const Stopwatch& stopwatch);
+  void ask_to_prepare(LiveWorker& live);
+  void ask_for_first_call(LiveWorker& live);
   void check_shapes(const Shapes& fed) const;
   void note_memory(LiveWorker& live);
 
@@ -55,7 +69,15 @@ class ProcessRunner final : public Runner {
   WorkerSpec worker_;
   Case spec_;
   const CaseResources& resources_;
-  bool prepared_ = false;
+  SystemClock clock_;
+
+  enum class Stage { stopped, loading, preparing, first_call, started, running };
+  Stage stage_ = Stage::stopped;  // `started` is ready, but not yet handed to the race.
+  bool is_queued_ = false;
+  std::function<void()> on_reply_;
+  Start start_;
+  std::optional<Failure> held_failure_;
+
   std::optional<Bytes> peak_;
   std::optional<GpuMeter> meter_;
 };

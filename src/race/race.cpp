@@ -31,6 +31,30 @@ VerdictKind kind_of(const Ranking& ranking, const std::vector<Result>& results) 
   return ranking.fastest.size() == 1 ? VerdictKind::winner : VerdictKind::tie;
 }
 
+void advise(CaseResult& outcome, const Ranking& ranking) {
+  Verdict& verdict = outcome.verdict;
+  if (verdict.fastest.empty()) return;
+  Choice& choice = verdict.choice.emplace(Choice{verdict.fastest.front()});
+  const bool have_all_met = outcome.complete && verdict.fastest.size() == ranking.fastest.size();
+  if (!have_all_met) return;
+  if (verdict.fastest.size() == 1) {
+    choice.at_most = 0;
+  } else if (std::isfinite(ranking.most_behind)) {
+    choice.at_most = std::expm1(ranking.most_behind);
+  }
+  if (verdict.kind == VerdictKind::unresolved && ranking.needs > Seconds(0))
+    verdict.needs_s = ranking.needs.count();
+}
+
+void add_earlier_totals(CaseResult& outcome, const CaseResult& earlier) {
+  outcome.timing_s = outcome.timing_s.value_or(0) + earlier.timing_s.value_or(0);
+  outcome.foreign_cores = std::max(outcome.foreign_cores, earlier.foreign_cores);
+  outcome.foreign_device_mib = std::max(outcome.foreign_device_mib, earlier.foreign_device_mib);
+  for (const std::string& cause : earlier.throttled_by) {
+    if (!contains(outcome.throttled_by, cause)) outcome.throttled_by.push_back(cause);
+  }
+}
+
 void note_gpu_use(CaseResult& outcome, const std::vector<ContenderRun*>& contenders) {
   std::set<std::string> throttled_by;
   for (const ContenderRun* contender : contenders) {
@@ -60,6 +84,9 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   RaceState state{race.spec, race.rules, clock, listener, checker, race.entries.size()};
   state.gpu_memory = race.gpu_memory;
   state.cases = race.cases;
+  state.earlier = race.earlier;
+  state.yardstick = race.yardstick;
+  if (race.earlier != nullptr) state.rounds = race.earlier->rounds();
   std::deque<ContenderRun> entered;
   std::vector<ContenderRun*> contenders;
   std::ptrdiff_t references = 0;
@@ -88,6 +115,7 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
     Result result = contender.result();
     if (result.status == Status::ok) {
       if (result.steps == 0) continue;
+      result.ratio = {};
       if (const auto gap = ranking.gaps.find(&contender); gap != ranking.gaps.end()) {
         result.ratio = ratio_of(gap->second);
       } else if (!contains(outcome.verdict.fastest, contender.name())) {
@@ -107,6 +135,8 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   note_gpu_use(outcome, contenders);
   if (checker.reduced_reference()) mark_unchecked_if_alone(outcome.results);
   outcome.verdict.kind = kind_of(ranking, outcome.results);
+  advise(outcome, ranking);
+  if (race.earlier != nullptr) add_earlier_totals(outcome, race.earlier->outcome);
   outcome.verdict.caveats = caveats_of(outcome, contenders, state, race.is_search);
   return outcome;
 }

@@ -19,6 +19,10 @@ struct Race {
   Bytes gpu_memory = std::numeric_limits<Bytes>::max();
   bool is_search = false;  ///< Its contenders are meant to differ in precision and threads.
   std::size_t cases = 1;   ///< In the whole run.
+  /// The race to go on from, in which every entry was ranked; or null.
+  const EarlierRace* earlier = nullptr;
+  /// Times a fixed workload while no contender works. It may be empty.
+  std::function<Seconds()> yardstick;
 };
 
 /// Checks, times and judges one case. After Ctrl-C it returns what is known, marked incomplete, and

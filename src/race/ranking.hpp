@@ -22,6 +22,10 @@ struct Ranking {
   bool interrupted = false;
   /// Of those who shared rounds with the baseline.
   std::map<const ContenderRun*, stats::Change> from_baseline;
+  /// The most that log(the leader's time / the best one's) may be; infinite after too few rounds.
+  double most_behind = 0;
+  /// If it is not settled, roughly how much more timing would settle it.
+  Seconds needs{};
 };
 
 }  // namespace mlrace

@@ -5,9 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "race/standings.hpp"
 #include "race/stopwatch.hpp"
 #include "race/turn_order.hpp"
-#include "stats/baseline_test.hpp"
 
 namespace mlrace {
 namespace {
@@ -19,19 +19,9 @@ using stats::StoppingRule;
 constexpr int kMostAlternatingRounds = 16;
 // A lone contender has no rival to outlast, but its median still needs an interval.
 constexpr std::size_t kLeastLoneTurns = 10;
-
-int rounds_to_confirm(const RaceState& state) {
-  return state.one_turn_a_launch ? 1 : StoppingRule::kRoundsToConfirm;
-}
-
-stats::BaselineTest baseline_test_for(const std::vector<ContenderRun*>& contenders,
-                                      const RaceState& state) {
-  const auto baseline = std::ranges::find_if(contenders, &ContenderRun::is_baseline);
-  if (baseline == contenders.end()) return {0, {}};
-  return {contenders.size(),
-          {static_cast<std::size_t>(baseline - contenders.begin()), state.rules.gate.slower,
-           state.cases * (state.contenders - 1), rounds_to_confirm(state)}};
-}
+// Where the default budget would not settle a race, a choice that risks no more than this will do.
+constexpr double kTolerableRisk = 0.10;
+constexpr int kRoundsBeforeGivingUp = 8;
 
 class RoundLoop {
  public:
@@ -40,54 +30,64 @@ class RoundLoop {
       : contenders_(contenders),
         state_(state),
         limits_(limits),
-        rule_(contenders.size(), state.contenders, state.rules.tie, rounds_to_confirm(state)),
-        gate_(baseline_test_for(contenders, state)),
+        standings_(contenders, state),
+        rule_(standings_.rule()),
         order_(limits.seed) {}
 
   void run() {
-    for (const ContenderRun* contender : contenders_) round_time_ += contender->step_time();
-    if (!can_afford_round()) count_warm_up_as_round();
+    for (const std::size_t index : rule_.survivors())
+      round_time_ += contenders_[index]->step_time();
+    if (!can_afford_round() && !standings_.has_rounds()) count_warm_up_as_round();
     while (!is_over()) {
       if (should_relaunch()) relaunch();
       play_round();
+      drop_those_past_their_plateau();
+      standings_.withdraw_failed();
     }
   }
 
-  void withdraw_failed() {
-    for (std::size_t index = 0; index < contenders_.size(); ++index) {
-      if (!contenders_[index]->has_failed()) continue;
-      gate_.withdraw(index);
-      if (rule_.withdraw(index)) advice_ = rule_.advice();
-    }
-  }
-
-  [[nodiscard]] Ranking ranking() const {
-    if (rule_.survivors().empty() || rounds_ == 0) return {};
-    const std::size_t leader = rule_.leader();
-    Ranking ranking{.fastest = {contenders_[leader]}, .settled = stats::is_final(advice_)};
-    for (const std::size_t index : rule_.survivors()) {
-      if (index != leader) ranking.fastest.push_back(contenders_[index]);
-    }
-    for (std::size_t index = 0; index < contenders_.size(); ++index) {
-      if (const auto gap = rule_.gap(index, leader)) ranking.gaps[contenders_[index]] = *gap;
-      if (const auto gap = gate_.gap(index)) {
-        ranking.from_baseline[contenders_[index]] = {*gap, gate_.is_slower(index)};
-      }
-    }
-    return ranking;
-  }
+  [[nodiscard]] Standings& standings() { return standings_; }
 
  private:
   using Round = std::vector<std::pair<std::size_t, TurnCalls>>;
 
-  [[nodiscard]] bool is_gate_open() const { return !gate_.needed().empty(); }
+  [[nodiscard]] bool is_gate_open() const { return !standings_.gate().needed().empty(); }
 
-  // The contenders still in the race, and those that lost it but are still needed to decide the
-  // gate.
+  // Whether the user left the budget to mlrace, and settling the race would take more than that.
+  // Launches count here, since the user waits for them too.
+  [[nodiscard]] bool is_out_of_reach() const {
+    if (state_.rules.budget || rule_.survivors().size() < 2) return false;
+    auto [time, rounds, launches] = standings_.cost_to_settle();
+    for (const std::size_t index : rule_.survivors())
+      time += launches * contenders_[index]->launch_cost();
+    return time > budget_left() || rounds > rounds_left() ||
+           launch_ + launches > state_.rules.max_launches;
+  }
+
+  // The survivors that can still change the answer, and their leader.
+  [[nodiscard]] std::vector<std::size_t> contesting() const {
+    std::vector<std::size_t> contesting = rule_.survivors();
+    const bool is_early = rounds_ < std::max(kRoundsBeforeGivingUp, state_.rules.min_rounds);
+    if (is_early || !is_out_of_reach()) return contesting;
+    const std::size_t leader = rule_.leader();
+    std::erase_if(contesting, [&](std::size_t rival) {
+      return rival != leader && contenders_[rival]->is_droppable() &&
+             rule_.most_behind(leader, rival) <= std::log1p(kTolerableRisk);
+    });
+    return contesting;
+  }
+
+  // Those, and any that have lost but are still needed to decide the gate.
   [[nodiscard]] std::vector<std::size_t> racing() const {
-    std::set<std::size_t> racing(rule_.survivors().begin(), rule_.survivors().end());
-    for (const std::size_t index : gate_.needed()) racing.insert(index);
+    std::set<std::size_t> racing;
+    for (const std::size_t index : contesting()) racing.insert(index);
+    for (const std::size_t index : standings_.gate().needed()) racing.insert(index);
     return {racing.begin(), racing.end()};
+  }
+
+  void make_ready(const std::vector<std::size_t>& indices) {
+    for (const std::size_t index : indices) contenders_[index]->expect_launch();
+    for (const std::size_t index : indices) contenders_[index]->make_ready();
   }
 
   [[nodiscard]] Seconds spending_limit() const {
@@ -105,10 +105,11 @@ class RoundLoop {
 
   [[nodiscard]] bool is_over() const {
     if (rule_.survivors().empty()) return true;
-    if (rounds_ == 0) return false;
+    if (!standings_.has_rounds()) return false;
     if (rounds_left() <= 0 || !can_afford_round()) return true;
     if (is_gate_open()) return false;
-    if (advice_ != Advice::winner) return advice_ == Advice::tie;
+    if (standings_.advice() == Advice::tie) return true;
+    if (standings_.advice() != Advice::winner) return contesting().size() < 2;
     const ContenderRun& winner = *contenders_[rule_.leader()];
     const auto is_rival = [&](const ContenderRun* contender) {
       return contender != &winner && !contender->has_failed();
@@ -122,7 +123,8 @@ class RoundLoop {
     constexpr int kRounds = StoppingRule::kRoundsToConfirm;
     constexpr int kRoundsForWarmUp = 3;
     const auto is_advised = [&](Advice advice) {
-      return advice_ == advice || gate_.advice() == advice;
+      return standings_.gate().advice() == advice ||
+             (standings_.advice() == advice && !is_out_of_reach());
     };
     if (!is_advised(Advice::relaunch) && !is_advised(Advice::confirm)) return false;
     if (state_.one_turn_a_launch || launch_ >= state_.rules.max_launches) return false;
@@ -138,32 +140,57 @@ class RoundLoop {
 
   void relaunch() {
     const Stopwatch stopwatch(state_.clock);
+    const std::vector<std::size_t> entrants = racing();
     ++launch_;
     launch_rounds_ = 0;
-    for (const std::size_t index : racing()) contenders_[index]->stop();
-    for (const std::size_t index : racing()) contenders_[index]->make_ready();
+    for (const std::size_t index : entrants) contenders_[index]->stop();
+    make_ready(entrants);
     launch_time_ += stopwatch.elapsed().value_or(Seconds(0));
   }
 
   void play_round() {
+    const std::vector<std::size_t> entrants = racing();
     // Beforehand, so that no launch comes between the turns of a round.
-    if (!state_.one_turn_a_launch) {
-      for (const std::size_t index : racing()) contenders_[index]->make_ready();
-    }
+    if (!state_.one_turn_a_launch) make_ready(entrants);
     const Stopwatch stopwatch(state_.clock);
     const Seconds spent_before = state_.spent();
     Round round;
-    for (const std::size_t index : order_.next(racing())) {
+    for (const std::size_t index : order_.next(entrants)) {
       if (auto turn = contenders_[index]->take_turn()) round.emplace_back(index, std::move(*turn));
       if (state_.one_turn_a_launch) contenders_[index]->stop();
     }
     if (stopwatch.elapsed()) {
       round_time_ = state_.spent() - spent_before;
       count(round);
+      read_yardstick(round);
     } else {
       discard(round);
     }
-    withdraw_failed();
+  }
+
+  // One who is shown to be slower makes the calls that rule out a plateau by itself, so that the
+  // others need not wait out those rounds.
+  void drop_those_past_their_plateau() {
+    if (rounds_ < state_.rules.min_rounds) return;
+    for (const std::size_t index : rule_.reprieved()) {
+      ContenderRun& contender = *contenders_[index];
+      const double before = turn_time(contender.last_call().timed());
+      const stats::Gap gap = rule_.gap(index, rule_.leader()).value_or(stats::Gap{});
+      contender.outlast_plateau(spending_limit());
+      const double gain = std::log(before / turn_time(contender.last_call().timed()));
+      if (contender.is_droppable() && gain < gap.value / 2) standings_.end_reprieve(index);
+    }
+  }
+
+  // Seldom, so that it adds little to a race of short steps.
+  void read_yardstick(const Round& round) {
+    constexpr int kRoundsAlwaysRead = 4;
+    constexpr Seconds kTimeBetween{0.2};
+    if (!state_.yardstick) return;
+    if (rounds_ > kRoundsAlwaysRead && state_.spent() < yardstick_read_ + kTimeBetween) return;
+    yardstick_read_ = state_.spent();
+    const Seconds time = state_.yardstick();
+    for (const auto& [index, turn] : round) contenders_[index]->record_yardstick(time);
   }
 
   // The warm-up has used the whole budget, so its last calls are all the evidence there will be.
@@ -195,12 +222,9 @@ class RoundLoop {
 
     ++rounds_;
     ++launch_rounds_;
-    const int launch = state_.one_turn_a_launch ? rounds_ : launch_;
-    rule_.add_round(launch, turns);
-    gate_.add_round(launch, turns);
-    advice_ = rule_.advice();
-    state_.listener.round_ended(
-        {state_.rounds, racing().size(), contenders_[rule_.leader()]->name(), budget_left()});
+    standings_.add_round(state_.one_turn_a_launch ? rounds_ : launch_, turns);
+    state_.listener.round_ended({state_.rounds, rule_.survivors().size(),
+                                 contenders_[rule_.leader()]->name(), budget_left()});
   }
 
   // After Ctrl-Z within a round, its turns did not see the same machine, so none of them counts.
@@ -214,15 +238,15 @@ class RoundLoop {
   const std::vector<ContenderRun*>& contenders_;
   RaceState& state_;
   RoundLimits limits_;
-  StoppingRule rule_;
-  stats::BaselineTest gate_;
+  Standings standings_;
+  const StoppingRule& rule_;
   TurnOrder order_;
-  Advice advice_ = Advice::keep_racing;
   int rounds_ = 0;
   int launch_ = 1;
   int launch_rounds_ = 0;
   Seconds round_time_{};
   Seconds launch_time_{};
+  Seconds yardstick_read_{};
 };
 
 }  // namespace
@@ -235,9 +259,9 @@ Ranking run_rounds(const std::vector<ContenderRun*>& contenders, RaceState& stat
     loop.run();
   } catch (const Interrupted&) {
     interrupted = true;
-    loop.withdraw_failed();
+    loop.standings().withdraw_failed();
   }
-  Ranking ranking = loop.ranking();
+  Ranking ranking = loop.standings().ranking();
   ranking.interrupted = interrupted;
   return ranking;
 }

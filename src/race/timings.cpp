@@ -26,6 +26,11 @@ double turn_time(std::span<const Call> timed) {
 }
 
 void Timings::add_turn(std::span<const Call> timed, std::optional<double> peers) {
+  add_earlier_turn(timed);
+  turn_over_peers_.push_back(turn_seconds_.back() / peers.value_or(1));
+}
+
+void Timings::add_earlier_turn(std::span<const Call> timed) {
   for (const Call& call : timed) {
     call_ms_.push_back(Milliseconds(call.wall).count());
     calls_.push_back(call);
@@ -33,7 +38,6 @@ void Timings::add_turn(std::span<const Call> timed, std::optional<double> peers)
     cpu_ += call.cpu;
   }
   turn_seconds_.push_back(turn_time(timed));
-  turn_over_peers_.push_back(turn_seconds_.back() / peers.value_or(1));
 }
 
 bool Timings::is_precise(double tolerance) const {
@@ -41,7 +45,7 @@ bool Timings::is_precise(double tolerance) const {
   return interval && interval->high <= interval->low * (1 + tolerance);
 }
 
-bool Timings::trends() const { return stats::trends(turn_seconds_); }
+bool Timings::trends() const { return stats::trends(std::span(turn_seconds_).last(new_turns())); }
 
 bool Timings::trends_alone() const { return trends() && stats::trends(turn_over_peers_); }
 
@@ -57,7 +61,9 @@ void Timings::describe(Result& result, const Case& spec, Protocol protocol) cons
                        .p99 = stats::supported_quantile(calls, 0.99)};
 
   // From turns, because the calls within one are not independent; and widened for launches.
-  if (const auto noise = stats::median_interval(sorted(turn_seconds_))) {
+  auto noise = stats::median_interval(sorted(turn_seconds_));
+  if (!noise) noise = stats::geometric_mean_interval(turn_seconds_);
+  if (noise) {
     constexpr double kZ = 1.96;
     const double launches = kZ * stats::kLaunchSpread * median / std::sqrt(result.launches);
     const double below = std::max(0.0, median - to_ms(Seconds(noise->low)));
@@ -68,6 +74,9 @@ void Timings::describe(Result& result, const Case& spec, Protocol protocol) cons
 
   const Seconds step = Milliseconds(protocol == Protocol::classic ? mean : median);
   result.throughput = throughput_of(spec, step);
+  if (new_turns() > 0) result.yardstick_ms.reset();
+  if (!yardstick_ms_.empty() && new_turns() == turns())
+    result.yardstick_ms = stats::median(yardstick_ms_);
   if (wall_.count() > 0) result.cores_used = cpu_ / wall_;
   definition_of(spec.task).add_figures(result, spec, calls_);
 }

@@ -16,8 +16,12 @@ class Timings {
  public:
   /// `peers` is the typical turn time of the others in the same round, if there were any.
   void add_turn(std::span<const Call> timed, std::optional<double> peers);
+  /// A turn from before the run was resumed. These come first, and no trend is sought in them.
+  void add_earlier_turn(std::span<const Call> timed);
+  void add_yardstick(Seconds time) { yardstick_ms_.push_back(to_ms(time)); }
 
   [[nodiscard]] std::size_t turns() const { return turn_seconds_.size(); }
+  [[nodiscard]] std::size_t new_turns() const { return turn_over_peers_.size(); }
   [[nodiscard]] std::span<const double> call_ms() const { return call_ms_; }
 
   /// Whether the median is known to within this fraction, launches aside.
@@ -32,9 +36,8 @@ class Timings {
 
  private:
   std::vector<Call> calls_;
-
   std::vector<double> call_ms_;
-
+  std::vector<double> yardstick_ms_;
   std::vector<double> turn_seconds_;
   std::vector<double> turn_over_peers_;
   Seconds wall_{};

@@ -11,7 +11,7 @@ WorkerPool::WorkerPool(Bytes memory_limit, Seconds timeout, Progress& progress)
 
 LiveWorker& WorkerPool::launch(const std::string& name, const Command& command) {
   end(name);
-  pause_running();
+  if (!overlaps_) pause_running();
   LiveWorker& worker = workers_.emplace_front(
       name, command,
       WaitOptions{timeout_, [this] { on_tick(); },
@@ -24,7 +24,7 @@ LiveWorker& WorkerPool::activate(const std::string& name) {
   const auto found = std::ranges::find(workers_, name, &LiveWorker::name);
   if (found == workers_.end()) throw Failure(Status::crashed, "the worker is gone");
   if (found != workers_.begin()) {
-    pause_running();
+    if (!overlaps_) pause_running();
     workers_.splice(workers_.begin(), workers_, found);
   }
   found->client.child().resume();
@@ -42,8 +42,9 @@ void WorkerPool::end(const std::string& name) {
 std::vector<pid_t> WorkerPool::processes() {
   std::vector<pid_t> all;
   for (LiveWorker& worker : workers_) {
-    const auto& members = worker.client.child().processes().members();
-    all.insert(all.end(), members.begin(), members.end());
+    ProcessTree& tree = worker.client.child().processes();
+    if (overlaps_) tree.refresh();
+    all.insert(all.end(), tree.members().begin(), tree.members().end());
   }
   return all;
 }
@@ -86,12 +87,13 @@ void WorkerPool::enforce_limit() {
     throw Failure(Status::out_of_memory, "it took {}, over the memory limit of {}",
                   format_bytes(peak), format_bytes(memory_limit_));
   }
-  Bytes needed = 0;
-  for (const LiveWorker& worker : workers_) needed += worker.memory.resident;
-  while (needed > memory_limit_ && workers_.size() > 1) {
-    needed -= workers_.back().memory.resident;
-    workers_.pop_back();
-  }
+  while (resident_memory() > memory_limit_ && workers_.size() > 1) workers_.pop_back();
+}
+
+Bytes WorkerPool::resident_memory() const {
+  Bytes total = 0;
+  for (const LiveWorker& worker : workers_) total += worker.memory.resident;
+  return total;
 }
 
 }  // namespace mlrace

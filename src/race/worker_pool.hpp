@@ -20,6 +20,7 @@ struct LiveWorker {
 
   StringMap versions;
   std::optional<Seconds> load_time;
+  bool load_overlapped = false;
   MemoryUse memory_after_load;
 };
 
@@ -47,10 +48,16 @@ class WorkerPool {
   /// Measures the running worker, and enforces the limit. Throws Failure.
   void check_memory();
 
+  /// While this is on, launching or activating a worker pauses no other.
+  void allow_overlap(bool is_allowed) { overlaps_ = is_allowed; }
+  void pause_running();
+
+  /// What the workers hold between them, as last measured.
+  [[nodiscard]] Bytes resident_memory() const;
   [[nodiscard]] Bytes memory_limit() const { return memory_limit_; }
+  [[nodiscard]] Seconds timeout() const { return timeout_; }
 
  private:
-  void pause_running();
   void on_tick();
   void measure(bool thoroughly);
   void enforce_limit();
@@ -58,7 +65,8 @@ class WorkerPool {
   Bytes memory_limit_;
   Seconds timeout_;
   Progress& progress_;
-  std::list<LiveWorker> workers_;  // Most recently used first; only the first can be running.
+  std::list<LiveWorker> workers_;  // Most recently used first; that is the running one.
+  bool overlaps_ = false;
   unsigned ticks_ = 0;
 };
 

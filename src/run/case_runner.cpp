@@ -1,10 +1,12 @@
 #include "run/case_runner.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
 #include <utility>
 
 #include "domain/failure.hpp"
+#include "machine/yardstick.hpp"
 #include "provision/scratch.hpp"
 #include "run/input_trial.hpp"
 #include "run/race_builder.hpp"
@@ -31,18 +33,27 @@ CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology)
       topology_(topology),
       pool_(setup.host_memory, setup.plan.timeout, setup.progress) {}
 
-CaseResult CaseRunner::run(const Case& spec, const PreparedModel& prepared, const Strings& left_out,
+CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared,
                            const Clock& clock, Listener& listener) {
   const Plan& plan = setup_.plan;
+  const Case& spec = order.spec;
   keep_workers_if_they_suit(spec);
   const Scratch scratch(setup_.paths.scratch);
+  StartQueue starts(pool_, start_limits(order, prepared), setup_.progress);
   CaseResources resources{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
-  Race race{spec, plan.rules, {}, {}, pool_.memory_limit(), plan.seed};
+  resources.starts = &starts;
+  Race race{spec, order.rules, {}, {}, pool_.memory_limit(), plan.seed};
   race.cases = plan.cases.size();
+  race.earlier = order.earlier;
   if (spec.on_gpu()) {
     resources.cards = std::span(topology_.cards)
                           .subspan(spec.gpu_index(), static_cast<std::size_t>(spec.replicas));
     race.gpu_memory = resources.cards.front().memory().free;
+  } else {
+    race.yardstick = [this, yardstick = std::make_shared<Yardstick>(resources.cpus)] {
+      pool_.pause_running();
+      return yardstick->measure();
+    };
   }
   RaceBuilder builder(race, plan, prepared, resources);
   Case in_fp32 = spec;
@@ -54,17 +65,7 @@ CaseResult CaseRunner::run(const Case& spec, const PreparedModel& prepared, cons
     }
   }
 
-  std::vector<Result> results;
-  std::vector<std::size_t> entrants;
-  for (std::size_t index = 0; index < plan.contenders.size(); ++index) {
-    const Contender& contender = plan.contenders[index];
-    if (contains(left_out, contender.name)) continue;
-    if (const auto failure = why_skipped(index, spec, prepared)) {
-      results.push_back(failed_result(contender, failure->status(), failure->what()));
-    } else {
-      entrants.push_back(index);
-    }
-  }
+  auto [entrants, results] = field_of(order, prepared);
   std::optional<Failure> lacks_inputs;
   if (prepared.checkpoint && !entrants.empty()) {
     resources.inputs = scratch.folder() / "inputs.safetensors";
@@ -99,8 +100,43 @@ CaseResult CaseRunner::run(const Case& spec, const PreparedModel& prepared, cons
   return outcome;
 }
 
+CaseRunner::Field CaseRunner::field_of(const CaseOrder& order,
+                                       const PreparedModel& prepared) const {
+  Field field;
+  for (std::size_t index = 0; index < setup_.plan.contenders.size(); ++index) {
+    const Contender& contender = setup_.plan.contenders[index];
+    if (contains(order.left_out, contender.name)) continue;
+    const auto failure = why_skipped(index, order.spec, prepared);
+    if (order.earlier != nullptr && !order.earlier->has_ranked(contender.name)) {
+      field.absent.push_back(order.earlier->outcome.result_of(contender.name));
+    } else if (!failure) {
+      field.entrants.push_back(index);
+    } else if (order.earlier == nullptr) {
+      field.absent.push_back(failed_result(contender, failure->status(), failure->what()));
+    } else {
+      throw Error("{} cannot race now: {}; mend that", contender.name, failure->what());
+    }
+  }
+  return field;
+}
+
+StartQueue::Limits CaseRunner::start_limits(const CaseOrder& order,
+                                            const PreparedModel& prepared) const {
+  const Case& spec = order.spec;
+  // Without the driver's list, a worker's GPU memory is known only by how much fuller the card
+  // gets.
+  if (spec.on_gpu() && !driver_lists_workers_) return {};
+  StartQueue::Limits limits{static_cast<std::size_t>(order.rules.overlap.value_or(spec.threads))};
+  if (prepared.checkpoint) {
+    // A framework, and the weights twice over while they are converted.
+    limits.memory_each = kGiB + 2 * state_bytes(prepared.checkpoint->signature.parameters, spec);
+  }
+  return limits;
+}
+
 void CaseRunner::note_checked(const Case& spec, const CaseResult& outcome) {
   for (const Result& result : outcome.results) {
+    driver_lists_workers_ = driver_lists_workers_ || result.peak_device_mib;
     if (result.status == Status::ok && result.agreement.state != AgreementState::unchecked &&
         !result.agreement.note) {
       checked_.emplace(spec.model, spec.task, result.name);
@@ -113,7 +149,7 @@ void CaseRunner::add_scaling(CaseResult& outcome, const Race& race, const Prepar
   const auto& contenders = setup_.plan.contenders;
   try {
     for (Result& result : outcome.results) {
-      if (result.status != Status::ok) continue;
+      if (result.status != Status::ok || result.scaling_efficiency.value) continue;
       setup_.progress.detail(fmt::format("racing {} against one replica", result.name));
       const auto contender = std::ranges::find(contenders, result.name, &Contender::name);
       const WorkerOrFailure& worker =

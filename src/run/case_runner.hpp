@@ -14,17 +14,34 @@
 
 namespace mlrace {
 
+/// How one case is to be raced.
+struct CaseOrder {
+  Case spec;
+  Rules rules;
+  Strings left_out;                      ///< Contenders that get no result.
+  const EarlierRace* earlier = nullptr;  ///< The race to go on from, if any.
+};
+
 /// Races cases one after another on real workers, which it keeps from shape to shape.
 class CaseRunner {
  public:
   CaseRunner(const SetupContext& setup, const Topology& topology);
 
-  /// The outcome has a result for each contender that is not `left_out`, in the plan's order,
-  /// unless it was interrupted.
-  CaseResult run(const Case& spec, const PreparedModel& prepared, const Strings& left_out,
-                 const Clock& clock, Listener& listener);
+  /// The outcome has a result for each contender that is not left out, in the plan's order, unless
+  /// it was interrupted.
+  CaseResult run(const CaseOrder& order, const PreparedModel& prepared, const Clock& clock,
+                 Listener& listener);
 
  private:
+  /// Who races, by place in the plan, and the results of those who do not.
+  struct Field {
+    std::vector<std::size_t> entrants;
+    std::vector<Result> absent;
+  };
+
+  [[nodiscard]] Field field_of(const CaseOrder& order, const PreparedModel& prepared) const;
+  [[nodiscard]] StartQueue::Limits start_limits(const CaseOrder& order,
+                                                const PreparedModel& prepared) const;
   [[nodiscard]] std::optional<Failure> why_skipped(std::size_t contender, const Case& spec,
                                                    const PreparedModel& prepared) const;
   void note_checked(const Case& spec, const CaseResult& outcome);
@@ -36,6 +53,7 @@ class CaseRunner {
   const Topology& topology_;
   WorkerPool pool_;
   Case previous_;
+  bool driver_lists_workers_ = false;
   /// Each model, task and contender that has agreed in fp32.
   std::set<std::tuple<std::optional<std::string>, Task, std::string>> checked_;
 };

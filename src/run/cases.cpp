@@ -46,11 +46,39 @@ std::optional<std::size_t> add_next_trial(Run& run, Case spec, Store& store) {
   return run.plan.cases.size() - 1;
 }
 
+std::optional<EarlierRace> earlier_race_at(std::size_t position, const Run& run,
+                                           const Store& store) {
+  if (!run.has_finished(position)) return std::nullopt;
+  return EarlierRace{run.cases.at(position), store.samples_of(run.id, position)};
+}
+
+CaseOrder order_for(const Case& spec, const Run& run, std::optional<Seconds> budget,
+                    const std::optional<EarlierRace>& earlier) {
+  CaseOrder order{spec, run.plan.rules};
+  if (budget) order.rules.budget = budget;
+  if (!earlier) {
+    if (run.plan.seeks_largest_batch)
+      order.left_out = BatchSearch(run, spec).settled_at(spec.batch);
+    return order;
+  }
+  order.earlier = &*earlier;
+  // The user now asks for it to be settled, which a plan's short race may not allow.
+  order.rules.max_rounds = std::max(order.rules.max_rounds, Rules{}.max_rounds);
+  order.rules.max_launches = std::max(order.rules.max_launches, Rules{}.max_launches);
+  order.left_out = run.plan.contender_names();
+  for (const Result& result : earlier->outcome.results) std::erase(order.left_out, result.name);
+  return order;
+}
+
 }  // namespace
 
-Positions unfinished_cases(const Run& run) {
+Positions unfinished_cases(const Run& run) { return cases_to_measure(run, std::nullopt); }
+
+Positions cases_to_measure(const Run& run, std::optional<Seconds> further_budget) {
   Positions positions = racing_order(run.plan.cases);
-  std::erase_if(positions, [&](std::size_t position) { return run.has_finished(position); });
+  std::erase_if(positions, [&](std::size_t position) {
+    return run.has_finished(position) && !(further_budget && run.cases.at(position).can_go_on());
+  });
   return positions;
 }
 
@@ -83,13 +111,13 @@ PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
   return prepared_models;
 }
 
-void race_cases(RunOutcome& ended, const Positions& positions,
-                const PreparedModels& prepared_models, const SetupContext& setup,
-                const Topology& topology, Store& store,
+void race_cases(RunOutcome& ended, const Agenda& agenda, const PreparedModels& prepared_models,
+                const SetupContext& setup, const Topology& topology, Store& store,
                 const std::function<void(std::size_t)>& on_finish) {
   Run& run = ended.run;
   const SystemClock clock;
-  Recorder recorder(run, store, setup.progress, clock);
+  const Positions& positions = agenda.positions;
+  Recorder recorder(run, positions, store, setup.progress, clock);
   CaseRunner runner(setup, topology);
   const auto ceilings = load_ceilings(setup.paths.ceilings);
   try {
@@ -98,11 +126,13 @@ void race_cases(RunOutcome& ended, const Positions& positions,
       waiting.pop_front();
       throw_if_interrupted();
       const Case spec = run.plan.cases[position];
+      const auto earlier = earlier_race_at(position, run, store);
       recorder.begin_case(position);
       const PreparedModel& prepared = prepared_models.at(spec.model);
-      const Strings left_out =
-          run.plan.seeks_largest_batch ? BatchSearch(run, spec).settled_at(spec.batch) : Strings();
-      CaseResult outcome = runner.run(spec, prepared, left_out, clock, recorder);
+      CaseResult outcome =
+          runner.run(order_for(spec, run, agenda.budget, earlier), prepared, clock, recorder);
+      // The earlier verdict stands, and the new samples count when the race next goes on.
+      if (earlier && !outcome.complete) throw Interrupted();
       const auto work = prepared.work.find(describe_shape(spec));
       const auto ceiling = ceiling_for(spec, run.machine, ceilings);
       if (traits_of(spec.task).has_roofline && work != prepared.work.end() && ceiling) {
@@ -110,7 +140,8 @@ void race_cases(RunOutcome& ended, const Positions& positions,
       }
       recorder.end_case(outcome);
       if (!outcome.complete) throw Interrupted();
-      if (const auto next = add_next_trial(run, spec, store)) waiting.push_front(*next);
+      if (const auto next = earlier ? std::nullopt : add_next_trial(run, spec, store))
+        waiting.push_front(*next);
       if (on_finish) on_finish(position);
     }
   } catch (const Interrupted&) {

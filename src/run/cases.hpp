@@ -18,6 +18,14 @@ using Positions = std::vector<std::size_t>;
 
 /// In the order to race them.
 Positions unfinished_cases(const Run& run);
+/// Those, and with a further budget also the unresolved races, which can go on.
+Positions cases_to_measure(const Run& run, std::optional<Seconds> further_budget);
+
+/// What `race_cases` is to do.
+struct Agenda {
+  Positions positions;
+  std::optional<Seconds> budget;  ///< For each case, in place of the plan's.
+};
 
 /// Whether the cases may still be fitted to the models' inputs, which can change their positions.
 enum class CaseList { open, fixed };
@@ -26,11 +34,11 @@ enum class CaseList { open, fixed };
 PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
                          const SetupContext& setup);
 
-/// Races and stores the cases, and those that --batch max adds. What stops it early is noted in the
-/// outcome. `on_finish` is given each finished case's position.
-void race_cases(RunOutcome& ended, const Positions& positions,
-                const PreparedModels& prepared_models, const SetupContext& setup,
-                const Topology& topology, Store& store,
+/// Races and stores the cases, and those that --batch max adds. One that has finished goes on from
+/// its samples. What stops it early is noted in the outcome. `on_finish` is given each finished
+/// case's position.
+void race_cases(RunOutcome& ended, const Agenda& agenda, const PreparedModels& prepared_models,
+                const SetupContext& setup, const Topology& topology, Store& store,
                 const std::function<void(std::size_t)>& on_finish = {});
 
 }  // namespace mlrace

@@ -13,9 +13,10 @@ namespace mlrace {
 namespace {
 
 // Stored cases keep their positions.
-PreparedModels provision_the_rest(Run& run, const SetupContext& setup) {
+PreparedModels provision_the_rest(Run& run, const SetupContext& setup,
+                                  std::optional<Seconds> budget) {
   const CaseList cases = run.cases.empty() ? CaseList::open : CaseList::fixed;
-  return provision(run, unfinished_cases(run), cases, setup);
+  return provision(run, cases_to_measure(run, budget), cases, setup);
 }
 
 // Another process may have measured some of it while this one waited.
@@ -29,7 +30,8 @@ enum class Start { anew, from_store };
 
 template <typename Prepare>
 RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& context,
-                            Prepare prepare, Start start) {
+                            Prepare prepare, Start start,
+                            std::optional<Seconds> budget = std::nullopt) {
   Store store(context.paths.store);
   RunOutcome ended{std::move(run)};
   std::optional<RunLock> run_lock;
@@ -41,14 +43,15 @@ RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& co
   const SetupContext setup{ended.run.plan, context.catalogue, context.paths,
                            cache,          context.progress,  topology.machine.gpus};
   TimingLock timing_lock(context);
-  const PreparedModels prepared_models = prepare(ended.run, setup);
+  const PreparedModels prepared_models = prepare(ended.run, setup, budget);
   timing_lock.take_for_timing();
   if (start == Start::anew) {
     run_lock.emplace(ended.run, context);
     store.add_run(ended.run);
   }
-  race_cases(ended, unfinished_cases(ended.run), prepared_models, setup, topology, store);
-  if (run_lock && ended.run.is_complete()) run_lock->remove_file();
+  race_cases(ended, {cases_to_measure(ended.run, budget), budget}, prepared_models, setup, topology,
+             store);
+  if (run_lock && cases_to_measure(ended.run, Seconds(0)).empty()) run_lock->remove_file();
   return ended;
 }
 
@@ -71,14 +74,15 @@ RunOutcome run_locally(Run run, const Topology& topology, const Context& context
 
 RunOutcome run_locally(Run run, const PreparedModels& prepared_models, const Topology& topology,
                        const Context& context) {
-  const auto as_given = [&](const Run& /*run*/, const SetupContext& /*setup*/) {
-    return prepared_models;
-  };
+  const auto as_given = [&](const Run& /*run*/, const SetupContext& /*setup*/,
+                            std::optional<Seconds> /*budget*/) { return prepared_models; };
   return prepare_and_race(std::move(run), topology, context, as_given, Start::anew);
 }
 
-RunOutcome resume_locally(Run run, const Topology& topology, const Context& context) {
-  return prepare_and_race(std::move(run), topology, context, provision_the_rest, Start::from_store);
+RunOutcome resume_locally(Run run, std::optional<Seconds> budget, const Topology& topology,
+                          const Context& context) {
+  return prepare_and_race(std::move(run), topology, context, provision_the_rest, Start::from_store,
+                          budget);
 }
 
 }  // namespace mlrace

@@ -19,7 +19,9 @@ RunOutcome run_locally(Run run, const Topology& topology, const Context& context
 RunOutcome run_locally(Run run, const PreparedModels& prepared_models, const Topology& topology,
                        const Context& context);
 
-/// Measures the cases that a stored run did not finish.
-RunOutcome resume_locally(Run run, const Topology& topology, const Context& context);
+/// Measures the cases that a stored run did not finish. With a `budget`, each case gets that, and
+/// the unresolved races go on too.
+RunOutcome resume_locally(Run run, std::optional<Seconds> budget, const Topology& topology,
+                          const Context& context);
 
 }  // namespace mlrace

@@ -1,5 +1,7 @@
 #include "run/provisioner.hpp"
 
+#include <algorithm>
+
 #include "models/work.hpp"
 #include "provision/exports.hpp"
 #include "provision/native_build.hpp"
@@ -153,6 +155,8 @@ WorkerSpec Provisioner::worker(const Contender& contender,
   const PythonNeeds needs =
       setup_.catalogue.for_model(*stack.needs, checkpoint->signature.model_type);
   const Path python = pythons_.for_contender(contender, needs);
+  worker.may_autotune = std::ranges::any_of(
+      stack.autotunes, [&](const auto& option) { return contains(contender.options, option); });
   worker.suspect = suspect_for(stack, checkpoint->signature);
   if (stack.native) {
     const Path folder = pythons_.locate(python, needs.modules.front()).value_or("");

@@ -48,8 +48,9 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker,
   race_.is_search = race_.is_search || spec != race_.spec;
   const bool is_reference_stack = reference_ != nullptr && is_same_worker(worker, *reference_) &&
                                   spec.api == Api::low && spec.replicas == 1;
+  const bool launches = race_.earlier == nullptr || race_.earlier->has_survived(contender.name);
   const bool is_reference =
-      is_reference_stack && spec.precision == Precision::fp32 && !reference_entered_;
+      is_reference_stack && spec.precision == Precision::fp32 && !reference_entered_ && launches;
   reference_entered_ = reference_entered_ || is_reference;
   if (race_.entries.empty() && !worker.unoptimized.empty()) add_unoptimized(worker);
   RaceEntry& entry = race_.entries.emplace_back(

@@ -9,13 +9,16 @@
 
 namespace mlrace {
 
-Recorder::Recorder(Run& run, Store& store, Progress& progress, const Clock& clock)
+Recorder::Recorder(Run& run, std::span<const std::size_t> positions, Store& store,
+                   Progress& progress, const Clock& clock)
     : run_(run),
       store_(store),
       progress_(progress),
       clock_(clock),
       finished_(run.finished_cases()),
-      shared_(shared_settings(run.plan.cases)) {}
+      shared_(shared_settings(run.plan.cases)) {
+  for (const std::size_t position : positions) finished_ -= run.has_finished(position) ? 1U : 0U;
+}
 
 std::string Recorder::title_of(const Case& spec) const {
   return describe(spec) + own_settings(spec, shared_);
@@ -24,8 +27,10 @@ std::string Recorder::title_of(const Case& spec) const {
 void Recorder::begin_case(std::size_t position) {
   position_ = position;
   case_began_ = clock_.now();
-  store_.begin_case(run_.id, position);
-  run_.cases.erase(position);
+  if (!run_.has_finished(position)) {
+    store_.begin_case(run_.id, position);
+    run_.cases.erase(position);
+  }
   progress_.stage(fmt::format("[{}/{}] {}", finished_ + 1, run_.plan.cases.size(),
                               title_of(run_.plan.cases.at(position))));
 }
@@ -42,7 +47,7 @@ void Recorder::end_case(const CaseResult& outcome) {
   // The tables come at the end, and a long sweep should not keep its findings until then.
   if (outcome.complete && finished_ < run_.plan.cases.size()) {
     progress_.note(
-        fmt::format("{}: {}", title_of(outcome.spec), verdict_sentence(outcome, run_.plan.rules)));
+        fmt::format("{}: {}", title_of(outcome.spec), headline(outcome, run_.plan.rules)));
   }
 }
 
@@ -54,6 +59,7 @@ void Recorder::warming_up(const std::string& contender) { show("warming up " + c
 
 void Recorder::sampled(const std::string& contender, std::span<const Sample> samples) {
   store_.add_samples(run_.id, position_, contender, samples);
+  progress_.tick();
 }
 
 void Recorder::round_ended(const RoundReport& report) {

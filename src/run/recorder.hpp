@@ -14,8 +14,11 @@ namespace mlrace {
 /// Follows a run's races: it stores each sample as it arrives, and keeps the user informed.
 class Recorder final : public Listener {
  public:
-  Recorder(Run& run, Store& store, Progress& progress, const Clock& clock);
+  /// `positions` are those of the cases that are about to be raced.
+  Recorder(Run& run, std::span<const std::size_t> positions, Store& store, Progress& progress,
+           const Clock& clock);
 
+  /// Forgets an unfinished attempt at the case. A finished one is kept, to be added to.
   void begin_case(std::size_t position);
   /// Adds the outcome to the run, and then to the store.
   void end_case(const CaseResult& outcome);

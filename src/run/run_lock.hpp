@@ -16,12 +16,13 @@ class RunLock {
   /// Waits for any other writer.
   RunLock(const Run& run, const Context& context)
       : file_(context.paths.store.parent_path() / (run.id + ".lock")), lock_(file_) {
-    lock_.acquire(FileLock::Mode::exclusive, [&] {
-      context.progress.note("Waiting for another mlrace run, which is measuring run " + run.id);
+    lock_.acquire(FileLock::Mode::exclusive, context.progress, [&] {
+      context.progress.stage("Waiting for another mlrace run, which is measuring run " + run.id);
     });
   }
 
-  /// Only for a complete run: this could let two writers in, but they would have nothing to write.
+  /// Only for a run with nothing to resume: this could let two writers in, but they would have
+  /// nothing to write.
   void remove_file() const {
     std::error_code ignored;
     std::filesystem::remove(file_, ignored);

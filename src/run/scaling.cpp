@@ -18,6 +18,7 @@ Estimate measure_scaling(Race race, const Contender& contender, const WorkerSpec
   ProcessRunner all("all", worker, race.spec, resources);
   ProcessRunner one("one", worker, alone, resources);
   race.entries = {{"all", contender.stack, &all}, {"one", contender.stack, &one}};
+  race.earlier = nullptr;
   race.reference = {};  // Its outputs have been checked.
   Rules& rules = race.rules;
   rules.protocol = Protocol::race;

@@ -19,8 +19,8 @@ class TimingLock {
 
  private:
   void take(FileLock::Mode mode) {
-    lock_.acquire(mode, [this] {
-      progress_.note(
+    lock_.acquire(mode, progress_, [this] {
+      progress_.stage(
           "Waiting for another mlrace run on this machine, so that neither skews the other's "
           "timings");
     });

@@ -194,26 +194,34 @@ Run Store::load(const std::string& name) const {
 }
 
 void Store::load_samples(Run& run) const {
-  guarded("read", [&] {
-    SQLite::Statement query(*database_,
-                            "SELECT position, contender, launch, round, phase, wall_ns, cpu_ns,"
-                            " first_token_ns FROM samples WHERE run = ? ORDER BY position, rowid");
-    query.bind(1, run.id);
+  run.samples.clear();
+  for (const auto& [position, outcome] : run.cases) {
+    if (auto samples = samples_of(run.id, position); !samples.empty())
+      run.samples[position] = std::move(samples);
+  }
+}
+
+CaseSamples Store::samples_of(const std::string& run, std::size_t position) const {
+  return guarded("read", [&] {
+    SQLite::Statement query(
+        *database_,
+        "SELECT contender, launch, round, phase, wall_ns, cpu_ns, first_token_ns"
+        " FROM samples WHERE run = ? AND position = ? ORDER BY rowid");
+    SQLite::bind(query, run, as_integer(position));
     const auto time = [&](int column) {
       return std::chrono::nanoseconds(query.getColumn(column).getInt64());
     };
-    run.samples.clear();
+    CaseSamples samples;
     while (query.executeStep()) {
-      const std::size_t position = query.getColumn(0).getUInt();
-      if (!run.cases.contains(position)) continue;  // The run was killed during this case.
       Sample sample{
-          .launch = query.getColumn(2),
-          .phase = enum_named<Phase>(query.getColumn(4).getText()).value_or(Phase::discarded),
-          .call = {time(5), time(6)}};
-      if (!query.isColumnNull(3)) sample.round = query.getColumn(3).getInt();
-      if (!query.isColumnNull(7)) sample.call.first_token = time(7);
-      run.samples[position][query.getColumn(1).getString()].push_back(sample);
+          .launch = query.getColumn(1),
+          .phase = enum_named<Phase>(query.getColumn(3).getText()).value_or(Phase::discarded),
+          .call = {time(4), time(5)}};
+      if (!query.isColumnNull(2)) sample.round = query.getColumn(2).getInt();
+      if (!query.isColumnNull(6)) sample.call.first_token = time(6);
+      samples[query.getColumn(0).getString()].push_back(sample);
     }
+    return samples;
   });
 }
 

@@ -45,6 +45,7 @@ class Store {
   [[nodiscard]] Run load(const std::string& name) const;
   /// Fills in the samples of a run that was loaded.
   void load_samples(Run& run) const;
+  [[nodiscard]] CaseSamples samples_of(const std::string& run, std::size_t position) const;
   [[nodiscard]] bool has(const std::string& id) const;
   /// Newest first.
   [[nodiscard]] std::vector<RunSummary> list() const;

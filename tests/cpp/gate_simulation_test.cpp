@@ -19,6 +19,7 @@ struct Trial {
   Noise noise = Noise::quiet;
   Gate gate{.slower = 0.05};
   bool adds_drift = false;
+  bool has_yardstick = false;
   int runs = 1000;
 
   // Under the default rules and budget.
@@ -31,11 +32,12 @@ struct Trial {
     Run run{.plan = {.rules = {.gate = gate}}};
     const double machine = drift(0.09);
     for (std::vector<double> slowness : cases) {
-      const double stretch = machine * drift(0.03);
+      const double stretch = drift(0.03);  // The yardstick does not feel this.
       for (double& factor : slowness) factor *= stretch;
       const std::size_t position = run.cases.size();
       run.cases[position] =
-          race_under(noise, slowness, engine(), {.rules = run.plan.rules, .cases = cases.size()});
+          race_under(noise, slowness, engine(), {.rules = run.plan.rules, .cases = cases.size()},
+                     {.slowness = machine, .has_yardstick = has_yardstick});
       run.cases[position].spec.batch = static_cast<int>(position) + 1;
       run.plan.cases.push_back(run.cases[position].spec);
     }
@@ -77,17 +79,29 @@ INSTANTIATE_TEST_SUITE_P(Under, PairedGateSimulation, testing::ValuesIn(kNoises)
 class UnpairedGateSimulation : public testing::TestWithParam<Noise> {};
 
 TEST_P(UnpairedGateSimulation, TripsOnFortyPercentAndRarelyOnIdenticalCode) {
-  const Trial trial{.noise = GetParam(), .adds_drift = true};
-  EXPECT_GE(trial.share_tripped({{1.4}}), 0.9);
-  EXPECT_LE(trial.share_tripped({{1}}), 0.02);
-  EXPECT_LE(trial.share_tripped(Cases(6, {1})), 0.02);
+  for (const bool has_yardstick : {false, true}) {
+    const Trial trial{.noise = GetParam(), .adds_drift = true, .has_yardstick = has_yardstick};
+    EXPECT_GE(trial.share_tripped({{1.4}}), 0.9);
+    EXPECT_LE(trial.share_tripped({{1}}), 0.02);
+    EXPECT_LE(trial.share_tripped(Cases(6, {1})), 0.02);
+  }
 }
 
 // The other kinds of noise have drift of their own, and more than the gate allows for by default.
 INSTANTIATE_TEST_SUITE_P(Under, UnpairedGateSimulation,
                          testing::Values(Noise::shuffled, Noise::heavy_tails), name_of_noise);
 
-TEST(RecordedDriftSimulation, NeedsAWiderAllowance) {
+class DriftingGateSimulation : public testing::TestWithParam<Noise> {};
+
+TEST_P(DriftingGateSimulation, YardstickKeepsItFromTrippingOnIdenticalCode) {
+  const Trial trial{.noise = GetParam(), .has_yardstick = true};
+  EXPECT_LE(trial.share_tripped({{1}}), 0.02);
+  EXPECT_GE(trial.share_tripped({{1.4}}), 0.5) << "it must not buy that by never tripping";
+}
+
+INSTANTIATE_TEST_SUITE_P(Under, DriftingGateSimulation, testing::ValuesIn(kNoises), name_of_noise);
+
+TEST(RecordedDriftSimulation, NeedsAWiderAllowanceWithoutAYardstick) {
   Trial trial{Noise::quiet};
   // The documented miss, from both sides: a gate that always or never trips must not pass here.
   EXPECT_NEAR(trial.share_tripped({{1}}), 0.113, 0.02);

@@ -18,7 +18,7 @@ std::string fate_of_worker(const std::string& action, const WaitOptions& waiting
       shell(R"(echo '{"hello":"mlrace-worker","protocol":1}' >&3; read -r _ <&3; )" + action),
       waiting);
   try {
-    return std::to_string(client.step(1).at(0).wall.count());
+    return std::to_string(client.step(1).get().at(0).wall.count());
   } catch (const Failure& failure) {
     return fmt::format("{}: {}", name_of(failure.status()), failure.what());
   }

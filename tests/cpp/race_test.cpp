@@ -66,13 +66,25 @@ TEST_F(RaceTest, ColdCallsAreShownApartAndCostNoBudget) {
   EXPECT_EQ(result.latency_ms.mean, 10);
 }
 
+TEST_F(RaceTest, GapThatOnlyDearLaunchesWouldSettleEndsWithAChoice) {
+  const CaseResult outcome = race({steady(60), steady(64)});
+  EXPECT_EQ(outcome.verdict.kind, VerdictKind::unresolved);
+  EXPECT_EQ(outcome.results[0].launches, 1);
+  const Choice choice = outcome.verdict.choice.value_or(Choice{});
+  EXPECT_EQ(choice.name, "a");
+  EXPECT_THAT(choice.at_most, testing::Optional(testing::DoubleNear(0.037, 0.001)));
+  EXPECT_GT(outcome.verdict.needs_s, 1);
+}
+
 TEST_F(RaceTest, CloseGapIsConfirmedOnThreeLaunches) {
+  rules.budget = Seconds(10);
   const CaseResult outcome = race({steady(60), steady(64)});
   EXPECT_EQ(outcome.verdict.kind, VerdictKind::winner);
   EXPECT_EQ(outcome.results[0].launches, 3);
 }
 
 TEST_F(RaceTest, GapOfOneUnluckyLaunchNamesNoWinner) {
+  rules.budget = Seconds(10);
   const CaseResult outcome =
       race({steady(60), {[](const Moment& moment) { return moment.launch == 1 ? 65 : 60; }}});
   EXPECT_NE(outcome.verdict.kind, VerdictKind::winner);
@@ -86,6 +98,7 @@ TEST_F(RaceTest, TieTakesPrecedenceOverARealButSmallGap) {
 }
 
 TEST_F(RaceTest, SlowingMachineFavoursNeitherOrder) {
+  rules.budget = Seconds(10);
   const Script slowing{[](const Moment& moment) { return 60 * (1 + moment.now.count() / 100); }};
   const CaseResult outcome = race({slowing, slowing});
   EXPECT_EQ(outcome.verdict.kind, VerdictKind::tie);
@@ -104,8 +117,42 @@ TEST_F(RaceTest, NobodyLosesOnAWarmUpPlateau) {
   EXPECT_THAT(outcome.verdict.fastest, ElementsAre("b"));
 }
 
+TEST_F(RaceTest, NobodyLosesOnAPlateauThatOutlastsTheRoundsAWideGapNeeds) {
+  const CaseResult outcome =
+      race({steady(25), {[](const Moment& moment) { return moment.call < 15 ? 60 : 10; }}});
+  EXPECT_THAT(outcome.verdict.fastest, ElementsAre("b"));
+}
+
+TEST_F(RaceTest, EightfoldGapIsSettledInFiveSeconds) {
+  rules.budget = Seconds(5);
+  const Verdict verdict = race({steady(800), steady(100)}).verdict;
+  EXPECT_EQ(verdict.kind, VerdictKind::winner);
+  EXPECT_EQ(verdict.choice.value_or(Choice{}).at_most, 0);
+  EXPECT_EQ(verdict.needs_s, std::nullopt);
+  EXPECT_THAT(verdict.caveats, Not(Contains(HasSubstr("too few samples"))));
+}
+
+TEST_F(RaceTest, RaceGoesOnFromItsSamplesWithoutThoseWhoLost) {
+  const std::vector scripts{steady(60), steady(64), steady(300)};
+  const CaseResult first = race(scripts);
+  ASSERT_TRUE(first.can_go_on());
+  const EarlierRace earlier{first, scripted.samples};
+  ScriptedRace again;
+  again.race = {.rules = {.budget = Seconds(10)}, .earlier = &earlier};
+  for (const Script& script : scripts) again.enter(script);
+  const CaseResult outcome = again.run();
+  EXPECT_EQ(outcome.verdict.kind, VerdictKind::winner);
+  EXPECT_EQ(outcome.results[0].launches, 3);
+  EXPECT_EQ(outcome.results[0].steps, outcome.rounds);
+  EXPECT_EQ(again.turns.size(), 2 * (outcome.rounds - first.rounds));
+  EXPECT_GT(outcome.timing_s, first.timing_s);
+  EXPECT_FALSE(again.samples.contains("c"));
+  EXPECT_NEAR(outcome.results[2].ratio.value.value_or(0), 5, 1e-9);
+}
+
 TEST_F(RaceTest, EachContenderTakesEachPositionEquallyOften) {
   rules.tie = 0;
+  rules.budget = Seconds(60);
   rules.max_rounds = 30;
   race({steady(60), steady(60), steady(60)});
   ASSERT_EQ(scripted.turns.size(), 90);
@@ -151,6 +198,7 @@ TEST_F(RaceTest, TwelveSecondSamplesDoNotOverflow) {
 }
 
 TEST_F(RaceTest, ContenderThatNeverSettlesIsFlagged) {
+  rules.min_rounds = 10;
   const CaseResult outcome =
       race({steady(60), {[](const Moment& moment) { return 400 * std::pow(0.97, moment.call); }}});
   EXPECT_THAT(outcome.verdict.caveats, Contains(HasSubstr("The times of b never settled")));
@@ -170,6 +218,7 @@ TEST_F(RaceTest, CrashCostsOneRow) {
 }
 
 TEST_F(RaceTest, ThoseBeatenByALeaderThatCrashesAreBackInTheRace) {
+  rules.budget = Seconds(20);
   const CaseResult outcome =
       race({crashing(60, 2, 0), crashing(60, 2, 0), steady(300), steady(200)});
   EXPECT_EQ(outcome.verdict.kind, VerdictKind::winner);
@@ -220,7 +269,7 @@ TEST_F(RaceTest, SuspensionSpoilsNoFigureAndCostsNoBudget) {
 }
 
 TEST_F(RaceTest, InterruptionKeepsWhatIsKnown) {
-  const CaseResult outcome = race({failing(100, 1, 6, Interrupted()), steady(150)});
+  const CaseResult outcome = race({failing(100, 1, 5, Interrupted()), steady(150)});
   EXPECT_FALSE(outcome.complete);
   EXPECT_EQ(outcome.verdict.kind, VerdictKind::unresolved);
   EXPECT_EQ(outcome.results[1].latency_ms.median, 150);
@@ -249,7 +298,7 @@ TEST_F(RaceTest, RatiosAreChainedWhenALaterGroupHoldsTheWinner) {
 
 TEST_F(RaceTest, EarlierGroupRacesAgainWhenItsPacerCrashes) {
   scripted.race.memory = 10 * kGiB;
-  Script pacer = crashing(100, 1, 16);
+  Script pacer = crashing(100, 1, 9);
   pacer.memory = 4 * kGiB;
   const CaseResult outcome = race({pacer, sized(120, 4), sized(200, 4)});
   EXPECT_EQ(outcome.results[0].status, Status::crashed);

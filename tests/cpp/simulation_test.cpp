@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <map>
 
 #include "fixtures/helpers.hpp"
 #include "fixtures/noise.hpp"
@@ -12,77 +13,160 @@ namespace mlrace {
 namespace {
 
 constexpr int kRaces = 1000;
+const Rules kAmple{.budget = std::chrono::hours(1), .max_rounds = 200, .max_launches = 8};
 
-struct Shares {
-  double any_winner = 0;
-  double right_winner = 0;
-  double right_on_one_launch = 0;
-  double covered = 0;
-  double median_rounds = 0;
+// Counts how often something held.
+class Share {
+ public:
+  void add(bool holds) {
+    held_ += holds ? 1 : 0;
+    ++all_;
+  }
+  [[nodiscard]] double value() const { return held_ / all_; }
+
+ private:
+  double held_ = 0;
+  double all_ = 0;
 };
 
-Shares simulate_many(Noise kind, std::vector<double> slowness) {
-  const Rules rules{.budget = std::chrono::hours(1), .max_rounds = 200, .max_launches = 8};
-  int winners = 0;
-  int right = 0;
-  int right_at_once = 0;
-  int intervals = 0;
-  int covered = 0;
+struct Tally {
+  Share any_winner;
+  Share right_winner;
+  Share right_on_one_launch;
+  Share covered;
+  Share choice_holds;
   std::vector<double> rounds;
-  for (std::uint64_t seed = 0; seed < kRaces; ++seed) {
-    std::ranges::rotate(slowness, slowness.begin() + 1);  // No place of entry is favoured.
-    const CaseResult outcome = race_under(kind, slowness, seed, {.rules = rules});
-    const auto leader = static_cast<std::size_t>(outcome.verdict.fastest.at(0)[0] - 'a');
+
+  void add(const CaseResult& outcome, const std::vector<double>& slowness) {
+    const Choice choice = outcome.verdict.choice.value_or(Choice{});
+    const auto leader = static_cast<std::size_t>(choice.name.at(0) - 'a');
+    const double cost = slowness[leader] / std::ranges::min(slowness) - 1;
     const bool has_winner = outcome.verdict.kind == VerdictKind::winner;
-    const bool is_right = has_winner && slowness[leader] == std::ranges::min(slowness);
-    winners += has_winner ? 1 : 0;
-    right += is_right ? 1 : 0;
-    right_at_once += is_right && outcome.results[leader].launches == 1 ? 1 : 0;
+    any_winner.add(has_winner);
+    right_winner.add(has_winner && cost == 0);
+    right_on_one_launch.add(has_winner && cost == 0 && outcome.results[leader].launches == 1);
+    if (choice.at_most) choice_holds.add(cost <= *choice.at_most);
     rounds.push_back(outcome.rounds);
     for (std::size_t index = 0; index < slowness.size(); ++index) {
-      if (index == leader) continue;
       const Estimate& ratio = outcome.results[index].ratio;
       const double truth = slowness[index] / slowness[leader];
-      ++intervals;
-      covered += ratio.low && ratio.low <= truth && truth <= ratio.high ? 1 : 0;
+      if (index != leader) covered.add(ratio.low && ratio.low <= truth && truth <= ratio.high);
     }
   }
-  const auto share = [](int count, int of = kRaces) { return static_cast<double>(count) / of; };
-  const Shares shares{share(winners), share(right), share(right_at_once), share(covered, intervals),
-                      stats::median(rounds)};
-  std::cout << fmt::format(
-      "winner {:.1f}%, right {:.1f}%, on one launch {:.1f}%, covered {:.1f}%, median rounds {}\n",
-      100 * shares.any_winner, 100 * shares.right_winner, 100 * shares.right_on_one_launch,
-      100 * shares.covered, shares.median_rounds);
-  return shares;
+
+  void print() const {
+    std::cout << fmt::format(
+        "winner {:.1f}%, right {:.1f}%, on one launch {:.1f}%, covered {:.1f}%, choice holds "
+        "{:.1f}%, median rounds {}\n",
+        100 * any_winner.value(), 100 * right_winner.value(), 100 * right_on_one_launch.value(),
+        100 * covered.value(), 100 * choice_holds.value(), stats::median(rounds));
+  }
+};
+
+template <typename Race>
+Tally tally_of(std::vector<double> slowness, Race race) {
+  Tally tally;
+  for (std::uint64_t seed = 0; seed < kRaces; ++seed) {
+    std::ranges::rotate(slowness, slowness.begin() + 1);  // No place of entry is favoured.
+    tally.add(race(slowness, seed), slowness);
+  }
+  tally.print();
+  return tally;
+}
+
+Tally simulate_many(Noise kind, const std::vector<double>& slowness, const Rules& rules = kAmple) {
+  return tally_of(slowness, [&](const std::vector<double>& entered, std::uint64_t seed) {
+    return race_under(kind, entered, seed, {.rules = rules});
+  });
+}
+
+// Races for two seconds, and then goes on for as long as `budget_of` says, up to `resumes` times.
+template <typename Budget>
+CaseResult race_in_parts(Noise kind, const std::vector<double>& slowness, std::uint64_t seed,
+                         int resumes, Budget budget_of) {
+  CaseSamples samples;
+  CaseResult outcome =
+      race_under(kind, slowness, seed, {.rules = {.budget = Seconds(2)}}, {.samples = &samples});
+  for (; resumes > 0 && outcome.can_go_on(); --resumes) {
+    const EarlierRace earlier{outcome, samples};
+    seed += kRaces;
+    outcome = race_under(kind, slowness, seed,
+                         {.rules = {.budget = budget_of(outcome)}, .earlier = &earlier},
+                         {.samples = &samples});
+  }
+  return outcome;
 }
 
 class Simulation : public testing::TestWithParam<Noise> {};
 
 TEST_P(Simulation, TwoIdenticalContendersRarelyGetAWinner) {
-  const Shares shares = simulate_many(GetParam(), {1, 1});
-  EXPECT_LE(shares.any_winner, 0.02);
-  EXPECT_GE(shares.covered, 0.93);
+  const Tally tally = simulate_many(GetParam(), {1, 1});
+  EXPECT_LE(tally.any_winner.value(), 0.01);
+  EXPECT_GE(tally.covered.value(), 0.93);
 }
 
 TEST_P(Simulation, EightIdenticalContendersRarelyGetAWinner) {
-  const Shares shares = simulate_many(GetParam(), std::vector<double>(8, 1));
-  EXPECT_LE(shares.any_winner, 0.02);
-  EXPECT_GE(shares.covered, 0.93);
+  const Tally tally = simulate_many(GetParam(), std::vector<double>(8, 1));
+  EXPECT_LE(tally.any_winner.value(), 0.01);
+  EXPECT_GE(tally.covered.value(), 0.93);
 }
 
 TEST_P(Simulation, SixPercentGapIsFound) {
-  const Shares shares = simulate_many(GetParam(), {1, 1.06});
-  EXPECT_GE(shares.right_winner, 0.80);
-  EXPECT_LE(shares.any_winner - shares.right_winner, 0.005);
-  EXPECT_GE(shares.covered, 0.93);
+  // The targets are what a rule of signs alone reaches, if it may name 2% false winners.
+  const std::map<Noise, double> least_power{
+      {Noise::quiet, 0.998}, {Noise::hog, 0.954},    {Noise::hog_single_calls, 0.987},
+      {Noise::drift, 1},     {Noise::bursts, 0.998}, {Noise::heavy_tails, 0.984}};
+  const Tally tally = simulate_many(GetParam(), {1, 1.06});
+  EXPECT_GE(tally.right_winner.value(), least_power.at(GetParam()));
+  EXPECT_LE(tally.any_winner.value() - tally.right_winner.value(), 0.005);
+  EXPECT_GE(tally.covered.value(), 0.93);
 }
 
-TEST_P(Simulation, WideGapIsSettledQuicklyOnOneLaunch) {
-  const Shares shares = simulate_many(GetParam(), {1, 1.25});
-  EXPECT_GE(shares.right_on_one_launch, 0.99);
-  EXPECT_LE(shares.median_rounds, GetParam() == Noise::quiet ? 15 : 25);
-  EXPECT_GE(shares.covered, 0.93);
+TEST_P(Simulation, QuarterGapIsSettledQuicklyOnOneLaunch) {
+  const Tally tally = simulate_many(GetParam(), {1, 1.25});
+  EXPECT_GE(tally.right_on_one_launch.value(), 0.99);
+  EXPECT_LE(stats::median(tally.rounds), GetParam() == Noise::quiet ? 7 : 25);
+  EXPECT_GE(tally.covered.value(), 0.93);
+}
+
+TEST_P(Simulation, DoubleTimeIsSettledInAFewRounds) {
+  const Tally tally = simulate_many(GetParam(), {1, 2});
+  EXPECT_GE(tally.right_on_one_launch.value(), 0.99);
+  EXPECT_LE(stats::median(tally.rounds), GetParam() == Noise::quiet ? 5 : 10);
+  EXPECT_GE(tally.covered.value(), 0.93);
+}
+
+// Short races between close rivals, where the choice is most often not the best.
+TEST_P(Simulation, ChoiceCostsNoMoreThanItSays) {
+  const std::vector<double> slowness{1, 1.02, 1.04, 1.08};
+  EXPECT_GE(simulate_many(GetParam(), slowness, {.budget = Seconds(4)}).choice_holds.value(), 0.99);
+  EXPECT_GE(simulate_many(GetParam(), slowness, {}).choice_holds.value(), 0.99);
+}
+
+TEST_P(Simulation, ResumingAgainAndAgainKeepsTheErrorRate) {
+  const Tally tally = tally_of({1, 1}, [](const std::vector<double>& slowness, std::uint64_t seed) {
+    return race_in_parts(GetParam(), slowness, seed, 7,
+                         [](const CaseResult& /*so_far*/) { return Seconds(3); });
+  });
+  EXPECT_LE(tally.any_winner.value(), 0.01);
+}
+
+TEST_P(Simulation, ThriceTheForecastMostlySettlesARace) {
+  for (const double times : {1, 3}) {
+    Share settled;
+    for (std::uint64_t seed = 0; seed < kRaces; ++seed) {
+      const double gap = 1 + 0.02 * static_cast<double>(seed % 8);
+      bool was_resumed = false;
+      const CaseResult outcome =
+          race_in_parts(GetParam(), {1, gap}, seed, 1, [&](const CaseResult& so_far) {
+            was_resumed = true;
+            return times * Seconds(so_far.verdict.needs_s.value_or(0));
+          });
+      if (was_resumed) settled.add(!outcome.can_go_on());
+    }
+    std::cout << fmt::format("{} x the forecast settles {:.1f}%\n", times, 100 * settled.value());
+    EXPECT_GE(settled.value(), times == 1 ? 0.3 : 0.6);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Under, Simulation, testing::ValuesIn(kNoises),

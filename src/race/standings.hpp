@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "race/contender_run.hpp"
+#include "race/ranking.hpp"
+#include "stats/baseline_test.hpp"
+
+namespace mlrace {
+
+/// What the rounds so far say of one group of contenders, who are known by their place in it.
+class Standings {
+ public:
+  /// It begins with the rounds of the earlier race, if there was one.
+  Standings(const std::vector<ContenderRun*>& contenders, const RaceState& state);
+
+  /// `launch` counts from 1 after those of the earlier race.
+  void add_round(int launch, std::span<const stats::Turn> turns);
+  void withdraw_failed();
+  void end_reprieve(std::size_t contender);
+
+  [[nodiscard]] const stats::StoppingRule& rule() const { return rule_; }
+  [[nodiscard]] const stats::BaselineTest& gate() const { return gate_; }
+  [[nodiscard]] stats::Advice advice() const { return advice_; }
+  [[nodiscard]] bool has_rounds() const { return has_rounds_; }
+
+  /// What it would probably take to settle the race.
+  struct Cost {
+    Seconds timing{};
+    double rounds = 0;
+    int launches = 0;
+  };
+  [[nodiscard]] Cost cost_to_settle() const;
+
+  [[nodiscard]] Ranking ranking() const;
+
+ private:
+  void replay(const EarlierRace& earlier);
+
+  const std::vector<ContenderRun*>& contenders_;
+  stats::StoppingRule rule_;
+  stats::BaselineTest gate_;
+  stats::Advice advice_ = stats::Advice::keep_racing;
+  int earlier_launches_ = 0;
+  bool has_rounds_ = false;
+};
+
+}  // namespace mlrace
