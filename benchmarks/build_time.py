@@ -25,7 +25,7 @@ def _seconds(folder: Path, *command: str | Path) -> float:
     return time.monotonic() - start
 
 
-def _export(revision: str, tree: Path) -> Path:
+def export(revision: str, tree: Path) -> Path:
     tree.mkdir()
     archive = tree.with_suffix(".tar")
     _seconds(ROOT, "git", "archive", "--output", archive, revision)
@@ -38,7 +38,7 @@ def _build(tree: Path) -> float:
     return _seconds(tree, "cmake", "--build", "--preset", "default", "--parallel", jobs)
 
 
-def _cold_build(tree: Path) -> float:
+def cold_build(tree: Path) -> float:
     return _seconds(tree, "cmake", "--preset", "default") + _build(tree)
 
 
@@ -59,10 +59,10 @@ def _rebuilds(tree: Path) -> dict[Path, float]:
 
 def measure(bench: Bench) -> None:
     revision = os.environ.get("MLRACE_BENCH_REVISION", USUAL_REVISION)
-    theirs = _export(revision, bench.folder / "theirs")
-    ours = _export("HEAD", bench.folder / "ours")
+    theirs = export(revision, bench.folder / "theirs")
+    ours = export("HEAD", bench.folder / "ours")
 
-    their_cold, our_cold = _cold_build(theirs), _cold_build(ours)
+    their_cold, our_cold = cold_build(theirs), cold_build(ours)
     bench.report(
         f"cold: {our_cold:.0f} s against {their_cold:.0f} s at {revision}: "
         f"{our_cold / their_cold:.2f}",

@@ -1,4 +1,4 @@
-"""Seconds spent timing a grid, against 30 x 3 calls a cell. Target: at most a third.
+"""Seconds spent timing a grid, against 30 x 3 calls a cell. Target: at most an eighth.
 
 The 90 calls are made in three passes on fresh launches, and serve as the long reference run too.
 """
@@ -23,7 +23,7 @@ def measure(bench: Bench) -> None:
     ours = sum(case["timing_s"] for case in race)
     classic = sum(case["timing_s"] for cases in passes for case in cases)
     bench.report(
-        f"{ours:.0f} s against {classic:.0f} s: {ours / classic:.2f}", holds=ours <= classic / 3
+        f"{ours:.0f} s against {classic:.0f} s: {ours / classic:.2f}", holds=ours <= classic / 8
     )
 
     for case, *references in zip(race, *passes, strict=True):

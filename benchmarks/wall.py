@@ -1,4 +1,4 @@
-"""Whole wall time for a grid, against optimum-benchmark's defaults. Target: at most a third."""
+"""Whole wall time for a grid, against optimum-benchmark's defaults. Target: at most a tenth."""
 
 import itertools
 import subprocess
@@ -47,6 +47,6 @@ def measure(bench: Bench) -> None:
     theirs = time.monotonic() - start
 
     bench.report(
-        f"{ours:.0f} s against {theirs:.0f} s: {ours / theirs:.2f}", holds=ours <= theirs / 3
+        f"{ours:.0f} s against {theirs:.0f} s: {ours / theirs:.2f}", holds=ours <= theirs / 10
     )
     bench.note("verdicts: " + ", ".join(case["verdict"]["kind"] for case in cases))

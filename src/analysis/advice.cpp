@@ -33,8 +33,9 @@ Figure comparable_ms(const Result& result, const CaseResult& outcome) {
   const Strings& fastest = outcome.verdict.fastest;
   if (fastest.empty() || !result.ratio.value) return std::nullopt;
   const auto leader = std::ranges::find(outcome.results, fastest.front(), &Result::name);
-  if (leader == outcome.results.end() || !leader->latency_ms.median) return std::nullopt;
-  return *leader->latency_ms.median * *result.ratio.value;
+  const Figure median = leader == outcome.results.end() ? Figure() : leader->latency_ms.median;
+  if (!median) return std::nullopt;
+  return *median * *result.ratio.value;
 }
 
 bool medians_mislead(const CaseResult& outcome) {

@@ -14,13 +14,16 @@ namespace {
 // A gate that stays undecided passes, so it may take this many default budgets more.
 constexpr double kGateOvertime = 5;
 
-// Enough for some twenty rounds, and for many more between the last two once the rest are dropped.
-Seconds default_budget(const std::vector<ContenderRun*>& contenders) {
-  constexpr double kCallsEach = 25;
+// The default budget is enough for some twenty rounds, and for many more between the last two once
+// the rest are dropped. Most of it is only for races whose choice is still risky.
+constexpr double kCallsAtMost = 25;
+constexpr double kCallsToSettle = 10;
+
+Seconds time_for_calls(double calls_each, const std::vector<ContenderRun*>& contenders) {
   constexpr Seconds kLeast{10};
   Seconds one_call_each{};
   for (const ContenderRun* contender : contenders) one_call_each += contender->step_time();
-  return std::max(kLeast, kCallsEach * one_call_each);
+  return std::max(kLeast, calls_each * one_call_each);
 }
 
 void get_ready(std::vector<ContenderRun*> contenders, const RaceState& state) {
@@ -85,7 +88,8 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
     return {.interrupted = true};
   }
   std::erase_if(contenders, [](const ContenderRun* contender) { return contender->has_failed(); });
-  const Seconds budget = state.rules.budget.value_or(default_budget(contenders));
+  const Seconds budget = state.rules.budget.value_or(time_for_calls(kCallsAtMost, contenders));
+  const double settling_share = time_for_calls(kCallsToSettle, contenders) / budget;
   const Seconds overtime = state.rules.budget ? Seconds(0) : kGateOvertime * budget;
 
   // The likeliest winner goes first, so that it can pace every group.
@@ -110,9 +114,11 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
       if (alternate || std::ranges::count(group, contender) == 0) contender->stop();
     }
     const double share = 1 - static_cast<double>(waiting.size()) / still_to_race;
-    const Seconds limit = state.spent() + (budget - state.spent()) * share;
+    const Seconds allowed = (budget - state.spent()) * share;
+    RoundLimits limits{state.spent() + allowed, seed++, overtime};
+    if (!state.rules.budget) limits.settling_limit = state.spent() + allowed * settling_share;
     state.one_turn_a_launch = alternate;
-    Ranking latest = run_rounds(group, state, {limit, seed++, overtime});
+    Ranking latest = run_rounds(group, state, limits);
     if (!ranking.fastest.empty() && ranking.fastest.front()->has_failed()) {
       // All that was known of the earlier groups was relative to the pacer, so they race again.
       std::ranges::copy_if(contenders, std::back_inserter(waiting),

@@ -19,7 +19,7 @@ using stats::StoppingRule;
 constexpr int kMostAlternatingRounds = 16;
 // A lone contender has no rival to outlast, but its median still needs an interval.
 constexpr std::size_t kLeastLoneTurns = 10;
-// Where the default budget would not settle a race, a choice that risks no more than this will do.
+// Where settling a race is out of reach, a choice that risks no more than this will do.
 constexpr double kTolerableRisk = 0.10;
 constexpr int kRoundsBeforeGivingUp = 8;
 
@@ -53,14 +53,13 @@ class RoundLoop {
 
   [[nodiscard]] bool is_gate_open() const { return !standings_.gate().needed().empty(); }
 
-  // Whether the user left the budget to mlrace, and settling the race would take more than that.
   // Launches count here, since the user waits for them too.
   [[nodiscard]] bool is_out_of_reach() const {
-    if (state_.rules.budget || rule_.survivors().size() < 2) return false;
+    if (!limits_.settling_limit || rule_.survivors().size() < 2) return false;
     auto [time, rounds, launches] = standings_.cost_to_settle();
     for (const std::size_t index : rule_.survivors())
       time += launches * contenders_[index]->launch_cost();
-    return time > budget_left() || rounds > rounds_left() ||
+    return state_.spent() + time > *limits_.settling_limit || rounds > rounds_left() ||
            launch_ + launches > state_.rules.max_launches;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "race/contender_run.hpp"
@@ -12,10 +13,11 @@ namespace mlrace {
 struct RoundLimits {
   /// The rounds end once the whole case has spent this much.
   Seconds spending_limit{};
-
   std::uint64_t seed = 0;
   /// What it may spend beyond that while a gate is undecided.
   Seconds overtime{};
+  /// A race that would not be settled by this much ends as soon as its choice is safe enough.
+  std::optional<Seconds> settling_limit;
 };
 
 /// Runs rounds between `contenders` until the stopping rule or the budget ends them, or Ctrl-C

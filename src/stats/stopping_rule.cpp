@@ -171,9 +171,8 @@ bool StoppingRule::beats(std::size_t contender, std::size_t other) const {
   return won_latest && findings_[place_of(contender, other)] == win && is_confirmed(pair, win);
 }
 
-bool StoppingRule::is_beaten(std::size_t contender) const {
-  return std::ranges::any_of(survivors_,
-                             [&](std::size_t rival) { return beats(rival, contender); });
+bool StoppingRule::is_beaten(std::size_t loser) const {
+  return std::ranges::any_of(survivors_, [&](std::size_t rival) { return beats(rival, loser); });
 }
 
 // One at a time, so that even a cycle of wins leaves a survivor.

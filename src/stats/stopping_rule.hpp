@@ -84,7 +84,7 @@ class StoppingRule {
   [[nodiscard]] bool is_confirmed(const Pairing& pairing, Finding found) const;
   [[nodiscard]] std::optional<Advice> launch_for(const Pairing& pairing, Finding found) const;
   [[nodiscard]] bool beats(std::size_t contender, std::size_t other) const;
-  [[nodiscard]] bool is_beaten(std::size_t contender) const;
+  [[nodiscard]] bool is_beaten(std::size_t loser) const;
   void drop_losers();
 
   std::size_t contenders_;

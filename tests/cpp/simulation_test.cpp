@@ -13,7 +13,10 @@ namespace mlrace {
 namespace {
 
 constexpr int kRaces = 1000;
-const Rules kAmple{.budget = std::chrono::hours(1), .max_rounds = 200, .max_launches = 8};
+
+Rules ample_rules() {
+  return {.budget = std::chrono::hours(1), .max_rounds = 200, .max_launches = 8};
+}
 
 // Counts how often something held.
 class Share {
@@ -74,7 +77,8 @@ Tally tally_of(std::vector<double> slowness, Race race) {
   return tally;
 }
 
-Tally simulate_many(Noise kind, const std::vector<double>& slowness, const Rules& rules = kAmple) {
+Tally simulate_many(Noise kind, const std::vector<double>& slowness,
+                    const Rules& rules = ample_rules()) {
   return tally_of(slowness, [&](const std::vector<double>& entered, std::uint64_t seed) {
     return race_under(kind, entered, seed, {.rules = rules});
   });

@@ -70,10 +70,10 @@ TEST(SignSequence, ErrorRateHoldsWhenLookedAtAfterEveryValue) {
 TEST(TSequence, ErrorRateHoldsWhenLookedAtAfterEveryValue) {
   constexpr int kSeries = 10'000;
   const TSequence sizes(0.025);
-  std::mt19937_64 engine(kSeries);
-  std::normal_distribution normal;
   int ever_wrong = 0;
   for (int series = 0; series < kSeries; ++series) {
+    std::mt19937_64 engine(static_cast<std::uint64_t>(series));
+    std::normal_distribution normal;
     Moments moments;
     while (moments.count() < 60 && ends(sizes.interval(moments)).first <= 0)
       moments.add(normal(engine));

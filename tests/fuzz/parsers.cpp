@@ -19,6 +19,7 @@
 #include "plan/run_options.hpp"
 #include "report/chart_data.hpp"
 #include "report/comparison_report.hpp"
+#include "report/page_answer.hpp"
 #include "report/page_sections.hpp"
 #include "support/paths.hpp"
 #include "tensorflow/signature.hpp"
