@@ -66,7 +66,8 @@ std::optional<ModelSize> one_transformer_size(const Json& config, const Case& sp
       config_number(config, {"hidden_size", "n_embd", "d_model", "dim", "emb_dim"});
   const double layers = config_number(
       config, {"num_hidden_layers", "n_layer", "n_layers", "num_layers", "encoder_layers"});
-  if (width == 0 || layers == 0) return std::nullopt;
+  if (width == 0 || layers == 0 || !config.value("vocab_size", Json(0)).is_number())
+    return std::nullopt;
   const double heads =
       config_number(config, {"num_attention_heads", "n_head", "n_heads", "num_heads"}, 1);
   const double head = config_number(config, {"head_dim", "d_head", "d_kv"}, width / heads);

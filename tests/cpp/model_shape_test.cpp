@@ -43,6 +43,11 @@ Strings weights_chosen(Strings names) {
   return needed;
 }
 
+TEST(ModelSize, IsUnknownRatherThanTooSmallWhereTheVocabularyIsNoNumber) {
+  EXPECT_TRUE(size_of(R"({"dim": 8, "n_layers": 1, "vocab_size": 100})"));
+  EXPECT_FALSE(size_of(R"({"dim": 8, "n_layers": 1, "vocab_size": "n/a"})"));
+}
+
 TEST(Footprint, ParametersAreWithinAFewPercentOfThePublishedCounts) {
   const Json published = read_json_object(Path(MLRACE_SOURCE_DIR) / "tests/data/parameters.json");
   for (const auto& [name, millions] : published.items()) {
