@@ -26,6 +26,8 @@ double margin_of(double token, const Path& reference, std::size_t position) {
   return HUGE_VAL;
 }
 
+bool has_logits(const Path& outputs) { return TensorFile(outputs).tensors().contains("logits"); }
+
 // Carries the check of the first token's logits on to the tokens.
 OutputCheck compare_tokens(const Path& reference, const Path& candidate, Agreement logits) {
   constexpr double kLogitsInAMargin = 2;
@@ -66,7 +68,7 @@ class TokenComparator final : public Comparator {
     // The user's own code may give tokens alone.
     OutputCheck logits{
         {AgreementState::match, std::nullopt, tolerance.reduced_limit.value_or(kFp32Limit)}};
-    if (TensorFile(actual.front()).tensors().contains("logits")) {
+    if (has_logits(expected.front()) && has_logits(actual.front())) {
       logits = Comparator::compare(expected, actual, tolerance);
     }
     if (logits.is_mismatch()) return logits;

@@ -27,9 +27,10 @@ RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepa
   // Among themselves, the user's own files may train and generate as they like.
   const bool all_own = std::ranges::all_of(
       plan.contenders, [](const Contender& contender) { return contender.script.has_value(); });
-  if (!prepared.reference || (all_own && traits_of(race_.spec.task).uses_head)) return;
-  has_model_reference_ = true;
+  if (!prepared.checkpoint || (all_own && traits_of(race_.spec.task).uses_head)) return;
   race_.reference.comparator = &definition_of(race_.spec.task).comparator();
+  if (!prepared.reference) return;
+  has_model_reference_ = true;
   reference_ = std::get_if<WorkerSpec>(&*prepared.reference);
   if (reference_ == nullptr)
     race_.reference.why_missing = std::get<Failure>(*prepared.reference).what();

@@ -70,8 +70,12 @@ def test_models_own_fault_is_no_contenders(mlrace, odd, name, cause):
 
 def test_merged_decoder_takes_the_branch_that_suits_each_call(mlrace, odd):
     args = ("--task=generate", "--batch=2", "--seq=4", "--new-tokens=3", *BRIEFLY)
-    case = mlrace.case(odd / "merged.onnx", *args)
-    assert statuses(case) == {"onnxruntime": "ok", "openvino": "unsupported"}
+    for name, token in (("right", 7), ("wrong", 0)):  # Each row of its table rises.
+        step = f"lambda new_tokens: [[{token}] * new_tokens] * case.batch"
+        (mlrace.folder / f"{name}.py").write_text(f"def prepare(case): return {step}")
+    stacks = "--stack=onnxruntime,./right.py,./wrong.py"
+    case = mlrace.case(odd / "merged.onnx", stacks, *args, status=1)
+    assert statuses(case) == {"onnxruntime": "ok", "right": "ok", "wrong": "wrong_output"}
 
 
 def test_default_stack_that_fails_is_no_failure_of_the_command(mlrace, odd):
