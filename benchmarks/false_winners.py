@@ -24,7 +24,7 @@ while True:
 
 
 @contextmanager
-def _hog() -> Iterator[None]:
+def hog() -> Iterator[None]:
     with subprocess.Popen([sys.executable, "-c", HOG]) as process:
         try:
             yield
@@ -35,7 +35,7 @@ def _hog() -> Iterator[None]:
 def measure(bench: Bench) -> None:
     verdicts: dict[str, Counter[str]] = {protocol: Counter() for protocol in PROTOCOLS}
     for seed in range(RACES):
-        with _hog() if seed % 2 else nullcontext():
+        with hog() if seed % 2 else nullcontext():
             for protocol, flags in PROTOCOLS.items():
                 (case,) = bench.cases(*RACE, *flags, f"--seed={seed}")
                 verdicts[protocol][case["verdict"]["kind"]] += 1

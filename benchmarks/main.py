@@ -7,6 +7,7 @@ from pathlib import Path
 import build_time
 import commands
 import demo
+import drift
 import false_winners
 import makers
 import overhead
@@ -19,7 +20,17 @@ from bench import Bench
 
 BENCHMARKS = {
     module.__name__: module.measure
-    for module in (commands, scaling, supervisor, timing, wall, demo, false_winners, overhead)
+    for module in (
+        commands,
+        scaling,
+        supervisor,
+        timing,
+        wall,
+        demo,
+        false_winners,
+        drift,
+        overhead,
+    )
 } | {
     "build": build_time.measure,
     "task_overhead": overhead.measure_tasks,
