@@ -24,11 +24,11 @@ stats::Timing timing_of(const Latency& latency) {
 }
 
 // By the yardstick, and by the cores that other programs took, which it is too brief to feel.
+// Threads that work in lock step all wait while any one of them is held up.
 double slowness_of(const Result& result, const CaseResult& outcome) {
   constexpr double kLeastShare = 0.25;
   const double taken = outcome.was_contended() ? outcome.foreign_cores.value_or(0) : 0;
-  return result.yardstick_ms.value_or(0) /
-         std::max(kLeastShare, 1 - taken / std::max(outcome.spec.threads, 1));
+  return result.yardstick_ms.value_or(0) / std::max(kLeastShare, 1 - taken);
 }
 
 // A step feels the machine's speed only for as much of its time as it spends computing.

@@ -91,6 +91,15 @@ def test_slower_machine_is_no_regression_of_a_step_that_computes(mlrace, yardsti
     assert finding in mlrace("compare", *runs, status=3 if finding == "TOO SLOW" else 0).stdout
 
 
+def test_program_that_takes_one_core_may_hold_up_every_thread(mlrace):
+    def run(name, ms, **more):
+        timed = result("torch", ms, yardstick_ms=1, cores_used=2)
+        return write_run(mlrace, name, case(timed, threads=2, **more))
+
+    runs = (run("before", 10), run("after", 30, foreign_cores=0.7), "--fail-if-slower=5%")
+    assert "cannot tell" in mlrace("compare", *runs).stdout
+
+
 def test_every_run_on_the_cpu_times_the_yardstick(mlrace):
     (timed,) = mlrace.case(mlrace.sleeper("a", 1), "--budget=0.2s")["results"].values()
     assert timed["yardstick_ms"] > 0
