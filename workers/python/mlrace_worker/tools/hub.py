@@ -13,7 +13,7 @@ from ..errors import InputError, summarize
 from ..messages import Message, handles
 
 _ANSWER_TIMEOUT_SECONDS = 8
-_CONFIGS = ("model_index.json", "config.json")
+_CONFIGS = ("model_index.json", "config.json", "adapter_config.json")
 # The client has moved between HTTP libraries, so their exceptions are known by name.
 _NETWORK_ERRORS = {"ConnectionError", "Timeout", "TransportError", "LocalEntryNotFoundError"}
 
@@ -58,7 +58,7 @@ def hub_download(request: DownloadRequest) -> Message:
     try:
         if not all(_cached_file(repo, commit, name) for name in files):
             # Fails within seconds, where a download would retry for minutes.
-            hub.model_info(repo, revision=commit, timeout=_ANSWER_TIMEOUT_SECONDS)
+            hub.model_info(repo, timeout=_ANSWER_TIMEOUT_SECONDS)
         paths = [hub.hf_hub_download(repo, name, revision=commit) for name in files]
     except Exception as error:
         raise InputError(_explain(error, repo, commit)) from error
@@ -72,17 +72,18 @@ def _list_on_hub(repo: str, revision: str) -> Message:
     )
     files = {file.rfilename: file.size for file in info.siblings or ()}
     if None in files.values():  # Some mirrors give sizes only in the tree.
-        for entry in hub.list_repo_tree(repo, revision=info.sha, recursive=True):
+        for entry in hub.list_repo_tree(repo, revision=revision, recursive=True):
             if entry.path in files:
                 files[entry.path] = entry.size
 
-    # Only a download by branch or tag makes the cache remember its commit for offline use.
-    snapshot = _cached_snapshot(repo, revision)
+    # Only a download by branch or tag makes the cache remember its commit for offline use. That
+    # commit is the one to trust, since a mirror's listing may lag behind its files.
+    commit, snapshot = str(info.sha), _cached_snapshot(repo, revision)
     config = next((name for name in _CONFIGS if name in files), None)
-    if config and (snapshot is None or snapshot.name != info.sha):
-        hub.hf_hub_download(repo, config, revision=revision)
-    cached = [name for name in files if _cached_file(repo, info.sha, name)]
-    return {"commit": info.sha, "files": files, "cached": cached, "offline": False}
+    if config and (snapshot is None or snapshot.name != commit):
+        commit = Path(hub.hf_hub_download(repo, config, revision=revision)).parent.name
+    cached = [name for name in files if _cached_file(repo, commit, name)]
+    return {"commit": commit, "files": files, "cached": cached, "offline": False}
 
 
 def _cached_file(repo: str, revision: str, name: str) -> Path | None:
