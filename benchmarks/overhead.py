@@ -20,7 +20,7 @@ KERAS_ENVIRONMENTS = {"keras-jax": "jax", "keras-tf": "tensorflow", "keras-torch
 
 def measure(bench: Bench) -> None:
     bench.cases(MODEL, "--protocol=classic", "--repeats=1")  # Installs and exports.
-    graph = bench.cached("exports", f"{MODEL}, onnx") / "model.onnx"
+    graph = bench.cached("exports", f"{MODEL}, onnx, forward") / "model.onnx"
     for stack in ENVIRONMENTS:
         _race(bench, stack, (MODEL, "--seq=8,128", "--budget=20s"), str(graph))
 
