@@ -3,6 +3,7 @@
     loop, contender   read requests, and time steps; the standard library only
     tasks/            what a step is: one file for each --task
     sources/          where a model comes from: one folder for each kind
+    data/             reads the user's examples, and takes them through a model's preprocessor
     adapters/         the stacks, whose primitives the tasks build their steps from
     models/           what a source hands to an adapter, for each framework
     frameworks/       how each framework is started, and its settings read back

@@ -31,12 +31,21 @@ class OutputsRequest:
     path: str
 
 
+@dataclass(frozen=True)
+class InferRequest:
+    """The file of a batch, and where to write the model's output for it."""
+
+    inputs: str
+    path: str
+
+
 # Each op is the method of Contender of its name, which takes this request, if any.
 OPS: dict[str, type[Any] | None] = {
     "load": Settings,
     "prepare": Case,
     "step": StepRequest,
     "outputs": OutputsRequest,
+    "infer": InferRequest,
     "seal": None,
     "release": None,
 }
@@ -106,6 +115,14 @@ class Contender:
         if named:
             tensors.write(request.path, named)
         return {"written": bool(named)}
+
+    def infer(self, request: InferRequest) -> Message:
+        answer = self._prepared().answer
+        if answer is None:
+            raise errors.UnsupportedError("this step takes no other inputs than its case's")
+        output = answer(tensors.read(request.inputs))
+        tensors.write(request.path, self._loaded().name_outputs(output))
+        return {}
 
     def seal(self) -> Message:
         effective = precision.apply_tf32_probe(self._loaded().seal(self._latest))

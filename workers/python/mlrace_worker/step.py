@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, Mapping, Sequence
 
 from . import tensors
 from .messages import parsed_with
@@ -18,6 +18,10 @@ def _read_inputs(path: str) -> dict[str, Tensor]:
     return tensors.read(path) if path else {}
 
 
+def _read_batches(paths: Sequence[str]) -> list[dict[str, Tensor]]:
+    return [tensors.read(path) for path in paths]
+
+
 @dataclass(frozen=True)
 class Case:
     """The `prepare` request, with the tensors of its `inputs` file."""
@@ -26,6 +30,7 @@ class Case:
     seq: int | None = None
     new_tokens: int | None = None
     inputs: dict[str, Tensor] = parsed_with(_read_inputs, "")  # noqa: RUF009
+    batches: list[dict[str, Tensor]] = parsed_with(_read_batches, ())  # noqa: RUF009
 
     def arrays(self) -> dict[str, Any]:
         return tensors.to_arrays(self.inputs)
@@ -40,6 +45,7 @@ class Step:
     first_token: Call | None = None  # In generation, the same call for one token.
     # From what `call` returned to what is compared with the reference. It is not timed.
     to_compare: Callable[[Any], Any] = lambda outputs: outputs
+    answer: Callable[[Mapping[str, Tensor]], Any] | None = None  # The output for any other batch.
 
 
 def shapes_of(arrays: Mapping[str, Any]) -> dict[str, list[int]]:

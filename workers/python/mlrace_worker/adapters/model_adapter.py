@@ -9,6 +9,7 @@ from typing import Any
 from .. import sources
 from ..errors import UnsupportedError
 from ..models import ModelSpec, Postprocess
+from ..passes import Predictor
 from ..settings import Settings
 from ..sources.base import Source
 from ..step import Case, Step
@@ -19,9 +20,9 @@ from .primitives import Generation, Training, TrainingRecipe
 class ModelAdapter(Adapter):
     """Has the source load the model into its framework, and offers primitives on that model.
 
-    The primitives are `forward`, `train`, `add_lora` and `generate`. They build a step, but do not
-    call or compile it, and one that a stack does not override is refused as unsupported. An
-    adapter asks neither which task nor which source it has.
+    The primitives are `forward`, `predictor`, `train`, `add_lora` and `generate`. They build a
+    step, but do not call or compile it, and one that a stack does not override is refused as
+    unsupported. An adapter asks neither which task nor which source it has.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -52,6 +53,10 @@ class ModelAdapter(Adapter):
 
         Feature maps come with their channels first.
         """
+
+    def predictor(self, case: Case) -> Predictor:
+        """The same pass, for batches like the case's but of any length."""
+        raise self._lacks("pass over batches")
 
     def train(self, recipe: TrainingRecipe) -> Training:
         """Forward, loss, backward and an optimizer step, without dropout."""

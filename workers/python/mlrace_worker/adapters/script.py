@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import functools
-import sys
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Mapping
 
 from .. import cuda, signatures
 from ..errors import ErrorKind, WorkerError
+from ..models import ModelPart
+from ..passes import Predictor, step_over
 from ..precision import Precision
 from ..settings import Device, Settings
 from ..step import Case, Step, shapes_of
 from ..tensors import Tensor
+from ..user_file import run_file
 from .base import Adapter
 
 # By the dtype of an output. A wider one proves nothing: a step may compute in bf16 and return fp32.
@@ -27,7 +29,7 @@ class ScriptAdapter(Adapter):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._module = _run_file(Path(settings.artifact).absolute())
+        self._module = run_file(Path(settings.artifact).absolute(), "mlrace_script")
         if not callable(getattr(self._module, "prepare", None)):
             raise WorkerError(f"{settings.artifact} must define a function prepare(case)")
 
@@ -35,6 +37,8 @@ class ScriptAdapter(Adapter):
         call = self._module.prepare(_users_case(case, self.settings))
         if not callable(call):
             raise WorkerError(f"prepare(case) must return a function, not {type(call).__name__}")
+        if self.settings.task.part is ModelPart.WHOLE:
+            return step_over(Predictor(_to_arrays, call), case, self.settings.on_gpu)
         first_token = None
         if case.new_tokens and _takes_new_tokens(call):
             if case.new_tokens > 1:
@@ -68,7 +72,7 @@ def _users_case(case: Case, settings: Settings) -> SimpleNamespace:
     return SimpleNamespace(
         batch=case.batch,
         seq=case.seq,
-        inputs={name: _to_array(tensor) for name, tensor in case.inputs.items()},
+        inputs=_to_arrays(case.inputs),
         task=settings.task.name,
         api=settings.api.value,
         rank=settings.rank,
@@ -90,15 +94,8 @@ def _takes_new_tokens(call: Any) -> bool:
         return False
 
 
-def _run_file(path: Path) -> ModuleType:
-    """Runs the file much as `python FILE` would, but not as __main__."""
-    module = ModuleType("mlrace_script")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # dataclasses and pickle look classes up here.
-    sys.path.insert(0, str(path.parent))
-    sys.argv = [str(path)]
-    exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
-    return module
+def _to_arrays(tensors: Mapping[str, Tensor]) -> dict[str, Any]:
+    return {name: _to_array(tensor) for name, tensor in tensors.items()}
 
 
 def _to_array(tensor: Tensor) -> Any:

@@ -19,7 +19,10 @@ def start(settings: Settings) -> None:
     os.environ["TORCH_WARM_POOL"] = "0"
     # Imported now so that they count as load time and memory, not as the first case's.
     import torch._dynamo
-    import torch._inductor.compile_fx  # noqa: F401
+    import torch._inductor.compile_fx
+
+    # Past its limit of eight shapes, Dynamo would run the other buckets eagerly.
+    torch._dynamo.config.cache_size_limit = 64
 
 
 def seal() -> dict[str, Any]:
@@ -45,7 +48,7 @@ def seal() -> dict[str, Any]:
 
 
 def reset() -> None:
-    """Forgets a case. Dynamo compiles a function eight times at most, then runs it eagerly."""
+    """Forgets a case. Dynamo compiles a function only so often, then runs it eagerly."""
     import torch
 
     torch._dynamo.config.error_on_recompile = False

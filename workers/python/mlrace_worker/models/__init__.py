@@ -18,6 +18,7 @@ class ModelPart(Enum):
     BACKBONE = auto()  # To the last hidden state, or the like.
     TRAINING = auto()  # To what the loss is taken of, or to what a classifier reads.
     GENERATION = auto()  # To the logits of the next token.
+    WHOLE = auto()  # Through its own head, to the one tensor that holds its answers.
 
 
 class Family(Enum):
@@ -49,8 +50,10 @@ class ModelSpec(NamedTuple):
     precision: Precision = Precision.FP32
     attention: str | None = None  # In transformers' words; None for the library's choice.
     config: Mapping[str, Any] = {}  # As `describe` gave it, with the defaults filled in.
+    auto_class: str = ""  # In transformers' words, if not that of the backbone or language head.
 
     @property
     def language_head(self) -> Family:
         """The kind of language head to load; OTHER for none."""
-        return Family.OTHER if self.part is ModelPart.BACKBONE else self.family
+        has_one = self.part in (ModelPart.TRAINING, ModelPart.GENERATION)
+        return self.family if has_one else Family.OTHER

@@ -42,3 +42,18 @@ class KerasModel(ABC):
 
 def channels_last(array: Any) -> Any:
     return np.ascontiguousarray(np.moveaxis(array, 1, -1))
+
+
+def as_model(function: Callable[[Any], Any], layers: list[Any]) -> Any:
+    """A keras.Model that calls `function`, and has the weights of `layers`."""
+
+    class Model(keras.Model):  # type: ignore[misc]
+        """Subclassed, since `function` need not work on symbolic tensors."""
+
+        def call(self, inputs: Any) -> Any:
+            return function(inputs)
+
+    model = Model()
+    model.parts = layers  # Keras finds weights among attributes.
+    model.built = True  # They are, and `stateless_call` would not find that out.
+    return model

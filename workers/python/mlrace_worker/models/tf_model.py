@@ -19,7 +19,10 @@ class TensorFlowModel:
         self._switches = dict.fromkeys([*cache_switches, "training"], False)
 
     def call(self, inputs: dict[str, Any]) -> Any:
-        return self.network(**inputs, **self._switches)[self._output]
+        return self.all_outputs(inputs)[self._output]
+
+    def all_outputs(self, inputs: dict[str, Any]) -> Any:
+        return self.network(**inputs, **self._switches)
 
     def place_inputs(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
         """Those of `arrays` that the model takes, as tensors of the dtypes that it computes in."""
@@ -30,3 +33,13 @@ class TensorFlowModel:
                 arrays[name], self.network.compute_dtype if is_float else "int32"
             )
         return placed
+
+    def signature_like(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
+        """The inputs' specs, with the batch and the lengths of tokens left free."""
+        specs = {}
+        for name, tensor in self.place_inputs(arrays).items():
+            has_tokens = name.endswith(("_ids", "attention_mask"))
+            extents = tensor.shape[1:].as_list()
+            shape = [None, *(None if has_tokens else extent for extent in extents)]
+            specs[name] = tf.TensorSpec(shape, tensor.dtype, name)
+        return specs

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Mapping, Sequence
 
 from ..errors import UnsupportedError
 from ..frameworks import Framework
-from ..models import ModelSpec, Objective
+from ..models import ModelPart, ModelSpec, Objective
 
 if TYPE_CHECKING:
+    from ..models.head import Head
     from ..models.keras_model import KerasModel
     from ..models.tf_model import TensorFlowModel
     from .description import Description
@@ -45,6 +46,26 @@ class Source:
     def describe(self, offered_inputs: Sequence[str]) -> Description:
         """Reads no weights. `offered_inputs` are those that mlrace can make by their names."""
         raise self._cannot("be described")
+
+    def head(self) -> Head:
+        """What the whole model answers, and from what. It too reads no weights."""
+        raise self._cannot("answer a task as a whole")
+
+    def snapshot(self) -> str:
+        """Saves the weights of a model that code builds into its folder. Returns their digest."""
+        raise self._cannot("be built")
+
+    def make_inputs(self, batch: int, seq: int, part: ModelPart) -> dict[str, Any]:
+        """NumPy arrays, for a model whose own code makes its inputs."""
+        raise self._cannot("make its own inputs")
+
+    def free_axes(self) -> dict[str, dict[int, str]]:
+        """For an export, each input's axes that vary, with their names. Empty for the usual."""
+        return {}
+
+    def tokenizer(self, next_step: str) -> Any:
+        """A tokenizer of transformers. `next_step` is what the user can do if there is none."""
+        raise self._cannot("read text")
 
     def inspect(self, file_format: str, reader: str) -> dict[str, Any]:
         """The reply to `inspect` in docs/protocol.md."""

@@ -16,6 +16,7 @@ NAMES = (
     "train",
     "lora",
     "generate",
+    "predict",
 )
 DEFAULT = "forward"
 

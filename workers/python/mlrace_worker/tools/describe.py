@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass
 from typing import Sequence
 
 from .. import sources, tasks
+from ..errors import UnsupportedError
 from ..messages import Message, handles
+from ..models.head import Head
 from ..sources.description import Description
 from .requests import ModelRequest
 
@@ -16,6 +18,7 @@ class DescribeRequest(ModelRequest):
     """`inputs` are those that mlrace can make by their names."""
 
     inputs: Sequence[str] = ()
+    with_head: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class InspectRequest:
 def describe(request: DescribeRequest) -> Message:
     source = request.source()
     reply = to_reply(source.describe(request.inputs))
+    if request.with_head:
+        try:
+            reply["head"] = _head_to_reply(source.head())
+        except UnsupportedError as error:
+            reply["why_no_head"] = str(error)
     return {**reply, "family": source.family} if source.family else reply
 
 
@@ -57,6 +65,16 @@ def to_reply(model: Description) -> Message:
     if model.trained_parameters is not None:
         reply["trained_parameters"] = model.trained_parameters
     return reply
+
+
+def _head_to_reply(head: Head) -> Message:
+    return {
+        "name": head.name,
+        "answer": head.answer.value,
+        "labels": head.labels,
+        "pads_exactly": head.pads_exactly,
+        "inputs": {name: one._asdict() for name, one in head.preprocessor.inputs().items()},
+    }
 
 
 def _inputs_by_task(model: Description) -> Message:

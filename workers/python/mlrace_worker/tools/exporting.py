@@ -3,29 +3,58 @@
 from __future__ import annotations
 
 import traceback
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, NamedTuple, Sequence
 
 import torch
 
 from .. import tensors
+from ..data.preprocessor import SEQ, ModelInput
 from ..errors import ErrorKind, UnsupportedError, classify, summarize
 from ..messages import Message
-from ..models import ModelSpec, torch_model
+from ..models import ModelPart, ModelSpec, torch_model
 from .requests import ExportRequest
 
 
-def load_backbone(request: ExportRequest, attention: str | None) -> tuple[Any, dict[str, Any]]:
-    """The backbone, and its example inputs."""
-    model = request.source().load_torch(ModelSpec(attention=attention))
+class Exportable(NamedTuple):
+    """The part of a model that the task runs, as a function of its example inputs."""
+
+    module: Any
+    inputs: dict[str, Any]
+    free_axes: dict[str, dict[int, str]]  # Of each input, with their names.
+    is_whole: bool  # With its head, whose output need not have the inputs' axes.
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return tuple(self.inputs.values())
+
+
+def load_exportable(request: ExportRequest, attention: str | None) -> Exportable:
+    source, part = request.source(), request.settings.task.part
+    model = source.load_torch(ModelSpec(part, attention=attention))
     model.to(request.settings.device.value)
     inputs = torch_model.place_inputs(model, tensors.read(request.inputs))
-    return torch_model.PositionalModel(model, list(inputs)), inputs
+    if own_axes := source.free_axes():
+        axes = {name: own_axes[name] for name in inputs}
+    elif part is ModelPart.WHOLE:
+        described = source.head().preprocessor.inputs()
+        axes = {name: _described_axes(described[name]) for name in inputs}
+    else:
+        axes = {name: _usual_axes(tensor) for name, tensor in inputs.items()}
+    module = torch_model.PositionalModel(model, list(inputs))
+    return Exportable(module, inputs, axes, part is ModelPart.WHOLE or bool(own_axes))
 
 
-def free_axes(tensor: Any) -> dict[int, str]:
+def _usual_axes(tensor: Any) -> dict[int, str]:
     """The batch, and the length of tokens. Images and the like have their config's size."""
     has_seq = tensor.ndim == 2 and not tensor.is_floating_point()
     return {0: "batch", 1: "seq"} if has_seq else {0: "batch"}
+
+
+def _described_axes(described: ModelInput) -> dict[int, str]:
+    """Named from the last, so that an image and its mask share theirs."""
+    rank = len(described.shape)
+    names = {axis + 1: f"extent_{rank - axis}" for axis in described.free_axes}
+    return {0: "batch", **({1: "seq"} if described.shape == (SEQ,) else names)}
 
 
 def first_that_works(target: str, exporters: Sequence[Callable[[], Any]]) -> Message:

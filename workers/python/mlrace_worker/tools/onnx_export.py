@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from pathlib import Path
-from typing import Any, Callable, Sequence
+from typing import Callable, Sequence
 
 import onnx
 import torch
@@ -12,9 +12,10 @@ import torch
 from ..errors import UnsupportedError
 from ..messages import Message, handles
 from ..models import ModelPart
+from ..models.head import AnswerKind
 from ..step import MODEL_OUTPUT
-from . import onnx_attention, onnx_decoder, onnx_experts
-from .exporting import first_that_works, free_axes, load_backbone
+from . import onnx_attention, onnx_decoder, onnx_experts, onnx_loop
+from .exporting import Exportable, first_that_works, load_exportable
 from .requests import ExportRequest, OnnxAttention
 
 
@@ -25,29 +26,29 @@ def export(request: ExportRequest) -> Message:
     path = Path(request.output, "model.onnx")
     path.parent.mkdir(parents=True, exist_ok=True)
     is_fused = request.settings.attention is OnnxAttention.FUSED
-    if request.settings.task.part is ModelPart.GENERATION:
-        if is_fused:
-            raise UnsupportedError("only the graph of --task forward has fused attention")
+    part = request.settings.task.part
+    has_loop = part is ModelPart.WHOLE and request.source().head().answer is AnswerKind.TEXT
+    if is_fused and (has_loop or part is ModelPart.GENERATION):
+        raise UnsupportedError("a graph that generates has no fused attention")
+    if part is ModelPart.GENERATION:
         return _first_valid(path, [onnx_decoder.exporter(request, path)])
+    if has_loop:
+        return _first_valid(path, [onnx_loop.exporter(_load_traceable(request, "eager"), path)])
     if is_fused:
         return _first_valid(path, [lambda: _export_fused(request, path)])
 
     # ONNX Runtime fuses the tracer's graphs best. Both trace eager attention: opset 23's fused
     # operators are no faster on the CPU, and its RotaryEmbedding fails on Llama at batch 2.
-    backbone, inputs = _load_traceable(request, "eager")
+    model = _load_traceable(request, "eager")
     return _first_valid(
-        path,
-        [
-            lambda: _export_with_tracer(backbone, inputs, path),
-            lambda: _export_with_dynamo(backbone, inputs, path),
-        ],
+        path, [lambda: _export_with_tracer(model, path), lambda: _export_with_dynamo(model, path)]
     )
 
 
-def _load_traceable(request: ExportRequest, attention: str) -> tuple[Any, dict[str, Any]]:
-    backbone, inputs = load_backbone(request, attention)
-    onnx_experts.make_traceable(backbone.model)
-    return backbone, inputs
+def _load_traceable(request: ExportRequest, attention: str) -> Exportable:
+    model = load_exportable(request, attention)
+    onnx_experts.make_traceable(model.module.model)
+    return model
 
 
 def _first_valid(path: Path, exporters: Sequence[Callable[[], None]]) -> Message:
@@ -64,35 +65,39 @@ def _first_valid(path: Path, exporters: Sequence[Callable[[], None]]) -> Message
 
 
 def _export_fused(request: ExportRequest, path: Path) -> None:
-    _export_with_tracer(*_load_traceable(request, onnx_attention.register()), path)
+    _export_with_tracer(_load_traceable(request, onnx_attention.register()), path)
     nodes = onnx.load(path, load_external_data=False).graph.node
     if not any(node.op_type == onnx_attention.OPERATOR for node in nodes):
         raise UnsupportedError("it has no attention that can be fused")
 
 
-def _export_with_dynamo(backbone: Any, inputs: dict[str, Any], path: Path) -> None:
+def _export_with_dynamo(model: Exportable, path: Path) -> None:
     torch.onnx.export(
-        backbone,
-        tuple(inputs.values()),
+        model.module,
+        model.arguments,
         path,
         dynamo=True,
         verbose=False,
-        input_names=list(inputs),
+        input_names=list(model.inputs),
         output_names=[MODEL_OUTPUT],
-        dynamic_shapes=(tuple(map(free_axes, inputs.values())),),
+        dynamic_shapes=(tuple(model.free_axes.values()),),
     )
 
 
-def _export_with_tracer(backbone: Any, inputs: dict[str, Any], path: Path) -> None:
-    axes = {name: free_axes(tensor) for name, tensor in inputs.items()}
+def _export_with_tracer(model: Exportable, path: Path) -> None:
+    axes = model.free_axes
     output_axes = max(axes.values(), key=len)  # It has a sequence if any input has.
+    if model.is_whole:
+        output_axes = {
+            axis: f"output_{axis}" for axis in range(model.module(*model.arguments).ndim)
+        }
     torch.onnx.export(
-        backbone,
-        tuple(inputs.values()),
+        model.module,
+        model.arguments,
         str(path),
         dynamo=False,
         opset_version=17,
-        input_names=list(inputs),
+        input_names=list(model.inputs),
         output_names=[MODEL_OUTPUT],
         dynamic_axes={**axes, MODEL_OUTPUT: output_axes},
     )

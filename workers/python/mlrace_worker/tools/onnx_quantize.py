@@ -24,8 +24,8 @@ def quantize(request: ExportRequest) -> Message:
     if method is Int8Method.BLOCKS:
         _quantize_blocks(request.graph, request.output)
     elif method is Int8Method.SMOOTHED:
-        if request.settings.task.part is not ModelPart.BACKBONE:
-            raise UnsupportedError("only the graph of --task forward can be smoothed")
+        if request.settings.task.part is ModelPart.GENERATION:
+            raise UnsupportedError("a graph that generates cannot be smoothed")
         example = tensors.to_arrays(tensors.read(request.inputs))
         _quantize_tensors(Smoother(request.graph).smoothed(example), request.output)
     else:

@@ -17,18 +17,14 @@ from .requests import ExportRequest
 def to_saved_model(request: ExportRequest) -> Message:
     settings = Settings(
         mode=Mode.FUNCTION.value,
+        task=request.settings.task,
         model_dir=request.model_dir,
         trust_remote_code=request.trust_remote_code,
     )
     model = TensorFlowAdapter(settings).model
     import tensorflow as tf
 
-    example = model.place_inputs(tensors.to_arrays(tensors.read(request.inputs)))
-    specs = {}
-    for name, tensor in example.items():
-        has_seq = tensor.dtype.is_integer and tensor.shape.rank == 2
-        shape = [None, None] if has_seq else [None, *tensor.shape[1:].as_list()]
-        specs[name] = tf.TensorSpec(shape, tensor.dtype, name)
+    specs = model.signature_like(tensors.to_arrays(tensors.read(request.inputs)))
 
     def signature(xla: bool) -> Any:
         call = tf.function(model.call, jit_compile=xla)

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Sequence
 
-from transformers import AutoTokenizer
-
-from ..errors import InputError
 from ..messages import Message, handles
 from .requests import ModelRequest
 
@@ -24,24 +20,7 @@ class TokenizeRequest(ModelRequest):
 
 @handles(TokenizeRequest)
 def tokenize(request: TokenizeRequest) -> Message:
-    folder = Path(request.model_dir)
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(
-            folder, trust_remote_code=request.trust_remote_code
-        )
-    except Exception as error:
-        if "trust_remote_code" in str(error):
-            message = "the tokenizer needs its own code; read it, then pass --trust-remote-code"
-        else:
-            message = f"the model has no tokenizer that loads; {_NEXT_STEP}"
-        raise InputError(message) from error
-
-    # Given no vocabulary, transformers 5 builds a tokenizer that knows only special tokens.
-    vocabularies = set(tokenizer.vocab_files_names.values())
-    has_vocabulary = any((folder / name).exists() for name in {*vocabularies, "tokenizer.json"})
-    if vocabularies and not has_vocabulary:
-        raise InputError(f"the model has no tokenizer; {_NEXT_STEP}")
-
+    tokenizer = request.source().tokenizer(_NEXT_STEP)
     tokens = tokenizer(request.texts, padding=False, truncation=False)["input_ids"]
     # Decoders often have no padding token. Any will do, since padding is masked.
     candidates = (tokenizer.pad_token_id, tokenizer.eos_token_id, 0)

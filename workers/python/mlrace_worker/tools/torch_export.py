@@ -1,4 +1,4 @@
-"""Exports the backbone for LibTorch, with dynamic batch and sequence."""
+"""Exports the model for LibTorch, with dynamic batch and sequence."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ..messages import Message, handles
-from .exporting import first_that_works, free_axes, load_backbone
+from .exporting import first_that_works, load_exportable
 from .requests import ExportRequest
 
 
@@ -19,29 +19,30 @@ def to_torchscript(request: ExportRequest) -> Message:
     from torch.jit._freeze import freeze
     from torch.jit._trace import trace
 
-    backbone, inputs = load_backbone(request, None)
+    model = load_exportable(request, None)
 
     def export() -> None:
-        freeze(trace(backbone, tuple(inputs.values()), check_trace=False)).save(request.output)
+        freeze(trace(model.module, model.arguments, check_trace=False)).save(request.output)
 
     return first_that_works("TorchScript", [export])
 
 
 @handles(ExportRequest)
 def to_aoti(request: ExportRequest) -> Message:
-    """Compiles `graph`, an exported program, or else exports the backbone first."""
+    """Compiles `graph`, an exported program, or else exports the model first."""
     import torch._inductor
 
     if request.graph:
         program = torch.export.load(request.graph)
         return first_that_works("AOTInductor", [lambda: _compile(program, request.output)])
 
-    backbone, inputs = load_backbone(request, None)
-    shapes = [dict.fromkeys(free_axes(tensor), torch.export.Dim.AUTO) for tensor in inputs.values()]
+    model = load_exportable(request, None)
+    shapes = [dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in model.free_axes.values()]
 
     def export() -> None:
-        arguments = tuple(inputs.values())
-        program = torch.export.export(backbone, arguments, dynamic_shapes=(tuple(shapes),))
+        program = torch.export.export(
+            model.module, model.arguments, dynamic_shapes=(tuple(shapes),)
+        )
         _compile(program, request.output)
 
     return first_that_works("AOTInductor", [export])

@@ -41,7 +41,7 @@ def seed(request: SeedRequest) -> Message:
 
 @handles(ConvertRequest)
 def convert(request: ConvertRequest) -> Message:
-    weights = _read(request.model_dir, request.stem)
+    weights = _unwrapped(_read(request.model_dir, request.stem))
     if request.resize_for:
         resized = sources.find(request.resize_for, request.trust_remote_code)
         resized.resize_position_embeddings(weights)
@@ -66,6 +66,14 @@ def _read(model_dir: str, stem: str) -> dict[str, Any]:
                 f"{path} is truncated, or holds more than plain weights; "
                 "fetch it again, or pass --weights random"
             ) from error
+    return weights
+
+
+def _unwrapped(weights: dict[str, Any]) -> dict[str, Any]:
+    """Without what torch.compile and DistributedDataParallel add to the names."""
+    weights = {name.replace("_orig_mod.", ""): weight for name, weight in weights.items()}
+    while weights and all(name.startswith("module.") for name in weights):
+        weights = {name.partition(".")[2]: weight for name, weight in weights.items()}
     return weights
 
 

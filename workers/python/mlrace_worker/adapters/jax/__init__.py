@@ -8,6 +8,7 @@ from ... import frameworks, precision, signatures
 from ...frameworks import Framework, jax_runtime
 from ...messages import unsupported_choice
 from ...models import Postprocess
+from ...passes import Predictor
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
@@ -51,6 +52,13 @@ class JaxAdapter(ModelAdapter):
 
         inputs = self._place(case.arrays())
         return Step(self._build_call(forward_pass, inputs), shapes_of(inputs))
+
+    def predictor(self, case: Case) -> Predictor:
+        jitted, params = self._jit(self._call_model), self._params
+        return Predictor(
+            place=lambda batch: self._place(to_arrays(batch)),
+            call=lambda inputs: jitted(params, inputs).block_until_ready(),
+        )
 
     def train(self, recipe: TrainingRecipe) -> Training:
         import jax
@@ -119,10 +127,12 @@ class JaxAdapter(ModelAdapter):
         return Generation(build_call, first_logits)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
+        import jax
+
         return {
             "precision": precision.read_back(self._weight_dtype, self._model.dtype),
             "compiled_graphs": self._traces,
-            **jax_runtime.read_back(next(iter(outputs.devices()))),
+            **jax_runtime.read_back(next(iter(jax.tree.leaves(outputs)[0].devices()))),
             **self.step_facts,
         }
 
@@ -135,7 +145,7 @@ class JaxAdapter(ModelAdapter):
         """Those of `arrays` that the model takes, on the device."""
         import jax
 
-        names = signatures.accepted(self._model.__call__, arrays)
+        names = signatures.accepted(self._model, arrays)
         placed: dict[str, Any] = jax.device_put({name: arrays[name] for name in names})
         jax.block_until_ready(placed)
         return placed
@@ -144,7 +154,7 @@ class JaxAdapter(ModelAdapter):
         return self._model(**inputs, params=params, train=False)[0]
 
     def _jit(self, function: Callable[..., Any], **options: Any) -> Any:
-        """jax.jit, counting its traces. The shapes never change, so one is all there should be."""
+        """jax.jit, counting its traces, of which there should be one for each shape."""
         import jax
 
         def counted(*arguments: Any) -> Any:

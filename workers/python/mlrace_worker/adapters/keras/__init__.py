@@ -12,6 +12,7 @@ from ... import frameworks, precision
 from ...errors import UnsupportedError
 from ...messages import parse, switch
 from ...models import Objective, Postprocess
+from ...passes import Predictor
 from ...precision import Precision
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
@@ -81,12 +82,20 @@ class KerasAdapter(ModelAdapter):
         if self.settings.api is Api.HIGH:
             call = functools.partial(model.predict, inputs, case.batch, verbose=0)
         else:
-            call = self._backend.forward_call(model, inputs)
+            call = functools.partial(self._backend.forward_function(model), inputs)
         shapes = shapes_of(case.inputs)
         if postprocess is not None:
             return Step(call, shapes)
         # Untimed, since a Keras user would keep the channels last.
         return Step(call, shapes, to_compare=lambda out: heads.channels_first(out, xp.transpose))
+
+    def predictor(self, case: Case) -> Predictor:
+        model = self._model.hidden_state_model()
+        self._compile(model)
+        return Predictor(
+            place=lambda batch: self._place(self._model.to_inputs(to_arrays(batch))),
+            call=self._backend.forward_function(model),
+        )
 
     def train(self, recipe: TrainingRecipe) -> Training:
         import keras

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, ContextManager
+from typing import Any, Callable, ClassVar, ContextManager, cast
 
 from ...errors import UnsupportedError
 from ...frameworks import Framework, inductor, jax_runtime, tf_runtime, torch_runtime
@@ -60,7 +60,7 @@ class Backend(ABC):
         return None
 
     @abstractmethod
-    def forward_call(self, model: Any, inputs: Any) -> Call:
+    def forward_function(self, model: Any) -> Callable[[Any], Any]:
         """One pass of a compiled model. `predict_on_batch` would add milliseconds of its own."""
 
     @abstractmethod
@@ -107,13 +107,13 @@ class JaxBackend(Backend):
         eagerly = {"run_eagerly": True} if self.jit is False else {}
         return {**super().compile_options(), **eagerly}
 
-    def forward_call(self, model: Any, inputs: Any) -> Call:
+    def forward_function(self, model: Any) -> Callable[[Any], Any]:
         def forward(trainable: Any, others: Any, inputs: Any) -> Any:
             return model.stateless_call(trainable, others, inputs)[0]
 
         run = self._compiled(model, forward)
-        arguments = (*_values(model.trainable_variables, model.non_trainable_variables), inputs)
-        return lambda: run(*arguments).block_until_ready()
+        weights = _values(model.trainable_variables, model.non_trainable_variables)
+        return lambda inputs: run(*weights, inputs).block_until_ready()
 
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
         import keras
@@ -199,11 +199,11 @@ class TorchBackend(Backend):
             inductor.start(self.settings)
         torch_runtime.start(self.settings)
 
-    def forward_call(self, model: Any, inputs: Any) -> Call:
+    def forward_function(self, model: Any) -> Callable[[Any], Any]:
         import torch
 
         run = torch.compile(model) if model.jit_compile else model
-        return functools.partial(torch.no_grad()(run.__call__), inputs)
+        return torch.no_grad()(run.__call__)  # type: ignore[no-any-return]
 
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
         import torch
@@ -261,11 +261,11 @@ class TensorFlowBackend(Backend):
 
         return AdamW
 
-    def forward_call(self, model: Any, inputs: Any) -> Call:
+    def forward_function(self, model: Any) -> Callable[[Any], Any]:
         import tensorflow as tf
 
         run = tf.function(lambda inputs: model(inputs), jit_compile=bool(model.jit_compile))
-        return functools.partial(run, inputs)
+        return cast("Callable[[Any], Any]", run)
 
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
         import tensorflow as tf

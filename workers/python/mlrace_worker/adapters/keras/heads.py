@@ -7,7 +7,7 @@ from typing import Any, Callable, Sequence
 import keras
 
 from ...models import Postprocess
-from ...models.keras_model import KerasModel
+from ...models.keras_model import KerasModel, as_model
 from ..primitives import pool
 
 
@@ -24,13 +24,13 @@ def with_postprocess(model: KerasModel, postprocess: Postprocess, xp: Any) -> An
         output = channels_first(body(both[0], training=False), xp.transpose)
         return postprocess(output, both[1], xp)
 
-    return _as_model(call, [body])
+    return as_model(call, [body])
 
 
 def with_language_head(model: KerasModel) -> Any:
     """It returns the logits of every position, without a cache."""
     body, head = model.hidden_state_model(), model.language_head()
-    return _as_model(lambda inputs: head(body(inputs, training=False)), [body])
+    return as_model(lambda inputs: head(body(inputs, training=False)), [body])
 
 
 def with_classifier(model: KerasModel, weights: Sequence[Any], trainable: bool) -> Any:
@@ -46,23 +46,8 @@ def with_classifier(model: KerasModel, weights: Sequence[Any], trainable: bool) 
         hidden = body(inputs, training=False)
         return dense(pool(hidden, _mean, image_axes=(1, 2)))
 
-    return _as_model(call, [body, dense])
+    return as_model(call, [body, dense])
 
 
 def _mean(tensor: Any, axes: Any) -> Any:
     return keras.ops.mean(tensor, axes)  # Not passed on itself, since Keras 2 has no keras.ops.
-
-
-def _as_model(function: Callable[[Any], Any], layers: list[Any]) -> Any:
-    """A keras.Model that calls `function`, and has the weights of `layers`."""
-
-    class Model(keras.Model):  # type: ignore[misc]
-        """Subclassed, since `function` need not work on symbolic tensors."""
-
-        def call(self, inputs: Any) -> Any:
-            return function(inputs)
-
-    model = Model()
-    model.parts = layers  # Keras finds weights among attributes.
-    model.built = True  # They are, and `stateless_call` would not find that out.
-    return model

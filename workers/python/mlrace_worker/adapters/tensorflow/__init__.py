@@ -13,6 +13,7 @@ from ...errors import UnsupportedError
 from ...frameworks import Framework, tf_runtime
 from ...messages import parse, parse_choice, switch
 from ...models import ModelPart, Objective, Postprocess
+from ...passes import Predictor
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
@@ -73,6 +74,14 @@ class TensorFlowAdapter(ModelAdapter):
             model = self._as_keras_model(forward_pass)
             call = functools.partial(model.predict, inputs, case.batch, verbose=0)
         return Step(call, shapes_of(inputs))
+
+    def predictor(self, case: Case) -> Predictor:
+        call = self._compiler.compile(
+            self.model.call,
+            input_signature=[self.model.signature_like(case.arrays())],
+            jit_compile=self._compiler.mode is Mode.XLA,
+        )
+        return Predictor(lambda batch: self.model.place_inputs(to_arrays(batch)), call)
 
     def train(self, recipe: TrainingRecipe) -> Training:
         import tensorflow as tf

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Callable
 
 from ... import frameworks, precision
@@ -9,6 +10,7 @@ from ...errors import UnsupportedError
 from ...frameworks import Framework, torch_runtime
 from ...messages import parse
 from ...models import Postprocess
+from ...passes import Predictor
 from ...precision import Precision
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
@@ -54,8 +56,19 @@ class TorchAdapter(ModelAdapter):
         if self.settings.api is Api.HIGH:
             call = hf_trainer.predict(self._mode.compile(model), inputs, self.settings)
         else:
-            call = self._mode.forward_call(model, tuple(inputs.values()))
+            call = functools.partial(self._mode.forward_function(model), *inputs.values())
         return Step(self._autocast(call), shapes_of(inputs))
+
+    def predictor(self, case: Case) -> Predictor:
+        from ...models import torch_model
+
+        model = torch_model.PositionalModel(self._model, list(case.inputs))
+        function = self._autocast(self._mode.forward_function(model))
+        return Predictor(
+            place=functools.partial(torch_model.place_inputs, self._model),
+            # A CUDA graph writes each output over the one before.
+            call=lambda inputs: function(*inputs.values()).clone(),
+        )
 
     def train(self, recipe: TrainingRecipe) -> Training:
         import torch

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
 from typing import Any, Callable
 
@@ -10,7 +9,6 @@ from ...errors import UnsupportedError
 from ...frameworks import inductor
 from ...messages import switch, unsupported_choice
 from ...settings import Settings
-from ...step import Call
 
 Wrapper = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -34,8 +32,8 @@ class Eager:
     def __init__(self, settings: Settings, options: Options) -> None:
         """Call before importing torch."""
 
-    def forward_call(self, model: Any, inputs: tuple[Any, ...]) -> Call:
-        return functools.partial(self.without_autograd(model.forward), *inputs)
+    def forward_function(self, model: Any) -> Callable[..., Any]:
+        return self.without_autograd(model.forward)
 
     def without_autograd(self, function: Callable[..., Any]) -> Callable[..., Any]:
         import torch
@@ -78,14 +76,14 @@ class Script(Eager):
 
             transformers.AttentionMaskInterface.register("sdpa", sdpa_mask_without_vmap)
 
-    def forward_call(self, model: Any, inputs: tuple[Any, ...]) -> Call:
+    def forward_function(self, model: Any) -> Callable[..., Any]:
         # torch.jit stopped exporting these two in 2.16.
         from torch.jit._freeze import freeze
         from torch.jit._trace import trace
 
         frozen = None
 
-        def step() -> Any:
+        def step(*inputs: Any) -> Any:
             nonlocal frozen
             if frozen is None:
                 frozen = freeze(trace(model, inputs, check_trace=False))
@@ -117,8 +115,8 @@ class Compile(Eager):
         self._mode = options.mode or "default"
         torch._inductor.config.freezing = options.freezing
 
-    def forward_call(self, model: Any, inputs: tuple[Any, ...]) -> Call:
-        return functools.partial(self.compile(model), *inputs)
+    def forward_function(self, model: Any) -> Callable[..., Any]:
+        return self.compile(model)
 
     def without_autograd(self, function: Callable[..., Any]) -> Callable[..., Any]:
         return function  # Autograd is off already, and inference mode would only add guards.

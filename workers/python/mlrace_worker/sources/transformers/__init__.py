@@ -5,12 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
+from ...errors import UnsupportedError
 from ...frameworks import Framework
-from ...models import ModelSpec
+from ...models import ModelPart, ModelSpec
 from ..base import Source
-from . import auto_classes
+from . import auto_classes, head_kinds, whole_model
 
 if TYPE_CHECKING:
+    from ...models.head import Head
     from ...models.keras_model import KerasModel
     from ...models.tf_model import TensorFlowModel
     from ..description import Description
@@ -28,6 +30,16 @@ class TransformersSource(Source):
         from .describe import describe
 
         return describe(*self._without_weights(), offered_inputs)
+
+    def head(self) -> Head:
+        from .head import describe
+
+        return describe(self)
+
+    def tokenizer(self, next_step: str) -> Any:
+        from .tokenizer import load_tokenizer
+
+        return load_tokenizer(self, next_step)
 
     def save_random_weights(self, output: Path) -> None:
         from .weights import save_random
@@ -48,22 +60,37 @@ class TransformersSource(Source):
     def load_torch(self, spec: ModelSpec) -> Any:
         from .torch_loader import from_checkpoint
 
-        return from_checkpoint(self, spec)
+        if spec.part is not ModelPart.WHOLE:
+            return from_checkpoint(self, spec)
+        kind = head_kinds.find(self)
+        model = from_checkpoint(self, spec._replace(auto_class=kind.auto_class))
+        return whole_model.in_torch(model, kind)
 
     def load_tensorflow(self, spec: ModelSpec) -> TensorFlowModel:
         from ...models.tf_model import TensorFlowModel
         from .tf_loader import load
 
-        return TensorFlowModel(load(self, spec))
+        if spec.part is not ModelPart.WHOLE:
+            return TensorFlowModel(load(self, spec))
+        kind = head_kinds.find(self)
+        return whole_model.in_tensorflow(
+            load(self, spec._replace(auto_class=kind.auto_class)), kind
+        )
 
     def load_flax(self, spec: ModelSpec) -> tuple[Any, Any]:
         from .flax_loader import load
 
-        return load(self, spec)
+        if spec.part is not ModelPart.WHOLE:
+            return load(self, spec)
+        kind = head_kinds.find(self)
+        model, params = load(self, spec._replace(auto_class=kind.auto_class))
+        return whole_model.in_flax(model, kind), params
 
     def load_keras(self, spec: ModelSpec) -> KerasModel:
         from .keras_loader import load
 
+        if spec.part is ModelPart.WHOLE:
+            raise UnsupportedError("keras-hub converts a checkpoint without its head")
         return load(self.path, spec.config)
 
     def _without_weights(self) -> tuple[Any, Any]:

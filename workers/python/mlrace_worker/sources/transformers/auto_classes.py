@@ -9,7 +9,7 @@ from typing import Any
 from ...config_names import with_older_names
 from ...errors import InputError, MissingPackageError, UnsupportedError, summarize
 from ...frameworks import Framework
-from ...models import Family
+from ...models import Family, ModelSpec
 from ..base import Source
 
 _CLASS_PREFIXES = {Framework.TORCH: "", Framework.TENSORFLOW: "TF", Framework.JAX: "Flax"}
@@ -72,19 +72,25 @@ def require_port(framework: Framework, model_type: str | None) -> None:
         raise UnsupportedError(f"transformers has no {prefix} model for {model_type}")
 
 
-def auto_class(framework: Framework, language_head: Family) -> Any:
+def auto_class(framework: Framework, spec: ModelSpec) -> Any:
     """AutoModel, TFAutoModelForCausalLM or the like."""
     import transformers
 
-    return getattr(transformers, _CLASS_PREFIXES[framework] + _AUTO_CLASSES[language_head])
+    name = _CLASS_PREFIXES[framework] + (spec.auto_class or _AUTO_CLASSES[spec.language_head])
+    if not hasattr(transformers, name):
+        raise UnsupportedError(f"transformers has no {name}")
+    return getattr(transformers, name)
 
 
-def model_class(framework: Framework, language_head: Family, config: Any) -> Any:
+def with_language_head(family: Family) -> ModelSpec:
+    return ModelSpec(auto_class=_AUTO_CLASSES[family])
+
+
+def model_class(framework: Framework, spec: ModelSpec, config: Any) -> Any:
     """The class that `auto_class` would choose, for a loader that builds the model itself."""
-    found = auto_class(framework, language_head)._model_mapping.get(type(config), None)
+    found = auto_class(framework, spec)._model_mapping.get(type(config), None)
     if found is None:
         prefix = _CLASS_PREFIXES[framework]
-        raise UnsupportedError(
-            f"transformers has no {prefix} language model for {config.model_type}"
-        )
+        what = spec.auto_class or " language model"
+        raise UnsupportedError(f"transformers has no {prefix}{what} for {config.model_type}")
     return found[0] if isinstance(found, tuple) else found

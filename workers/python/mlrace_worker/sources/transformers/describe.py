@@ -8,22 +8,20 @@ from typing import Any, Sequence
 import transformers
 
 from ... import signatures
-from ...errors import UnsupportedError
 from ...frameworks import Framework
 from ...models import Family, torch_lora
 from ...models.torch_model import count_parameters
 from ..description import Description
-from .auto_classes import auto_class
+from .auto_classes import auto_class, with_language_head
 
 
 def describe(config: Any, model: Any, offered_inputs: Sequence[str]) -> Description:
     """`model` is the PyTorch backbone of that config, which needs no weights."""
-    if hasattr(model, "get_text_features"):  # CLIP and its kin.
-        raise UnsupportedError(f"{config.model_type} has two encoders, and no single hidden state")
-
     text_config = config.get_text_config() if hasattr(config, "text_config") else config
     vocab_size = getattr(text_config, "vocab_size", None)
     inputs = signatures.accepted(model.forward, offered_inputs)
+    if hasattr(model, "get_text_features"):  # CLIP and its kin have no single hidden state.
+        inputs = []
     if not vocab_size:
         inputs = [name for name in inputs if not name.endswith("_ids")]
     # GPT-2 accepts token types, but has no table for them and would add word embeddings instead.
@@ -32,11 +30,15 @@ def describe(config: Any, model: Any, offered_inputs: Sequence[str]) -> Descript
         inputs.remove("token_type_ids")
 
     fields = config_fields(config)
-    widths = getattr(config, "hidden_sizes", None) or [getattr(text_config, "hidden_size", None)]
+    widths = getattr(config, "hidden_sizes", None) or [
+        getattr(text_config, "hidden_size", getattr(config, "num_features", None))
+    ]
     return Description(
         parameters=count_parameters(model),
         # The labels' names can run to megabytes, and nothing reads them.
-        config={key: fields[key] for key in fields if key not in ("id2label", "label2id")},
+        config={
+            key: fields[key] for key in fields if key not in ("id2label", "label2id", "label_names")
+        },
         family=family_of(config),
         inputs=inputs,
         vocab_size=vocab_size or 1,
@@ -58,7 +60,7 @@ def family_of(config: Any) -> Family:
     """The kind of language head that the model is trained with, going by transformers' tables."""
 
     def has_head(family: Family) -> bool:
-        candidate = auto_class(Framework.TORCH, family)
+        candidate = auto_class(Framework.TORCH, with_language_head(family))
         own_classes = getattr(config, "auto_map", {})
         return type(config) in candidate._model_mapping or candidate.__name__ in own_classes
 

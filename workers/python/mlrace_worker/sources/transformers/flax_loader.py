@@ -19,7 +19,7 @@ from . import auto_classes, flax_llama
 def load(source: Source, spec: ModelSpec) -> tuple[Any, Any]:
     """from_pretrained refuses sharded safetensors, and first makes a random copy of the model."""
     config = source.transformers_config()
-    model_class = auto_classes.model_class(Framework.JAX, spec.language_head, config)
+    model_class = auto_classes.model_class(Framework.JAX, spec, config)
     if config.model_type in flax_llama.MODEL_TYPES:
         model_class = flax_llama.follow_config(model_class, config)
     has_pooler = signatures.takes(model_class.module_class, "add_pooling_layer")

@@ -27,9 +27,10 @@ def load(source: Source, spec: ModelSpec) -> Any:
         ports.require_usual_heads("TensorFlow", fields)
         if spec.language_head is not Family.OTHER:
             ports.require_unset("TensorFlow", fields, "tie_word_embeddings")
-    model = auto_classes.model_class(Framework.TENSORFLOW, spec.language_head, config)(config)
+    model = auto_classes.model_class(Framework.TENSORFLOW, spec, config)(config)
     main_layer = getattr(model, model.base_model_prefix, model)
-    if signatures.takes(type(main_layer).__init__, "add_pooling_layer"):
+    reads_pooler = spec.auto_class.endswith("Classification")
+    if signatures.takes(type(main_layer).__init__, "add_pooling_layer") and not reads_pooler:
         main_layer.pooler = None
     with tf.variable_creator_scope(_zeroed_variable):
         if config.model_type == "transfo-xl":

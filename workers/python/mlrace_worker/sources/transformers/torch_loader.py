@@ -10,24 +10,25 @@ import transformers
 from ... import checkpoint, signatures
 from ...errors import InputError, UnsupportedError, summarize
 from ...frameworks import Framework
-from ...models import Family, ModelSpec
+from ...models import ModelSpec
 from ..base import Source
 from .auto_classes import auto_class
 
 _RELEASE = tuple(int(part) for part in transformers.__version__.split(".")[:2])
 _DTYPE_KEYWORD = "dtype" if _RELEASE >= (4, 56) else "torch_dtype"
+_BACKBONE = ModelSpec()
 
 
 def from_config(
     config: Any,
     trust_remote_code: bool,
-    language_head: Family = Family.OTHER,
+    spec: ModelSpec = _BACKBONE,
     dtype: Any = torch.float32,
 ) -> Any:
     """The model with fresh weights."""
     _require_model(config, trust_remote_code)
     try:
-        model = auto_class(Framework.TORCH, language_head).from_config(
+        model = auto_class(Framework.TORCH, spec).from_config(
             config, trust_remote_code=trust_remote_code, **{_DTYPE_KEYWORD: dtype}
         )
     except (ValueError, ZeroDivisionError) as error:
@@ -42,7 +43,7 @@ def from_checkpoint(source: Source, spec: ModelSpec) -> Any:
     _require_model(config, source.trust_remote_code)
     checkpoint.index(source.path)  # Names a missing or truncated file more clearly than the loader.
     try:
-        model, report = auto_class(Framework.TORCH, spec.language_head).from_pretrained(
+        model, report = auto_class(Framework.TORCH, spec).from_pretrained(
             str(source.path),
             config=config,
             **{_DTYPE_KEYWORD: getattr(torch, spec.precision.weight_dtype)},
@@ -61,10 +62,13 @@ def from_checkpoint(source: Source, spec: ModelSpec) -> Any:
     misshapen = [key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]]
     if misshapen:
         raise InputError(f"the shape of {min(misshapen)} in the checkpoint contradicts config.json")
-    checkpoint.require_none_missing(
-        key for key in report["missing_keys"] if not key.startswith("pooler.")
-    )
+    checkpoint.require_none_missing(key for key in report["missing_keys"] if _is_used(key))
     return without_pooler(model).eval().requires_grad_(False)
+
+
+def _is_used(weight_name: str) -> bool:
+    """wav2vec2's mask embedding is only for its pre-training, and checkpoints leave it out."""
+    return not weight_name.startswith("pooler.") and not weight_name.endswith("masked_spec_embed")
 
 
 def without_pooler(model: Any) -> Any:

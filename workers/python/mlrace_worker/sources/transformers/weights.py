@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import math
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from ... import checkpoint
+from ...errors import UnsupportedError
+from ...models import Family, ModelSpec
 from ..base import Source
 from ..random_weights import perturb
+from . import head_kinds
+from .auto_classes import with_language_head
 from .describe import family_of
 from .torch_loader import from_config
 
@@ -19,16 +24,24 @@ _ONE_SHARD = 2**60  # Bytes.
 
 
 def save_random(source: Source, output: Path) -> None:
-    """Includes the language head, so that one checkpoint serves every task."""
+    """Includes the model's head, so that one checkpoint serves every task."""
     config = source.transformers_config()
     # A model that is published in bf16 may not fit in memory in fp32.
     published_dtype = source.config.get("dtype", source.config.get("torch_dtype"))
     dtype = torch.bfloat16 if published_dtype == "bfloat16" else torch.float32
-    model = from_config(config, source.trust_remote_code, family_of(config), dtype)
+    model = from_config(config, source.trust_remote_code, _with_head(source, config), dtype)
     # Only save_pretrained gives the weights the names that they have in published checkpoints.
     with tempfile.TemporaryDirectory(dir=output.parent) as folder:
         perturb(model).save_pretrained(folder, max_shard_size=_ONE_SHARD)
         Path(folder, checkpoint.WEIGHTS_FILE).rename(output)
+
+
+def _with_head(source: Source, config: Any) -> ModelSpec:
+    family = family_of(config)
+    if family is Family.OTHER:
+        with suppress(UnsupportedError):
+            return ModelSpec(auto_class=head_kinds.find(source).auto_class)
+    return with_language_head(family)
 
 
 def resize_position_embeddings(weights: dict[str, Any], config: Any) -> None:

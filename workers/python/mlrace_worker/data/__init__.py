@@ -1,0 +1,35 @@
+"""Reads the user's examples, one at a time. docs/data.md describes the formats."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..errors import InputError
+from . import arrays, delimited, lines
+from .columns import Wanted
+from .table import Table
+
+_READERS = {
+    ".csv": delimited.read,
+    ".tsv": delimited.read,
+    ".txt": lines.read_texts,
+    ".jsonl": lines.read_json,
+    ".ndjson": lines.read_json,
+    ".parquet": arrays.read_parquet,
+    ".npz": arrays.read_npz,
+}
+
+
+def read(path: Path, wanted: Wanted) -> Table:
+    if not path.is_dir():
+        return read_file(path, wanted)
+    from . import folders
+
+    return folders.read(path, wanted)
+
+
+def read_file(path: Path, wanted: Wanted) -> Table:
+    reader = _READERS.get(path.suffix.lower())
+    if reader is None:
+        raise InputError(f"--data cannot read {path}; give a folder, or {', '.join(_READERS)}")
+    return reader(path, wanted)

@@ -1,0 +1,141 @@
+"""Takes each row of the user's data through a model's preprocessor."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Any, Iterator, Sequence
+
+import numpy as np
+
+from ..errors import ErrorKind, InputError, WorkerError, classify
+from ..models.head import AnswerKind, Head
+from . import columns, labels, read
+from .columns import Chosen
+from .preprocessor import SEQ, Encoded
+from .store import Example
+from .table import Row, Table
+
+_PREVIEW = 200  # Characters.
+_MOST_CLASSES = 1000  # Of a zero-shot model, which encodes them all for each image.
+# Such answers need nothing of an example but its tensors, so those may come ready-made.
+_FROM_TENSORS = (AnswerKind.CLASS, AnswerKind.CLASSES, AnswerKind.SCORE, AnswerKind.EMBEDDING)
+
+
+class Encoder:
+    """The files are the shards of one table. Whatever is at fault in them raises InputError."""
+
+    def __init__(
+        self,
+        head: Head,
+        files: Sequence[Path],
+        input_columns: Sequence[str],
+        label_column: str,
+        max_tokens: int | None,
+    ) -> None:
+        self._head, self._files, self._max_tokens = head, files, max_tokens
+        self._inputs = head.preprocessor.inputs()
+        self._main_input = next(iter(self._inputs))
+        wanted = head.preprocessor.columns()
+        if head.answer in _FROM_TENSORS and not head.take_labels:
+            wanted = wanted._replace(inputs=[*wanted.inputs, (self._main_input,)])
+        if input_columns:
+            wanted = wanted._replace(inputs=[input_columns])
+        if label_column:
+            wanted = wanted._replace(labels=[label_column], needs_label=True)
+        self._wanted = wanted
+        self._seconds: list[float] = [0, 0]  # Of the first example, which warms up, and the rest.
+        self._count = 0
+        self.labels = head.labels
+        if head.take_labels:
+            self.labels = self._own_classes()
+            head.take_labels(self.labels)
+
+    def examples(self) -> Iterator[Example]:
+        for table, chosen in self._tables():
+            is_ready_made = list(chosen.inputs) == [self._main_input] and not self._head.take_labels
+            if not is_ready_made:
+                self._head.preprocessor.start(self._max_tokens)
+            for row in table.rows:
+                try:
+                    yield self._example(table, chosen, row, is_ready_made)
+                except WorkerError:
+                    raise
+                except Exception as error:  # Each library has its own for what it cannot read.
+                    if classify(error) is not ErrorKind.ERROR:
+                        raise
+                    raise _unreadable(table, row, error) from None
+
+    def seconds_each(self) -> float:
+        first, rest = self._seconds
+        return rest / (self._count - 1) if self._count > 1 else first
+
+    def _tables(self) -> Iterator[tuple[Table, Chosen]]:
+        for file in self._files:
+            table = read(file, self._wanted)
+            yield table, columns.choose(file, table.columns, self._wanted)
+
+    def _example(self, table: Table, chosen: Chosen, row: Row, is_ready_made: bool) -> Example:
+        if missing := [name for name in chosen.inputs if row.cells.get(name) is None]:
+            raise ValueError(f"it has no '{missing[0]}'")
+        cells = [row.cells[name] for name in chosen.inputs]
+        has_label = chosen.label is not None
+        began = time.perf_counter()
+        if is_ready_made:
+            encoded = self._ready_made(row)
+        else:
+            encoded = self._head.preprocessor.encode(cells, table.folder, has_label)
+        self._seconds[min(self._count, 1)] += time.perf_counter() - began
+        self._count += 1
+
+        encoded.arrays = {
+            name: np.asarray(encoded.arrays[name], one.dtype) for name, one in self._inputs.items()
+        }
+        texts = (cell for cell in cells if isinstance(cell, str) and not table.path.is_dir())
+        preview = " | ".join(text[:_PREVIEW] for text in texts)
+        if chosen.label is None:
+            return Example(row.place, preview, encoded, None, ())
+        cell = row.cells.get(chosen.label)
+        label = labels.texts_of(cell, self._class_names(table, chosen.label))
+        return Example(row.place, preview, encoded, label, labels.boxes_of(cell, encoded.size))
+
+    def _ready_made(self, row: Row) -> Encoded:
+        """The row holds the model's own inputs. A mask that it lacks hides nothing."""
+        main = np.asarray(row.cells[self._main_input])
+        arrays: dict[str, Any] = {}
+        for name, one in self._inputs.items():
+            default = np.full(main.shape[-len(one.shape) :], one.filling == "ones")
+            array = arrays[name] = np.asarray(row.cells.get(name, default))
+            one.require_fit(name, array)
+            if one.shape == (SEQ,) and len(array) > (self._max_tokens or len(array)):
+                raise ValueError(f"it has {len(array)} tokens, and the most is {self._max_tokens}")
+        return Encoded(arrays)
+
+    def _class_names(self, table: Table, column: str) -> Sequence[str]:
+        """A file may number the classes otherwise than the model, so its names come first."""
+        names = table.class_names.get(column, ())
+        known = set(map(columns.plain, self._head.labels))
+        return names if self._head.take_labels or known >= set(map(columns.plain, names)) else ()
+
+    def _own_classes(self) -> list[str]:
+        found: dict[str, str] = {}
+        for table, chosen in self._tables():
+            for row in table.rows if chosen.label else ():
+                column = chosen.label or ""
+                try:
+                    names = labels.texts_of(row.cells.get(column), self._class_names(table, column))
+                except ValueError as error:
+                    raise _unreadable(table, row, error) from None
+                for name in names:
+                    found.setdefault(columns.plain(name), name.strip())
+        if not 2 <= len(found) <= _MOST_CLASSES:
+            raise InputError(
+                f"a zero-shot model chooses among the data's labels, and {self._files[0]} has "
+                f"{len(found)}; give it from 2 to {_MOST_CLASSES}, as subfolders or in a column"
+            )
+        return sorted(found.values())
+
+
+def _unreadable(table: Table, row: Row, error: Exception) -> InputError:
+    cause = " ".join(str(error).split())[:200]
+    return InputError(f"cannot use {row.place} of {table.path}: {cause}; mend it, or remove it")

@@ -1,0 +1,73 @@
+"""What turns one of the user's examples into a model's inputs."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Mapping, NamedTuple, Sequence
+
+from .columns import Wanted
+
+SEQ = -1  # In a shape, the number of tokens.
+
+
+class ModelInput(NamedTuple):
+    """One input of a whole model."""
+
+    shape: tuple[int, ...]  # After the batch; that of a typical example.
+    free_axes: tuple[int, ...] = ()  # Of `shape`: those that differ between examples.
+    filling: str = "noise"  # For made-up inputs: "noise", "tokens", "ones" or "zeros".
+
+    @property
+    def dtype(self) -> str:
+        return "float32" if self.filling == "noise" else "int64"
+
+    def require_fit(self, name: str, array: Any) -> None:
+        """For an example's array that no preprocessor has made. Raises ValueError."""
+        wanted = ["any" if axis in self.free_axes else one for axis, one in enumerate(self.shape)]
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"its {name} is not an array of numbers")
+        if array.ndim != len(wanted) or any(
+            one not in ("any", extent) or not extent for one, extent in zip(wanted, array.shape)
+        ):
+            raise ValueError(
+                f"its {name} has the shape {array.shape}, and the model takes {wanted}"
+            )
+
+
+@dataclass
+class Encoded:
+    """One example, without a batch axis and without padding."""
+
+    arrays: Mapping[str, Any]
+    is_truncated: bool = False
+    # For an answer that is made of the example's own words. Each has the space before it.
+    words: Sequence[str] = ()
+    word_of_token: Sequence[int] = ()  # -1 for a token of no such word.
+    size: tuple[int, int] = (1, 1)  # An image's width and height.
+
+
+class Preprocessor(ABC):
+    """Its methods raise ValueError or OSError for an example that cannot be read."""
+
+    pads_left = False
+
+    @abstractmethod
+    def inputs(self) -> dict[str, ModelInput]:
+        """In the order of the model's parameters."""
+
+    @abstractmethod
+    def columns(self) -> Wanted:
+        """Those that need no flag."""
+
+    def start(self, max_tokens: int | None) -> None:  # noqa: B027
+        """Call before `encode`, so that no loading is timed."""
+
+    @abstractmethod
+    def encode(self, cells: Sequence[Any], folder: Path, has_label: bool) -> Encoded:
+        """`cells` are those of the input columns, and paths in them start from `folder`."""
+
+    def pad_values(self) -> dict[str, int]:
+        """Of the inputs that are not padded with 0."""
+        return {}

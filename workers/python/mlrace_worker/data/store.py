@@ -1,0 +1,55 @@
+"""Writes encoded examples where mlrace reads them; see `encode` in docs/protocol.md."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import NamedTuple, Sequence
+
+from ..arrays import to_tensor
+from .preprocessor import Encoded
+
+
+class Example(NamedTuple):
+    """An encoded example, with what is needed to judge and to show its answer."""
+
+    place: str
+    preview: str
+    encoded: Encoded
+    label: Sequence[str] | None
+    label_boxes: Sequence[float]
+
+
+class ExampleStore:
+    """A line for each example in one file, and their tensors' bytes in another."""
+
+    def __init__(self, folder: Path) -> None:
+        # Names of files may hold bytes that are no text.
+        self._lines = (folder / "examples.jsonl").open("w", encoding="utf-8", errors="replace")
+        self._values = (folder / "tensors.bin").open("wb")
+
+    def __enter__(self) -> ExampleStore:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._lines.close()
+        self._values.close()
+
+    def add(self, example: Example) -> None:
+        encoded = example.encoded
+        tensors = []
+        for name, array in encoded.arrays.items():
+            tensor = to_tensor(array)
+            where = {"offset": self._values.tell(), "size": self._values.write(tensor.data)}
+            tensors.append({"name": name, "dtype": tensor.dtype, "shape": tensor.shape, **where})
+        line = {
+            "place": example.place,
+            "preview": example.preview,
+            "label": example.label,
+            "label_boxes": example.label_boxes,
+            "is_truncated": encoded.is_truncated,
+            "words": encoded.words,
+            "word_of_token": encoded.word_of_token,
+            "tensors": tensors,
+        }
+        self._lines.write(json.dumps(line, ensure_ascii=False) + "\n")

@@ -1,0 +1,47 @@
+"""An own Keras model, on whichever backend the adapter has chosen."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+import keras
+
+from ...errors import UnsupportedError
+from ...models.keras_model import KerasModel, as_model
+from ...precision import Precision
+from .definition import Definition, is_keras
+
+
+class OwnKerasModel(KerasModel):
+    """It takes its inputs as they are, since they were made for it."""
+
+    def __init__(self, model: Any, definition: Definition, precision: Precision) -> None:
+        if not is_keras(model):
+            raise UnsupportedError("Keras cannot run a torch.nn.Module")
+        if precision.is_mixed:  # A saved layer keeps the policy that it was saved with.
+            for layer in model._flatten_layers():
+                layer.dtype_policy = precision.keras_policy
+        elif precision.weight_dtype not in ("float32", model.variable_dtype):
+            raise UnsupportedError(f"its weights are saved in fp32; try mixed-{precision.value}")
+        super().__init__(model)
+        self._definition = definition
+
+    def to_inputs(self, arrays: Mapping[str, Any]) -> Any:
+        own = {
+            name: array.astype("int32") if array.dtype.kind == "i" else array.copy()
+            for name, array in arrays.items()
+        }
+        return self._definition.as_keras_takes(own)
+
+    def hidden_state_model(self) -> Any:
+        def call(inputs: Any) -> Any:
+            outputs = self.backbone(inputs, training=False)  # No dropout, as in every stack.
+            several = (
+                outputs.values() if isinstance(outputs, Mapping) else keras.tree.flatten(outputs)
+            )
+            first, *others = several
+            if not others:
+                return first
+            return keras.ops.concatenate([keras.ops.ravel(one) for one in (first, *others)])
+
+        return as_model(call, [self.backbone])

@@ -1,0 +1,42 @@
+"""An own model in PyTorch. A Keras model runs there on that backend."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_leaves
+
+from ...errors import InputError, UnsupportedError
+from ...models.torch_model import WrappedModule
+from ...precision import Precision
+from .definition import Definition, is_keras
+
+
+def wrap(model: Any, definition: Definition, precision: Precision) -> WrappedModule:
+    definition.settle()
+    if not is_keras(model):
+        model.to("cpu", getattr(torch, precision.weight_dtype))
+        return WrappedModule(
+            model, lambda own, **inputs: _as_one(definition.call(own, inputs)), "torch_module"
+        )
+    if precision not in (Precision.FP32, Precision.TF32):
+        raise UnsupportedError(f"a Keras model runs in {precision.value} only on the Keras stacks")
+
+    def call(_weights: Any, **inputs: Any) -> Any:
+        output = _as_one(definition.call(model, inputs))
+        return output.permute(0, 3, 1, 2) if output.ndim == 4 else output  # As stacks compare it.
+
+    # Only those that train, since Keras makes a parameter even of a random generator's state.
+    weights = torch.nn.ParameterList(variable.value for variable in model.trainable_variables)
+    return WrappedModule(weights, call, "keras_model")
+
+
+def _as_one(outputs: Any) -> Any:
+    """Several outputs are joined into one, so that all of them are checked."""
+    tensors = [one for one in tree_leaves(outputs) if isinstance(one, torch.Tensor)]
+    if not tensors:
+        raise InputError(f"the model returns a {type(outputs).__name__}; return tensors")
+    if len(tensors) == 1:
+        return tensors[0]
+    return torch.cat([one.reshape(-1).to(tensors[0].dtype) for one in tensors])

@@ -1,0 +1,32 @@
+"""Loads a model's own tokenizer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from transformers import AutoTokenizer
+
+from ...errors import InputError
+from ..base import Source
+
+
+def load_tokenizer(source: Source, next_step: str) -> Any:
+    """`next_step` is what the user can do if there is none."""
+    folder = source.path
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(
+            folder, trust_remote_code=source.trust_remote_code
+        )
+    except Exception as error:
+        if "trust_remote_code" in str(error):
+            message = "the tokenizer needs its own code; read it, then pass --trust-remote-code"
+        else:
+            message = f"the model has no tokenizer that loads; {next_step}"
+        raise InputError(message) from error
+
+    # Given no vocabulary, transformers 5 builds a tokenizer that knows only special tokens.
+    vocabularies = set(tokenizer.vocab_files_names.values())
+    has_vocabulary = any((folder / name).exists() for name in {*vocabularies, "tokenizer.json"})
+    if vocabularies and not has_vocabulary:
+        raise InputError(f"the model has no tokenizer; {next_step}")
+    return tokenizer

@@ -1,0 +1,25 @@
+"""The whole model, with its head, over one or several batches."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..models import ModelPart
+from ..passes import step_over
+from ..step import Case, Step
+from .base import Task
+
+if TYPE_CHECKING:
+    from ..adapters.model_adapter import ModelAdapter
+
+
+class Predict(Task):
+    """mlrace reads the answers from its one output."""
+
+    part = ModelPart.WHOLE
+
+    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
+        return step_over(adapter.predictor(case), case, adapter.settings.on_gpu)
+
+
+TASK = Predict

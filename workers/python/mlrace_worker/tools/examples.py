@@ -1,0 +1,90 @@
+"""Turns the user's data into a model's inputs, and the tokens that it answers with into text."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterator, Sequence
+
+from .. import sources
+from ..data.encoder import Encoder
+from ..data.store import ExampleStore
+from ..errors import InputError, UnsupportedError
+from ..messages import Message, handles
+from ..models.head import Head
+from .requests import ModelRequest
+
+_SECONDS_A_REPLY = 1
+
+
+@dataclass(frozen=True)
+class EncodeRequest(ModelRequest):
+    """See `encode` in docs/protocol.md."""
+
+    files: Sequence[str] = ()
+    input_columns: Sequence[str] = ()
+    label_column: str = ""
+    limit: int | None = None
+    max_tokens: int | None = None
+    output: str = ""
+
+
+@dataclass(frozen=True)
+class DecodeRequest(ModelRequest):
+    """A list of tokens for each text."""
+
+    tokens: Sequence[Sequence[int]] = ()
+
+
+_under_way: dict[str, Iterator[Message]] = {}  # By the output folder.
+
+
+@handles(EncodeRequest)
+def encode(request: EncodeRequest) -> Message:
+    """Works for a moment, so that mlrace can show progress. It asks again until all is `done`."""
+    replies = _under_way.pop(request.output, None) or _encode_all(request)
+    reply = next(replies)
+    if not reply["done"]:
+        _under_way[request.output] = replies
+    return reply
+
+
+@handles(DecodeRequest)
+def decode(request: DecodeRequest) -> Message:
+    to_text = _head_of(request.model_dir, request.trust_remote_code).decode
+    if to_text is None:
+        raise UnsupportedError("the model does not answer in tokens")
+    return {"texts": [to_text(tokens) for tokens in request.tokens]}
+
+
+@functools.lru_cache(maxsize=1)
+def _head_of(model_dir: str, trust_remote_code: bool) -> Head:
+    return sources.find(model_dir, trust_remote_code).head()
+
+
+def _encode_all(request: EncodeRequest) -> Iterator[Message]:
+    head = request.source().head()
+    files = [Path(file) for file in request.files]
+    encoder = Encoder(head, files, request.input_columns, request.label_column, request.max_tokens)
+    count = 0
+    replied = time.monotonic()
+    with ExampleStore(Path(request.output)) as store:
+        for count, example in enumerate(itertools.islice(encoder.examples(), request.limit), 1):
+            store.add(example)
+            if time.monotonic() - replied > _SECONDS_A_REPLY:
+                yield {"done": False, "examples": count}
+                replied = time.monotonic()
+    if not count:
+        raise InputError(f"{files[0]} holds no examples")
+    yield {
+        "done": True,
+        "examples": count,
+        "labels": encoder.labels,
+        "seconds_each": encoder.seconds_each(),
+        "pad_values": head.preprocessor.pad_values(),
+        "pads_left": head.preprocessor.pads_left,
+        "special_tokens": list(head.special_tokens()),
+    }
