@@ -29,6 +29,8 @@ set_source_files_properties(formats/element_type.cpp PROPERTIES
 # Rules
 mlrace_library(agreement mlrace_domain mlrace_formats)
 mlrace_library(tasks mlrace_agreement mlrace_stats)
+mlrace_library(data mlrace_domain mlrace_formats)
+mlrace_library(quality mlrace_agreement mlrace_data mlrace_stats)
 
 # Stages
 mlrace_library(plan mlrace_models tomlplusplus::tomlplusplus)
@@ -40,7 +42,7 @@ mlrace_library(analysis mlrace_tasks)
 mlrace_library(report mlrace_analysis)
 
 # Use cases
-mlrace_library(run mlrace_plan mlrace_provision mlrace_race mlrace_store mlrace_report)
+mlrace_library(run mlrace_plan mlrace_provision mlrace_quality mlrace_race mlrace_store mlrace_report)
 mlrace_library(tune mlrace_run)
 mlrace_library(cluster mlrace_run)
 mlrace_library(exchange mlrace_tasks PkgConfig::re2 "${LIBCSV_LIBRARY}")
@@ -62,6 +64,6 @@ set_target_properties(mlrace_models mlrace_report PROPERTIES UNITY_BUILD_BATCH_S
 set_source_files_properties(cli/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 mlrace_optimise_lightly(
-  mlrace mlrace_analysis mlrace_app mlrace_cluster mlrace_domain mlrace_exchange mlrace_formats
-  mlrace_machine mlrace_models mlrace_plan mlrace_process mlrace_protocol mlrace_provision
-  mlrace_race mlrace_report mlrace_run mlrace_store mlrace_tasks mlrace_tune)
+  mlrace mlrace_analysis mlrace_app mlrace_cluster mlrace_data mlrace_domain mlrace_exchange
+  mlrace_formats mlrace_machine mlrace_models mlrace_plan mlrace_process mlrace_protocol
+  mlrace_provision mlrace_race mlrace_report mlrace_run mlrace_store mlrace_tasks mlrace_tune)

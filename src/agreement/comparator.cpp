@@ -34,13 +34,14 @@ OutputCheck Comparator::compare(const OutputFiles& expected, const OutputFiles& 
     limit =
         std::clamp(kOwnErrorFactor * tolerance.reference_error(), kFp32Limit, kLargestFp32Limit);
   }
+  if (std::isinf(limit)) return {{AgreementState::close, error}};  // Its answers judge it instead.
   if (error <= limit) {
     return {{reduced ? AgreementState::close : AgreementState::match, error, limit}};
   }
   return {
       {AgreementState::mismatch, error, limit},
-      fmt::format("its output is {:.1e} from the reference's (relative L2; the limit is {:.1e}){}",
-                  error, limit, reduced ? "; to accept that, raise --max-error" : "")};
+      fmt::format("its output is {:.1e} from the reference's ({}; the limit is {:.1e}){}", error,
+                  measure(), limit, reduced ? "; to accept that, raise --max-error" : "")};
 }
 
 const Comparator& tensor_comparator() {

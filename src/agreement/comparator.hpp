@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string_view>
 
 #include "agreement/output_check.hpp"
 #include "domain/precision.hpp"
@@ -30,6 +31,9 @@ class Comparator {
   /// The error between two files of outputs, as one number. Throws Error.
   [[nodiscard]] virtual double distance(const Path& expected, const Path& actual,
                                         const std::optional<Path>& inputs) const;
+
+  /// What that number is, for a message.
+  [[nodiscard]] virtual std::string_view measure() const { return "relative L2"; }
 
   /// Throws Error if an output is missing or cannot be read, which is a mismatch too.
   [[nodiscard]] virtual OutputCheck compare(const OutputFiles& expected, const OutputFiles& actual,

@@ -12,9 +12,9 @@ namespace {
 constexpr std::size_t kChunk = 1U << 14U;
 
 // Which values of a [batch, seq, ...] output belong to real tokens.
-class Padding {
+class PaddedPositions {
  public:
-  Padding(const std::optional<Path>& inputs, const TensorInfo& output) {
+  PaddedPositions(const std::optional<Path>& inputs, const TensorInfo& output) {
     if (!inputs) return;
     TensorFile file(*inputs);
     const auto found = file.tensors().find("attention_mask");
@@ -60,7 +60,7 @@ double relative_error(const Path& reference, const Path& candidate,
       throw Error("its {} is {}, and the reference's is {}", name, format_shape(actual.shape),
                   format_shape(expected.shape));
     }
-    const Padding padding(inputs, expected);
+    const PaddedPositions padding(inputs, expected);
     double distance = 0;
     double norm = 0;
     for (std::size_t first = 0; first < expected.elements; first += kChunk) {

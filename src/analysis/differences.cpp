@@ -40,6 +40,8 @@ StringMap facts_of(const Run& run) {
   facts["mlrace"] = run.mlrace_version;
   facts["protocol"] = name_of(run.plan.rules.protocol);
   facts["seed"] = std::to_string(run.plan.seed);
+  if (const auto& data = run.cases.empty() ? std::nullopt : run.cases.begin()->second.data)
+    facts["data"] = fmt::format("{}, {}", count_of(data->examples, "example"), data->revision);
   return facts;
 }
 

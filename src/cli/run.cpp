@@ -37,17 +37,19 @@ Subcommand run_command() {
   std::vector<OptionSpec> options = run_options();
   options.insert(options.end(),
                  {kDryRun, option::kDetach, option::kFormat, option::kOutput, option::kVerbose});
-  return {"run",
-          "Race a model across stacks",
-          {"MODEL", "A Hub id (id@revision), a folder, a config.json, a preset or a graph file", 0,
-           kMostModels},
-          options,
-          "  mlrace run distilbert/distilbert-base-uncased\n"
-          "  mlrace run openai-community/gpt2 --batch 1,4 --seq 8,128 --stack torch,jax\n"
-          "  mlrace run --suite keras-2024 --scale small\n"
-          "  mlrace run --stack old=./old.py,new=./new.py --baseline old --fail-if-slower 5%\n"
-          "  mlrace run gpt2 --stack old=torch,new=torch --pin old:transformers==4.57.6",
-          run};
+  return {
+      "run",
+      "Race a model across stacks",
+      {"MODEL", "A Hub id (id@revision), a folder, a preset, or a .json, .py, .keras or graph file",
+       0, kMostModels},
+      options,
+      "  mlrace run distilbert/distilbert-base-uncased\n"
+      "  mlrace run ./my-classifier --data dev.csv --precision fp32,int8 --max-drop 1%\n"
+      "  mlrace run openai-community/gpt2 --batch 1,4 --seq 8,128 --stack torch,jax\n"
+      "  mlrace run --suite keras-2024 --scale small\n"
+      "  mlrace run --stack old=./old.py,new=./new.py --baseline old --fail-if-slower 5%\n"
+      "  mlrace run gpt2 --stack old=torch,new=torch --pin old:transformers==4.57.6",
+      run};
 }
 
 }  // namespace mlrace::cli

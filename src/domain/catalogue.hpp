@@ -101,7 +101,13 @@ struct Stack {
   std::vector<DeviceType> devices;
   StringMap approximations;  ///< By model type, how its library departs from fp32.
   StringMap unoptimized;     ///< The options with which it runs a graph file as it is written.
-  StringMap autotunes;  ///< The options under which its first call picks kernels by timing them.
+  StringMap autotunes;   ///< The options under which its first call picks kernels by timing them.
+  StringMap calibrates;  ///< The options under which its export learns from examples.
+  bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
+  /// The options that spare it that, where the batches differ in shape.
+  StringMap for_mixed_shapes;
+  bool decodes = false;  ///< Whether it runs a whole model that generates its answer.
+  Strings has_heads_of;  ///< The only model types that it runs whole; empty for all that it has.
 };
 
 /// The stacks, environments, presets and suites that come with mlrace. See docs/catalogue.md.

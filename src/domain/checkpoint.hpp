@@ -15,6 +15,10 @@ struct Checkpoint {
   Signature signature;
   /// What it takes to run the reference on it; empty if the reference cannot load it.
   std::optional<PythonNeeds> reference_needs;
+  /// A batch of the user's examples to calibrate on, if any were set apart, and what tells them
+  /// from others.
+  std::optional<Path> calibration;
+  std::string calibration_identity;
 };
 
 }  // namespace mlrace

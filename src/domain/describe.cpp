@@ -1,5 +1,7 @@
 #include "domain/describe.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "domain/case.hpp"
@@ -36,6 +38,18 @@ std::string own_settings(const Case& spec, const Strings& shared) {
     if (!contains(shared, part)) text += ", " + part;
   }
   return text;
+}
+
+std::string describe_metric(const Quality& quality) {
+  std::string name = quality.metric == "f1" ? "F1" : quality.metric;
+  std::ranges::replace(name, '_', ' ');
+  return name;
+}
+
+std::string describe_drop(const Quality& quality) {
+  return fmt::format("its {} is {:.1f}% against the reference's {:.1f}%, a drop of {:.2f}%",
+                     describe_metric(quality), 100 * quality.value.value_or(0),
+                     100 * quality.reference.value_or(0), 100 * quality.drop.value_or(0));
 }
 
 std::string gpu_name(const Machine& machine, const Case& spec) {

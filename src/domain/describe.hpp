@@ -19,6 +19,11 @@ std::string own_settings(const Case& spec, const Strings& shared);
 /// "2 layers, vocab_size=100"; empty for a model as its makers sized it.
 std::string describe_changes(const Model& model);
 
+/// "word error rate".
+std::string describe_metric(const Quality& quality);
+/// "its accuracy is 88.2% against the reference's 91.1%, a drop of 2.9%".
+std::string describe_drop(const Quality& quality);
+
 /// "Xeon (2 cores)", after the cards that the run used.
 std::string describe_hardware(const Run& run);
 /// That the run was imported, and what follows from that; or nothing.

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <numbers>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "domain/task.hpp"
+#include "domain/case.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -66,10 +67,14 @@ struct InputRecipe {
   std::int64_t classes = 8;
   /// In place of `names`, for a model of several parts: the inputs of each task that it has.
   std::map<Task, std::vector<DescribedInput>> described;
-  std::optional<Path> examples;  ///< The user's tensors, as a safetensors file.
-  ValueRange range;              ///< Of the described inputs.
+  std::vector<DescribedInput> of_whole_model;  ///< For a task that runs the model with its head.
+  std::optional<Path> examples;                ///< The user's tensors, as a safetensors file.
+  ValueRange range;                            ///< Of the described inputs.
   /// Whether nothing tells which values the model accepts, so that a range must be found by trial.
   bool is_guesswork = false;
+  /// For a model whose own code makes its inputs: writes a case's. `described` then gives only
+  /// their rough size.
+  std::function<void(const Case&, const Path&)> write_own;
 };
 
 }  // namespace mlrace

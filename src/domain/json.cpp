@@ -115,6 +115,7 @@ void fields(Is<Rules> auto& self, auto&& field) {
   field("max_launches", self.max_launches);
   field("max_error", self.max_error);
   field("overlap", self.overlap);
+  field("max_drop", self.max_drop);
   fields(self.gate, field);
 }
 
@@ -133,6 +134,16 @@ void fields(Is<Study> auto& self, auto&& field) {
   field("published_ms", self.published_ms);
 }
 
+void fields(Is<DataSource> auto& self, auto&& field) {
+  field("name", self.name);
+  field("location", self.location);
+  field("is_on_hub", self.is_on_hub);
+  field("input_columns", self.input_columns);
+  field("label_column", self.label_column);
+  field("limit", self.limit);
+  field("revision", self.revision);
+}
+
 void fields(Is<Plan> auto& self, auto&& field) {
   field("models", self.models);
   field("contenders", self.contenders);
@@ -148,6 +159,7 @@ void fields(Is<Plan> auto& self, auto&& field) {
   field("default_batch", self.default_batch);
   field("study", self.study);
   field("seeks_largest_batch", self.seeks_largest_batch);
+  field("data", self.data);
 }
 
 void fields(Is<Estimate> auto& self, auto&& field) {
@@ -180,6 +192,34 @@ void fields(Is<Agreement> auto& self, auto&& field) {
   field("reference_precision", self.reference_precision);
 }
 
+void fields(Is<Quality> auto& self, auto&& field) {
+  field("metric", self.metric);
+  field("value", self.value);
+  field("reference", self.reference);
+  field("drop", self.drop);
+  field("drop_low", self.drop_low);
+  field("drop_high", self.drop_high);
+  field("same_answers", self.same_answers);
+  field("examples", self.examples);
+  field("changed", self.changed);
+}
+
+void fields(Is<DataUse> auto& self, auto&& field) {
+  field("head", self.head);
+  field("revision", self.revision);
+  field("examples", self.examples);
+  field("has_labels", self.has_labels);
+  field("truncated", self.truncated);
+  field("calibration", self.calibration);
+  field("batches", self.batches);
+  field("preprocess_ms", self.preprocess_ms);
+}
+
+void fields(Is<TextUse> auto& self, auto&& field) {
+  field("used", self.used);
+  field("given", self.given);
+}
+
 void fields(Is<Result> auto& self, auto&& field) {
   field("name", self.name);
   field("stack", self.stack);
@@ -199,6 +239,7 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("scaling_efficiency", self.scaling_efficiency);
   field("node", self.node);
   field("agreement", self.agreement);
+  field("quality", self.quality);
   field("versions", self.versions);
   field("effective", self.effective);
 }
@@ -226,6 +267,9 @@ void fields(Is<CaseResult> auto& self, auto&& field) {
   field("foreign_device_mib", self.foreign_device_mib);
   field("throttled_by", self.throttled_by);
   field("work", self.work);
+  field("backbone_only", self.backbone_only);
+  field("texts", self.texts);
+  field("data", self.data);
   field("verdict", self.verdict);
   field("results", self.results);
 }

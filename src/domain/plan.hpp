@@ -61,6 +61,18 @@ struct Rules {
   int min_rounds = 0;
   Gate gate;
   std::optional<int> overlap;  ///< The most workers that start at once. Empty: one for each core.
+  std::optional<double> max_drop;  ///< In quality. It takes the place of the limits below fp32.
+};
+
+/// The user's examples, as --data and its flags name them.
+struct DataSource {
+  std::string name;      ///< As the user typed it.
+  std::string location;  ///< An absolute path, or a Hub id.
+  bool is_on_hub = false;
+  Strings input_columns;
+  std::optional<std::string> label_column;
+  std::optional<std::size_t> limit;
+  std::optional<std::string> revision;  ///< Once provisioned, a Hub commit or the files' digest.
 };
 
 /// Everything that a run will do, validated, and independent of the working directory.
@@ -79,6 +91,7 @@ struct Plan {
   bool default_batch = false;   ///< Nobody named a batch, so a graph may run at its own.
   Study study;
   bool seeks_largest_batch = false;  ///< Cases are then added as the search goes on.
+  std::optional<DataSource> data;
 
   [[nodiscard]] bool uses_gpu() const;
   /// Whether any contender is the user's own file or program.

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "domain/plan.hpp"
+#include "domain/quality.hpp"
 #include "domain/settings.hpp"
 #include "domain/status.hpp"
 
@@ -127,6 +128,7 @@ struct Result {
   bool first_call_overlapped = false;
   /// The time of a fixed workload between its rounds, which tells how fast the machine then was.
   Figure yardstick_ms;
+  std::optional<Quality> quality;
 
   [[nodiscard]] bool has_overlapped() const { return load_overlapped || first_call_overlapped; }
 
@@ -198,6 +200,9 @@ struct CaseResult {
   Figure foreign_device_mib;  ///< The most that other programs held of the card.
   Strings throttled_by;
   std::optional<Work> work;
+  bool backbone_only = false;  ///< Whether the step stops short of the model's head.
+  std::optional<TextUse> texts;
+  std::optional<DataUse> data;
 
   /// The contender must have a result.
   [[nodiscard]] const Result& result_of(const std::string& name) const {

@@ -88,7 +88,7 @@ Json run_to_json(const Run& run) {
   const auto if_known = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   // The cases follow with their results and batches, and the user's data is not for passing around.
   Json plan = run.plan;
-  for (const char* key : {"cases", "default_batch", "texts", "examples"}) plan.erase(key);
+  for (const char* key : {"cases", "default_batch", "texts", "examples", "data"}) plan.erase(key);
   Json json{{"schema", kJsonSchema},
             {"run", run.id},
             {"started", if_known(run.started)},
@@ -123,6 +123,7 @@ Run run_from_json(Json json) try {
           .plan = json.value("plan", Plan()),
           .imported = json["imported"].get<std::optional<Import>>()};
   run.plan.cases.clear();
+  run.plan.data.reset();
   for (const Json& outcome : json["cases"]) add_case(run, outcome);
   for (const Json& row : json["samples"]) add_sample(run, row);
   return run;

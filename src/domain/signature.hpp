@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "domain/head.hpp"
 #include "domain/input_recipe.hpp"
 #include "domain/precision.hpp"
 
@@ -47,6 +48,9 @@ struct Signature {
   double parameters = 0;          ///< Of what a forward step runs; 0 if not known.
   double trained_parameters = 0;  ///< Of the part that trains.
   std::optional<ExportedGraph> graph;
+  /// Looked for only if a case runs the model whole.
+  std::optional<Head> head;
+  std::string why_no_head = "it has no head that answers a task";
 
   [[nodiscard]] bool generates() const {
     return family == Family::decoder || family == Family::seq2seq || family == Family::speech;

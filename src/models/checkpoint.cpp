@@ -1,5 +1,7 @@
 #include "models/checkpoint.hpp"
 
+#include <algorithm>
+
 #include "domain/checkpoint.hpp"
 #include "models/checkpoint_source.hpp"
 #include "models/config.hpp"
@@ -38,12 +40,11 @@ Path derive_folder(const CheckpointSource& source, const ModelJob& job, const Js
   std::erase_if(linked, [](const std::string& name) {
     return !is_tokenizer_file(name) && !name.ends_with(".py");
   });
+  std::ranges::copy_if(job.files.needed, std::back_inserter(linked), is_processor_file);
 
   const auto build = [&](const Path& folder) {
     write_config(folder / kConfigFile, config);
-    for (const std::string& name : linked) {
-      std::filesystem::create_symlink(job.files.main.parent_path() / name, folder / name);
-    }
+    link_files(job.files.main.parent_path(), linked, folder);
     if (is_seeded(model)) {
       source.have_written(
           job, "Seeding", folder,

@@ -61,6 +61,8 @@ Json CheckpointSource::config_for(const Model& model, const Path& main) const {
 
 Json CheckpointSource::read_config(const Path& main) const {
   Json config = read_json_object(main);
+  // timm names no type in its configs.
+  if (config.contains("pretrained_cfg")) config.emplace("model_type", "timm_wrapper");
   if (!config.contains("model_type") || !config["model_type"].is_string()) {
     throw InputError("{} names no model_type; give the config of a transformers model",
                      main.string());
@@ -83,9 +85,12 @@ PythonNeeds CheckpointSource::needs(const std::string& type, const Catalogue& ca
   return catalogue.for_model(catalogue.needs_of("torch"), type);
 }
 
-// transformers cannot read a config with a byte order mark, so that one must be written again.
+// transformers cannot read a config with a byte order mark, and the workers need its type, so any
+// other must be written again.
 bool CheckpointSource::loads_in_place(const ModelFiles& files) const {
-  return files.main.filename() == kConfigFile && is_safetensors(weight_files(files.needed)) &&
+  return read_json_object(files.main).contains("model_type") &&
+         files.main.filename() == kConfigFile && is_safetensors(weight_files(files.needed)) &&
+         !has_wrapped_names(files.main.parent_path(), files.needed) &&
          read_text_file(files.main).size() == std::filesystem::file_size(files.main);
 }
 
@@ -93,9 +98,8 @@ void CheckpointSource::place_weights(const ModelJob& job, const Json& /*config*/
                                      const Path& folder) const {
   const Path original = job.files.main.parent_path();
   const Strings weights = weight_files(job.files.needed);
-  if (is_safetensors(weights) && !job.model.image_size) {
-    for (const std::string& name : weights)
-      std::filesystem::create_symlink(original / name, folder / name);
+  if (is_safetensors(weights) && !job.model.image_size && !has_wrapped_names(original, weights)) {
+    link_files(original, weights, folder);
     return;
   }
   Json request{{"op", "convert"}, {"output", folder / kWeightsFile}};

@@ -9,17 +9,6 @@
 namespace mlrace {
 namespace {
 
-// Sizes and times stand in for the content of files that may hold gigabytes.
-std::string digest_files(const Path& folder, const Strings& names) {
-  Strings parts;
-  for (const std::string& name : names) {
-    const auto changed = std::filesystem::last_write_time(folder / name);
-    parts.push_back(fmt::format("{} {} {}", name, std::filesystem::file_size(folder / name),
-                                changed.time_since_epoch().count()));
-  }
-  return digest(parts);
-}
-
 ModelFiles find_file(const Model& model, const Plan& plan) {
   const ModelSource& source = source_of(model);
   const Path path = model.location;
@@ -53,6 +42,16 @@ ModelFiles find_locally(const Model& model, const SetupContext& setup) {
 }
 
 }  // namespace
+
+std::string digest_files(const Path& folder, const Strings& names) {
+  Strings parts;
+  for (const std::string& name : names) {
+    const auto changed = std::filesystem::last_write_time(folder / name);
+    parts.push_back(fmt::format("{} {} {}", name, std::filesystem::file_size(folder / name),
+                                changed.time_since_epoch().count()));
+  }
+  return digest(parts);
+}
 
 ModelFiles fetch_model(const Model& model, const SetupContext& setup, PythonPool& pythons) {
   const bool is_remote = model.origin == ModelOrigin::hub;

@@ -18,6 +18,9 @@ struct FetchedConfigs {
 /// Downloads no weights. Throws InputError.
 FetchedConfigs fetch_configs(const Model& model, const SetupContext& setup, PythonPool& pythons);
 
+/// Changes whenever the files do. Sizes and times stand in for content, which may be gigabytes.
+std::string digest_files(const Path& folder, const Strings& names);
+
 /// The files in a model's folder, and in those below it that any source reads, by relative path.
 Strings model_files_in(const Path& folder);
 

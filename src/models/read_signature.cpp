@@ -1,12 +1,13 @@
 #include "models/read_signature.hpp"
 
 #include <algorithm>
-#include <exception>
 
 #include "formats/tensor_file.hpp"
 #include "models/checkpoint_source.hpp"
 #include "models/config.hpp"
+#include "models/read_head.hpp"
 #include "models/weight_files.hpp"
+#include "models/with_pins.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/table.hpp"
 
@@ -60,45 +61,31 @@ Signature ask_library(const CheckpointSource& source, const ModelJob& job, const
                       const Strings& pins) {
   constexpr std::string_view kFile = "description.json";
   const ModelFiles& files = job.files;
+  const bool with_head = runs_whole(job.setup.plan, job.model.name);
   const auto build = [&](const Path& folder) {
     write_config(folder / kConfigFile, config);
-    for (const std::string& name : files.folder ? files_in(*files.folder) : Strings{}) {
-      if (name.ends_with(".py"))
-        std::filesystem::create_symlink(files.main.parent_path() / name, folder / name);
-    }
-    write_file(folder / kFile,
-               dump_json(source.ask(job, "Reading", folder,
-                                    {{"op", "describe"}, {"inputs", known_inputs()}})));
+    Strings linked = files.folder ? files_in(*files.folder) : Strings();
+    std::erase_if(linked, [](const std::string& name) { return !name.ends_with(".py"); });
+    std::ranges::copy_if(files.needed, std::back_inserter(linked), is_processor_file);
+    link_files(files.main.parent_path(), linked, folder);
+    const Json request{{"op", "describe"}, {"inputs", known_inputs()}, {"with_head", with_head}};
+    write_file(folder / kFile, dump_json(source.ask(job, "Reading", folder, request)));
   };
-  // Only the model's own code can make the answer depend on more than the config.
-  const std::string code = job.setup.plan.trust_remote_code ? files.revision : "";
+  // Only the model's own code and its processor can make the answer depend on more than the config.
+  const std::string code = job.setup.plan.trust_remote_code || with_head ? files.revision : "";
   Cache::Key key{CacheKind::models,
                  job.model.name + ", signature",
                  {dump_json(config), code, join(known_inputs(), " "), MLRACE_VERSION}};
   key.identity.insert(key.identity.end(), pins.begin(), pins.end());
+  if (with_head) key.identity.emplace_back("with its head");
 
-  const Json reply = parse_json(read_text_file(job.setup.cache.obtain(key, build) / kFile));
-  Signature signature = parse_description(reply);
-  take_config(signature, reply.at("config"));
-  return signature;
+  return signature_in(parse_json(read_text_file(job.setup.cache.obtain(key, build) / kFile)));
 }
 
-// A model may need a package, or a release, that only a contender's --pin brings. The first
-// environment that can read it also runs its other set-up jobs, and its reference.
 Signature ask_with_pins(const CheckpointSource& source, const ModelJob& job, const Json& config) {
   const PythonNeeds needs = source.needs(source.model_type(job.files.main), job.setup.catalogue);
-  std::exception_ptr reason;
-  for (const Strings& pins : job.pythons.pins_to_try(needs)) {
-    job.pythons.pin_jobs(needs, job.model.name, pins);
-    try {
-      return ask_library(source, job, config, pins);
-    } catch (const Error&) {
-      // What went wrong with the user's pins says more than what went wrong without them.
-      if (!reason || !pins.empty()) reason = std::current_exception();
-    }
-  }
-  job.pythons.pin_jobs(needs, job.model.name, {});
-  std::rethrow_exception(reason);
+  return with_first_pins_that_work(
+      job, needs, [&](const Strings& pins) { return ask_library(source, job, config, pins); });
 }
 
 // Without PyTorch, the other stacks can still run a text model on what its config says.
@@ -116,7 +103,9 @@ Signature ask_or_guess(const CheckpointSource& source, const ModelJob& job, cons
   try {
     return ask_with_pins(source, job, config);
   } catch (const Failure& failure) {
-    const auto uses_head = [](const Case& spec) { return traits_of(spec.task).uses_head; };
+    const auto uses_head = [](const Case& spec) {
+      return traits_of(spec.task).uses_head || traits_of(spec.task).runs_whole;
+    };
     const bool can_guess = config.contains("vocab_size") &&
                            std::ranges::none_of(job.setup.plan.cases_of(job.model.name), uses_head);
     if (failure.status() != Status::setup_failed || !can_guess) throw;
@@ -127,6 +116,10 @@ Signature ask_or_guess(const CheckpointSource& source, const ModelJob& job, cons
 void check_options_suit(const Model& model, const Plan& plan, const InputRecipe& recipe) {
   if (!plan.texts.empty() && !contains(recipe.names, "input_ids")) {
     throw InputError("{} reads no text; drop --inputs", model.name);
+  }
+  if (model.image_size && runs_whole(plan, model.name)) {
+    throw InputError("the processor of {} sets the size of its images; drop --image-size",
+                     model.name);
   }
   if (!model.image_size || !recipe.described.empty()) return;
   if (!contains(recipe.names, "pixel_values")) {
@@ -141,6 +134,13 @@ void check_options_suit(const Model& model, const Plan& plan, const InputRecipe&
 
 }  // namespace
 
+Signature signature_in(const Json& description) {
+  Signature signature = parse_description(description);
+  take_config(signature, description.at("config"));
+  take_head(signature, description);
+  return signature;
+}
+
 Signature read_signature(const CheckpointSource& source, const ModelJob& job) {
   const Model& model = job.model;
   const Json config = source.config_for(model, job.files.main);
@@ -153,9 +153,10 @@ Signature read_signature(const CheckpointSource& source, const ModelJob& job) {
   const Json classes = config.value("num_labels", Json());
   if (classes.is_number_integer() && classes > 1) recipe.classes = classes;
 
-  if (recipe.names.empty() && recipe.described.empty()) {
-    throw Failure(Status::unsupported, "{} takes no tokens, images or spectrograms by themselves",
-                  signature.model_type);
+  if (recipe.names.empty() && recipe.described.empty() && !runs_whole(job.setup.plan, model.name)) {
+    throw Failure(Status::unsupported,
+                  "{} takes no tokens, images or spectrograms by themselves; try --task {}",
+                  signature.model_type, whole_model_task().name());
   }
   check_options_suit(model, job.setup.plan, recipe);
   return signature;

@@ -3,6 +3,7 @@
 #include "models/checkpoint_source.hpp"
 #include "models/transformer_size.hpp"
 #include "models/weight_files.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 
@@ -27,11 +28,15 @@ Strings TransformersSource::needed_files(const Model& model, const Strings& name
   }
 
   const Plan& plan = setup.plan;
+  const bool is_whole = runs_whole(plan, model.name);
   const bool needs_tokenizer =
-      setup.ships_tokenizer || plan.has_users_code() || !plan.texts.empty();
+      is_whole || setup.ships_tokenizer || plan.has_users_code() || !plan.texts.empty();
   for (const std::string& name : names) {
     const bool is_trusted_code = plan.trust_remote_code && name.ends_with(".py");
-    if (is_trusted_code || (needs_tokenizer && is_tokenizer_file(name))) needed.push_back(name);
+    if (is_trusted_code || (needs_tokenizer && is_tokenizer_file(name)) ||
+        (is_whole && is_processor_file(name))) {
+      needed.push_back(name);
+    }
   }
   return needed;
 }
@@ -45,7 +50,7 @@ std::optional<ModelSize> TransformersSource::size(const Json& config, const Case
 }
 
 const CheckpointSource& transformers_source() {
-  static const TransformersSource source({.name = "transformers"});
+  static const TransformersSource source({.name = "transformers", .subfolders = {"1_Pooling"}});
   return source;
 }
 

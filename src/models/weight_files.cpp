@@ -53,6 +53,35 @@ bool is_tokenizer_file(std::string_view name) {
          (mentions("token") || mentions("vocab") || mentions("merges") || name.ends_with(".model"));
 }
 
+bool is_processor_file(std::string_view name) {
+  const Strings names{"preprocessor_config.json",
+                      "processor_config.json",
+                      "generation_config.json",
+                      "normalizer.json",
+                      "modules.json",
+                      "sentence_bert_config.json",
+                      "config_sentence_transformers.json"};
+  return contains(names, name) || name.ends_with("_Pooling/config.json");
+}
+
+void link_files(const Path& original, const Strings& names, const Path& folder) {
+  for (const std::string& name : names) {
+    make_folder((folder / name).parent_path());
+    std::filesystem::create_symlink(original / name, folder / name);
+  }
+}
+
+bool has_wrapped_names(const Path& folder, const Strings& files) {
+  for (const std::string& file : files) {
+    if (!file.ends_with(".safetensors")) continue;
+    const TensorFile weights(folder / file);
+    for (const auto& [name, tensor] : weights.tensors()) {
+      if (name.starts_with("module.") || name.find("_orig_mod.") != std::string::npos) return true;
+    }
+  }
+  return false;
+}
+
 void check_weights(const Path& folder, const Strings& weight_files) {
   try {
     for (const std::string& name : weight_files) {

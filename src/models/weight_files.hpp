@@ -23,6 +23,14 @@ Strings weight_files(const Strings& names);
 bool is_safetensors(const Strings& weight_files);
 /// By its name alone.
 bool is_tokenizer_file(std::string_view name);
+/// Whether a model needs it, beside its tokenizer, to go from raw input to its answer.
+bool is_processor_file(std::string_view name);
+
+/// Makes a link in `folder` to each of the files in `original`, which may lie in subfolders.
+void link_files(const Path& original, const Strings& names, const Path& folder);
+/// Whether the safetensors among `files` were saved from a compiled or a DDP-wrapped model, which
+/// adds to every weight's name.
+bool has_wrapped_names(const Path& folder, const Strings& files);
 
 /// Throws InputError unless all the safetensors weights in `folder` are there and whole.
 void check_weights(const Path& folder, const Strings& weight_files);

@@ -98,8 +98,7 @@ Case plan_step(const Options& options, const Task& default_task) {
             .api = options.choice<Api>(option::kApi).value_or(Api::low)};
   plan_task_parameters(spec, options);
   if (spec.api == Api::high && !traits_of(spec.task).takes_api) {
-    throw InputError("--task {} times each library's high-level call already; drop --api",
-                     spec.task.name());
+    throw InputError("--task {} has no choice of APIs; drop --api", spec.task.name());
   }
   return spec;
 }
@@ -124,7 +123,11 @@ void add_cases(std::vector<Case>& cases, const Case& step, const Options& option
         seeks_largest_batch(options) ? std::vector{least_batch}
                                      : options.counts(option::kBatch, kMostExtent, least_batch),
         earlier);
-  sweep(own, &Case::seq, options.counts(option::kSeq, kMostExtent, kDefaultSeq), earlier);
+  if (options.has(option::kData) && !options.has(option::kSeq)) {
+    for (Case& spec : own) spec.seq.reset();  // The examples keep their own lengths.
+  } else {
+    sweep(own, &Case::seq, options.counts(option::kSeq, kMostExtent, kDefaultSeq), earlier);
+  }
   for (const Case& spec : own) {
     options.reading(option::kReplicas, [&] { check_replicas(spec); });
     // A flag can make two workloads the same.

@@ -172,11 +172,19 @@ class CatalogueReader {
   }
 
   [[nodiscard]] Stack read_stack(const TomlTable& table) const {
-    table.allow_only({"name",           "aliases",     "description",    "default_for",
-                      "default_on_gpu", "environment", "modules",        "adapter",
-                      "mode",           "tasks",       "precisions",     "apis",
-                      "devices",        "model_types", "generates_with", "options",
-                      "approximations", "unoptimized", "autotunes",      "native"});
+    table.allow_only({"name",           "aliases",
+                      "description",    "default_for",
+                      "default_on_gpu", "environment",
+                      "modules",        "adapter",
+                      "mode",           "tasks",
+                      "precisions",     "apis",
+                      "devices",        "model_types",
+                      "generates_with", "options",
+                      "approximations", "unoptimized",
+                      "autotunes",      "calibrates",
+                      "needs_buckets",  "for_mixed_shapes",
+                      "decodes",        "has_heads_of",
+                      "native"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
     Stack stack{.name = required(table, "name"),
                 .description = required(table, "description"),
@@ -194,11 +202,17 @@ class CatalogueReader {
                 .devices = chosen(table, "devices", devices, devices),
                 .approximations = texts_by_key(table.table("approximations")),
                 .unoptimized = texts_by_key(table.table("unoptimized")),
-                .autotunes = texts_by_key(table.table("autotunes"))};
+                .autotunes = texts_by_key(table.table("autotunes")),
+                .calibrates = texts_by_key(table.table("calibrates")),
+                .needs_buckets = table.is_true("needs_buckets"),
+                .decodes = table.is_true("decodes"),
+                .has_heads_of = table.texts("has_heads_of")};
     if (const auto list = table.text("model_types")) {
       require_among(table, "model_types", *list, keys_of(model_types_));
       stack.model_types = model_types_.at(*list);
     }
+    if (const auto options = table.table("for_mixed_shapes"))
+      stack.for_mixed_shapes = read_variation(*options, stack).options;
     if (table.has("environment")) {
       stack.needs = needs_in(table);
       if (table.has("modules")) stack.needs->modules = table.texts("modules");

@@ -93,8 +93,9 @@ Model plan_model(const std::string& name, const Path& folder, const Options& opt
                  const Catalogue& catalogue) {
   const auto weights = options.choice<Weights>(option::kWeights);
   Model model = options.reading(option::kModels, [&] { return locate(name, folder, catalogue); });
-  // Sample texts need the tokenizer, which only the Hub has.
-  const bool needs_hub = weights == Weights::pretrained || options.has(option::kInputs);
+  // The user's texts need the tokenizer, which only the Hub has.
+  const bool needs_hub =
+      weights == Weights::pretrained || options.has(option::kInputs) || options.has(option::kData);
   if (model.origin == ModelOrigin::preset && needs_hub && catalogue.preset_origins.contains(name)) {
     model = {name, ModelOrigin::hub, catalogue.preset_origins.at(name)};
   }

@@ -104,6 +104,9 @@ class Reader {
       start = text.find('=') + 1;
     } else if (key == option::kPython && text.find('/') != std::string::npos) {
       start = text.rfind(':', text.find('/')) + 1;
+    } else if (key == option::kData) {
+      // Otherwise it may be a data set on the Hub.
+      if (std::error_code ignored; !exists(file_.path.parent_path() / text, ignored)) return text;
     } else if (key != option::kInputs && (key != option::kOutput || text == "-")) {
       return text;
     }

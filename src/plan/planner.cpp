@@ -7,11 +7,13 @@
 
 #include "models/table.hpp"
 #include "plan/contenders.hpp"
+#include "plan/data_source.hpp"
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
 #include "plan/run_options.hpp"
 #include "plan/sample_file.hpp"
 #include "support/error.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -27,6 +29,7 @@ Rules plan_rules(const Options& options) {
   }
   rules.tie = options.percentage(option::kTie).value_or(rules.tie);
   rules.max_error = options.fraction(option::kMaxError);
+  rules.max_drop = options.fraction(option::kMaxDrop);
   rules.budget = options.duration(option::kBudget);
   rules.warmup =
       static_cast<int>(options.integer(option::kWarmup, 0, kMostCalls).value_or(rules.warmup));
@@ -59,6 +62,7 @@ std::vector<Model> plan_models(const std::vector<Workload>& workloads, const Pla
 
 // That of the workload's models, if they all have the same.
 Task default_task_of(const Workload& workload, std::span<const Model> models) {
+  if (workload.options.has(option::kData)) return whole_model_task();
   std::set<Task> tasks;
   for (const Model& model : models) {
     if (contains(workload.options.models, model.name))
@@ -185,6 +189,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   options.reading(option::kBaseline, [&] { check_baseline(plan); });
   plan.default_batch = std::ranges::none_of(
       workloads, [](const Workload& one) { return one.options.has(option::kBatch); });
+  plan.data = plan_data(options, plan);
   if (const auto file = options.text(option::kInputs)) {
     options.reading(option::kInputs, [&] { take_sample_file(plan, *file); });
   }

@@ -30,13 +30,14 @@ std::vector<OptionSpec> run_options() {
   std::vector<OptionSpec> options{kPlan, kSuite,  kScale, kStack, kSet,
                                   kPin,  kPython, kBatch, kSeq,   task_option_with_choices()};
   for (const OptionSpec& parameter : task_options()) options.push_back(parameter);
-  options.insert(
-      options.end(),
-      {kApi,       kPrecision, kMaxError, kDevice,   kThreads,      kReplicas,     kWeights,
-       kLayers,    kImageSize, kOverride, kInputs,   kFeed,         kSeed,         kTrustRemoteCode,
-       kTie,       kBudget,    kRounds,   kLaunches, kOverlap,      kTimeout,      kMemoryLimit,
-       kProtocol,  kWarmup,    kRepeats,  kBaseline, kFailIfSlower, kFailIfLarger, kOn,
-       kPartition, kGpus,      kTime,     kJobs,     kSbatch,       kNodeCuda});
+  options.insert(options.end(), {kApi, kPrecision, kMaxError, kDevice, kThreads, kReplicas});
+  options.insert(options.end(), {kData, kTextColumn, kLabelColumn, kLimit, kMaxDrop});
+  options.insert(options.end(), {kWeights, kLayers, kImageSize, kOverride, kInputs, kFeed, kSeed,
+                                 kTrustRemoteCode});
+  options.insert(options.end(), {kTie, kBudget, kRounds, kLaunches, kOverlap, kTimeout,
+                                 kMemoryLimit, kProtocol, kWarmup, kRepeats});
+  options.insert(options.end(), {kBaseline, kFailIfSlower, kFailIfLarger});
+  options.insert(options.end(), {kOn, kPartition, kGpus, kTime, kJobs, kSbatch, kNodeCuda});
   return options;
 }
 

@@ -45,6 +45,17 @@ constexpr OptionSpec kThreads{"threads", "N,...", "Cases",
 constexpr OptionSpec kReplicas{"replicas", "N,...", "Cases",
                                "Replicas that share each batch in train and lora (default: 1)"};
 
+constexpr OptionSpec kData{
+    "data", "PATH", "Data",
+    "Your examples: a table, a folder of images or audio, or a Hub data set"};
+constexpr OptionSpec kTextColumn{"text-column", "A[,B]", "Data",
+                                 "The column of texts or files, or two for pairs (default: text)"};
+constexpr OptionSpec kLabelColumn{"label-column", "C", "Data",
+                                  "The column of right answers (default: label, if there is one)"};
+constexpr OptionSpec kLimit{"limit", "N", "Data", "Use only the first N examples (default: all)"};
+constexpr OptionSpec kMaxDrop{"max-drop", "PERCENT", "Data",
+                              "The loss of quality to accept, in place of --max-error"};
+
 constexpr OptionSpec kWeights{"weights", "pretrained|random", "Model",
                               "Use random to seed the weights, not download them"};
 constexpr OptionSpec kLayers{"layers", "N", "Model", "Keep only the first N layers"};

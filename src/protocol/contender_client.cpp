@@ -71,12 +71,14 @@ Pending<StringMap> ContenderClient::load(const WorkerSpec& worker, const Case& s
              [](const Json& reply) { return reply.at("versions").get<StringMap>(); });
 }
 
-Pending<Shapes> ContenderClient::prepare(const Case& spec, const std::optional<Path>& inputs) {
+Pending<Shapes> ContenderClient::prepare(const Case& spec, const std::optional<Path>& inputs,
+                                         const std::vector<Path>& batches) {
   return ask({{"op", "prepare"},
               {"batch", spec.batch},
               {"seq", spec.seq},
               {"new_tokens", spec.new_tokens},
-              {"inputs", inputs}},
+              {"inputs", inputs},
+              {"batches", batches}},
              [](const Json& reply) { return reply.at("shapes").get<Shapes>(); });
 }
 
@@ -103,6 +105,10 @@ bool ContenderClient::write_outputs(const Path& path) {
   return ask({{"op", "outputs"}, {"path", path}},
              [](const Json& reply) { return reply.at("written").get<bool>(); })
       .get();
+}
+
+void ContenderClient::infer(const Path& inputs, const Path& outputs) {
+  ask({{"op", "infer"}, {"inputs", inputs}, {"path", outputs}}, [](const Json& /*reply*/) {}).get();
 }
 
 Settings ContenderClient::seal() {

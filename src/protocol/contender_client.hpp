@@ -40,6 +40,7 @@ struct WorkerSpec {
   /// Whether its first call may pick kernels by timing them, so that it must have the machine
   /// alone.
   bool may_autotune = true;
+  bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
 };
 
 /// A request that has been sent. It is valid as long as its client.
@@ -62,11 +63,15 @@ class ContenderClient {
 
   /// Returns the versions. A case that the worker's greeting rules out is `unsupported`.
   [[nodiscard]] Pending<StringMap> load(const WorkerSpec& worker, const Case& spec);
-  /// Returns the shapes of the inputs that the step feeds.
-  [[nodiscard]] Pending<Shapes> prepare(const Case& spec, const std::optional<Path>& inputs);
+  /// Returns the shapes of the inputs that the step feeds. With `batches`, of which `inputs` is the
+  /// first, a step is a pass over them all.
+  [[nodiscard]] Pending<Shapes> prepare(const Case& spec, const std::optional<Path>& inputs,
+                                        const std::vector<Path>& batches = {});
   [[nodiscard]] Pending<std::vector<Call>> step(int calls);
   /// False if the step returned nothing.
   bool write_outputs(const Path& path);
+  /// Runs the model on one other batch, untimed.
+  void infer(const Path& inputs, const Path& outputs);
   Settings seal();
   void release();
 

@@ -17,15 +17,22 @@ constexpr const char* kExporterRevision = "2";
 constexpr std::string_view kEffectiveFile = ".effective.json";
 
 // No extent of 1, which an exporter would take for a constant; large enough for a compiler to plan
-// for threads. Only a step that calibrates gets the user's texts.
-void write_example(const Signature& signature, bool calibrates, const Path& file) {
+// for threads. Only a step that calibrates gets the user's texts or examples.
+void write_example(const Checkpoint& checkpoint, const Task& task, bool calibrates,
+                   const Path& file) {
   constexpr int kSeq = 64;
+  if (calibrates && checkpoint.calibration) {
+    std::filesystem::copy_file(*checkpoint.calibration, file);
+    return;
+  }
+  const Signature& signature = checkpoint.signature;
   InputRecipe recipe = signature.recipe;
   if (!calibrates) recipe.texts.clear();
-  write_inputs(
-      recipe,
-      {.batch = calibrates ? 8 : 2, .seq = std::min(kSeq, signature.max_tokens.value_or(kSeq))},
-      file);
+  write_inputs(recipe,
+               {.task = traits_of(task).runs_whole ? task : Task(),
+                .batch = calibrates ? 8 : 2,
+                .seq = std::min(kSeq, signature.max_tokens.value_or(kSeq))},
+               file);
 }
 
 // Whether a setting's value says anything in a label, as a path or a digest does not.
@@ -36,7 +43,7 @@ bool is_for_people(const std::string& setting) {
 }
 
 std::string value_of(ExportInput input, const NativeRuntime& runtime, const Case& spec,
-                     const SetupContext& setup) {
+                     const Checkpoint& checkpoint, const SetupContext& setup) {
   switch (input) {
     case ExportInput::task:
       return base_of(spec.task).name();
@@ -52,7 +59,7 @@ std::string value_of(ExportInput input, const NativeRuntime& runtime, const Case
     case ExportInput::texts:
       break;
   }
-  return digest(setup.plan.texts);
+  return digest(setup.plan.texts) + checkpoint.calibration_identity;
 }
 
 class Exporter {
@@ -62,7 +69,8 @@ class Exporter {
       : runtime_(runtime), checkpoint_(checkpoint), setup_(setup), pythons_(pythons) {}
 
   // Runs the step on `graph`, or on the checkpoint if it is the first, unless its result is cached.
-  Export take(const ExportStep& step, const StringMap& settings, const std::optional<Path>& graph) {
+  Export take(const ExportStep& step, const Task& task, const StringMap& settings,
+              const std::optional<Path>& graph) {
     const PythonNeeds needs =
         setup_.catalogue.for_model(step.needs, checkpoint_.signature.model_type);
     const bool is_own =
@@ -80,7 +88,7 @@ class Exporter {
     const auto build = [&](const Path& folder) {
       setup_.progress.stage("Exporting " + key.label);
       const Path example = folder / "example.safetensors";
-      write_example(checkpoint_.signature, contains(step.depends_on, ExportInput::texts), example);
+      write_example(checkpoint_, task, contains(step.depends_on, ExportInput::texts), example);
       const Json reply =
           ask(python, {{"op", step.op},
                        {"format", step.format},
@@ -130,12 +138,12 @@ Export export_graph(const NativeRuntime& runtime, const StringMap& options, cons
 
     StringMap settings;
     for (const ExportInput input : step.depends_on) {
-      settings.emplace(name_of(input), value_of(input, runtime, spec, setup));
+      settings.emplace(name_of(input), value_of(input, runtime, spec, checkpoint, setup));
     }
     for (const std::string& key : step.depends_on_options) {
       if (options.contains(key)) settings[key] = options.at(key);
     }
-    Export made = exporter.take(step, settings, graph);
+    Export made = exporter.take(step, spec.task, settings, graph);
     graph = made.graph;
     effective = std::move(made.effective);
   }

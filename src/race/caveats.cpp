@@ -81,6 +81,22 @@ Caveat too_few_samples(const CaseResult& outcome, const Rules& rules) {
                      rules.protocol == Protocol::classic ? "--repeats" : "--budget");
 }
 
+Caveat too_few_examples(const CaseResult& outcome, const Rules& rules) {
+  Strings bounds;
+  std::size_t examples = 0;
+  for (const Result& result : outcome.results) {
+    if (result.status != Status::ok || !result.quality || !rules.max_drop) continue;
+    // One that matches in fp32 can lose nothing, however few the examples.
+    const double most = result.quality->drop_high.value_or(0);
+    if (most <= *rules.max_drop || result.agreement.state == AgreementState::match) continue;
+    examples = result.quality->examples;
+    bounds.push_back(fmt::format("{} may lose up to {:.1f}%", result.name, 100 * most));
+  }
+  if (bounds.empty()) return std::nullopt;
+  return fmt::format("There are too few examples ({}) to show a drop within --max-drop {:g}%: {}.",
+                     examples, 100 * rules.max_drop.value_or(0), enumerate(bounds));
+}
+
 Caveat unsettled(const std::vector<ContenderRun*>& contenders, const Rules& rules) {
   Strings names;
   for (const ContenderRun* contender : contenders) {
@@ -147,9 +163,9 @@ Strings caveats_of(const CaseResult& outcome, const std::vector<ContenderRun*>& 
        {interruption(outcome), is_search ? Caveat() : mixed_precision(outcome),
         definition_of(outcome.spec.task).caveat(outcome), agreement_notes(outcome),
         is_search ? Caveat() : other_threads(outcome), unchecked(outcome, state.checker),
-        too_few_samples(outcome, state.rules), unsettled(contenders, state.rules),
-        contention(outcome), shared_card(outcome), throttling(outcome), copied_outputs(outcome),
-        schedule(outcome)}) {
+        too_few_samples(outcome, state.rules), too_few_examples(outcome, state.rules),
+        unsettled(contenders, state.rules), contention(outcome), shared_card(outcome),
+        throttling(outcome), copied_outputs(outcome), schedule(outcome)}) {
     if (caveat) caveats.push_back(*caveat);
   }
   return caveats;

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "domain/describe.hpp"
 #include "domain/failure.hpp"
 #include "race/stopwatch.hpp"
 #include "race/warm_up.hpp"
@@ -52,7 +53,8 @@ Result without_timings(Result result) {
           .effective = std::move(result.effective),
           .peak_device_mib = result.peak_device_mib,
           .load_overlapped = result.load_overlapped,
-          .first_call_overlapped = result.first_call_overlapped};
+          .first_call_overlapped = result.first_call_overlapped,
+          .quality = std::move(result.quality)};
 }
 
 }  // namespace
@@ -74,7 +76,7 @@ void ContenderRun::restore(const EarlierRace& earlier) {
   result_ = earlier.outcome.result_of(name());
   result_.launches = std::max(result_.launches, earlier.launches_of(name()));
   for (const auto& [round, turn] : earlier.turns_of(name())) timings_.add_earlier_turn(turn.timed);
-  step_time_ = Milliseconds(result_.latency_ms.median.value_or(0));
+  step_time_ = Milliseconds(result_.latency_ms.median.value_or(0)) * state_.batches;
   warm_up_settled_ = true;
   in_fp32_ = nullptr;
 }
@@ -148,14 +150,29 @@ void ContenderRun::launch() {
     announce(Phase::warmup, runner_.call(1).calls.front());
   }
   const auto warm_outputs = is_stateless() ? runner_.outputs() : std::nullopt;
+  // Before the seal, since the data may have shapes that the timed batches lack.
+  Grader* grader = result_.launches == 1 ? state_.grader : nullptr;
+  if (grader != nullptr) grader->examine(name(), runner_);
   const Settings earlier = result_.effective;
   read_settings();
   // The first launch's cache state is the one that explains the first-call time.
   if (const auto cache = earlier.find(setting::kCompileCache.name); cache != earlier.end()) {
     result_.effective[cache->first] = cache->second;
   }
+  if (grader != nullptr)
+    result_.quality = grader->grade(name(), may_be_reference_, state_.reference);
   judge(output_files);
   if (warm_outputs) judge({*warm_outputs});
+  judge_quality();
+}
+
+void ContenderRun::judge_quality() const {
+  const auto& limit = state_.rules.max_drop;
+  const auto& quality = result_.quality;
+  constexpr double kRounding = 1e-12;
+  if (!limit || !quality || quality->drop.value_or(0) <= *limit + kRounding) return;
+  throw Failure(Status::wrong_output, "{}, over --max-drop {:g}%", describe_drop(*quality),
+                100 * *limit);
 }
 
 void ContenderRun::check_in_fp32() {
@@ -254,6 +271,10 @@ void ContenderRun::judge(const OutputFiles& output_files) {
   if (!check.is_mismatch()) return;
   // At a lower precision, an export has passed its check in fp32, if the model has an fp32 form.
   const bool is_cleared = state_.spec.precision != Precision::fp32 && !worst.reference_precision;
+  if (is_cleared && result_.quality && result_.quality->drop) {
+    throw Failure(Status::wrong_output, "{}, or judge it by --max-drop: {}", check.fault,
+                  describe_drop(*result_.quality));
+  }
   throw Failure(Status::wrong_output, "{}", is_cleared ? check.fault : with_suspect(check.fault));
 }
 
@@ -319,7 +340,8 @@ void ContenderRun::measure_energy() {
   }
   const auto after = runner_.energy();
   if (after && *after > *before && stopwatch.elapsed() && in_steps > Seconds(0)) {
-    result_.energy_j = (*after - *before) * (in_steps / (in_steps + in_first_tokens)) / steps;
+    result_.energy_j = (*after - *before) * (in_steps / (in_steps + in_first_tokens)) / steps /
+                       static_cast<double>(state_.batches);
   }
 }
 
@@ -378,7 +400,8 @@ Result ContenderRun::result() const {
   raise(result.peak_rss_mib, runner_.peak_memory());
   raise(result.peak_device_mib, gpu_use().peak);
   if (has_failed()) return without_timings(std::move(result));
-  if (timings_.turns() > 0) timings_.describe(result, state_.spec, state_.rules.protocol);
+  if (timings_.turns() > 0)
+    timings_.describe(result, state_.spec, state_.rules.protocol, state_.batches);
   return result;
 }
 

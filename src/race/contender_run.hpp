@@ -50,6 +50,9 @@ struct RaceState {
   std::size_t cases = 1;  ///< In the whole run, whose gate they share.
   const EarlierRace* earlier = nullptr;
   std::function<Seconds()> yardstick;
+  Grader* grader = nullptr;
+  Runner* reference = nullptr;  ///< Where that is no contender.
+  std::size_t batches = 1;
 
   /// What counts against the budget. Launches, first calls and checks do not.
   [[nodiscard]] Seconds spent() const { return call_time - launch_overhead; }
@@ -128,6 +131,7 @@ class ContenderRun {
   void warm_up(Call first);
   void read_settings();
   void judge(const OutputFiles& output_files);
+  void judge_quality() const;
   [[nodiscard]] bool is_stateless() const;
   [[nodiscard]] Precision judged_as(const Precision& precision) const;
   [[nodiscard]] std::string with_suspect(const std::string& fault) const;

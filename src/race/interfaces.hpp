@@ -57,11 +57,30 @@ class Runner {
   /// The most that any of its launches has held during this case.
   [[nodiscard]] virtual std::optional<Bytes> peak_memory() const = 0;
 
+  /// Runs the model on one other batch, untimed, and writes its output.
+  virtual void infer(const Path& /*inputs*/, const Path& /*outputs*/) {}
+  /// Whether it compiles anew for each shape, so that batches must be padded to a few.
+  [[nodiscard]] virtual bool needs_buckets() const { return false; }
+
   [[nodiscard]] virtual GpuUse gpu_use() const { return {}; }
   /// The card's count of joules, if it keeps one and no other program adds to it.
   [[nodiscard]] virtual std::optional<double> energy() const { return std::nullopt; }
   /// Ends every worker, if others share its card. False if it had the card to itself.
   virtual bool clear_gpu() { return false; }
+};
+
+/// Measures how good contenders' answers are on the user's data, one contender after another.
+class Grader {
+ public:
+  virtual ~Grader() = default;
+
+  /// Has a runner that has started answer every example. Throws Failure.
+  virtual void examine(const std::string& contender, Runner& runner) = 0;
+  /// Grades the answers that were last examined, which become the reference's if there are none
+  /// and `may_be_reference`. It may start `reference`, unless that is null. Empty if there is
+  /// nothing to hold them against.
+  virtual std::optional<Quality> grade(const std::string& contender, bool may_be_reference,
+                                       Runner* reference) = 0;
 };
 
 /// The time, and whether it passed undisturbed.

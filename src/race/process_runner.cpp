@@ -98,7 +98,7 @@ void ProcessRunner::ask_to_prepare(LiveWorker& live) {
   stage_ = Stage::preparing;
   if (meter_) meter_->before_request();
   on_reply_ = [this, &live, stopwatch = Stopwatch(clock_),
-               shapes = live.client.prepare(spec_, resources_.inputs)] {
+               shapes = live.client.prepare(spec_, inputs(), batches())] {
     const Shapes fed = shapes.get();
     const auto prepare_time = stopwatch.elapsed();
     note_memory(live);
@@ -109,6 +109,14 @@ void ProcessRunner::ask_to_prepare(LiveWorker& live) {
     // On a GPU every framework tries its kernels.
     if (is_queued_ && !worker_.may_autotune && !spec_.on_gpu()) ask_for_first_call(live);
   };
+}
+
+std::vector<Path> ProcessRunner::batches() const {
+  return resources_.pass_for ? resources_.pass_for(needs_buckets()).batches : std::vector<Path>();
+}
+
+std::optional<Path> ProcessRunner::inputs() const {
+  return resources_.pass_for ? batches().front() : resources_.inputs;
 }
 
 void ProcessRunner::ask_for_first_call(LiveWorker& live) {
@@ -163,8 +171,9 @@ void ProcessRunner::launch() {
 }
 
 void ProcessRunner::check_shapes(const Shapes& fed) const {
-  if (!resources_.inputs) return;
-  const TensorFile inputs(*resources_.inputs);
+  const std::optional<Path> file = inputs();
+  if (!file) return;
+  const TensorFile inputs(*file);
   if (fed.empty() && !inputs.tensors().empty()) {
     throw Failure(Status::wrong_output, "it fed the model none of the inputs");
   }
@@ -226,7 +235,19 @@ Runner::Calls ProcessRunner::call(int count) {
 std::optional<Path> ProcessRunner::outputs() {
   Path file = unused_file_in(resources_.scratch);
   if (!resources_.pool.activate(name_).client.write_outputs(file)) return std::nullopt;
+  try {
+    if (resources_.pass_for) resources_.pass_for(needs_buckets()).strip_padding(file);
+  } catch (const Error& error) {
+    throw Failure(Status::wrong_output, "{}", error.what());
+  }
   return file;
+}
+
+void ProcessRunner::infer(const Path& inputs, const Path& outputs) {
+  LiveWorker& live = resources_.pool.activate(name_);
+  if (meter_) meter_->before_request();
+  live.client.infer(inputs, outputs);
+  note_memory(live);
 }
 
 Settings ProcessRunner::seal() {

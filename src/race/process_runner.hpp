@@ -21,6 +21,13 @@ class SystemClock final : public Clock {
   [[nodiscard]] int suspensions() const override;
 };
 
+/// The batches of the user's data that a step passes over, padded in one way.
+struct TimedPass {
+  std::vector<Path> batches;
+  /// Rewrites the file of a step's outputs so that the padding does not show. Throws Error.
+  std::function<void(const Path&)> strip_padding;
+};
+
 /// What all the runners of one case share.
 struct CaseResources {
   WorkerPool& pool;
@@ -30,6 +37,8 @@ struct CaseResources {
   /// One for each replica; the first is metered. The pool must be empty when such a case begins.
   std::span<const Card> cards;
   StartQueue* starts = nullptr;  ///< Without one, every worker starts alone.
+  /// With the user's data, it gives the pass for a worker that needs buckets, or for any other.
+  std::function<const TimedPass&(bool needs_buckets)> pass_for;
 };
 
 /// A Runner backed by a worker process. It takes over the pool's worker of the same name, if one
@@ -45,6 +54,8 @@ class ProcessRunner final : public Runner, private StagedStart {
   Calls call(int count) override;
   std::optional<Path> outputs() override;
   Settings seal() override;
+  void infer(const Path& inputs, const Path& outputs) override;
+  [[nodiscard]] bool needs_buckets() const override { return worker_.needs_buckets; }
   [[nodiscard]] std::optional<Bytes> peak_memory() const override { return peak_; }
   [[nodiscard]] GpuUse gpu_use() const override { return meter_ ? meter_->use() : GpuUse{}; }
   [[nodiscard]] std::optional<double> energy() const override;
@@ -57,6 +68,8 @@ class ProcessRunner final : public Runner, private StagedStart {
   void note_overlap() override;
   void hold(const Failure& failure) override { held_failure_ = failure; }
 
+  [[nodiscard]] std::vector<Path> batches() const;
+  [[nodiscard]] std::optional<Path> inputs() const;
   bool can_reuse();
   void launch();
   void ask_to_load(LiveWorker& live, const Stopwatch& stopwatch);

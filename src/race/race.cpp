@@ -80,12 +80,15 @@ void mark_unchecked_if_alone(std::vector<Result>& results) {
 }  // namespace
 
 CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
-  OutputChecker checker(race.reference, race.rules.max_error);
+  OutputChecker checker(race.reference, race.rules.max_drop ? HUGE_VAL : race.rules.max_error);
   RaceState state{race.spec, race.rules, clock, listener, checker, race.entries.size()};
   state.gpu_memory = race.gpu_memory;
   state.cases = race.cases;
   state.earlier = race.earlier;
   state.yardstick = race.yardstick;
+  state.grader = race.grader;
+  state.reference = race.reference.runner;
+  state.batches = race.batches;
   if (race.earlier != nullptr) state.rounds = race.earlier->rounds();
   std::deque<ContenderRun> entered;
   std::vector<ContenderRun*> contenders;

@@ -23,6 +23,8 @@ struct Race {
   const EarlierRace* earlier = nullptr;
   /// Times a fixed workload while no contender works. It may be empty.
   std::function<Seconds()> yardstick;
+  Grader* grader = nullptr;  ///< Only with the user's data.
+  std::size_t batches = 1;   ///< In a step. A latency is that of one.
 };
 
 /// Checks, times and judges one case. After Ctrl-C it returns what is known, marked incomplete, and

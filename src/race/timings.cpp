@@ -49,8 +49,14 @@ bool Timings::trends() const { return stats::trends(std::span(turn_seconds_).las
 
 bool Timings::trends_alone() const { return trends() && stats::trends(turn_over_peers_); }
 
-void Timings::describe(Result& result, const Case& spec, Protocol protocol) const {
-  const auto calls = sorted(call_ms_);
+void Timings::describe(Result& result, const Case& spec, Protocol protocol,
+                       std::size_t batches) const {
+  const auto for_one_batch = [&](std::vector<double> times) {
+    for (double& time : times) time /= static_cast<double>(batches);
+    return times;
+  };
+  const auto calls = sorted(for_one_batch(call_ms_));
+  const auto turn_times = for_one_batch(turn_seconds_);
   const double median = stats::quantile(calls, 0.5);
   const double mean = stats::mean(calls);
   result.steps = calls.size();
@@ -61,8 +67,8 @@ void Timings::describe(Result& result, const Case& spec, Protocol protocol) cons
                        .p99 = stats::supported_quantile(calls, 0.99)};
 
   // From turns, because the calls within one are not independent; and widened for launches.
-  auto noise = stats::median_interval(sorted(turn_seconds_));
-  if (!noise) noise = stats::geometric_mean_interval(turn_seconds_);
+  auto noise = stats::median_interval(sorted(turn_times));
+  if (!noise) noise = stats::geometric_mean_interval(turn_times);
   if (noise) {
     constexpr double kZ = 1.96;
     const double launches = kZ * stats::kLaunchSpread * median / std::sqrt(result.launches);

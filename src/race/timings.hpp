@@ -32,7 +32,7 @@ class Timings {
   [[nodiscard]] bool trends_alone() const;
 
   /// Fills in steps, latency, throughput, the task's own figures, and cores used.
-  void describe(Result& result, const Case& spec, Protocol protocol) const;
+  void describe(Result& result, const Case& spec, Protocol protocol, std::size_t batches = 1) const;
 
  private:
   std::vector<Call> calls_;

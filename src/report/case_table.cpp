@@ -7,6 +7,7 @@
 
 #include "analysis/advice.hpp"
 #include "domain/figures.hpp"
+#include "report/data_report.hpp"
 #include "report/sentence.hpp"
 #include "support/names.hpp"
 #include "tasks/table.hpp"
@@ -72,6 +73,7 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   if (shown == Columns::all) {
     for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
   }
+  for_each_quality_column(outcome, result, column);
   if (outcome.work) {
     add(figure::kFlopRate);
     add(figure::kRooflineShare);
@@ -142,6 +144,7 @@ Document case_conclusion(const CaseResult& outcome, const Rules& rules) {
   }
   for (const std::string& caveat : outcome.verdict.caveats)
     document.emplace_back(Paragraph{caveat, Tone::warning});
+  std::ranges::move(describe_inputs(outcome), std::back_inserter(document));
   return document;
 }
 

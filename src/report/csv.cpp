@@ -104,6 +104,16 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("load_overlapped", result.load_overlapped);
   column("first_call_overlapped", result.first_call_overlapped);
   figures({figure::kYardstick});
+  const Quality quality = result.quality.value_or(Quality());
+  column("quality_metric", quality.metric);
+  column("quality", quality.value);
+  column("quality_reference", quality.reference);
+  column("quality_drop", quality.drop);
+  column("quality_drop_low", quality.drop_low);
+  column("quality_drop_high", quality.drop_high);
+  column("same_answers", quality.same_answers);
+  column("examples", outcome.data ? std::optional(outcome.data->examples) : std::nullopt);
+  column("preprocess_ms", outcome.data.value_or(DataUse()).preprocess_ms);
 }
 
 void columns(const ResultPair& pair, auto&& column) {

@@ -42,6 +42,11 @@ bool are_cut_alike(const std::vector<Model>& models) {
 // What holds for every case, so that the tables need only what varies.
 std::string setting_line(const Run& run, Strings parts) {
   const Plan& plan = run.plan;
+  const auto stops_short = [](const auto& entry) { return entry.second.backbone_only; };
+  if (std::ranges::any_of(run.cases, stops_short)) {
+    const bool is_general = std::ranges::all_of(run.cases, stops_short);
+    parts.push_back(is_general ? "backbone only" : "backbone only in " + Task().name());
+  }
   if (std::ranges::count(plan.models, Weights::random, &Model::weights) > 0) {
     parts.emplace_back("seeded weights");
   }

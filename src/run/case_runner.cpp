@@ -8,11 +8,14 @@
 #include "domain/failure.hpp"
 #include "machine/yardstick.hpp"
 #include "provision/scratch.hpp"
+#include "quality/batch_outputs.hpp"
 #include "run/input_trial.hpp"
 #include "run/race_builder.hpp"
 #include "run/scaling.hpp"
+#include "support/json.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -26,12 +29,25 @@ std::optional<std::string> approximation_of(const Stack& stack, const PreparedMo
   return found->second;
 }
 
+// What the case leaves out of the model and of the user's texts.
+void note_scope(CaseResult& outcome, const Signature& model, const Plan& plan) {
+  const TaskTraits& task = traits_of(outcome.spec.task);
+  // A graph file, or a model that describes its own inputs, runs as it is.
+  const bool has_backbone = !model.graph && model.recipe.described.empty();
+  outcome.backbone_only = has_backbone && !task.uses_head && !task.runs_whole;
+  if (plan.texts.empty()) return;
+  outcome.texts = {
+      std::min(static_cast<std::size_t>(outcome.spec.batch), model.recipe.texts.size()),
+      plan.texts.size()};
+}
+
 }  // namespace
 
 CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology)
     : setup_(setup),
       topology_(topology),
-      pool_(setup.host_memory, setup.plan.timeout, setup.progress) {}
+      pool_(setup.host_memory, setup.plan.timeout, setup.progress),
+      pythons_(setup) {}
 
 CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared,
                            const Clock& clock, Listener& listener) {
@@ -55,7 +71,14 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
       return yardstick->measure();
     };
   }
+  const Exam exam = set_exam(prepared, spec, scratch.folder());
+  if (exam.data) {
+    resources.pass_for = std::bind_front(&CaseData::pass_for, exam.data.get());
+    race.grader = exam.grader.get();
+    race.batches = exam.data->use().batches;
+  }
   RaceBuilder builder(race, plan, prepared, resources);
+  if (exam.data) builder.compare_by(pass_comparator(exam.data->encoded().head));
   Case in_fp32 = spec;
   in_fp32.precision = Precision::fp32;
   if (prepared.checkpoint) {
@@ -67,7 +90,7 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
 
   auto [entrants, results] = field_of(order, prepared);
   std::optional<Failure> lacks_inputs;
-  if (prepared.checkpoint && !entrants.empty()) {
+  if (prepared.checkpoint && !entrants.empty() && !exam.data) {
     resources.inputs = scratch.folder() / "inputs.safetensors";
     lacks_inputs = provide_inputs(prepared.checkpoint->signature.recipe, spec,
                                   std::get<WorkerSpec>(prepared.worker(spec, entrants.front())),
@@ -92,12 +115,34 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
     throw Error("the disk that holds {} is full; free some space", scratch.folder().string());
   }
   note_checked(spec, outcome);
+  if (exam.data) outcome.data = exam.data->use();
+  if (prepared.checkpoint) note_scope(outcome, prepared.checkpoint->signature, plan);
   if (spec.replicas > 1 && outcome.complete) add_scaling(outcome, race, prepared, resources, clock);
   outcome.results.insert(outcome.results.end(), results.begin(), results.end());
   std::ranges::sort(outcome.results, {}, [&](const Result& result) {
     return std::ranges::find(plan.contenders, result.name, &Contender::name);
   });
   return outcome;
+}
+
+CaseRunner::Exam CaseRunner::set_exam(const PreparedModel& prepared, const Case& spec,
+                                      const Path& scratch) {
+  const auto found = prepared.data.find(spec.seq);
+  if (found == prepared.data.end() || !prepared.checkpoint) return {};
+  const EncodedData& encoded = *found->second;
+  const Checkpoint& checkpoint = *prepared.checkpoint;
+  const auto detokenize = [&](const std::vector<Tokens>& tokens) {
+    const Json request{{"op", "decode"},
+                       {"model_dir", checkpoint.folder},
+                       {"trust_remote_code", setup_.plan.trust_remote_code},
+                       {"tokens", tokens}};
+    return pythons_.ask(encoded.python, request).at("texts").get<Strings>();
+  };
+  auto data =
+      std::make_unique<CaseData>(encoded, spec, checkpoint.signature, setup_.plan.seed, scratch);
+  auto grader = std::make_unique<DataGrader>(*data, reference_answers_[describe(spec)], detokenize,
+                                             scratch, setup_.progress);
+  return {std::move(data), std::move(grader)};
 }
 
 CaseRunner::Field CaseRunner::field_of(const CaseOrder& order,

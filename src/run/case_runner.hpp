@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,6 +11,7 @@
 #include "machine/topology.hpp"
 #include "race/process_runner.hpp"
 #include "race/race.hpp"
+#include "run/data_grader.hpp"
 #include "run/provisioner.hpp"
 
 namespace mlrace {
@@ -44,6 +46,13 @@ class CaseRunner {
                                                 const PreparedModel& prepared) const;
   [[nodiscard]] std::optional<Failure> why_skipped(std::size_t contender, const Case& spec,
                                                    const PreparedModel& prepared) const;
+  /// A case's part of the user's data, and what grades the answers to it.
+  struct Exam {
+    std::unique_ptr<CaseData> data;
+    std::unique_ptr<DataGrader> grader;
+  };
+
+  Exam set_exam(const PreparedModel& prepared, const Case& spec, const Path& scratch);
   void note_checked(const Case& spec, const CaseResult& outcome);
   void add_scaling(CaseResult& outcome, const Race& race, const PreparedModel& prepared,
                    const CaseResources& resources, const Clock& clock) const;
@@ -56,6 +65,8 @@ class CaseRunner {
   bool driver_lists_workers_ = false;
   /// Each model, task and contender that has agreed in fp32.
   std::set<std::tuple<std::optional<std::string>, Task, std::string>> checked_;
+  std::map<std::string, std::optional<Answers>> reference_answers_;  ///< By model and shape.
+  PythonPool pythons_;  ///< For the text of generated answers.
 };
 
 /// The positions of the cases in the order to race them: within a model and precision, from small

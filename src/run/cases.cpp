@@ -86,6 +86,7 @@ PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
                          const SetupContext& setup) {
   Provisioner provisioner(setup);
   if (run.plan.models.empty()) return {{std::nullopt, provisioner.provide()}};
+  if (auto& data = run.plan.data) data->revision = provisioner.fetch(*data).revision;
   std::vector<std::pair<const Model*, ModelFiles>> fetched;
   for (Model& model : run.plan.models) {
     const auto is_of_it = [&](std::size_t position) {

@@ -1,6 +1,8 @@
 #include "run/provisioner.hpp"
 
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 
 #include "models/work.hpp"
 #include "provision/exports.hpp"
@@ -33,6 +35,27 @@ std::optional<std::string> suspect_for(const Stack& stack, const Signature& mode
   return std::nullopt;
 }
 
+std::string digest_of_file(const Path& path) {
+  std::ostringstream content;
+  content << std::ifstream(path, std::ios::binary).rdbuf();
+  return digest({content.str()});
+}
+
+// Where the batches differ in shape, a stack takes the options for that, or else needs buckets.
+void fit_to_mixed_shapes(WorkerSpec& worker, const Stack& stack, const Head& head) {
+  worker.needs_buckets = stack.needs_buckets;
+  for (const auto& [key, value] : stack.for_mixed_shapes) {
+    if (worker.options.emplace(key, value).first->second != value) worker.needs_buckets = true;
+  }
+  if (!worker.needs_buckets) return;
+  if (!head.pads_exactly) {
+    throw Failure(Status::unsupported,
+                  "{} compiles anew for each shape, and padding would change this model's answers",
+                  stack.name);
+  }
+  if (stack.native) worker.options["buckets"] = "true";
+}
+
 }  // namespace
 
 std::string PreparedModel::kind_of(const Case& spec) const {
@@ -54,6 +77,7 @@ PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files,
     return prepared;
   }
   if (once_read) once_read(prepared.checkpoint->signature);
+  if (data_files_) add_data(prepared, *prepared.checkpoint, *data_files_);
   add_workers(prepared, model.name);
   const auto& reference_needs = prepared.checkpoint->reference_needs;
   if (!reference_needs) return prepared;
@@ -77,6 +101,23 @@ void Provisioner::count(const Case& spec, PreparedModel& prepared) {
   if (!prepared.checkpoint || !prepared.reference) return;
   if (const auto work = count_work(*prepared.checkpoint, spec, setup_, pythons_)) {
     prepared.work[describe_shape(spec)] = *work;
+  }
+}
+
+// Before any contender is set up, so that a fault in the data costs no install or export.
+void Provisioner::add_data(PreparedModel& prepared, Checkpoint& checkpoint,
+                           const DataFiles& files) {
+  if (!checkpoint.signature.head) {
+    throw InputError("{} cannot answer --data: {}", checkpoint.name,
+                     checkpoint.signature.why_no_head);
+  }
+  for (const Case& spec : setup_.plan.cases_of(checkpoint.name)) {
+    if (prepared.data.contains(spec.seq) || why_too_long(checkpoint.signature, spec)) continue;
+    const auto data = prepared.data[spec.seq] =
+        std::make_shared<EncodedData>(encode_data(files, checkpoint, spec.seq, setup_, pythons_));
+    if (data->judged == data->dataset.size() || checkpoint.calibration) continue;
+    checkpoint.calibration = data->write_calibration();
+    checkpoint.calibration_identity = digest_of_file(*checkpoint.calibration);
   }
 }
 
@@ -143,6 +184,12 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     const auto& graph = checkpoint->signature.graph;
     if (graph && graph->has_state && stack.native) worker.options["reset_state"] = "true";
     if (graph) worker.unoptimized = stack.unoptimized;
+    const auto& head = checkpoint->signature.head;
+    const auto keeps_lengths = [](const Case& one) { return !one.seq; };
+    if (setup_.plan.data && head && head->has_mixed_shapes &&
+        std::ranges::any_of(setup_.plan.cases_of(checkpoint->name), keeps_lengths)) {
+      fit_to_mixed_shapes(worker, stack, *head);
+    }
   }
   if (!stack.needs || !checkpoint) {
     worker.command = own_command(contender, setup_.paths);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -10,6 +11,7 @@
 #include "domain/failure.hpp"
 #include "models/fetch.hpp"
 #include "protocol/contender_client.hpp"
+#include "run/encoded_data.hpp"
 
 namespace mlrace {
 
@@ -23,6 +25,8 @@ struct PreparedModel {
   std::map<std::string, std::vector<WorkerOrFailure>> workers;
   std::optional<WorkerOrFailure> reference;  ///< PyTorch eager, where there is a checkpoint.
   std::map<std::string, Work> work;  ///< Of a forward step, by the description of its shape.
+  /// The user's data, by the cases' sequence length.
+  std::map<std::optional<int>, std::shared_ptr<const EncodedData>> data;
 
   /// The key of `workers`. Cases of one kind share a worker's environment and graph, whatever their
   /// shape.
@@ -40,6 +44,11 @@ class Provisioner {
   /// Throws InputError. It installs no framework, so that a bad model is reported early.
   ModelFiles fetch(const Model& model) { return fetch_model(model, setup_, pythons_); }
 
+  /// The same for the plan's data, which every model that is provided from now on then reads.
+  const DataFiles& fetch(const DataSource& source) {
+    return data_files_.emplace(fetch_data(source, setup_, pythons_));
+  }
+
   /// A contender that cannot be set up becomes a Failure in the prepared model. Throws InputError.
   /// `once_read` may change the plan's cases, which decide what is set up.
   PreparedModel provide(const Model& model, const ModelFiles& files,
@@ -52,6 +61,7 @@ class Provisioner {
  private:
   [[nodiscard]] std::map<std::string, Case> kinds_of(const PreparedModel& prepared,
                                                      const std::optional<std::string>& model) const;
+  void add_data(PreparedModel& prepared, Checkpoint& checkpoint, const DataFiles& files);
   void add_workers(PreparedModel& prepared, const std::optional<std::string>& model);
   WorkerOrFailure try_worker(const Contender& contender,
                              const std::optional<Checkpoint>& checkpoint, const Case& spec);
@@ -62,6 +72,7 @@ class Provisioner {
 
   const SetupContext& setup_;
   PythonPool pythons_;
+  std::optional<DataFiles> data_files_;
 };
 
 }  // namespace mlrace

@@ -18,6 +18,8 @@ class RaceBuilder {
 
   /// For a reference that is known not to run. Call it before any contender enters.
   void forgo_reference(const std::string& reason);
+  /// In place of the task's own comparator.
+  void compare_by(const Comparator& comparator) { race_.reference.comparator = &comparator; }
   /// `in_fp32` is the contender's worker for a check in fp32 beforehand, or null for none.
   void enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32,
              const std::optional<std::string>& approximation);

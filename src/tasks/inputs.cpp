@@ -44,6 +44,7 @@ const std::vector<InputKind>& input_kinds() {
 }
 
 std::vector<InputKind> kinds_for(const InputRecipe& recipe, const Case& spec) {
+  if (traits_of(spec.task).runs_whole) return {};
   std::vector<InputKind> kinds = input_kinds();
   std::erase_if(kinds, [&](const InputKind& kind) {
     // In generation, the decoder's tokens are the output.
@@ -66,6 +67,7 @@ Shape shape_of(const InputKind& kind, const InputRecipe& recipe, const Case& spe
 }
 
 std::span<const DescribedInput> described_for(const InputRecipe& recipe, const Case& spec) {
+  if (traits_of(spec.task).runs_whole) return recipe.of_whole_model;
   const auto found = recipe.described.find(base_of(spec.task));
   if (found == recipe.described.end()) return {};
   return found->second;
@@ -120,6 +122,10 @@ Case fit_to_inputs(Case spec, const InputRecipe& recipe) {
       has_seq = has_seq || std::ranges::count(input.shape, kSeqAxis) > 0;
     if (recipe.extents.contains("image_size")) spec.image_size = recipe.extents.at("image_size");
   }
+  if (traits_of(spec.task).runs_whole) {
+    for (const DescribedInput& input : recipe.of_whole_model)
+      has_seq = has_seq || contains(input.shape, kSeqAxis);
+  }
   if (!has_seq) spec.seq.reset();
   return spec;
 }
@@ -136,6 +142,10 @@ double count_input_values(const InputRecipe& recipe, const Case& spec) {
 }
 
 void write_inputs(const InputRecipe& recipe, const Case& spec, const Path& file) {
+  if (recipe.write_own) {
+    recipe.write_own(spec, file);
+    return;
+  }
   const TaskDefinition& task = definition_of(spec.task);
   InputWriter writer(recipe, spec, /*repeats_texts=*/task.traits().takes_prompt);
   for (const InputKind& kind : kinds_for(recipe, spec)) add_input(writer, kind);

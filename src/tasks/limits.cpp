@@ -56,7 +56,12 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Case& spec) {
 std::optional<Failure> why_unsupported(const Signature& model, const Case& spec) {
   if (const auto reason = definition_of(spec.task).refuses_model(model))
     return unsupported_if(reason);
+  if (traits_of(spec.task).runs_whole) return std::nullopt;
   const auto& described = model.recipe.described;
+  if (described.empty() && model.recipe.names.empty()) {
+    return unsupported("{} takes no tokens, images or spectrograms by themselves; try --task {}",
+                       model.model_type, whole_model_task().name());
+  }
   if (described.empty() || described.contains(base_of(spec.task))) return std::nullopt;
   return unsupported("this {} model has no image encoder that mlrace can train", model.model_type);
 }
@@ -76,6 +81,12 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Signature* mode
   auto failure = why_unsupported(stack, spec);
   if (failure || model == nullptr || !stack.needs) return failure;
   failure = why_unsupported(*model, spec);
+  if (failure) return failure;
+  if (model->head && traits_of(spec.task).runs_whole) {
+    if (model->head->generates() && !plan.data)
+      return unsupported("the length of its answers depends on its inputs, so it needs --data");
+    failure = unsupported_if(definition_of(spec.task).refuses_stack(stack, *model));
+  }
   // A stack that was asked for by name is tried, since its pins may have the architecture.
   return failure || !plan.default_stacks ? failure : why_unsupported(stack, *model, spec);
 }

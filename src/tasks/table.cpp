@@ -1,19 +1,19 @@
 #include "tasks/table.hpp"
 
+#include <algorithm>
+
 #include "domain/result.hpp"
 #include "tasks/forward.hpp"
 #include "tasks/generate.hpp"
 #include "tasks/lora.hpp"
+#include "tasks/predict.hpp"
 #include "tasks/train.hpp"
 
 namespace mlrace {
 
 const std::vector<const TaskDefinition*>& task_definitions() {
   static const std::vector<const TaskDefinition*> table{
-      &forward_task(),
-      &train_task(),
-      &lora_task(),
-      &generate_task(),
+      &forward_task(), &train_task(), &lora_task(), &generate_task(), &predict_task(),
   };
   return table;
 }
@@ -31,6 +31,17 @@ const TaskDefinition& definition_of(const Task& task) {
     if (definition->traits().id == task) return *definition;
   }
   return foreign;
+}
+
+Task whole_model_task() {
+  const auto runs_whole = [](const TaskDefinition* task) { return task->traits().runs_whole; };
+  return (*std::ranges::find_if(task_definitions(), runs_whole))->traits().id;
+}
+
+bool runs_whole(const Plan& plan, const std::string& model) {
+  return std::ranges::any_of(plan.cases, [&](const Case& spec) {
+    return spec.model == model && traits_of(spec.task).runs_whole;
+  });
 }
 
 Throughput throughput_of(const Case& spec, Seconds step) {

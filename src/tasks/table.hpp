@@ -19,6 +19,11 @@ inline const TaskTraits& traits_of(const Task& task) { return definition_of(task
 /// The task whose stacks and exports serve this one: itself, unless it is built on another.
 inline Task base_of(const Task& task) { return traits_of(task).built_on.value_or(task); }
 
+/// The task that --data implies.
+Task whole_model_task();
+/// Whether any of the model's cases needs its head and its processor.
+bool runs_whole(const Plan& plan, const std::string& model);
+
 /// The case's throughput, if a step takes this long. It has no value for a step of no time.
 Throughput throughput_of(const Case& spec, Seconds step);
 

@@ -29,7 +29,7 @@ struct TaskTraits {
   /// The task in the catalogue whose stacks run this one too, if its step is made of that one's.
   std::optional<Task> built_on;
   std::vector<TaskParameter> parameters;
-  /// Whether --api has a choice to make. If not, the step is the library's high-level call.
+  /// Whether --api has a choice to make. If not, each stack has one way to run the step.
   bool takes_api = true;
   /// Whether a step runs a head on top of the backbone.
   bool uses_head = false;
@@ -44,6 +44,8 @@ struct TaskTraits {
   bool has_roofline = false;
   /// Whether `tune` can make a bundle that runs the step.
   bool can_ship = false;
+  /// Whether a step runs the checkpoint's own head, whose answers can be judged on --data.
+  bool runs_whole = false;
 };
 
 /// All that sets one task apart: what its step takes, who can run it, what agreement means, and

@@ -6,7 +6,7 @@ from harness import ROOT
 
 BASE = {"support", "domain"}
 FOUNDATION = BASE | {"stats", "machine", "process", "formats", "protocol"}
-RULES = FOUNDATION | {"agreement", "tasks"}
+RULES = FOUNDATION | {"agreement", "tasks", "data", "quality"}
 STAGES = RULES | {"plan", "models", "provision", "race", "store", "analysis", "report"}
 USE_CASES = STAGES | {"run", "tune", "cluster", "exchange"}
 ALLOWED = {
@@ -19,6 +19,8 @@ ALLOWED = {
     "protocol": BASE | {"machine", "process", "formats"},
     "agreement": BASE | {"formats"},
     "tasks": BASE | {"formats", "stats", "agreement"},
+    "data": BASE | {"formats"},
+    "quality": BASE | {"formats", "stats", "agreement", "data"},
     **dict.fromkeys(["provision", "race", "store", "analysis", "exchange"], RULES),
     "models": RULES | {"provision"},
     "plan": RULES | {"models"},
@@ -50,27 +52,27 @@ def files_with(pattern):
 
 
 def test_only_a_tasks_own_file_spells_its_name():
-    assert files_with(r'"(forward|train|lora|generate)"') == {
+    assert files_with(r'"(forward|train|lora|generate|predict)"') == {
         "tasks/forward",
         "tasks/train",
         "tasks/lora",
         "tasks/generate",
+        "tasks/predict",
         "domain/task",  # The default.
         "exchange/optimum_report",  # It translates another tool's words.
     }
 
 
 def test_only_the_tables_name_a_kind():
-    tasks = {"tasks/forward", "tasks/train", "tasks/lora", "tasks/generate"}
-    sources = {"models/transformers", "models/sam", "models/diffusers", "models/graph"}
+    tasks = {"tasks/forward", "tasks/train", "tasks/lora", "tasks/generate", "tasks/predict"}
+    kinds = ("transformers", "sam", "diffusers", "graph", "peft", "own_model")
+    sources = {f"models/{kind}" for kind in kinds}
     # A graph file is exported for one task, and its source says which.
-    assert files_with(r"\b(forward|train|lora|generate)_task\(") == tasks | {
+    assert files_with(r"\b(forward|train|lora|generate|predict)_task\(") == tasks | {
         "tasks/table",
         "models/graph",
     }
-    assert files_with(r"\b(transformers|sam|diffusers|graph)_source\(") == sources | {
-        "models/table"
-    }
+    assert files_with(rf"\b({'|'.join(kinds)})_source\(") == sources | {"models/table"}
     assert files_with(r'"(sam|diffusion|unet|model_index.json|gguf)"') == {
         "models/sam",
         "models/diffusers",

@@ -79,11 +79,11 @@ def test_no_process_outlives_a_sigkill(mlrace):
     """
     busy = mlrace.stack("busy", "Path('ready').write_text('yes'); time.sleep(1000)", family)
     process = mlrace.start(
-        "run", mlrace.stack("paused", prepare=family), busy, start_new_session=True
+        "run", mlrace.stack("paused", prepare=family), busy, "--overlap=1", start_new_session=True
     )
     mlrace.wait_for("ready")
     pids = mlrace.wait_for("pids").split()
-    assert state_of(pids[0]) == state_of(pids[2]) == "T"
+    wait_until(lambda: state_of(pids[0]) == state_of(pids[2]) == "T")
     assert all(map(state_of, pids))
     assert b"mlrace" not in Path(f"/proc/{pids[1]}/cmdline").read_bytes(), "pkill -f would hit it"
     os.killpg(process.pid, signal.SIGKILL)

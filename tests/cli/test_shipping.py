@@ -75,9 +75,9 @@ def greeting_of(program):
 @pytest.mark.parametrize(
     ("runtime", "tasks"),
     [
-        ("onnxruntime", ["forward", "generate"]),
-        ("openvino", ["forward"]),
-        ("tensorflow", ["forward"]),
+        ("onnxruntime", ["forward", "generate", "predict"]),
+        ("openvino", ["forward", "predict"]),
+        ("tensorflow", ["forward", "predict"]),
     ],
 )
 def test_native_worker_says_what_it_can_do(runtime, tasks):

@@ -170,5 +170,5 @@ int main() {
   const auto load = [](const mlrace::worker::LoadRequest& request) {
     return std::make_unique<mlrace::libtorch::LibTorch>(request);
   };
-  return mlrace::worker::serve(load, {.tasks = {"forward"}, .replicas = false});
+  return mlrace::worker::serve(load, {.tasks = {"forward", "predict"}, .replicas = false});
 }

@@ -4,7 +4,8 @@
 int main() {
   using namespace mlrace;
   const worker::Choices<decltype(&ort::load_forward)> tasks{{"forward", ort::load_forward},
-                                                            {"generate", ort::load_generator}};
+                                                            {"generate", ort::load_generator},
+                                                            {"predict", ort::load_forward}};
   std::vector<std::string> names;
   for (const auto& [name, loader] : tasks) names.emplace_back(name);
   const auto load = [&](const worker::LoadRequest& request) {

@@ -1,5 +1,6 @@
 #include "openvino/runtime.hpp"
 
 int main() {
-  return mlrace::worker::serve(mlrace::openvino::load, {.tasks = {"forward"}, .replicas = false});
+  return mlrace::worker::serve(mlrace::openvino::load,
+                               {.tasks = {"forward", "predict"}, .replicas = false});
 }

@@ -44,6 +44,7 @@ class OpenVino final : public worker::Runtime {
         is_static_(
             worker::parse_option(request, "shapes", {{"static", true}, {"dynamic", false}}, true)),
         resets_state_(worker::parse_flag(request, "reset_state", false)),
+        keeps_buckets_(worker::parse_flag(request, "buckets", false)),
         version_(checked_version(api_)),
         core_(api_.make(kCreateCore, kFreeCore)),
         model_(or_unsupported([&] {
@@ -70,7 +71,7 @@ class OpenVino final : public worker::Runtime {
       input.convert_to(worker::find_type(types_[index], kTypes).dtype);
       shapes[name] = input.shape;
     }
-    if (is_static_ && shapes != shapes_) forget_compiled();
+    if (is_static_ && shapes != shapes_) switch_to(shapes);
     shapes_ = shapes;
     return shapes;
   }
@@ -106,6 +107,7 @@ class OpenVino final : public worker::Runtime {
 
   void release() override {
     forget_compiled();
+    buckets_.clear();
     inputs_.clear();
   }
 
@@ -139,6 +141,12 @@ class OpenVino final : public worker::Runtime {
     is_bound_ = false;
     inference_.reset();
     compiled_.reset();
+  }
+
+  void switch_to(const Shapes& shapes) {
+    if (keeps_buckets_) buckets_[shapes_] = {compiled_, inference_};
+    forget_compiled();
+    if (buckets_.contains(shapes)) std::tie(compiled_, inference_) = buckets_.at(shapes);
   }
 
   void set_property(const char* key, const std::string& value) const {
@@ -212,6 +220,7 @@ class OpenVino final : public worker::Runtime {
   std::string precision_name_;
   bool is_static_;
   bool resets_state_;
+  bool keeps_buckets_;
   std::string version_;
   std::shared_ptr<Core> core_;
   std::shared_ptr<Model> model_;
@@ -223,6 +232,9 @@ class OpenVino final : public worker::Runtime {
   std::shared_ptr<CompiledModel> compiled_;
   std::shared_ptr<InferRequest> inference_;
   bool is_bound_ = false;
+  // What was compiled for other shapes. Each holds a copy of the weights.
+  std::map<Shapes, std::pair<std::shared_ptr<CompiledModel>, std::shared_ptr<InferRequest>>>
+      buckets_;
 };
 
 }  // namespace

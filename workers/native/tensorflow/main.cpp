@@ -165,5 +165,6 @@ std::unique_ptr<worker::Runtime> load(const worker::LoadRequest& request) {
 }  // namespace mlrace::tensorflow
 
 int main() {
-  return mlrace::worker::serve(mlrace::tensorflow::load, {.tasks = {"forward"}, .replicas = false});
+  return mlrace::worker::serve(mlrace::tensorflow::load,
+                               {.tasks = {"forward", "predict"}, .replicas = false});
 }

@@ -15,6 +15,7 @@
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "worker/channel.hpp"
+#include "worker/pass.hpp"
 
 namespace mlrace::worker {
 namespace {
@@ -95,6 +96,14 @@ std::vector<Input> read_inputs(const Json& path) {
   return inputs;
 }
 
+void write_copies(const std::string& path, const std::vector<Input>& copies) {
+  std::vector<TensorSpan> tensors;
+  tensors.reserve(copies.size());
+  for (const auto& [name, dtype, shape, data] : copies)
+    tensors.push_back({name, dtype, shape, std::as_bytes(std::span(data))});
+  write_tensors(path, tensors);
+}
+
 // Answers mlrace's requests, one at a time.
 class Server {
  public:
@@ -131,11 +140,14 @@ class Server {
       step(request.at("calls"), reply);
     } else if (op == "outputs") {
       write_outputs(request.at("path"), reply);
+    } else if (op == "infer") {
+      infer(request);
     } else if (op == "seal") {
       seal(reply);
     } else if (op == "release") {
       runtime_->release();
       kept_outputs_.clear();
+      pass_ = {};
       malloc_trim(0);
     } else {
       throw std::runtime_error("unknown op '" + op + "'");
@@ -156,6 +168,14 @@ class Server {
                           .replicas = replicas_,
                           .new_tokens = new_tokens_});
     reply["shapes"] = runtime_->prepare(read_inputs(request.at("inputs")));
+    pass_ = {};
+    for (const Json& path : request.value("batches", Json::array())) pass_.add(read_inputs(path));
+  }
+
+  void infer(const Json& request) {
+    Pass one;
+    one.add(read_inputs(request.at("inputs")));
+    write_copies(request.at("path"), one.run(*runtime_, [&] { runtime_->step(); }));
   }
 
   void step(std::size_t calls, Json& reply) {
@@ -163,12 +183,19 @@ class Server {
     std::vector<std::int64_t> cpu(calls);
     std::vector<std::int64_t> first_token;
     for (std::size_t call = 0; call < calls; ++call) {
+      const auto timed_step = [&] {
+        const std::int64_t cpu_start = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
+        const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
+        new_tokens_ ? runtime_->generate(*new_tokens_) : runtime_->step();
+        wall[call] += nanoseconds_on(CLOCK_MONOTONIC) - start;
+        cpu[call] += nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
+      };
+      if (!pass_.is_empty()) {
+        kept_outputs_ = pass_.run(*runtime_, timed_step);
+        continue;
+      }
       runtime_->drop_outputs();
-      const std::int64_t cpu_start = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID);
-      const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
-      new_tokens_ ? runtime_->generate(*new_tokens_) : runtime_->step();
-      wall[call] = nanoseconds_on(CLOCK_MONOTONIC) - start;
-      cpu[call] = nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
+      timed_step();
       if (new_tokens_.value_or(1) == 1) continue;
       // The Python workers keep the same order, since it decides which call finds the caches warm.
       if (call + 1 == calls) keep_outputs();
@@ -187,22 +214,19 @@ class Server {
 
   void keep_outputs() {
     kept_outputs_.clear();
-    for (const auto& [name, dtype, shape, data] : runtime_->outputs()) {
-      const auto* bytes = reinterpret_cast<const char*>(data.data());
-      kept_outputs_.push_back({name, dtype, shape, {bytes, bytes + data.size()}});
-    }
+    for (const TensorView& output : runtime_->outputs())
+      kept_outputs_.push_back(copy_of(output, output.name));
   }
 
   void write_outputs(const std::string& path, Json& reply) const {
+    if (new_tokens_ > 1 || !pass_.is_empty()) {
+      if (!kept_outputs_.empty()) write_copies(path, kept_outputs_);
+      reply["written"] = !kept_outputs_.empty();
+      return;
+    }
     std::vector<TensorSpan> tensors;
-    if (new_tokens_ > 1) {
-      for (const auto& [name, dtype, shape, data] : kept_outputs_) {
-        tensors.push_back({name, dtype, shape, std::as_bytes(std::span(data))});
-      }
-    } else {
-      for (const auto& [name, dtype, shape, data] : runtime_->outputs()) {
-        tensors.push_back({name, dtype, shape, data});
-      }
+    for (const auto& [name, dtype, shape, data] : runtime_->outputs()) {
+      tensors.push_back({name, dtype, shape, data});
     }
     if (!tensors.empty()) write_tensors(path, tensors);
     reply["written"] = !tensors.empty();
@@ -219,7 +243,8 @@ class Server {
   std::unique_ptr<Runtime> runtime_;
   int replicas_ = 1;
   std::optional<int> new_tokens_;  // Only in generation.
-  // Those of the latest whole generation, which the call for one token overwrites.
+  Pass pass_;
+  // Those of the latest pass or whole generation, which the runtime has since overwritten.
   std::vector<Input> kept_outputs_;
 };
 

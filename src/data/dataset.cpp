@@ -1,0 +1,78 @@
+#include "data/dataset.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#include "support/error.hpp"
+#include "support/json.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr std::string_view kExamplesFile = "examples.jsonl";
+constexpr std::string_view kTensorsFile = "tensors.bin";
+
+Example parse_example(const std::string& line) try {
+  const Json json = Json::parse(line);
+  Example example{.place = json.at("place"),
+                  .preview = json.at("preview"),
+                  .label = json.at("label").get<std::optional<Strings>>(),
+                  .label_boxes = json.at("label_boxes").get<std::vector<double>>(),
+                  .is_truncated = json.at("is_truncated"),
+                  .words = json.at("words").get<Strings>(),
+                  .word_of_token = json.at("word_of_token").get<std::vector<int>>()};
+  for (const Json& input : json.at("tensors")) {
+    TensorInfo tensor{.dtype = input.at("dtype"),
+                      .shape = input.at("shape").get<Shape>(),
+                      .offset = input.at("offset"),
+                      .size = input.at("size")};
+    for (const std::int64_t extent : tensor.shape)
+      tensor.elements *= static_cast<std::size_t>(extent);
+    example.inputs.push_back({input.at("name"), std::move(tensor)});
+  }
+  return example;
+} catch (const Json::exception& error) {
+  throw Error("an encoded example is damaged: {}", error.what());
+}
+
+std::ifstream open_at(const Path& path, Bytes offset) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file.seekg(static_cast<std::streamoff>(offset)))
+    throw Error("cannot read {}: {}", path.string(), last_system_error());
+  return file;
+}
+
+}  // namespace
+
+Dataset::Dataset(Path folder, Encoding encoding, const std::function<void(const Example&)>& check)
+    : folder_(std::move(folder)), encoding_(std::move(encoding)) {
+  std::ifstream file = open_at(folder_ / kExamplesFile, 0);
+  Bytes offset = 0;
+  for (std::string line; std::getline(file, line); offset += line.size() + 1) {
+    const Example example = parse_example(line);
+    check(example);
+    entries_.push_back({offset, example.inputs.front().tensor.elements, example.is_truncated});
+  }
+}
+
+std::size_t Dataset::truncated_among(std::size_t count) const {
+  return static_cast<std::size_t>(
+      std::ranges::count(std::span(entries_).first(count), true, &Entry::is_truncated));
+}
+
+std::vector<Example> Dataset::read(std::size_t first, std::size_t count) const {
+  std::ifstream file = open_at(folder_ / kExamplesFile, entries_.at(first).offset);
+  std::vector<Example> examples;
+  for (std::string line; examples.size() < count && std::getline(file, line);)
+    examples.push_back(parse_example(line));
+  return examples;
+}
+
+std::vector<char> Dataset::bytes_of(const TensorInfo& tensor) const {
+  std::vector<char> bytes(tensor.size);
+  if (!open_at(folder_ / kTensorsFile, tensor.offset).read(bytes.data(), std::ssize(bytes)))
+    throw Error("cannot read {}", (folder_ / kTensorsFile).string());
+  return bytes;
+}
+
+}  // namespace mlrace

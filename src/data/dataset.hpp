@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "domain/input_recipe.hpp"
+#include "formats/tensor_file.hpp"
+
+namespace mlrace {
+
+/// One of the user's examples, after the model's own pre-processing.
+struct Example {
+  struct Input {
+    std::string name;
+    TensorInfo tensor;  ///< Without a batch axis, and without padding.
+  };
+
+  std::string place;    ///< As the user would look it up: "row 17", or a file's name.
+  std::string preview;  ///< The start of its text.
+  std::optional<Strings> label;
+  std::vector<double> label_boxes;  ///< Two corners for each label, as shares of the image.
+  bool is_truncated = false;
+  /// For an answer that is made of the example's own words. Each has the space before it.
+  Strings words;
+  std::vector<int> word_of_token;  ///< -1 for a token of no such word.
+  std::vector<Input> inputs;       ///< The main one first.
+
+  /// Its tokens, or the like: the last extent of the main input.
+  [[nodiscard]] std::int64_t length() const { return inputs.front().tensor.shape.back(); }
+};
+
+/// What holds for all the examples.
+struct Encoding {
+  std::string name;                                ///< Of the data, for messages.
+  Strings labels;                                  ///< The classes' names.
+  std::map<std::string, std::int64_t> pad_values;  ///< Of the inputs that are not padded with 0.
+  bool pads_left = false;
+  Tokens special_tokens;  ///< Those in an answer that stand for no text.
+};
+
+/// The examples that the `encode` request has written to a folder. They stay on disk, and only a
+/// few numbers for each are held in memory. Every member throws Error if the files cannot be read.
+class Dataset {
+ public:
+  /// Reads each example once, and shows it to `check`.
+  Dataset(Path folder, Encoding encoding, const std::function<void(const Example&)>& check);
+
+  [[nodiscard]] const Encoding& encoding() const { return encoding_; }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  /// How many of the first `count` were cut short.
+  [[nodiscard]] std::size_t truncated_among(std::size_t count) const;
+  /// How many values the example's main input holds.
+  [[nodiscard]] std::size_t size_of(std::size_t index) const { return entries_[index].elements; }
+
+  [[nodiscard]] std::vector<Example> read(std::size_t first, std::size_t count) const;
+  [[nodiscard]] std::vector<char> bytes_of(const TensorInfo& tensor) const;
+
+ private:
+  struct Entry {
+    Bytes offset = 0;  // Of its line.
+    std::size_t elements = 0;
+    bool is_truncated = false;
+  };
+
+  Path folder_;
+  Encoding encoding_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "support/names.hpp"
+#include "support/text.hpp"
+
+namespace mlrace {
+
+/// What a whole model answers with. `quality/` knows how to read and to score each.
+enum class AnswerKind { one_class, classes, score, entities, span, embedding, boxes, ctc, text };
+constexpr auto names_of(AnswerKind /*tag*/) {
+  using enum AnswerKind;
+  return std::to_array<EnumName<AnswerKind>>({{one_class, "class"},
+                                              {classes, "classes"},
+                                              {score, "score"},
+                                              {entities, "entities"},
+                                              {span, "span"},
+                                              {embedding, "embedding"},
+                                              {boxes, "boxes"},
+                                              {ctc, "ctc"},
+                                              {text, "text"}});
+}
+
+/// What a model does when it runs whole.
+struct Head {
+  std::string name;  ///< For people: "text classification".
+  AnswerKind answer = AnswerKind::one_class;
+  Strings labels;                 ///< The classes' names, in the order of their numbers.
+  bool has_mixed_shapes = false;  ///< Whether its inputs' shapes differ from example to example.
+  bool pads_exactly = false;      ///< Whether padding leaves its answers as they are.
+
+  /// Whether it makes its answer token by token, in a loop that only some stacks can run.
+  [[nodiscard]] bool generates() const { return answer == AnswerKind::text; }
+};
+
+}  // namespace mlrace

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "domain/plan.hpp"
+#include "plan/options.hpp"
+
+namespace mlrace {
+
+/// The data that the options name for `plan`, whose models and cases are planned. It reads none of
+/// it. Throws InputError.
+std::optional<DataSource> plan_data(const Options& options, const Plan& plan);
+
+}  // namespace mlrace

@@ -1,0 +1,48 @@
+#include "quality/grade.hpp"
+
+#include <algorithm>
+
+namespace mlrace {
+namespace {
+
+void add_changes(Quality& quality, const std::vector<bool>& same) {
+  constexpr std::size_t kMostListed = 20;
+  quality.same_answers =
+      static_cast<double>(std::ranges::count(same, true)) / static_cast<double>(same.size());
+  for (std::size_t index = 0; index < same.size() && quality.changed.size() < kMostListed;
+       ++index) {
+    if (!same[index]) quality.changed.push_back(index + 1);
+  }
+}
+
+}  // namespace
+
+Quality grade(const Scorer& scorer, const Answers& answers, Standards standards) {
+  const bool has_labels = standards.labels != nullptr;
+  const Answers& truths = has_labels ? *standards.labels : *standards.reference;
+  const auto [name, is_error] = scorer.metric(has_labels);
+  const double flawless = is_error ? 0 : 1;
+  const Tallies ours = scorer.tally(answers, truths, has_labels);
+  const double value = stats::ratio_of_sums(ours, flawless);
+  Quality quality{.metric = std::string(name), .value = value, .examples = answers.size()};
+  if (standards.reference == nullptr) return quality;
+
+  const Tallies theirs = scorer.tally(*standards.reference, truths, has_labels);
+  const double reference = stats::ratio_of_sums(theirs, flawless);
+  const double drop = is_error ? value - reference : reference - value;
+  stats::DifferenceBounds bounds;
+  if (&answers != standards.reference) {
+    bounds =
+        is_error ? stats::paired_difference(ours, theirs) : stats::paired_difference(theirs, ours);
+  }
+  // Nobody can do better than the answers that stand in for the labels.
+  if (!has_labels) bounds.low = std::max(bounds.low, 0.0);
+  quality.reference = reference;
+  quality.drop = drop;
+  quality.drop_low = std::min(bounds.low, drop);
+  quality.drop_high = std::max(bounds.high, drop);
+  add_changes(quality, scorer.are_same(answers, *standards.reference));
+  return quality;
+}
+
+}  // namespace mlrace

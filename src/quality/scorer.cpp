@@ -1,0 +1,56 @@
+#include "quality/scorer.hpp"
+
+#include <algorithm>
+
+#include "quality/kinds.hpp"
+#include "support/error.hpp"
+
+namespace mlrace {
+
+std::vector<bool> Scorer::are_same(const Answers& one, const Answers& other) const {
+  std::vector<bool> same(one.size());
+  for (std::size_t index = 0; index < one.size(); ++index) same[index] = one[index] == other[index];
+  return same;
+}
+
+std::unique_ptr<Scorer> make_scorer(AnswerKind kind, const Encoding& encoding) {
+  switch (kind) {
+    case AnswerKind::one_class:
+      return class_scorer(encoding);
+    case AnswerKind::classes:
+      return multi_label_scorer(encoding);
+    case AnswerKind::score:
+      return rank_scorer(encoding);
+    case AnswerKind::entities:
+      return entity_scorer(encoding);
+    case AnswerKind::span:
+      return span_scorer(encoding);
+    case AnswerKind::embedding:
+      return neighbour_scorer(encoding);
+    case AnswerKind::boxes:
+      return box_scorer(encoding);
+    case AnswerKind::ctc:
+      return ctc_scorer(encoding);
+    case AnswerKind::text:
+      break;
+  }
+  return generated_text_scorer(encoding);
+}
+
+void require_shape(const Output& output, std::size_t rank, std::optional<std::size_t> width) {
+  const Shape& shape = output.shape;
+  const bool fits = shape.size() == rank && !output.values.empty() &&
+                    (!width || std::cmp_equal(*width, shape.back()));
+  if (!fits)
+    throw Error("its output for one example is {}, unlike its head's", format_shape(shape));
+}
+
+Numbers argmax_by_row(const Output& output) {
+  const std::int64_t width = output.shape.back();
+  Numbers best;
+  for (auto row = output.values.begin(); row != output.values.end(); row += width)
+    best.push_back(std::max_element(row, row + width) - row);
+  return best;
+}
+
+}  // namespace mlrace

@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <cmath>
+
+#include "quality/kinds.hpp"
+#include "quality/words.hpp"
+
+namespace mlrace {
+namespace {
+
+// As SQuAD compares answers.
+Strings without_articles(const std::string& answer) {
+  Strings words = plain_words(answer);
+  std::erase_if(
+      words, [](const std::string& word) { return word == "a" || word == "an" || word == "the"; });
+  return words;
+}
+
+// An answer is one text, and a label lists all that are right.
+class SpanScorer final : public Scorer {
+ public:
+  using Scorer::Scorer;
+
+  [[nodiscard]] bool is_by_position() const override { return true; }
+
+  // The likeliest start and end within the context, widened to whole words.
+  [[nodiscard]] Prediction read(const Output& output, const Example& example) const override {
+    constexpr std::size_t kMostTokens = 15;  // As in transformers' pipeline.
+    require_shape(output, 2, 2);
+    const std::vector<int>& word_of = example.word_of_token;
+    const std::size_t tokens = std::min(word_of.size(), output.values.size() / 2);
+    double best = -HUGE_VAL;
+    std::span<const std::string> words;
+    for (std::size_t start = 0; start < tokens; ++start) {
+      for (std::size_t end = start; end < std::min(tokens, start + kMostTokens); ++end) {
+        const double logit = output.values[2 * start] + output.values[2 * end + 1];
+        if (word_of[start] < 0 || word_of[end] < 0 || logit <= best) continue;
+        best = logit;
+        words = {example.words.begin() + word_of[start], example.words.begin() + word_of[end] + 1};
+      }
+    }
+    return Strings{std::string(trim(join(words, "")))};
+  }
+
+  [[nodiscard]] Prediction label_of(const Example& example) const override {
+    return example.label.value_or(Strings());
+  }
+
+  [[nodiscard]] Metric metric(bool /*has_labels*/) const override { return {"exact_match"}; }
+
+  [[nodiscard]] Tallies tally(const Answers& answers, const Answers& truths,
+                              bool /*are_labels*/) const override {
+    return for_each_pair<Strings>(answers, truths, [](const Strings& answer, const Strings& right) {
+      const bool is_right =
+          std::ranges::count(right, without_articles(answer.front()), without_articles) > 0;
+      return stats::Tally{is_right ? 1.0 : 0.0};
+    });
+  }
+
+  [[nodiscard]] std::string show(const Prediction& answer,
+                                 const Example& /*example*/) const override {
+    return enumerate(std::get<Strings>(answer), "or");
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Scorer> span_scorer(const Encoding& encoding) {
+  return std::make_unique<SpanScorer>(encoding);
+}
+
+}  // namespace mlrace

@@ -1,0 +1,119 @@
+#include "run/data_grader.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "process/signals.hpp"
+#include "quality/batch_outputs.hpp"
+#include "quality/grade.hpp"
+
+namespace mlrace {
+
+DataGrader::DataGrader(const CaseData& data, std::optional<Answers>& reference,
+                       Detokenizer detokenize, Path scratch, Progress& progress)
+    : data_(data),
+      scorer_(make_scorer(data.encoded().head.answer, data.encoded().dataset.encoding())),
+      reference_(reference),
+      detokenize_(std::move(detokenize)),
+      scratch_(std::move(scratch)),
+      progress_(progress) {}
+
+void DataGrader::examine(const std::string& contender, Runner& runner) {
+  latest_ = answers_of(contender, runner);
+}
+
+Answers DataGrader::answers_of(const std::string& name, Runner& runner) const {
+  constexpr std::size_t kLargestBlock = 500;
+  const std::size_t examples = data_.encoded().judged;
+  // Of equal size, since an answer may depend on its block.
+  const std::size_t blocks = (examples - 1) / kLargestBlock + 1;
+  Answers answers;
+  answers.reserve(examples);
+  for (std::size_t block = 0, batch = 0; block < blocks; ++block) {
+    const std::size_t first = block * examples / blocks;
+    const std::size_t end = (block + 1) * examples / blocks;
+    while (answers.size() < end) {
+      throw_if_interrupted();
+      progress_.detail(
+          fmt::format("{} answers example {} of {}", name, answers.size() + 1, examples));
+      add_answers(answers, batch++, runner);
+    }
+    scorer_->finish(std::span(answers).subspan(first, end - first), first, detokenize_);
+  }
+  return answers;
+}
+
+void DataGrader::add_answers(Answers& answers, std::size_t batch_index, Runner& runner) const {
+  const Path inputs = scratch_ / "examples.safetensors";
+  const Path outputs = scratch_ / "answers.safetensors";
+  // New files, since some file systems flush one that is written over.
+  std::filesystem::remove(inputs);
+  std::filesystem::remove(outputs);
+  const Batch batch =
+      data_.batches().write(batch_index, data_.padding_for(runner.needs_buckets()), inputs);
+  runner.infer(inputs, outputs);
+  try {
+    const Output output = read_main_output(outputs, "output");
+    for (auto example = batch.examples.begin();
+         const Output& own : outputs_by_example(output, batch, *scorer_)) {
+      if (std::ranges::any_of(own.values, [](double value) { return std::isnan(value); }))
+        throw Error("its output for example {} holds NaN", answers.size() + 1);
+      answers.push_back(scorer_->read(own, *example++));
+    }
+  } catch (const Error& error) {
+    throw Failure(Status::wrong_output, "{}", error.what());
+  }
+}
+
+void DataGrader::ask_reference(Runner& runner) {
+  if (reference_ || std::exchange(has_asked_reference_, true)) return;
+  try {
+    if (!runner.is_running()) runner.start();
+    reference_ = answers_of("the reference", runner);
+  } catch (const Failure& failure) {
+    runner.stop();
+    progress_.note(fmt::format("The reference gives no answers: {}", failure.what()));
+  }
+}
+
+std::optional<Quality> DataGrader::grade(const std::string& contender, bool may_be_reference,
+                                         Runner* reference) {
+  const bool is_reference = may_be_reference && !std::exchange(has_asked_reference_, true);
+  if (is_reference) reference_ = latest_;
+  if (reference != nullptr) ask_reference(*reference);
+  const std::optional<Answers>& labels = data_.encoded().labels;
+  if (!labels && !reference_) return std::nullopt;
+
+  const Standards standards{labels ? &*labels : nullptr, reference_ ? &*reference_ : nullptr};
+  Quality quality =
+      mlrace::grade(*scorer_, is_reference && reference_ ? *reference_ : latest_, standards);
+  if (reference_) show_changes(contender, quality, *reference_);
+  return quality;
+}
+
+void DataGrader::show_changes(const std::string& contender, const Quality& quality,
+                              const Answers& reference) const {
+  constexpr std::size_t kMostShown = 5;
+  constexpr std::size_t kWidth = 80;
+  if (quality.changed.empty()) return;
+  const double changed =
+      (1 - quality.same_answers.value_or(1)) * static_cast<double>(quality.examples);
+  progress_.note(
+      fmt::format("{} changes {:.0f} of the {} answers:", contender, changed, quality.examples));
+  const EncodedData& data = data_.encoded();
+  for (const std::size_t number :
+       std::span(quality.changed).first(std::min(kMostShown, quality.changed.size()))) {
+    const Example example = data.dataset.read(number - 1, 1).at(0);
+    const auto show = [&](const Answers& answers) {
+      return shorten(scorer_->show(answers[number - 1], example), kWidth);
+    };
+    progress_.note(fmt::format(
+        "  {}: {} -> {}{}{}", example.place, show(reference), show(latest_),
+        data.labels ? fmt::format(" (the label is {})", show(*data.labels)) : "",
+        example.preview.empty() ? ""
+                                : fmt::format(R"(, for "{}")", shorten(example.preview, kWidth))));
+  }
+}
+
+}  // namespace mlrace

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "race/interfaces.hpp"
+#include "run/case_data.hpp"
+#include "support/progress.hpp"
+
+namespace mlrace {
+
+/// Has each contender answer all of a case's examples, batch by batch, and grades it.
+///
+/// The answers that changed are shown as notes, so that the user's data is never stored.
+class DataGrader final : public Grader {
+ public:
+  /// `reference` keeps the reference's answers, for the cases that differ only in precision.
+  DataGrader(const CaseData& data, std::optional<Answers>& reference, Detokenizer detokenize,
+             Path scratch, Progress& progress);
+
+  void examine(const std::string& contender, Runner& runner) override;
+  std::optional<Quality> grade(const std::string& contender, bool may_be_reference,
+                               Runner* reference) override;
+
+ private:
+  [[nodiscard]] Answers answers_of(const std::string& name, Runner& runner) const;
+  void add_answers(Answers& answers, std::size_t batch_index, Runner& runner) const;
+  void ask_reference(Runner& runner);
+  void show_changes(const std::string& contender, const Quality& quality,
+                    const Answers& reference) const;
+
+  const CaseData& data_;
+  std::unique_ptr<Scorer> scorer_;
+  std::optional<Answers>& reference_;
+  Detokenizer detokenize_;
+  Path scratch_;
+  Progress& progress_;
+  Answers latest_;
+  bool has_asked_reference_ = false;
+};
+
+}  // namespace mlrace

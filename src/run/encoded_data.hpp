@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "data/batches.hpp"
+#include "domain/checkpoint.hpp"
+#include "provision/python_pool.hpp"
+#include "provision/scratch.hpp"
+#include "quality/scorer.hpp"
+
+namespace mlrace {
+
+/// The user's data on this machine.
+struct DataFiles {
+  std::vector<Path> paths;  ///< One file or folder, or the shards of a Hub data set.
+  std::string revision;     ///< A Hub commit, or a digest of the local files.
+};
+
+/// Finds the data, and downloads it if need be. Throws InputError, also if it is no longer at the
+/// revision that `source` has.
+DataFiles fetch_data(const DataSource& source, const SetupContext& setup, PythonPool& pythons);
+
+/// The user's data as one model takes it, at one sequence length. It lies in a scratch folder for
+/// as long as the run lasts, and never in the cache.
+struct EncodedData {
+  std::unique_ptr<Scratch> scratch;
+  Dataset dataset;
+  std::string revision;
+  Path python;  ///< Which has the model's processor.
+  Head head;
+  std::optional<Answers> labels;  ///< Of the examples that judge.
+  std::size_t judged = 0;         ///< The first ones. Any after them only calibrate.
+  Seconds preprocessing{};        ///< For one example.
+
+  /// Writes those that calibrate as one batch, and returns its file.
+  [[nodiscard]] Path write_calibration() const;
+};
+
+/// Reads the data once, for all contenders. The checkpoint must have a head. Throws InputError.
+EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
+                        std::optional<int> seq, const SetupContext& setup, PythonPool& pythons);
+
+}  // namespace mlrace
