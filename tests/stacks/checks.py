@@ -1,6 +1,9 @@
 """What the tests of the real stacks share."""
 
+import json
 import tomllib
+
+import pytest
 
 from harness import ROOT, statuses
 
@@ -101,3 +104,18 @@ def assert_all_match(case, names):
         assert result["agreement"]["error"] <= result["agreement"]["limit"]
         if case["task"] in ("forward", "generate"):
             assert result["agreement"]["error"] < 1e-5
+
+
+def write_data(folder, name="data.jsonl", **columns):
+    rows = (dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True))
+    (folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return f"--data={folder / name}"
+
+
+def assert_quality(case, metric, value):
+    """Every contender matches the reference, and has this quality."""
+    assert_all_match(case, case["results"])
+    for result in case["results"].values():
+        quality = result["quality"]
+        assert (quality["metric"], quality["value"]) == (metric, pytest.approx(value, abs=1e-9))
+        assert (quality["drop"], quality["same_answers"]) == (pytest.approx(0, abs=1e-9), 1)

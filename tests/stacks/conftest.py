@@ -1,6 +1,7 @@
 """These tests run the real frameworks. One that cannot be installed fails them."""
 
 import functools
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -90,3 +91,15 @@ def pipelines(made_by):
 @pytest.fixture(scope="session")
 def graphs(made_by):
     return made_by("make_graphs.py")
+
+
+@pytest.fixture(scope="session")
+def heads(made_by):
+    """Small checkpoints with heads, and data for them."""
+    return made_by("make_heads.py")
+
+
+@pytest.fixture(scope="session")
+def answers(heads):
+    """What transformers itself answers with each of those."""
+    return json.loads((heads / "answers.json").read_text())

@@ -26,7 +26,7 @@ class Hub(BaseHTTPRequestHandler):
             self.reply(404, b"", {"X-Error-Code": "RepoNotFound"})
         elif "/v9" in path:
             self.reply(404, b"", {"X-Error-Code": "RevisionNotFound"})
-        elif path.startswith("/api/models/"):
+        elif path.startswith(("/api/models/", "/api/datasets/")):
             siblings = [{"rfilename": name, "size": len(data)} for name, data in files.items()]
             self.reply(
                 200, json.dumps({"id": "acme/bert", "sha": COMMIT, "siblings": siblings}).encode()
@@ -97,6 +97,18 @@ def test_diffusers_pipeline_is_fetched_without_the_parts_that_do_not_run(mlrace,
     case = mlrace.case("acme/painter", "--image-size=16", *BRIEFLY)
     assert case["results"]["torch"]["agreement"]["state"] == "match"
     assert not any("text_encoder" in path for path in hub.requests)
+
+
+@pytest.mark.full
+def test_data_set_is_fetched_for_its_validation_split_alone(mlrace, hub, heads):
+    table = (heads / "validation-00000-of-00001.parquet").read_bytes()
+    splits = {"validation-0.parquet": table, "train-0.parquet": b"unused"}
+    hub.files = {f"{part}/{name}": splits[name] for part in ("de", "en") for name in splits}
+    race = (heads / "classifier", *BRIEFLY)
+    assert "has the parts de, en; choose one" in mlrace.refusal("run", *race, "--data=acme/set")
+    case = mlrace.case(*race, "--data=acme/set:en/")
+    assert (case["data"]["revision"], case["results"]["torch"]["quality"]["value"]) == (COMMIT, 1)
+    assert not any("train-0" in path for path in hub.requests)
 
 
 def test_local_folder_asks_the_hub_nothing(mlrace, hub, models):
