@@ -9,6 +9,7 @@ import commands
 import demo
 import drift
 import false_winners
+import large_data
 import makers
 import overhead
 import scaling
@@ -23,6 +24,7 @@ BENCHMARKS = {
     for module in (
         commands,
         scaling,
+        large_data,
         supervisor,
         timing,
         wall,
