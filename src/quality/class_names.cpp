@@ -24,7 +24,7 @@ std::string key_of(std::string name) {
 }  // namespace
 
 InputError bad_label(const Encoding& encoding, const Example& example, std::string_view fault) {
-  return InputError("{} of {} {}", example.place, encoding.name, fault);
+  return InputError{"{} of {} {}", example.place, encoding.name, fault};
 }
 
 const std::string& only_label(const Encoding& encoding, const Example& example) {

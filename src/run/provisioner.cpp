@@ -184,12 +184,11 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     const auto& graph = checkpoint->signature.graph;
     if (graph && graph->has_state && stack.native) worker.options["reset_state"] = "true";
     if (graph) worker.unoptimized = stack.unoptimized;
+    const bool keeps_lengths =
+        setup_.plan.data && std::ranges::any_of(setup_.plan.cases_of(checkpoint->name),
+                                                [](const Case& one) { return !one.seq; });
     const auto& head = checkpoint->signature.head;
-    const auto keeps_lengths = [](const Case& one) { return !one.seq; };
-    if (setup_.plan.data && head && head->has_mixed_shapes &&
-        std::ranges::any_of(setup_.plan.cases_of(checkpoint->name), keeps_lengths)) {
-      fit_to_mixed_shapes(worker, stack, *head);
-    }
+    if (keeps_lengths && head && head->has_mixed_shapes) fit_to_mixed_shapes(worker, stack, *head);
   }
   if (!stack.needs || !checkpoint) {
     worker.command = own_command(contender, setup_.paths);

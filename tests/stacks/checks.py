@@ -3,8 +3,6 @@
 import json
 import tomllib
 
-import pytest
-
 from harness import ROOT, statuses
 
 CATALOGUE = tomllib.loads((ROOT / "data/catalogue.toml").read_text())
@@ -98,7 +96,7 @@ def run(mlrace, model, stacks, *args, status=0):
 
 
 def assert_all_match(case, names):
-    assert statuses(case) == dict.fromkeys(names, "ok")
+    assert statuses(case) == dict.fromkeys(names, "ok"), statuses(case)
     for result in case["results"].values():
         assert result["agreement"]["state"] == "match"
         assert result["agreement"]["error"] <= result["agreement"]["limit"]
@@ -117,5 +115,7 @@ def assert_quality(case, metric, value):
     assert_all_match(case, case["results"])
     for result in case["results"].values():
         quality = result["quality"]
-        assert (quality["metric"], quality["value"]) == (metric, pytest.approx(value, abs=1e-9))
-        assert (quality["drop"], quality["same_answers"]) == (pytest.approx(0, abs=1e-9), 1)
+        assert quality["metric"] == metric
+        assert abs(quality["value"] - value) < 1e-9, (quality, value)
+        assert abs(quality["drop"]) < 1e-9, quality
+        assert quality["same_answers"] == 1, quality

@@ -55,7 +55,7 @@ def test_default_stacks_race_on_the_users_texts_in_a_sharded_folder_offline(mlra
     case = mlrace.case(
         models / "my bert", "--inputs=texts.txt", "--batch=3", "--seq=5", "--budget=0.5s"
     )
-    assert_all_match(case, ["torch", "tf", "jax", "onnxruntime"])
+    assert_all_match(case, ["torch", "tf", "jax", "onnxruntime", "openvino"])
     assert case["schedule"] == "interleaved"
 
 

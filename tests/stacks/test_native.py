@@ -40,7 +40,7 @@ def test_libtorch_runs_exports_and_the_users_archive(mlrace, config, graphs):
     case = mlrace.case(graphs / "net.pt", "--feed=ids,features=seqx8", "--seq=9", *BRIEFLY)
     assert (statuses(case), case["seq"]) == ({"libtorch": "ok"}, 9)
     assert "cannot be read as torchscript" in mlrace.refusal("run", graphs / "weights.pt")
-    package = cached(mlrace, "exports", "pt2, cpu") / "model.pt2"
+    package = cached(mlrace, "exports", "pt2, cpu, forward") / "model.pt2"
     case = mlrace.case(package, "--feed=input_ids,attention_mask,token_type_ids", *BRIEFLY)
     assert statuses(case) == {"torch-aoti": "ok"}
 
@@ -54,7 +54,8 @@ def test_saved_model_runs_with_and_without_xla_and_as_a_model(mlrace, config):
     stacks = ["libtensorflow", "xla=libtensorflow"]
     effective = race_two_shapes(mlrace, config("bert"), stacks, "--set=xla:xla=true")
     assert [settings["xla"] for settings in effective.values()] == [False, True]
-    case = mlrace.case(cached(mlrace, "exports", "saved_model") / "model", "--seq=7", *BRIEFLY)
+    saved = cached(mlrace, "exports", "saved_model, forward") / "model"
+    case = mlrace.case(saved, "--seq=7", *BRIEFLY)
     assert_all_match(case, ["openvino", "libtensorflow"])
 
 

@@ -26,6 +26,8 @@ def mlrace(mlrace, models, graphs):
     """With the files that the commands take to be the reader's own."""
     shutil.copytree(models / "my bert", mlrace.folder / "my-model")
     shutil.copy(graphs / "my net.onnx", mlrace.folder / "model.onnx")
+    shutil.copy(ROOT / "examples/model.py", mlrace.folder)
+    (mlrace.folder / "examples").symlink_to(ROOT / "examples")
     mlrace.sleeper("old", 1)
     mlrace.sleeper("new", 1)
     return mlrace
