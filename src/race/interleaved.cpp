@@ -11,20 +11,24 @@
 namespace mlrace {
 namespace {
 
-// A gate that stays undecided passes, so it may take this many default budgets more.
-constexpr double kGateOvertime = 5;
+// The time for so many calls of each contender, but no less than `least`.
+struct Allowance {
+  double calls_each;
+  Seconds least;
 
-// The default budget is enough for some twenty rounds, and for many more between the last two once
-// the rest are dropped. Most of it is only for races whose choice is still risky.
-constexpr double kCallsAtMost = 25;
-constexpr double kCallsToSettle = 10;
+  [[nodiscard]] Seconds for_all(const std::vector<ContenderRun*>& contenders) const {
+    Seconds one_call_each{};
+    for (const ContenderRun* contender : contenders) one_call_each += contender->step_time();
+    return std::max(least, calls_each * one_call_each);
+  }
+};
 
-Seconds time_for_calls(double calls_each, const std::vector<ContenderRun*>& contenders) {
-  constexpr Seconds kLeast{10};
-  Seconds one_call_each{};
-  for (const ContenderRun* contender : contenders) one_call_each += contender->step_time();
-  return std::max(kLeast, calls_each * one_call_each);
-}
+constexpr Allowance kToSettle{10, Seconds(10)};
+// Enough for some twenty rounds, and for many more between the last two once the rest are dropped.
+// Only a race whose choice is still risky uses it up.
+constexpr Allowance kDefaultBudget{25, Seconds(30)};
+// A gate that stays undecided passes, so it may take longer.
+constexpr Allowance kForGate{150, Seconds(60)};
 
 void get_ready(std::vector<ContenderRun*> contenders, const RaceState& state) {
   std::erase_if(contenders, std::mem_fn(&ContenderRun::has_lost_earlier));
@@ -88,9 +92,9 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
     return {.interrupted = true};
   }
   std::erase_if(contenders, [](const ContenderRun* contender) { return contender->has_failed(); });
-  const Seconds budget = state.rules.budget.value_or(time_for_calls(kCallsAtMost, contenders));
-  const double settling_share = time_for_calls(kCallsToSettle, contenders) / budget;
-  const Seconds overtime = state.rules.budget ? Seconds(0) : kGateOvertime * budget;
+  const Seconds budget = state.rules.budget.value_or(kDefaultBudget.for_all(contenders));
+  const double settling_share = kToSettle.for_all(contenders) / budget;
+  const Seconds overtime = state.rules.budget ? Seconds(0) : kForGate.for_all(contenders) - budget;
 
   // The likeliest winner goes first, so that it can pace every group.
   std::vector<ContenderRun*> waiting = contenders;

@@ -104,8 +104,8 @@ INSTANTIATE_TEST_SUITE_P(Under, DriftingGateSimulation, testing::ValuesIn(kNoise
 TEST(RecordedDriftSimulation, NeedsAWiderAllowanceWithoutAYardstick) {
   Trial trial{Noise::quiet};
   // The documented miss, from both sides: a gate that always or never trips must not pass here.
-  EXPECT_NEAR(trial.share_tripped({{1}}), 0.113, 0.02);
-  EXPECT_NEAR(trial.share_tripped({{1.4}}), 0.805, 0.02);
+  EXPECT_NEAR(trial.share_tripped({{1}}), 0.123, 0.02);
+  EXPECT_NEAR(trial.share_tripped({{1.4}}), 0.834, 0.02);
   trial.gate.drift = 0.25;
   EXPECT_LE(trial.share_tripped({{1}}), 0.02);
   EXPECT_GE(trial.share_tripped({{2.5}}), 0.9);
