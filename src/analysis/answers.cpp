@@ -19,7 +19,8 @@ using Outcomes = std::vector<const CaseResult*>;
 constexpr const char* kAll = "all";
 // A model's cases share their launches, and with them the two contenders' offsets.
 constexpr double kLaunchMargin = 1.96 * std::numbers::sqrt2 * stats::kLaunchSpread;
-// Separate cases are not paired, and a machine drifts by this much between them.
+// Separate cases are not paired, and a machine drifts by this much between them, besides what the
+// yardstick shows.
 constexpr double kDriftMargin = 0.1;
 
 const Result* result_of(const CaseResult& outcome, const std::string& name) {
@@ -46,6 +47,12 @@ Estimate exponential(const Gap& gap) {
 Gap log_latency(const Result& result) {
   const Latency& latency = result.latency_ms;
   return logarithm({latency.median, latency.low, latency.high});
+}
+
+// The size of the log of how much faster the machine itself was for one than for the other.
+double drift_between(const Result& one, const Result& other) {
+  if (!(one.yardstick_ms > 0 && other.yardstick_ms > 0)) return 0;
+  return std::abs(std::log(one.yardstick_ms.value_or(1) / other.yardstick_ms.value_or(1)));
 }
 
 Figure figure_for(const Figures& figures, const std::string& key) {
@@ -240,36 +247,38 @@ class AnswerBuilder {
     for (std::size_t index = 0; index < std::min(question.of.size(), question.over.size());
          ++index) {
       std::vector<CaseGap> cells;
+      double drift = 0;
       for (const CaseResult* student : outcomes_) {
         if (student->spec.model != question.of[index]) continue;
-        if (const auto gap = gap_to_teacher(*student, question.over[index])) {
-          cells.push_back({&student->spec, *gap});
+        std::vector<Gap> gaps;
+        for (const auto& [own, teachers] : with_teachers(*student, question.over[index])) {
+          gaps.push_back(log_latency(*own).then(log_latency(*teachers).reversed()));
+          drift = std::max(drift, drift_between(*own, *teachers));
         }
+        if (!gaps.empty()) cells.push_back({&student->spec, stats::pool(gaps, 0)});
       }
       if (cells.empty()) continue;
-      answer_.findings.push_back(pooled(question.of[index], cells, kDriftMargin));
+      answer_.findings.push_back(pooled(question.of[index], cells, kDriftMargin + drift));
       answer_.findings.back().remark = "against " + question.over[index];
     }
   }
 
-  // Over the contenders that ran both.
-  [[nodiscard]] std::optional<Gap> gap_to_teacher(const CaseResult& student,
-                                                  const std::string& model) const {
+  // The two results of each contender that ran both.
+  using Pairs = std::vector<std::pair<const Result*, const Result*>>;
+  [[nodiscard]] Pairs with_teachers(const CaseResult& student, const std::string& model) const {
     const auto teacher = std::ranges::find_if(outcomes_, [&](const CaseResult* outcome) {
       Case wanted = student.spec;
       wanted.model = model;
       wanted.workload = outcome->spec.workload;
       return outcome->spec == wanted;
     });
-    if (teacher == outcomes_.end()) return std::nullopt;
-    std::vector<Gap> gaps;
+    if (teacher == outcomes_.end()) return {};
+    Pairs pairs;
     for (const Result& result : student.results) {
       const Result* other = result_of(**teacher, result.name);
-      if (is_timed(&result) && is_timed(other)) {
-        gaps.push_back(log_latency(result).then(log_latency(*other).reversed()));
-      }
+      if (is_timed(&result) && is_timed(other)) pairs.emplace_back(&result, other);
     }
-    return gaps.empty() ? std::nullopt : std::optional(stats::pool(gaps, 0));
+    return pairs;
   }
 
   // The most often out of memory come first, and then the hungriest.

@@ -99,6 +99,15 @@ TEST_F(AnswersTest, StudentIsComparedOnSharedShapesAndAllowsForDrift) {
   EXPECT_EQ(finding.cases, 1);
 }
 
+TEST_F(AnswersTest, StudentOnASlowedMachineMayStillTakeHalfTheTime) {
+  add("student", 8, {1600}).results[0].yardstick_ms = 1.6;
+  add("teacher", 8, {2000}).results[0].yardstick_ms = 1;
+  const Estimate share =
+      ask({QuestionKind::distilled, "", {"student"}, {"teacher"}}).findings.at(0).estimate;
+  EXPECT_NEAR(share.value.value_or(0), 0.8, 1e-9);
+  EXPECT_NEAR(share.low.value_or(0), 0.5 / std::exp(0.1), 0.001);
+}
+
 TEST_F(AnswersTest, WhoeverRunsOutMostComesFirstAndThenTheHungriest) {
   add("m", 8, {20, 10, 30});
   add("m", 64, {20, 0, 30});
