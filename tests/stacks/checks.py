@@ -10,6 +10,8 @@ CATALOGUE = tomllib.loads((ROOT / "data/catalogue.toml").read_text())
 BRIEFLY = ("--protocol=classic", "--warmup=3", "--repeats=6")
 # test_native.py has these.
 SLOW_TO_EXPORT = ("openvino", "libtorch", "torch-aoti", "libtensorflow", "llama.cpp")
+# Each has a large environment of its own, so only the full tests run them.
+SLOW_TO_INSTALL = ("torchax", "executorch")
 
 SMALL = {
     "hidden_size": 32,
@@ -87,7 +89,7 @@ def stacks_with(key, value, leaving_out=SLOW_TO_EXPORT):
         for stack in CATALOGUE["stack"]
         if "environment" in stack
         and value in stack.get(key, usual)
-        and stack["name"] not in leaving_out
+        and stack["name"] not in (*leaving_out, *SLOW_TO_INSTALL)
     ]
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import spearmanr
 from sklearn import metrics, neighbors, preprocessing
 
-from checks import SLOW_TO_EXPORT, assert_quality, run, stacks_with, write_data
+from checks import SLOW_TO_EXPORT, SLOW_TO_INSTALL, assert_quality, run, stacks_with, write_data
 
 NATIVE = ("torch", "onnxruntime")
 # These have only the heads of the user's own Keras models.
@@ -42,8 +42,9 @@ def word_error_rate(truths, found):
         stacks_with("tasks", "predict", (*KERAS, *SLOW_TO_COMPILE, *SLOW_TO_EXPORT)),
         pytest.param(("torch", *SLOW_TO_COMPILE), marks=pytest.mark.full),
         pytest.param(("torch", *SLOW_TO_EXPORT[:-1]), marks=pytest.mark.full),
+        pytest.param(("torch", *SLOW_TO_INSTALL), marks=pytest.mark.full),
     ],
-    ids=["usual", "compiled", "exported"],
+    ids=["usual", "compiled", "exported", "traced"],
 )
 def test_text_classification_on_every_stack(mlrace, heads, answers, stacks):
     labels = partly_wrong(answers["classifier"])

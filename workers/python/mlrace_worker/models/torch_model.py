@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from types import SimpleNamespace
-from typing import Any, Callable, Mapping, Sequence
+from typing import Any, Callable, Iterable, Mapping, Sequence
 
 import torch
 
@@ -50,8 +50,7 @@ class PositionalModel(torch.nn.Module):  # type: ignore[misc]
         self.model = model
         self.input_names = tuple(input_names)
         self.postprocess = postprocess
-        cache_switches = signatures.accepted(model.forward, ("use_cache", "use_mems"))
-        self.switches = dict.fromkeys(cache_switches, False)
+        self.switches = cache_off(model)
         self.eval()
 
     def forward(self, *inputs: Any) -> Any:
@@ -60,11 +59,20 @@ class PositionalModel(torch.nn.Module):  # type: ignore[misc]
         return output if self.postprocess is None else self.postprocess(output, named, torch)
 
 
+def cache_off(model: Any) -> dict[str, bool]:
+    """The arguments that keep one pass from building a cache for the next."""
+    return dict.fromkeys(signatures.accepted(model.forward, ("use_cache", "use_mems")), False)
+
+
+def input_names(model: Any, offered: Iterable[str]) -> list[str]:
+    """Those of `offered` that the model takes."""
+    takes_all = isinstance(model, WrappedModule)  # Its source has described them itself.
+    return list(offered) if takes_all else signatures.accepted(model.forward, offered)
+
+
 def place_inputs(model: Any, inputs: Mapping[str, Tensor]) -> dict[str, Any]:
     """Those of `inputs` that the model takes, on its device."""
-    takes_all = isinstance(model, WrappedModule)  # Its source has described them itself.
-    names = list(inputs) if takes_all else signatures.accepted(model.forward, inputs)
-    return {name: place(model, inputs[name].to_numpy()) for name in names}
+    return {name: place(model, inputs[name].to_numpy()) for name in input_names(model, inputs)}
 
 
 def place(model: Any, array: Any) -> Any:

@@ -28,12 +28,9 @@ class JaxAdapter(ModelAdapter):
             raise unsupported_choice("mode", settings.mode, ["jit"])
         if settings.api is not Api.LOW:
             raise unsupported_choice("api", settings.api.value, [Api.LOW.value])
-        frameworks.select_for_transformers(Framework.JAX, "flax")
-        self.source.check(Framework.JAX, self.model_spec())
-        jax_runtime.start(settings)
+        self._model, self._params = self._load()
         import jax
 
-        self._model, self._params = self.source.load_flax(self.model_spec())
         self._weight_dtype = jax.tree.leaves(self._params)[0].dtype
         self._traces = 0
 
@@ -141,12 +138,21 @@ class JaxAdapter(ModelAdapter):
 
         jax.clear_caches()
 
+    def _load(self) -> tuple[Any, Any]:
+        """Starts JAX, and gives the model and its weights."""
+        frameworks.select_for_transformers(Framework.JAX, "flax")
+        self.source.check(Framework.JAX, self.model_spec())
+        jax_runtime.start(self.settings)
+        return self.source.load_flax(self.model_spec())
+
+    def _inputs_among(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: arrays[name] for name in signatures.accepted(self._model, arrays)}
+
     def _place(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
         """Those of `arrays` that the model takes, on the device."""
         import jax
 
-        names = signatures.accepted(self._model, arrays)
-        placed: dict[str, Any] = jax.device_put({name: arrays[name] for name in names})
+        placed: dict[str, Any] = jax.device_put(self._inputs_among(arrays))
         jax.block_until_ready(placed)
         return placed
 

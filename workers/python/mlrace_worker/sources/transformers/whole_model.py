@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any
 
-from ... import signatures
 from ...models.head import AnswerKind
 from . import head_kinds
 from .head_kinds import HeadKind
@@ -19,9 +18,9 @@ _MOST_NEW_TOKENS = 256  # As in transformers' pipelines.
 def in_torch(model: Any, kind: HeadKind) -> Any:
     import torch
 
-    from ...models.torch_model import WrappedModule
+    from ...models.torch_model import WrappedModule, cache_off
 
-    switches = dict.fromkeys(signatures.accepted(model.forward, ("use_cache", "use_mems")), False)
+    switches = cache_off(model)
 
     def call(module: Any, **inputs: Any) -> Any:
         if kind.answer is AnswerKind.TEXT:

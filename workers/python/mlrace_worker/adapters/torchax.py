@@ -1,0 +1,46 @@
+"""torchax: the PyTorch model, whose operators are traced into JAX's, under jax.jit."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+from .. import frameworks
+from ..errors import UnsupportedError, summarize
+from ..frameworks import Framework, jax_runtime
+from .jax import JaxAdapter
+
+
+class TorchaxAdapter(JaxAdapter):
+    """Only inference. The PyTorch module stays loaded, since each new shape traces it again."""
+
+    packages = ("torchax", "jax", "jaxlib", "torch", "transformers")
+
+    def seal(self, outputs: Any) -> dict[str, Any]:
+        return {**super().seal(outputs), "attention": "unfused"}
+
+    def _load(self) -> tuple[Any, Any]:
+        frameworks.select_for_transformers(Framework.TORCH, "jax", "torchax")
+        spec = self.model_spec("eager")
+        self.source.check(Framework.TORCH, spec)
+        jax_runtime.start(self.settings)
+        import torchax
+
+        model = self.source.load_torch(spec)
+        weights, self._function = torchax.extract_jax(model)
+        return model, weights
+
+    def _inputs_among(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
+        from ..models import torch_model
+
+        return {name: arrays[name] for name in torch_model.input_names(self._model, arrays)}
+
+    def _call_model(self, params: Any, inputs: dict[str, Any]) -> Any:
+        from ..models import torch_model
+
+        try:
+            return self._function(params, (), {**inputs, **torch_model.cache_off(self._model)})[0]
+        except Exception as error:  # It lacks an operator, or the model branches on its data.
+            raise UnsupportedError(f"torchax cannot trace the model: {summarize(error)}") from error
+
+
+ADAPTER = TorchaxAdapter
