@@ -81,7 +81,8 @@ class _Program:
             exported = torch.export.export(model, arguments)
             lowered = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()])
             self._program = Runtime.get().load_program(lowered.to_executorch().buffer)
-            self.method = self._program.load_method("forward")
+            (only_method,) = self._program.method_names
+            self.method = self._program.load_method(only_method)
         except MemoryError:
             raise
         except Exception as error:
