@@ -20,6 +20,31 @@ SMALL = {
     "intermediate_size": 64,
 }
 GROUPED = {**SMALL, "num_key_value_heads": 1, "head_dim": 16}
+PATCHES = {**SMALL, "image_size": 32, "patch_size": 8}
+# The window is shorter than the tests' sequences.
+WINDOWED = {**GROUPED, "sliding_window": 5, "query_pre_attn_scalar": 16}
+EXPERTS = {**GROUPED, "num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+BOTH_ATTENTIONS = {"layer_types": ["sliding_attention", "full_attention"], "vocab_size": 99}
+GEMMA_3 = {**WINDOWED, "num_hidden_layers": 6, "vocab_size": 99}
+GEMMA_4 = {
+    **GROUPED,
+    **BOTH_ATTENTIONS,
+    **{"sliding_window": 5, "global_head_dim": 32, "num_kv_shared_layers": 0},
+    **{"vocab_size_per_layer_input": 99, "hidden_size_per_layer_input": 8},
+}
+QWEN_3_5 = {
+    **GROUPED,
+    **{"layer_types": ["linear_attention", "full_attention"], "vocab_size": 99},
+    **{"linear_key_head_dim": 8, "linear_value_head_dim": 8},
+    **{"linear_num_key_heads": 2, "linear_num_value_heads": 4},
+}
+QWEN_VISION = {"depth": 1, "hidden_size": 32, "num_heads": 2, "out_hidden_size": 32}
+SEQ2SEQ = {
+    "d_model": 32,
+    **dict.fromkeys(["encoder_layers", "decoder_layers"], 1),
+    **dict.fromkeys(["encoder_attention_heads", "decoder_attention_heads"], 2),
+    **dict.fromkeys(["encoder_ffn_dim", "decoder_ffn_dim"], 64),
+}
 UNET = {
     "_class_name": "UNet2DConditionModel",
     "sample_size": 8,
@@ -43,12 +68,9 @@ TINY = {
     "gpt2": {"n_embd": 32, "n_layer": 1, "n_head": 2, "bos_token_id": 0, "eos_token_id": 0},
     "resnet": {"depths": [1, 2], "hidden_sizes": [256, 512]},
     "t5": {"d_model": 32, "num_layers": 2, "d_ff": 64, "num_heads": 2, "d_kv": 16},
-    "vit": {**SMALL, "image_size": 32, "patch_size": 8},
+    **dict.fromkeys(["vit", "deit", "dinov2", "dinov2_with_registers", "dinov3_vit"], PATCHES),
     "whisper": {
-        "d_model": 32,
-        **dict.fromkeys(["encoder_layers", "decoder_layers"], 1),
-        **dict.fromkeys(["encoder_attention_heads", "decoder_attention_heads"], 2),
-        **dict.fromkeys(["encoder_ffn_dim", "decoder_ffn_dim"], 64),
+        **SEQ2SEQ,
         **dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id"], 0),
         "decoder_start_token_id": 2,
         "max_source_positions": 10,
@@ -73,6 +95,32 @@ TINY = {
     "xlnet": {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 64},
     **dict.fromkeys(["roberta", "xlm-roberta"], SMALL),
     **dict.fromkeys(["gemma", "llama", "mistral", "qwen2", "qwen3"], GROUPED),
+    "bart": SEQ2SEQ,
+    "esm": {**SMALL, "position_embedding_type": "rotary", "pad_token_id": 1, "mask_token_id": 2},
+    "gemma2": WINDOWED,
+    "gemma3_text": GEMMA_3,
+    "gemma3": {"text_config": GEMMA_3, "vision_config": PATCHES, "mm_tokens_per_image": 1},
+    "gemma4_text": GEMMA_4,
+    "gemma4": {"text_config": GEMMA_4},
+    "gpt_oss": {**WINDOWED, "num_local_experts": 4, "num_experts_per_tok": 2},
+    "mixtral": {**GROUPED, "num_local_experts": 4},
+    "qwen2_moe": {**EXPERTS, "shared_expert_intermediate_size": 32},
+    "qwen3_moe": EXPERTS,
+    "qwen3_5": {"text_config": QWEN_3_5, "vision_config": QWEN_VISION},
+    "qwen3_5_moe": {"text_config": {**EXPERTS, **QWEN_3_5}, "vision_config": QWEN_VISION},
+    "smollm3": {**GROUPED, "no_rope_layer_interval": 2, "pad_token_id": 0},
+    "swin": {
+        "embed_dim": 16,
+        "depths": [2, 2],
+        "num_heads": [2, 4],
+        "window_size": 2,
+        "image_size": 32,
+    },
+    "t5gemma": {side: {**GROUPED, "vocab_size": 99} for side in ("encoder", "decoder")},
+    "t5gemma2": {
+        "encoder": {"text_config": GEMMA_3, "vision_config": PATCHES, "mm_tokens_per_image": 1},
+        "decoder": GEMMA_3,
+    },
 }
 
 

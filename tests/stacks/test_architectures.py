@@ -14,7 +14,7 @@ USUAL = ("distilbert", "resnet", "t5", "whisper", "xlnet")
     [
         pytest.param(name, marks=() if name in USUAL else pytest.mark.full)
         for name in TYPES["keras_hub"]
-        if name not in ("sam", "diffusion")  # See test_pictures.py.
+        if name not in ("sam", "diffusion", "keras_model")  # These have tests of their own.
     ],
 )
 def test_architecture_runs_from_a_bare_config_wherever_the_catalogue_says(
@@ -24,7 +24,7 @@ def test_architecture_runs_from_a_bare_config_wherever_the_catalogue_says(
     batch = 1 if model_type == "xlnet" else 2  # See the next test.
     case = run(mlrace, config(model_type), stacks, f"--batch={batch}", "--seq=13")
     assert_all_match(case, stacks)
-    assert case["seq"] == (None if model_type in ("resnet", "vit") else 13)
+    assert case["seq"] == (None if case["image_size"] else 13)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,12 @@ def test_older_architecture_runs_on_the_stacks_of_2019(mlrace, config, model_typ
 def test_keras_hubs_xlnet_is_caught_mixing_up_the_rows_of_a_batch(mlrace, config):
     case = run(mlrace, config("xlnet"), ["keras-jax"], "--batch=2", "--seq=13", status=1)
     assert case["results"]["keras-jax"]["status"] == "wrong_output"
+
+
+@pytest.mark.full
+def test_keras_says_which_weights_its_gpt_oss_needs(mlrace, config):
+    result = run(mlrace, config("gpt_oss"), ["keras-jax"], status=1)["results"]["keras-jax"]
+    assert (result["status"], "MXFP4" in result["reason"]) == ("unsupported", True)
 
 
 def test_stack_that_lacks_the_architecture_says_so(mlrace, config):

@@ -13,6 +13,8 @@ _NEGLIGIBLE, _HUGE = 1e-6, 20
 def perturb(model: Any) -> Any:
     """Biases start at 0 and norms at 1, where a loader that dropped them would still agree."""
     for weight in model.parameters():
+        if not weight.numel():  # As DINOv3's registers may be.
+            continue
         least, most = weight.data.aminmax()
         if weight.ndim == 1 or most - least < _NEGLIGIBLE:
             weight.data.add_(torch.randn_like(weight), alpha=_NOISE)

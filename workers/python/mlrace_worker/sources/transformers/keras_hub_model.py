@@ -21,6 +21,7 @@ _INPUT_NAMES = {
     "encoder_padding_mask": "attention_mask",
     "encoder_features": "input_features",
     "decoder_token_ids": "decoder_input_ids",
+    "images": "pixel_values",
 }
 _HIDDEN_STATES = ("sequence_output", "decoder_sequence_output")
 _QUERY_AND_VALUE = ("query", "value", "query_projector", "value_projector")
@@ -46,6 +47,8 @@ class KerasHubModel(KerasModel):
             return _to_keras_layout(only)
         if "decoder_input_ids" in arrays:
             arrays = {**arrays, "decoder_padding_mask": np.ones_like(arrays["decoder_input_ids"])}
+        if "position_ids" in self.backbone.input:  # As Gemma 4 has.
+            arrays = {**arrays, "position_ids": np.indices(arrays["input_ids"].shape)[1]}
         inputs = {}
         for name in self.backbone.input:
             given_as = _INPUT_NAMES.get(name, str(name))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 
 from ... import checkpoint
 from ...errors import UnsupportedError
@@ -21,6 +22,7 @@ from .describe import family_of
 from .torch_loader import from_config
 
 _ONE_SHARD = 2**60  # Bytes.
+_SEEING_MODELS = getattr(transformers, "MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING", ())
 
 
 def save_random(source: Source, output: Path) -> None:
@@ -38,6 +40,9 @@ def save_random(source: Source, output: Path) -> None:
 
 def _with_head(source: Source, config: Any) -> ModelSpec:
     family = family_of(config)
+    # The causal class of Qwen 3.5, for one, leaves out the vision tower that the backbone has.
+    if family is Family.DECODER and type(config) in _SEEING_MODELS:
+        return ModelSpec(auto_class="AutoModelForImageTextToText")
     if family is Family.OTHER:
         with suppress(UnsupportedError):
             return ModelSpec(auto_class=head_kinds.find(source).auto_class)
