@@ -26,11 +26,13 @@ class ExecuTorchAdapter(ModelAdapter):
         import torch
         from executorch.extension.pybindings import portable_lib
 
+        from ..models import torch_model
+
         torch.set_grad_enabled(False)
         torch.set_num_threads(settings.threads)
         portable_lib._unsafe_reset_threadpool(settings.threads)  # Safe while no program is loaded.
         self._runtime = portable_lib
-        self._model = self.source.load_torch(self.model_spec())
+        self._model = torch_model.with_batched_experts(self.source.load_torch(self.model_spec()))
         self._programs: dict[tuple[Any, ...], Any] = {}  # By the shapes of their inputs.
 
     def forward(self, case: Case, postprocess: Postprocess | None = None) -> Step:

@@ -25,7 +25,9 @@ class TorchaxAdapter(JaxAdapter):
         jax_runtime.start(self.settings)
         import torchax
 
-        model = self.source.load_torch(spec)
+        from ..models import torch_model
+
+        model = torch_model.with_batched_experts(self.source.load_torch(spec))
         weights, self._function = torchax.extract_jax(model)
         return model, weights
 

@@ -64,6 +64,13 @@ def cache_off(model: Any) -> dict[str, bool]:
     return dict.fromkeys(signatures.accepted(model.forward, ("use_cache", "use_mems")), False)
 
 
+def with_batched_experts(model: Any) -> Any:
+    """Only PyTorch has the grouped matrix product that a mixture of experts uses by default."""
+    if not isinstance(model, WrappedModule) and model._can_set_experts_implementation():
+        model.set_experts_implementation("batched_mm")
+    return model
+
+
 def input_names(model: Any, offered: Iterable[str]) -> list[str]:
     """Those of `offered` that the model takes."""
     takes_all = isinstance(model, WrappedModule)  # Its source has described them itself.
