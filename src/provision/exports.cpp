@@ -12,7 +12,7 @@ namespace mlrace {
 namespace {
 
 // Raised whenever an exporter comes to write another graph, so that none is taken from the cache.
-constexpr const char* kExporterRevision = "2";
+constexpr const char* kExporterRevision = "3";
 // Hidden, so that it is no part of a bundle.
 constexpr std::string_view kEffectiveFile = ".effective.json";
 
@@ -20,7 +20,7 @@ constexpr std::string_view kEffectiveFile = ".effective.json";
 // for threads. Only a step that calibrates gets the user's texts or examples.
 void write_example(const Checkpoint& checkpoint, const Task& task, bool calibrates,
                    const Path& file) {
-  constexpr int kSeq = 64;
+  constexpr int kSeq = 61;  // A prime, or a model that works in chunks would never pad one.
   if (calibrates && checkpoint.calibration) {
     std::filesystem::copy_file(*checkpoint.calibration, file);
     return;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import traceback
 from typing import Any, Callable, NamedTuple, Sequence
 
@@ -55,6 +56,29 @@ def _described_axes(described: ModelInput) -> dict[int, str]:
     rank = len(described.shape)
     names = {axis + 1: f"extent_{rank - axis}" for axis in described.free_axes}
     return {0: "batch", **({1: "seq"} if described.shape == (SEQ,) else names)}
+
+
+def trace(model: Exportable) -> Any:
+    """Refuses a trace that holds only for the example's length, as that of a loop over tokens."""
+    from torch.jit import _trace  # torch.jit stopped exporting it in 2.16.
+
+    traced = _trace.trace(model.module, model.arguments, check_trace=False)
+    shorter = [
+        tensor[:, :-1] if model.free_axes[name].get(1) == "seq" else tensor
+        for name, tensor in model.inputs.items()
+    ]
+    if all(map(operator.is_, shorter, model.arguments)):
+        return traced
+    try:
+        expected = model.module(*shorter)
+    except Exception:  # The model itself takes only some lengths.
+        return traced
+    try:
+        with torch.jit.optimized_execution(False):
+            torch.testing.assert_close(traced(*shorter), expected, rtol=1e-2, atol=1e-2)
+    except (RuntimeError, AssertionError):
+        raise UnsupportedError("its trace holds for one length of input only") from None
+    return traced
 
 
 def first_that_works(target: str, exporters: Sequence[Callable[[], Any]]) -> Message:

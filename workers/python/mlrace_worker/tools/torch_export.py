@@ -9,20 +9,18 @@ from typing import Any
 import torch
 
 from ..messages import Message, handles
-from .exporting import first_that_works, load_exportable
+from .exporting import first_that_works, load_exportable, trace
 from .requests import ExportRequest
 
 
 @handles(ExportRequest)
 def to_torchscript(request: ExportRequest) -> Message:
-    # torch.jit stopped exporting these in 2.16.
-    from torch.jit._freeze import freeze
-    from torch.jit._trace import trace
+    from torch.jit._freeze import freeze  # torch.jit stopped exporting it in 2.16.
 
     model = load_exportable(request, None)
 
     def export() -> None:
-        freeze(trace(model.module, model.arguments, check_trace=False)).save(request.output)
+        freeze(trace(model)).save(request.output)
 
     return first_that_works("TorchScript", [export])
 
