@@ -11,6 +11,7 @@ import drift
 import false_winners
 import large_data
 import makers
+import model_coverage
 import overhead
 import scaling
 import supervisor
@@ -35,6 +36,7 @@ BENCHMARKS = {
     )
 } | {
     "build": build_time.measure,
+    "coverage": model_coverage.measure,
     "task_overhead": overhead.measure_tasks,
     "keras_overhead": overhead.measure_keras,
     "openvino": makers.measure_openvino,
