@@ -21,7 +21,7 @@ print(2 * 3072**3 / min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=
 def measure_openvino(bench: Bench) -> None:
     """benchmark_app cannot take turns within a race, so their launches alternate."""
     bench.cases(MODEL, "--stack=openvino", "--rounds=1")
-    graph = bench.cached("exports", f"{MODEL}, openvino, fp32") / "model.xml"
+    graph = bench.cached("exports", f"{MODEL}, openvino") / "model.xml"
     tool = bench.cached("environments", "openvino") / "bin/benchmark_app"
     ratios = []
     for _ in range(PAIRS):

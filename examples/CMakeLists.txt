@@ -3,6 +3,9 @@ project(mlrace_examples LANGUAGES CXX)
 
 find_package(mlrace REQUIRED)
 
+add_executable(predict predict.cpp)
+target_link_libraries(predict PRIVATE mlrace::bundle)
+
 add_executable(run_bundle run_bundle.cpp)
 target_link_libraries(run_bundle PRIVATE mlrace::bundle)
 

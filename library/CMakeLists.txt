@@ -1,5 +1,8 @@
-add_library(mlrace_bundle SHARED bundle.cpp)
-target_link_libraries(mlrace_bundle PRIVATE mlrace_worker_input mlrace_runtimes mlrace_formats)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(mlrace_bundle SHARED ${sources})
+target_link_libraries(mlrace_bundle PRIVATE
+  mlrace_worker_input mlrace_runtimes mlrace_formats mlrace_heads PkgConfig::media PkgConfig::re2)
+mlrace_batch(mlrace_bundle)
 mlrace_install_library(mlrace_bundle bundle)
 mlrace_export_symbols(mlrace_bundle Bundle)
 

@@ -1,10 +1,13 @@
 #include "mlrace/bundle.hpp"
 
 #include <algorithm>
+#include <future>
 
+#include "formats/instructions.hpp"
 #include "formats/manifest.hpp"
 #include "onnxruntime/runtime.hpp"
 #include "openvino/runtime.hpp"
+#include "predictor.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -21,14 +24,15 @@ auto or_bundle_error(Action action) {
 }
 
 // A bundle is run by the very class that ran it in the race.
-std::unique_ptr<worker::Runtime> load_runtime(const Manifest& manifest, const Path& folder) {
+std::unique_ptr<worker::Runtime> load_runtime(const Manifest& manifest, const Path& folder,
+                                              const std::vector<Shapes>& shapes) {
   const worker::LoadRequest request{.runtime = folder / manifest.runtime,
                                     .artifact = folder / manifest.graph,
                                     .threads = manifest.threads,
                                     .options = manifest.options,
                                     .precision = manifest.precision};
   if (manifest.stack == "onnxruntime") return ort::load_forward(request);
-  if (manifest.stack == "openvino") return openvino::load(request);
+  if (manifest.stack == "openvino") return openvino::load_compiled(request, shapes);
   throw Error("{} needs {}, which this release cannot load", folder.string(), manifest.stack);
 }
 
@@ -49,10 +53,11 @@ void check_input(const Bundle::Input& input, const Bundle::Port& port) {
   }
 }
 
-worker::Input copy_of(const Bundle::Input& input, const Bundle::Port& port) {
-  const auto bytes = std::visit([](auto values) { return std::as_bytes(values); }, input.values);
-  const auto* data = reinterpret_cast<const char*>(bytes.data());
-  return {port.name, port.takes_integers ? "I64" : "F32", input.shape, {data, data + bytes.size()}};
+worker::Input input_for(const Bundle::Input& input, const Bundle::Port& port) {
+  const auto copy = [&](auto values) {
+    return bundle::input_of(port.name, port.takes_integers ? "I64" : "F32", input.shape, values);
+  };
+  return std::visit(copy, input.values);
 }
 
 }  // namespace
@@ -61,7 +66,26 @@ struct Bundle::State {
   Path folder;
   Manifest manifest;
   std::vector<Port> ports;
-  std::unique_ptr<worker::Runtime> runtime;
+  std::unique_ptr<bundle::SharedGraph> model;
+  std::optional<bundle::Predictor> predictor;
+  worker::Input latest;  // What `run` has returned.
+
+  [[nodiscard]] const bundle::Predictor& whole() const {
+    if (predictor) return *predictor;
+    throw BundleError(fmt::format(
+        "{} holds only a backbone; tune the model with --data for a bundle that predicts",
+        folder.string()));
+  }
+
+  // The processor's graphs load while the model does.
+  void load_whole(const std::string& file) {
+    const bundle::Pipeline pipeline = bundle::read_pipeline(folder, file);
+    auto processor =
+        std::async(std::launch::async, [&] { predictor.emplace(pipeline, manifest.inputs); });
+    model = std::make_unique<bundle::SharedGraph>(
+        load_runtime(manifest, folder, shapes_to_compile(pipeline, manifest.inputs)));
+    processor.get();
+  }
 };
 
 Bundle::Bundle(const std::filesystem::path& folder) : state_(std::make_unique<State>()) {
@@ -71,7 +95,12 @@ Bundle::Bundle(const std::filesystem::path& folder) : state_(std::make_unique<St
     for (const auto& [name, dtype, shape] : state_->manifest.inputs) {
       state_->ports.push_back({name, dtype == "I64", shape});
     }
-    state_->runtime = load_runtime(state_->manifest, state_->folder);
+    if (const auto& pipeline = state_->manifest.pipeline) {
+      state_->load_whole(*pipeline);
+    } else {
+      state_->model =
+          std::make_unique<bundle::SharedGraph>(load_runtime(state_->manifest, state_->folder, {}));
+    }
   });
 }
 
@@ -88,6 +117,24 @@ std::filesystem::path Bundle::tokenizer() const {
 
 double Bundle::measured_ms() const { return state_->manifest.latency_ms; }
 
+Bundle::Medium Bundle::medium() const { return state_->whole().pipeline().medium; }
+
+std::size_t Bundle::batch() const {
+  return static_cast<std::size_t>(state_->ports.at(0).shape.at(0));
+}
+
+std::string Bundle::caveat() const {
+  const Strings lacking = lacking_instructions(state_->manifest.timed_with);
+  if (lacking.empty()) return "";
+  return fmt::format(
+      "{} was tuned on a CPU with {}, which this one lacks; tune here for its best speed",
+      state_->folder.string(), enumerate(lacking));
+}
+
+std::vector<Bundle::Answer> Bundle::predict(const std::vector<Example>& examples) const {
+  return or_bundle_error([&] { return state_->whole().predict(examples, *state_->model); });
+}
+
 Bundle::Output Bundle::run(const std::map<std::string, Input>& inputs) {
   return or_bundle_error([&] {
     std::vector<worker::Input> copies;
@@ -95,14 +142,11 @@ Bundle::Output Bundle::run(const std::map<std::string, Input>& inputs) {
     for (const Port& port : state_->ports) {
       if (!inputs.contains(port.name)) throw Error("the input {} is missing", port.name);
       check_input(inputs.at(port.name), port);
-      copies.push_back(copy_of(inputs.at(port.name), port));
+      copies.push_back(input_for(inputs.at(port.name), port));
     }
-    worker::Runtime& runtime = *state_->runtime;
-    runtime.prepare(std::move(copies));
-    runtime.step();
-    const TensorView output = runtime.outputs().at(0);
-    const auto* values = reinterpret_cast<const float*>(output.data.data());
-    return Output{output.shape, {values, output.data.size() / sizeof(float)}};
+    worker::Input& output = state_->latest = std::move(state_->model->run(std::move(copies)).at(0));
+    output.convert_to("F32");
+    return Output{output.shape, output.values<float>()};
   });
 }
 

@@ -15,9 +15,10 @@ mlrace_library(stats Boost::headers)
 mlrace_library(machine mlrace_domain PkgConfig::highway PkgConfig::hwloc Threads::Threads)
 mlrace_library(process mlrace_machine)
 mlrace_library(formats mlrace_support PkgConfig::xxhash)
+mlrace_library(heads mlrace_support)
 mlrace_library(protocol mlrace_process mlrace_formats)
 # The installed libraries take parts of these in.
-set_target_properties(mlrace_support mlrace_domain mlrace_formats
+set_target_properties(mlrace_support mlrace_domain mlrace_formats mlrace_heads
   PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # A ceiling must not depend on the build type. Highway includes this file once for each CPU.
 set_source_files_properties(machine/cpu_kernels.cpp PROPERTIES
@@ -30,7 +31,7 @@ set_source_files_properties(formats/element_type.cpp PROPERTIES
 mlrace_library(agreement mlrace_domain mlrace_formats)
 mlrace_library(tasks mlrace_agreement mlrace_stats)
 mlrace_library(data mlrace_domain mlrace_formats)
-mlrace_library(quality mlrace_agreement mlrace_data mlrace_stats)
+mlrace_library(quality mlrace_agreement mlrace_data mlrace_heads mlrace_stats)
 
 # Stages
 mlrace_library(plan mlrace_models tomlplusplus::tomlplusplus)
@@ -43,7 +44,7 @@ mlrace_library(report mlrace_analysis)
 
 # Use cases
 mlrace_library(run mlrace_plan mlrace_provision mlrace_quality mlrace_race mlrace_store mlrace_report)
-mlrace_library(tune mlrace_run)
+mlrace_library(tune mlrace_run mlrace_bundle)
 mlrace_library(cluster mlrace_run)
 mlrace_library(exchange mlrace_tasks PkgConfig::re2 "${LIBCSV_LIBRARY}")
 target_include_directories(mlrace_exchange SYSTEM PRIVATE "${LIBCSV_INCLUDE_DIR}")

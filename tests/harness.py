@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 import subprocess
+import sys
 import textwrap
 import time
 from contextlib import closing
@@ -38,6 +39,24 @@ class Mlrace:
 
     def __call__(self, *args, status=0, **options):
         return finish(self.start(*args, **options), status)
+
+    def python(self, code, *folders):
+        """Runs code that has imported the package, and returns the JSON that it prints."""
+        return json.loads(finish(self.start_python(code, *folders), 0).stdout)
+
+    def start_python(self, code, *folders):
+        """The Python of the tests has no framework, unless `folders` has one."""
+        path = os.pathsep.join(map(str, [ROOT / "build/python", *folders]))
+        process = subprocess.Popen(
+            [sys.executable, "-c", f"import json, mlrace\n{textwrap.dedent(code)}"],
+            cwd=self.folder,
+            env={**self.env, "PYTHONPATH": path},
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        self.started.append(process)
+        return process
 
     def json(self, *args, status=0):
         printed = json.loads(self(*args, "--format", "json", status=status).stdout)

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -18,8 +22,7 @@ class BundleError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A model as `mlrace tune` left it, run with the winning runtime and settings. It serves one call
-/// at a time.
+/// A model as `mlrace tune` left it, run with the winning runtime and settings.
 class Bundle {
  public:
   using Shape = std::vector<std::int64_t>;
@@ -43,6 +46,59 @@ class Bundle {
     std::span<const float> values;  ///< They last until the next call.
   };
 
+  /// Values with their shape, for one example and so without a batch axis.
+  struct Array {
+    Shape shape;
+    std::vector<float> values;
+  };
+
+  /// What a whole model reads.
+  enum class Medium { text, pair, image, audio, arrays };
+
+  /// One thing for a whole model to answer. Only one of its members is filled in.
+  struct Example {
+    Example() = default;
+    // A list of strings is meant to be a list of examples.
+    // NOLINTBEGIN(*-explicit-constructor, *-explicit-conversions)
+    Example(const char* text) : texts{text} {}
+    Example(std::string text) : texts{std::move(text)} {}
+    // NOLINTEND(*-explicit-constructor, *-explicit-conversions)
+    explicit Example(std::string first, std::string second)
+        : texts{std::move(first), std::move(second)} {}
+
+    /// A text in UTF-8, or a pair of them. For an image or a sound, the path of its file.
+    std::vector<std::string> texts;
+    std::vector<std::byte> file;  ///< The content of an image's or a sound's file.
+    /// An image as height x width x 3 values up to 255, a sound at the model's own rate, or the one
+    /// input of a model that reads arrays.
+    std::optional<Array> array;
+    std::map<std::string, Array> inputs;  ///< The model's very inputs, by their names.
+  };
+
+  /// Something that the model has found: a class, a run of words, or an object in an image.
+  struct Finding {
+    std::string label;
+    double score = 0;  ///< Its probability.
+    std::string text;
+    std::size_t start = 0;  ///< Of `text` in the example, in characters, and so is `end`.
+    std::size_t end = 0;
+    std::array<double, 4> box{};  ///< Left, top, right and bottom, in pixels.
+  };
+
+  /// A whole model's answer to one example. Which members it has depends on the model's head.
+  struct Answer {
+    std::optional<std::string> label;
+    /// The probability of `label` or of `text`, or a scoring model's own number.
+    std::optional<double> score;
+    std::optional<std::string> text;
+    std::optional<std::vector<float>> embedding;
+    std::optional<std::vector<Finding>> labels;  ///< Of a model that may give several.
+    std::optional<std::vector<Finding>> entities;
+    std::optional<std::vector<Finding>> objects;
+    Array outputs;  ///< What the others were read from, such as the logits.
+    bool is_truncated = false;
+  };
+
   /// Checks every file, and loads the runtime and the model. Throws BundleError.
   explicit Bundle(const std::filesystem::path& folder);
   Bundle(Bundle&& other) noexcept;
@@ -56,8 +112,20 @@ class Bundle {
   /// The median time of a call that `tune` measured.
   [[nodiscard]] double measured_ms() const;
 
-  /// The last hidden state. Any batch size and sequence length will do, but the first call of a
-  /// shape may compile. Throws BundleError.
+  /// What `predict` reads. Throws BundleError if the bundle holds only a backbone.
+  [[nodiscard]] Medium medium() const;
+  /// How many examples the bundle was tuned to answer in a call.
+  [[nodiscard]] std::size_t batch() const;
+  /// Says so if this CPU lacks instructions that the bundle was timed with, and is empty otherwise.
+  [[nodiscard]] std::string caveat() const;
+
+  /// An answer for each example, of which there may be any number. Several threads may call it at
+  /// once, and take turns at the model. Throws BundleError.
+  [[nodiscard]] std::vector<Answer> predict(const std::vector<Example>& examples) const;
+
+  /// The graph's output: a backbone's last hidden state, or a whole model's logits. Any batch size
+  /// and sequence length will do, but the first call of a shape may compile. It serves one call at
+  /// a time. Throws BundleError.
   Output run(const std::map<std::string, Input>& inputs);
 
  private:

@@ -5,6 +5,7 @@
 #include "domain/json.hpp"
 #include "process/signals.hpp"
 #include "tune/report.hpp"
+#include "tune/tuning_plan.hpp"
 
 namespace mlrace::cli {
 namespace {
@@ -20,15 +21,18 @@ int tune_model(const Invocation& invocation) {
       tune(options, user_path(*folder), invocation.command_line, invocation.context());
   invocation.console.clear();
   print_listing(options, tuning_document(tuning), tuning_json(tuning));
-  return tuning.winner ? kSuccess : kFailure;
+  return tuning.winner && !tuning.fault ? kSuccess : kFailure;
 }
 
 }  // namespace
 
 Subcommand tune_command() {
   std::vector<OptionSpec> options{
+      option::kTask.described_as("TASK", "Search", "forward (default), or with --data predict"),
+      kGoalOption,
       option::kBatch.described_as("N", "Search", "The batch size to tune for (default: 1)"),
-      option::kSeq.described_as("N", "Search", "The sequence length to tune for (default: 128)"),
+      option::kSeq.described_as("N", "Search",
+                                "The length to tune for (default: the data's, or 128)"),
       option::kMaxError.described_as("ERROR", "Search",
                                      "Try lower precisions within this relative L2, as 0.05 or 5%"),
       option::kStack.described_as("STACK,...", "Search",
@@ -37,19 +41,26 @@ Subcommand tune_command() {
       option::kBudget.described_as("TIME", "Search",
                                    "Most time to spend timing, over all stages (default: 2m)")};
   options.insert(options.end(),
+                 {option::kData, option::kTextColumn, option::kLabelColumn, option::kLimit,
+                  option::kMaxDrop.described_as(
+                      "PERCENT", "Data", "Try lower precisions within this loss of quality")});
+  options.insert(options.end(),
                  {option::kSet, option::kPin, option::kPython, option::kWeights, option::kLayers,
                   option::kImageSize, option::kOverride, option::kInputs, option::kSeed,
                   option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
   options.insert(options.end(),
                  {option::kOutput.described_as("DIR", "Output", "Where to write the bundle"),
                   kListingFormatOption, option::kVerbose});
-  return {"tune",
-          "Find the fastest native way to run a model, and bundle it for a C++ program",
-          {"MODEL", "A Hub id (id@revision), a folder, a config.json or a preset", 1, 1},
-          options,
-          "  mlrace tune distilbert/distilbert-base-uncased --batch 1 --seq 128 --output bundle\n"
-          "  mlrace tune ./my-model --max-error 0.1 --inputs texts.txt --output bundle",
-          tune_model};
+  return {
+      "tune",
+      "Find the fastest native way to run a model, and write it as a bundle",
+      {"MODEL",
+       "A Hub id (id@revision), a folder, a config.json, a preset, or a .py or .keras file", 1, 1},
+      options,
+      "  mlrace tune ./my-classifier --data dev.csv --max-drop 1% --output bundle\n"
+      "  mlrace tune distilbert/distilbert-base-uncased --batch 1 --seq 128 --output bundle\n"
+      "  mlrace tune ./my-model --max-error 0.1 --inputs texts.txt --output bundle",
+      tune_model};
 }
 
 }  // namespace mlrace::cli

@@ -65,13 +65,16 @@ std::size_t Batches::rows_in(std::size_t index) const {
   return std::min(layout_.rows, layout_.examples - index * layout_.rows);
 }
 
-std::int64_t Batches::padded(std::int64_t longest, Padding padding) const {
+std::int64_t bucket_for(std::int64_t longest, std::optional<std::int64_t> most_tokens) {
   constexpr std::uint64_t kSmallestBucket = 16;
-  if (layout_.length) return std::max(*layout_.length, longest);
-  if (padding == Padding::longest) return longest;
   const auto bucket = static_cast<std::int64_t>(
       std::max(kSmallestBucket, std::bit_ceil(static_cast<std::uint64_t>(longest))));
-  return std::min(bucket, std::max(longest, layout_.most_tokens.value_or(bucket)));
+  return std::min(bucket, std::max(longest, most_tokens.value_or(bucket)));
+}
+
+std::int64_t Batches::padded(std::int64_t longest, Padding padding) const {
+  if (layout_.length) return std::max(*layout_.length, longest);
+  return padding == Padding::longest ? longest : bucket_for(longest, layout_.most_tokens);
 }
 
 Batch Batches::write(std::size_t index, Padding padding, const Path& file) const {

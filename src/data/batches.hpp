@@ -20,6 +20,9 @@ struct Batch {
   std::int64_t length = 0;        ///< That of each, with its padding.
 };
 
+/// The length to which a batch with a `longest` example is padded under Padding::buckets.
+std::int64_t bucket_for(std::int64_t longest, std::optional<std::int64_t> most_tokens);
+
 /// Cuts a run of examples into batches, in the data's own order.
 class Batches {
  public:

@@ -12,6 +12,16 @@ namespace {
 constexpr std::string_view kExamplesFile = "examples.jsonl";
 constexpr std::string_view kTensorsFile = "tensors.bin";
 
+TensorInfo parse_stored_tensor(const Json& json) {
+  TensorInfo tensor{.dtype = json.at("dtype"),
+                    .shape = json.at("shape").get<Shape>(),
+                    .offset = json.at("offset"),
+                    .size = json.at("size")};
+  for (const std::int64_t extent : tensor.shape)
+    tensor.elements *= static_cast<std::size_t>(extent);
+  return tensor;
+}
+
 Example parse_example(const std::string& line) try {
   const Json json = Json::parse(line);
   Example example{.place = json.at("place"),
@@ -21,15 +31,12 @@ Example parse_example(const std::string& line) try {
                   .is_truncated = json.at("is_truncated"),
                   .words = json.at("words").get<Strings>(),
                   .word_of_token = json.at("word_of_token").get<std::vector<int>>()};
-  for (const Json& input : json.at("tensors")) {
-    TensorInfo tensor{.dtype = input.at("dtype"),
-                      .shape = input.at("shape").get<Shape>(),
-                      .offset = input.at("offset"),
-                      .size = input.at("size")};
-    for (const std::int64_t extent : tensor.shape)
-      tensor.elements *= static_cast<std::size_t>(extent);
-    example.inputs.push_back({input.at("name"), std::move(tensor)});
-  }
+  for (const Json& input : json.at("tensors"))
+    example.inputs.push_back({input.at("name"), parse_stored_tensor(input)});
+  const Json raw = json.value("raw", Json::object());
+  example.raw.texts = raw.value("texts", Strings());
+  if (raw.contains("file")) example.raw.file = parse_stored_tensor(raw["file"]);
+  if (raw.contains("array")) example.raw.array = parse_stored_tensor(raw["array"]);
   return example;
 } catch (const Json::exception& error) {
   throw Error("an encoded example is damaged: {}", error.what());

@@ -19,6 +19,13 @@ struct Example {
     TensorInfo tensor;  ///< Without a batch axis, and without padding.
   };
 
+  /// What it was made of, if that was kept. At most one member is filled in.
+  struct Raw {
+    Strings texts;  ///< Or the path of an image or a sound.
+    std::optional<TensorInfo> file;
+    std::optional<TensorInfo> array;
+  };
+
   std::string place;    ///< As the user would look it up: "row 17", or a file's name.
   std::string preview;  ///< The start of its text.
   std::optional<Strings> label;
@@ -28,6 +35,7 @@ struct Example {
   Strings words;
   std::vector<int> word_of_token;  ///< -1 for a token of no such word.
   std::vector<Input> inputs;       ///< The main one first.
+  Raw raw;
 
   /// Its tokens, or the like: the last extent of the main input.
   [[nodiscard]] std::int64_t length() const { return inputs.front().tensor.shape.back(); }

@@ -77,7 +77,10 @@ struct NativeWorker {
   Strings reads;        ///< The formats of graph file.
   std::vector<ExportStep> steps;
   Strings ships;  ///< The starts of the paths that a bundle holds; empty if it cannot be in one.
-  std::vector<Variation> starts;  ///< What `tune` races first.
+  std::vector<Variation> starts;       ///< What `tune` races first.
+  std::vector<Variation> data_starts;  ///< Further ones, which need the user's data.
+  /// What it tries in turn on a start that loses too much quality.
+  std::vector<Variation> fallbacks;
   std::vector<Variation> tweaks;  ///< What it then tries on the leader.
 };
 
@@ -101,8 +104,9 @@ struct Stack {
   std::vector<DeviceType> devices;
   StringMap approximations;  ///< By model type, how its library departs from fp32.
   StringMap unoptimized;     ///< The options with which it runs a graph file as it is written.
-  StringMap autotunes;   ///< The options under which its first call picks kernels by timing them.
-  StringMap calibrates;  ///< The options under which its export learns from examples.
+  StringMap autotunes;  ///< The options under which its first call picks kernels by timing them.
+  /// The options, with their values, under which its export learns from examples.
+  std::map<std::string, Strings> calibrates;
   bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
   /// The options that spare it that, where the batches differ in shape.
   StringMap for_mixed_shapes;

@@ -13,8 +13,9 @@ struct Checkpoint {
   Path folder;
   std::string identity;  ///< Changes whenever the folder's content does.
   Signature signature;
-  /// What it takes to run the reference on it; empty if the reference cannot load it.
+  /// What it takes to run the reference and the processor; empty if there is no reference.
   std::optional<PythonNeeds> reference_needs;
+  std::string reference_stack{Catalogue::kReference};
   /// A batch of the user's examples to calibrate on, if any were set apart, and what tells them
   /// from others.
   std::optional<Path> calibration;

@@ -402,6 +402,7 @@ void from_json(const Json& json, Ceiling& ceiling) { decode(json, ceiling); }
 void to_json(Json& json, const Import& origin) { json = encode(origin); }
 void from_json(const Json& json, Import& origin) { decode(json, origin); }
 void to_json(Json& json, const Estimate& estimate) { json = encode(estimate); }
+void to_json(Json& json, const Quality& quality) { json = encode(quality); }
 void to_json(Json& json, const Case& spec) { json = encode(spec); }
 void to_json(Json& json, const Plan& plan) { json = encode(plan); }
 void from_json(const Json& json, Plan& plan) { decode(json, plan); }

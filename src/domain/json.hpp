@@ -28,6 +28,7 @@ void from_json(const Json& json, Ceiling& ceiling);
 void to_json(Json& json, const Import& origin);
 void from_json(const Json& json, Import& origin);
 void to_json(Json& json, const Estimate& estimate);
+void to_json(Json& json, const Quality& quality);
 void to_json(Json& json, const Case& spec);
 void to_json(Json& json, const Plan& plan);
 void from_json(const Json& json, Plan& plan);

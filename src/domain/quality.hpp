@@ -24,6 +24,11 @@ struct Quality {
   std::vector<std::size_t> changed;
 };
 
+inline bool drops_more_than(const Quality& quality, double limit) {
+  constexpr double kRounding = 1e-12;
+  return quality.drop.value_or(0) > limit + kRounding;
+}
+
 /// What a case made of the user's data.
 struct DataUse {
   std::string head;

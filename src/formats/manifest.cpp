@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <xxhash.h>
 
+#include "formats/instructions.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 
 std::string checksum_of(const Path& path) {
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
@@ -49,14 +50,18 @@ Manifest read_checked(const Json& json, const Path& folder) {
                     .options = json.at("options").get<StringMap>(),
                     .tokenizer = json.at("tokenizer").get<std::optional<std::string>>(),
                     .architecture = json.at("architecture"),
-                    .latency_ms = json.at("latency_ms")};
+                    .latency_ms = json.at("latency_ms"),
+                    .pipeline = json.value("pipeline", std::optional<std::string>()),
+                    .needs = json.value("needs", Strings()),
+                    .timed_with = json.value("timed_with", Strings())};
   for (const Json& input : json.at("inputs")) {
     manifest.inputs.push_back(
         {input.at("name"), input.at("dtype"), input.at("shape").get<Shape>()});
   }
   if (manifest.threads < 1) throw Error("it asks for {} threads", manifest.threads);
   const Json& files = json.at("files");
-  for (const std::string& needed : {manifest.runtime, manifest.graph}) {
+  for (const std::string& needed :
+       {manifest.runtime, manifest.graph, manifest.pipeline.value_or(manifest.graph)}) {
     if (!files.contains(needed)) throw Error("{} is not among its files", needed);
   }
   for (const auto& [name, sealed] : files.items()) check_file(folder, name, sealed);
@@ -76,7 +81,7 @@ void seal_bundle(const Path& folder, const Manifest& manifest, const Json& about
     files[entry.path().lexically_relative(folder)] = {{"bytes", entry.file_size()},
                                                       {"xxh3", checksum_of(entry.path())}};
   }
-  const Json json{{"format", kFormat},
+  const Json json{{"format", manifest.pipeline ? kFormat : 1},
                   {"stack", manifest.stack},
                   {"runtime", manifest.runtime},
                   {"architecture", manifest.architecture},
@@ -87,6 +92,9 @@ void seal_bundle(const Path& folder, const Manifest& manifest, const Json& about
                   {"inputs", inputs},
                   {"tokenizer", manifest.tokenizer},
                   {"latency_ms", manifest.latency_ms},
+                  {"pipeline", manifest.pipeline},
+                  {"needs", manifest.needs},
+                  {"timed_with", manifest.timed_with},
                   {"about", about},
                   {"files", files}};
   write_file(folder / kManifestFile, dump_json(json, 2) + '\n');
@@ -115,6 +123,10 @@ Manifest open_bundle(const Path& folder) {
   if (manifest.architecture != std::data(system.machine)) {
     throw Error("{} is for {}, and this machine is {}; tune on one like it", folder.string(),
                 manifest.architecture, std::data(system.machine));
+  }
+  if (const Strings lacking = lacking_instructions(manifest.needs); !lacking.empty()) {
+    throw Error("{} computes in {} with {}, which this CPU lacks; tune on one like it",
+                folder.string(), manifest.precision, enumerate(lacking));
   }
   return manifest;
 }

@@ -14,7 +14,7 @@ namespace mlrace {
 
 constexpr std::string_view kManifestFile = "bundle.json";
 
-/// What it takes to run a bundle; docs/shipping.md has the format. Paths are within the bundle.
+/// What it takes to run a bundle; docs/bundles.md has the format. Paths are within the bundle.
 struct Manifest {
   struct Input {
     std::string name;
@@ -32,6 +32,9 @@ struct Manifest {
   std::optional<std::string> tokenizer;
   std::string architecture;  ///< Of the processor that the runtime is built for.
   double latency_ms = 0;
+  std::optional<std::string> pipeline;  ///< The file that makes it a whole model, and format 2.
+  Strings needs;       ///< The instruction sets without which it computes otherwise, or not at all.
+  Strings timed_with;  ///< Those of the CPU that it was tuned on.
 };
 
 /// Writes the manifest into `folder`, with a checksum of each file there. `about` is for people.

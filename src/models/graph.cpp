@@ -4,6 +4,7 @@
 #include "models/graph_inputs.hpp"
 #include "models/graph_reader.hpp"
 #include "models/model_source.hpp"
+#include "models/onnx_model.hpp"
 #include "models/weight_files.hpp"
 #include "provision/setup_context.hpp"
 #include "support/error.hpp"
@@ -59,6 +60,12 @@ class GraphSource final : public ModelSource {
   [[nodiscard]] bool claims_path(const Path& path) const override {
     std::error_code ignored;
     return !graph_format(path).empty() && !std::filesystem::exists(path / kConfigFile, ignored);
+  }
+
+  [[nodiscard]] const ModelSource& with_data(const Model& model) const override {
+    if (graph_format(model.location) == "onnx") return onnx_model_source();
+    throw InputError("of graph files, only an .onnx file takes --data; give {} --inputs",
+                     model.name);
   }
 
   // A GGUF file can do nothing but generate.

@@ -70,6 +70,8 @@ class ModelSource {
 
   // Planning asks these only of a source that claimed a path, as it reads no model.
 
+  /// The source that takes the model over in a run on the user's data.
+  [[nodiscard]] virtual const ModelSource& with_data(const Model& /*model*/) const { return *this; }
   /// The task of a run that names none.
   [[nodiscard]] virtual Task default_task(const Model& /*model*/) const { return {}; }
   /// Whether the stack races without being named; empty leaves that to the catalogue.

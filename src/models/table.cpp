@@ -2,6 +2,7 @@
 
 #include "models/diffusers.hpp"
 #include "models/graph.hpp"
+#include "models/onnx_model.hpp"
 #include "models/own_model.hpp"
 #include "models/peft.hpp"
 #include "models/sam.hpp"
@@ -22,8 +23,8 @@ const ModelSource* first_source(Predicate holds) {
 
 const std::vector<const ModelSource*>& model_sources() {
   static const std::vector<const ModelSource*> table{
-      &graph_source(),        &own_model_source(), &diffusers_source(),
-      &peft_source(),         &sam_source(),
+      &graph_source(),        &onnx_model_source(), &own_model_source(),
+      &diffusers_source(),    &peft_source(),       &sam_source(),
       &transformers_source(),  // Last, since it claims any files.
   };
   return table;

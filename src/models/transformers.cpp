@@ -30,7 +30,7 @@ Strings TransformersSource::needed_files(const Model& model, const Strings& name
   const Plan& plan = setup.plan;
   const bool is_whole = runs_whole(plan, model.name);
   const bool needs_tokenizer =
-      is_whole || setup.ships_tokenizer || plan.has_users_code() || !plan.texts.empty();
+      is_whole || setup.ships || plan.has_users_code() || !plan.texts.empty();
   for (const std::string& name : names) {
     const bool is_trusted_code = plan.trust_remote_code && name.ends_with(".py");
     if (is_trusted_code || (needs_tokenizer && is_tokenizer_file(name)) ||

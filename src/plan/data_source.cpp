@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "models/table.hpp"
 #include "plan/run_options.hpp"
 #include "tasks/table.hpp"
 
@@ -39,11 +38,6 @@ void check_plan_takes_data(const Options& options, const Plan& plan) {
     if (traits_of(spec.task).runs_whole) continue;
     throw InputError("--data is for --task {}, not {}; drop --task, or give texts with --inputs",
                      whole_model_task().name(), spec.task.name());
-  }
-  for (const Model& model : plan.models) {
-    if (!source_of(model).traits().is_finished_graph) continue;
-    throw InputError("{} is a finished graph, with no processor for --data; give it --inputs",
-                     model.name);
   }
 }
 

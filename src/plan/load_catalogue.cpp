@@ -203,7 +203,7 @@ class CatalogueReader {
                 .approximations = texts_by_key(table.table("approximations")),
                 .unoptimized = texts_by_key(table.table("unoptimized")),
                 .autotunes = texts_by_key(table.table("autotunes")),
-                .calibrates = texts_by_key(table.table("calibrates")),
+                .calibrates = lists_by_key(table.table("calibrates")),
                 .needs_buckets = table.is_true("needs_buckets"),
                 .decodes = table.is_true("decodes"),
                 .has_heads_of = table.texts("has_heads_of")};
@@ -223,7 +223,7 @@ class CatalogueReader {
 
   [[nodiscard]] NativeWorker read_native(const TomlTable& table, const Stack& stack) const {
     table.allow_only({"executable", "source", "includes", "links", "library", "reads", "steps",
-                      "ships", "starts", "tweaks"});
+                      "ships", "starts", "data_starts", "fallbacks", "tweaks"});
     NativeWorker native{.executable = table.text("executable").value_or(""),
                         .source = table.text("source").value_or(""),
                         .includes = table.texts("includes"),
@@ -238,10 +238,15 @@ class CatalogueReader {
       require_among(table, "steps", name, keys_of(steps_));
       native.steps.push_back(steps_.at(name));
     }
-    for (const TomlTable& start : table.tables("starts"))
-      native.starts.push_back(read_variation(start, stack));
-    for (const TomlTable& tweak : table.tables("tweaks"))
-      native.tweaks.push_back(read_variation(tweak, stack));
+    const auto variations = [&](std::string_view key) {
+      std::vector<Variation> listed;
+      for (const TomlTable& one : table.tables(key)) listed.push_back(read_variation(one, stack));
+      return listed;
+    };
+    native.starts = variations("starts");
+    native.data_starts = variations("data_starts");
+    native.fallbacks = variations("fallbacks");
+    native.tweaks = variations("tweaks");
     return native;
   }
 

@@ -99,6 +99,8 @@ Model plan_model(const std::string& name, const Path& folder, const Options& opt
   if (model.origin == ModelOrigin::preset && needs_hub && catalogue.preset_origins.contains(name)) {
     model = {name, ModelOrigin::hub, catalogue.preset_origins.at(name)};
   }
+  if (options.has(option::kData) && !model.origin.known())
+    model.origin = ModelOrigin::named(source_of(model).with_data(model).traits().name);
   model.feed = split(join(options.all(option::kFeed), ","), ',');
   const SourceTraits& source = source_of(model).traits();
   if (source.is_finished_graph) {

@@ -49,6 +49,14 @@ std::string first_error(const std::string& output) {
 
 }  // namespace
 
+Path find_library(const Path& stem) {
+  for (const std::string& name : files_in(stem.parent_path())) {
+    if (name.starts_with(stem.filename().native())) return stem.parent_path() / name;
+  }
+  throw Failure(Status::setup_failed, "there is no {}; use a newer release of its package",
+                stem.string());
+}
+
 Path require_compiler(const std::string& purpose) {
   if (const auto compiler = find_compiler()) return *compiler;
   throw Failure(Status::setup_failed,

@@ -12,4 +12,7 @@ Path require_compiler(const std::string& purpose);
 Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& runtime,
                    const std::string& identity, const SetupContext& setup);
 
+/// The file whose path starts with `stem`, as a library's may end in its version. Throws Failure.
+Path find_library(const Path& stem);
+
 }  // namespace mlrace

@@ -21,8 +21,8 @@ struct SetupContext {
   Progress& progress;
   std::vector<Gpu> gpus;  ///< Empty unless a case needs one.
   Bytes host_memory = plan.memory_limit.value_or(spare_memory());
-  /// Whether a model's tokenizer is fetched even though the race has no use for it.
-  bool ships_tokenizer = false;
+  /// Whether a bundle is to be made, which needs the model's tokenizer and the raw examples.
+  bool ships = false;
 
   /// The memory that must hold the case's model: its card's, or what the workers may take.
   [[nodiscard]] Bytes room_for(const Case& spec) const {

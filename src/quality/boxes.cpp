@@ -1,8 +1,6 @@
 #include <algorithm>
-#include <cmath>
-#include <functional>
-#include <map>
 
+#include "heads/objects.hpp"
 #include "quality/class_names.hpp"
 #include "quality/f1.hpp"
 #include "quality/kinds.hpp"
@@ -12,8 +10,8 @@ namespace {
 
 using Boxes = std::vector<Box>;
 
-constexpr std::size_t kCoordinates = 4;
-constexpr double kLeastProbability = 0.5;  // As in transformers' pipeline.
+using heads::kCoordinates;
+
 constexpr double kLeastOverlap = 0.5;
 
 double area_of(const std::array<double, kCoordinates>& corners) {
@@ -43,15 +41,6 @@ stats::Tally match_boxes(const Boxes& found, Boxes free) {
   return f1_tally(actual - free.size(), found.size(), actual);
 }
 
-// DETR has a last class for "no object", and a softmax. Later models have a sigmoid for each class.
-double probability_of(double logit, std::span<const double> logits, std::size_t classes) {
-  if (logits.size() == classes) return 1 / (1 + std::exp(-logit));
-  double total = 0;
-  for (const double other : logits) total += std::exp(other - logit);
-  return 1 / total;
-}
-
-// Each row of the output has a query's logits, and then its box's centre, width and height.
 class BoxScorer final : public Scorer {
  public:
   using Scorer::Scorer;
@@ -61,21 +50,9 @@ class BoxScorer final : public Scorer {
     const auto width = static_cast<std::size_t>(output.shape.back());
     if (width != names_.size() + kCoordinates)
       require_shape(output, 2, names_.size() + 1 + kCoordinates);
-    std::multimap<double, Box, std::greater<>> by_probability;
-    for (std::size_t start = 0; start < output.values.size(); start += width) {
-      const auto row = std::span(output.values).subspan(start, width);
-      const auto classes = row.first(names_.size());
-      const auto best = std::ranges::max_element(classes);
-      const double probability =
-          probability_of(*best, row.first(width - kCoordinates), names_.size());
-      if (probability <= kLeastProbability) continue;
-      const auto box = row.last(kCoordinates);
-      by_probability.emplace(probability, Box{best - classes.begin(),
-                                              {box[0] - box[2] / 2, box[1] - box[3] / 2,
-                                               box[0] + box[2] / 2, box[1] + box[3] / 2}});
-    }
     Boxes boxes;
-    for (const auto& [probability, box] : by_probability) boxes.push_back(box);
+    for (const heads::Detection& found : heads::detections_in(output.values, width, names_.size()))
+      boxes.push_back({static_cast<std::int64_t>(found.label), found.corners});
     return boxes;
   }
 

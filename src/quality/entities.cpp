@@ -9,27 +9,8 @@ namespace {
 
 using Entities = std::vector<Entity>;
 
-// Reads the schemes BIO, BIOES and BILOU. A tag of none, such as a part of speech, is one word's.
-Entities entities_in(const Strings& tags) {
-  Entities entities;
-  bool is_open = false;
-  for (std::size_t word = 0; word < tags.size(); ++word) {
-    const std::string& tag = tags[word];
-    if (tag == "O") {
-      is_open = false;
-      continue;
-    }
-    const bool has_mark =
-        tag.size() > 2 && tag[1] == '-' && contains(std::string("BIESLU"), tag[0]);
-    const char mark = has_mark ? tag[0] : 'S';
-    const std::string type = has_mark ? tag.substr(2) : tag;
-    if (is_open && contains(std::string("IEL"), mark) && entities.back().type == type) {
-      entities.back().last = word;
-    } else {
-      entities.push_back({type, word, word});
-    }
-    is_open = mark == 'B' || mark == 'I';
-  }
+Entities sorted_entities(const Strings& tags) {
+  Entities entities = heads::entities_in(tags);
   std::ranges::sort(entities);
   return entities;
 }
@@ -40,16 +21,14 @@ class EntityScorer final : public Scorer {
 
   [[nodiscard]] bool is_by_position() const override { return true; }
 
-  // A word has the tag of its first token, which is the one that such models are trained on.
   [[nodiscard]] Prediction read(const Output& output, const Example& example) const override {
     require_shape(output, 2, names_.size());
-    const Numbers best = argmax_by_row(output);
-    Strings tags(example.words.size(), "O");
-    for (std::size_t token = std::min(best.size(), example.word_of_token.size()); token-- > 0;) {
-      if (const int word = example.word_of_token[token]; word >= 0)
-        tags.at(static_cast<std::size_t>(word)) = names_.name_at(best[token]);
+    Strings tags;
+    for (const auto [number, probability] : heads::tag_words(
+             output.values, names_.size(), example.word_of_token, example.words.size())) {
+      tags.push_back(probability > 0 ? names_.name_at(static_cast<std::int64_t>(number)) : "O");
     }
-    return entities_in(tags);
+    return sorted_entities(tags);
   }
 
   [[nodiscard]] Prediction label_of(const Example& example) const override {
@@ -62,7 +41,7 @@ class EntityScorer final : public Scorer {
                       count_of(tags.size(), "tag")));
     }
     for (std::string& tag : tags) tag = names_.name_at(names_.number_of(tag, example));
-    return entities_in(tags);
+    return sorted_entities(tags);
   }
 
   [[nodiscard]] Metric metric(bool /*has_labels*/) const override { return {"f1"}; }

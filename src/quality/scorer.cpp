@@ -37,6 +37,21 @@ std::unique_ptr<Scorer> make_scorer(AnswerKind kind, const Encoding& encoding) {
   return generated_text_scorer(encoding);
 }
 
+std::vector<std::size_t> ends_of_blocks(std::size_t answers) {
+  constexpr std::size_t kLargestBlock = 500;
+  std::vector<std::size_t> ends((answers - 1) / kLargestBlock + 1);
+  for (std::size_t block = 0; block < ends.size(); ++block)
+    ends[block] = (block + 1) * answers / ends.size();
+  return ends;
+}
+
+void finish_in_blocks(const Scorer& scorer, Answers& answers, const Detokenizer& detokenize) {
+  for (std::size_t first = 0; const std::size_t end : ends_of_blocks(answers.size())) {
+    scorer.finish(std::span(answers).subspan(first, end - first), first, detokenize);
+    first = end;
+  }
+}
+
 void require_shape(const Output& output, std::size_t rank, std::optional<std::size_t> width) {
   const Shape& shape = output.shape;
   const bool fits = shape.size() == rank && !output.values.empty() &&

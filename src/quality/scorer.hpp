@@ -12,18 +12,12 @@
 #include "agreement/compare_outputs.hpp"
 #include "data/dataset.hpp"
 #include "domain/head.hpp"
+#include "heads/words.hpp"
 #include "stats/paired_ratio.hpp"
 
 namespace mlrace {
 
-/// A run of words of one type, such as a person's name.
-struct Entity {
-  std::string type;
-  std::size_t first = 0;
-  std::size_t last = 0;
-
-  auto operator<=>(const Entity&) const = default;
-};
+using heads::Entity;
 
 /// An object in an image.
 struct Box {
@@ -84,6 +78,11 @@ class Scorer {
 };
 
 std::unique_ptr<Scorer> make_scorer(AnswerKind kind, const Encoding& encoding);
+
+/// Where the blocks of so many answers end. They are of equal size, since an answer may depend on
+/// its block.
+std::vector<std::size_t> ends_of_blocks(std::size_t answers);
+void finish_in_blocks(const Scorer& scorer, Answers& answers, const Detokenizer& detokenize);
 
 /// Calls `combine` with each pair of answers, which must both hold a `Held`.
 template <typename Held, typename Combine>

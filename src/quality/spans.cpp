@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "quality/kinds.hpp"
 #include "quality/words.hpp"
@@ -22,22 +21,10 @@ class SpanScorer final : public Scorer {
 
   [[nodiscard]] bool is_by_position() const override { return true; }
 
-  // The likeliest start and end within the context, widened to whole words.
   [[nodiscard]] Prediction read(const Output& output, const Example& example) const override {
-    constexpr std::size_t kMostTokens = 15;  // As in transformers' pipeline.
     require_shape(output, 2, 2);
-    const std::vector<int>& word_of = example.word_of_token;
-    const std::size_t tokens = std::min(word_of.size(), output.values.size() / 2);
-    double best = -HUGE_VAL;
-    std::span<const std::string> words;
-    for (std::size_t start = 0; start < tokens; ++start) {
-      for (std::size_t end = start; end < std::min(tokens, start + kMostTokens); ++end) {
-        const double logit = output.values[2 * start] + output.values[2 * end + 1];
-        if (word_of[start] < 0 || word_of[end] < 0 || logit <= best) continue;
-        best = logit;
-        words = {example.words.begin() + word_of[start], example.words.begin() + word_of[end] + 1};
-      }
-    }
+    const heads::Passage passage = heads::best_passage(output.values, example.word_of_token);
+    const auto words = std::span(example.words).subspan(passage.first, passage.count);
     return Strings{std::string(trim(join(words, "")))};
   }
 

@@ -169,8 +169,7 @@ void ContenderRun::launch() {
 void ContenderRun::judge_quality() const {
   const auto& limit = state_.rules.max_drop;
   const auto& quality = result_.quality;
-  constexpr double kRounding = 1e-12;
-  if (!limit || !quality || quality->drop.value_or(0) <= *limit + kRounding) return;
+  if (!limit || !quality || !drops_more_than(*quality, *limit)) return;
   throw Failure(Status::wrong_output, "{}, over --max-drop {:g}%", describe_drop(*quality),
                 100 * *limit);
 }

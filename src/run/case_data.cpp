@@ -15,15 +15,17 @@ std::size_t count_timed_batches(const Head& head, const Case& spec) {
 
 }  // namespace
 
-CaseData::CaseData(const EncodedData& data, const Case& spec, const Signature& model,
-                   std::uint64_t seed, Path folder)
+CaseData::CaseData(const EncodedData& data, const Case& spec, const Signature& model, Sample sample,
+                   Path folder)
     : data_(data),
       rows_(spec.batch),
       batches_(data.dataset, {.examples = data.judged,
                               .rows = static_cast<std::size_t>(spec.batch),
                               .length = spec.seq,
                               .most_tokens = model.max_tokens}),
-      timed_(batches_.sample(count_timed_batches(data.head, spec), seed)),
+      timed_(batches_.sample(
+          std::min(count_timed_batches(data.head, spec), sample.most.value_or(SIZE_MAX)),
+          sample.seed)),
       folder_(std::move(folder)) {}
 
 Padding CaseData::padding_for(bool needs_buckets) const {

@@ -11,8 +11,14 @@ namespace mlrace {
 /// The user's data in one case: its batches, and the few of them that a timed step passes over.
 class CaseData {
  public:
+  /// How the timed batches are chosen.
+  struct Sample {
+    std::uint64_t seed = 0;
+    std::optional<std::size_t> most;
+  };
+
   /// The timed batches are written to `folder`.
-  CaseData(const EncodedData& data, const Case& spec, const Signature& model, std::uint64_t seed,
+  CaseData(const EncodedData& data, const Case& spec, const Signature& model, Sample sample,
            Path folder);
 
   [[nodiscard]] const EncodedData& encoded() const { return data_; }

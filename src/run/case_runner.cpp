@@ -12,7 +12,6 @@
 #include "run/input_trial.hpp"
 #include "run/race_builder.hpp"
 #include "run/scaling.hpp"
-#include "support/json.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
 #include "tasks/table.hpp"
@@ -131,16 +130,12 @@ CaseRunner::Exam CaseRunner::set_exam(const PreparedModel& prepared, const Case&
   if (found == prepared.data.end() || !prepared.checkpoint) return {};
   const EncodedData& encoded = *found->second;
   const Checkpoint& checkpoint = *prepared.checkpoint;
-  const auto detokenize = [&](const std::vector<Tokens>& tokens) {
-    const Json request{{"op", "decode"},
-                       {"model_dir", checkpoint.folder},
-                       {"trust_remote_code", setup_.plan.trust_remote_code},
-                       {"tokens", tokens}};
-    return pythons_.ask(encoded.python, request).at("texts").get<Strings>();
-  };
-  auto data =
-      std::make_unique<CaseData>(encoded, spec, checkpoint.signature, setup_.plan.seed, scratch);
-  auto grader = std::make_unique<DataGrader>(*data, reference_answers_[describe(spec)], detokenize,
+  auto data = std::make_unique<CaseData>(encoded, spec, checkpoint.signature,
+                                         CaseData::Sample{setup_.plan.seed, prepared.most_batches},
+                                         scratch);
+  if (!prepared.grades) return {std::move(data)};
+  auto grader = std::make_unique<DataGrader>(*data, reference_answers_[describe(spec)],
+                                             encoded.detokenizer(checkpoint, setup_, pythons_),
                                              scratch, setup_.progress);
   return {std::move(data), std::move(grader)};
 }

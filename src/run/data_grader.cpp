@@ -24,15 +24,10 @@ void DataGrader::examine(const std::string& contender, Runner& runner) {
 }
 
 Answers DataGrader::answers_of(const std::string& name, Runner& runner) const {
-  constexpr std::size_t kLargestBlock = 500;
   const std::size_t examples = data_.encoded().judged;
-  // Of equal size, since an answer may depend on its block.
-  const std::size_t blocks = (examples - 1) / kLargestBlock + 1;
   Answers answers;
   answers.reserve(examples);
-  for (std::size_t block = 0, batch = 0; block < blocks; ++block) {
-    const std::size_t first = block * examples / blocks;
-    const std::size_t end = (block + 1) * examples / blocks;
+  for (std::size_t first = 0, batch = 0; const std::size_t end : ends_of_blocks(examples)) {
     while (answers.size() < end) {
       throw_if_interrupted();
       progress_.detail(
@@ -40,6 +35,7 @@ Answers DataGrader::answers_of(const std::string& name, Runner& runner) const {
       add_answers(answers, batch++, runner);
     }
     scorer_->finish(std::span(answers).subspan(first, end - first), first, detokenize_);
+    first = end;
   }
   return answers;
 }

@@ -37,12 +37,17 @@ DataFiles find_data(const Path& path) try {
 
 bool anyone_calibrates(const SetupContext& setup) {
   const Plan& plan = setup.plan;
-  return std::ranges::count(plan.cases, Precision(Precision::int8), &Case::precision) > 0 &&
-         std::ranges::any_of(plan.contenders, [&](const Contender& contender) {
-           return std::ranges::any_of(
-               setup.catalogue.stack(contender.stack).calibrates,
-               [&](const auto& option) { return contains(contender.options, option); });
-         });
+  return std::ranges::any_of(plan.contenders, [&](const Contender& contender) {
+    const auto is_int8 = [&](const Case& spec) {
+      return as_run_by(contender, spec).precision == Precision::int8;
+    };
+    const auto& learning = setup.catalogue.stack(contender.stack).calibrates;
+    const auto learns = [&](const auto& option) {
+      return learning.contains(option.first) && contains(learning.at(option.first), option.second);
+    };
+    return std::ranges::any_of(plan.cases, is_int8) &&
+           std::ranges::any_of(contender.options, learns);
+  });
 }
 
 // Examples from beyond the limit calibrate if there are any, and else the last few.
@@ -81,6 +86,17 @@ Path EncodedData::write_calibration() const {
   return file;
 }
 
+Detokenizer EncodedData::detokenizer(const Checkpoint& checkpoint, const SetupContext& setup,
+                                     PythonPool& pythons) const {
+  return [&, this](const std::vector<Tokens>& tokens) {
+    const Json request{{"op", "decode"},
+                       {"model_dir", checkpoint.folder},
+                       {"trust_remote_code", setup.plan.trust_remote_code},
+                       {"tokens", tokens}};
+    return pythons.ask(python, request).at("texts").get<Strings>();
+  };
+}
+
 EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
                         std::optional<int> seq, const SetupContext& setup, PythonPool& pythons) {
   const DataSource source = setup.plan.data.value_or(DataSource());
@@ -101,6 +117,7 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
                                      {"input_columns", source.input_columns},
                                      {"label_column", source.label_column},
                                      {"limit", limit},
+                                     {"keeps_raw", setup.ships},
                                      {"max_tokens", seq ? seq : model.max_tokens},
                                      {"output", scratch->folder()}},
                                     python, setup, pythons);

@@ -36,6 +36,9 @@ struct EncodedData {
 
   /// Writes those that calibrate as one batch, and returns its file.
   [[nodiscard]] Path write_calibration() const;
+  /// The model's own. It is valid as long as the arguments are.
+  [[nodiscard]] Detokenizer detokenizer(const Checkpoint& checkpoint, const SetupContext& setup,
+                                        PythonPool& pythons) const;
 };
 
 /// Reads the data once, for all contenders. The checkpoint must have a head. Throws InputError.

@@ -8,6 +8,7 @@
 #include "provision/exports.hpp"
 #include "provision/native_build.hpp"
 #include "tasks/limits.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -17,14 +18,6 @@ Command own_command(const Contender& contender, const Paths& paths) {
   if (contender.python) return python_worker(*contender.python, paths);
   if (const auto python = find_program("python3")) return python_worker(*python, paths);
   throw Failure(Status::setup_failed, "there is no python3 on PATH; name one with --python");
-}
-
-Path find_library(const Path& stem) {
-  for (const std::string& name : files_in(stem.parent_path())) {
-    if (name.starts_with(stem.filename().native())) return stem.parent_path() / name;
-  }
-  throw Failure(Status::setup_failed, "there is no {}; use a newer release of its package",
-                stem.string());
 }
 
 std::optional<std::string> suspect_for(const Stack& stack, const Signature& model) {
@@ -82,9 +75,12 @@ PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files,
   const auto& reference_needs = prepared.checkpoint->reference_needs;
   if (!reference_needs) return prepared;
   try {
-    Contender reference{.stack = std::string(Catalogue::kReference)};
-    reference.python = pythons_.for_job(*reference_needs, model.name);
-    prepared.reference = worker(reference, prepared.checkpoint, {});
+    Contender reference{.stack = prepared.checkpoint->reference_stack};
+    if (reference.stack == Catalogue::kReference)
+      reference.python = pythons_.for_job(*reference_needs, model.name);
+    // A native reference runs the graph of the whole model.
+    const Task task = setup_.plan.data ? whole_model_task() : Task();
+    prepared.reference = worker(reference, prepared.checkpoint, {.task = task});
   } catch (const Failure& failure) {
     prepared.reference = failure;
   }

@@ -27,6 +27,9 @@ struct PreparedModel {
   std::map<std::string, Work> work;  ///< Of a forward step, by the description of its shape.
   /// The user's data, by the cases' sequence length.
   std::map<std::optional<int>, std::shared_ptr<const EncodedData>> data;
+  /// A search may time fewer batches of it than usual, and need not grade the same graph twice.
+  std::optional<std::size_t> most_batches;
+  bool grades = true;
 
   /// The key of `workers`. Cases of one kind share a worker's environment and graph, whatever their
   /// shape.
@@ -55,6 +58,9 @@ class Provisioner {
                         const std::function<void(const Signature&)>& once_read = {});
   /// The same for the user's own code, with no model.
   PreparedModel provide();
+  /// Sets up one contender, which need not be in the plan. `spec` is the case as it runs it.
+  WorkerOrFailure try_worker(const Contender& contender,
+                             const std::optional<Checkpoint>& checkpoint, const Case& spec);
   /// Adds the work of the case's step to the prepared model, if it can be counted.
   void count(const Case& spec, PreparedModel& prepared);
 
@@ -63,8 +69,6 @@ class Provisioner {
                                                      const std::optional<std::string>& model) const;
   void add_data(PreparedModel& prepared, Checkpoint& checkpoint, const DataFiles& files);
   void add_workers(PreparedModel& prepared, const std::optional<std::string>& model);
-  WorkerOrFailure try_worker(const Contender& contender,
-                             const std::optional<Checkpoint>& checkpoint, const Case& spec);
   WorkerSpec worker(const Contender& contender, const std::optional<Checkpoint>& checkpoint,
                     const Case& spec);
   void check_is_wanted(const Stack& stack, const std::optional<Checkpoint>& checkpoint,

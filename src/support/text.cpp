@@ -91,6 +91,12 @@ std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, noun.ends_with("ch") ? "es" : "s");
 }
 
+std::size_t count_characters(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  const utf8proc_ssize_t count = utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, {});
+  return static_cast<std::size_t>(std::max<utf8proc_ssize_t>(count, 0));
+}
+
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
     const auto [code, size] = first_character(text);

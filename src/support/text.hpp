@@ -31,6 +31,8 @@ bool contains(const List& list, const Item& item) {
 }
 
 bool is_utf8(std::string_view text);
+/// Of a text in UTF-8.
+std::size_t count_characters(std::string_view text);
 /// `text` with control characters and stray bytes spelt as escapes, so that it stays on one line
 /// and cannot steer a terminal.
 std::string printable(std::string_view text);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "domain/json.hpp"
+#include "formats/instructions.hpp"
 #include "formats/manifest.hpp"
 #include "models/weight_files.hpp"
 #include "tasks/inputs.hpp"
@@ -45,12 +46,45 @@ std::vector<Manifest::Input> write_example(InputRecipe recipe, const Case& spec,
   return inputs;
 }
 
+// Returns what pipeline.json says of the processor's files.
+Json copy_processor(const Processor& processor, const Path& library, const Path& folder) {
+  Json paths = Json::object();
+  if (!processor.graphs) return paths;
+  // Two releases of one runtime have files of the same names.
+  const Path runtime = processor.library == library ? "runtime" : "processor/runtime";
+  copy_runtime(*processor.runtime, processor.library, folder / runtime);
+  paths["runtime"] = runtime / processor.library.filename();
+  if (!processor.extension.empty()) {
+    paths["extension"] = runtime / processor.extension.filename();
+    fs::copy_file(processor.extension, folder / runtime / processor.extension.filename());
+  }
+  const Path graphs = processor.graphs->folder();
+  copy_files(graphs, folder / "processor", [](const std::string& name) {
+    return name.ends_with(".xml") || name.ends_with(".bin");
+  });
+  for (const std::string graph : {"encoder", "decoder"}) {
+    if (exists(graphs / (graph + ".xml"))) paths[graph] = "processor/" + graph + ".xml";
+  }
+  return paths;
+}
+
+Strings instructions_for(const Precision& precision) {
+  Strings needed = present_instructions();
+  // Any CPU gives the same in int8, since the weights leave a bit to spare.
+  std::erase_if(needed, [&](const std::string& name) {
+    return precision != Precision::bf16 || !name.ends_with("bf16") || name.starts_with("amx");
+  });
+  return needed;
+}
+
 void fill(const BundleParts& parts, const Json& about, const Path& folder) {
   const Path graph = parts.worker.artifact.value_or("");
   const Path library = parts.worker.runtime.value_or("");
   copy_files(graph.parent_path(), folder / "model",
              [](const std::string& name) { return !name.starts_with('.'); });
-  fs::copy_file(parts.checkpoint.folder / kConfigFile, folder / kConfigFile);
+  // The config of the user's own model holds only where its code lies.
+  if (!parts.checkpoint.signature.recipe.write_own)
+    fs::copy_file(parts.checkpoint.folder / kConfigFile, folder / kConfigFile);
   if (parts.stack.native) copy_runtime(*parts.stack.native, library, folder / "runtime");
   Manifest manifest{.stack = parts.stack.name,
                     .runtime = "runtime" / library.filename(),
@@ -61,7 +95,15 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
                     .inputs = write_example(parts.checkpoint.signature.recipe, parts.spec,
                                             folder / "example.safetensors"),
                     .architecture = parts.architecture,
-                    .latency_ms = parts.latency_ms};
+                    .latency_ms = parts.latency_ms,
+                    .needs = instructions_for(parts.spec.precision),
+                    .timed_with = present_instructions()};
+  if (parts.processor != nullptr) {
+    Json pipeline = pipeline_for(*parts.processor, parts.checkpoint.signature.head.value_or(Head()),
+                                 parts.worker, parts.stack, parts.spec);
+    pipeline.update(copy_processor(*parts.processor, library, folder));
+    write_file(folder / manifest.pipeline.emplace("pipeline.json"), dump_json(pipeline, 2) + '\n');
+  }
   if (copy_files(parts.files.folder.value_or(""), folder / "tokenizer", is_tokenizer_file) > 0) {
     manifest.tokenizer = "tokenizer";
   }
@@ -102,23 +144,33 @@ void require_room_for_bundle(const Path& folder) {
   require_writable(existing / ".mlrace-probe");
 }
 
-void write_bundle(const BundleParts& parts, const Json& about, const Path& folder) {
+void write_bundle(const BundleParts& parts, const Json& about, const Path& folder,
+                  const std::function<void(const Path&)>& check) {
   require_room_for_bundle(folder);  // Again, since the search has taken minutes.
   // Within the folder, which stays: it may be a mount point, or someone's working directory.
   const Path draft = folder / kDraft;
+  const bool is_new = !exists(folder);
+  const auto discard = [&] {
+    std::error_code ignored;
+    fs::remove_all(draft, ignored);
+    if (is_new) fs::remove(folder, ignored);
+  };
   try {
     fs::remove_all(draft);
     fill(parts, about, draft);
+    check(draft);
     for (const auto& entry : fs::directory_iterator(folder)) {
       if (entry.path() != draft) fs::remove_all(entry);
     }
     for (const auto& entry : fs::directory_iterator(draft))
       fs::rename(entry, folder / entry.path().filename());
     fs::remove(draft);
-  } catch (const std::exception& error) {
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
+  } catch (const fs::filesystem_error& error) {
+    discard();
     throw Error("cannot write the bundle {}: {}", folder.string(), error.what());
+  } catch (...) {
+    discard();
+    throw;
   }
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include <nlohmann/json_fwd.hpp>
 
 #include "models/model_source.hpp"
 #include "protocol/contender_client.hpp"
+#include "tune/processor.hpp"
 
 namespace mlrace {
 
@@ -21,10 +23,12 @@ struct BundleParts {
   Case spec;  ///< As the winner ran it.
   std::string architecture;
   double latency_ms = 0;
+  const Processor* processor = nullptr;  ///< Of a whole model.
 };
 
-/// Leaves an earlier bundle as it was unless the new one is complete. Throws Error.
-void write_bundle(const BundleParts& parts, const nlohmann::ordered_json& about,
-                  const Path& folder);
+/// Leaves an earlier bundle as it was unless the new one is complete, and `check`, which is given
+/// its folder, has returned. Throws Error, and whatever `check` throws.
+void write_bundle(const BundleParts& parts, const nlohmann::ordered_json& about, const Path& folder,
+                  const std::function<void(const Path&)>& check);
 
 }  // namespace mlrace

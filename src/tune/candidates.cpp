@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 namespace {
@@ -16,8 +17,9 @@ std::optional<Contender> changed(Contender contender, const Variation& variation
   for (const auto& [key, value] : variation.options) {
     const auto [option, is_new] = contender.options.emplace(key, value);
     if (option->second != value) return std::nullopt;
-    const bool is_switch = value == "true" || value == "false";
-    if (is_new) contender.name += is_switch ? fmt::format(" {}={}", key, value) : " " + value;
+    const bool speaks_alone =
+        !contains(Strings{"true", "false", "all"}, value) && !parse_integer(value);
+    if (is_new) contender.name += speaks_alone ? " " + value : fmt::format(" {}={}", key, value);
   }
   return contender;
 }
@@ -46,13 +48,41 @@ Strings shippable_stacks(const Catalogue& catalogue) {
 }
 
 std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
-                                           const Catalogue& catalogue, bool allows_error) {
+                                           const Catalogue& catalogue, Leeway leeway) {
   std::vector<Contender> candidates;
   for (const Contender& runtime : runtimes) {
-    for (const Variation& start : shippable(runtime, catalogue).starts) {
-      if (allows_error || start.precision == Precision::fp32)
+    const NativeWorker& native = shippable(runtime, catalogue);
+    std::vector<Variation> starts = native.starts;
+    if (leeway.has_data) std::ranges::copy(native.data_starts, std::back_inserter(starts));
+    for (const Variation& start : starts) {
+      if (leeway.allows_error || start.precision == Precision::fp32)
         add(candidates, changed(runtime, start));
     }
+  }
+  return candidates;
+}
+
+std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue) {
+  std::vector<Contender> candidates;
+  if (start.precision != Precision::int8) return candidates;
+  for (const Variation& fallback : shippable(start, catalogue).fallbacks)
+    add(candidates, changed(start, fallback));
+  return candidates;
+}
+
+std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catalogue,
+                                 const Case& spec) {
+  const auto& options = catalogue.stack(leader.stack).options;
+  std::vector<Contender> candidates;
+  if (!options.contains("split")) return candidates;
+  // Sizes in between differ too little to be told apart in a short race.
+  constexpr int kStep = 4;
+  for (int rows = 1; rows < spec.batch; rows *= kStep) {
+    const std::string size = std::to_string(rows);
+    if (spec.batch % rows != 0 || !contains(options.at("split"), size)) continue;
+    add(candidates, changed(leader, {.options = {{"split", size}}}));
+    if (spec.threads > 1 && spec.batch / rows >= spec.threads)
+      add(candidates, changed(leader, {.options = {{"split", size}, {"streams", "all"}}}));
   }
   return candidates;
 }

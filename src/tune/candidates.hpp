@@ -9,14 +9,27 @@ namespace mlrace {
 
 // The candidates of `tune`. Each is named after all that sets it apart.
 
-/// The graphs and precisions of each of `runtimes`; below fp32 only if `allows_error`. Throws
-/// InputError for a stack that no bundle can hold.
-std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
-                                           const Catalogue& catalogue, bool allows_error);
+/// What the user has given the search to work with.
+struct Leeway {
+  bool allows_error = false;  ///< And so precisions below fp32.
+  bool has_data = false;
+};
 
-/// `leader` with one change each: a setting of its runtime, or half or a quarter of `threads`.
+/// The graphs and precisions of each of `runtimes`, its default first. Throws InputError for a
+/// stack that no bundle can hold.
+std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
+                                           const Catalogue& catalogue, Leeway leeway);
+
+/// `start` with more and more of its layers kept in fp32.
+std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue);
+
+/// `leader` with one change each: a setting of its runtime, or half or a quarter of the threads.
 std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& catalogue,
                                      int threads);
+
+/// `leader` with the case's batch cut into equal parts, which run in turn or side by side.
+std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catalogue,
+                                 const Case& spec);
 
 /// The names of the stacks that a bundle can hold.
 Strings shippable_stacks(const Catalogue& catalogue);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "domain/catalogue.hpp"
+#include "domain/describe.hpp"
 #include "domain/json.hpp"
 #include "report/case_table.hpp"
 #include "support/names.hpp"
@@ -16,13 +18,53 @@ Table trade_off(CaseResult outcome, const Tuning& tuning) {
 }
 
 std::string conclusion(const Tuning& tuning) {
+  if (!tuning.winner) return "Nothing ran and agreed, so there is no bundle.";
   const auto& [speedup, low, high] = tuning.speedup;
-  std::string text = fmt::format("{} takes {} ms", tuning.result.name,
-                                 format_number(tuning.result.latency_ms.median.value_or(0)));
-  if (speedup) text += fmt::format(", and is {:.2f}x", *speedup);
-  if (low && high) text += fmt::format(" ({:.2f}-{:.2f})", *low, *high);
-  if (speedup) text += " as fast as PyTorch";
-  return text + fmt::format(", at an error of {:.1e}.", tuning.error_of(tuning.result).value_or(0));
+  const double ms = tuning.result.latency_ms.median.value_or(0);
+  const int batch = tuning.stages.back().outcome().spec.batch;
+  std::string text = tuning.goal == Goal::throughput
+                         ? fmt::format("{} answers {} examples a second", tuning.result.name,
+                                       format_number(batch * std::milli::den / ms))
+                         : fmt::format("{} takes {} ms", tuning.result.name, format_number(ms));
+  const std::string original =
+      tuning.reference == Catalogue::kReference ? "PyTorch" : "the file on " + tuning.reference;
+  if (speedup && low > 1 && high)
+    text += fmt::format(", and is {:.2f}x ({:.2f}-{:.2f}) as fast as {}", *speedup, *low, *high,
+                        original);
+  if (!tuning.result.quality)
+    text += fmt::format(", at an error of {:.1e}", tuning.error_of(tuning.result).value_or(0));
+  return text + (low > 1 ? "." : fmt::format(". It was not shown faster than {}.", original));
+}
+
+std::string refusal(const std::string& fault) {
+  return fmt::format("There is no bundle, as it failed its check: {}.", fault);
+}
+
+void add_over_limit(Document& document, const CaseResult& outcome, const Tuning& tuning) {
+  Strings names;
+  for (const Result& result : outcome.results) {
+    if (tuning.loses_too_much(result)) names.push_back(result.name);
+  }
+  if (names.empty()) return;
+  document.emplace_back(
+      Paragraph{fmt::format("Over --max-drop: {}.", enumerate(names)), Tone::warning});
+}
+
+void add_check(Document& document, const BundleCheck& check, const Tuning& tuning) {
+  const Quality& quality = check.quality;
+  document.emplace_back(Paragraph{
+      fmt::format("From raw input to answer, the bundle passed its check on {}{}: {}.",
+                  count_of(check.examples, "example"),
+                  check.hard_texts > 0 ? " and " + count_of(check.hard_texts, "hard text") : "",
+                  quality.same_answers == 1 ? "every example gets the original's answer"
+                                            : describe_drop(quality))});
+  if (tuning.winner && tuning.winner->precision != Precision::fp32 &&
+      quality.drop_high > tuning.max_drop) {
+    document.emplace_back(
+        Paragraph{fmt::format("So few examples cannot rule out a drop of up to {:.1f}%; give more.",
+                              100 * quality.drop_high.value_or(0)),
+                  Tone::warning});
+  }
 }
 
 }  // namespace
@@ -38,36 +80,42 @@ Document tuning_document(const Tuning& tuning) {
     }
     document.emplace_back(Heading{fmt::format("{} (run {})", stage.title, stage.run.id)});
     document.emplace_back(trade_off(outcome, tuning));
+    add_over_limit(document, outcome, tuning);
   }
   if (document.empty()) document.emplace_back(trade_off({.results = tuning.excluded}, tuning));
   if (!tuning.winner) {
-    document.emplace_back(Paragraph{"Nothing ran and agreed, so there is no bundle.", Tone::bad});
+    document.emplace_back(Paragraph{conclusion(tuning), Tone::bad});
     return document;
   }
   document.emplace_back(Paragraph{conclusion(tuning), Tone::strong});
   const Verdict& verdict = tuning.stages.back().outcome().verdict;
-  Strings level = verdict.fastest;
-  std::erase(level, tuning.result.name);
-  if (!level.empty()) {
-    document.emplace_back(
-        Paragraph{fmt::format("It was not shown faster than {}.", enumerate(level))});
+  if (!verdict.fastest.empty() && verdict.fastest.front() != tuning.result.name &&
+      verdict.fastest.front() != tuning.reference) {
+    document.emplace_back(Paragraph{fmt::format(
+        "{} led, but was not shown both better and within the limit.", verdict.fastest.front())});
   }
   for (const std::string& caveat : verdict.caveats)
     document.emplace_back(Paragraph{caveat, Tone::warning});
-  document.emplace_back(Paragraph{fmt::format("The bundle is in {}", tuning.bundle.string())});
+  if (tuning.check) add_check(document, *tuning.check, tuning);
+  document.emplace_back(
+      tuning.fault ? Paragraph{refusal(*tuning.fault), Tone::bad}
+                   : Paragraph{fmt::format("The bundle is in {}", tuning.bundle.string())});
   return document;
 }
 
 Json tuning_json(const Tuning& tuning) {
   Json json{{"schema", 1},
+            {"sentence", tuning.fault ? refusal(*tuning.fault) : conclusion(tuning)},
             {"bundle", nullptr},
             {"winner", nullptr},
+            {"check", nullptr},
+            {"fault", tuning.fault},
             {"errors", tuning.errors},
             {"excluded", Json::array()},
             {"stages", Json::array()}};
   if (const auto& winner = tuning.winner) {
     const auto& [value, low, high] = tuning.speedup;
-    json["bundle"] = tuning.bundle;
+    if (!tuning.fault) json["bundle"] = tuning.bundle;
     json["winner"] = {{"name", winner->name},
                       {"stack", winner->stack},
                       {"precision", winner->precision.value_or(Precision()).name()},
@@ -77,6 +125,12 @@ Json tuning_json(const Tuning& tuning) {
                       {"speedup", {{"value", value}, {"low", low}, {"high", high}}},
                       {"error", tuning.error_of(tuning.result)},
                       {"peak_rss_mib", tuning.result.peak_rss_mib}};
+  }
+  if (const auto& check = tuning.check) {
+    json["check"] = {{"examples", check->examples},
+                     {"hard_texts", check->hard_texts},
+                     {"error", check->error},
+                     {"quality", check->quality}};
   }
   for (const Result& result : tuning.excluded) {
     json["excluded"].push_back(

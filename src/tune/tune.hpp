@@ -10,7 +10,7 @@ namespace mlrace {
 
 /// Finds the fastest way to run the one case in `options` that a bundle can hold, and writes that
 /// bundle into `folder`. If nothing runs, there is no winner. Throws Error and Interrupted.
-Tuning tune(Options options, const Path& folder, const std::string& command,
+Tuning tune(const Options& options, const Path& folder, const std::string& command,
             const Context& context);
 
 }  // namespace mlrace

@@ -5,10 +5,26 @@
 #include <string>
 #include <vector>
 
+#include "domain/catalogue.hpp"
 #include "domain/run.hpp"
 #include "support/files.hpp"
 
 namespace mlrace {
+
+/// Whether a call is to be quick, or many examples are to be answered soon.
+enum class Goal { latency, throughput };
+constexpr auto names_of(Goal /*tag*/) {
+  using enum Goal;
+  return std::to_array<EnumName<Goal>>({{latency, "latency"}, {throughput, "throughput"}});
+}
+
+/// How a finished bundle of a whole model compared with the original.
+struct BundleCheck {
+  std::size_t examples = 0;
+  std::size_t hard_texts = 0;
+  Figure error;  ///< The relative L2 distance of its outputs, unless it generates.
+  Quality quality;
+};
 
 /// What `tune` tried, and what it chose.
 struct Tuning {
@@ -25,9 +41,18 @@ struct Tuning {
   /// By contender, over all the sample texts, where one batch does not hold them.
   std::map<std::string, double> errors;
   std::optional<Contender> winner;
-  Result result;     ///< The winner's, in the last stage.
-  Estimate speedup;  ///< PyTorch's time over the winner's, in the last stage.
+  Result result;                                 ///< The winner's, in the last stage.
+  std::string reference{Catalogue::kReference};  ///< The stack that runs the original.
+  Estimate speedup;  ///< The reference's time over the winner's, in the last stage.
   Path bundle;
+  Goal goal = Goal::latency;
+  std::optional<double> max_drop;
+  std::optional<BundleCheck> check;
+  std::optional<std::string> fault;  ///< Why the winner's bundle failed its check.
+
+  [[nodiscard]] bool loses_too_much(const Result& one) const {
+    return max_drop && one.quality && drops_more_than(*one.quality, *max_drop);
+  }
 
   [[nodiscard]] Figure error_of(const Result& one) const {
     return errors.contains(one.name) ? errors.at(one.name) : one.agreement.error;

@@ -5,7 +5,7 @@ import re
 from harness import ROOT
 
 BASE = {"support", "domain"}
-FOUNDATION = BASE | {"stats", "machine", "process", "formats", "protocol"}
+FOUNDATION = BASE | {"stats", "machine", "process", "formats", "heads", "protocol"}
 RULES = FOUNDATION | {"agreement", "tasks", "data", "quality"}
 STAGES = RULES | {"plan", "models", "provision", "race", "store", "analysis", "report"}
 USE_CASES = STAGES | {"run", "tune", "cluster", "exchange"}
@@ -14,20 +14,22 @@ ALLOWED = {
     "domain": {"support"},
     "stats": set(),
     "formats": {"support"},
+    "heads": {"support"},
     "machine": BASE,
     "process": BASE | {"machine"},
     "protocol": BASE | {"machine", "process", "formats"},
     "agreement": BASE | {"formats"},
     "tasks": BASE | {"formats", "stats", "agreement"},
     "data": BASE | {"formats"},
-    "quality": BASE | {"formats", "stats", "agreement", "data"},
+    "quality": BASE | {"formats", "stats", "agreement", "data", "heads"},
     **dict.fromkeys(["provision", "race", "store", "analysis", "exchange"], RULES),
     "models": RULES | {"provision"},
     "plan": RULES | {"models"},
     "report": RULES | {"analysis"},
     "run": STAGES,
-    **dict.fromkeys(["tune", "cluster"], STAGES | {"run"}),
-    "app": USE_CASES,
+    "cluster": STAGES | {"run"},
+    "tune": STAGES | {"run", "mlrace"},  # The installed header of bundles.
+    "app": USE_CASES | {"mlrace"},
     "cli": USE_CASES | {"app"},
 }
 

@@ -41,7 +41,7 @@ def test_installed_package_builds_a_contender_and_refuses_what_is_no_bundle(mlra
     assert "is no bundle, as it has no bundle.json" in refusal(None)
     for malformed in ("", '{"format": 1, "sta', "[]", '{"format": 1}'):
         assert "is damaged: bundle.json is malformed" in refusal(malformed)
-    assert "has format 2, and this release reads up to 1" in refusal('{"format": 2}')
+    assert "has format 3, and this release reads up to 2" in refusal('{"format": 3}')
 
 
 def test_bundle_turns_telemetry_off_before_it_loads_its_runtime(mlrace, examples):
@@ -102,6 +102,11 @@ def test_program_that_is_no_worker_costs_only_its_row(mlrace):
         (["--output=out", "--batch=1,2"], "give one --batch, one --seq"),
         (["--output=out", "--max-error=10"], "a fraction such as 0.05, or 5%"),
         (["--output=out", "--stack=jax"], "choose from onnxruntime and openvino"),
+        (["--output=out", "--task=predict"], "add --data"),
+        (["--output=out", "--goal=throughput"], "add --data"),
+        (["--output=out", "--goal=speed"], "latency or throughput"),
+        (["--output=out", "--task=train"], "runs forward or predict, not train"),
+        (["--output=out", "--data=mine/notes.txt", "--max-error=5%"], "use --max-drop"),
         (["--output=mine"], "holds notes.txt, which is no part of a bundle"),
         (["--output=mine/notes.txt"], "is a file"),
         (["--output=/proc/out"], "cannot write"),

@@ -66,6 +66,23 @@ classifier = bert("classifier", hf.BertForSequenceClassification, ("bad", "fair"
 save("classifier", balanced(classifier, tokenizer(TEXTS, padding=True, return_tensors="pt")))
 answers["classifier"] = [one["label"] for one in ask("text-classification", "classifier", TEXTS)]
 
+for part in (classifier.config, tokenizer):
+    part.save_pretrained(folder / "exported")
+(folder / "exported/onnx").mkdir()
+names = ["input_ids", "attention_mask"]
+example = tokenizer(TEXTS[:2], padding=True, return_tensors="pt")
+torch.onnx.export(
+    hf.AutoModelForSequenceClassification.from_pretrained(
+        folder / "classifier", attn_implementation="eager"
+    ),
+    tuple(example[name] for name in names),
+    folder / "exported/onnx/model.onnx",
+    dynamo=False,
+    input_names=names,
+    output_names=["logits"],
+    dynamic_axes={"logits": [0], **{name: [0, 1] for name in names}},
+)
+
 save("wrapped", classifier, tokenizer)
 weights = load_file(folder / "wrapped/model.safetensors")
 save_file(

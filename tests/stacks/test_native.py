@@ -65,7 +65,7 @@ def test_openvino_and_fused_attention(mlrace, config):
     effective = race_two_shapes(mlrace, config("llama"), stacks, *options)
     settings = [effective["openvino"][key] for key in ("computes_in", "threads", "streams")]
     assert settings == ["f32", 1, 1]
-    graph = cached(mlrace, "exports", "llama.json, openvino, fp32") / "model.xml"
+    graph = cached(mlrace, "exports", "llama.json, openvino") / "model.xml"
     assert statuses(mlrace.case(graph, *BRIEFLY)) == {"openvino": "ok"}
 
 

@@ -7,10 +7,10 @@ target_link_libraries(mlrace_worker_input PUBLIC mlrace_formats)
 
 # The runtimes, for their workers and the bundle library alike.
 add_library(mlrace_runtimes STATIC
-  onnxruntime/api.cpp onnxruntime/forward.cpp onnxruntime/generator.cpp onnxruntime/graph.cpp
-  onnxruntime/values.cpp openvino/runtime.cpp)
+  common/splitter.cpp onnxruntime/api.cpp onnxruntime/forward.cpp onnxruntime/generator.cpp
+  onnxruntime/graph.cpp onnxruntime/values.cpp openvino/compiler.cpp openvino/runtime.cpp)
 target_include_directories(mlrace_runtimes PUBLIC . "${PROJECT_SOURCE_DIR}/library")
-target_link_libraries(mlrace_runtimes PUBLIC mlrace_support)
+target_link_libraries(mlrace_runtimes PUBLIC mlrace_formats Threads::Threads)
 mlrace_batch(mlrace_runtimes)
 set_target_properties(mlrace_worker_input mlrace_runtimes PROPERTIES POSITION_INDEPENDENT_CODE ON)
 

@@ -72,6 +72,7 @@ constexpr CFunction<void(Version*)> kFreeVersion{"ov_version_free"};
 
 constexpr CFunction<int(Core**)> kCreateCore{"ov_core_create"};
 constexpr CFunction<void(Core*)> kFreeCore{"ov_core_free"};
+constexpr CFunction<int(const Core*, const char*)> kAddExtension{"ov_core_add_extension"};
 constexpr CFunction<int(const Core*, const char*, ...)> kSetProperty{"ov_core_set_property"};
 
 constexpr CFunction<int(const Core*, const char*, const char*, Model**)> kReadModel{

@@ -36,6 +36,14 @@ def read_audio(cell: Any, folder: Path, rate: int) -> Any:
     return mono if own_rate == rate else soxr.resample(mono, own_rate, rate)
 
 
+def raw(cell: Any, folder: Path) -> Any:
+    """The array, the file's bytes or its path."""
+    if hasattr(cell, "shape"):
+        return cell.squeeze()
+    file = _file_of(cell, folder)
+    return file.getvalue() if isinstance(file, io.BytesIO) else file
+
+
 def _file_of(cell: Any, folder: Path) -> Any:
     if isinstance(cell, dict):  # As the `datasets` library stores it.
         cell = cell.get("bytes") or cell.get("path")

@@ -46,6 +46,8 @@ class Encoded:
     words: Sequence[str] = ()
     word_of_token: Sequence[int] = ()  # -1 for a token of no such word.
     size: tuple[int, int] = (1, 1)  # An image's width and height.
+    # As a bundle is given it: texts, a file's path or bytes, or an array. None if it is `arrays`.
+    raw: Any = None
 
 
 class Preprocessor(ABC):
@@ -67,6 +69,13 @@ class Preprocessor(ABC):
     @abstractmethod
     def encode(self, cells: Sequence[Any], folder: Path, has_label: bool) -> Encoded:
         """`cells` are those of the input columns, and paths in them start from `folder`."""
+
+    def recipe(self) -> dict[str, Any]:
+        """How a bundle does the same without Python; see `recipe` in docs/protocol.md.
+
+        Call `start` first. Raises UnsupportedError.
+        """
+        return {"reads": "arrays"}
 
     def pad_values(self) -> dict[str, int]:
         """Of the inputs that are not padded with 0."""

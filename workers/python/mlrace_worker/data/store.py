@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import Any, NamedTuple, Sequence
+
+import numpy as np
 
 from ..arrays import to_tensor
 from .preprocessor import Encoded
@@ -23,7 +25,8 @@ class Example(NamedTuple):
 class ExampleStore:
     """A line for each example in one file, and their tensors' bytes in another."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, keeps_raw: bool) -> None:
+        self._keeps_raw = keeps_raw
         # Names of files may hold bytes that are no text.
         self._lines = (folder / "examples.jsonl").open("w", encoding="utf-8", errors="replace")
         self._values = (folder / "tensors.bin").open("wb")
@@ -37,11 +40,6 @@ class ExampleStore:
 
     def add(self, example: Example) -> None:
         encoded = example.encoded
-        tensors = []
-        for name, array in encoded.arrays.items():
-            tensor = to_tensor(array)
-            where = {"offset": self._values.tell(), "size": self._values.write(tensor.data)}
-            tensors.append({"name": name, "dtype": tensor.dtype, "shape": tensor.shape, **where})
         line = {
             "place": example.place,
             "preview": example.preview,
@@ -50,6 +48,19 @@ class ExampleStore:
             "is_truncated": encoded.is_truncated,
             "words": encoded.words,
             "word_of_token": encoded.word_of_token,
-            "tensors": tensors,
+            "tensors": [self._store(name, array) for name, array in encoded.arrays.items()],
+            "raw": self._stored_raw(encoded.raw) if self._keeps_raw else {},
         }
         self._lines.write(json.dumps(line, ensure_ascii=False) + "\n")
+
+    def _store(self, name: str, array: Any) -> dict[str, Any]:
+        tensor = to_tensor(array)
+        where = {"offset": self._values.tell(), "size": self._values.write(tensor.data)}
+        return {"name": name, "dtype": tensor.dtype, "shape": tensor.shape, **where}
+
+    def _stored_raw(self, raw: Any) -> dict[str, Any]:
+        if isinstance(raw, (list, Path)):
+            return {"texts": raw if isinstance(raw, list) else [str(raw)]}
+        if isinstance(raw, bytes):
+            return {"file": self._store("file", np.frombuffer(raw, "uint8"))}
+        return {} if raw is None else {"array": self._store("array", raw.astype("float32"))}

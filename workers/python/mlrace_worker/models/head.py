@@ -35,3 +35,4 @@ class Head(NamedTuple):
     # For an answer in tokens: their text, and those of them that stand for none.
     decode: Callable[[Sequence[int]], str] | None = None
     special_tokens: Callable[[], Sequence[int]] = tuple
+    token_texts: Callable[[], Sequence[str]] | None = None  # For CTC, by the tokens' numbers.

@@ -14,6 +14,7 @@ from .base import Source
 # that recognises a model gets it, and transformers takes all that are left, so it stays last.
 NAMES = (
     "graph_file",
+    "onnx_model",
     "own_model",
     "diffusers",
     "sam",

@@ -63,6 +63,10 @@ class Source:
         """For an export, each input's axes that vary, with their names. Empty for the usual."""
         return {}
 
+    def onnx_graph(self) -> Any:
+        """The whole model with one output, if it comes in ONNX and so needs no exporter."""
+        return None
+
     def tokenizer(self, next_step: str) -> Any:
         """A tokenizer of transformers. `next_step` is what the user can do if there is none."""
         raise self._cannot("read text")

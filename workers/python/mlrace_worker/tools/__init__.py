@@ -21,6 +21,7 @@ _PLAIN_TOOLS = {
     "read_arrays": "numpy_files",
     "quantize": "onnx_quantize",
     "to_openvino": "openvino_export",
+    "to_processor": "processor_export",
     "to_saved_model": "tensorflow_export",
 }
 _TORCH_TOOLS = {
@@ -34,6 +35,7 @@ _TORCH_TOOLS = {
     "tokenize": "tokenizer",
     "encode": "examples",
     "decode": "examples",
+    "recipe": "examples",
     "export": "onnx_export",
     "to_torchscript": "torch_export",
     "to_aoti": "torch_export",

@@ -30,6 +30,15 @@ class EncodeRequest(ModelRequest):
     limit: int | None = None
     max_tokens: int | None = None
     output: str = ""
+    keeps_raw: bool = False
+
+
+@dataclass(frozen=True)
+class RecipeRequest(ModelRequest):
+    """See `recipe` in docs/protocol.md."""
+
+    labels: Sequence[str] = ()
+    max_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,16 @@ def decode(request: DecodeRequest) -> Message:
     return {"texts": [to_text(tokens) for tokens in request.tokens]}
 
 
+@handles(RecipeRequest)
+def recipe(request: RecipeRequest) -> Message:
+    head = request.source().head()
+    if head.take_labels:
+        head.take_labels(request.labels)
+    head.preprocessor.start(request.max_tokens)
+    labels = head.token_texts() if head.token_texts else request.labels
+    return {"recipe": {**head.preprocessor.recipe(), "labels": labels}}
+
+
 @functools.lru_cache(maxsize=1)
 def _head_of(model_dir: str, trust_remote_code: bool) -> Head:
     return sources.find(model_dir, trust_remote_code).head()
@@ -71,7 +90,7 @@ def _encode_all(request: EncodeRequest) -> Iterator[Message]:
     encoder = Encoder(head, files, request.input_columns, request.label_column, request.max_tokens)
     count = 0
     replied = time.monotonic()
-    with ExampleStore(Path(request.output)) as store:
+    with ExampleStore(Path(request.output), request.keeps_raw) as store:
         for count, example in enumerate(itertools.islice(encoder.examples(), request.limit), 1):
             store.add(example)
             if time.monotonic() - replied > _SECONDS_A_REPLY:

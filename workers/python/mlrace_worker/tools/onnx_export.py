@@ -15,7 +15,7 @@ from ..models import ModelPart
 from ..models.head import AnswerKind
 from ..step import MODEL_OUTPUT
 from . import onnx_attention, onnx_decoder, onnx_experts, onnx_loop
-from .exporting import Exportable, first_that_works, load_exportable
+from .exporting import Exportable, first_that_works, load_exportable, trace
 from .requests import ExportRequest, OnnxAttention
 
 
@@ -26,6 +26,11 @@ def export(request: ExportRequest) -> Message:
     path = Path(request.output, "model.onnx")
     path.parent.mkdir(parents=True, exist_ok=True)
     is_fused = request.settings.attention is OnnxAttention.FUSED
+    if graph := request.source().onnx_graph():
+        if is_fused:
+            raise UnsupportedError("mlrace cannot fuse the attention of a graph file")
+        onnx.save(graph, path, save_as_external_data=True, location="weights.data")
+        return {}
     part = request.settings.task.part
     has_loop = part is ModelPart.WHOLE and request.source().head().answer is AnswerKind.TEXT
     if is_fused and (has_loop or part is ModelPart.GENERATION):
@@ -40,9 +45,12 @@ def export(request: ExportRequest) -> Message:
     # ONNX Runtime fuses the tracer's graphs best. Both trace eager attention: opset 23's fused
     # operators are no faster on the CPU, and its RotaryEmbedding fails on Llama at batch 2.
     model = _load_traceable(request, "eager")
-    return _first_valid(
-        path, [lambda: _export_with_tracer(model, path), lambda: _export_with_dynamo(model, path)]
-    )
+
+    def export_traced() -> None:
+        trace(model)
+        _export_with_tracer(model, path)
+
+    return _first_valid(path, [export_traced, lambda: _export_with_dynamo(model, path)])
 
 
 def _load_traceable(request: ExportRequest, attention: str) -> Exportable:

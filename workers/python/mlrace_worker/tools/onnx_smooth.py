@@ -6,18 +6,15 @@ hidden state, on every token; and a few tokens in the wide layer of each block.
 
 from __future__ import annotations
 
-import tempfile
 from collections import defaultdict
-from pathlib import Path
 from typing import Any, Mapping
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import numpy_helper
 from onnx.helper import make_node
 
-from .onnx_weights import load_without_gemm
+from .onnx_weights import load_without_gemm, observer
 
 _SMALLEST_SCALE = 1e-3
 
@@ -26,7 +23,6 @@ class Smoother:
     """Rewrites the matrix products of the ONNX graph in a file."""
 
     def __init__(self, path: str) -> None:
-        self._path = path
         self._model = load_without_gemm(path)
         self._weights = {weight.name: weight for weight in self._model.graph.initializer}
         self._readers: dict[str, list[Any]] = defaultdict(list)
@@ -75,14 +71,7 @@ class Smoother:
 
     def _observe(self, names: list[str], example: Mapping[str, Any]) -> dict[str, Any]:
         """Runs the example, and returns these activations with a row for each token."""
-        model = onnx.load(self._path)
-        model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-        with tempfile.TemporaryDirectory() as folder:
-            onnx.save(model, Path(folder, "model.onnx"), save_as_external_data=True)
-            session = onnxruntime.InferenceSession(Path(folder, "model.onnx"))
-            values = session.run(
-                names, {one.name: example[one.name] for one in session.get_inputs()}
-            )
+        values = observer(self._model, names)(example)
         return {name: value.reshape(-1, value.shape[-1]) for name, value in zip(names, values)}
 
     def _scale_channels(self, name: str, products: list[Any], seen: Any) -> list[Any]:

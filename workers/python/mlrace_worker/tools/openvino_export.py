@@ -10,7 +10,8 @@ import openvino
 from ..errors import UnsupportedError, summarize
 from ..messages import Message, handles
 from ..precision import Precision
-from .requests import ExportRequest
+from . import calibration
+from .requests import ExportRequest, Int8Method
 
 
 @handles(ExportRequest)
@@ -21,17 +22,59 @@ def to_openvino(request: ExportRequest) -> Message:
         raise UnsupportedError(f"OpenVINO cannot read the graph: {summarize(error)}") from error
     effective = {}
     if request.settings.precision is Precision.INT8:
-        import nncf
-
         total = _count_weights(model, "f32")
-        # Where the CPU has the instructions, the runtime then quantizes activations as it runs.
-        model = nncf.compress_weights(model)
+        model = _quantized(model, request)
         quantized = _count_weights(model, "u8", "i8")
         if not quantized:
             raise UnsupportedError("the graph has no weights to quantize")
         effective["quantized_share"] = round(quantized / total, 3)
     openvino.save_model(model, request.output, compress_to_fp16=False)
     return {"effective": effective}
+
+
+def _quantized(model: Any, request: ExportRequest) -> Any:
+    import nncf
+
+    kept = nncf.IgnoredScope(names=_kept_layers(model, request))
+    if request.settings.int8 is not Int8Method.STATIC:
+        # Where the CPU has the instructions, the runtime then quantizes activations as it runs.
+        return nncf.compress_weights(model, ignored_scope=kept)
+    taken = [port.any_name for port in model.inputs]
+    rows = [{name: row[name] for name in taken} for row in calibration.rows_in(request.inputs)]
+    has_attention = any(node.get_type_name() == "Softmax" for node in model.get_ops())
+    return nncf.quantize(
+        model,
+        nncf.Dataset(rows),
+        subset_size=len(rows),
+        model_type=nncf.ModelType.TRANSFORMER if has_attention else None,
+        preset=nncf.QuantizationPreset.MIXED,
+        ignored_scope=kept,
+        # Weights of 7 bits: without VNNI, full-range products saturate.
+        advanced_parameters=nncf.AdvancedQuantizationParameters(
+            overflow_fix=nncf.OverflowFix.ENABLE
+        ),
+    )
+
+
+def _kept_layers(model: Any, request: ExportRequest) -> list[str]:
+    if not request.settings.keep:
+        return []
+    layers = [
+        node
+        for node in model.get_ordered_ops()
+        if node.get_type_name() in ("MatMul", "Convolution")
+        and node.input_value(1).get_node().get_type_name() == "Constant"
+    ]
+    shown = openvino.Model([node.input_value(0) for node in layers], model.get_parameters())
+    compiled = openvino.compile_model(shown, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+
+    def observe(row: calibration.Row) -> list[Any]:
+        outputs = compiled([row[port.any_name] for port in model.inputs])
+        return [outputs[index] for index in range(len(layers))]
+
+    names = [node.get_friendly_name() for node in layers]
+    rows = calibration.rows_in(request.inputs)
+    return calibration.most_sensitive(names, request.settings.keep, rows, observe)
 
 
 def _count_weights(model: Any, *types: str) -> int:

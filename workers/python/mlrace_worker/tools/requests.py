@@ -34,11 +34,12 @@ class OnnxAttention(Enum):
 
 
 class Int8Method(Enum):
-    """How an ONNX graph is quantized; see docs/stacks.md."""
+    """How a graph is quantized; see docs/stacks.md."""
 
     PLAIN = "plain"
     SMOOTHED = "smoothed"
     BLOCKS = "blocks"
+    STATIC = "static"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class ExportSettings:
     device: Device = Device.CPU
     attention: OnnxAttention = OnnxAttention.PLAIN
     int8: Int8Method = Int8Method.PLAIN
+    keep: int = parsed_with(int, 0)  # The percentage of layers that int8 leaves alone.
     runtime: str = ""  # The folder of the runtime's package.
 
 

@@ -2,41 +2,14 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any, Sequence
+from typing import Any
 
-import numpy as np
-
-from ...data.columns import Wanted
-from ...data.preprocessor import Encoded, ModelInput, Preprocessor
-from ...errors import InputError, UnsupportedError
-from ...models.head import AnswerKind, Head
+from ...data.preprocessor import ModelInput
+from ...errors import UnsupportedError
+from ...models.array_head import head_of_arrays
+from ...models.head import Head
 from .definition import EXAMPLE, Definition
 from .describe import output_for
-
-
-class Arrays(Preprocessor):
-    """The data holds the model's very inputs, a column for each."""
-
-    def __init__(self, inputs: dict[str, ModelInput]) -> None:
-        self._inputs = inputs
-
-    def inputs(self) -> dict[str, ModelInput]:
-        return self._inputs
-
-    def columns(self) -> Wanted:
-        usual = [("x",), ("input",), ("inputs",), ("image",), ("images",)]
-        return Wanted(
-            [*(usual * (len(self._inputs) == 1)), [*self._inputs]], ("label", "labels", "y")
-        )
-
-    def encode(self, cells: Sequence[Any], folder: Path, has_label: bool) -> Encoded:
-        if len(cells) != len(self._inputs):
-            raise InputError(f"the model takes {', '.join(self._inputs)}; give a column for each")
-        arrays = dict(zip(self._inputs, map(np.asarray, cells)))
-        for name, array in arrays.items():
-            self._inputs[name].require_fit(name, array)
-        return Encoded(arrays)
 
 
 def describe(definition: Definition, model: Any) -> Head:
@@ -57,6 +30,4 @@ def describe(definition: Definition, model: Any) -> Head:
         )
         for name, array in arrays.items()
     }
-    if shape[1] == 1:
-        return Head("scoring", AnswerKind.SCORE, Arrays(inputs))
-    return Head("classification", AnswerKind.CLASS, Arrays(inputs), [*map(str, range(shape[1]))])
+    return head_of_arrays(inputs, shape[1])

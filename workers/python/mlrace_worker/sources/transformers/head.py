@@ -13,7 +13,7 @@ from ...frameworks import Framework
 from ...models import ModelSpec
 from ...models.head import AnswerKind, Head
 from ..base import Source
-from . import auto_classes, head_kinds
+from . import auto_classes, head_kinds, text_recipe
 from .media_preprocessors import Audio, Images, ImagesAndPrompts
 from .text_preprocessors import Questions, Texts, Tokenizer, Words
 
@@ -48,6 +48,8 @@ def describe(source: Source) -> Head:
         skips = kind.answer is AnswerKind.TEXT
         return str(tokenizer.loaded.decode(tokens, skip_special_tokens=skips)).strip()
 
+    if kind.answer is AnswerKind.CTC:
+        head = head._replace(token_texts=lambda: text_recipe.ctc_vocabulary(tokenizer.loaded))
     return head._replace(decode=decode, special_tokens=lambda: tokenizer.loaded.all_special_ids)
 
 

@@ -14,6 +14,7 @@ from ...data.columns import Wanted
 from ...data.preprocessor import Encoded, ModelInput, Preprocessor
 from ...errors import InputError, UnsupportedError
 from ..base import Source
+from . import media_recipe
 from .text_preprocessors import Tokenizer
 
 _FILE_COLUMNS = (("file_name",), ("file",), ("path",))
@@ -37,7 +38,10 @@ class Images(Preprocessor):
 
     def encode(self, cells: Sequence[Any], folder: Path, has_label: bool) -> Encoded:
         image = media.read_image(_only(cells), folder)
-        return Encoded(self._arrays(image), size=image.size)
+        return Encoded(self._arrays(image), size=image.size, raw=media.raw(cells[0], folder))
+
+    def recipe(self) -> dict[str, Any]:
+        return {"reads": "image", "steps": media_recipe.of_images(self._processor)}
 
     def _arrays(self, image: Any) -> dict[str, Any]:
         return _first_rows(self._processor(images=[image], return_tensors="pt"), self._names)
@@ -67,7 +71,11 @@ class ImagesAndPrompts(Images):
 
     def encode(self, cells: Sequence[Any], folder: Path, has_label: bool) -> Encoded:
         image = super().encode(cells, folder, has_label)
-        return Encoded({**image.arrays, **self._prompts})
+        return Encoded({**image.arrays, **self._prompts}, raw=image.raw)
+
+    def recipe(self) -> dict[str, Any]:
+        prompts = {name: np.asarray(array).tolist() for name, array in self._prompts.items()}
+        return {**super().recipe(), "constants": prompts}
 
 
 class Audio(Preprocessor):
@@ -91,7 +99,12 @@ class Audio(Preprocessor):
         if len(samples) < _LEAST_SECONDS * self._rate:
             raise ValueError(f"it is shorter than {_LEAST_SECONDS} s")
         most = getattr(self._extractor, "n_samples", len(samples))  # Whisper hears 30 s.
-        return Encoded(self._arrays(samples), is_truncated=len(samples) > most)
+        return Encoded(self._arrays(samples), len(samples) > most, raw=media.raw(cells[0], folder))
+
+    def recipe(self) -> dict[str, Any]:
+        most = getattr(self._extractor, "n_samples", None)
+        rules = {"rate": self._rate, "least": int(_LEAST_SECONDS * self._rate), "most": most}
+        return {"reads": "audio", "sound": rules, "steps": media_recipe.of_sounds(self._extractor)}
 
     def _arrays(self, samples: Any) -> dict[str, Any]:
         features = self._extractor(samples, sampling_rate=self._rate, return_tensors="pt")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import itertools
 import re
@@ -10,9 +11,10 @@ from typing import Any, Sequence
 
 from ...data.columns import Wanted
 from ...data.preprocessor import SEQ, Encoded, ModelInput, Preprocessor
-from ...errors import InputError
+from ...errors import InputError, UnsupportedError
 from ...models.head import AnswerKind
 from ..base import Source
+from . import text_recipe
 from .pooling import settings_in
 from .tokenizer import load_tokenizer
 
@@ -35,6 +37,7 @@ class Texts(Preprocessor):
     """One text, or a pair of them."""
 
     truncation = "longest_first"
+    answers_in_words = False
 
     def __init__(
         self, source: Source, tokenizer: Tokenizer, answer: AnswerKind, side_inputs: Sequence[str]
@@ -42,7 +45,11 @@ class Texts(Preprocessor):
         self._source = source
         self._tokenizer = tokenizer
         self._names = ["input_ids", *side_inputs]
-        self._takes_pairs = answer not in (AnswerKind.EMBEDDING, AnswerKind.TEXT)
+        self._takes_pairs = answer not in (
+            AnswerKind.EMBEDDING,
+            AnswerKind.ENTITIES,
+            AnswerKind.TEXT,
+        )
         self._max_tokens = _NO_LIMIT
         self._prompt = ""
         self._lowers = False
@@ -70,7 +77,24 @@ class Texts(Preprocessor):
         first, *second = (
             _text_of(cell).lower() if self._lowers else _text_of(cell) for cell in cells
         )
-        return self._tokenize(self._prompt + first, *second)[0]
+        encoded = self._tokenize(self._prompt + first, *second)[0]
+        return dataclasses.replace(encoded, raw=[*map(_text_of, cells)])
+
+    def recipe(self) -> dict[str, Any]:
+        tokenizer = self._tokenizer.loaded
+        if self._lowers and tokenizer("A")["input_ids"] != tokenizer("a")["input_ids"]:
+            raise UnsupportedError("a bundle cannot lower the case of a text for its tokenizer")
+        rules = {
+            "single": text_recipe.pieces(tokenizer, 1),
+            "pair": text_recipe.pieces(tokenizer, 2) if self._takes_pairs else [],
+            "max_tokens": self._max_tokens,
+            "cuts_second": self.truncation == "only_second",
+            "prompt": self._prompt,
+            "word_pattern": text_recipe.word_pattern(tokenizer) if self.answers_in_words else "",
+            "pad_token": self.pad_values()["input_ids"],
+            "pads_left": self.pads_left,
+        }
+        return {"reads": "text", "text": rules}
 
     def pad_values(self) -> dict[str, int]:
         """The model's own, since a decoder's head looks for it. Else any, as padding is masked."""
@@ -93,11 +117,14 @@ class Texts(Preprocessor):
             tokens = tokenize(truncation=self.truncation, max_length=self._max_tokens)
         if not tokens["input_ids"]:
             raise ValueError("its text has no tokens")
-        return Encoded({name: tokens[name] for name in self._names}, is_long), tokens
+        raw = [text if isinstance(text, str) else " ".join(text) for text in texts]
+        return Encoded({name: tokens[name] for name in self._names}, is_long, raw=raw), tokens
 
 
 class Words(Texts):
     """A text whose words each get a tag. With labels, there must be one for each word."""
+
+    answers_in_words = True
 
     def columns(self) -> Wanted:
         return Wanted([("tokens",), ("text",)], ("label", "labels", "ner_tags", "tags"))
@@ -119,6 +146,7 @@ class Questions(Texts):
     """A question, and the context that holds its answer."""
 
     truncation = "only_second"
+    answers_in_words = True
 
     def columns(self) -> Wanted:
         return Wanted([("question", "context")], ("label", "answers", "answer"))

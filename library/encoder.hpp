@@ -1,0 +1,30 @@
+#pragma once
+
+#include "encoded.hpp"
+#include "formats/manifest.hpp"
+#include "pipeline.hpp"
+
+namespace mlrace::bundle {
+
+/// Turns examples into a model's inputs. Several threads may call one at once.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+
+  /// Throws Error, which says what is wrong with the example.
+  [[nodiscard]] virtual Encoded encode(const Bundle::Example& example) const = 0;
+};
+
+using Ports = std::vector<Manifest::Input>;
+
+/// For texts and pairs.
+std::unique_ptr<Encoder> text_encoder(const Pipeline& pipeline, const Ports& ports);
+std::unique_ptr<Encoder> image_encoder(const Pipeline& pipeline);
+std::unique_ptr<Encoder> sound_encoder(const Pipeline& pipeline);
+/// For examples that are the model's very inputs.
+std::unique_ptr<Encoder> array_encoder(const Ports& ports);
+
+/// Throws Error unless the array has values, and as many as its shape holds.
+void require_filled(const Bundle::Array& array);
+
+}  // namespace mlrace::bundle

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "answer_reader.hpp"
+#include "encoder.hpp"
+
+namespace mlrace::bundle {
+
+/// Takes examples through a whole model: encodes them, batches them, and reads their answers.
+class Predictor {
+ public:
+  Predictor(Pipeline pipeline, const Ports& ports);
+
+  [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
+
+  /// Throws Error, which names the example at fault if there are several.
+  [[nodiscard]] std::vector<Bundle::Answer> predict(std::span<const Bundle::Example> examples,
+                                                    const SharedGraph& model) const;
+
+ private:
+  [[nodiscard]] bool fit_together(const Encoded& one, const Encoded& other) const;
+  [[nodiscard]] std::vector<worker::Input> stack(std::span<const Encoded> rows) const;
+  void answer(std::span<const Encoded> rows, const SharedGraph& model,
+              std::vector<Bundle::Answer>& answers) const;
+
+  Pipeline pipeline_;
+  std::unique_ptr<Encoder> encoder_;
+  std::unique_ptr<Encoder> ready_made_;
+  AnswerReader reader_;
+};
+
+/// Every shape of batch that a graph which compiles for each will be given. For any other graph,
+/// one that names no input.
+std::vector<Shapes> shapes_to_compile(const Pipeline& pipeline, const Ports& ports);
+
+}  // namespace mlrace::bundle

@@ -1,0 +1,39 @@
+#include "app/predict.hpp"
+
+#include <limits>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "tasks/table.hpp"
+
+namespace mlrace::cli {
+namespace {
+
+constexpr OptionSpec kOutputsOption{"outputs", "", "Output",
+                                    "Also print the values behind each answer, such as its logits"};
+
+int predict(const Invocation& invocation) {
+  const Strings& operands = invocation.operands;
+  const PredictRequest request{user_path(operands.front()),
+                               {operands.begin() + 1, operands.end()},
+                               invocation.options.has(kOutputsOption)};
+  const std::size_t refused = stream_answers(request, print, invocation.console);
+  if (refused == 0) return kSuccess;
+  throw Error("{} got no answer; see the lines with an error", count_of(refused, "example"));
+}
+
+}  // namespace
+
+Subcommand predict_command() {
+  return {
+      whole_model_task().name(),
+      "Answer texts, images or sounds with a bundle, as lines of JSON",
+      {"DIR", "A bundle, and then files of texts, or images or sounds (default: standard input)", 1,
+       std::numeric_limits<int>::max()},
+      {kOutputsOption},
+      "  echo 'A fine film.' | mlrace predict bundle\n"
+      "  mlrace predict bundle photos/*.jpg",
+      predict};
+}
+
+}  // namespace mlrace::cli

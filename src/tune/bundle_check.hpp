@@ -1,0 +1,21 @@
+#pragma once
+
+#include "protocol/contender_client.hpp"
+#include "run/encoded_data.hpp"
+#include "tune/tuning.hpp"
+
+namespace mlrace {
+
+/// What a bundle of a whole model is held against.
+struct Original {
+  const Checkpoint& checkpoint;
+  const WorkerSpec& reference;
+  const EncodedData& data;
+};
+
+/// Gives the bundle in `folder` the user's raw examples, and then texts that tokenizers often get
+/// wrong. `spec` is the case as the bundle runs it. Throws Failure, which says where they part.
+BundleCheck check_bundle(const Path& folder, const Original& original, const Case& spec,
+                         const SetupContext& setup);
+
+}  // namespace mlrace

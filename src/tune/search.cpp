@@ -1,0 +1,201 @@
+#include "tune/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "run/local_run.hpp"
+#include "run/timing_lock.hpp"
+#include "tune/candidates.hpp"
+#include "tune/choice.hpp"
+
+namespace mlrace {
+
+// A stage's title, and its share of the budget. Rounds are capped too, since small steps would
+// otherwise spend it all on gaps that do not matter.
+struct Search::StageLimits {
+  std::string_view title;
+  double share = 0;
+  int most_rounds = 0;
+  int least_rounds = 0;
+  int most_launches = 1;
+  bool grades = true;
+};
+
+namespace {
+
+constexpr Seconds kDefaultBudget{120};
+
+const std::string& name_of_candidate(const Candidate& candidate) {
+  return candidate.contender.name;
+}
+
+// Whether the two differ only in spelling out a default, which is an option's first value.
+bool run_alike(const Candidate& one, const Candidate& other, const Stack& stack) {
+  const auto in_full = [&](StringMap options) {
+    for (const auto& [key, values] : stack.options) options.emplace(key, values.front());
+    return options;
+  };
+  return one.contender.threads == other.contender.threads &&
+         in_full(one.worker.options) == in_full(other.worker.options);
+}
+
+}  // namespace
+
+std::optional<Candidate> Search::run(const Candidates& starts) {
+  constexpr StageLimits kSearch{"Runtimes, graphs and precisions", 0.35, 40};
+  const Candidates graphs = within_limit(race(kSearch, starts));
+  const Candidates refined = refine(graphs);
+  if (refined.empty()) return std::nullopt;
+
+  const Candidate& leader = refined.front();
+  const auto has_its_runtime = [&](const Candidate& start) {
+    return start.contender.stack == leader.contender.stack;
+  };
+  Candidates ladder{*std::ranges::find_if(starts, has_its_runtime),
+                    *std::ranges::find(graphs, leader.start, name_of_candidate), leader};
+  const auto repeats = std::ranges::unique(ladder, {}, name_of_candidate);
+  ladder.erase(repeats.begin(), repeats.end());
+  return confirm(ladder);
+}
+
+// Those that lose too much quality leave. The fastest of them keeps more and more of its layers in
+// fp32, until it meets the limit or is no longer ahead.
+Candidates Search::within_limit(Candidates ranked) {
+  constexpr StageLimits kFallback{"Sensitive layers in fp32", 0.05, 20};
+  const auto fails = [&](const Candidate& one) {
+    return tuning_.loses_too_much(latest_result(one));
+  };
+  if (ranked.empty()) return ranked;
+  const Candidate fastest = ranked.front();
+  const bool is_out = fails(fastest);
+  std::erase_if(ranked, fails);
+  if (!is_out || ranked.empty()) return ranked;
+  for (const Contender& fallback : fallbacks_of(fastest.contender, setting_.context.catalogue)) {
+    Candidates pair = set_up({fallback}, fallback.name);
+    if (pair.empty()) break;
+    pair.push_back(ranked.front());
+    const Candidates order = race(kFallback, pair);
+    if (order.empty() || order.front().start != fallback.name) break;
+    if (fails(order.front())) continue;
+    ranked.insert(ranked.begin(), order.front());
+    break;
+  }
+  return ranked;
+}
+
+// The two fastest, and variants of the first. A split may suit one runtime more than another, so
+// the fastest graph of each is split.
+Candidates Search::refine(const Candidates& ranked) {
+  constexpr StageLimits kRefinement{"Settings and threads", 0.3, 60, 0, 1, /*grades=*/false};
+  if (ranked.empty()) return {};
+  const Catalogue& catalogue = setting_.context.catalogue;
+  const Case& spec = plan().cases.at(0);
+  const Candidate& leader = ranked.front();
+  Candidates entrants(ranked.begin(),
+                      ranked.begin() + std::min<std::ptrdiff_t>(std::ssize(ranked), 2));
+  const auto add = [&](const Candidate& base, const std::vector<Contender>& variants) {
+    for (const Candidate& variant : set_up(variants, base.start)) {
+      if (!run_alike(variant, base, catalogue.stack(base.contender.stack)))
+        entrants.push_back(variant);
+    }
+  };
+  add(leader, neighbours_of(leader.contender, catalogue, spec.threads));
+  Strings runtimes;
+  for (const Candidate& graph : plan().data ? ranked : Candidates()) {
+    if (contains(runtimes, graph.contender.stack)) continue;
+    runtimes.push_back(graph.contender.stack);
+    add(graph, splits_of(graph.contender, catalogue, spec));
+  }
+  return race(kRefinement, entrants);
+}
+
+std::optional<Candidate> Search::confirm(const Candidates& ladder) {
+  constexpr StageLimits kConfirmation{"Confirmation, on fresh launches and rounds", 0.35, 80, 30,
+                                      3};
+  Candidates entrants = ladder;
+  if (const auto& reference = setting_.prepared.reference) {
+    const std::string& name = tuning_.reference;
+    entrants.push_back({{.name = name, .stack = name}, std::get<WorkerSpec>(*reference)});
+  }
+  race(kConfirmation, entrants);
+  std::vector<Result> results;
+  for (const Candidate& rung : ladder) {
+    if (!tuning_.loses_too_much(latest_result(rung))) results.push_back(latest_result(rung));
+  }
+  const Result* best = simplest_shown_best(results);
+  if (best == nullptr) return std::nullopt;
+  const Candidate& winner = *std::ranges::find(ladder, best->name, name_of_candidate);
+  tuning_.winner = winner.contender;
+  tuning_.result = *best;
+  if (entrants.size() > ladder.size())
+    tuning_.speedup = speedup_of(*best, latest_result(entrants.back()));
+  return winner;
+}
+
+// Leaves out those that cannot be set up, as only variants of one that runs are asked for.
+Candidates Search::set_up(const std::vector<Contender>& contenders, const std::string& start) {
+  const TimingLock timing_lock(setting_.context);
+  Provisioner provisioner(setting_.setup);
+  Candidates candidates;
+  for (const Contender& contender : contenders) {
+    const WorkerOrFailure provided = provisioner.try_worker(
+        contender, setting_.prepared.checkpoint, as_run_by(contender, plan().cases.at(0)));
+    if (const auto* failure = std::get_if<Failure>(&provided)) {
+      tuning_.excluded.push_back(failed_result(contender, failure->status(), failure->what()));
+    } else {
+      candidates.push_back({contender, std::get<WorkerSpec>(provided), start});
+    }
+  }
+  return candidates;
+}
+
+const Result& Search::latest_result(const Candidate& candidate) const {
+  return tuning_.stages.back().outcome().result_of(candidate.contender.name);
+}
+
+// Returns those that were timed and checked, the fastest first.
+Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
+  if (entrants.empty()) return {};
+  Plan stage = plan();
+  PreparedModel prepared = setting_.prepared;
+  std::vector<WorkerOrFailure>& workers = prepared.workers.at(prepared.kind_of(stage.cases.at(0)));
+  stage.contenders.clear();
+  workers.clear();
+  for (const Candidate& entrant : entrants) {
+    stage.contenders.push_back(entrant.contender);
+    workers.emplace_back(entrant.worker);
+    // A setting of the runtime leaves the graph, and so its error over the texts, as it was.
+    if (const auto error = tuning_.errors.find(entrant.start); error != tuning_.errors.end())
+      tuning_.errors[entrant.contender.name] = error->second;
+  }
+  prepared.grades = limits.grades;
+  stage.rules.budget = limits.share * stage.rules.budget.value_or(kDefaultBudget);
+  stage.rules.max_rounds = limits.most_rounds;
+  stage.rules.min_rounds = limits.least_rounds;
+  stage.rules.max_launches = limits.most_launches;
+  // One that passes the user's limit is still timed, to tell whether mending it is worth while.
+  if (stage.rules.max_drop) stage.rules.max_drop = 1;
+
+  const Context& context = setting_.context;
+  context.progress.note(
+      fmt::format("{}: {}", limits.title, count_of(entrants.size(), "contender")));
+  const PreparedModels prepared_models{{stage.models.at(0).name, std::move(prepared)}};
+  RunOutcome ended =
+      run_locally(new_run(std::move(stage), setting_.command, setting_.topology.machine),
+                  prepared_models, setting_.topology, context);
+  if (ended.interrupted) throw Interrupted();
+  if (ended.error) throw Error("{}", *ended.error);
+  tuning_.stages.push_back({std::string(limits.title), std::move(ended.run)});
+
+  Candidates ranked = entrants;
+  std::erase_if(ranked, [&](const Candidate& entrant) {
+    const Result& result = latest_result(entrant);
+    return result.status != Status::ok || result.agreement.state == AgreementState::unchecked;
+  });
+  std::ranges::stable_sort(ranked, {}, [&](const Candidate& entrant) {
+    return latest_result(entrant).ratio.value.value_or(HUGE_VAL);
+  });
+  return ranked;
+}
+
+}  // namespace mlrace

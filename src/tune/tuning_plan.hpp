@@ -1,0 +1,20 @@
+#pragma once
+
+#include "domain/catalogue.hpp"
+#include "machine/topology.hpp"
+#include "plan/options.hpp"
+#include "tune/tuning.hpp"
+
+namespace mlrace {
+
+constexpr OptionSpec kGoalOption{
+    "goal", "latency|throughput", "Search",
+    "Use throughput to answer many examples a call (default: latency)"};
+
+/// One case, with the starting candidates as its contenders. Throws InputError.
+Plan plan_tuning(Options options, const Topology& topology, const Catalogue& catalogue);
+
+/// Throws InputError.
+Goal goal_in(const Options& options);
+
+}  // namespace mlrace

@@ -1,0 +1,186 @@
+"""A bundle of a whole model gives transformers' answers, from raw input and without Python."""
+
+import json
+import select
+import subprocess
+
+import numpy as np
+import pytest
+
+from checks import write_data
+from harness import Mlrace
+
+BRIEF = ("--budget=1s", "--threads=1")
+
+
+def tune(mlrace, model, data, *args, stack="onnxruntime"):
+    tuning = mlrace.json("tune", model, data, *BRIEF, f"--stack={stack}", "--output=out", *args)
+    assert tuning["check"]["examples"] > 0
+    return tuning
+
+
+def predict(mlrace, *args, lines=(), bundle="out", status=0):
+    (mlrace.folder / "lines.txt").write_text("".join(f"{line}\n" for line in lines))
+    with (mlrace.folder / "lines.txt").open() as given:
+        printed = mlrace("predict", bundle, *args, stdin=given, status=status).stdout
+    return [json.loads(line) for line in printed.splitlines()]
+
+
+def column(rows, key):
+    return [row[key] for row in rows]
+
+
+@pytest.fixture(scope="session")
+def classifier(made_once, cache, heads):
+    def make(folder):
+        mlrace = Mlrace(folder)
+        mlrace.env.update(MLRACE_CACHE=str(cache), OMP_WAIT_POLICY="passive")
+        data = f"--data={heads}/validation-00000-of-00001.parquet"
+        tuning = tune(mlrace, heads / "classifier", data, "--batch=4", stack="all")
+        assert tuning["check"]["hard_texts"] == 10
+        assert tuning["check"]["quality"]["same_answers"] == 1
+        (folder / "out").rename(folder / "moved bündle")
+
+    return made_once("classifier bundle", make) / "moved bündle"
+
+
+def test_command_python_and_cpp_give_the_pipelines_labels(mlrace, classifier, answers, examples):
+    texts = answers["texts"]
+    printed = predict(mlrace, lines=texts, bundle=classifier)
+    assert column(printed, "label") == answers["classifier"]
+
+    code = f"print(json.dumps(mlrace.load({str(classifier)!r})({texts!r})))"
+    assert mlrace.python(code) == printed
+
+    command = [examples / "predict", classifier, *texts]  # It starts a thread for each.
+    lines = subprocess.run(command, env={}, capture_output=True, text=True, check=True).stdout
+    found = [line.split() for line in lines.splitlines()]
+    assert [label for label, _ in found] == answers["classifier"]
+    assert [float(score) for _, score in found] == pytest.approx(column(printed, "score"), abs=1e-4)
+
+
+def test_each_line_is_answered_before_the_next_arrives(mlrace, classifier, answers):
+    process = mlrace.start("predict", classifier, stdin=subprocess.PIPE)
+    for text, label in zip(answers["texts"][:3], answers["classifier"], strict=False):
+        print(text, file=process.stdin, flush=True)
+        assert select.select([process.stdout], [], [], 60)[0]
+        assert json.loads(process.stdout.readline())["label"] == label
+
+
+def test_bad_line_costs_only_its_own_answer(mlrace, classifier, answers):
+    first, second = (text.encode() for text in answers["texts"][:2])
+    lines = [b"\xef\xbb\xbf" + first, b"caf\xe9", b"", b"on " * 9000, second]
+    (mlrace.folder / "saved.txt").write_bytes(b"\r\n".join(lines))
+    one, latin, empty, long, two = predict(mlrace, "saved.txt", bundle=classifier, status=1)
+    assert [one["label"], two["label"]] == answers["classifier"][:2]
+    assert latin == {"error": "line 2 of saved.txt: its text is not in UTF-8"}
+    assert (empty.get("truncated"), long["truncated"]) == (None, True)
+    assert "cannot read none.txt" in mlrace.refusal("predict", classifier, "none.txt")
+
+
+def test_python_raises_the_bundles_errors(mlrace, classifier):
+    code = f"""
+found = []
+for call in [
+    lambda: mlrace.load("."),
+    lambda: mlrace.load({str(classifier)!r})(["fine", None]),
+    lambda: mlrace.load({str(classifier)!r})(["fine", ("a", "b", "c")]),
+    lambda: mlrace.load({str(classifier)!r})(["fine"] * 256 + ["caf\\udce9"]),
+]:
+    try:
+        call()
+    except mlrace.InputError as error:
+        found.append(str(error))
+print(json.dumps(found))
+"""
+    no_bundle, none, triple, late = mlrace.python(code)
+    assert "has no bundle.json" in no_bundle
+    assert none.endswith("not None")
+    assert triple.startswith("example 2 of 2: it has 3 texts")
+    assert late == "after the first 256 examples, its text is not in UTF-8"
+
+
+def test_cpu_that_lacks_instructions_is_named(mlrace, classifier):
+    subprocess.run(["cp", "-al", classifier, mlrace.folder / "out"], check=True)
+    manifest = json.loads((classifier / "bundle.json").read_text())
+    (mlrace.folder / "out/bundle.json").unlink()
+
+    def moved(**changes):
+        (mlrace.folder / "out/bundle.json").write_text(json.dumps(manifest | changes))
+        return "predict", "out", "/dev/null"
+
+    assert "with future_1, which this one lacks" in mlrace(*moved(timed_with=["future_1"])).stderr
+    assert "future_2" in mlrace.refusal(*moved(needs=["future_2"]))
+
+
+def test_images(mlrace, heads, answers):
+    tune(mlrace, heads / "vit", f"--data={heads}/pictures")
+    pictures = sorted((heads / "pictures").iterdir())
+    *found, bad = predict(mlrace, *pictures, heads / "answers.json", status=1)
+    assert column(found, "label") == answers["vit"]
+    assert "it is no image" in bad["error"]
+    code = f"print(json.dumps(mlrace.load('out')([open({str(pictures[0])!r}, 'rb').read()])))"
+    assert mlrace.python(code) == found[:1]
+
+
+@pytest.mark.full
+def test_embeddings_in_split_batches_keep_their_order(mlrace, heads, answers):
+    data = write_data(mlrace.folder, text=answers["texts"])
+    settings = ("--set=openvino:split=2", "--set=openvino:streams=all", "--threads=2")
+    tune(mlrace, heads / "embedder", data, "--goal=throughput", *settings, stack="openvino")
+    expected = np.array(answers["embedder"])
+    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+    found = column(predict(mlrace, lines=answers["texts"]), "embedding")
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.full
+def test_entities_in_buckets(mlrace, heads, answers):
+    texts = list(map(" ".join, answers["words"]))
+    data = write_data(mlrace.folder, text=texts)
+    tune(mlrace, heads / "tagger", data, "--set=openvino:shapes=static", stack="openvino")
+    for text, row, expected in zip(
+        texts, predict(mlrace, lines=texts), answers["tagger"], strict=True
+    ):
+        assert all(text[one["start"] : one["end"]] == one["text"] for one in row["entities"])
+        words = [
+            [one["label"], *(text[: one[end]].count(" ") for end in ("start", "end"))]
+            for one in row["entities"]
+        ]
+        assert words == expected
+
+
+@pytest.mark.full
+def test_pairs(mlrace, heads, answers):
+    texts = answers["texts"]
+    tune(
+        mlrace, heads / "reranker", write_data(mlrace.folder, text=texts[:1] * 30, text_pair=texts)
+    )
+    found = predict(mlrace, lines=[f"{texts[0]}\t{text}" for text in texts])
+    assert column(found, "score") == pytest.approx(answers["reranker"], abs=1e-4)
+
+
+@pytest.mark.full
+def test_generated_text(mlrace, heads, answers):
+    tune(mlrace, heads / "translator", write_data(mlrace.folder, text=answers["texts"]))
+    assert column(predict(mlrace, lines=answers["texts"]), "text") == answers["translator"]
+
+
+@pytest.mark.full
+def test_sounds(mlrace, heads, answers):
+    tune(mlrace, heads / "listener", f"--data={heads}/sounds")
+    found = predict(mlrace, *sorted((heads / "sounds").iterdir()))
+    assert column(found, "text") == answers["listener"]
+
+
+@pytest.mark.full
+def test_onnx_file_beside_its_config_is_tuned_and_quantized(mlrace, heads, answers):
+    data = f"--data={heads}/validation-00000-of-00001.parquet"
+    tuning = tune(mlrace, heads / "exported/onnx/model.onnx", data, "--max-drop=0", stack="all")
+    first = {one["name"]: one["status"] for one in tuning["stages"][0]["case"]["results"]}
+    assert first["openvino int8 static"] == first["onnxruntime int8 static"] == "ok"
+    assert "PyTorch" not in tuning["sentence"]
+    judged = tuning["check"]["examples"]
+    assert judged == 23  # The rest calibrate.
+    found = predict(mlrace, lines=answers["texts"][:judged])
+    assert column(found, "label") == answers["classifier"][:judged]

@@ -1,0 +1,94 @@
+"""Makes OpenVINO graphs of a model's pre- and post-processing, for a bundle."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+import openvino
+from openvino import opset15 as ops
+
+from ..errors import UnsupportedError, summarize
+from ..messages import Message, handles
+from . import media_graphs
+from .requests import ModelRequest
+
+_TOKENIZER_OUTPUTS = ("input_ids", "attention_mask")
+
+
+@dataclass(frozen=True)
+class ProcessorRequest(ModelRequest):
+    """See `to_processor` in docs/protocol.md."""
+
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    inputs: Sequence[str] = ()
+    decodes: bool = False
+    output: str = ""
+
+
+@handles(ProcessorRequest)
+def to_processor(request: ProcessorRequest) -> Message:
+    graphs = {}
+    reads_text = request.recipe["reads"] == "text"
+    if reads_text or request.decodes:
+        tokenizer, detokenizer = _convert(request)
+        graphs["encoder"] = _from_bytes(tokenizer)
+        if detokenizer:
+            graphs["decoder"] = _to_bytes(detokenizer)
+    if not reads_text:
+        graphs["encoder"] = media_graphs.encoder(request.recipe, request.inputs)
+    for name, graph in graphs.items():
+        openvino.save_model(graph, Path(request.output, f"{name}.xml"), compress_to_fp16=False)
+    return {}
+
+
+def _convert(request: ProcessorRequest) -> tuple[Any, Any]:
+    from openvino_tokenizers import convert_tokenizer
+
+    tokenizer = request.source().tokenizer("add the tokenizer's files to the model")
+    tokenizer.padding_side = "right"
+    try:
+        graphs = convert_tokenizer(tokenizer, with_detokenizer=request.decodes, truncation=False)
+    except Exception as error:
+        raise UnsupportedError(
+            f"openvino-tokenizers cannot convert its tokenizer: {summarize(error)}"
+        ) from error
+    if not request.decodes:
+        return _stateless(graphs), None
+    return _stateless(graphs[0]), _stateless(graphs[1])
+
+
+def _stateless(graph: Any) -> Any:
+    """The library keeps its switches as state, which the C interface cannot reach."""
+    for node in graph.get_ops():
+        if node.get_type_name() == "ReadValue":
+            node.output(0).replace(node.input_value(0))
+    return graph
+
+
+# OpenVINO's C interface cannot read a tensor of strings, and ends one that it makes at a zero byte.
+
+
+def _from_bytes(tokenizer: Any) -> Any:
+    types = {"begins": "int32", "ends": "int32", "bytes": "uint8"}
+    parts = [media_graphs.parameter(name, [-1], dtype) for name, dtype in types.items()]
+    (texts,) = tokenizer.get_parameters()
+    strings = ops.string_tensor_pack(*parts).output(0)
+    for reader in texts.output(0).get_target_inputs():
+        node = reader.get_node()
+        if node.get_type_name() != "StringTensorUnpack":
+            reader.replace_source_output(strings)
+            continue
+        for output, part in zip(node.outputs(), parts):
+            for user in output.get_target_inputs():
+                user.replace_source_output(part.output(0))
+    return openvino.Model([tokenizer.output(name) for name in _TOKENIZER_OUTPUTS], parts)
+
+
+def _to_bytes(detokenizer: Any) -> Any:
+    """It is given one row of tokens, so all the bytes are that row's text."""
+    detokenizer.input(0).tensor.set_names({"tokens"})
+    strings = detokenizer.get_results()[0].input_value(0)
+    text = ops.string_tensor_unpack(strings).output(2)
+    return openvino.Model([text], detokenizer.get_parameters())
