@@ -15,6 +15,7 @@ add_subdirectory(src)
 add_subdirectory(workers/native)
 add_subdirectory(library)
 add_subdirectory(compat)
+add_subdirectory(python)
 mlrace_install_dependencies()
 
 if(MLRACE_TESTS)

@@ -11,9 +11,9 @@ tools=$root/build/tools
 llvm=22
 build_packages=(
   ca-certificates cmake g++ ninja-build pkg-config python3-dev python3-venv
-  libboost-dev libcli11-dev libcsv-dev libfmt-dev libhwloc-dev libhwy-dev libjs-chart.js
-  libre2-dev libsqlite3-dev libsqlitecpp-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev
-  nlohmann-json3-dev
+  libboost-dev libcli11-dev libcsv-dev libexif-dev libfmt-dev libhwloc-dev libhwy-dev libjs-chart.js
+  libre2-dev libsndfile1-dev libsoxr-dev libsqlite3-dev libsqlitecpp-dev libstb-dev
+  libtomlplusplus-dev libutf8proc-dev libxxhash-dev nlohmann-json3-dev
 )
 test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev)
 lint_packages=("${test_packages[@]}" "clang-format-$llvm" "clang-tidy-$llvm" shellcheck)
@@ -73,7 +73,7 @@ need_actionlint() {
 
 # The C++ files that are formatted and linted.
 cpp_files() {
-  find benchmarks compat examples library src tests workers -name '*.cpp' -o -name '*.hpp' | sort
+  find benchmarks compat examples library python src tests workers -name '*.cpp' -o -name '*.hpp' | sort
 }
 
 # The pinned release of an LLVM program, or else whichever is installed.

@@ -1,0 +1,82 @@
+"""Hands Python's values to the C++ library that runs bundles."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+import warnings
+from typing import Any, Iterable, Mapping
+
+from ._errors import Error, InputError
+from ._program import PathLike
+
+_BATCHES_A_CALL = 64  # An interrupt is heard only between calls.
+
+
+class Bundle:
+    """A whole model as `tune` left it. Several threads may call it at once."""
+
+    def __init__(self, folder: PathLike) -> None:
+        if sys.version_info < (3, 10):
+            raise Error("bundles need Python 3.10 or later")
+        from . import _native
+
+        self._native = _native.Bundle(os.fspath(folder))
+        self._takes_files = self._native.takes_files
+        #: How many examples it was tuned to answer at once, and the time that those took.
+        self.batch: int = self._native.batch
+        self.measured_ms: float = self._native.measured_ms
+        if self._native.caveat:
+            warnings.warn(self._native.caveat, stacklevel=3)
+
+    def __call__(self, examples: Iterable[Any], *, outputs: bool = False) -> list[dict[str, Any]]:
+        """An answer for each example, as `mlrace predict` prints it.
+
+        An example is a text or a pair of texts; the path or the bytes of an image or a sound, or a
+        Pillow image; or an array, or a dict of them. With `outputs`, each answer also has the
+        values that it was read from, such as the logits.
+        """
+        if isinstance(examples, (str, bytes, os.PathLike, Mapping)) or _is_image(examples):
+            examples = [examples]
+        answers: list[dict[str, Any]] = []
+        rest = map(self._converted, examples)
+        while some := list(itertools.islice(rest, self.batch * _BATCHES_A_CALL)):
+            try:
+                answers += self._native.predict(some, outputs)
+            except InputError as error:
+                before = f"after the first {len(answers)} examples, " if answers else ""
+                raise InputError(f"{before}{error}") from None
+        return answers
+
+    def _converted(self, example: Any) -> Any:
+        if isinstance(example, os.PathLike) and self._takes_files:
+            return os.fspath(example)
+        if isinstance(example, (str, bytes)):
+            return example
+        if isinstance(example, (tuple, list)) and all(isinstance(one, str) for one in example):
+            return list(example)
+        if isinstance(example, Mapping):
+            return {name: _array(values) for name, values in example.items()}
+        return _array(example.convert("RGB") if _is_image(example) else example)
+
+
+def load(folder: PathLike) -> Bundle:
+    """Opens a bundle of a whole model. It needs neither PyTorch nor transformers."""
+    return Bundle(folder)
+
+
+def _is_image(value: Any) -> bool:
+    return hasattr(value, "getbands")
+
+
+def _array(values: Any) -> Any:
+    import numpy as np
+
+    try:
+        array = np.asarray(values, np.float32, order="C")
+    except (TypeError, ValueError):
+        array = None
+    if array is None or array.ndim == 0:
+        raise InputError(f"an example is a text, a file or an array of numbers, not {values!r:.60}")
+    return array

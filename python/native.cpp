@@ -1,0 +1,100 @@
+// mlrace._native: bundles, for mlrace/_bundle.py.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "answer_json.hpp"
+
+namespace mlrace {
+namespace {
+
+namespace nb = nanobind;
+
+using Values = nb::ndarray<const float, nb::c_contig, nb::device::cpu>;
+
+Bundle::Array array_from(const Values& values) {
+  const std::span shape(values.shape_ptr(), values.ndim());
+  const std::span data(values.data(), values.size());
+  return {{shape.begin(), shape.end()}, {data.begin(), data.end()}};
+}
+
+// A lone surrogate gets through, for the bundle to name as what is not UTF-8.
+std::string text_from(nb::handle text) {
+  const auto bytes = nb::cast<nb::bytes>(text.attr("encode")("utf-8", "surrogatepass"));
+  return {bytes.c_str(), bytes.size()};
+}
+
+Bundle::Example example_from(nb::handle given) {
+  if (nb::isinstance<nb::str>(given)) return text_from(given);
+  Bundle::Example example;
+  if (nb::isinstance<nb::list>(given)) {
+    for (const nb::handle text : given) example.texts.push_back(text_from(text));
+  } else if (nb::isinstance<nb::bytes>(given)) {
+    const auto file = nb::borrow<nb::bytes>(given);
+    const auto bytes = std::as_bytes(std::span(file.c_str(), file.size()));
+    example.file.assign(bytes.begin(), bytes.end());
+  } else if (nb::isinstance<nb::dict>(given)) {
+    for (const auto& [name, values] : nb::cast<std::map<std::string, Values>>(given))
+      example.inputs[name] = array_from(values);
+  } else {
+    example.array = array_from(nb::cast<Values>(given));
+  }
+  return example;
+}
+
+nb::object object_from(const Json& json) {
+  if (json.is_object()) {
+    nb::dict dict;
+    for (const auto& [key, value] : json.items()) dict[key.c_str()] = object_from(value);
+    return dict;
+  }
+  if (json.is_array()) {
+    nb::list list;
+    for (const Json& value : json) list.append(object_from(value));
+    return list;
+  }
+  if (json.is_string()) {
+    // Generated tokens may end within a character.
+    const auto& text = json.get_ref<const std::string&>();
+    return nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+  }
+  if (json.is_boolean()) return nb::cast(json.get<bool>());
+  if (json.is_number_integer()) return nb::cast(json.get<std::int64_t>());
+  return nb::cast(json.get<double>());
+}
+
+nb::list answer(const Bundle& bundle, const nb::list& given, bool with_outputs) {
+  std::vector<Bundle::Example> examples;
+  for (const nb::handle one : given) examples.push_back(example_from(one));
+  std::vector<Bundle::Answer> answers;
+  {
+    const nb::gil_scoped_release others_may_run;
+    answers = bundle.predict(examples);
+  }
+  nb::list list;
+  for (const Bundle::Answer& one : answers)
+    list.append(object_from(answer_json(one, with_outputs || is_raw(bundle.medium()))));
+  return list;
+}
+
+}  // namespace
+}  // namespace mlrace
+
+// NOLINTNEXTLINE: the macro's own code.
+NB_MODULE(_native, module) {
+  namespace nb = nanobind;
+  using mlrace::Bundle;
+  const nb::exception<mlrace::BundleError> error(
+      module, "BundleError", nb::module_::import_("mlrace._errors").attr("InputError"));
+  nb::class_<Bundle>(module, "Bundle")
+      .def(nb::init<const std::string&>(), nb::call_guard<nb::gil_scoped_release>())
+      .def_prop_ro("batch", &Bundle::batch)
+      .def_prop_ro("caveat", &Bundle::caveat)
+      .def_prop_ro("measured_ms", &Bundle::measured_ms)
+      .def_prop_ro("takes_files",
+                   [](const Bundle& bundle) { return mlrace::is_in_files(bundle.medium()); })
+      .def("predict", &mlrace::answer);
+}
