@@ -62,7 +62,7 @@ worker::Input input_for(const Bundle::Input& input, const Bundle::Port& port) {
 
 }  // namespace
 
-struct Bundle::State {
+struct [[gnu::visibility("hidden")]] Bundle::State {
   Path folder;
   Manifest manifest;
   std::vector<Port> ports;

@@ -46,7 +46,7 @@ def output_of(
     """What the command prints. Results count as a success, even if they tell of a failure."""
     arguments = [_PROGRAM, command, *_arguments(flags or {})]
     if operands:
-        arguments += ["--", *map(os.fspath, operands)]
+        arguments += ["--", *(os.fspath(operand) for operand in operands)]
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         process = subprocess.Popen(
             arguments,

@@ -67,7 +67,7 @@ def test_only_a_tasks_own_file_spells_its_name():
 
 def test_only_the_tables_name_a_kind():
     tasks = {"tasks/forward", "tasks/train", "tasks/lora", "tasks/generate", "tasks/predict"}
-    kinds = ("transformers", "sam", "diffusers", "graph", "peft", "own_model")
+    kinds = ("transformers", "sam", "diffusers", "graph", "onnx_model", "peft", "own_model")
     sources = {f"models/{kind}" for kind in kinds}
     # A graph file is exported for one task, and its source says which.
     assert files_with(r"\b(forward|train|lora|generate|predict)_task\(") == tasks | {

@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -53,6 +54,21 @@ def test_keras_hubs_xlnet_is_caught_mixing_up_the_rows_of_a_batch(mlrace, config
 def test_keras_says_which_weights_its_gpt_oss_needs(mlrace, config):
     result = run(mlrace, config("gpt_oss"), ["keras-jax"], status=1)["results"]["keras-jax"]
     assert (result["status"], "MXFP4" in result["reason"]) == ("unsupported", True)
+
+
+@pytest.mark.full
+def test_mixture_of_experts_runs_without_pytorchs_grouped_product(mlrace, config):
+    stacks = ["torchax", "executorch"]
+    assert_all_match(run(mlrace, config("mixtral"), stacks, "--batch=2", "--seq=13"), stacks)
+
+
+@pytest.mark.full
+def test_trace_of_a_loop_over_tokens_is_refused(mlrace):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "vocab_size": 128}
+    (path := mlrace.folder / "config.json").write_text(json.dumps({"model_type": "mamba"} | sizes))
+    result = run(mlrace, path, ["torch", "libtorch"], "--seq=13")["results"]["libtorch"]
+    assert result["status"] == "unsupported"
+    assert "holds for one length of input only" in result["reason"]
 
 
 def test_stack_that_lacks_the_architecture_says_so(mlrace, config):

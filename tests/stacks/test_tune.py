@@ -26,7 +26,9 @@ def test_winner_is_bundled_and_runs_wherever_it_is_moved(mlrace, models, example
     assert {"onnxruntime int8 fused smoothed", "openvino int8"} <= set(names_in(search))
     assert 0 < tuning["errors"]["onnxruntime int8 blocks"] < 0.2
     assert names_in(confirmation)[-1] == "torch"
-    assert tuning["winner"]["name"] in confirmation["case"]["verdict"]["fastest"]
+    assert tuning["winner"]["name"] in names_in(confirmation)
+    is_shown = (tuning["winner"]["speedup"]["low"] or 0) > 1
+    assert ("as fast as PyTorch" in tuning["sentence"]) == is_shown
     assert mlrace.json("show", "last")["run"] == confirmation["run"]
 
     moved = (mlrace.folder / "out").rename(mlrace.folder / "my bündle")
@@ -51,7 +53,7 @@ def test_each_runtimes_bundle_computes_the_same_and_replaces_the_last(mlrace, mo
     for stack in ("openvino", "onnxruntime"):
         args = ("tune", models / "my bert", *SHAPE, "--threads=1", "--stack", stack, "--output=out")
         table = mlrace(*args).stdout
-        assert "as fast as PyTorch" in table
+        assert "The bundle is in" in table
         assert "int8" not in table
         line = run_bundle(examples, mlrace.folder / "out").splitlines()[0]
         first_values.append(float(line.split()[-1]))

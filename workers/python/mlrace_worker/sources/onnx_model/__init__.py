@@ -56,7 +56,9 @@ class OnnxModelSource(Source):
         return head._replace(pads_exactly=head.pads_exactly and has_mask)
 
     def tokenizer(self, next_step: str) -> Any:
-        return (self._published or super()).tokenizer(next_step)
+        if not self._published:
+            return super().tokenizer(next_step)
+        return self._published.tokenizer(next_step)
 
     def onnx_graph(self) -> Any:
         if not self._published:

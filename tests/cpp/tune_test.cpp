@@ -1,0 +1,82 @@
+#include "fixtures/helpers.hpp"
+#include "plan/load_catalogue.hpp"
+#include "tune/candidates.hpp"
+#include "tune/choice.hpp"
+
+namespace mlrace {
+namespace {
+
+Result rung(const std::string& name, Estimate ratio) {
+  Result result;
+  result.name = name;
+  result.status = Status::ok;
+  result.agreement.state = AgreementState::match;
+  result.ratio = ratio;
+  return result;
+}
+
+Strings names_among(const std::vector<Contender>& candidates) {
+  Strings names;
+  for (const Contender& candidate : candidates) names.push_back(candidate.name);
+  return names;
+}
+
+TEST(TunedChoice, SettingThatMerelyLeadsIsNotTaken) {
+  const std::vector ladder{rung("default", {1.04, 0.99, 1.1}), rung("threads=1", {1})};
+  EXPECT_EQ(simplest_shown_best(ladder)->name, "default");
+}
+
+TEST(TunedChoice, EachRungMustBeatTheOneTakenBefore) {
+  std::vector ladder{rung("default", {2, 1.9, 2.1}), rung("int8", {1.02, 0.98, 1.06}),
+                     rung("int8 split=4", {1})};
+  EXPECT_EQ(simplest_shown_best(ladder)->name, "int8");
+  ladder[1].status = Status::wrong_output;
+  EXPECT_EQ(simplest_shown_best(ladder)->name, "int8 split=4");
+  ladder[0].agreement.state = ladder[2].agreement.state = AgreementState::unchecked;
+  EXPECT_EQ(simplest_shown_best(ladder), nullptr);
+}
+
+TEST(TunedChoice, GainWithoutAnIntervalIsNoGain) {
+  EXPECT_FALSE(speedup_of(rung("fast", {1}), rung("torch", {18.76})).value);
+  const Estimate shown = speedup_of(rung("second", {2, 1.6, 2.5}), rung("torch", {6, 5, 8}));
+  EXPECT_EQ(shown.value, 3);
+  EXPECT_EQ(shown.low, 2);
+  EXPECT_EQ(shown.high, 5);
+}
+
+class TunedCandidates : public testing::Test {
+ protected:
+  Catalogue catalogue = load_catalogue(Path(MLRACE_SOURCE_DIR) / "data");
+  Contender runtime{.name = "openvino", .stack = "openvino"};
+};
+
+TEST_F(TunedCandidates, LowerPrecisionsNeedALimitAndCalibrationNeedsData) {
+  const auto starts = [&](Leeway leeway) {
+    return names_among(starting_candidates({runtime}, catalogue, leeway));
+  };
+  EXPECT_THAT(starts({.has_data = true}), ElementsAre("openvino fp32"));
+  EXPECT_THAT(starts({.allows_error = true}),
+              ElementsAre("openvino fp32", "openvino bf16", "openvino int8"));
+  EXPECT_EQ(starts({.allows_error = true, .has_data = true}).back(), "openvino int8 static");
+}
+
+TEST_F(TunedCandidates, SplitsDivideTheBatchAndStreamsNeedAPartEach) {
+  Case spec;
+  spec.batch = 16;
+  spec.threads = 8;
+  EXPECT_THAT(names_among(splits_of(runtime, catalogue, spec)),
+              ElementsAre("openvino split=1", "openvino split=1 streams=all", "openvino split=4"));
+  spec.batch = 1;
+  EXPECT_THAT(splits_of(runtime, catalogue, spec), testing::IsEmpty());
+}
+
+TEST_F(TunedCandidates, OptionThatTheUserHasSetIsNeverChanged) {
+  runtime.precision = Precision::int8;
+  runtime.options = {{"shapes", "dynamic"}, {"keep", "25"}};
+  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, 2)), ElementsAre("openvino threads=1"));
+  for (const Contender& fallback : fallbacks_of(runtime, catalogue))
+    EXPECT_EQ(fallback.options, runtime.options);
+}
+
+}  // namespace
+}  // namespace mlrace
