@@ -67,5 +67,11 @@ class Bench:
         print(f"  {'holds' if holds else 'MISS '} {text}", flush=True)
 
 
+def run_tool(*command: str | Path) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT / "build")
+    if done.returncode != 0:
+        raise SystemExit(f"{command} failed:\n{done.stderr}")
+
+
 def shape_of(case: Any) -> str:
     return f"{case['batch']}x{case['seq']}"

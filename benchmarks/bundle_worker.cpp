@@ -18,7 +18,8 @@ class BundleRuntime final : public worker::Runtime {
     held_ = std::move(inputs);
     Shapes shapes;
     for (const worker::Input& input : held_) {
-      inputs_[input.name] = {input.shape, input.values<std::int64_t>()};
+      inputs_[input.name] = {input.shape, input.values<float>()};
+      if (input.dtype == "I64") inputs_[input.name].values = input.values<std::int64_t>();
       shapes[input.name] = input.shape;
     }
     return shapes;
@@ -46,5 +47,5 @@ int main() {
   const auto load = [](const worker::LoadRequest& request) {
     return std::make_unique<BundleRuntime>(request.options.at("folder"));
   };
-  return worker::serve(load, {.tasks = {"forward"}});
+  return worker::serve(load, {.tasks = {"forward", "predict"}});
 }

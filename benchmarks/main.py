@@ -14,6 +14,7 @@ import makers
 import model_coverage
 import overhead
 import scaling
+import shipping
 import supervisor
 import timing
 import tuning
@@ -33,6 +34,7 @@ BENCHMARKS = {
         false_winners,
         drift,
         overhead,
+        shipping,
     )
 } | {
     "build": build_time.measure,

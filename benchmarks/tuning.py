@@ -54,7 +54,7 @@ def measure_choice(bench: Bench) -> None:
     field |= {f"ov-{shapes}": ("openvino", {"shapes": shapes}) for shapes in ("static", "dynamic")}
     field |= {f"tf-xla-{xla}": ("libtensorflow", {"xla": xla}) for xla in ("false", "true")}
     field |= {stack: (stack, {}) for stack in ("libtorch", "torch-aoti")}
-    field["bundle"] = (_build_bundle_worker(bench), {"folder": str(bench.folder / "bundle")})
+    field["bundle"] = (build_bundle_worker(bench), {"folder": str(bench.folder / "bundle")})
 
     def race(*names: str) -> dict[str, Any]:
         flags = [f"--stack={name}={field[name][0]}" for name in names]
@@ -78,7 +78,7 @@ def _tune(bench: Bench, *args: str) -> Any:
     return bench.mlrace("tune", *args, f"--output={bench.folder / 'bundle'}")
 
 
-def _build_bundle_worker(bench: Bench) -> str:
+def build_bundle_worker(bench: Bench) -> str:
     program, build = bench.folder / "bundle_worker", ROOT / "build"
     flags = [
         f"-I{build}/include",

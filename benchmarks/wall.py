@@ -1,21 +1,14 @@
 """Whole wall time for a grid, against optimum-benchmark's defaults. Target: at most a tenth."""
 
 import itertools
-import subprocess
 import time
 from pathlib import Path
 
-from bench import BATCHES, GRID, MODEL, ROOT, SEQS, Bench
+from bench import BATCHES, GRID, MODEL, ROOT, SEQS, Bench, run_tool
 
 # Its best side: the transformers and PyTorch that it was released for.
 RIVAL = ("optimum-benchmark==0.6.0", "optimum[onnxruntime]==1.27.0")
 RIVAL_PINS = ("transformers==4.53.3", "torch==2.8.0")
-
-
-def _run(*command: str | Path) -> None:
-    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT / "build")
-    if done.returncode != 0:
-        raise SystemExit(f"{command} failed:\n{done.stderr}")
 
 
 def _install_rival() -> Path:
@@ -23,10 +16,12 @@ def _install_rival() -> Path:
     folder = ROOT / "build/optimum-benchmark"
     if not (folder / "onnx/model.onnx").exists():
         uv = ROOT / "build/tools/bin/uv"
-        _run(uv, "venv", "--clear", "--no-project", folder)
-        _run(uv, "pip", "install", "--compile-bytecode", "--python", folder, *RIVAL, *RIVAL_PINS)
+        run_tool(uv, "venv", "--clear", "--no-project", folder)
+        run_tool(
+            uv, "pip", "install", "--compile-bytecode", "--python", folder, *RIVAL, *RIVAL_PINS
+        )
         export = ("export", "onnx", "--model", MODEL, "--task", "feature-extraction")
-        _run(folder / "bin/optimum-cli", *export, folder / "onnx")
+        run_tool(folder / "bin/optimum-cli", *export, folder / "onnx")
     return folder
 
 
@@ -43,7 +38,7 @@ def measure(bench: Bench) -> None:
     start = time.monotonic()
     cell = ROOT / "benchmarks/optimum_cell.py"
     for (backend, model), batch, seq in itertools.product(models.items(), BATCHES, SEQS):
-        _run(rival / "bin/python", cell, backend, model, str(batch), str(seq))
+        run_tool(rival / "bin/python", cell, backend, model, str(batch), str(seq))
     theirs = time.monotonic() - start
 
     bench.report(

@@ -29,7 +29,8 @@ def load(source: Source, spec: ModelSpec) -> Any:
             ports.require_unset("TensorFlow", fields, "tie_word_embeddings")
     model = auto_classes.model_class(Framework.TENSORFLOW, spec, config)(config)
     main_layer = getattr(model, model.base_model_prefix, model)
-    reads_pooler = spec.auto_class.endswith("Classification")
+    # ConvNeXt's port calls its pooler even if it has none.
+    reads_pooler = spec.auto_class.endswith("Classification") or config.model_type == "convnext"
     if signatures.takes(type(main_layer).__init__, "add_pooling_layer") and not reads_pooler:
         main_layer.pooler = None
     with tf.variable_creator_scope(_zeroed_variable):
