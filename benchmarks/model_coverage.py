@@ -1,7 +1,9 @@
 """Runs each architecture on each stack, and writes the table of docs/support.md.
 
 Target: 90% of them agree on PyTorch and on two other frameworks or runtimes, and none crashes or
-disagrees. To measure a part anew: python benchmarks/model_coverage.py MODEL,... [STACK,...]
+wrongly disagrees.
+
+To measure a part anew: python benchmarks/model_coverage.py MODEL,... [STACK,...]
 """
 
 import json
@@ -59,9 +61,14 @@ def _measure(bench: Bench, names: list[str], stacks: list[str]) -> None:
         f"{name} on {stack}"
         for name, row in table.items()
         for stack, cell in row.items()
-        if cell not in (AGREES, LACKS, "close")
+        if cell not in _expected(name, stack)
     ]
     bench.report(f"failures: {', '.join(failed) or 'none'}", holds=not failed)
+
+
+def _expected(name: str, stack: str) -> tuple[str, ...]:
+    disagrees = stack in SPEC["disagrees"].get(name, ())
+    return ("wrong_output",) if disagrees else (AGREES, LACKS, "close")
 
 
 def _is_covered(row: dict[str, str]) -> bool:

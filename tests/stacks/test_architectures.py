@@ -58,15 +58,16 @@ def test_keras_says_which_weights_its_gpt_oss_needs(mlrace, config):
 
 @pytest.mark.full
 def test_mixture_of_experts_runs_without_pytorchs_grouped_product(mlrace, config):
-    stacks = ["torchax", "executorch"]
+    stacks = ["torchax", "executorch", "torch-aoti"]
     assert_all_match(run(mlrace, config("mixtral"), stacks, "--batch=2", "--seq=13"), stacks)
 
 
 @pytest.mark.full
-def test_trace_of_a_loop_over_tokens_is_refused(mlrace):
+@pytest.mark.parametrize("stack", ["libtorch", "torch-aoti"])
+def test_trace_of_a_loop_over_tokens_is_refused(mlrace, stack):
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "vocab_size": 128}
     (path := mlrace.folder / "config.json").write_text(json.dumps({"model_type": "mamba"} | sizes))
-    result = run(mlrace, path, ["torch", "libtorch"], "--seq=13")["results"]["libtorch"]
+    result = run(mlrace, path, ["torch", stack], "--seq=13")["results"][stack]
     assert result["status"] == "unsupported"
     assert "holds for one length of input only" in result["reason"]
 

@@ -15,6 +15,8 @@ from ..messages import Message
 from ..models import ModelPart, ModelSpec, torch_model
 from .requests import ExportRequest
 
+ONE_LENGTH = "its trace holds for one length of input only"
+
 
 class Exportable(NamedTuple):
     """The part of a model that the task runs, as a function of its example inputs."""
@@ -29,9 +31,11 @@ class Exportable(NamedTuple):
         return tuple(self.inputs.values())
 
 
-def load_exportable(request: ExportRequest, attention: str | None) -> Exportable:
+def load_exportable(
+    request: ExportRequest, attention: str | None, adapt: Callable[[Any], Any] = lambda model: model
+) -> Exportable:
     source, part = request.source(), request.settings.task.part
-    model = source.load_torch(ModelSpec(part, attention=attention))
+    model = adapt(source.load_torch(ModelSpec(part, attention=attention)))
     model.to(request.settings.device.value)
     inputs = torch_model.place_inputs(model, tensors.read(request.inputs))
     if own_axes := source.free_axes():
@@ -77,7 +81,7 @@ def trace(model: Exportable) -> Any:
         with torch.jit.optimized_execution(False):
             torch.testing.assert_close(traced(*shorter), expected, rtol=1e-2, atol=1e-2)
     except (RuntimeError, AssertionError):
-        raise UnsupportedError("its trace holds for one length of input only") from None
+        raise UnsupportedError(ONE_LENGTH) from None
     return traced
 
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import torch
 
+from ..errors import UnsupportedError
 from ..messages import Message, handles
-from .exporting import first_that_works, load_exportable, trace
+from ..models import torch_model
+from .exporting import ONE_LENGTH, Exportable, first_that_works, load_exportable, trace
 from .requests import ExportRequest
 
 
@@ -34,16 +36,25 @@ def to_aoti(request: ExportRequest) -> Message:
         program = torch.export.load(request.graph)
         return first_that_works("AOTInductor", [lambda: _compile(program, request.output)])
 
-    model = load_exportable(request, None)
+    model = load_exportable(request, None, torch_model.with_batched_experts)
     shapes = [dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in model.free_axes.values()]
 
     def export() -> None:
         program = torch.export.export(
             model.module, model.arguments, dynamic_shapes=(tuple(shapes),)
         )
+        _require_free_length(program, model)
         _compile(program, request.output)
 
     return first_that_works("AOTInductor", [export])
+
+
+def _require_free_length(program: Any, model: Exportable) -> None:
+    """The exporter fixes an axis that the model loops over, and says nothing."""
+    nodes = {node.name: node for node in program.graph.nodes}
+    for name, axes in zip(program.graph_signature.user_inputs, model.free_axes.values()):
+        if axes.get(1) == "seq" and isinstance(nodes[name].meta["val"].shape[1], int):
+            raise UnsupportedError(ONE_LENGTH)
 
 
 def _compile(program: Any, path: str) -> None:
