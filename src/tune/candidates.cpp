@@ -18,7 +18,8 @@ std::optional<Contender> changed(Contender contender, const Variation& variation
     const auto [option, is_new] = contender.options.emplace(key, value);
     if (option->second != value) return std::nullopt;
     const bool speaks_alone =
-        !contains(Strings{"true", "false", "all"}, value) && !parse_integer(value);
+        !contains(Strings{"true", "false", "all"}, value) && !parse_integer(value) &&
+        (variation.precision || value != "static");  // Else shapes would read as int8's method.
     if (is_new) contender.name += speaks_alone ? " " + value : fmt::format(" {}={}", key, value);
   }
   return contender;

@@ -70,6 +70,12 @@ TEST_F(TunedCandidates, SplitsDivideTheBatchAndStreamsNeedAPartEach) {
   EXPECT_THAT(splits_of(runtime, catalogue, spec), testing::IsEmpty());
 }
 
+TEST_F(TunedCandidates, BucketsAreNotNamedLikeStaticInt8) {
+  runtime.name = "openvino int8";
+  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, 1)),
+              ElementsAre("openvino int8 dynamic", "openvino int8 shapes=static"));
+}
+
 TEST_F(TunedCandidates, OptionThatTheUserHasSetIsNeverChanged) {
   runtime.precision = Precision::int8;
   runtime.options = {{"shapes", "dynamic"}, {"keep", "25"}};

@@ -10,13 +10,10 @@ import pytest
 from checks import write_data
 from harness import Mlrace
 
-BRIEF = ("--budget=1s", "--threads=1")
 
-
-def tune(mlrace, model, data, *args, stack="onnxruntime"):
-    tuning = mlrace.json("tune", model, data, *BRIEF, f"--stack={stack}", "--output=out", *args)
-    assert tuning["check"]["examples"] > 0
-    return tuning
+def tune(mlrace, model, data, *args, stack="onnxruntime", threads=1, status=0):
+    brief = ("--budget=1s", f"--threads={threads}", f"--stack={stack}", "--output=out")
+    return mlrace.json("tune", model, data, *brief, *args, status=status)
 
 
 def predict(mlrace, *args, lines=(), bundle="out", status=0):
@@ -126,8 +123,8 @@ def test_images(mlrace, heads, answers):
 @pytest.mark.full
 def test_embeddings_in_split_batches_keep_their_order(mlrace, heads, answers):
     data = write_data(mlrace.folder, text=answers["texts"])
-    settings = ("--set=openvino:split=2", "--set=openvino:streams=all", "--threads=2")
-    tune(mlrace, heads / "embedder", data, "--goal=throughput", *settings, stack="openvino")
+    settings = ("--set=openvino:split=2", "--set=openvino:streams=all", "--goal=throughput")
+    tune(mlrace, heads / "embedder", data, *settings, stack="openvino", threads=2)
     expected = np.array(answers["embedder"])
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     found = column(predict(mlrace, lines=answers["texts"]), "embedding")
@@ -161,9 +158,13 @@ def test_pairs(mlrace, heads, answers):
 
 
 @pytest.mark.full
-def test_generated_text(mlrace, heads, answers):
-    tune(mlrace, heads / "translator", write_data(mlrace.folder, text=answers["texts"]))
-    assert column(predict(mlrace, lines=answers["texts"]), "text") == answers["translator"]
+def test_bundle_that_words_an_answer_otherwise_is_not_written(mlrace, heads, answers):
+    """This model starts with the middle of a word, whose mark only transformers keeps."""
+    assert answers["translator"][0].startswith("##")
+    data = write_data(mlrace.folder, text=answers["texts"][:2])
+    tuning = tune(mlrace, heads / "translator", data, status=1)
+    assert "its answer to line 1 of" in tuning["fault"]
+    assert (tuning["bundle"], (mlrace.folder / "out").exists()) == (None, False)
 
 
 @pytest.mark.full

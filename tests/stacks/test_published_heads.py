@@ -25,7 +25,12 @@ def their_python(made_once):
     return made_once("their libraries", install) / "bin/python"
 
 
-@pytest.mark.parametrize(
+def write_real_data(their_python, kind, model, folder):
+    script = Path(__file__).with_name("ask_pipelines.py")
+    subprocess.run([their_python, script, kind, model, folder], check=True)
+
+
+each_checkpoint = pytest.mark.parametrize(
     ("kind", "model", "metric"),
     [
         (
@@ -45,10 +50,27 @@ def their_python(made_once):
         ("text2text-generation", "google-t5/t5-small", "word_error_rate"),
     ],
 )
+
+
+@each_checkpoint
 def test_answers_are_the_librarys_own(mlrace, their_python, kind, model, metric):
-    script = Path(__file__).with_name("ask_pipelines.py")
-    subprocess.run([their_python, script, kind, model, mlrace.folder], check=True)
+    write_real_data(their_python, kind, model, mlrace.folder)
     own = [f"--stack={path}" for path in mlrace.folder.glob("*.py")]
     once = ("--protocol=classic", "--warmup=1", "--repeats=1")
     case = mlrace.case(model, "--data=data.jsonl", "--stack=torch,onnxruntime", *own, *once)
     assert_quality(case, metric, 0 if metric == "word_error_rate" else 1)
+
+
+@each_checkpoint
+def test_bundles_answers_are_the_librarys_own(mlrace, their_python, kind, model, metric):
+    write_real_data(their_python, kind, model, mlrace.folder)
+    brief = (
+        "--stack=onnxruntime",
+        "--set=onnxruntime:attention=plain",
+        "--threads=1",
+        "--budget=1s",
+    )
+    tuning = mlrace.json("tune", model, "--data=data.jsonl", *brief, "--output=out")
+    quality = tuning["check"]["quality"]
+    assert quality["metric"] == metric
+    assert quality["value"] == pytest.approx(0 if metric == "word_error_rate" else 1)

@@ -16,7 +16,9 @@ _ROWS_TO_RANK_BY = 4
 
 def rows_in(path: str) -> list[Row]:
     """Each example of a batch as a batch of one, without the padding that no answer depends on."""
-    batch = tensors.to_arrays(tensors.read(path))
+    # NumPy has two types named int64, and OpenVINO knows only the one that the name gives.
+    arrays = tensors.to_arrays(tensors.read(path))
+    batch = {name: array.view(array.dtype.name) for name, array in arrays.items()}
     rows: list[Row] = []
     for index in range(len(next(iter(batch.values())))):
         row = {name: array[index : index + 1] for name, array in batch.items()}

@@ -46,9 +46,7 @@ def to_gguf(request: ExportRequest) -> Message:
         raise UnsupportedError(f"llama.cpp has no model for {config.model_type}") from None
 
     fields = with_older_names(json.loads(config.to_json_string(use_diff=False)))
-    fields["architectures"] = [model_class.__name__]
-    if config.model_type == "gpt2":
-        fields["n_ctx"] = config.n_positions
+    fields = gguf_gaps.as_converter_reads({**fields, "architectures": [model_class.__name__]})
 
     class WithoutTokenizer(converter):  # type: ignore[misc, valid-type]
         """The race is on tokens, and a seeded model has no tokenizer to convert."""

@@ -10,6 +10,16 @@ from typing import Any, Mapping
 _GEMMAS = {"gemma2": ("attn_q.weight", 46), "gemma3_text": ("attn_q_norm.weight", 62)}
 
 
+def as_converter_reads(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The config, with the keys that the converter understands otherwise than transformers."""
+    if config["model_type"] == "gpt2":
+        return {**config, "n_ctx": config["n_positions"]}
+    if config["model_type"] == "falcon" and not config["new_decoder_architecture"]:
+        heads = 1 if config["multi_query"] else config["num_attention_heads"]
+        return {**config, "num_kv_heads": heads}
+    return dict(config)
+
+
 def write_tokenizer(folder: Path, config: Mapping[str, Any]) -> None:
     """Gemma 3's converter cuts the embeddings to the tokenizer's size, so that is all of them."""
     if config["model_type"] == "gemma3_text":

@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import itertools
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -171,9 +172,12 @@ def _with_words(encoded: Encoded, tokens: Any, text: str, sequence: int) -> Enco
         for own, word in zip(tokens.sequence_ids(), tokens.word_ids())
     ]
     ends = [0] * (max(encoded.word_of_token) + 1)
-    for word, (_, end) in zip(encoded.word_of_token, tokens.encodings[0].offsets):
-        if word >= 0:
-            ends[word] = end
+    spans = [one for one in zip(encoded.word_of_token, tokens.encodings[0].offsets) if one[0] >= 0]
+    starts = {len(text), *(start for _, (start, _) in spans)}
+    for word, (_, end) in spans:
+        while end not in starts and unicodedata.category(text[end]) == "Mn":
+            end += 1  # An accent that the tokenizer has stripped is still part of its word.
+        ends[word] = end
     ends = list(itertools.accumulate(ends, max))  # A word may have no token.
     encoded.words = [text[start:end] for start, end in zip([0, *ends], ends)]
     return encoded
