@@ -47,6 +47,7 @@ def to_gguf(request: ExportRequest) -> Message:
 
     fields = with_older_names(json.loads(config.to_json_string(use_diff=False)))
     fields = gguf_gaps.as_converter_reads({**fields, "architectures": [model_class.__name__]})
+    gguf_gaps.require_supported(fields)
 
     class WithoutTokenizer(converter):  # type: ignore[misc, valid-type]
         """The race is on tokens, and a seeded model has no tokenizer to convert."""

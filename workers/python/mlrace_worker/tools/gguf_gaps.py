@@ -6,14 +6,26 @@ import json
 from pathlib import Path
 from typing import Any, Mapping
 
+from ..errors import UnsupportedError
+
+# Whether llama.cpp scales the chosen experts' weights to a sum of 1, whatever the config says.
+_NORMALIZES_EXPERTS = {"qwen2_moe": False, "qwen3_moe": True}
 # For Gemma 2 and 3: the weight that scales the queries, and the layers of the 27B model.
 _GEMMAS = {"gemma2": ("attn_q.weight", 46), "gemma3_text": ("attn_q_norm.weight", 62)}
+
+
+def require_supported(config: Mapping[str, Any]) -> None:
+    normalizes = _NORMALIZES_EXPERTS.get(config["model_type"])
+    if normalizes is not None and normalizes != config["norm_topk_prob"]:
+        raise UnsupportedError(f"llama.cpp ignores norm_topk_prob={config['norm_topk_prob']}")
 
 
 def as_converter_reads(config: Mapping[str, Any]) -> dict[str, Any]:
     """The config, with the keys that the converter understands otherwise than transformers."""
     if config["model_type"] == "gpt2":
         return {**config, "n_ctx": config["n_positions"]}
+    if config["model_type"] == "deepseek_v3":
+        return {**config, "scoring_func": "sigmoid"}
     if config["model_type"] == "falcon" and not config["new_decoder_architecture"]:
         heads = 1 if config["multi_query"] else config["num_attention_heads"]
         return {**config, "num_kv_heads": heads}

@@ -39,13 +39,14 @@ def load(source: Source, spec: ModelSpec) -> Any:
         else:
             model.build_in_name_scope()
 
+    rename = _deberta_v2_names if config.model_type == "deberta-v2" else None
     _, report = load_pytorch_state_dict_in_tf2_model(
         model,
         checkpoint.Checkpoint(source.path, model.base_model_prefix),
         tf_inputs={},  # The model is built; this spares a forward pass on dummy inputs.
         allow_missing_keys=True,
         output_loading_info=True,
-        tf_to_pt_weight_rename=getattr(model, "tf_to_pt_weight_rename", None),
+        tf_to_pt_weight_rename=getattr(model, "tf_to_pt_weight_rename", rename),
         skip_logger_warnings=True,
     )
     checkpoint.require_none_missing(report["missing_keys"])
@@ -56,6 +57,11 @@ def load(source: Source, spec: ModelSpec) -> Any:
     if config.model_type == "mistral" and config.sliding_window:
         _add_window(main_layer, config.sliding_window)
     return model
+
+
+def _deberta_v2_names(name: str) -> tuple[str]:
+    """Its port still names two layers as the first DeBERTa did."""
+    return (name.replace("pos_proj", "pos_key_proj").replace("pos_q_proj", "pos_query_proj"),)
 
 
 def _add_window(main_layer: Any, window: int) -> None:
