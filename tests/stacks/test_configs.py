@@ -103,6 +103,14 @@ def test_llama_cpp_and_onnx_follow_the_config(mlrace, model_type, settings):
 
 
 @full
+def test_llama_cpp_refuses_experts_that_it_would_weigh_otherwise(mlrace):
+    model = write(mlrace, "qwen3_moe", **TINY["qwen3_moe"], norm_topk_prob=False)
+    result = run(mlrace, model, ["llama.cpp"], *GENERATE, status=1)["results"]["llama.cpp"]
+    assert result["status"] == "unsupported"
+    assert result["reason"] == "llama.cpp ignores norm_topk_prob=False"
+
+
+@full
 def test_setting_that_a_port_would_ignore_is_refused_by_name(mlrace):
     scaling = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 64}
     model = write(mlrace, "mistral", **SHARP, rope_scaling=scaling)

@@ -49,7 +49,8 @@ def load(source: Source, spec: ModelSpec) -> Any:
         tf_to_pt_weight_rename=getattr(model, "tf_to_pt_weight_rename", rename),
         skip_logger_warnings=True,
     )
-    checkpoint.require_none_missing(report["missing_keys"])
+    computed = "relative_position_index"  # Swin's port makes it, and newer checkpoints lack it.
+    checkpoint.require_none_missing(key for key in report["missing_keys"] if computed not in key)
     if config.model_type == "openai-gpt":
         # The port hard-codes the exact GELU, but in this model's config "gelu" means the tanh one.
         for block in main_layer.h:
