@@ -5,6 +5,7 @@
 #include <stb/stb_image.h>
 
 #include "encoder.hpp"
+#include "image_resize.hpp"
 #include "media_file.hpp"
 #include "shared_graph.hpp"
 
@@ -92,17 +93,18 @@ worker::Input image_in(const Bundle::Array& array) {
 
 class ImageEncoder final : public Encoder {
  public:
-  explicit ImageEncoder(const Pipeline& pipeline) : graph_(pipeline.load(pipeline.encoder)) {}
+  explicit ImageEncoder(const Pipeline& pipeline)
+      : rules_(pipeline.image), graph_(pipeline.load(pipeline.encoder)) {}
 
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
-    std::vector<worker::Input> image;
-    image.push_back(example.array ? image_in(*example.array) : decode_image(content_of(example)));
-    const Shape shape = image[0].shape;
-    return {.inputs = graph_.run(std::move(image)),
-            .size = {static_cast<double>(shape[1]), static_cast<double>(shape[0])}};
+    const worker::Input image =
+        example.array ? image_in(*example.array) : decode_image(content_of(example));
+    return {.inputs = graph_.run({resize_and_crop(image, rules_)}),
+            .size = {static_cast<double>(image.shape[1]), static_cast<double>(image.shape[0])}};
   }
 
  private:
+  ImageRules rules_;
   SharedGraph graph_;
 };
 

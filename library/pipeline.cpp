@@ -28,6 +28,15 @@ TextRules text_rules_in(const Json& json) {
           .pads_left = json.at("pads_left")};
 }
 
+ImageRules image_rules_in(const Json& json) {
+  return {.size = json.at("size").get<std::optional<ImageSize>>(),
+          .shortest_edge = json.at("shortest_edge").get<std::optional<std::int64_t>>(),
+          .longest_edge = json.at("longest_edge").get<std::optional<std::int64_t>>(),
+          .is_bicubic = json.at("filter") == "bicubic",
+          .crop = json.at("crop").get<std::optional<ImageSize>>(),
+          .crop_rounds = json.at("crop_rounds")};
+}
+
 }  // namespace
 
 // One thread, which is the caller's: a pool of its own would contend with the model's.
@@ -62,6 +71,7 @@ Pipeline read_pipeline(const Path& folder, const Path& file) {
       .encoder = path_of("encoder"),
       .decoder = path_of("decoder")};
   if (json.contains("text")) pipeline.text = text_rules_in(json.at("text"));
+  if (json.contains("image")) pipeline.image = image_rules_in(json.at("image"));
   if (json.contains("sound")) {
     const Json& sound = json.at("sound");
     pipeline.sound = {sound.at("rate"), sound.at("least"),

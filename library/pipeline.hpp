@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "domain/head.hpp"
@@ -27,6 +28,18 @@ struct TextRules {
   bool pads_left = false;
 };
 
+using ImageSize = std::array<std::int64_t, 2>;  ///< The height and the width.
+
+/// The size at which a model sees an image.
+struct ImageRules {
+  std::optional<ImageSize> size;
+  std::optional<std::int64_t> shortest_edge;  ///< In place of `size`, it keeps the aspect.
+  std::optional<std::int64_t> longest_edge;
+  bool is_bicubic = false;  ///< Else it is bilinear.
+  std::optional<ImageSize> crop;
+  bool crop_rounds = false;  ///< Whether half of an odd margin rounds to even. Else it rounds down.
+};
+
 /// The lengths of sound that a model hears, in samples.
 struct SoundRules {
   int rate = 0;
@@ -50,6 +63,7 @@ struct Pipeline {
   Path encoder;
   Path decoder;
   TextRules text;
+  ImageRules image;
   SoundRules sound;
 
   /// Loads `encoder` or `decoder`.

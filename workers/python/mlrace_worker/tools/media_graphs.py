@@ -47,37 +47,10 @@ def _float(value: Any) -> Any:
 
 
 def _pixel_values(image: Any, steps: Steps) -> Any:
-    """Resized as Pillow does, cropped about the centre, normalised, and with the colours first."""
-    image = ops.convert(ops.transpose(ops.unsqueeze(image, 0), np.int64([0, 3, 1, 2])), "f32")
-    axes = np.int64([2, 3])
-    if steps["size"]:
-        size = _new_size(_part(ops.shape_of(image), 2, 4), steps["size"])
-        image = ops.interpolate(
-            image, size, f"{steps['filter']}_pillow", "sizes", axes=axes, cube_coeff=-0.5
-        )
-        image = ops.round(ops.clamp(image, 0, 255), "half_away_from_zero")
-    if steps["crop"]:
-        crop = np.int64(steps["crop"])
-        spare = ops.convert(ops.subtract(_part(ops.shape_of(image), 2, 4), crop), "f32")
-        margin = ops.multiply(ops.relu(spare), _float(0.5))
-        margin = ops.round(margin, "half_to_even") if steps["crop_rounds"] else ops.floor(margin)
-        start = ops.convert(margin, "i64")
-        image = ops.slice(image, start, ops.add(start, crop), np.int64([1, 1]), axes)
+    """Normalised, and with the colours first. The bundle has resized and cropped it."""
+    image = ops.convert(ops.transpose(image, np.int64([2, 0, 1])), "f32")
     mean, std = (np.reshape(steps[key], (-1, 1, 1)) for key in ("mean", "std"))
-    scaled = ops.multiply(image, _float(steps["scale"] / std))
-    return ops.squeeze(ops.subtract(scaled, _float(mean / std)), 0)
-
-
-def _new_size(old: Any, size: Mapping[str, int]) -> Any:
-    if "height" in size:
-        return ops.constant(np.int64([size["height"], size["width"]]))
-    old = ops.convert(old, "f32")
-    short, long = ops.reduce_min(old, 0), ops.reduce_max(old, 0)
-    new = ops.floor(ops.divide(ops.multiply(old, _float(size["shortest_edge"])), short))
-    if size.get("longest_edge"):
-        most = ops.divide(ops.multiply(old, _float(size["longest_edge"])), long)
-        new = ops.minimum(new, ops.round(most, "half_to_even"))
-    return ops.convert(new, "i64")
+    return image * _float(steps["scale"] / std) - _float(mean / std)
 
 
 def _sound_values(samples: Any, steps: Steps, length: int | None) -> Any:

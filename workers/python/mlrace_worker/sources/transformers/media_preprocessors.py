@@ -41,7 +41,7 @@ class Images(Preprocessor):
         return Encoded(self._arrays(image), size=image.size, raw=media.raw(cells[0], folder))
 
     def recipe(self) -> dict[str, Any]:
-        return {"reads": "image", "steps": media_recipe.of_images(self._processor)}
+        return {"reads": "image", **media_recipe.of_images(self._processor)}
 
     def _arrays(self, image: Any) -> dict[str, Any]:
         return _first_rows(self._processor(images=[image], return_tensors="pt"), self._names)

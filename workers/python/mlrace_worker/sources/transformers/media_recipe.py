@@ -14,10 +14,10 @@ _LEAST_UNCROPPED = 384  # From this size on, ConvNeXt's processor stretches an i
 
 def of_images(processor: Any) -> dict[str, Any]:
     is_timm = hasattr(processor, "data_config")
-    steps = _of_timm(processor.data_config) if is_timm else _of_transformers(processor.to_dict())
-    if steps["filter"] not in _FILTERS.values():
+    recipe = _of_timm(processor.data_config) if is_timm else _of_transformers(processor.to_dict())
+    if recipe["image"]["filter"] not in _FILTERS.values():
         raise UnsupportedError("a bundle resizes images only by a bilinear or bicubic filter")
-    return steps
+    return recipe
 
 
 def _of_transformers(config: dict[str, Any]) -> dict[str, Any]:
@@ -30,29 +30,39 @@ def _of_transformers(config: dict[str, Any]) -> dict[str, Any]:
     if size and not size.keys() & {"height", "shortest_edge"}:
         raise UnsupportedError(f"a bundle cannot resize an image to {size}")
     normalizes = config.get("do_normalize")
-    return {
-        "size": size,
+    image = {
+        **_sizes(size),
         "filter": _FILTERS.get(config.get("resample", 2)),
         "crop": [crop["height"], crop["width"]] if crop else None,
         "crop_rounds": False,
+    }
+    steps = {
         "scale": config["rescale_factor"] if config.get("do_rescale") else 1,
         "mean": config["image_mean"] if normalizes else 0,
         "std": config["image_std"] if normalizes else 1,
     }
+    return {"image": image, "steps": steps}
 
 
 def _of_timm(config: dict[str, Any]) -> dict[str, Any]:
     crop = config["input_size"][1:]
     height, width = (int(side / config["crop_pct"]) for side in crop)
     keeps_aspect = config["crop_mode"] == "center" and height == width
-    return {
-        "size": {"shortest_edge": height} if keeps_aspect else {"height": height, "width": width},
+    image = {
+        **_sizes({"shortest_edge": height} if keeps_aspect else {"height": height, "width": width}),
         "filter": config["interpolation"],
         "crop": crop,
         "crop_rounds": True,
-        "scale": 1 / 255,
-        "mean": config["mean"],
-        "std": config["std"],
+    }
+    steps = {"scale": 1 / 255, "mean": config["mean"], "std": config["std"]}
+    return {"image": image, "steps": steps}
+
+
+def _sizes(size: dict[str, int]) -> dict[str, Any]:
+    return {
+        "size": [size["height"], size["width"]] if "height" in size else None,
+        "shortest_edge": size.get("shortest_edge"),
+        "longest_edge": size.get("longest_edge"),
     }
 
 
