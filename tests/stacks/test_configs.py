@@ -21,6 +21,7 @@ LLAMA_3 = {
     "original_max_position_embeddings": 16,
 }
 EXPERTS = {"num_local_experts": 4, "num_experts_per_tok": 2}
+SPECIAL = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
 MIXED_WINDOWS = {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"]}
 
 
@@ -103,11 +104,23 @@ def test_llama_cpp_and_onnx_follow_the_config(mlrace, model_type, settings):
 
 
 @full
-def test_llama_cpp_refuses_experts_that_it_would_weigh_otherwise(mlrace):
-    model = write(mlrace, "qwen3_moe", **TINY["qwen3_moe"], norm_topk_prob=False)
+@pytest.mark.parametrize(
+    ("model_type", "settings", "ignored"),
+    [
+        ("qwen3_moe", {**TINY["qwen3_moe"], "norm_topk_prob": False}, "norm_topk_prob=False"),
+        ("smollm3", {**GROUPED, **SPECIAL, "no_rope_layer_interval": 2}, "no_rope_layers=[1, 0]"),
+    ],
+)
+def test_llama_cpp_refuses_a_setting_that_it_would_ignore(mlrace, model_type, settings, ignored):
+    model = write(mlrace, model_type, **settings)
     result = run(mlrace, model, ["llama.cpp"], *GENERATE, status=1)["results"]["llama.cpp"]
-    assert result["status"] == "unsupported"
-    assert result["reason"] == "llama.cpp ignores norm_topk_prob=False"
+    assert (result["status"], result["reason"]) == ("unsupported", f"llama.cpp ignores {ignored}")
+
+
+@full
+def test_robertas_positions_start_after_its_own_padding_token(mlrace):
+    model = write(mlrace, "roberta", **TINY["roberta"], **SPECIAL)
+    assert_all_match(run(mlrace, model, ["tf"], "--seq=9"), ["tf"])
 
 
 @full

@@ -18,6 +18,10 @@ def require_supported(config: Mapping[str, Any]) -> None:
     normalizes = _NORMALIZES_EXPERTS.get(config["model_type"])
     if normalizes is not None and normalizes != config["norm_topk_prob"]:
         raise UnsupportedError(f"llama.cpp ignores norm_topk_prob={config['norm_topk_prob']}")
+    if config["model_type"] == "smollm3":
+        rotates = config["no_rope_layers"][: config["num_hidden_layers"]]
+        if any(bool(flag) != (layer % 4 != 3) for layer, flag in enumerate(rotates)):
+            raise UnsupportedError(f"llama.cpp ignores no_rope_layers={rotates}")
 
 
 def as_converter_reads(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import tempfile
 from typing import Any
 
 import torch
+from torch.fx.experimental.symbolic_shapes import is_concrete_int
 
 from ..errors import UnsupportedError
 from ..messages import Message, handles
@@ -53,7 +54,7 @@ def _require_free_length(program: Any, model: Exportable) -> None:
     """The exporter fixes an axis that the model loops over, and says nothing."""
     nodes = {node.name: node for node in program.graph.nodes}
     for name, axes in zip(program.graph_signature.user_inputs, model.free_axes.values()):
-        if axes.get(1) == "seq" and isinstance(nodes[name].meta["val"].shape[1], int):
+        if axes.get(1) == "seq" and is_concrete_int(nodes[name].meta["val"].shape[1]):
             raise UnsupportedError(ONE_LENGTH)
 
 

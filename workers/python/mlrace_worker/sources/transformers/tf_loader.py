@@ -51,13 +51,24 @@ def load(source: Source, spec: ModelSpec) -> Any:
     )
     computed = "relative_position_index"  # Swin's port makes it, and newer checkpoints lack it.
     checkpoint.require_none_missing(key for key in report["missing_keys"] if computed not in key)
+    _mend(main_layer, config)
+    return model
+
+
+def _mend(main_layer: Any, config: Any) -> None:
     if config.model_type == "openai-gpt":
         # The port hard-codes the exact GELU, but in this model's config "gelu" means the tanh one.
         for block in main_layer.h:
             block.mlp.act = get_tf_activation("gelu_new" if config.afn == "gelu" else config.afn)
+    if "roberta" in config.model_type or config.model_type == "camembert":
+        main_layer.embeddings.padding_idx = config.pad_token_id  # The port hard-codes 1.
     if config.model_type == "mistral" and config.sliding_window:
         _add_window(main_layer, config.sliding_window)
-    return model
+    if config.model_type == "swin":
+        # Windows that are not shifted need no mask, and XLA cannot compile the code that makes it.
+        for block in (block for stage in main_layer.encoder.layers for block in stage.blocks):
+            if block.shift_size == 0:
+                block.get_attn_mask = lambda *_, **__: None
 
 
 def _deberta_v2_names(name: str) -> tuple[str]:
