@@ -4,7 +4,11 @@ target_link_libraries(mlrace_bundle PRIVATE
   mlrace_worker_input mlrace_runtimes mlrace_formats mlrace_heads PkgConfig::media PkgConfig::re2)
 mlrace_batch(mlrace_bundle)
 mlrace_install_library(mlrace_bundle bundle)
-mlrace_export_symbols(mlrace_bundle Bundle)
+# By member, as the class's name would also match every template that returns one of its types. A
+# linker script cannot spell a tilde.
+set(members Bundle ?Bundle operator batch caveat inputs measured_ms medium predict run tokenizer)
+list(TRANSFORM members PREPEND Bundle::)
+mlrace_export_symbols(mlrace_bundle ${members})
 
 # Never built here. It gives clang-tidy and editors the flags of the programs that others build.
 file(GLOB programs ../benchmarks/*.cpp ../examples/*.cpp ../tests/compat/*.cpp
