@@ -84,7 +84,7 @@ worker::Input image_in(const Bundle::Array& array) {
   require_usual_size(shape[0], shape[1]);
   std::vector<unsigned char> values;
   for (const float value : array.values) {
-    if (!(value >= 0 && value <= UCHAR_MAX) || value != std::floor(value))
+    if (value < 0 || value > UCHAR_MAX || value != std::floor(value))
       throw Error("its image holds {}, which is no whole number from 0 to 255", value);
     values.insert(values.end(), is_grey ? kColours : 1, static_cast<unsigned char>(value));
   }

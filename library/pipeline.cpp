@@ -2,6 +2,7 @@
 
 #include "common/request.hpp"
 #include "openvino/runtime.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 

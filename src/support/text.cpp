@@ -93,7 +93,8 @@ std::string count_of(std::size_t count, std::string_view noun) {
 
 std::size_t count_characters(std::string_view text) {
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  const utf8proc_ssize_t count = utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, {});
+  const utf8proc_ssize_t count =
+      utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, UTF8PROC_STABLE);
   return static_cast<std::size_t>(std::max<utf8proc_ssize_t>(count, 0));
 }
 

@@ -85,6 +85,7 @@ class Trial {
   template <typename Make>
   [[nodiscard]] std::vector<Bundle::Answer> ask_bundle(const Batch& batch, Make make) const try {
     std::vector<Bundle::Example> examples;
+    examples.reserve(batch.examples.size());
     for (const Example& example : batch.examples) examples.push_back(make(example, data_.dataset));
     return bundle_.predict(examples);
   } catch (const BundleError& error) {

@@ -21,14 +21,14 @@ std::string conclusion(const Tuning& tuning) {
   if (!tuning.winner) return "Nothing ran and agreed, so there is no bundle.";
   const auto& [speedup, low, high] = tuning.speedup;
   const double ms = tuning.result.latency_ms.median.value_or(0);
-  const int batch = tuning.stages.back().outcome().spec.batch;
+  const double batch = tuning.stages.back().outcome().spec.batch;
   std::string text = tuning.goal == Goal::throughput
                          ? fmt::format("{} answers {} examples a second", tuning.result.name,
                                        format_number(batch * std::milli::den / ms))
                          : fmt::format("{} takes {} ms", tuning.result.name, format_number(ms));
   const std::string original =
       tuning.reference == Catalogue::kReference ? "PyTorch" : "the file on " + tuning.reference;
-  if (speedup && low > 1 && high)
+  if (speedup && low && high && *low > 1)
     text += fmt::format(", and is {:.2f}x ({:.2f}-{:.2f}) as fast as {}", *speedup, *low, *high,
                         original);
   if (!tuning.result.quality)

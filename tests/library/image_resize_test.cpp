@@ -10,9 +10,8 @@ namespace {
 using testing::ElementsAre;
 
 worker::Input stripes(std::int64_t height, std::int64_t width) {
-  std::vector<unsigned char> bytes;
-  for (std::int64_t at = 0; at < height * width * 3; ++at)
-    bytes.push_back(static_cast<unsigned char>(at * 97));
+  std::vector<unsigned char> bytes(static_cast<std::size_t>(height * width * 3));
+  for (std::size_t at = 0; at < bytes.size(); ++at) bytes[at] = static_cast<unsigned char>(at * 97);
   return input_of("image", "U8", {height, width, 3}, bytes);
 }
 
