@@ -28,7 +28,8 @@ class Workload(NamedTuple):
     model: str
     task: str
     data: Path
-    examples: int  # In a timed step, unless a batch has more.
+    alone: int  # Examples in a timed step at a batch of 1.
+    batched: int  # And at a larger one. Padding differs among batches of texts, so all are timed.
 
 
 class Level(NamedTuple):
@@ -43,9 +44,10 @@ WORKLOADS = {
         "text-classification",
         REVIEWS,
         16,
+        96,
     ),
-    "minilm": Workload("sentence-transformers/all-MiniLM-L6-v2", "feature-extraction", REVIEWS, 32),
-    "resnet": Workload("microsoft/resnet-50", "image-classification", PHOTOS, 4),
+    "minilm": Workload("sentence-transformers/all-MiniLM-L6-v2", "feature-extraction", REVIEWS, 32, 96),
+    "resnet": Workload("microsoft/resnet-50", "image-classification", PHOTOS, 4, 16),
 }
 LEVELS = {
     "fp32": Level((), 3, ("onnx", "intel")),
@@ -102,7 +104,7 @@ def _install_rivals() -> None:
 
 
 def _export_for_rivals(name: str) -> None:
-    model, task, data, _ = WORKLOADS[name]
+    model, task, data, *_ = WORKLOADS[name]
     if not (RIVALS / name / "intel-int8").exists():
         script = ROOT / "benchmarks/rival_ways.py"
         run_tool(RIVALS / "bin/python", script, task, model, data, RIVALS / name)
@@ -112,12 +114,12 @@ def _tune(
     bench: Bench, workload: Workload, batch: int, level: str, worker: str, figures: Figures
 ) -> None:
     bundle = bench.folder / level
-    case = (workload.model, f"--data={workload.data}", f"--batch={batch}", *LEVELS[level].flags)
+    case = (workload.model, f"--data={workload.data}", f"--batch={batch}")
     start = time.monotonic()
-    tuning = bench.mlrace("tune", *case, f"--output={bundle}")
+    tuning = bench.mlrace("tune", *case, *LEVELS[level].flags, f"--output={bundle}")
     figures["tune"].append(time.monotonic() - start)
     start = time.monotonic()
-    subprocess.run([PROGRAM, "predict", bundle, "/dev/null"], check=True)
+    subprocess.run([PROGRAM, "predict", bundle], input=b"", check=True)
     figures["load"].append(time.monotonic() - start)
 
     winner = tuning["winner"]
@@ -134,7 +136,7 @@ def _tune(
 
 
 def _race(bench: Bench, name: str, batch: int, figures: Figures) -> None:
-    model, task, data, examples = WORKLOADS[name]
+    model, task, data, alone, batched = WORKLOADS[name]
     ways = ["pipeline", *(way for level in LEVELS.values() for way in level.optimum)]
     field: dict[str, dict[str, Any]] = {level: {"bundle": bench.folder / level} for level in LEVELS}
     field |= {
@@ -145,7 +147,7 @@ def _race(bench: Bench, name: str, batch: int, figures: Figures) -> None:
         python = sys.executable if contender in LEVELS else RIVALS / "bin/python"
         flags += [f"--stack={contender}={ROOT}/benchmarks/raw_answers.py"]
         flags += [f"--python={contender}:{python}"]
-        options = {**own, "data": data, "examples": examples}
+        options = {**own, "data": data, "examples": alone if batch == 1 else batched}
         flags += [f"--set={contender}:{key}={value}" for key, value in options.items()]
     ratios = _ratios(bench, *flags)
     for level, (_, _, optimum) in LEVELS.items():
