@@ -46,7 +46,9 @@ WORKLOADS = {
         16,
         96,
     ),
-    "minilm": Workload("sentence-transformers/all-MiniLM-L6-v2", "feature-extraction", REVIEWS, 32, 96),
+    "minilm": Workload(
+        "sentence-transformers/all-MiniLM-L6-v2", "feature-extraction", REVIEWS, 32, 96
+    ),
     "resnet": Workload("microsoft/resnet-50", "image-classification", PHOTOS, 4, 16),
 }
 LEVELS = {

@@ -81,6 +81,9 @@ bool LineReader::would_wait() const {
 std::string LineReader::place() const { return fmt::format("line {} of {}", lines_, name_); }
 
 Bundle::Example example_in(const std::string& line, Bundle::Medium medium) {
+  // It may be a whole file of an old Mac's lines, which would get one answer.
+  if (line.find('\r') != std::string::npos)
+    throw Error("it holds a carriage return; end each line with LF or CRLF");
   if (medium == Bundle::Medium::pair) {
     const std::size_t tab = line.find('\t');
     if (tab == std::string::npos) throw Error("it has no tab between its two texts");

@@ -66,11 +66,13 @@ def test_each_line_is_answered_before_the_next_arrives(mlrace, classifier, answe
 
 def test_bad_line_costs_only_its_own_answer(mlrace, classifier, answers):
     first, second = (text.encode() for text in answers["texts"][:2])
-    lines = [b"\xef\xbb\xbf" + first, b"caf\xe9", b"", b"on " * 9000, second]
+    lines = [b"\xef\xbb\xbf" + first, b"caf\xe9", b"", b"on " * 9000, second, b"a\rb"]
     (mlrace.folder / "saved.txt").write_bytes(b"\r\n".join(lines))
-    one, latin, empty, long, two = predict(mlrace, "saved.txt", bundle=classifier, status=1)
+    found = predict(mlrace, "saved.txt", bundle=classifier, status=1)
+    one, latin, empty, long, two, joined = found
     assert [one["label"], two["label"]] == answers["classifier"][:2]
     assert latin == {"error": "line 2 of saved.txt: its text is not in UTF-8"}
+    assert "line 6 of saved.txt: it holds a carriage return" in joined["error"]
     assert (empty.get("truncated"), long["truncated"]) == (None, True)
     assert "cannot read none.txt" in mlrace.refusal("predict", classifier, "none.txt")
 
