@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from . import adapters, cuda, errors, precision, tensors
+from . import adapters, arrays, cuda, errors, precision, tensors
 from .adapters.base import Adapter
 from .memory import return_free_memory
 from .messages import Message, parse
@@ -39,6 +39,13 @@ class InferRequest:
     path: str
 
 
+@dataclass(frozen=True)
+class ScoreRequest(InferRequest):
+    """The file holds one row of tokens, of which the last `kept` get logits."""
+
+    kept: int
+
+
 # Each op is the method of Contender of its name, which takes this request, if any.
 OPS: dict[str, type[Any] | None] = {
     "load": Settings,
@@ -46,6 +53,7 @@ OPS: dict[str, type[Any] | None] = {
     "step": StepRequest,
     "outputs": OutputsRequest,
     "infer": InferRequest,
+    "score": ScoreRequest,
     "seal": None,
     "release": None,
 }
@@ -122,6 +130,14 @@ class Contender:
             raise errors.UnsupportedError("this step takes no other inputs than its case's")
         output = answer(tensors.read(request.inputs))
         tensors.write(request.path, self._loaded().name_outputs(output))
+        return {}
+
+    def score(self, request: ScoreRequest) -> Message:
+        score = self._prepared().score
+        if score is None:
+            raise errors.UnsupportedError("this step cannot score a text")
+        logits = score(tensors.read(request.inputs)["input_ids"].to_numpy(), request.kept)
+        tensors.write(request.path, {"logits": tensors.as_float32(arrays.to_tensor(logits))})
         return {}
 
     def seal(self) -> Message:

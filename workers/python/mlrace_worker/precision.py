@@ -20,6 +20,7 @@ class Precision(Enum):
     MIXED_BF16 = "mixed-bf16"
     MIXED_FP16 = "mixed-fp16"
     INT8 = "int8"
+    INT4 = "int4"
 
     @classmethod
     def _missing_(cls, value: object) -> Precision:
@@ -36,8 +37,12 @@ class Precision(Enum):
         return self in (Precision.MIXED_BF16, Precision.MIXED_FP16)
 
     @property
+    def is_quantized(self) -> bool:
+        return self in (Precision.INT8, Precision.INT4)
+
+    @property
     def weight_dtype(self) -> str:
-        """Mixed precision keeps fp32 weights, and int8 starts from them."""
+        """Mixed precision keeps fp32 weights, and a quantizer starts from them."""
         return _DTYPES.get(self.value, "float32")
 
     @property

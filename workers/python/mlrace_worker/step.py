@@ -46,6 +46,8 @@ class Step:
     # From what `call` returned to what is compared with the reference. It is not timed.
     to_compare: Callable[[Any], Any] = lambda outputs: outputs
     answer: Callable[[Mapping[str, Tensor]], Any] | None = None  # The output for any other batch.
+    # From one row of tokens and a count, to the logits at so many of its last positions.
+    score: Callable[[Any, int], Any] | None = None
 
 
 def shapes_of(arrays: Mapping[str, Any]) -> dict[str, list[int]]:

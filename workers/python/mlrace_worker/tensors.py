@@ -61,6 +61,12 @@ class StoredTensor:
             return Tensor(self.dtype, self.shape, file.read(self.size))
 
 
+def as_float32(tensor: Tensor) -> Tensor:
+    if tensor.dtype == "F32":
+        return tensor
+    return Tensor("F32", tensor.shape, tensor.to_numpy().astype("<f4").tobytes())
+
+
 def to_arrays(tensors: Mapping[str, Tensor]) -> dict[str, Any]:
     return {name: tensor.to_numpy() for name, tensor in tensors.items()}
 

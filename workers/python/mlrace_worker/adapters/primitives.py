@@ -48,6 +48,7 @@ class Generation(NamedTuple):
     build_call: Callable[[int], Call]
     # From the new tokens to `logits`, those of the first. The reference adds its near-ties.
     logits: Callable[[Any], dict[str, Any]]
+    score: Callable[[Any, int], Any] | None = None  # As in Step. The tokens are a NumPy array.
 
 
 def pool(hidden: Any, mean: Callable[[Any, Any], Any], image_axes: tuple[int, int] = (2, 3)) -> Any:

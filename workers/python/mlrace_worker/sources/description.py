@@ -18,6 +18,15 @@ class InputSpec:
 
 
 @dataclass(frozen=True)
+class DecoderSize:
+    """What a decoder holds and reads as it generates."""
+
+    parameters: int  # With its head.
+    cache_values: int  # Keys and values for each token; 0 for another kind of cache.
+    has_experts: bool
+
+
+@dataclass(frozen=True)
 class Description:
     """See `describe` in docs/protocol.md. The defaults are those of a model without tokens."""
 
@@ -34,3 +43,4 @@ class Description:
     max_tokens: int | None = None
     width: int | None = None  # Of the hidden state, for a classifier on it.
     takes_lora: bool = False
+    decoder: DecoderSize | None = None

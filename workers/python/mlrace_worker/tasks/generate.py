@@ -31,7 +31,9 @@ class Generate(Task):
         # The timed call is built last, since an adapter reads back the latest that it compiled.
         first_token = generation.build_call(1) if new_tokens > 1 else None
         call = generation.build_call(new_tokens)
-        return Step(call, shapes_of(case.inputs), first_token, tokens_and_logits)
+        return Step(
+            call, shapes_of(case.inputs), first_token, tokens_and_logits, score=generation.score
+        )
 
 
 TASK = Generate

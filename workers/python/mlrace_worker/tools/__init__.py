@@ -20,6 +20,11 @@ _PLAIN_TOOLS = {
     "inspect": "describe",
     "read_arrays": "numpy_files",
     "quantize": "onnx_quantize",
+    "quantize_gguf": "gguf_quantize",
+    "read_text": "tokenizer",
+    "detokenize": "tokenizer",
+    "prompt_recipe": "prompts",
+    "spell": "prompts",
     "to_openvino": "openvino_export",
     "to_processor": "processor_export",
     "to_saved_model": "tensorflow_export",
@@ -40,6 +45,9 @@ _TORCH_TOOLS = {
     "to_torchscript": "torch_export",
     "to_aoti": "torch_export",
     "to_gguf": "gguf_export",
+    "to_openvino_decoder": "openvino_decoder",
+    "to_genai": "genai_export",
+    "to_ctranslate2": "ctranslate2_export",
 }
 
 

@@ -62,6 +62,8 @@ def to_reply(model: Description) -> Message:
     }
     if model.own_inputs:
         reply["tasks"] = _inputs_by_task(model)
+    if model.decoder:
+        reply["decoder"] = asdict(model.decoder)
     if model.trained_parameters is not None:
         reply["trained_parameters"] = model.trained_parameters
     return reply

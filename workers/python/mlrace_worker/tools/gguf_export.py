@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import sys
 import tempfile
+import traceback
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator, Sequence
 
 import torch
 import transformers
@@ -38,8 +39,10 @@ def to_gguf(request: ExportRequest) -> Message:
 
     config = request.source().transformers_config()
     model_class = transformers.MODEL_FOR_CAUSAL_LM_MAPPING.get(type(config), None)
-    if request.family is not Family.DECODER or model_class is None:
-        raise UnsupportedError("llama.cpp generates only with a decoder")
+    if request.family is Family.SEQ2SEQ:
+        model_class = transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING.get(type(config), None)
+    if model_class is None:
+        raise UnsupportedError(f"llama.cpp has no model for {config.model_type}")
     try:
         converter = conversion.get_model_class(model_class.__name__)
     except NotImplementedError:
@@ -49,13 +52,17 @@ def to_gguf(request: ExportRequest) -> Message:
     fields = gguf_gaps.as_converter_reads({**fields, "architectures": [model_class.__name__]})
     gguf_gaps.require_supported(fields)
 
-    class WithoutTokenizer(converter):  # type: ignore[misc, valid-type]
-        """The race is on tokens, and a seeded model has no tokenizer to convert."""
+    class Converter(converter):  # type: ignore[misc, valid-type]
+        """The race is on tokens, so it does without a tokenizer that is absent or unknown."""
 
         model_arch = converter.model_arch
         hparams: dict[str, Any]
+        has_tokenizer = False
 
         def set_vocab(self) -> None:
+            if self.has_tokenizer:
+                super().set_vocab()
+                return
             self._set_vocab_none()
             self.gguf_writer.add_vocab_size(config.vocab_size)
 
@@ -76,19 +83,39 @@ def to_gguf(request: ExportRequest) -> Message:
             return None if is_mask else super().filter_tensors(item)
 
     file_type = gguf.LlamaFileType[_FILE_TYPES[request.settings.precision]]
-    try:
+
+    def convert(tokenizer_files: Sequence[Path]) -> None:
         # The converter reads config.json itself, so it gets a folder where that has the defaults.
         with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
             Path(folder, "config.json").write_text(json.dumps(fields))
-            gguf_gaps.write_tokenizer(Path(folder), fields)
-            for weights in Path(request.model_dir).glob("*.safetensors*"):
-                Path(folder, weights.name).symlink_to(weights)
-            WithoutTokenizer(Path(folder), file_type, Path(request.output)).write()
+            if not tokenizer_files:
+                gguf_gaps.write_tokenizer(Path(folder), fields)
+            for file in [*tokenizer_files, *Path(request.model_dir).glob("*.safetensors*")]:
+                Path(folder, file.name).symlink_to(file)
+            own = Converter(Path(folder), file_type, Path(request.output))
+            own.has_tokenizer = bool(tokenizer_files)
+            own.write()
+
+    try:
+        _with_tokenizer_if_possible(convert, Path(request.model_dir))
     except (KeyError, ValueError, NotImplementedError, FileNotFoundError) as error:
         raise UnsupportedError(f"mlrace cannot export it to GGUF: {summarize(error)}") from error
     if request.settings.precision is not Precision.INT8:
         return {}
     return {"effective": {"quantized_share": _quantized_share(gguf.GGUFReader(request.output))}}
+
+
+def _with_tokenizer_if_possible(convert: Callable[[Sequence[Path]], None], folder: Path) -> None:
+    """llama.cpp's own programs can read only a file that has one."""
+    patterns = ("*token*", "*vocab*", "merges.txt", "*.model", "chat_template.jinja")
+    files = sorted({file for pattern in patterns for file in folder.glob(pattern)})
+    try:
+        convert(files)
+    except Exception:
+        if not files:
+            raise
+        traceback.print_exc()
+        convert([])
 
 
 def _quantized_share(file: Any) -> float:

@@ -16,6 +16,7 @@ from ..models.head import AnswerKind
 from ..step import MODEL_OUTPUT
 from . import onnx_attention, onnx_decoder, onnx_experts, onnx_loop
 from .exporting import Exportable, first_that_works, load_exportable, trace
+from .onnx_sizes import lookup_bytes
 from .requests import ExportRequest, OnnxAttention
 
 
@@ -36,7 +37,9 @@ def export(request: ExportRequest) -> Message:
     if is_fused and (has_loop or part is ModelPart.GENERATION):
         raise UnsupportedError("a graph that generates has no fused attention")
     if part is ModelPart.GENERATION:
-        return _first_valid(path, [onnx_decoder.exporter(request, path)])
+        _first_valid(path, [onnx_decoder.exporter(request, path)])
+        graph = onnx.load(path, load_external_data=False).graph
+        return {"effective": {"lookup_bytes": lookup_bytes(graph)}}
     if has_loop:
         return _first_valid(path, [onnx_loop.exporter(_load_traceable(request, "eager"), path)])
     if is_fused:

@@ -1,4 +1,4 @@
-"""Gives an ONNX graph int8 weights and activations."""
+"""Gives an ONNX graph weights of 8 or 4 bits, and activations of 8."""
 
 from __future__ import annotations
 
@@ -16,35 +16,45 @@ from .. import tensors
 from ..errors import UnsupportedError
 from ..messages import Message, handles
 from ..models import ModelPart
+from ..precision import Precision
 from . import calibration
+from .onnx_sizes import lookup_bytes
 from .onnx_smooth import Smoother
 from .onnx_weights import load_without_gemm, observer, quantized_share, weighted_nodes
 from .requests import ExportRequest, Int8Method
 
 _BLOCK = 128
+_SMALL_BLOCK = 32  # For 4 bits, and for the outliers among a decoder's activations.
 
 
 @handles(ExportRequest)
 def quantize(request: ExportRequest) -> Message:
-    method = request.settings.int8
+    generates = request.settings.task.part is ModelPart.GENERATION
+    method = request.settings.int8 or (Int8Method.BLOCKS if generates else Int8Method.PLAIN)
     learns = method in (Int8Method.SMOOTHED, Int8Method.STATIC) or request.settings.keep
-    if learns and request.settings.task.part is ModelPart.GENERATION:
+    if learns and generates:
         raise UnsupportedError("a graph that generates cannot be smoothed or calibrated")
     if method is Int8Method.SMOOTHED:
         model = Smoother(request.graph).smoothed(tensors.to_arrays(tensors.read(request.inputs)))
     else:
         model = load_without_gemm(request.graph)
     kept = _kept_nodes(model, request)
-    if method is Int8Method.BLOCKS:
-        _quantize_blocks(model, kept, request.output)
+    if request.settings.precision is Precision.INT4:
+        # As in the other quantizers, a language model's head keeps 8 bits.
+        head = [node.name for node in weighted_nodes(model.graph, ["MatMul"])[-1:] if generates]
+        model = _in_blocks(model, 4, _SMALL_BLOCK, head)
+        _save(_in_blocks(model, 8, _SMALL_BLOCK, []) if head else model, request.output)
+    elif method is Int8Method.BLOCKS:
+        _save(_in_blocks(model, 8, _SMALL_BLOCK if generates else _BLOCK, kept), request.output)
     elif method is Int8Method.STATIC:
         _quantize_static(model, kept, request)
     else:
         _quantize_tensors(model, kept, request.output)
-    share = quantized_share(onnx.load(request.output, load_external_data=False).graph)
+    graph = onnx.load(request.output, load_external_data=False).graph
+    share = quantized_share(graph)
     if not share:
         raise UnsupportedError("the graph has no matrix products to quantize")
-    return {"effective": {"quantized_share": round(share, 3)}}
+    return {"effective": {"quantized_share": round(share, 3), "lookup_bytes": lookup_bytes(graph)}}
 
 
 def _kept_nodes(model: Any, request: ExportRequest) -> list[str]:
@@ -105,12 +115,21 @@ def _quantize_tensors(graph: Any, kept: list[str], output: str) -> None:
     )
 
 
-def _quantize_blocks(graph: Any, kept: list[str], output: str) -> None:
+def _in_blocks(graph: Any, bits: int, block: int, kept: list[str]) -> Any:
     """Each block of weights and of activations gets its own scale: slower, but more exact."""
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
     quantizer = MatMulNBitsQuantizer(
-        graph, bits=8, block_size=_BLOCK, is_symmetric=True, accuracy_level=4, nodes_to_exclude=kept
+        graph,
+        bits=bits,
+        block_size=block,
+        is_symmetric=True,
+        accuracy_level=4,
+        nodes_to_exclude=kept,
     )
     quantizer.process()
-    onnx.save(quantizer.model.model, output, save_as_external_data=True, location="weights.data")
+    return quantizer.model.model
+
+
+def _save(graph: Any, output: str) -> None:
+    onnx.save(graph, output, save_as_external_data=True, location="weights.data")

@@ -1,4 +1,4 @@
-"""Turns an ONNX graph into OpenVINO's own format."""
+"""Turns a graph into OpenVINO's own format, and quantizes it."""
 
 from __future__ import annotations
 
@@ -9,9 +9,13 @@ import openvino
 
 from ..errors import UnsupportedError, summarize
 from ..messages import Message, handles
+from ..models import ModelPart
 from ..precision import Precision
 from . import calibration
+from .openvino_sizes import lookup_bytes
 from .requests import ExportRequest, Int8Method
+
+_GROUP = 32
 
 
 @handles(ExportRequest)
@@ -20,14 +24,15 @@ def to_openvino(request: ExportRequest) -> Message:
         model = openvino.Core().read_model(request.graph)
     except RuntimeError as error:
         raise UnsupportedError(f"OpenVINO cannot read the graph: {summarize(error)}") from error
-    effective = {}
-    if request.settings.precision is Precision.INT8:
+    effective: dict[str, float] = {}
+    if request.settings.precision.is_quantized:
         total = _count_weights(model, "f32")
         model = _quantized(model, request)
-        quantized = _count_weights(model, "u8", "i8")
+        quantized = _count_weights(model, "u8", "i8", "u4", "i4")
         if not quantized:
             raise UnsupportedError("the graph has no weights to quantize")
-        effective["quantized_share"] = round(quantized / total, 3)
+        effective["quantized_share"] = round(min(quantized / total, 1), 3)
+        effective["lookup_bytes"] = lookup_bytes(model)
     openvino.save_model(model, request.output, compress_to_fp16=False)
     return {"effective": effective}
 
@@ -35,6 +40,21 @@ def to_openvino(request: ExportRequest) -> Message:
 def _quantized(model: Any, request: ExportRequest) -> Any:
     import nncf
 
+    if request.settings.precision is Precision.INT4:
+        # NNCF leaves the table of tokens and the last layer in 8 bits.
+        adjust = nncf.AdvancedCompressionParameters(
+            group_size_fallback_mode=nncf.GroupSizeFallbackMode.IGNORE
+        )
+        mode = nncf.CompressWeightsMode.INT4_ASYM
+        model = nncf.compress_weights(
+            model, mode=mode, group_size=_GROUP, advanced_parameters=adjust
+        )
+        if not _count_weights(model, "u4"):
+            raise UnsupportedError(f"it has no weights whose rows are whole groups of {_GROUP}")
+        return model
+    learns = request.settings.int8 is Int8Method.STATIC or request.settings.keep
+    if learns and request.settings.task.part is ModelPart.GENERATION:
+        raise UnsupportedError("a graph that generates cannot be calibrated")
     kept = nncf.IgnoredScope(names=_kept_layers(model, request))
     if request.settings.int8 is not Int8Method.STATIC:
         # Where the CPU has the instructions, the runtime then quantizes activations as it runs.

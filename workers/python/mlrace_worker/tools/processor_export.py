@@ -24,6 +24,7 @@ class ProcessorRequest(ModelRequest):
     recipe: Mapping[str, Any] = field(default_factory=dict)
     inputs: Sequence[str] = ()
     decodes: bool = False
+    adds_special_tokens: bool = True
     output: str = ""
 
 
@@ -48,8 +49,13 @@ def _convert(request: ProcessorRequest) -> tuple[Any, Any]:
 
     tokenizer = request.source().tokenizer("add the tokenizer's files to the model")
     tokenizer.padding_side = "right"
+    # A prompt gets its special tokens from the bundle, and its continuation keeps its spaces.
+    for_prompts = {"add_special_tokens": False, "clean_up_tokenization_spaces": False}
+    options = {} if request.adds_special_tokens else for_prompts
     try:
-        graphs = convert_tokenizer(tokenizer, with_detokenizer=request.decodes, truncation=False)
+        graphs = convert_tokenizer(
+            tokenizer, with_detokenizer=request.decodes, truncation=False, **options
+        )
     except Exception as error:
         raise UnsupportedError(
             f"openvino-tokenizers cannot convert its tokenizer: {summarize(error)}"

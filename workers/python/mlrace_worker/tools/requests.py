@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import sys
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
 
 from .. import sources, tasks
 from ..messages import parse, parsed_with
@@ -50,7 +52,7 @@ class ExportSettings:
     precision: Precision = Precision.FP32
     device: Device = Device.CPU
     attention: OnnxAttention = OnnxAttention.PLAIN
-    int8: Int8Method = Int8Method.PLAIN
+    int8: Int8Method | None = parsed_with(lambda word: word and Int8Method(word), None)  # noqa: RUF009
     keep: int = parsed_with(int, 0)  # The percentage of layers that int8 leaves alone.
     runtime: str = ""  # The folder of the runtime's package.
 
@@ -65,3 +67,9 @@ class ExportRequest(ModelRequest):
     settings: ExportSettings = parsed_with(functools.partial(parse, ExportSettings), {})  # noqa: RUF009
     inputs: str = ""  # The file of an example.
     output: str = ""
+
+    def import_runtime(self) -> None:
+        """Lets a step in PyTorch's environment import the converter of the very runtime."""
+        packages = str(Path(self.settings.runtime).parent)
+        if packages not in sys.path:
+            sys.path.append(packages)

@@ -37,3 +37,10 @@ def prompt_inputs(case: Case, settings: Settings) -> dict[str, Any]:
 def _start_token(settings: Settings) -> int:
     """What the decoder of an encoder-decoder begins with."""
     return int(settings.config.get("decoder_start_token_id") or 0)
+
+
+def text_inputs(tokens: Any) -> dict[str, Any]:
+    """The arrays of a decoder's forward pass over tokens without padding."""
+    import numpy as np
+
+    return {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}

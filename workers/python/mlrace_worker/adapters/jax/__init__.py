@@ -12,7 +12,7 @@ from ...passes import Predictor
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
-from ..common.generation import greedy_config, prompt_inputs
+from ..common.generation import greedy_config, prompt_inputs, text_inputs
 from ..model_adapter import ModelAdapter
 from ..primitives import Generation, Training, TrainingRecipe
 
@@ -121,7 +121,12 @@ class JaxAdapter(ModelAdapter):
             last_logits = jax.jit(lambda *arguments: self._call_model(*arguments)[:, -1])
             return {"logits": last_logits(self._params, prompt)}
 
-        return Generation(build_call, first_logits)
+        all_logits = jax.jit(self._call_model)
+
+        def score(tokens: Any, kept: int) -> Any:
+            return all_logits(self._params, self._place(text_inputs(tokens)))[0, -kept:]
+
+        return Generation(build_call, first_logits, score)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         import jax

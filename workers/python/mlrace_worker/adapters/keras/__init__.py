@@ -18,6 +18,7 @@ from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
 from ..common import keras_training
+from ..common.generation import text_inputs
 from ..model_adapter import ModelAdapter
 from ..primitives import Generation, Training, TrainingRecipe
 from .backends import find_backend
@@ -158,12 +159,16 @@ class KerasAdapter(ModelAdapter):
             inputs = self._place(self._model.to_inputs(padded))
             return lambda: model.generate(inputs, stop_token_ids=None)["token_ids"]
 
-        def first_logits(_tokens: Any) -> dict[str, Any]:
-            uncached = heads.with_language_head(self._model)
-            logits = uncached.predict_on_batch(self._model.to_inputs(arrays))
-            return {"logits": logits[:, -1].copy()}
+        uncached = functools.lru_cache(None)(lambda: heads.with_language_head(self._model))
 
-        return Generation(build_call, first_logits)
+        def all_logits(inputs: dict[str, Any]) -> Any:
+            return uncached().predict_on_batch(self._model.to_inputs(inputs))
+
+        return Generation(
+            build_call,
+            lambda _tokens: {"logits": all_logits(arrays)[:, -1].copy()},
+            lambda tokens, kept: all_logits(text_inputs(tokens))[0, -kept:],
+        )
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         backbone = self._model.backbone

@@ -18,7 +18,7 @@ from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
 from ..common import keras_training
-from ..common.generation import greedy_config, prompt_inputs
+from ..common.generation import greedy_config, prompt_inputs, text_inputs
 from ..model_adapter import ModelAdapter
 from ..primitives import Generation, Training, TrainingRecipe, pool
 from .modes import Compiler, Mode
@@ -145,7 +145,12 @@ class TensorFlowAdapter(ModelAdapter):
 
             return self._compiler.build_call(call, inputs)
 
-        return Generation(build_call, lambda _tokens: {"logits": self.model.call(prompt)[:, -1]})
+        def score(tokens: Any, kept: int) -> Any:
+            return self.model.call(self.model.place_inputs(text_inputs(tokens)))[0, -kept:]
+
+        return Generation(
+            build_call, lambda _tokens: {"logits": self.model.call(prompt)[:, -1]}, score
+        )
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         network = self.model.network

@@ -9,7 +9,7 @@ from ... import frameworks, precision
 from ...errors import UnsupportedError
 from ...frameworks import Framework, torch_runtime
 from ...messages import parse
-from ...models import Postprocess
+from ...models import ModelPart, Postprocess
 from ...passes import Predictor
 from ...precision import Precision
 from ...settings import Api, Settings
@@ -22,7 +22,7 @@ from .modes import Options, find_mode
 class TorchAdapter(ModelAdapter):
     """Its eager mode in fp32 is the reference for every other stack."""
 
-    packages = ("torch", "transformers", "peft", "accelerate")
+    packages = ("torch", "transformers", "peft", "accelerate", "torchao")
     has_process_per_replica = True
 
     def __init__(self, settings: Settings) -> None:
@@ -34,8 +34,13 @@ class TorchAdapter(ModelAdapter):
         self.source.check(Framework.TORCH, spec)
         self._mode = mode_class(settings, options)
         torch_runtime.start(settings)
-        if settings.precision is Precision.INT8 and settings.on_gpu:
+        # PyTorch's own int8 has one scale for each activation, which ruins a decoder.
+        self._uses_torchao = settings.precision is Precision.INT4 or (
+            settings.precision is Precision.INT8 and spec.part is ModelPart.GENERATION
+        )
+        if settings.precision is Precision.INT8 and settings.on_gpu and not self._uses_torchao:
             raise UnsupportedError("PyTorch's dynamic int8 runs only on the CPU")
+
         import torch
 
         from . import weights
@@ -43,9 +48,16 @@ class TorchAdapter(ModelAdapter):
         torch.set_grad_enabled(False)
         self._model = self.source.load_torch(spec)
         weights.copy_to_device(self._model, settings.device)
-        if settings.precision is Precision.INT8:
+        if self._uses_torchao:
+            from . import torchao_weights
+
+            self.step_facts["quantized_share"] = torchao_weights.quantize(
+                self._model, settings.precision
+            )
+        elif settings.precision is Precision.INT8:
             weights.quantize(self._model)
             self.step_facts["quantized_share"] = weights.quantized_share(self._model)
+        self.step_facts.update(weights.sizes(self._model))
 
     def forward(self, case: Case, postprocess: Postprocess | None = None) -> Step:
         from ...models import torch_model
@@ -106,8 +118,8 @@ class TorchAdapter(ModelAdapter):
 
         from . import weights
 
-        if weights.is_quantized(self._model):
-            ran_in = Precision.INT8.value
+        if self._uses_torchao or weights.is_quantized(self._model):
+            ran_in = self.settings.precision.value
         else:
             # The dtype of a product shows whether autocast has taken effect.
             one = torch.ones(1, 1, dtype=self._model.dtype, device=self._model.device)

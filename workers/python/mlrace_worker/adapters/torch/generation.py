@@ -8,6 +8,7 @@ from typing import Any, Callable
 import torch
 from transformers import GenerationMixin
 
+from ... import signatures
 from ...models import Family, torch_model
 from ...settings import Settings
 from ...step import Call, Case
@@ -54,7 +55,12 @@ def build_generation(
             "logits_rms": torch.linalg.vector_norm(logits, dim=-1) / vocab_size**0.5,
         }
 
-    return Generation(build_call, logits_and_near_ties)
+    def score(tokens: Any, kept: int) -> Any:
+        last_only = dict.fromkeys(signatures.accepted(model.forward, ["logits_to_keep"]), kept)
+        forward = autocast(torch.no_grad()(model.__call__))
+        return forward(torch_model.place(model, tokens), use_cache=False, **last_only)[0][0, -kept:]
+
+    return Generation(build_call, logits_and_near_ties, score)
 
 
 def _forget_static_cache(model: Any) -> None:

@@ -11,7 +11,7 @@ from ... import signatures
 from ...frameworks import Framework
 from ...models import Family, torch_lora
 from ...models.torch_model import count_parameters
-from ..description import Description
+from ..description import DecoderSize, Description
 from .auto_classes import auto_class, with_language_head
 
 
@@ -46,7 +46,35 @@ def describe(config: Any, model: Any, offered_inputs: Sequence[str]) -> Descript
         max_tokens=_max_tokens(model, text_config) if vocab_size else None,
         width=widths[-1],
         takes_lora=bool(torch_lora.target_modules(model)),
+        decoder=_decoder_size(model, text_config) if family_of(config) is Family.DECODER else None,
     )
+
+
+def _decoder_size(model: Any, config: Any) -> DecoderSize:
+    is_tied = getattr(config, "tie_word_embeddings", False)
+    head = 0 if is_tied else getattr(config, "vocab_size", 0) * getattr(config, "hidden_size", 0)
+    return DecoderSize(
+        parameters=count_parameters(getattr(model, "language_model", model)) + head,
+        cache_values=_cache_values(config),
+        has_experts=any("expert" in name for name, _ in model.named_parameters()),
+    )
+
+
+def _cache_values(config: Any) -> int:
+    heads = getattr(config, "num_attention_heads", None)
+    if not isinstance(heads, int) or hasattr(config, "kv_lora_rank"):  # The second compresses it.
+        return 0
+    kinds = getattr(config, "layer_types", None) or ["full_attention"] * config.num_hidden_layers
+    layers = sum(kind in ("full_attention", "sliding_attention") for kind in kinds)
+    layers -= getattr(config, "num_kv_shared_layers", 0) or 0
+    if getattr(config, "multi_query", False) and not getattr(
+        config, "new_decoder_architecture", False
+    ):
+        cached_heads = 1
+    else:
+        cached_heads = getattr(config, "num_key_value_heads", getattr(config, "num_kv_heads", None))
+    width = getattr(config, "head_dim", None) or config.hidden_size // heads
+    return int(2 * layers * (cached_heads or heads) * width)
 
 
 def config_fields(config: Any) -> dict[str, Any]:

@@ -1,0 +1,32 @@
+"""What stands around a text in a language model's prompt."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+_MESSAGE = "MLRACEMESSAGE"
+
+
+class Frame(NamedTuple):
+    """A chat template's text around one message of the user's, up to the start of the reply."""
+
+    before: str
+    after: str
+    trims: bool = False  # Whether it drops the spaces around the message.
+
+
+def frame(tokenizer: Any) -> Frame | None:
+    if not getattr(tokenizer, "chat_template", None):
+        return None
+    messages = [{"role": "user", "content": f"\t{_MESSAGE}\t"}]
+    text = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+    trims = f"\t{_MESSAGE}\t" not in text
+    parts = text.split(_MESSAGE if trims else f"\t{_MESSAGE}\t")
+    return Frame(parts[0], parts[1], trims) if len(parts) == 2 else None
+
+
+def start_tokens(tokenizer: Any) -> list[int]:
+    """The special tokens that the tokenizer puts before a plain text."""
+    encoded = tokenizer("a", return_special_tokens_mask=True)
+    mask = encoded["special_tokens_mask"]
+    return list(encoded["input_ids"][: mask.index(0) if 0 in mask else 0])

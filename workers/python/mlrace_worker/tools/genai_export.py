@@ -1,0 +1,69 @@
+"""Builds a decoder with onnxruntime-genai's own model builder."""
+
+from __future__ import annotations
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import onnx
+import transformers
+
+from ..errors import UnsupportedError, summarize
+from ..messages import Message, handles
+from ..precision import Precision
+from .number_tokenizer import NumberTokenizer
+from .onnx_sizes import lookup_bytes
+from .requests import ExportRequest
+
+
+@handles(ExportRequest)
+def to_genai(request: ExportRequest) -> Message:
+    request.import_runtime()
+    sys.path.append(str(Path(request.settings.runtime, "models")))  # It is written as a script.
+    import builder
+
+    config = request.source().transformers_config()
+    model_class = transformers.MODEL_FOR_CAUSAL_LM_MAPPING.get(type(config), None)
+    if model_class is None:
+        raise UnsupportedError(f"onnxruntime-genai has no model for {config.model_type}")
+    config.architectures = [model_class.__name__]
+    output = Path(request.output)
+    try:
+        _build(builder, request, config, output.parent)
+    except (NotImplementedError, ValueError, KeyError, AttributeError) as error:
+        raise UnsupportedError(
+            f"its model builder cannot convert it: {summarize(error)}"
+        ) from error
+    _remove_stops(output)
+    graph = onnx.load(output.with_name("model.onnx"), load_external_data=False).graph
+    return {"effective": {"lookup_bytes": lookup_bytes(graph)}}
+
+
+def _build(builder: Any, request: ExportRequest, config: Any, output: Path) -> None:
+    precision = request.settings.precision
+    options = [f"hf_remote={str(request.trust_remote_code).lower()}", "hf_token=false"]
+    if precision is Precision.INT4:  # As in the other quantizers, the head keeps 8 bits.
+        options.append("matmul_mixed_precision=last_matmul:int8")
+    tokenizer = NumberTokenizer(config.get_text_config().vocab_size)
+    without_tokenizer = mock.patch.object(
+        transformers.AutoTokenizer, "from_pretrained", return_value=tokenizer
+    )
+    with tempfile.TemporaryDirectory(dir=output) as folder, without_tokenizer:
+        config.save_pretrained(folder)
+        for file in Path(request.model_dir).iterdir():
+            if file.suffix == ".py" or ".safetensors" in file.name:
+                Path(folder, file.name).symlink_to(file)
+        arguments = (None, folder, str(output), precision.value, "cpu", f"{folder}/cache")
+        builder.create_model(*arguments, **builder.parse_extra_options(*arguments, options))
+
+
+def _remove_stops(path: Path) -> None:
+    """No token is padding. The runtime insists on one that ends a text, so it gets the rarest."""
+    config = json.loads(path.read_text())
+    config["model"].update(eos_token_id=config["model"]["vocab_size"] - 1, pad_token_id=-1)
+    config["search"].update(do_sample=False, num_beams=1, repetition_penalty=1, min_length=0)
+    path.write_text(json.dumps(config, indent=2))
