@@ -61,7 +61,8 @@ install(EXPORT mlrace NAMESPACE mlrace:: FILE mlrace-config.cmake DESTINATION li
 install(PROGRAMS "${PROJECT_BINARY_DIR}/tools/bin/uv" DESTINATION libexec/mlrace OPTIONAL)
 
 mlrace_provide(share/mlrace
-  data/catalogue.toml data/environments data/page data/presets data/suites data/run.schema.json
+  data/catalogue.toml data/environments data/page data/presets data/prose.txt data/suites
+  data/run.schema.json
   workers/python workers/native/common workers/native/on_demand)
 configure_file("${CHART_JS}" "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" COPYONLY)
 install(FILES "${PROJECT_BINARY_DIR}/share/mlrace/chart.min.js" DESTINATION share/mlrace)

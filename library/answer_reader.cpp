@@ -4,6 +4,7 @@
 #include "heads/probability.hpp"
 #include "heads/words.hpp"
 #include "support/error.hpp"
+#include "text_graphs.hpp"
 
 namespace mlrace::bundle {
 namespace {
@@ -81,9 +82,7 @@ AnswerReader::AnswerReader(const Pipeline& pipeline)
 std::string AnswerReader::detokenize(const std::vector<float>& tokens) const {
   if (!decoder_) throw Error("the bundle has no decoder");
   const std::vector<std::int64_t> ids(tokens.begin(), tokens.end());
-  const std::vector<char> bytes =
-      decoder_->run({input_of("tokens", "I64", {1, std::ssize(ids)}, ids)}).at(0).data;
-  return std::string(trim({bytes.data(), bytes.size()}));
+  return std::string(trim(run_detokenizer(*decoder_, ids)));
 }
 
 Bundle::Answer AnswerReader::read(Bundle::Array outputs, const Encoded& example) const {

@@ -5,6 +5,9 @@
 
 #include "formats/instructions.hpp"
 #include "formats/manifest.hpp"
+#include "genai/decoder.hpp"
+#include "generator.hpp"
+#include "llama/decoder.hpp"
 #include "onnxruntime/runtime.hpp"
 #include "openvino/runtime.hpp"
 #include "predictor.hpp"
@@ -23,17 +26,42 @@ auto or_bundle_error(Action action) {
   }
 }
 
+worker::LoadRequest request_for(const Manifest& manifest, const Path& folder) {
+  return {.runtime = folder / manifest.runtime,
+          .artifact = folder / manifest.graph,
+          .threads = manifest.threads,
+          .options = manifest.options,
+          .precision = manifest.precision};
+}
+
+Error unknown_stack(const Manifest& manifest, const Path& folder) {
+  return Error("{} needs {}, which this release cannot load", folder.string(), manifest.stack);
+}
+
 // A bundle is run by the very class that ran it in the race.
 std::unique_ptr<worker::Runtime> load_runtime(const Manifest& manifest, const Path& folder,
                                               const std::vector<Shapes>& shapes) {
-  const worker::LoadRequest request{.runtime = folder / manifest.runtime,
-                                    .artifact = folder / manifest.graph,
-                                    .threads = manifest.threads,
-                                    .options = manifest.options,
-                                    .precision = manifest.precision};
+  const worker::LoadRequest request = request_for(manifest, folder);
   if (manifest.stack == "onnxruntime") return ort::load_forward(request);
   if (manifest.stack == "openvino") return openvino::load_compiled(request, shapes);
-  throw Error("{} needs {}, which this release cannot load", folder.string(), manifest.stack);
+  throw unknown_stack(manifest, folder);
+}
+
+std::unique_ptr<worker::Decoder> load_decoder(const Manifest& manifest, const Path& folder) {
+  const worker::LoadRequest request = request_for(manifest, folder);
+  if (manifest.stack == "llama.cpp") return llama::load_decoder(request);
+  if (manifest.stack == "onnxruntime") return ort::load_decoder(request);
+  if (manifest.stack == "onnxruntime-genai") return genai::load_decoder(request);
+  if (manifest.stack == "openvino") return openvino::load_decoder(request);
+  throw unknown_stack(manifest, folder);
+}
+
+Bundle::Answer answer_by(const bundle::Generator& generator, const Bundle::Example& example) {
+  if (example.texts.size() != 1)
+    throw Error("it has {}, and the model reads 1", count_of(example.texts.size(), "text"));
+  Bundle::Continuation made = generator.generate(example.texts.front(), {}, std::nullopt);
+  return {.text = std::move(made.text),
+          .outputs = {{std::ssize(made.tokens)}, {made.tokens.begin(), made.tokens.end()}}};
 }
 
 void check_input(const Bundle::Input& input, const Bundle::Port& port) {
@@ -68,6 +96,7 @@ struct [[gnu::visibility("hidden")]] Bundle::State {
   std::vector<Port> ports;
   std::unique_ptr<bundle::SharedGraph> model;
   std::optional<bundle::Predictor> predictor;
+  std::optional<bundle::Generator> generator;
   worker::Input latest;  // What `run` has returned.
 
   [[nodiscard]] const bundle::Predictor& whole() const {
@@ -95,7 +124,10 @@ Bundle::Bundle(const std::filesystem::path& folder) : state_(std::make_unique<St
     for (const auto& [name, dtype, shape] : state_->manifest.inputs) {
       state_->ports.push_back({name, dtype == "I64", shape});
     }
-    if (const auto& pipeline = state_->manifest.pipeline) {
+    if (const auto& generation = state_->manifest.generation) {
+      state_->generator.emplace(bundle::read_generation(state_->folder, *generation),
+                                load_decoder(state_->manifest, state_->folder));
+    } else if (const auto& pipeline = state_->manifest.pipeline) {
       state_->load_whole(*pipeline);
     } else {
       state_->model =
@@ -117,7 +149,9 @@ std::filesystem::path Bundle::tokenizer() const {
 
 double Bundle::measured_ms() const { return state_->manifest.latency_ms; }
 
-Bundle::Medium Bundle::medium() const { return state_->whole().pipeline().medium; }
+Bundle::Medium Bundle::medium() const {
+  return generates() ? Medium::text : state_->whole().pipeline().medium;
+}
 
 std::size_t Bundle::batch() const {
   return static_cast<std::size_t>(state_->ports.at(0).shape.at(0));
@@ -132,11 +166,31 @@ std::string Bundle::caveat() const {
 }
 
 std::vector<Bundle::Answer> Bundle::predict(const std::vector<Example>& examples) const {
-  return or_bundle_error([&] { return state_->whole().predict(examples, *state_->model); });
+  return or_bundle_error([&] {
+    const auto& generator = state_->generator;
+    if (!generator) return state_->whole().predict(examples, *state_->model);
+    std::vector<Answer> answers;
+    answers.reserve(examples.size());
+    for (const Example& example : examples) answers.push_back(answer_by(*generator, example));
+    return answers;
+  });
+}
+
+bool Bundle::generates() const { return state_->generator.has_value(); }
+
+Bundle::Continuation Bundle::generate(std::string_view prompt, const TextSink& on_text,
+                                      std::optional<std::size_t> new_tokens) const {
+  return or_bundle_error([&] {
+    const auto& generator = state_->generator;
+    if (!generator)
+      throw Error("{} holds no language model that generates", state_->folder.string());
+    return generator->generate(prompt, on_text, new_tokens);
+  });
 }
 
 Bundle::Output Bundle::run(const std::map<std::string, Input>& inputs) {
   return or_bundle_error([&] {
+    if (!state_->model) throw Error("{} only generates", state_->folder.string());
     std::vector<worker::Input> copies;
     copies.reserve(state_->ports.size());
     for (const Port& port : state_->ports) {

@@ -5,6 +5,7 @@
 #include "encoder.hpp"
 #include "shared_graph.hpp"
 #include "support/error.hpp"
+#include "text_graphs.hpp"
 
 namespace mlrace::bundle {
 namespace {
@@ -87,17 +88,7 @@ class TextEncoder final : public Encoder {
 
   // Without the special tokens around each.
   [[nodiscard]] std::vector<Tokens> tokenize(const Strings& texts) const {
-    std::vector<std::int32_t> begins;
-    std::vector<std::int32_t> ends;
-    std::string bytes;
-    for (const std::string& text : texts) {
-      begins.push_back(static_cast<std::int32_t>(bytes.size()));
-      ends.push_back(static_cast<std::int32_t>((bytes += text).size()));
-    }
-    const Shape count{std::ssize(texts)};
-    std::vector<worker::Input> outputs = tokenizer_.run(
-        {input_of("begins", "I32", count, begins), input_of("ends", "I32", count, ends),
-         input_of("bytes", "U8", {std::ssize(bytes)}, bytes)});
+    std::vector<worker::Input> outputs = run_tokenizer(tokenizer_, texts);
     const auto ids = worker::input_named(outputs, "input_ids").values<std::int64_t>();
     const auto mask = worker::input_named(outputs, "attention_mask").values<std::int64_t>();
     const auto is_text = [](const Piece& piece) { return !piece.token; };

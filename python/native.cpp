@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -80,6 +81,18 @@ nb::list answer(const Bundle& bundle, const nb::list& given, bool with_outputs) 
   return list;
 }
 
+// `on_text` must not raise.
+void generate(const Bundle& bundle, nb::handle prompt, const nb::callable& on_text,
+              std::optional<std::size_t> new_tokens) {
+  const std::string text = text_from(prompt);
+  const auto pass_on = [&](std::string_view piece) {
+    const nb::gil_scoped_acquire only_this_runs;
+    return nb::cast<bool>(on_text(object_from(Json(piece))));
+  };
+  const nb::gil_scoped_release others_may_run;
+  bundle.generate(text, pass_on, new_tokens);
+}
+
 }  // namespace
 }  // namespace mlrace
 
@@ -96,5 +109,7 @@ NB_MODULE(_native, module) {
       .def_prop_ro("measured_ms", &Bundle::measured_ms)
       .def_prop_ro("takes_files",
                    [](const Bundle& bundle) { return mlrace::is_in_files(bundle.medium()); })
+      .def("generate", &mlrace::generate, nb::arg("prompt"), nb::arg("on_text"),
+           nb::arg("new_tokens").none())
       .def("predict", &mlrace::answer);
 }

@@ -3,7 +3,7 @@ set(vendored "${CMAKE_SOURCE_DIR}/vendor/llama.cpp")
 install(DIRECTORY "${vendored}/include" "${vendored}/ggml/include" "${vendored}/conversion"
                   "${vendored}/gguf-py/gguf"
         DESTINATION "${SKBUILD_PLATLIB_DIR}/llama_cpp/source")
-install(FILES "${vendored}/convert_hf_to_gguf.py"
+install(FILES "${vendored}/convert_hf_to_gguf.py" "${vendored}/LICENSE"
         DESTINATION "${SKBUILD_PLATLIB_DIR}/llama_cpp/source")
 
 # The rest takes minutes to compile, and mlrace has no use for it.

@@ -72,6 +72,28 @@ const barLabels = {
   },
 };
 
+// Beside each point that has one. A label that would cover another is left to the tooltip.
+const pointLabels = {
+  id: "pointLabels",
+  afterDatasetsDraw(chart) {
+    const { ctx, chartArea } = chart;
+    ctx.save();
+    ctx.fillStyle = themeValue("ink");
+    ctx.font = `11px ${Chart.defaults.font.family}`;
+    const marks = chart.getSortedVisibleDatasetMetas().flatMap((meta) =>
+      meta.data.map(({ x, y }, index) => ({ ...chart.data.datasets[meta.index].data[index], x, y })));
+    const taken = [];
+    for (const { x, y, label, radius } of marks.filter((mark) => mark.label).sort((one, other) => other.radius - one.radius)) {
+      const { width } = ctx.measureText(label);
+      const left = x + radius + 4 + width > chartArea.right ? x - radius - 4 - width : x + radius + 4;
+      if (taken.some((box) => Math.abs(box.y - y) < 11 && left < box.right && box.left < left + width)) continue;
+      taken.push({ y, left, right: left + width });
+      ctx.fillText(label, left, y + 4);
+    }
+    ctx.restore();
+  },
+};
+
 // A figure whose chart is made by `draw`, once it is in the page and has a size.
 function chartFigure(caption, description, configuration, attributes, height) {
   const canvas = element("canvas", { role: "img", "aria-label": `${caption} ${description}` });
@@ -128,8 +150,9 @@ function axis({ title, marks, labels, isLinear, isCount }, values) {
   return scale;
 }
 
-// Each series has a contender's `name` and `points` with `x` and `y`. Null if there are none.
-function pointFigure(caption, series, { x, y = { title: "ms a step" }, isJoined = false, radius = 5 }) {
+// Each series has a contender's `name` and `points` with `x` and `y`, and perhaps a `title`, a `label`, a
+// `radius` and `isHollow`. Null if there are none.
+function pointFigure(caption, series, { x, y = { title: "ms a step" }, isJoined = false, isWide = false, radius = 5 }) {
   const drawn = series.filter(({ points }) => points.length > 0);
   if (drawn.length === 0) return null;
   const points = drawn.flatMap((one) => one.points);
@@ -137,11 +160,13 @@ function pointFigure(caption, series, { x, y = { title: "ms a step" }, isJoined 
     const { colour, shape, dash } = lookOf(name);
     return {
       label: shorten(name, 30), data, showLine: isJoined, borderColor: colour, backgroundColor: colour,
-      borderWidth: 2, borderDash: dash, pointStyle: shape, pointRadius: radius, pointHoverRadius: radius + 2,
+      borderWidth: 2, borderDash: dash, pointStyle: shape,
+      pointRadius: ({ raw }) => raw?.radius ?? radius, pointHoverRadius: ({ raw }) => (raw?.radius ?? radius) + 2,
+      pointBackgroundColor: ({ raw }) => (raw?.isHollow ? "transparent" : colour),
     };
   });
   const describe = ({ dataset, raw }) =>
-    `${dataset.label}: ${formatNumber(raw.y)} ms; ${x.title}: ${x.labels ? x.labels[raw.x] : formatNumber(raw.x)}`;
+    `${raw.title ?? dataset.label}: ${formatNumber(raw.y)} ms; ${x.title}: ${x.labels ? x.labels[raw.x] : formatNumber(raw.x)}`;
   const configuration = {
     type: "scatter",
     data: { datasets },
@@ -152,10 +177,10 @@ function pointFigure(caption, series, { x, y = { title: "ms a step" }, isJoined 
       },
       plugins: { legend: { position: "bottom", labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8 } }, tooltip: { callbacks: { label: describe } } },
     },
-    plugins: [whiskers],
+    plugins: [whiskers, pointLabels],
   };
   if (configuration.options.scales.y.type === "linear") {
     configuration.options.scales.y.suggestedMax = points.reduce((most, point) => Math.max(most, point.high ?? 0), 0);
   }
-  return chartFigure(caption, drawn.map(({ name }) => name).join(", "), configuration, { class: "half" });
+  return chartFigure(caption, drawn.map(({ name }) => name).join(", "), configuration, isWide ? {} : { class: "half" }, isWide ? 420 : undefined);
 }

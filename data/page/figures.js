@@ -83,7 +83,22 @@ function scalingFigures({ run, chosen }) {
   ];
 }
 
+function frontierFigures({ frontier: { points, lossTitle }, onGpu }) {
+  const key = "Large marks are on the frontier, and hollow ones over the limit. Lower left is better.";
+  const against = (figure, subject, title) => pointFigure(
+    `${subject}. ${key}`,
+    unique(points.map(({ stack }) => stack)).map((name) => ({
+      name,
+      points: points.filter((one) => one.stack === name && one[figure] != null).map((one) => ({
+        x: one[figure], y: one.ms, title: one.name, label: one.precision, radius: one.isOnFrontier ? 8 : 4, isHollow: one.isOverLimit,
+      })),
+    })),
+    { x: { title }, isWide: true });
+  return [against("loss", "Time against quality", lossTitle), against("mib", "Time against memory", onGpu ? "peak GPU MiB" : "peak MiB")];
+}
+
 function tradeOffFigures({ chosen }) {
+  if (chosen.frontier) return frontierFigures(chosen);
   const against = (key, caption, title) => pointFigure(
     caption,
     chosen.results.map((result) => ({ name: result.name, points: result[key] == null ? [] : [timePoint(result[key], result)] })),
@@ -111,5 +126,6 @@ const SECTIONS = {
   map: mapFigures,
   scaling: scalingFigures,
   "trade-offs": tradeOffFigures,
+  texts: ({ chosen }) => [chosen.samplesHtml && fromHtml(chosen.samplesHtml)],
   samples: sampleFigures,
 };

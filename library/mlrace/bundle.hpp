@@ -4,12 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -99,6 +101,17 @@ class Bundle {
     bool is_truncated = false;
   };
 
+  /// What a language model has added to a prompt.
+  struct Continuation {
+    std::string text;
+    std::vector<std::int64_t> prompt_tokens;  ///< With those of the chat template, if it has one.
+    std::vector<std::int64_t> tokens;         ///< The new ones, without that which ended the text.
+    bool is_finished = false;                 ///< Whether the model ended it, and not a limit.
+  };
+
+  /// Takes each piece of a text, in whole characters of UTF-8. It returns false to stop there.
+  using TextSink = std::function<bool(std::string_view)>;
+
   /// Checks every file, and loads the runtime and the model. Throws BundleError.
   explicit Bundle(const std::filesystem::path& folder);
   Bundle(Bundle&& other) noexcept;
@@ -122,6 +135,15 @@ class Bundle {
   /// An answer for each example, of which there may be any number. Several threads may call it at
   /// once, and take turns at the model. Throws BundleError.
   [[nodiscard]] std::vector<Answer> predict(const std::vector<Example>& examples) const;
+
+  /// Whether it holds a language model. `predict` then answers with the `text` that this gives.
+  [[nodiscard]] bool generates() const;
+
+  /// Continues a prompt greedily, by at most `new_tokens`, or by as many as it was tuned for.
+  /// `on_text` must not call the bundle. Threads take turns. Throws BundleError.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): `on_text` may have taken all that is wanted.
+  Continuation generate(std::string_view prompt, const TextSink& on_text = {},
+                        std::optional<std::size_t> new_tokens = std::nullopt) const;
 
   /// The graph's output: a backbone's last hidden state, or a whole model's logits. Any batch size
   /// and sequence length will do, but the first call of a shape may compile. It serves one call at

@@ -191,9 +191,8 @@ class Greedy {
             {"logits", "F32", {rows, vocabulary}, std::as_bytes(std::span(first_logits_))}};
   }
 
- private:
-  // std::max_element gives the same, but each of its comparisons depends on the one before. That
-  // takes 7% of a small model's time for a token.
+  /// The place of the first of the largest. std::max_element gives the same, but each of its
+  /// comparisons depends on the one before. That takes 7% of a small model's time for a token.
   static std::int64_t likeliest(std::span<const float> logits) {
     auto best = logits.begin();
     for (auto better = best; better != logits.end();) {
@@ -203,6 +202,7 @@ class Greedy {
     return best - logits.begin();
   }
 
+ private:
   std::size_t rows_ = 0;
   std::size_t length_ = 0;
   std::vector<std::int64_t> tokens_;

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import itertools
 import os
+import queue
 import sys
+import threading
 import warnings
-from typing import Any, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Iterable, Iterator, Mapping
 
 from ._errors import Error, InputError
 from ._program import PathLike
@@ -48,6 +51,32 @@ class Bundle:
                 before = f"after the first {len(answers)} examples, " if answers else ""
                 raise InputError(f"{before}{error}") from None
         return answers
+
+    def stream(self, prompt: str, *, new_tokens: int | None = None) -> Iterator[str]:
+        """The pieces of a language model's text, as they come. Closing the iterator stops it.
+
+        It makes at most `new_tokens`, or else as many as it was tuned for.
+        """
+        if not isinstance(prompt, str):
+            raise InputError(f"a prompt is a text, not {prompt!r:.60}")
+        if new_tokens is not None and not 0 < new_tokens < 2**31:
+            raise InputError(f"new_tokens cannot be {new_tokens}; give a count from 1")
+        pieces: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        stopped = threading.Event()
+
+        def take(piece: str) -> bool:
+            pieces.put(piece)
+            return not stopped.is_set()
+
+        with ThreadPoolExecutor(1) as pool:
+            generation = pool.submit(self._native.generate, prompt, take, new_tokens)
+            generation.add_done_callback(lambda _: pieces.put(None))
+            try:
+                while (piece := pieces.get()) is not None:
+                    yield piece
+            finally:
+                stopped.set()
+            generation.result()
 
     def _converted(self, example: Any) -> Any:
         if isinstance(example, os.PathLike) and self._takes_files:

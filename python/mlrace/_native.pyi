@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Callable
 
 class Bundle:
     batch: int
@@ -8,3 +8,6 @@ class Bundle:
 
     def __init__(self, folder: str) -> None: ...
     def predict(self, examples: list[Any], outputs: bool) -> list[dict[str, Any]]: ...
+    def generate(
+        self, prompt: str, on_text: Callable[[str], bool], new_tokens: int | None
+    ) -> None: ...

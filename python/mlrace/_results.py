@@ -64,6 +64,7 @@ class Quality(Record):
     drop_low: float | None
     drop_high: float | None
     same_answers: float | None
+    kl: float | None
     examples: int
 
 
@@ -72,6 +73,7 @@ class Result(Record):
 
     name: str
     stack: str
+    precision: str | None
     status: str
     reason: str | None
     latency_ms: Latency
@@ -108,6 +110,7 @@ class Case(Record):
     precision: str
     threads: int
     verdict: Verdict
+    frontier: list[str] | None
     results: list[Result]
 
     _parts = {"verdict": Verdict, "results": Result}

@@ -56,8 +56,10 @@ std::optional<double> reduced_limit(const Precision& precision) {
   };
   if (computes_in(Precision::bf16)) return 0.03;
   if (computes_in(Precision::fp16) || precision == Precision::tf32) return 0.005;
-  if (precision == Precision::int8) return 0.08;
-  return std::nullopt;
+  const auto bits = quantized_bits(precision);
+  if (!bits) return std::nullopt;
+  // Down to 6 bits, the activations' rounding sets the error. Then each bit less doubles it.
+  return *bits >= 6 ? 0.08 : 0.08 * (1U << static_cast<unsigned>(6 - *bits));
 }
 
 }  // namespace mlrace

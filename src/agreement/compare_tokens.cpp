@@ -71,7 +71,8 @@ class TokenComparator final : public Comparator {
     if (has_logits(expected.front()) && has_logits(actual.front())) {
       logits = Comparator::compare(expected, actual, tolerance);
     }
-    if (logits.is_mismatch()) return logits;
+    // Without a limit its perplexity judges it, and its tokens may part by right.
+    if (logits.is_mismatch() || !logits.agreement.limit) return logits;
     return compare_tokens(expected.front(), actual.front(), logits.agreement);
   }
 };

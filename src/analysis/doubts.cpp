@@ -14,7 +14,7 @@ Strings doubts_about(const CaseResult& outcome) {
     if (result.status != Status::ok) continue;
 
     const auto precision = result.precision();
-    if (precision && precision != outcome.spec.precision) doubt("at unequal precision");
+    if (precision && precision != outcome.precision_of(result)) doubt("at unequal precision");
     if (result.agreement.state == AgreementState::unchecked) doubt("with agreement unchecked");
   }
   if (const auto own = definition_of(outcome.spec.task).doubt(outcome)) doubt(*own);

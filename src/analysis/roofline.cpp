@@ -9,6 +9,12 @@
 #include "support/json.hpp"
 
 namespace mlrace {
+namespace {
+
+// Nothing beats a true ceiling, beyond what turbo adds on few threads and the noise.
+constexpr double kMostShare = 1.1;
+
+}  // namespace
 
 std::vector<Ceiling> load_ceilings(const Path& file) {
   try {
@@ -55,18 +61,35 @@ void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& cei
     if (step <= Seconds(0)) continue;
     result.flop_per_s = work.flops / step.count();
     const auto precision = result.precision();
-    if (precision.value_or(outcome.spec.precision) == Precision::fp32) {
+    if (precision.value_or(outcome.precision_of(result)) == Precision::fp32) {
       result.roofline_share = least / step.count();
     }
   }
-  // Nothing beats a true ceiling, beyond what turbo adds on few threads and the noise.
-  static constexpr double kMostShare = 1.1;
   const auto beats_it = [](const Result& result) { return result.roofline_share > kMostShare; };
   if (std::ranges::none_of(outcome.results, beats_it)) return;
   for (Result& result : outcome.results) result.roofline_share.reset();
   outcome.verdict.caveats.emplace_back(
       "No share of the roofline is given, since a contender beat the measured ceilings; run mlrace "
       "doctor when the machine is quiet.");
+}
+
+// Each step of decoding reads the cache so far, and every weight but a table of tokens, once for
+// the whole batch.
+void place_decoding_on_roofline(CaseResult& outcome, const Ceiling& ceiling) {
+  const Case& spec = outcome.spec;
+  const double new_tokens = spec.new_tokens.value_or(1);
+  const double mean_fullness = 1 - new_tokens / 2 / (spec.seq.value_or(0) + new_tokens);
+  for (Result& result : outcome.results) {
+    const auto weights = setting_of(result.effective, setting::kWeightBytes);
+    const auto table = setting_of(result.effective, setting::kLookupBytes);
+    if (!result.decode_tokens_per_s || !weights || !table) continue;
+    const double bytes = static_cast<double>(*weights - *table) +
+                         mean_fullness * result.cache_mib.value_or(0) * static_cast<double>(kMiB);
+    const double share = *result.decode_tokens_per_s / spec.batch * bytes / ceiling.bytes_per_s;
+    // A model that fits in the processor's cache is not bound by the memory's bandwidth.
+    if (bytes > static_cast<double>(ceiling.cache_bytes) && share <= kMostShare)
+      result.roofline_share = share;
+  }
 }
 
 }  // namespace mlrace

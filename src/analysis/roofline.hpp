@@ -21,4 +21,7 @@ std::optional<Ceiling> ceiling_for(const Case& spec, const Machine& machine,
 /// Gives each timed result its rate and, if it ran in fp32, its share of the roofline.
 void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& ceiling);
 
+/// Gives each result that decoded its share of the rate that the device's bandwidth allows.
+void place_decoding_on_roofline(CaseResult& outcome, const Ceiling& ceiling);
+
 }  // namespace mlrace

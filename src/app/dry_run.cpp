@@ -36,7 +36,7 @@ class DryRunBuilder {
       if (!stack.needs || contender.python) continue;
       if (!outline) {
         add(*stack.needs, contender.pins);
-      } else if (would_run(stack, model, outline->model_type)) {
+      } else if (would_run(contender, model, outline->model_type)) {
         add(setup_.catalogue.for_model(*stack.needs, outline->model_type), contender.pins);
       }
     }
@@ -67,17 +67,20 @@ class DryRunBuilder {
       const Stack& stack = setup_.catalogue.stack(contender.stack);
       const bool is_known =
           !stack.model_types.empty() && contender.pins.empty() && !contender.python;
-      return !why_unsupported(stack, spec) && (!is_known || contains(stack.model_types, type));
+      return !why_unsupported(stack, as_run_by(contender, spec)) &&
+             (!is_known || contains(stack.model_types, type));
     });
   }
 
-  [[nodiscard]] bool would_run(const Stack& stack, const Model& model,
+  [[nodiscard]] bool would_run(const Contender& contender, const Model& model,
                                const std::string& type) const {
+    const Stack& stack = setup_.catalogue.stack(contender.stack);
     const bool lacks_architecture =
         !stack.model_types.empty() && !contains(stack.model_types, type);
     if (setup_.plan.default_stacks && lacks_architecture) return false;
-    return std::ranges::any_of(setup_.plan.cases_of(model.name),
-                               [&](const Case& spec) { return !why_unsupported(stack, spec); });
+    return std::ranges::any_of(setup_.plan.cases_of(model.name), [&](const Case& spec) {
+      return !why_unsupported(stack, as_run_by(contender, spec));
+    });
   }
 
   void add(const PythonNeeds& needs, const Strings& pins) {

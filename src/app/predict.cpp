@@ -7,6 +7,15 @@
 namespace mlrace {
 namespace {
 
+// What a model writes may hold line ends and tabs, but must not steer a terminal.
+std::string printable_lines(std::string_view text) {
+  std::string shown;
+  for (std::size_t end = 0; (end = text.find_first_of("\n\t")) != std::string_view::npos;
+       text.remove_prefix(end + 1))
+    shown += printable(text.substr(0, end)) + text[end];
+  return shown + printable(text);
+}
+
 // Gathers examples into the bundle's batches, and prints their answers in order.
 class AnswerStream {
  public:
@@ -65,6 +74,31 @@ class AnswerStream {
   std::size_t refused_ = 0;
 };
 
+// Returns false if the prompt gets no answer.
+bool continue_prompt(const Bundle& bundle, const std::string& line, const std::string& place,
+                     const PredictRequest& request,
+                     const std::function<void(const std::string&)>& print, Progress& progress) try {
+  const auto show = [&](std::string_view piece) {
+    print(printable_lines(piece));
+    return true;
+  };
+  const Bundle::Continuation made =
+      bundle.generate(example_in(line, bundle.medium()).texts.at(0),
+                      request.streams ? show : Bundle::TextSink(), request.new_tokens);
+  Json json{{"text", made.text}};
+  if (request.with_outputs) json["outputs"] = made.tokens;
+  print(request.streams ? "\n" : dump_json(json) + '\n');
+  return true;
+} catch (const std::runtime_error& error) {
+  const std::string reason = fmt::format("{}: {}", place, error.what());
+  if (request.streams) {
+    progress.note(reason);
+  } else {
+    print(dump_json({{"error", reason}}) + '\n');
+  }
+  return false;
+}
+
 Bundle open_whole_model(const Path& folder) try {
   Bundle bundle(folder);
   static_cast<void>(bundle.medium());
@@ -80,9 +114,22 @@ std::size_t stream_answers(const PredictRequest& request,
                            Progress& progress) {
   const Bundle bundle = open_whole_model(request.bundle);
   if (const std::string caveat = bundle.caveat(); !caveat.empty()) progress.note(caveat);
+  const Strings files = request.files.empty() ? Strings{"-"} : request.files;
+  if (bundle.generates()) {
+    std::size_t refused = 0;
+    for (const std::string& file : files) {
+      for (LineReader lines(file); const auto line = lines.next();)
+        refused += continue_prompt(bundle, *line, lines.place(), request, print, progress) ? 0 : 1;
+    }
+    return refused;
+  }
+  if (request.streams || request.new_tokens)
+    throw InputError("{} holds no language model; drop --stream and --new-tokens",
+                     request.bundle.string());
+
   AnswerStream stream(bundle, request.with_outputs || is_raw(bundle.medium()), print);
   try {
-    for (const std::string& file : request.files.empty() ? Strings{"-"} : request.files) {
+    for (const std::string& file : files) {
       if (is_in_files(bundle.medium()) && file != "-") {
         stream.add(file, file);
         continue;

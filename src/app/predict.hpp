@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "support/files.hpp"
@@ -13,6 +14,9 @@ struct PredictRequest {
   Path bundle;
   Strings files;  ///< None, or "-", for standard input.
   bool with_outputs = false;
+  // For a language model alone.
+  bool streams = false;  ///< Whether to print plain text as it comes, in place of JSON.
+  std::optional<std::size_t> new_tokens;
 };
 
 /// Prints a line of JSON for each example, as soon as it has its answer. One that has none gets a

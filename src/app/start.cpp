@@ -36,10 +36,13 @@ void note_emulated_precisions(const Plan& plan, Progress& progress) {
   const std::string cpuinfo = read_kernel_file("/proc/cpuinfo");
   Strings emulated;
   for (const Case& spec : plan.cases) {
-    const std::string name = spec.precision.name();
-    if (!spec.on_gpu() && !contains(emulated, name) &&
-        lacks_instructions_for(spec.precision, cpuinfo))
-      emulated.push_back(name);
+    for (const Contender& contender : plan.contenders) {
+      const Precision precision = as_run_by(contender, spec).precision;
+      if (!spec.on_gpu() && !contender.is_offered && !contains(emulated, precision.name()) &&
+          lacks_instructions_for(precision, cpuinfo)) {
+        emulated.push_back(precision.name());
+      }
+    }
   }
   if (emulated.empty()) return;
   progress.note(fmt::format(

@@ -21,6 +21,7 @@ Strings values_of(const OptionSpec& flag, const Catalogue& catalogue) {
     values = names_of_all(all_tasks());
   } else if (flag == option::kPrecision) {
     values = names_of_all(selectable_precisions());
+    values.emplace_back(name_of(Precision::any));
   } else if (flag.placeholder.find('|') != std::string_view::npos) {
     values = split(flag.placeholder.substr(0, flag.placeholder.find('[')), '|');
   }

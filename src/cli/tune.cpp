@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "domain/json.hpp"
 #include "process/signals.hpp"
+#include "tasks/table.hpp"
 #include "tune/report.hpp"
 #include "tune/tuning_plan.hpp"
 
@@ -28,7 +29,8 @@ int tune_model(const Invocation& invocation) {
 
 Subcommand tune_command() {
   std::vector<OptionSpec> options{
-      option::kTask.described_as("TASK", "Search", "forward (default), or with --data predict"),
+      option::kTask.described_as("TASK", "Search",
+                                 "forward (default), generate, or with --data predict"),
       kGoalOption,
       option::kBatch.described_as("N", "Search", "The batch size to tune for (default: 1)"),
       option::kSeq.described_as("N", "Search",
@@ -40,14 +42,16 @@ Subcommand tune_command() {
       option::kThreads.described_as("N", "Search", "The most threads (default: all cores)"),
       option::kBudget.described_as("TIME", "Search",
                                    "Most time to spend timing, over all stages (default: 2m)")};
+  for (const TaskParameter& parameter : traits_of(prompted_task()).parameters)
+    options.push_back(option_for(parameter).described_as("N", "Search", parameter.help));
   options.insert(options.end(),
                  {option::kData, option::kTextColumn, option::kLabelColumn, option::kLimit,
                   option::kMaxDrop.described_as(
                       "PERCENT", "Data", "Try lower precisions within this loss of quality")});
   options.insert(options.end(),
                  {option::kSet, option::kPin, option::kPython, option::kWeights, option::kLayers,
-                  option::kImageSize, option::kOverride, option::kInputs, option::kSeed,
-                  option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
+                  option::kImageSize, option::kOverride, option::kInputs, option::kChat,
+                  option::kSeed, option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
   options.insert(options.end(),
                  {option::kOutput.described_as("DIR", "Output", "Where to write the bundle"),
                   kListingFormatOption, option::kVerbose});
@@ -58,6 +62,7 @@ Subcommand tune_command() {
        "A Hub id (id@revision), a folder, a config.json, a preset, or a .py or .keras file", 1, 1},
       options,
       "  mlrace tune ./my-classifier --data dev.csv --max-drop 1% --output bundle\n"
+      "  mlrace tune ./my-language-model --task generate --chat --max-drop 5% --output bundle\n"
       "  mlrace tune distilbert/distilbert-base-uncased --batch 1 --seq 128 --output bundle\n"
       "  mlrace tune ./my-model --max-error 0.1 --inputs texts.txt --output bundle",
       tune_model};

@@ -29,6 +29,8 @@ struct Environment {
   std::string variant;  ///< Such as "for CUDA 13", once those packages are among the companions.
   /// For a package that is compiled here: a CMake file to run within its build.
   std::string build_hook;
+  std::string on_gpu;  ///< The Environment that takes its place in a run on a GPU, if any.
+  Strings cmake;       ///< Further definitions for that build, each as NAME=VALUE.
 };
 
 /// What a job needs of Python.
@@ -58,7 +60,11 @@ struct ExportStep {
   PythonNeeds needs;
   std::vector<ExportInput> depends_on;
   Strings depends_on_options;
-  std::optional<Precision> only_in;  ///< In any other, the step is left out.
+  // With any other precision or task, the step is left out. An empty list stands for all.
+  std::vector<Precision> only_in;
+  std::vector<Task> only_for;
+  /// In place of the case's, for a graph that a later step quantises.
+  std::optional<Precision> writes;
 };
 
 /// A change that `tune` tries on a stack.
@@ -69,19 +75,23 @@ struct Variation {
 
 /// A C++ worker. Paths are within the folder of its first needed module.
 struct NativeWorker {
-  std::string executable;  ///< Empty if `source` is compiled on first use.
+  std::string executable;  ///< Empty if `source` is the worker, or the stack has an adapter.
+  /// Compiled on first use. Beside an `executable`, it is a library which that one loads.
   std::string source;
   Strings includes;
-  Strings links;        ///< Libraries beside `library`.
-  std::string library;  ///< The start of its path; a version may follow.
-  Strings reads;        ///< The formats of graph file.
+  Strings links;          ///< Libraries beside `library`.
+  std::string library;    ///< The start of its path; a version may follow.
+  Strings gpu_folders;    ///< Of the libraries that it loads for a GPU.
+  Strings reads;          ///< The formats of graph file.
+  std::string extension;  ///< Of the user's exports that may enter a race beside a checkpoint.
   std::vector<ExportStep> steps;
   Strings ships;  ///< The starts of the paths that a bundle holds; empty if it cannot be in one.
   std::vector<Variation> starts;       ///< What `tune` races first.
   std::vector<Variation> data_starts;  ///< Further ones, which need the user's data.
   /// What it tries in turn on a start that loses too much quality.
   std::vector<Variation> fallbacks;
-  std::vector<Variation> tweaks;  ///< What it then tries on the leader.
+  std::vector<Variation> tweaks;          ///< What it then tries on the leader.
+  std::vector<Variation> decoder_tweaks;  ///< The same, for a task that takes a prompt.
 };
 
 /// A framework in one execution mode.
@@ -95,6 +105,7 @@ struct Stack {
   std::optional<NativeWorker> native;
   std::vector<Task> tasks;
   std::vector<Precision> precisions;
+  StringMap precision_aliases;  ///< Its maker's names for some of those.
   std::vector<Api> apis;
   Strings model_types;  ///< The architectures that it has; empty if not known beforehand.
   std::vector<Family> generates_with;      ///< Empty for all that generate.

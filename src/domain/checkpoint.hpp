@@ -20,6 +20,7 @@ struct Checkpoint {
   /// from others.
   std::optional<Path> calibration;
   std::string calibration_identity;
+  bool has_tokenizer = false;  ///< Among the files that the run has fetched.
 };
 
 }  // namespace mlrace

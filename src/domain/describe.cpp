@@ -9,6 +9,10 @@
 
 namespace mlrace {
 
+std::string describe_precision(const Precision& precision) {
+  return precision == Precision::any ? "several precisions" : precision.name();
+}
+
 Strings settings_of(const Case& spec) {
   Strings parts{spec.task.name()};
   if (spec.new_tokens) {
@@ -16,7 +20,7 @@ Strings settings_of(const Case& spec) {
   }
   if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
   if (spec.api == Api::high) parts.emplace_back("high-level APIs at their defaults");
-  if (spec.precision != Precision::unknown) parts.push_back(spec.precision.name());
+  if (spec.precision != Precision::unknown) parts.push_back(describe_precision(spec.precision));
   if (spec.on_gpu()) parts.push_back(spec.device.name());
   if (spec.replicas > 1) parts.push_back(fmt::format("{} replicas", spec.replicas));
   if (spec.threads > 0) parts.push_back(count_of(static_cast<std::size_t>(spec.threads), "thread"));
@@ -47,6 +51,11 @@ std::string describe_metric(const Quality& quality) {
 }
 
 std::string describe_drop(const Quality& quality) {
+  if (quality.is_of_text()) {
+    return fmt::format("its perplexity is {:.2f} against the reference's {:.2f}, a rise of {:.2f}%",
+                       quality.value.value_or(0), quality.reference.value_or(0),
+                       100 * quality.drop.value_or(0));
+  }
   return fmt::format("its {} is {:.1f}% against the reference's {:.1f}%, a drop of {:.2f}%",
                      describe_metric(quality), 100 * quality.value.value_or(0),
                      100 * quality.reference.value_or(0), 100 * quality.drop.value_or(0));

@@ -9,6 +9,9 @@
 
 namespace mlrace {
 
+/// Its name, or words for `any`.
+std::string describe_precision(const Precision& precision);
+
 /// What a case holds equal beyond its model and shape: "generate", "32 new tokens", "bf16" ...
 Strings settings_of(const Case& spec);
 /// Those that all the cases share.

@@ -11,6 +11,8 @@ namespace mlrace {
 
 std::string format_whole(double value) { return fmt::format("{:.0f}", value); }
 
+std::string format_tenths(double value) { return fmt::format("{:.1f}", value); }
+
 std::string format_ms_as_seconds(double ms) {
   return fmt::format("{:.2f}", Seconds(Milliseconds(ms)).count());
 }

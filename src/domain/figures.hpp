@@ -14,6 +14,7 @@ namespace mlrace {
 using FigureFormat = std::string (*)(double);
 
 std::string format_whole(double value);
+std::string format_tenths(double value);
 /// 1234 as "1.23".
 std::string format_ms_as_seconds(double ms);
 std::string format_billions(double value);
@@ -83,6 +84,12 @@ inline constexpr FigureSpec kRooflineShare{
     "roofline_share", &Result::roofline_share, "of roofline", "", {"", format_percent, 1}};
 inline constexpr FigureSpec kYardstick{"yardstick_ms", &Result::yardstick_ms, "yardstick", "ms"};
 
+inline constexpr FigureSpec kBitsPerWeight{
+    "bits_per_weight", &Result::bits_per_weight, "bits a weight", "", {"bits", format_tenths}};
+inline constexpr FigureSpec kFileSize{
+    "file_mib", &Result::file_mib, "file", "MiB", {"", format_number, 2}};
+inline constexpr FigureSpec kCacheSize{
+    "cache_mib", &Result::cache_mib, "cache", "MiB", {"", format_number, 2}};
 /// Its unit is the task's, so the JSON gives that beside it.
 inline constexpr FigureSpec kThroughput{
     "throughput",
@@ -102,9 +109,9 @@ inline constexpr FigureSpec kQuantizedShare{
 /// The members of a Latency, in the order of the JSON.
 inline constexpr std::array kOfLatency{kMedian, kLow, kHigh, kMean, kStdev, kP95, kP99};
 /// The plain figures of a Result, likewise.
-inline constexpr std::array kOfResult{kFirstToken, kDecodeRate,    kLoad,     kFirstCall,
-                                      kPeakHost,   kPeakDevice,    kEnergy,   kCoresUsed,
-                                      kFlopRate,   kRooflineShare, kYardstick};
+inline constexpr std::array kOfResult{
+    kFirstToken, kDecodeRate, kLoad,          kFirstCall, kPeakHost,      kPeakDevice, kEnergy,
+    kCoresUsed,  kFlopRate,   kRooflineShare, kYardstick, kBitsPerWeight, kFileSize,   kCacheSize};
 
 }  // namespace figure
 

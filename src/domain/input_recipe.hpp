@@ -52,6 +52,14 @@ struct ValueRange {
   std::optional<std::int64_t> tokens;  ///< How many differ; empty for the whole vocabulary.
 };
 
+/// The tokens that stand around a text in a prompt: a start token, or a chat template.
+struct PromptFrame {
+  Tokens before;
+  Tokens after;
+
+  [[nodiscard]] std::size_t size() const { return before.size() + after.size(); }
+};
+
 /// How to make a model's inputs at any shape.
 struct InputRecipe {
   Strings names;  ///< The inputs that the model is fed.
@@ -60,6 +68,8 @@ struct InputRecipe {
   std::uint64_t seed = 0;
   std::vector<Tokens> texts;  ///< The user's, tokenized; empty for seeded tokens.
   std::int64_t pad_token = 0;
+  Tokens prose;  ///< mlrace's own text, of which prompts are made unless there are `texts`.
+  PromptFrame frame;
   std::map<std::string, std::int64_t> extents;  ///< The whole numbers of the model's config.
   /// The width of the hidden state, if training puts a classifier on it; a language model has a
   /// head of its own.

@@ -78,6 +78,8 @@ void fields(Is<Contender> auto& self, auto&& field) {
   field("options", self.options);
   field("precision", self.precision);
   field("threads", self.threads);
+  field("graph", self.graph);
+  field("is_offered", self.is_offered);
 }
 
 void fields(Is<Model> auto& self, auto&& field) {
@@ -159,6 +161,7 @@ void fields(Is<Plan> auto& self, auto&& field) {
   field("default_batch", self.default_batch);
   field("study", self.study);
   field("seeks_largest_batch", self.seeks_largest_batch);
+  field("chat", self.chat);
   field("data", self.data);
 }
 
@@ -202,6 +205,22 @@ void fields(Is<Quality> auto& self, auto&& field) {
   field("same_answers", self.same_answers);
   field("examples", self.examples);
   field("changed", self.changed);
+  field("value_low", self.value_low);
+  field("value_high", self.value_high);
+  field("same_low", self.same_low);
+  field("same_high", self.same_high);
+  field("kl", self.kl);
+  field("kl_low", self.kl_low);
+  field("kl_high", self.kl_high);
+}
+
+void fields(Is<PassageUse> auto& self, auto&& field) {
+  field("revision", self.revision);
+  field("windows", self.windows);
+  field("window_tokens", self.window_tokens);
+  field("is_cut_short", self.is_cut_short);
+  field("reference_precision", self.reference_precision);
+  field("prompt_end", self.prompt_end);
 }
 
 void fields(Is<DataUse> auto& self, auto&& field) {
@@ -223,6 +242,7 @@ void fields(Is<TextUse> auto& self, auto&& field) {
 void fields(Is<Result> auto& self, auto&& field) {
   field("name", self.name);
   field("stack", self.stack);
+  field("precision", self.entered_in);
   field("status", self.status);
   field("reason", self.reason);
   field("steps", self.steps);
@@ -240,6 +260,7 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("node", self.node);
   field("agreement", self.agreement);
   field("quality", self.quality);
+  field("sample", self.sample);
   field("versions", self.versions);
   field("effective", self.effective);
 }
@@ -257,6 +278,13 @@ void fields(Is<Verdict> auto& self, auto&& field) {
   field("caveats", self.caveats);
 }
 
+void fields(Is<PartVerdict> auto& self, auto&& field) {
+  field("part", self.part);
+  field("kind", self.kind);
+  field("fastest", self.fastest);
+  field("ratios", self.ratios);
+}
+
 void fields(Is<CaseResult> auto& self, auto&& field) {
   fields(self.spec, field);
   field("complete", self.complete);
@@ -270,7 +298,11 @@ void fields(Is<CaseResult> auto& self, auto&& field) {
   field("backbone_only", self.backbone_only);
   field("texts", self.texts);
   field("data", self.data);
+  field("passage", self.passage);
+  field("max_drop", self.max_drop);
   field("verdict", self.verdict);
+  field("part_verdicts", self.part_verdicts);
+  field("frontier", self.frontier);
   field("results", self.results);
 }
 

@@ -18,8 +18,16 @@ bool Plan::has_users_code() const {
 
 bool Plan::is_unasked(const std::string& contender) const {
   const auto found = std::ranges::find(contenders, contender, &Contender::name);
-  return default_stacks && found != contenders.end() && !found->script &&
-         found->name == found->stack && found->pins.empty() && found->options.empty();
+  if (found == contenders.end()) return false;
+  return found->is_offered || (default_stacks && !found->script && found->pins.empty() &&
+                               found->base_name() == found->stack && found->options.empty());
+}
+
+std::vector<Case> Plan::as_run(const Case& spec) const {
+  std::vector<Case> own;
+  own.reserve(contenders.size());
+  for (const Contender& contender : contenders) own.push_back(as_run_by(contender, spec));
+  return own;
 }
 
 Strings Plan::contender_names() const {

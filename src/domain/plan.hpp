@@ -25,9 +25,15 @@ struct Contender {
   std::optional<std::string> python;  ///< The user's interpreter, in place of a managed one.
   Strings pins;
   StringMap options;
-  /// In place of the case's. Only `tune` races contenders that differ in these.
+  /// In place of the case's.
   std::optional<Precision> precision;
-  std::optional<int> threads;
+  std::optional<int> threads;  ///< Likewise. Only `tune` sets it.
+  /// The user's own export of the model, in place of mlrace's. Its precision is `unknown`.
+  std::optional<std::string> graph;
+  bool is_offered = false;  ///< Whether --precision any entered it below fp32.
+
+  /// Its name, less any "@PRECISION".
+  [[nodiscard]] std::string base_name() const { return name.substr(0, name.rfind('@')); }
 };
 
 /// How contenders are timed: in interleaved rounds, or one after another.
@@ -92,12 +98,17 @@ struct Plan {
   Study study;
   bool seeks_largest_batch = false;  ///< Cases are then added as the search goes on.
   std::optional<DataSource> data;
+  bool chat = false;  ///< Whether a prompt is a message in the model's chat template.
 
   [[nodiscard]] bool uses_gpu() const;
   /// Whether any contender is the user's own file or program.
   [[nodiscard]] bool has_users_code() const;
   /// Whether the contender is there only since mlrace chose it.
   [[nodiscard]] bool is_unasked(const std::string& contender) const;
+  /// Whether an option needs a language model to read text.
+  [[nodiscard]] bool asks_for_text() const { return chat || data || rules.max_drop; }
+  /// The case as each contender runs it.
+  [[nodiscard]] std::vector<Case> as_run(const Case& spec) const;
   [[nodiscard]] Strings contender_names() const;
   [[nodiscard]] std::vector<Case> cases_of(const std::optional<std::string>& model) const;
 };

@@ -22,6 +22,20 @@ struct Quality {
   /// The first few examples whose answers are not, counted from 1. Nothing of their content is
   /// kept.
   std::vector<std::size_t> changed;
+
+  // The rest is of a language model. Its `drop` is the relative rise in perplexity, and an example
+  // is a token.
+  std::optional<double> value_low;
+  std::optional<double> value_high;
+  std::optional<double> same_low;
+  std::optional<double> same_high;
+  /// The mean divergence from the reference's distribution, in nats.
+  std::optional<double> kl;
+  std::optional<double> kl_low;
+  std::optional<double> kl_high;
+
+  static constexpr const char* kPerplexity = "perplexity";
+  [[nodiscard]] bool is_of_text() const { return metric == kPerplexity; }
 };
 
 inline bool drops_more_than(const Quality& quality, double limit) {
@@ -39,6 +53,18 @@ struct DataUse {
   std::size_t calibration = 0;          ///< Further examples, which only calibrate.
   std::size_t batches = 1;              ///< In a timed step.
   std::optional<double> preprocess_ms;  ///< For a batch. It is part of no contender's time.
+};
+
+/// The text on which a case scored a language model.
+struct PassageUse {
+  std::optional<std::string> revision;  ///< Of the user's data; empty for mlrace's own text.
+  std::size_t windows = 0;
+  std::size_t window_tokens = 0;
+  bool is_cut_short = false;  ///< Whether the data holds more than mlrace scores.
+  /// The precision of the reference, if fp32 did not fit in memory.
+  std::optional<std::string> reference_precision;
+  /// How the prompt that the samples continue ends, unless it is the user's.
+  std::optional<std::string> prompt_end;
 };
 
 /// How many of the texts of --inputs a case's one batch holds.

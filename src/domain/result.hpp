@@ -129,7 +129,15 @@ struct Result {
   /// The time of a fixed workload between its rounds, which tells how fast the machine then was.
   Figure yardstick_ms;
   std::optional<Quality> quality;
+  /// The precision that it was entered in. An earlier release stored none.
+  std::optional<Precision> entered_in;
+  Figure bits_per_weight;  ///< All that its weights take, over their number in the checkpoint.
+  Figure file_mib;         ///< Of the export that it loads.
+  Figure cache_mib;        ///< Of the keys and values, at the end of a generation.
+  std::optional<std::string> sample;  ///< The text that it generated.
 
+  /// Whether it lost more quality than the limit, but has rough timings all the same.
+  [[nodiscard]] bool is_timed_apart() const { return status != Status::ok && steps > 0; }
   [[nodiscard]] bool has_overlapped() const { return load_overlapped || first_call_overlapped; }
 
   /// The precision that it ran in, if its worker said.
@@ -177,6 +185,14 @@ struct Verdict {
   }
 };
 
+/// Who is fastest in one part of a step, such as the prefill of a generation.
+struct PartVerdict {
+  std::string part;
+  VerdictKind kind = VerdictKind::none;
+  Strings fastest;                         ///< All that were not shown slower, the leader first.
+  std::map<std::string, Estimate> ratios;  ///< By contender, its time over the leader's.
+};
+
 /// How the contenders shared the machine.
 enum class Schedule { interleaved, grouped, alternating, sequential };
 constexpr auto names_of(Schedule /*tag*/) {
@@ -203,6 +219,15 @@ struct CaseResult {
   bool backbone_only = false;  ///< Whether the step stops short of the model's head.
   std::optional<TextUse> texts;
   std::optional<DataUse> data;
+  std::optional<PassageUse> passage;
+  Figure max_drop;  ///< The limit on the loss of quality, which may be the task's default.
+  std::vector<PartVerdict> part_verdicts;
+  /// Where precisions are mixed, those that no other beats in time, memory and quality at once.
+  std::optional<Strings> frontier;
+
+  [[nodiscard]] Precision precision_of(const Result& result) const {
+    return result.entered_in.value_or(spec.precision);
+  }
 
   /// The contender must have a result.
   [[nodiscard]] const Result& result_of(const std::string& name) const {

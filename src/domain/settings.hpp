@@ -23,16 +23,19 @@ struct SettingKey {
 namespace setting {
 
 constexpr SettingKey<std::string> kAttention{"attention"};
+constexpr SettingKey<std::int64_t> kCacheBits{"cache_bits"};
 constexpr SettingKey<std::string> kCompileCache{"compile_cache"};
 constexpr SettingKey<std::int64_t> kCompiledGraphs{"compiled_graphs"};
 constexpr SettingKey<bool> kCopiesOutputs{"copies_outputs"};
 constexpr SettingKey<std::string> kDeviceUsed{"device"};
+constexpr SettingKey<std::int64_t> kLookupBytes{"lookup_bytes"};
 constexpr SettingKey<std::string> kLoraLayers{"lora_layers"};
 constexpr SettingKey<std::string> kPrecisionUsed{"precision"};
 constexpr SettingKey<double> kQuantizedShare{"quantized_share"};
 constexpr SettingKey<std::int64_t> kReplicasUsed{"replicas"};
 constexpr SettingKey<std::int64_t> kThreadsUsed{"threads"};
 constexpr SettingKey<std::int64_t> kTrainableParameters{"trainable_parameters"};
+constexpr SettingKey<std::int64_t> kWeightBytes{"weight_bytes"};
 
 }  // namespace setting
 

@@ -37,6 +37,13 @@ struct ExportedGraph {
   bool has_state = false;  ///< Whether it keeps values from one call to the next.
 };
 
+/// What a decoder holds and reads as it generates.
+struct DecoderSize {
+  double parameters = 0;     ///< With its head.
+  double cache_values = 0;   ///< Keys and values for each token; 0 for another kind of cache.
+  bool has_experts = false;  ///< Then a token reads only some of the weights.
+};
+
 /// What a model is and takes, as far as can be told without its weights.
 struct Signature {
   std::string model_type;
@@ -47,6 +54,7 @@ struct Signature {
   InputRecipe recipe;
   double parameters = 0;          ///< Of what a forward step runs; 0 if not known.
   double trained_parameters = 0;  ///< Of the part that trains.
+  std::optional<DecoderSize> decoder;
   std::optional<ExportedGraph> graph;
   /// Looked for only if a case runs the model whole.
   std::optional<Head> head;

@@ -71,7 +71,8 @@ Strings paths_in(const Run& run) {
     if (outcome.spec.model && is_rooted(*outcome.spec.model)) paths.push_back(*outcome.spec.model);
   }
   for (const Contender& contender : run.plan.contenders) {
-    paths.insert(paths.end(), {contender.script.value_or(""), contender.python.value_or("")});
+    paths.insert(paths.end(), {contender.script.value_or(""), contender.python.value_or(""),
+                               contender.graph.value_or("")});
     add_values(paths, contender.options);
   }
   return paths;

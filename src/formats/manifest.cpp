@@ -14,7 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kFormat = 2;
+constexpr int kFormat = 3;
+
+// The oldest that can hold it, so that as many releases as possible open it.
+int format_of(const Manifest& manifest) {
+  if (manifest.generation) return kFormat;
+  return manifest.pipeline ? 2 : 1;
+}
 
 std::string checksum_of(const Path& path) {
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
@@ -53,7 +59,8 @@ Manifest read_checked(const Json& json, const Path& folder) {
                     .latency_ms = json.at("latency_ms"),
                     .pipeline = json.value("pipeline", std::optional<std::string>()),
                     .needs = json.value("needs", Strings()),
-                    .timed_with = json.value("timed_with", Strings())};
+                    .timed_with = json.value("timed_with", Strings()),
+                    .generation = json.value("generation", std::optional<std::string>())};
   for (const Json& input : json.at("inputs")) {
     manifest.inputs.push_back(
         {input.at("name"), input.at("dtype"), input.at("shape").get<Shape>()});
@@ -61,7 +68,8 @@ Manifest read_checked(const Json& json, const Path& folder) {
   if (manifest.threads < 1) throw Error("it asks for {} threads", manifest.threads);
   const Json& files = json.at("files");
   for (const std::string& needed :
-       {manifest.runtime, manifest.graph, manifest.pipeline.value_or(manifest.graph)}) {
+       {manifest.runtime, manifest.graph, manifest.pipeline.value_or(manifest.graph),
+        manifest.generation.value_or(manifest.graph)}) {
     if (!files.contains(needed)) throw Error("{} is not among its files", needed);
   }
   for (const auto& [name, sealed] : files.items()) check_file(folder, name, sealed);
@@ -81,7 +89,7 @@ void seal_bundle(const Path& folder, const Manifest& manifest, const Json& about
     files[entry.path().lexically_relative(folder)] = {{"bytes", entry.file_size()},
                                                       {"xxh3", checksum_of(entry.path())}};
   }
-  const Json json{{"format", manifest.pipeline ? kFormat : 1},
+  const Json json{{"format", format_of(manifest)},
                   {"stack", manifest.stack},
                   {"runtime", manifest.runtime},
                   {"architecture", manifest.architecture},
@@ -93,6 +101,7 @@ void seal_bundle(const Path& folder, const Manifest& manifest, const Json& about
                   {"tokenizer", manifest.tokenizer},
                   {"latency_ms", manifest.latency_ms},
                   {"pipeline", manifest.pipeline},
+                  {"generation", manifest.generation},
                   {"needs", manifest.needs},
                   {"timed_with", manifest.timed_with},
                   {"about", about},

@@ -35,6 +35,8 @@ struct Manifest {
   std::optional<std::string> pipeline;  ///< The file that makes it a whole model, and format 2.
   Strings needs;       ///< The instruction sets without which it computes otherwise, or not at all.
   Strings timed_with;  ///< Those of the CPU that it was tuned on.
+  /// The file that makes it a language model which generates, and format 3.
+  std::optional<std::string> generation;
 };
 
 /// Writes the manifest into `folder`, with a checksum of each file there. `about` is for people.

@@ -26,8 +26,10 @@ void require_room(const Signature& signature, const ModelJob& job) {
   if (plan.has_users_code()) return;
   std::optional<Failure> failure;
   for (const Case& spec : plan.cases_of(job.model.name)) {
-    failure = why_too_large(signature, spec, job.setup.room_for(spec));
-    if (!failure) return;
+    for (const Case& own : plan.as_run(spec)) {
+      failure = why_too_large(signature, own, job.setup.room_for(own));
+      if (!failure) return;
+    }
   }
   if (failure) throw Failure(*failure);
 }
@@ -63,8 +65,9 @@ Path derive_folder(const CheckpointSource& source, const ModelJob& job, const Js
 }
 
 void tokenize_texts(const CheckpointSource& source, const ModelJob& job, Checkpoint& checkpoint) {
-  const Json reply = source.ask(job, "Tokenizing for", checkpoint.folder,
-                                {{"op", "tokenize"}, {"texts", job.setup.plan.texts}});
+  const Json reply = source.ask(
+      job, "Tokenizing for", checkpoint.folder,
+      {{"op", "tokenize"}, {"texts", job.setup.plan.texts}, {"is_framed", job.setup.plan.chat}});
   InputRecipe& recipe = checkpoint.signature.recipe;
   recipe.texts = reply.at("tokens").get<std::vector<Tokens>>();
   recipe.pad_token = reply.at("pad_token").get<std::optional<std::int64_t>>().value_or(0);
@@ -91,6 +94,7 @@ Checkpoint make_checkpoint(const CheckpointSource& source, const ModelJob& job) 
   const bool is_ready = is_as_published(model) && source.loads_in_place(files);
   checkpoint.folder =
       is_ready ? files.main.parent_path() : derive_folder(source, job, config, checkpoint);
+  checkpoint.has_tokenizer = std::ranges::any_of(files.needed, is_tokenizer_file);
   if (!plan.texts.empty()) tokenize_texts(source, job, checkpoint);
   return checkpoint;
 }

@@ -4,6 +4,7 @@
 #include "models/hub.hpp"
 #include "models/model_source.hpp"
 #include "models/table.hpp"
+#include "models/weight_files.hpp"
 #include "provision/python_pool.hpp"
 
 namespace mlrace {
@@ -25,6 +26,16 @@ ModelFiles find_folder(const Model& model, const SetupContext& setup) {
   const Strings needed = source_for_files(names).needed_files(model, names, setup);
   const Path main = folder / needed.front();
   return {&source_for_config(main, names), main, folder, digest_files(folder, needed), needed};
+}
+
+// An earlier release may have begun the run, and needed fewer of the tokenizer's files.
+bool has_revision(const ModelFiles& files, const std::string& revision) {
+  if (revision == files.revision || !files.folder) return revision == files.revision;
+  Strings names = files.needed;
+  std::erase(names, kChatTemplateFile);
+  if (revision == digest_files(*files.folder, names)) return true;
+  std::erase_if(names, is_tokenizer_file);
+  return revision == digest_files(*files.folder, names);
 }
 
 ModelFiles find_config(const Path& config) {
@@ -57,7 +68,7 @@ ModelFiles fetch_model(const Model& model, const SetupContext& setup, PythonPool
   const bool is_remote = model.origin == ModelOrigin::hub;
   ModelFiles files =
       is_remote ? HubRepository(model, setup, pythons).fetch() : find_locally(model, setup);
-  if (!is_remote && model.revision && model.revision != files.revision) {
+  if (!is_remote && model.revision && !has_revision(files, *model.revision)) {
     throw InputError("{} has changed since the run began; start a new run", model.name);
   }
   files.source->check({model, files, setup, pythons});

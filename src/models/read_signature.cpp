@@ -41,6 +41,10 @@ Signature parse_description(const Json& reply) {
                       .parameters = reply.value("parameters", 0.0)};
   signature.trained_parameters = reply.value("trained_parameters", signature.parameters);
 
+  if (const Json decoder = reply.value("decoder", Json()); !decoder.is_null()) {
+    signature.decoder = {decoder.at("parameters"), decoder.at("cache_values"),
+                         decoder.at("has_experts")};
+  }
   const Json tasks = reply.value("tasks", Json::object());
   for (const auto& [task, inputs] : tasks.items())
     signature.recipe.described[Task::named(task)] = parse_inputs(inputs);
@@ -60,6 +64,7 @@ void take_config(Signature& signature, const Json& config) {
 Signature ask_library(const CheckpointSource& source, const ModelJob& job, const Json& config,
                       const Strings& pins) {
   constexpr std::string_view kFile = "description.json";
+  constexpr const char* kRevision = "2";  // Raised whenever the description gains a key.
   const ModelFiles& files = job.files;
   const bool with_head = runs_whole(job.setup.plan, job.model.name);
   const auto build = [&](const Path& folder) {
@@ -75,7 +80,7 @@ Signature ask_library(const CheckpointSource& source, const ModelJob& job, const
   const std::string code = job.setup.plan.trust_remote_code || with_head ? files.revision : "";
   Cache::Key key{CacheKind::models,
                  job.model.name + ", signature",
-                 {dump_json(config), code, join(known_inputs(), " "), MLRACE_VERSION}};
+                 {dump_json(config), code, join(known_inputs(), " "), MLRACE_VERSION, kRevision}};
   key.identity.insert(key.identity.end(), pins.begin(), pins.end());
   if (with_head) key.identity.emplace_back("with its head");
 

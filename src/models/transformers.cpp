@@ -29,12 +29,15 @@ Strings TransformersSource::needed_files(const Model& model, const Strings& name
 
   const Plan& plan = setup.plan;
   const bool is_whole = runs_whole(plan, model.name);
+  // The perplexity of seeded weights says nothing, so they read text only on request.
+  const bool reads_prose = takes_prompt(plan, model.name) &&
+                           (model.weights == Weights::pretrained || plan.asks_for_text());
   const bool needs_tokenizer =
-      is_whole || setup.ships || plan.has_users_code() || !plan.texts.empty();
+      is_whole || reads_prose || setup.ships || plan.has_users_code() || !plan.texts.empty();
   for (const std::string& name : names) {
     const bool is_trusted_code = plan.trust_remote_code && name.ends_with(".py");
     if (is_trusted_code || (needs_tokenizer && is_tokenizer_file(name)) ||
-        (is_whole && is_processor_file(name))) {
+        ((is_whole || (reads_prose && setup.ships)) && is_processor_file(name))) {
       needed.push_back(name);
     }
   }

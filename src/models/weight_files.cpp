@@ -50,7 +50,8 @@ bool is_tokenizer_file(std::string_view name) {
     return name.find(word) != std::string_view::npos;
   };
   return !mentions("/") && !name.ends_with(".py") &&
-         (mentions("token") || mentions("vocab") || mentions("merges") || name.ends_with(".model"));
+         (mentions("token") || mentions("vocab") || mentions("merges") ||
+          name.ends_with(".model") || name == kChatTemplateFile);
 }
 
 bool is_processor_file(std::string_view name) {

@@ -12,6 +12,7 @@ namespace mlrace {
 // The layout of a Hugging Face model folder.
 
 constexpr std::string_view kConfigFile = "config.json";
+constexpr std::string_view kChatTemplateFile = "chat_template.jinja";
 constexpr std::string_view kWeightsFile = "model.safetensors";
 
 /// Of `names`, the single file STEM.EXTENSION, or else its index and shards.

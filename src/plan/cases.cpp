@@ -43,8 +43,9 @@ void plan_task_parameters(Case& spec, const Options& options) {
 
 std::vector<Precision> plan_precisions(const Options& options) {
   std::vector<Precision> precisions;
-  for (const std::string& name :
-       options.choices(option::kPrecision, names_of_all(selectable_precisions()))) {
+  Strings names = names_of_all(selectable_precisions());
+  names.emplace_back(name_of(Precision::any));
+  for (const std::string& name : options.choices(option::kPrecision, names)) {
     precisions.push_back(Precision::named(name));
   }
   return precisions;
@@ -123,7 +124,7 @@ void add_cases(std::vector<Case>& cases, const Case& step, const Options& option
         seeks_largest_batch(options) ? std::vector{least_batch}
                                      : options.counts(option::kBatch, kMostExtent, least_batch),
         earlier);
-  if (options.has(option::kData) && !options.has(option::kSeq)) {
+  if (options.has(option::kData) && !options.has(option::kSeq) && traits_of(step.task).runs_whole) {
     for (Case& spec : own) spec.seq.reset();  // The examples keep their own lengths.
   } else {
     sweep(own, &Case::seq, options.counts(option::kSeq, kMostExtent, kDefaultSeq), earlier);

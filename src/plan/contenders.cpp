@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "models/table.hpp"
+#include "plan/precisions.hpp"
 #include "plan/run_options.hpp"
 #include "support/error.hpp"
 #include "support/paths.hpp"
@@ -14,8 +15,6 @@ namespace mlrace {
 namespace {
 
 using Contenders = std::vector<Contender>;
-
-constexpr std::size_t kMostContenders = 64;
 
 // "NAME=REST" as its two parts; the name is empty if there is no separator.
 std::pair<std::string, std::string> split_name(const std::string& text, char separator) {
@@ -39,23 +38,56 @@ Strings names_in(const Contenders& contenders) {
   return names;
 }
 
+// The stack that runs the user's export at this path, if it is named like one.
+const Stack* reader_of(const std::string& path, const Catalogue& catalogue) {
+  const std::string extension = lowercase(Path(path).extension().string());
+  const auto found = std::ranges::find_if(catalogue.stacks, [&](const Stack& stack) {
+    return stack.native && !extension.empty() && stack.native->extension == extension;
+  });
+  return found == catalogue.stacks.end() ? nullptr : &*found;
+}
+
+Contender contender_for(const std::string& what, const Catalogue& catalogue) {
+  if (is_script(what)) {
+    const auto stack = what.ends_with(".py") ? Catalogue::kScript : Catalogue::kProgram;
+    return {Path(what).stem(), std::string(stack), user_path(what)};
+  }
+  if (const Stack* reader = reader_of(what, catalogue)) {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(user_path(what), ignored))
+      throw InputError("there is no file {}; check the path", what);
+    return {.name = Path(what).stem(),
+            .stack = reader->name,
+            .precision = Precision::unknown,
+            .graph = user_path(what)};
+  }
+  if (what.ends_with(".py")) throw InputError("there is no Python file {}; check the path", what);
+  if (what.find('/') != std::string::npos)
+    throw InputError("there is no program {}; check the path, and that it is executable", what);
+  const Stack& stack = catalogue.stack(what);
+  if (!stack.needs) throw InputError("your own code needs its file; write --stack NAME=FILE.py");
+  return {stack.name, stack.name};
+}
+
+// "WHAT" or "WHAT@PRECISION". A path may hold an @ of its own.
+Contender contender_at_precision(const std::string& text, const Catalogue& catalogue) {
+  const std::size_t at = text.rfind('@');
+  if (at == std::string::npos || at == 0 || is_script(text) ||
+      text.find_first_of("/.", at) != std::string::npos) {
+    return contender_for(text, catalogue);
+  }
+  Contender contender = contender_for(std::string(trim(text.substr(0, at))), catalogue);
+  if (contender.graph)
+    throw InputError("a file has its own precision; drop the {}", text.substr(at));
+  const std::string word = lowercase(trim(text.substr(at + 1)));
+  contender.precision = precision_named(word, catalogue.stack(contender.stack));
+  contender.name += "@" + word;
+  return contender;
+}
+
 void enter(const std::string& item, const Catalogue& catalogue, Contenders& contenders) {
   const auto [name, what] =
       is_script(item) ? std::pair{std::string(), item} : split_name(item, '=');
-  Contender contender;
-  if (is_script(what)) {
-    const auto stack = what.ends_with(".py") ? Catalogue::kScript : Catalogue::kProgram;
-    contender = {Path(what).stem(), std::string(stack), user_path(what)};
-  } else if (what.ends_with(".py")) {
-    throw InputError("there is no Python file {}; check the path", what);
-  } else if (what.find('/') != std::string::npos) {
-    throw InputError("there is no program {}; check the path, and that it is executable", what);
-  } else if (const Stack& stack = catalogue.stack(what); stack.needs) {
-    contender = {stack.name, stack.name};
-  } else {
-    throw InputError("your own code needs its file; write --stack NAME=FILE.py");
-  }
-
+  Contender contender = contender_at_precision(what, catalogue);
   const Strings taken = names_in(contenders);
   if (contains(taken, name)) throw InputError("two contenders are named '{}'; rename one", name);
   const std::string base = name.empty() ? contender.name : name;
@@ -64,9 +96,7 @@ void enter(const std::string& item, const Catalogue& catalogue, Contenders& cont
     contender.name = fmt::format("{}-{}", base, copy);
   }
   contenders.push_back(contender);
-  if (contenders.size() > kMostContenders) {
-    throw InputError("a race takes at most {} contenders; split it", kMostContenders);
-  }
+  require_few_enough(contenders);
 }
 
 Strings items_in(const std::string& list) {
@@ -89,7 +119,9 @@ std::pair<Contender&, std::string> addressed(const OptionSpec& flag, const std::
                                              std::string_view form, Contenders& contenders) {
   const auto [name, rest] = split_name(text, ':');
   if (name.empty()) throw InputError("--{} cannot be '{}'; write NAME:{}", flag.name, text, form);
-  const auto found = std::ranges::find(contenders, name, &Contender::name);
+  auto found = std::ranges::find(contenders, name, &Contender::name);
+  if (found == contenders.end() && std::ranges::count(contenders, name, &Contender::base_name) == 1)
+    found = std::ranges::find(contenders, name, &Contender::base_name);
   if (found == contenders.end()) {
     throw InputError("--{} names '{}', which is not in the race; {}", flag.name, name,
                      suggest(name, names_in(contenders)));

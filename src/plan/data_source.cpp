@@ -31,13 +31,15 @@ DataSource locate_data(const std::string& name) {
 void check_plan_takes_data(const Options& options, const Plan& plan) {
   if (plan.models.empty()) throw InputError("--data needs a MODEL");
   if (plan.seeks_largest_batch) throw InputError("--batch max needs made-up inputs; drop --data");
-  if (options.has(option::kMaxDrop) && options.has(option::kMaxError)) {
-    throw InputError("--max-drop takes the place of --max-error; keep one");
-  }
   for (const Case& spec : plan.cases) {
-    if (traits_of(spec.task).runs_whole) continue;
-    throw InputError("--data is for --task {}, not {}; drop --task, or give texts with --inputs",
-                     whole_model_task().name(), spec.task.name());
+    const TaskTraits& task = traits_of(spec.task);
+    if (task.takes_prompt && options.has(option::kLabelColumn))
+      throw InputError("--task {} scores texts, which need no labels; drop --label-column",
+                       task.id.name());
+    if (task.runs_whole || task.takes_prompt) continue;
+    throw InputError(
+        "--data is for --task {} or {}, not {}; drop --task, or give texts with --inputs",
+        whole_model_task().name(), prompted_task().name(), spec.task.name());
   }
 }
 
@@ -50,9 +52,15 @@ std::optional<DataSource> plan_data(const Options& options, const Plan& plan) {
                      whole_model_task().name());
   }
   const auto name = options.text(option::kData);
+  // A language model is scored on mlrace's own text, if there is no other.
+  const auto takes_prompt = [](const Case& spec) { return traits_of(spec.task).takes_prompt; };
+  const bool is_graded =
+      name || (!plan.models.empty() && std::ranges::all_of(plan.cases, takes_prompt));
+  if (options.has(option::kMaxDrop) && !is_graded) throw InputError("--max-drop needs --data");
+  if (options.has(option::kMaxDrop) && options.has(option::kMaxError))
+    throw InputError("--max-drop takes the place of --max-error; keep one");
   if (!name) {
-    for (const OptionSpec& flag :
-         {option::kTextColumn, option::kLabelColumn, option::kLimit, option::kMaxDrop}) {
+    for (const OptionSpec& flag : {option::kTextColumn, option::kLabelColumn, option::kLimit}) {
       if (options.has(flag)) throw InputError("--{} needs --data", flag.name);
     }
     return std::nullopt;

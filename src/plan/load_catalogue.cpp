@@ -73,7 +73,7 @@ Strings keys_of(const std::map<std::string, Value>& values) {
 
 Environment read_environment(const std::string& name, const TomlTable& table) {
   table.allow_only({"packages", "companions", "excludes", "python", "modules", "size", "replaces",
-                    "model_types", "cuda", "build_hook"});
+                    "model_types", "cuda", "build_hook", "on_gpu", "cmake"});
   Environment environment{.name = name,
                           .packages = table.texts("packages"),
                           .companions = table.texts("companions"),
@@ -83,7 +83,9 @@ Environment read_environment(const std::string& name, const TomlTable& table) {
                           .size = required(table, "size"),
                           .replaces = table.text("replaces").value_or(""),
                           .model_types = table.texts("model_types"),
-                          .build_hook = table.text("build_hook").value_or("")};
+                          .build_hook = table.text("build_hook").value_or(""),
+                          .on_gpu = table.text("on_gpu").value_or(""),
+                          .cmake = table.texts("cmake")};
   for (const auto& [version, packages] : lists_by_key(table.table("cuda"))) {
     const auto major = parse_integer(version);
     if (!major) throw InputError("{}: '{}' is no version of CUDA", table.place("cuda"), version);
@@ -128,8 +130,9 @@ class CatalogueReader {
     for (const auto& [name, table] : tables)
       catalogue_.environments[name] = read_environment(name, table);
     for (const auto& [name, table] : tables) {
-      if (const auto replaced = table.text("replaces")) {
-        require_among(table, "replaces", *replaced, keys_of(catalogue_.environments));
+      for (const char* key : {"replaces", "on_gpu"}) {
+        if (const auto other = table.text(key))
+          require_among(table, key, *other, keys_of(catalogue_.environments));
       }
     }
   }
@@ -152,7 +155,8 @@ class CatalogueReader {
   }
 
   [[nodiscard]] ExportStep read_step(const TomlTable& table, const Strings& dependencies) const {
-    table.allow_only({"op", "format", "file", "environment", "modules", "depends_on", "when"});
+    table.allow_only(
+        {"op", "format", "file", "environment", "modules", "depends_on", "when", "precision"});
     ExportStep step{required(table, "op"), required(table, "format"), required(table, "file"),
                     needs_in(table)};
     for (const std::string& module : table.texts("modules")) step.needs.modules.push_back(module);
@@ -165,25 +169,40 @@ class CatalogueReader {
       }
     }
     if (const auto when = table.table("when")) {
-      when->allow_only({"precision"});
-      step.only_in = precision_in(*when);
+      when->allow_only({"precision", "task"});
+      step.only_in = chosen(*when, "precision", selectable_precisions());
+      step.only_for = tasks_in(*when, "task");
     }
+    step.writes = precision_in(table);
     return step;
   }
 
   [[nodiscard]] Stack read_stack(const TomlTable& table) const {
-    table.allow_only({"name",           "aliases",
-                      "description",    "default_for",
-                      "default_on_gpu", "environment",
-                      "modules",        "adapter",
-                      "mode",           "tasks",
-                      "precisions",     "apis",
-                      "devices",        "model_types",
-                      "generates_with", "options",
-                      "approximations", "unoptimized",
-                      "autotunes",      "calibrates",
-                      "needs_buckets",  "for_mixed_shapes",
-                      "decodes",        "has_heads_of",
+    table.allow_only({"name",
+                      "aliases",
+                      "description",
+                      "default_for",
+                      "default_on_gpu",
+                      "environment",
+                      "modules",
+                      "adapter",
+                      "mode",
+                      "tasks",
+                      "precisions",
+                      "apis",
+                      "devices",
+                      "model_types",
+                      "generates_with",
+                      "options",
+                      "approximations",
+                      "unoptimized",
+                      "autotunes",
+                      "calibrates",
+                      "needs_buckets",
+                      "for_mixed_shapes",
+                      "decodes",
+                      "has_heads_of",
+                      "precision_aliases",
                       "native"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
     Stack stack{.name = required(table, "name"),
@@ -193,6 +212,7 @@ class CatalogueReader {
                 .mode = table.text("mode").value_or(""),
                 .tasks = tasks_in(table, "tasks", {Task()}),
                 .precisions = chosen(table, "precisions", selectable_precisions(), {Precision()}),
+                .precision_aliases = texts_by_key(table.table("precision_aliases")),
                 .apis = chosen<Api>(table, "apis", {Api::low, Api::high}, {Api::low}),
                 .generates_with = chosen<Family>(
                     table, "generates_with", {Family::decoder, Family::seq2seq, Family::speech}),
@@ -207,6 +227,8 @@ class CatalogueReader {
                 .needs_buckets = table.is_true("needs_buckets"),
                 .decodes = table.is_true("decodes"),
                 .has_heads_of = table.texts("has_heads_of")};
+    for (const auto& [alias, name] : stack.precision_aliases)
+      require_among(table, "precision_aliases", name, names_of_all(stack.precisions));
     if (const auto list = table.text("model_types")) {
       require_among(table, "model_types", *list, keys_of(model_types_));
       stack.model_types = model_types_.at(*list);
@@ -223,13 +245,16 @@ class CatalogueReader {
 
   [[nodiscard]] NativeWorker read_native(const TomlTable& table, const Stack& stack) const {
     table.allow_only({"executable", "source", "includes", "links", "library", "reads", "steps",
-                      "ships", "starts", "data_starts", "fallbacks", "tweaks"});
+                      "ships", "starts", "data_starts", "fallbacks", "tweaks", "decoder_tweaks",
+                      "extension", "gpu_folders"});
     NativeWorker native{.executable = table.text("executable").value_or(""),
                         .source = table.text("source").value_or(""),
                         .includes = table.texts("includes"),
                         .links = table.texts("links"),
                         .library = required(table, "library"),
+                        .gpu_folders = table.texts("gpu_folders"),
                         .reads = table.texts("reads"),
+                        .extension = table.text("extension").value_or(""),
                         .ships = table.texts("ships")};
     Strings formats;
     for (const auto& [name, step] : steps_) formats.push_back(step.format);
@@ -247,6 +272,7 @@ class CatalogueReader {
     native.data_starts = variations("data_starts");
     native.fallbacks = variations("fallbacks");
     native.tweaks = variations("tweaks");
+    native.decoder_tweaks = variations("decoder_tweaks");
     return native;
   }
 

@@ -94,8 +94,9 @@ Model plan_model(const std::string& name, const Path& folder, const Options& opt
   const auto weights = options.choice<Weights>(option::kWeights);
   Model model = options.reading(option::kModels, [&] { return locate(name, folder, catalogue); });
   // The user's texts need the tokenizer, which only the Hub has.
-  const bool needs_hub =
-      weights == Weights::pretrained || options.has(option::kInputs) || options.has(option::kData);
+  const bool needs_hub = weights == Weights::pretrained || options.has(option::kInputs) ||
+                         options.has(option::kData) || options.has(option::kChat) ||
+                         options.has(option::kMaxDrop);
   if (model.origin == ModelOrigin::preset && needs_hub && catalogue.preset_origins.contains(name)) {
     model = {name, ModelOrigin::hub, catalogue.preset_origins.at(name)};
   }

@@ -44,7 +44,7 @@ std::string to_choice(std::string_view name, const std::string& text, const Stri
                                                            {"mixed-bfloat16", "mixed-bf16"},
                                                            {"md", "markdown"}};
   std::string lower = lowercase(trim(text));
-  std::ranges::replace(lower, '_', '-');
+  if (!contains(choices, lower)) std::ranges::replace(lower, '_', '-');
   if (synonyms.contains(lower)) lower = synonyms.at(lower);
   if (!contains(choices, lower)) {
     throw InputError("--{} cannot be '{}'; {}", name, text, suggest(text, choices));

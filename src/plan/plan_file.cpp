@@ -97,10 +97,18 @@ class Reader {
     }
   }
 
+  // A stack's name may have a dot too, as llama.cpp has.
+  [[nodiscard]] bool names_a_file(const std::string& stack) const {
+    std::error_code ignored;
+    const Path path = file_.path.parent_path() / stack.substr(stack.find('=') + 1);
+    return stack.substr(0, stack.rfind('@')).ends_with(".py") || stack.ends_with(".py") ||
+           (path.extension() != ".cpp" && path.has_extension() && is_regular_file(path, ignored));
+  }
+
   // A plan's paths start from its own folder, so that it runs the same from anywhere.
   [[nodiscard]] std::string anchored(const OptionSpec& key, const std::string& text) const {
     std::size_t start = 0;
-    if (key == option::kStack && text.ends_with(".py")) {
+    if (key == option::kStack && names_a_file(text)) {
       start = text.find('=') + 1;
     } else if (key == option::kPython && text.find('/') != std::string::npos) {
       start = text.rfind(':', text.find('/')) + 1;

@@ -10,6 +10,7 @@
 #include "plan/data_source.hpp"
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
+#include "plan/precisions.hpp"
 #include "plan/run_options.hpp"
 #include "plan/sample_file.hpp"
 #include "support/error.hpp"
@@ -99,14 +100,18 @@ void check_options_apply(const Plan& plan, const Options& options,
   const auto names_a_precision = [](const Workload& one) {
     return one.options.has(option::kPrecision);
   };
-  if (plan.rules.max_error && std::ranges::none_of(workloads, names_a_precision)) {
+  if (plan.rules.max_error && std::ranges::none_of(workloads, names_a_precision) &&
+      plan.cases.front().precision != Precision::any) {
     throw InputError("--max-error does not apply to fp32; add a --precision");
   }
+  const auto takes_prompt = [](const Case& spec) { return traits_of(spec.task).takes_prompt; };
+  if (plan.chat && std::ranges::none_of(plan.cases, takes_prompt))
+    throw InputError("--chat needs --task {}", prompted_task().name());
   if (plan.cases_of(std::nullopt).empty()) return;
   if (!plan.models.empty()) throw InputError("a workload of the plan has no models; list some");
   for (const OptionSpec& flag :
        {option::kWeights, option::kLayers, option::kImageSize, option::kOverride, option::kInputs,
-        option::kFeed, option::kTrustRemoteCode}) {
+        option::kFeed, option::kTrustRemoteCode, option::kChat}) {
     if (options.has(flag)) throw InputError("--{} needs a MODEL", flag.name);
   }
   for (const Contender& contender : plan.contenders) {
@@ -179,7 +184,9 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
             .default_stacks =
                 !options.has(option::kStack) ||
                 asks_for_all_stacks(file.options.has(option::kStack) ? file.options : flags),
-            .study = file.study};
+            .study = file.study,
+            .chat = options.has(option::kChat)};
+  mix_precisions(plan, catalogue);
   plan.timeout = options.duration(option::kTimeout).value_or(plan.timeout);
   // 32 bits, which is all that some frameworks' generators take.
   plan.seed = static_cast<std::uint64_t>(

@@ -19,7 +19,7 @@ constexpr OptionSpec kScale{"scale", "full|small", "Plan",
 
 constexpr OptionSpec kStack{
     "stack", "[NAME=]STACK,...", "Contenders",
-    "Stacks, .py files or programs to race, or all (default: those that can win)"};
+    "Stacks, STACK@PRECISION, your own files, or all (default: those that can win)"};
 constexpr OptionSpec kSet{"set", "NAME:KEY=VALUE", "Contenders",
                           "Set a contender's option; see mlrace stacks", Repeats::add};
 constexpr OptionSpec kPin{"pin", "NAME:PACKAGE==VERSION", "Contenders",
@@ -35,8 +35,9 @@ constexpr OptionSpec kTask{"task", "TASK", "Cases", "What a step is (default: fo
 
 constexpr OptionSpec kApi{"api", "low|high", "Cases",
                           "Use high to time Trainer, fit and predict (default: low)"};
-constexpr OptionSpec kPrecision{"precision", "NAME,...", "Cases",
-                                "fp32 (default), tf32, bf16, fp16, mixed-bf16, mixed-fp16, int8"};
+constexpr OptionSpec kPrecision{
+    "precision", "NAME,...", "Cases",
+    "fp32 (default), bf16, int8, int4 and others; any races them together"};
 constexpr OptionSpec kMaxError{"max-error", "ERROR", "Cases",
                                "To accept below fp32, as 0.05 or 5% (default: by precision)"};
 constexpr OptionSpec kDevice{"device", "cpu|cuda[:N]", "Cases", "Where to run (default: cpu)"};
@@ -56,6 +57,7 @@ constexpr OptionSpec kLimit{"limit", "N", "Data", "Use only the first N examples
 constexpr OptionSpec kMaxDrop{"max-drop", "PERCENT", "Data",
                               "The loss of quality to accept, in place of --max-error"};
 
+constexpr OptionSpec kChat{"chat", "", "Model", "Put each prompt into the model's chat template"};
 constexpr OptionSpec kWeights{"weights", "pretrained|random", "Model",
                               "Use random to seed the weights, not download them"};
 constexpr OptionSpec kLayers{"layers", "N", "Model", "Keep only the first N layers"};

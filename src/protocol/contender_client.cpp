@@ -111,6 +111,12 @@ void ContenderClient::infer(const Path& inputs, const Path& outputs) {
   ask({{"op", "infer"}, {"inputs", inputs}, {"path", outputs}}, [](const Json& /*reply*/) {}).get();
 }
 
+void ContenderClient::score(const Path& inputs, std::size_t kept, const Path& outputs) {
+  ask({{"op", "score"}, {"inputs", inputs}, {"kept", kept}, {"path", outputs}},
+      [](const Json& /*reply*/) {})
+      .get();
+}
+
 Settings ContenderClient::seal() {
   return ask({{"op", "seal"}},
              [](const Json& reply) { return settings_from(reply.at("effective")); })

@@ -23,6 +23,7 @@ struct WorkerSpec {
   std::string config = "{}";  ///< As JSON.
   std::optional<std::string> artifact;
   std::optional<std::string> runtime;
+  Path package;  ///< The folder of the runtime's Python package.
   std::optional<std::string> compile_cache;
   std::uint64_t seed = 0;
   bool trust_remote_code = false;
@@ -34,6 +35,7 @@ struct WorkerSpec {
   bool presumed_to_replicate = true;
   /// What the exporter read back from `artifact`, and the runtime cannot tell.
   Settings graph_settings;
+  std::optional<Bytes> export_bytes;  ///< Of all the files of an export.
   /// What else than the stack may be to blame for a wrong output, such as mlrace's export.
   std::optional<std::string> suspect;
   StringMap unoptimized;  ///< The options with which it runs the user's graph as it is written.
@@ -72,6 +74,8 @@ class ContenderClient {
   bool write_outputs(const Path& path);
   /// Runs the model on one other batch, untimed.
   void infer(const Path& inputs, const Path& outputs);
+  /// Writes the logits of the last `kept` of the tokens in `inputs`, untimed.
+  void score(const Path& inputs, std::size_t kept, const Path& outputs);
   Settings seal();
   void release();
 

@@ -139,9 +139,11 @@ void add_build_options(Strings& arguments, const Environment& environment,
   const Path hook = setup.paths.data / "environments" / environment.build_hook;
   const std::string& package = environment.packages.front();
   arguments.insert(arguments.end(), {"--no-binary", package});
-  for (const std::string& definition :
-       {fmt::format("CMAKE_PROJECT_{}_INCLUDE={}", environment.modules.front(), hook.string()),
-        "MLRACE_BUILD=" + digest({processor_identity(), read_text_file(hook)})}) {
+  Strings definitions{
+      fmt::format("CMAKE_PROJECT_{}_INCLUDE={}", environment.modules.front(), hook.string()),
+      "MLRACE_BUILD=" + digest({processor_identity(), read_text_file(hook)})};
+  definitions.insert(definitions.end(), environment.cmake.begin(), environment.cmake.end());
+  for (const std::string& definition : definitions) {
     arguments.insert(arguments.end(), {"--config-settings-package",
                                        fmt::format("{}:cmake.define.{}", package, definition)});
   }
@@ -171,6 +173,8 @@ const Gpu* card_for_cuda_12(const SetupContext& setup) {
 
 Environment environment_for(const std::string& name, const SetupContext& setup) {
   Environment environment = setup.catalogue.environments.at(name);
+  if (!setup.gpus.empty() && !environment.on_gpu.empty())
+    return environment_for(environment.on_gpu, setup);
   if (setup.gpus.empty() || environment.cuda.empty() || has_torch_backend(environment)) {
     return environment;
   }

@@ -12,7 +12,7 @@ namespace mlrace {
 namespace {
 
 // Raised whenever an exporter comes to write another graph, so that none is taken from the cache.
-constexpr const char* kExporterRevision = "3";
+constexpr const char* kExporterRevision = "4";
 // Hidden, so that it is no part of a bundle.
 constexpr std::string_view kEffectiveFile = ".effective.json";
 
@@ -62,6 +62,20 @@ std::string value_of(ExportInput input, const NativeRuntime& runtime, const Case
   return digest(setup.plan.texts) + checkpoint.calibration_identity;
 }
 
+bool applies(const ExportStep& step, const Case& spec) {
+  return (step.only_in.empty() || contains(step.only_in, spec.precision)) &&
+         (step.only_for.empty() || contains(step.only_for, spec.task));
+}
+
+Bytes bytes_in(const Path& folder) {
+  Bytes total = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file() && !entry.path().filename().native().starts_with('.'))
+      total += entry.file_size();
+  }
+  return total;
+}
+
 class Exporter {
  public:
   Exporter(const NativeRuntime& runtime, const Checkpoint& checkpoint, const SetupContext& setup,
@@ -103,7 +117,8 @@ class Exporter {
       std::filesystem::remove(example);
     };
     const Path folder = setup_.cache.obtain(key, build);
-    return {folder / step.file, settings_from(parse_json(read_text_file(folder / kEffectiveFile)))};
+    return {folder / step.file, settings_from(parse_json(read_text_file(folder / kEffectiveFile))),
+            bytes_in(folder)};
   }
 
  private:
@@ -129,25 +144,26 @@ Export export_graph(const NativeRuntime& runtime, const StringMap& options, cons
   Exporter exporter(runtime, checkpoint, setup, pythons);
   const bool is_graph = checkpoint.signature.graph.has_value();
   std::optional<Path> graph;
-  Settings effective;
+  Export made;
   if (is_graph) graph = checkpoint.folder;
   for (const ExportStep& step : runtime.worker.steps) {
     // Of the user's graphs, only a program that is not yet compiled needs a step.
     if (is_graph && !checkpoint.signature.graph->needs_compiling) break;
-    if (step.only_in && step.only_in != spec.precision) continue;
-
+    if (!applies(step, spec)) continue;
+    Case written = spec;
+    written.precision = step.writes.value_or(spec.precision);
     StringMap settings;
     for (const ExportInput input : step.depends_on) {
-      settings.emplace(name_of(input), value_of(input, runtime, spec, checkpoint, setup));
+      settings.emplace(name_of(input), value_of(input, runtime, written, checkpoint, setup));
     }
     for (const std::string& key : step.depends_on_options) {
       if (options.contains(key)) settings[key] = options.at(key);
     }
-    Export made = exporter.take(step, spec.task, settings, graph);
+    made = exporter.take(step, spec.task, settings, graph);
     graph = made.graph;
-    effective = std::move(made.effective);
   }
-  return {graph.value_or(""), effective};
+  made.graph = graph.value_or("");
+  return made;
 }
 
 }  // namespace mlrace

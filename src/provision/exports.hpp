@@ -18,6 +18,7 @@ struct NativeRuntime {
 struct Export {
   Path graph;
   Settings effective;
+  std::optional<Bytes> bytes;  ///< Of all its files, unless it is the user's own.
 };
 
 /// The graph that the runtime loads for this kind of case, cached step by step. Throws Failure.

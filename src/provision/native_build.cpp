@@ -21,11 +21,14 @@ Strings compile_flags(const NativeWorker& native, const Path& runtime, const Pat
 
 Strings link_flags(const NativeWorker& native, const Path& runtime, const Paths& paths) {
   Strings flags;
+  // In a bundle, such a library lies beside the runtime's.
+  if (!native.executable.empty())
+    flags = {"-shared", "-fPIC", "-Xlinker", "-rpath", "-Xlinker", "$ORIGIN"};
   for (const Path& folder : {paths.prefix / "lib", (runtime / native.library).parent_path()}) {
     // Not -Wl, which would split a path at its commas.
     flags.insert(flags.end(), {"-L" + folder.string(), "-Xlinker", "-rpath", "-Xlinker", folder});
   }
-  flags.emplace_back("-lmlrace_worker");
+  if (native.executable.empty()) flags.emplace_back("-lmlrace_worker");
   for (const std::string& library : native.links) flags.push_back("-l" + library);
   return flags;
 }
@@ -63,17 +66,16 @@ Path require_compiler(const std::string& purpose) {
                 "{} needs a C++ compiler, and there is none; install g++, or set CXX", purpose);
 }
 
-Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& runtime,
-                   const std::string& identity, const SetupContext& setup) {
+Path compile_source(const Stack& stack, const NativeWorker& native, const Path& runtime,
+                    const std::string& identity, const SetupContext& setup) {
   const Paths& paths = setup.paths;
-  if (!native.executable.empty()) return paths.libexec / native.executable;
-  constexpr std::string_view kProgram = "worker";
+  const std::string product = native.executable.empty() ? "worker" : "libmlrace_binding.so";
   const Path source = paths.data / "on_demand" / native.source;
   const auto build = [&](const Path& folder) {
     Strings arguments = compile_flags(native, runtime, paths);
     write_file(folder / "compile_flags.txt", join(arguments, "\n"));  // For clangd and clang-tidy.
     arguments.insert(arguments.begin(), require_compiler(stack.name));
-    arguments.insert(arguments.end(), {source, "-o", folder / kProgram});
+    arguments.insert(arguments.end(), {source, "-o", folder / product});
     std::ranges::copy(link_flags(native, runtime, paths), std::back_inserter(arguments));
     Progress& progress = setup.progress;
     progress.stage("Compiling the worker of " + stack.name);
@@ -91,8 +93,8 @@ Path obtain_worker(const Stack& stack, const NativeWorker& native, const Path& r
                        "worker from " + native.source,
                        {identity, runtime, paths.prefix, read_text_file(source),
                         text_of_headers(paths), MLRACE_VERSION},
-                       std::string(kProgram)};
-  return setup.cache.obtain(key, build) / kProgram;
+                       product};
+  return setup.cache.obtain(key, build) / product;
 }
 
 }  // namespace mlrace

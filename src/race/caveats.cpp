@@ -25,28 +25,35 @@ Caveat interruption(const CaseResult& outcome) {
 }
 
 Caveat mixed_precision(const CaseResult& outcome) {
-  std::map<std::string, Strings> names_by_precision;
+  // By what was asked for, and then by what ran.
+  std::map<std::string, std::map<std::string, Strings>> strays;
   for (const Result& result : outcome.results) {
-    if (result.status != Status::ok) continue;
-    const auto precision = result.precision();
-    names_by_precision[precision.value_or(outcome.spec.precision).name()].push_back(result.name);
+    const Precision asked = outcome.precision_of(result);
+    const Precision ran_in = result.precision().value_or(asked);
+    if (result.status == Status::ok && ran_in != asked)
+      strays[asked.name()][ran_in.name()].push_back(result.name);
   }
-  names_by_precision.erase(outcome.spec.precision.name());
-  if (names_by_precision.empty()) return std::nullopt;
-  Strings parts;
-  for (const auto& [precision, names] : names_by_precision) {
-    parts.push_back(fmt::format("{} ran in {}", enumerate(names), precision));
+  Strings clauses;
+  for (const auto& [asked, names_by_precision] : strays) {
+    Strings parts;
+    for (const auto& [precision, names] : names_by_precision)
+      parts.push_back(fmt::format("{} ran in {}", enumerate(names), precision));
+    clauses.push_back(fmt::format("{}, where {} was asked for", enumerate(parts), asked));
   }
-  return fmt::format("Not like for like: {}, where {} was asked for.", enumerate(parts),
-                     outcome.spec.precision.name());
+  if (clauses.empty()) return std::nullopt;
+  return fmt::format("Not like for like: {}.", join(clauses, "; "));
 }
 
 Caveat agreement_notes(const CaseResult& outcome) {
   Strings notes;
+  Strings told;
   for (const Result& result : outcome.results) {
-    if (result.status == Status::ok && result.agreement.note) {
-      notes.push_back(fmt::format("As for {}, {}.", result.name, *result.agreement.note));
-    }
+    const auto& note = result.agreement.note;
+    if (result.status != Status::ok || !note || contains(told, *note)) continue;
+    told.push_back(*note);
+    const Strings names =
+        ranked_where(outcome, [&](const Result& one) { return one.agreement.note == note; });
+    notes.push_back(fmt::format("As for {}, {}.", enumerate(names), *note));
   }
   return notes.empty() ? Caveat() : join(notes, " ");
 }
@@ -83,18 +90,19 @@ Caveat too_few_samples(const CaseResult& outcome, const Rules& rules) {
 
 Caveat too_few_examples(const CaseResult& outcome, const Rules& rules) {
   Strings bounds;
-  std::size_t examples = 0;
+  Quality graded;
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok || !result.quality || !rules.max_drop) continue;
     // One that matches in fp32 can lose nothing, however few the examples.
     const double most = result.quality->drop_high.value_or(0);
     if (most <= *rules.max_drop || result.agreement.state == AgreementState::match) continue;
-    examples = result.quality->examples;
+    graded = *result.quality;
     bounds.push_back(fmt::format("{} may lose up to {:.1f}%", result.name, 100 * most));
   }
   if (bounds.empty()) return std::nullopt;
-  return fmt::format("There are too few examples ({}) to show a drop within --max-drop {:g}%: {}.",
-                     examples, 100 * rules.max_drop.value_or(0), enumerate(bounds));
+  return fmt::format("There are too few {} ({}) to show a drop within --max-drop {:g}%: {}.",
+                     graded.is_of_text() ? "tokens" : "examples", graded.examples,
+                     100 * rules.max_drop.value_or(0), enumerate(bounds));
 }
 
 Caveat unsettled(const std::vector<ContenderRun*>& contenders, const Rules& rules) {

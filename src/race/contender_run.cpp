@@ -54,7 +54,8 @@ Result without_timings(Result result) {
           .peak_device_mib = result.peak_device_mib,
           .load_overlapped = result.load_overlapped,
           .first_call_overlapped = result.first_call_overlapped,
-          .quality = std::move(result.quality)};
+          .quality = std::move(result.quality),
+          .entered_in = std::move(result.entered_in)};
 }
 
 }  // namespace
@@ -65,10 +66,13 @@ ContenderRun::ContenderRun(const RaceEntry& entry, RaceState& state)
       state_(state),
       may_be_reference_(entry.may_be_reference),
       is_built_in_(entry.is_built_in),
+      is_users_export_(entry.precision == Precision::unknown),
       approximation_(entry.approximation),
       suspect_(entry.suspect),
       result_{.name = entry.name, .stack = entry.stack} {
-  result_.agreement.note = approximation_;
+  result_.entered_in = entry.precision.value_or(state.spec.precision);
+  if (precision() == Precision::fp32 || state.spec.precision != Precision::any)
+    result_.agreement.note = approximation_;
   if (state.earlier != nullptr) restore(*state.earlier);
 }
 
@@ -78,7 +82,7 @@ void ContenderRun::restore(const EarlierRace& earlier) {
   for (const auto& [round, turn] : earlier.turns_of(name())) timings_.add_earlier_turn(turn.timed);
   step_time_ = Milliseconds(result_.latency_ms.median.value_or(0)) * state_.batches;
   warm_up_settled_ = true;
-  in_fp32_ = nullptr;
+  in_fp32_ = {};
 }
 
 bool ContenderRun::make_ready() {
@@ -152,7 +156,9 @@ void ContenderRun::launch() {
   const auto warm_outputs = is_stateless() ? runner_.outputs() : std::nullopt;
   // Before the seal, since the data may have shapes that the timed batches lack.
   Grader* grader = result_.launches == 1 ? state_.grader : nullptr;
+  if (grader != nullptr && !is_built_in_ && !grader->grades_users_code()) grader = nullptr;
   if (grader != nullptr) grader->examine(name(), runner_);
+  if (state_.grader != nullptr && warm_outputs) state_.grader->see_outputs(name(), *warm_outputs);
   const Settings earlier = result_.effective;
   read_settings();
   // The first launch's cache state is the one that explains the first-call time.
@@ -166,29 +172,49 @@ void ContenderRun::launch() {
   judge_quality();
 }
 
-void ContenderRun::judge_quality() const {
+bool ContenderRun::is_judged_by_quality() const {
+  // A search grades each graph once, and then races it without a grader.
+  return state_.rules.max_drop &&
+         (state_.grader == nullptr || (result_.quality && result_.quality->drop));
+}
+
+void ContenderRun::judge_quality() {
   const auto& limit = state_.rules.max_drop;
-  const auto& quality = result_.quality;
-  if (!limit || !quality || !drops_more_than(*quality, *limit)) return;
-  throw Failure(Status::wrong_output, "{}, over --max-drop {:g}%", describe_drop(*quality),
-                100 * *limit);
+  if (!limit || !result_.quality) return;
+  const Quality quality = *result_.quality;
+  if (drops_more_than(quality, *limit)) {
+    if (state_.spec.precision == Precision::any) time_apart();
+    throw Failure(Status::wrong_output, "{}, over --max-drop {:g}%", describe_drop(quality),
+                  100 * *limit);
+  }
+  // Rounding raises the loss by about the divergence. Other weights may even lower it.
+  constexpr double kLeastDivergence = 0.05;
+  constexpr double kLeeway = 3;
+  if (is_users_export_ && quality.kl > std::max(kLeastDivergence, kLeeway * std::log1p(*limit))) {
+    throw Failure(Status::wrong_output,
+                  "its KL divergence of {:.2g} is more than rounding explains at that perplexity; "
+                  "the file may be of another model",
+                  quality.kl.value_or(0));
+  }
+}
+
+// It cannot win, but the user wants to know what the lost quality would buy.
+void ContenderRun::time_apart() {
+  constexpr int kCalls = 3;
+  for (const Call& call : runner_.call(kCalls).calls) {
+    announce(Phase::warmup, call);
+    timings_.add_turn(std::array{call}, std::nullopt);
+  }
+  is_timed_apart_ = true;
 }
 
 void ContenderRun::check_in_fp32() {
-  Runner* runner = std::exchange(in_fp32_, nullptr);
-  if (runner == nullptr) return;
-  OutputFiles output_files;
-  try {
-    output_files = state_.checker.examine(*runner);
-  } catch (const Failure& failure) {
-    runner->stop();
-    if (failure.status() != Status::out_of_memory) throw;
-    result_.agreement.note = "it is not checked in fp32, which does not fit in memory";
+  if (result_.launches > 1) return;
+  const OutputCheck check = state_.fp32_checks.check(in_fp32_, judged_as(Precision::fp32));
+  if (!check.is_mismatch()) {
+    if (check.agreement.note) result_.agreement.note = check.agreement.note;
+    return;
   }
-  runner->stop();
-  const OutputCheck check =
-      state_.checker.judge(output_files, judged_as(Precision::fp32), /*may_be_reference=*/false);
-  if (!check.is_mismatch()) return;
   result_.agreement = check.agreement;
   throw Failure(Status::wrong_output, "in fp32, {}", with_suspect(check.fault));
 }
@@ -224,6 +250,7 @@ void ContenderRun::read_settings() {
   if (setting_of(effective, setting::kCompiledGraphs) == 0) {
     throw Failure(Status::unsupported, "it compiled no graph, so its time would be the eager one");
   }
+  if (is_users_export_) result_.entered_in = result_.precision();
   const std::string asked = state_.spec.device.type.name();
   const auto device = setting_of(effective, setting::kDeviceUsed).value_or(asked);
   if (device != asked && device != state_.spec.device.name()) {
@@ -236,6 +263,10 @@ bool ContenderRun::is_stateless() const {
   return state_.spec.model && !traits_of(state_.spec.task).changes_weights;
 }
 
+Precision ContenderRun::precision() const {
+  return result_.entered_in.value_or(state_.spec.precision);
+}
+
 Precision ContenderRun::judged_as(const Precision& precision) const {
   return approximation_ && precision == Precision::fp32 ? Precision::fp16 : precision;
 }
@@ -245,11 +276,14 @@ std::string ContenderRun::with_suspect(const std::string& fault) const {
 }
 
 void ContenderRun::judge(const OutputFiles& output_files) {
-  const Precision precision = judged_as(result_.precision().value_or(state_.spec.precision));
+  const Precision ran_in = result_.precision().value_or(precision());
+  state_.checker.lift_limits(is_judged_by_quality() && reduced_limit(ran_in));
+  const Precision limit_of = judged_as(ran_in);
   const bool had_reference = state_.checker.has_reference();
   const OutputCheck check = is_reference_
-                                ? state_.checker.judge_again(output_files, precision)
-                                : state_.checker.judge(output_files, precision, may_be_reference_);
+                                ? state_.checker.judge_again(output_files, limit_of)
+                                : state_.checker.judge(output_files, limit_of, may_be_reference_);
+  if (precision() == Precision::fp32) state_.fp32_checks.record(in_fp32_, check);
   const bool is_against_itself = is_reference_ || (may_be_reference_ && !had_reference);
   if (check.is_mismatch() && is_against_itself && is_built_in_ && is_stateless()) {
     state_.checker.abandon(check);
@@ -269,7 +303,7 @@ void ContenderRun::judge(const OutputFiles& output_files) {
   if (is_reference_ && worst.reference_precision && !check.is_mismatch()) worst.error.reset();
   if (!check.is_mismatch()) return;
   // At a lower precision, an export has passed its check in fp32, if the model has an fp32 form.
-  const bool is_cleared = state_.spec.precision != Precision::fp32 && !worst.reference_precision;
+  const bool is_cleared = precision() != Precision::fp32 && !worst.reference_precision;
   if (is_cleared && result_.quality && result_.quality->drop) {
     throw Failure(Status::wrong_output, "{}, or judge it by --max-drop: {}", check.fault,
                   describe_drop(*result_.quality));
@@ -398,7 +432,7 @@ Result ContenderRun::result() const {
   };
   raise(result.peak_rss_mib, runner_.peak_memory());
   raise(result.peak_device_mib, gpu_use().peak);
-  if (has_failed()) return without_timings(std::move(result));
+  if (has_failed() && !is_timed_apart_) return without_timings(std::move(result));
   if (timings_.turns() > 0)
     timings_.describe(result, state_.spec, state_.rules.protocol, state_.batches);
   return result;

@@ -9,8 +9,10 @@
 
 #include "domain/failure.hpp"
 #include "race/earlier_race.hpp"
+#include "race/fp32_checks.hpp"
 #include "race/interfaces.hpp"
 #include "race/output_checker.hpp"
+#include "race/part_standings.hpp"
 #include "race/timings.hpp"
 #include "stats/stopping_rule.hpp"
 
@@ -22,14 +24,14 @@ struct RaceEntry {
   std::string stack;
   Runner* runner = nullptr;
   bool may_be_reference = false;
-  /// The same contender in fp32, to be checked first: a lower precision's rounding can hide a bug.
-  Runner* in_fp32 = nullptr;
+  Fp32Form in_fp32;
   /// How its library is known to depart from fp32, which earns it the limit of fp16.
   std::optional<std::string> approximation;
   /// Whether it is a stack of the catalogue. What that does as the reference is the model's doing.
   bool is_built_in = false;
   /// What else than the stack may be to blame for a wrong output in fp32.
   std::optional<std::string> suspect;
+  std::optional<Precision> precision;  ///< In place of the case's.
 };
 
 /// What the contenders of one case share.
@@ -39,6 +41,8 @@ struct RaceState {
   const Clock& clock;
   Listener& listener;
   OutputChecker& checker;
+  Fp32Checks& fp32_checks;
+  PartStandings& parts;
   std::size_t contenders = 0;
 
   bool one_turn_a_launch = false;  ///< Set where no two workers fit in memory together.
@@ -131,7 +135,10 @@ class ContenderRun {
   void warm_up(Call first);
   void read_settings();
   void judge(const OutputFiles& output_files);
-  void judge_quality() const;
+  void judge_quality();
+  void time_apart();
+  [[nodiscard]] bool is_judged_by_quality() const;
+  [[nodiscard]] Precision precision() const;
   [[nodiscard]] bool is_stateless() const;
   [[nodiscard]] Precision judged_as(const Precision& precision) const;
   [[nodiscard]] std::string with_suspect(const std::string& fault) const;
@@ -140,11 +147,13 @@ class ContenderRun {
   void fail(const Failure& failure);
 
   Runner& runner_;
-  Runner* in_fp32_;
+  Fp32Form in_fp32_;
   RaceState& state_;
   bool may_be_reference_;
   bool is_built_in_;
+  bool is_users_export_;
   bool is_reference_ = false;
+  bool is_timed_apart_ = false;
   std::optional<std::string> approximation_;
   std::optional<std::string> suspect_;
   Result result_;

@@ -59,6 +59,10 @@ class Runner {
 
   /// Runs the model on one other batch, untimed, and writes its output.
   virtual void infer(const Path& /*inputs*/, const Path& /*outputs*/) {}
+  /// Writes the logits of the last `kept` of some tokens, untimed. What that takes of memory is no
+  /// part of the peak.
+  virtual void score(const Path& /*inputs*/, std::size_t /*kept*/, const Path& /*outputs*/) {}
+
   /// Whether it compiles anew for each shape, so that batches must be padded to a few.
   [[nodiscard]] virtual bool needs_buckets() const { return false; }
 
@@ -81,6 +85,12 @@ class Grader {
   /// nothing to hold them against.
   virtual std::optional<Quality> grade(const std::string& contender, bool may_be_reference,
                                        Runner* reference) = 0;
+
+  /// Whether it can grade the user's own code, which need not know every request.
+  [[nodiscard]] virtual bool grades_users_code() const { return true; }
+
+  /// Shows it the outputs of a contender's timed step.
+  virtual void see_outputs(const std::string& /*contender*/, const Path& /*outputs*/) {}
 };
 
 /// The time, and whether it passed undisturbed.

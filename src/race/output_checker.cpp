@@ -145,6 +145,7 @@ OutputCheck OutputChecker::compare(const OutputFiles& expected, const OutputFile
   // The user's first contender, as the reference, may be the less precise of the two.
   auto reduced = std::max(reduced_limit(precision), reduced_limit(expected_precision_));
   if (reduced && max_error_) reduced = max_error_;
+  if (reduced && are_limits_lifted_) reduced = HUGE_VAL;
   try {
     return reference_.comparator->compare(
         expected, actual, {reduced, [this] { return reference_error(); }, reference_.inputs});

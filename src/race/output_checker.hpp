@@ -36,6 +36,9 @@ class OutputChecker {
     if (reference_.runner != nullptr) reference_.runner->expect_start();
   }
 
+  /// Whether those who are judged from now on have no limit below fp32, as their quality has one.
+  void lift_limits(bool are_lifted) { are_limits_lifted_ = are_lifted; }
+
   /// The outputs of a runner that has made its first call. `call` makes any further one.
   OutputFiles collect(Runner& runner, const std::function<void()>& call) const;
   /// Starts a runner that is not being timed, and collects its outputs. Throws Failure.
@@ -77,6 +80,7 @@ class OutputChecker {
   Precision expected_precision_;
   double own_error_ = 0;  // The reference's distance from fp64, once that has been measured.
   Runner* unrepeated_ = nullptr;  // The reference's runner, until it has run a second time.
+  bool are_limits_lifted_ = false;
   bool was_missed_ = false;
   bool is_abandoned_ = false;
 };

@@ -64,6 +64,7 @@ Runner::Start ProcessRunner::start() {
 
 void ProcessRunner::begin() {
   start_ = {};
+  has_scored_ = false;
   if (can_reuse()) {
     ask_to_prepare(resources_.pool.activate(name_));
   } else {
@@ -189,6 +190,7 @@ void ProcessRunner::check_shapes(const Shapes& fed) const {
 // Loading is part of every case's peak, whether or not this case had to load.
 void ProcessRunner::note_memory(LiveWorker& live) {
   resources_.pool.check_memory();
+  if (has_scored_) return;
   const Bytes peak = std::max(live.memory.peak, live.memory_after_load.peak);
   if (peak > peak_.value_or(0)) peak_ = peak;
   if (meter_) {
@@ -248,6 +250,12 @@ void ProcessRunner::infer(const Path& inputs, const Path& outputs) {
   if (meter_) meter_->before_request();
   live.client.infer(inputs, outputs);
   note_memory(live);
+}
+
+void ProcessRunner::score(const Path& inputs, std::size_t kept, const Path& outputs) {
+  has_scored_ = true;
+  resources_.pool.activate(name_).client.score(inputs, kept, outputs);
+  resources_.pool.check_memory();
 }
 
 Settings ProcessRunner::seal() {

@@ -55,6 +55,7 @@ class ProcessRunner final : public Runner, private StagedStart {
   std::optional<Path> outputs() override;
   Settings seal() override;
   void infer(const Path& inputs, const Path& outputs) override;
+  void score(const Path& inputs, std::size_t kept, const Path& outputs) override;
   [[nodiscard]] bool needs_buckets() const override { return worker_.needs_buckets; }
   [[nodiscard]] std::optional<Bytes> peak_memory() const override { return peak_; }
   [[nodiscard]] GpuUse gpu_use() const override { return meter_ ? meter_->use() : GpuUse{}; }
@@ -92,6 +93,7 @@ class ProcessRunner final : public Runner, private StagedStart {
   std::optional<Failure> held_failure_;
 
   std::optional<Bytes> peak_;
+  bool has_scored_ = false;  // Since its start. Its peak then tells of that, and not of the case.
   std::optional<GpuMeter> meter_;
 };
 

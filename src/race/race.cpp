@@ -7,14 +7,10 @@
 #include "race/caveats.hpp"
 #include "race/classic.hpp"
 #include "race/interleaved.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
-
-Estimate ratio_of(const stats::Gap& gap) {
-  if (!gap.interval) return {std::exp(gap.value)};
-  return {std::exp(gap.value), std::exp(gap.interval->low), std::exp(gap.interval->high)};
-}
 
 std::optional<BaselineRatio> baseline_ratio_of(const ContenderRun& contender,
                                                const Ranking& ranking) {
@@ -77,32 +73,42 @@ void mark_unchecked_if_alone(std::vector<Result>& results) {
   if (!agreement.error) agreement = {.reference_precision = agreement.reference_precision};
 }
 
+// Whoever may be the reference runs before those who are compared with it, and a stack in fp32
+// before its lower precisions, which then need no check of their own in fp32.
+std::vector<ContenderRun*> in_starting_order(std::deque<ContenderRun>& entered, const Race& race) {
+  std::vector<ContenderRun*> contenders;
+  contenders.reserve(entered.size());
+  for (ContenderRun& contender : entered) contenders.push_back(&contender);
+  std::ranges::stable_sort(contenders, {}, [&](const ContenderRun* contender) {
+    const RaceEntry& entry = *std::ranges::find(race.entries, contender->name(), &RaceEntry::name);
+    if (entry.may_be_reference) return contender->is_baseline() ? 0 : 1;
+    return entry.precision == Precision::fp32 ? 2 : 3;
+  });
+  return contenders;
+}
+
 }  // namespace
 
 CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
-  OutputChecker checker(race.reference, race.rules.max_drop ? HUGE_VAL : race.rules.max_error);
-  RaceState state{race.spec, race.rules, clock, listener, checker, race.entries.size()};
+  OutputChecker checker(race.reference, race.rules.max_error);
+  Fp32Checks fp32_checks(checker, race.shortened_reference);
+  Strings names;
+  for (const RaceEntry& entry : race.entries) names.push_back(entry.name);
+  PartStandings parts(definition_of(race.spec.task).parts(race.spec), names, race.rules.tie,
+                      race.earlier);
+  RaceState state{race.spec, race.rules,  clock, listener,
+                  checker,   fp32_checks, parts, race.entries.size()};
   state.gpu_memory = race.gpu_memory;
   state.cases = race.cases;
   state.earlier = race.earlier;
   state.yardstick = race.yardstick;
   state.grader = race.grader;
-  state.reference = race.reference.runner;
+  state.reference = race.graders_reference;
   state.batches = race.batches;
   if (race.earlier != nullptr) state.rounds = race.earlier->rounds();
   std::deque<ContenderRun> entered;
-  std::vector<ContenderRun*> contenders;
-  std::ptrdiff_t references = 0;
-  for (const RaceEntry& entry : race.entries) {
-    // Whoever may be the reference runs before those who are compared with it.
-    auto place = contenders.end();
-    if (entry.may_be_reference) {
-      const bool is_baseline = entry.name == race.rules.gate.baseline;
-      place = contenders.begin() + (is_baseline ? 0 : references);
-      ++references;
-    }
-    contenders.insert(place, &entered.emplace_back(entry, state));
-  }
+  for (const RaceEntry& entry : race.entries) entered.emplace_back(entry, state);
+  const std::vector<ContenderRun*> contenders = in_starting_order(entered, race);
 
   const Ranking ranking = race.rules.protocol == Protocol::classic
                               ? race_classic(contenders, state)
@@ -139,6 +145,8 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   if (checker.reduced_reference()) mark_unchecked_if_alone(outcome.results);
   outcome.verdict.kind = kind_of(ranking, outcome.results);
   advise(outcome, ranking);
+  if (outcome.complete) outcome.part_verdicts = parts.verdicts(outcome.results);
+  outcome.max_drop = race.rules.max_drop;
   if (race.earlier != nullptr) add_earlier_totals(outcome, race.earlier->outcome);
   outcome.verdict.caveats = caveats_of(outcome, contenders, state, race.is_search);
   return outcome;

@@ -23,8 +23,11 @@ struct Race {
   const EarlierRace* earlier = nullptr;
   /// Times a fixed workload while no contender works. It may be empty.
   std::function<Seconds()> yardstick;
-  Grader* grader = nullptr;  ///< Only with the user's data.
-  std::size_t batches = 1;   ///< In a step. A latency is that of one.
+  Grader* grader = nullptr;             ///< Only with the user's data, or for a language model.
+  std::size_t batches = 1;              ///< In a step. A latency is that of one.
+  Runner* graders_reference = nullptr;  ///< Null if a contender is the reference.
+  /// That of the model's first layers, if the whole may not fit in memory in fp32.
+  std::optional<Reference> shortened_reference;
 };
 
 /// Checks, times and judges one case. After Ctrl-C it returns what is known, marked incomplete, and

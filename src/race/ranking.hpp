@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <vector>
 
@@ -27,5 +28,11 @@ struct Ranking {
   /// If it is not settled, roughly how much more timing would settle it.
   Seconds needs{};
 };
+
+/// A gap between logarithms, as the ratio that it stands for.
+inline Estimate ratio_of(const stats::Gap& gap) {
+  if (!gap.interval) return {std::exp(gap.value)};
+  return {std::exp(gap.value), std::exp(gap.interval->low), std::exp(gap.interval->high)};
+}
 
 }  // namespace mlrace

@@ -76,11 +76,26 @@ class RoundLoop {
     return contesting;
   }
 
-  // Those, and any that have lost but are still needed to decide the gate.
+  // Those who may yet be fastest in a part of the step. That earns them only a few more rounds.
+  [[nodiscard]] std::vector<std::size_t> contesting_parts() const {
+    std::vector<std::size_t> contesting;
+    if (rounds_ >= kRoundsBeforeGivingUp || state_.one_turn_a_launch) return contesting;
+    for (std::size_t index = 0; index < contenders_.size(); ++index) {
+      const ContenderRun& contender = *contenders_[index];
+      if (!contender.has_failed() && !contender.has_lost_earlier() &&
+          state_.parts.needs(contender.name())) {
+        contesting.push_back(index);
+      }
+    }
+    return contesting;
+  }
+
+  // Those, and any that have lost but are still needed to decide the gate or a part.
   [[nodiscard]] std::vector<std::size_t> racing() const {
     std::set<std::size_t> racing;
     for (const std::size_t index : contesting()) racing.insert(index);
     for (const std::size_t index : standings_.gate().needed()) racing.insert(index);
+    for (const std::size_t index : contesting_parts()) racing.insert(index);
     return {racing.begin(), racing.end()};
   }
 
@@ -106,7 +121,7 @@ class RoundLoop {
     if (rule_.survivors().empty()) return true;
     if (!standings_.has_rounds()) return false;
     if (rounds_left() <= 0 || !can_afford_round()) return true;
-    if (is_gate_open()) return false;
+    if (is_gate_open() || contesting_parts().size() > 1) return false;
     if (standings_.advice() == Advice::tie) return true;
     if (standings_.advice() != Advice::winner) return contesting().size() < 2;
     const ContenderRun& winner = *contenders_[rule_.leader()];
@@ -204,11 +219,13 @@ class RoundLoop {
   void count(const Round& round) {
     if (round.empty()) return;
     std::vector<stats::Turn> turns;
+    std::vector<PartStandings::Turn> calls;
     double log_total = 0;
     const bool may_drop = rounds_ + 1 >= state_.rules.min_rounds;
     for (const auto& [index, turn] : round) {
       turns.push_back(
           {index, turn_time(turn.timed()), may_drop && contenders_[index]->is_droppable()});
+      calls.push_back({contenders_[index]->name(), turn.timed()});
       log_total += std::log(turns.back().time);
     }
     ++state_.rounds;
@@ -221,7 +238,9 @@ class RoundLoop {
 
     ++rounds_;
     ++launch_rounds_;
-    standings_.add_round(state_.one_turn_a_launch ? rounds_ : launch_, turns);
+    const int launch = state_.one_turn_a_launch ? rounds_ : launch_;
+    standings_.add_round(launch, turns);
+    state_.parts.add_round(launch, calls);
     state_.listener.round_ended({state_.rounds, rule_.survivors().size(),
                                  contenders_[rule_.leader()]->name(), budget_left()});
   }

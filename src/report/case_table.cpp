@@ -55,6 +55,10 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
     column({spec.compact_title(), true, spec.compact.drop_priority},
            mark + spec.compact_text(result));
   };
+  const auto add_if_known = [&](const FigureSpec& spec) {
+    const auto has_it = [&](const Result& one) { return spec.of(one).has_value(); };
+    if (std::ranges::any_of(outcome.results, has_it)) add(spec);
+  };
   const Case& spec = outcome.spec;
   const TaskDefinition& task = definition_of(spec.task);
   const Strings& fastest = outcome.verdict.fastest;
@@ -69,45 +73,99 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   }
   if (medians_mislead(outcome))
     column({"comparable ms", true}, format_figure(comparable_ms(result, outcome)));
-  column({"vs fastest"}, ratio(result.ratio, !fastest.empty() && fastest.front() == result.name));
-  if (shown == Columns::all) {
+  column({"vs fastest"},
+         result.is_timed_apart()
+             ? "over the limit"
+             : ratio(result.ratio, !fastest.empty() && fastest.front() == result.name));
+  if (shown == Columns::all || !task.parts(spec).empty()) {
     for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
   }
   for_each_quality_column(outcome, result, column);
   if (outcome.work) {
     add(figure::kFlopRate);
     add(figure::kRooflineShare);
+  } else {
+    add_if_known(figure::kRooflineShare);
   }
   if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
   for (const FigureSpec& other : task.other_figures()) add(other);
-  if (shown == Columns::all) {
+  // With quality and sizes to show, a race across precisions has no room for the cold costs.
+  if (shown == Columns::all && spec.precision != Precision::any) {
     add(figure::kLoad, result.load_overlapped ? "~" : "");
     add(figure::kFirstCall, fmt::format("{}{}", result.first_call_overlapped ? "~" : "",
                                         found_compiled_code(result) ? "*" : ""));
   }
   add(peak_memory_figure(spec));
   if (spec.on_gpu()) add(figure::kEnergy);
-  const auto has_share = [](const Result& one) {
-    return figure::kQuantizedShare.of(one).has_value();
-  };
-  if (std::ranges::any_of(outcome.results, has_share)) add(figure::kQuantizedShare);
   const bool is_reduced = spec.precision != Precision::fp32 || shown == Columns::trade_off;
+  add_if_known(figure::kCacheSize);
+  if (is_reduced) {
+    add_if_known(figure::kBitsPerWeight);
+    add_if_known(figure::kFileSize);
+  }
+  if (outcome.passage) {  // Its perplexity says more than the error of one token's logits.
+    column({"output", false, 1}, agreement(result.agreement, /*with_error=*/false));
+    return;
+  }
+  add_if_known(figure::kQuantizedShare);
   column({is_reduced ? error_title(outcome) : "output"}, agreement(result.agreement, is_reduced));
 }
 
 Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol,
                   Columns shown) {
-  if (result.status != Status::ok) {
+  if (result.status != Status::ok && !result.is_timed_apart()) {
     return {{result.name},
             is_failure(result.status) ? Tone::bad : Tone::quiet,
             fmt::format("{}: {}", name_of(result.status), result.reason.value_or(""))};
   }
   Table::Row row{.tone = contains(outcome.verdict.fastest, result.name) ? Tone::good : Tone::plain};
+  if (result.is_timed_apart()) row.tone = Tone::warning;
   for_each_column(outcome, result, protocol, shown,
                   [&](const Table::Column& /*column*/, std::string cell) {
                     row.cells.push_back(std::move(cell));
                   });
   return row;
+}
+
+// One row says it for all the precisions of a stack that cannot run at all.
+void merge_like_rows(Table& table, const CaseResult& outcome) {
+  const auto stack_of = [](const std::string& name) { return name.substr(0, name.rfind('@')); };
+  std::vector<Table::Row> merged;
+  for (Table::Row& row : table.rows) {
+    const std::string stack = stack_of(row.cells.front());
+    const auto is_alike = [&](const Result& result) {
+      return stack_of(result.name) != stack ||
+             result.reason == outcome.result_of(row.cells.front()).reason;
+    };
+    if (!row.remark.empty() && std::ranges::all_of(outcome.results, is_alike)) {
+      if (!merged.empty() && stack_of(merged.back().cells.front()) == stack) {
+        merged.back().cells.front() = stack;
+        continue;
+      }
+    }
+    merged.push_back(std::move(row));
+  }
+  table.rows = std::move(merged);
+}
+
+void add_trade_offs(Document& document, const CaseResult& outcome) {
+  for (const PartVerdict& part : outcome.part_verdicts)
+    document.emplace_back(Paragraph{verdict_sentence(part)});
+  if (outcome.frontier && outcome.frontier->size() > 1) {
+    document.emplace_back(
+        Paragraph{fmt::format("No other beats these in time, memory and quality at once: {}.",
+                              enumerate(*outcome.frontier))});
+  }
+  Strings over;
+  for (const Result& result : outcome.results) {
+    if (result.is_timed_apart()) over.push_back(result.name);
+  }
+  if (over.empty()) return;
+  document.emplace_back(Paragraph{
+      fmt::format("wrong_output, and timed only briefly: {}. To accept a loss of more than {:g}%, "
+                  "raise --max-drop.",
+                  enumerate(over), 100 * outcome.max_drop.value_or(0)),
+      Tone::warning});
 }
 
 }  // namespace
@@ -122,10 +180,12 @@ Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
   ranked.reserve(outcome.results.size());
   for (const Result& result : outcome.results) ranked.push_back(&result);
   std::ranges::stable_sort(ranked, {}, [](const Result* result) {
-    return std::pair(result->status != Status::ok, result->ratio.value.value_or(HUGE_VAL));
+    const Figure place = result->is_timed_apart() ? result->latency_ms.median : result->ratio.value;
+    return std::pair(result->status != Status::ok, place.value_or(HUGE_VAL));
   });
   for (const Result* result : ranked)
     table.rows.push_back(row_of(*result, outcome, protocol, shown));
+  if (outcome.spec.precision == Precision::any) merge_like_rows(table, outcome);
   return table;
 }
 
@@ -136,6 +196,7 @@ Document case_conclusion(const CaseResult& outcome, const Rules& rules) {
       Paragraph{any_ranked ? verdict_sentence(outcome, rules) : "Nothing was measured.",
                 advice ? Tone::plain : Tone::strong}};
   if (advice) document.emplace_back(Paragraph{*advice, Tone::strong});
+  add_trade_offs(document, outcome);
   if (medians_mislead(outcome)) {
     document.emplace_back(Paragraph{
         "The medians are from different rounds. A comparable time is the leader's median times the "

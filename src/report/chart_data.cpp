@@ -6,11 +6,13 @@
 #include "analysis/advice.hpp"
 #include "analysis/counterparts.hpp"
 #include "analysis/doubts.hpp"
+#include "analysis/frontier.hpp"
 #include "domain/describe.hpp"
 #include "domain/figures.hpp"
 #include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/case_table.hpp"
+#include "report/data_report.hpp"
 #include "report/winner_map.hpp"
 
 namespace mlrace {
@@ -72,6 +74,29 @@ Json result_data(const Result& result, const CaseResult& outcome) {
           {"error", has_errors_to_chart(outcome) ? result.agreement.error : std::nullopt}};
 }
 
+std::string loss_title(const CaseResult& outcome) {
+  if (outcome.passage) return "KL divergence from the reference";
+  return outcome.data ? "drop in quality" : "relative L2 error";
+}
+
+// Those over the limit are among its points, so that the chart shows what they would buy.
+Json frontier_data(const CaseResult& outcome) {
+  if (!outcome.frontier) return nullptr;
+  Json points = Json::array();
+  for (const Result& result : outcome.results) {
+    if (!result.latency_ms.median) continue;
+    points.push_back({{"name", printable(result.name)},
+                      {"stack", printable(result.stack)},
+                      {"precision", printable(outcome.precision_of(result).name())},
+                      {"ms", comparable_ms(result, outcome).value_or(*result.latency_ms.median)},
+                      {"mib", peak_memory_figure(outcome.spec).of(result)},
+                      {"loss", loss_of(result)},
+                      {"isOnFrontier", contains(*outcome.frontier, result.name)},
+                      {"isOverLimit", result.is_timed_apart()}});
+  }
+  return {{"lossTitle", loss_title(outcome)}, {"points", std::move(points)}};
+}
+
 Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
                const CaseSamples& samples) {
   const Case& spec = outcome.spec;
@@ -94,6 +119,8 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
             {"isComparable", medians_mislead(outcome)},
             {"verdictHtml", render_html(case_conclusion(outcome, run.plan.rules))},
             {"tableHtml", render_html({case_table(outcome, run.plan.rules.protocol)})},
+            {"samplesHtml", render_html(sample_table(outcome))},
+            {"frontier", frontier_data(outcome)},
             {"results", Json::array()}};
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok || !result.latency_ms.median) continue;

@@ -114,6 +114,11 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("same_answers", quality.same_answers);
   column("examples", outcome.data ? std::optional(outcome.data->examples) : std::nullopt);
   column("preprocess_ms", outcome.data.value_or(DataUse()).preprocess_ms);
+  column("result_precision", outcome.precision_of(result));
+  column("on_frontier",
+         outcome.frontier ? std::optional(contains(*outcome.frontier, result.name)) : std::nullopt);
+  column("kl", quality.kl);
+  figures({figure::kBitsPerWeight, figure::kFileSize, figure::kCacheSize});
 }
 
 void columns(const ResultPair& pair, auto&& column) {

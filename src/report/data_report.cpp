@@ -24,6 +24,34 @@ std::string drop_cell(const Quality& quality) {
                      points(*quality.drop_high));
 }
 
+std::string kl_cell(Figure kl) {
+  constexpr double kRounding = 5e-5;
+  if (!kl) return "-";
+  return *kl < kRounding ? "0" : fmt::format("{:.4f}", *kl);
+}
+
+void for_each_perplexity_column(const Quality& quality, const ColumnSink& column) {
+  constexpr double kRounding = 5e-4;
+  column({"perplexity", true, 3}, quality.value ? fmt::format("{:.2f}", *quality.value) : "-");
+  const bool is_exact = quality.drop_high.value_or(0) - quality.drop_low.value_or(0) < kRounding;
+  column({"rise"}, is_exact ? percent_or_dash(quality.drop) : drop_cell(quality));
+  column({"KL", true, 1}, kl_cell(quality.kl));
+  column({"same top", true, 2}, percent_or_dash(quality.same_answers));
+}
+
+Paragraph passage_paragraph(const PassageUse& passage) {
+  std::string text =
+      fmt::format("Perplexity is on the second halves of {} of {} tokens, from {}{}.",
+                  count_of(passage.windows, "window"), passage.window_tokens,
+                  passage.is_cut_short ? "the start of " : "",
+                  passage.revision ? "your data" : "mlrace's own English text; --data takes yours");
+  if (passage.reference_precision) {
+    text += fmt::format(" The reference is in {}, as fp32 does not fit in memory.",
+                        *passage.reference_precision);
+  }
+  return {text, Tone::quiet};
+}
+
 std::string examples_sentence(const DataUse& data) {
   std::string sentence = fmt::format(
       "It ran {} on {}{}", data.head, count_of(data.examples, "example"),
@@ -51,10 +79,31 @@ void for_each_quality_column(const CaseResult& outcome, const Result& result,
       outcome.results, [](const Result& one) { return one.quality.has_value(); });
   if (graded == outcome.results.end()) return;
   const Quality quality = result.quality.value_or(Quality());
+  if (graded->quality.value_or(Quality()).is_of_text()) {
+    for_each_perplexity_column(quality, column);
+    return;
+  }
   column({describe_metric(graded->quality.value_or(Quality())), true},
          percent_or_dash(quality.value));
   column({"drop"}, drop_cell(quality));
   column({"same answers", true, 1}, percent_or_dash(quality.same_answers));
+}
+
+Document sample_table(const CaseResult& outcome) {
+  if (!outcome.passage || !outcome.passage->prompt_end) return {};
+  Table table{{{"contender"}}};
+  for (const Result& result : outcome.results) {
+    if (!result.sample) continue;
+    const Result& first = *std::ranges::find(outcome.results, result.sample, &Result::sample);
+    const bool is_new = &first == &result;
+    table.rows.push_back({{result.name},
+                          is_new ? Tone::plain : Tone::quiet,
+                          is_new ? fmt::format(R"("{}")", *result.sample) : "as " + first.name});
+  }
+  if (table.rows.empty()) return {};
+  table.columns.push_back({"goes on"});
+  return {Paragraph{fmt::format(R"(The prompt ends "...{}".)", *outcome.passage->prompt_end)},
+          table};
 }
 
 Document describe_inputs(const CaseResult& outcome) {
@@ -65,6 +114,7 @@ Document describe_inputs(const CaseResult& outcome) {
                                                 count_of(texts->given, "text")),
                                     Tone::quiet});
   }
+  if (outcome.passage) document.emplace_back(passage_paragraph(*outcome.passage));
   if (!outcome.data) return document;
   const DataUse& data = *outcome.data;
   document.emplace_back(Paragraph{examples_sentence(data), Tone::quiet});

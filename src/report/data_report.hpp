@@ -15,6 +15,9 @@ using ColumnSink = std::function<void(const Table::Column&, std::string cell)>;
 void for_each_quality_column(const CaseResult& outcome, const Result& result,
                              const ColumnSink& column);
 
+/// How each contender continued the prompt; empty if that is not known.
+Document sample_table(const CaseResult& outcome);
+
 /// What the case ran on, and how much of the user's texts or data that was. It holds none of them.
 Document describe_inputs(const CaseResult& outcome);
 

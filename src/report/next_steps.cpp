@@ -34,8 +34,15 @@ std::optional<std::string> tune_command(const Run& run) {
       model.weights == Weights::pretrained && !model.layers && model.overrides.empty();
   if (!is_checkpoint || !is_as_trained || !traits_of(spec.task).can_ship || spec.on_gpu())
     return std::nullopt;
-  return fmt::format("mlrace tune {} --batch {}{} --output bundle", shell_quote(model.name),
-                     spec.batch, spec.seq ? fmt::format(" --seq {}", *spec.seq) : "");
+  std::string flags = fmt::format("--batch {}", spec.batch);
+  if (spec.seq) flags += fmt::format(" --seq {}", *spec.seq);
+  if (traits_of(spec.task).takes_prompt) {
+    const CaseResult& outcome = run.cases.begin()->second;
+    if (!outcome.passage || spec.batch > 1) return std::nullopt;
+    flags = fmt::format("--task {}{}", spec.task.name(), run.plan.chat ? " --chat" : "");
+    if (outcome.max_drop) flags += fmt::format(" --max-drop {:g}%", 100 * *outcome.max_drop);
+  }
+  return fmt::format("mlrace tune {} {} --output bundle", shell_quote(model.name), flags);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "domain/describe.hpp"
 #include "report/capacity.hpp"
 #include "report/case_table.hpp"
+#include "report/data_report.hpp"
 #include "report/next_steps.hpp"
 #include "report/sentence.hpp"
 #include "report/summary.hpp"
@@ -31,6 +32,10 @@ void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
   }
   document.emplace_back(case_table(outcome, rules.protocol));
   std::ranges::move(case_conclusion(outcome, rules), std::back_inserter(document));
+  if (Document samples = sample_table(outcome); !samples.empty()) {
+    document.emplace_back(Heading{"Samples"});
+    std::ranges::move(samples, std::back_inserter(document));
+  }
 }
 
 bool are_cut_alike(const std::vector<Model>& models) {

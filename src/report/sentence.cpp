@@ -2,24 +2,44 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "analysis/doubts.hpp"
+#include "domain/describe.hpp"
 
 namespace mlrace {
 namespace {
 
 // The nearest rival that was shown slower, as the end of a sentence.
-std::string runner_up(const CaseResult& outcome) {
-  const Result* next = nullptr;
-  for (const Result& result : outcome.results) {
-    if (!result.ratio.value || contains(outcome.verdict.fastest, result.name)) continue;
-    if (next == nullptr || result.ratio.value < next->ratio.value) next = &result;
+std::string runner_up(const std::map<std::string, Estimate>& ratios, const Strings& fastest) {
+  const std::pair<const std::string, Estimate>* next = nullptr;
+  for (const auto& entry : ratios) {
+    const auto& [name, ratio] = entry;
+    if (!ratio.value || contains(fastest, name)) continue;
+    if (next == nullptr || ratio.value < next->second.value) next = &entry;
   }
   if (next == nullptr) return ".";
-  return fmt::format("; {}, the next, takes {:.2f}x as long.", next->name,
-                     next->ratio.value.value_or(0));
+  return fmt::format("; {}, the next, takes {:.2f}x as long.", next->first,
+                     next->second.value.value_or(0));
+}
+
+std::string runner_up(const CaseResult& outcome) {
+  std::map<std::string, Estimate> ratios;
+  for (const Result& result : outcome.results) ratios[result.name] = result.ratio;
+  return runner_up(ratios, outcome.verdict.fastest);
+}
+
+// What the choice gives up for its speed, if that shows in the figure's last digit.
+std::string cost_clause(const CaseResult& outcome, const std::string& name) {
+  constexpr double kLeastShown = 0.0005;
+  const auto result = std::ranges::find(outcome.results, name, &Result::name);
+  if (outcome.spec.precision != Precision::any || result == outcome.results.end()) return "";
+  const Quality quality = result->quality.value_or(Quality());
+  if (quality.drop.value_or(0) < kLeastShown) return "";
+  return fmt::format(" Its {} is {:.1f}% {}.", describe_metric(quality),
+                     100 * quality.drop.value_or(0), quality.is_of_text() ? "higher" : "worse");
 }
 
 std::string nothing_measured(const std::vector<Result>& results) {
@@ -77,6 +97,14 @@ std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
   return nothing_measured(outcome.results);
 }
 
+std::string verdict_sentence(const PartVerdict& verdict) {
+  std::string_view finding = "could not be told apart";
+  if (verdict.kind == VerdictKind::winner) finding = "is fastest";
+  if (verdict.kind == VerdictKind::tie) finding = "tie";
+  return fmt::format("In {}, {} {}{}", verdict.part, enumerate(verdict.fastest), finding,
+                     runner_up(verdict.ratios, verdict.fastest));
+}
+
 std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rules& rules) {
   const Verdict& verdict = outcome.verdict;
   if (!verdict.is_contested() || !verdict.choice) return std::nullopt;
@@ -84,8 +112,9 @@ std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rule
   std::string standing = "ahead so far";
   if (at_most) standing = fmt::format("at worst {} slower than the best", format_bound(*at_most));
   if (verdict.kind == VerdictKind::winner) standing = "the fastest";
-  return fmt::format("Take {}{}: {}{}.", name, qualifier(outcome), standing,
-                     gain_clause(gain_of_choice(outcome, rules), at_most ? "" : "seemingly "));
+  return fmt::format("Take {}{}: {}{}.{}", name, qualifier(outcome), standing,
+                     gain_clause(gain_of_choice(outcome, rules), at_most ? "" : "seemingly "),
+                     cost_clause(outcome, name));
 }
 
 std::string headline(const CaseResult& outcome, const Rules& rules) {

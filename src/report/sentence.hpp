@@ -10,6 +10,9 @@ namespace mlrace {
 
 /// What a case's rounds showed, as one sentence.
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules);
+/// The same for a part of the step.
+std::string verdict_sentence(const PartVerdict& verdict);
+
 /// Which contender to take, what that may cost and what it gains. Empty without a contest, and for
 /// a stored case that has no choice.
 std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rules& rules);

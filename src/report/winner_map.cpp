@@ -32,10 +32,11 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
     for (const auto& [seq, title] : seqs) row.cells.push_back(by_seq[seq]);
   }
   const Case& spec = sweep.front()->spec;
-  shared.push_back(spec.precision.name());
+  const std::string precision = describe_precision(spec.precision);
+  shared.push_back(precision);
   document.emplace_back(
       Heading{fmt::format("Fastest{} in {}{}", spec.model ? " on " + describe_model(spec) : "",
-                          spec.precision.name(), own_settings(spec, shared))});
+                          precision, own_settings(spec, shared))});
   document.emplace_back(std::move(table));
 }
 

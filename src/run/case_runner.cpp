@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/frontier.hpp"
 #include "domain/failure.hpp"
 #include "machine/yardstick.hpp"
 #include "provision/scratch.hpp"
@@ -12,12 +13,16 @@
 #include "run/input_trial.hpp"
 #include "run/race_builder.hpp"
 #include "run/scaling.hpp"
+#include "run/sizes.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
+
+// The rise in perplexity that is accepted unless the user sets a limit.
+constexpr double kUsualRise = 0.05;
 
 std::int64_t tokens_of(const Case& spec) { return std::int64_t{spec.batch} * spec.seq.value_or(1); }
 
@@ -76,16 +81,13 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
     race.grader = exam.grader.get();
     race.batches = exam.data->use().batches;
   }
+  if (exam.passage_grader) {
+    race.grader = exam.passage_grader.get();
+    if (!race.rules.max_error) race.rules.max_drop = race.rules.max_drop.value_or(kUsualRise);
+  }
   RaceBuilder builder(race, plan, prepared, resources);
   if (exam.data) builder.compare_by(pass_comparator(exam.data->encoded().head));
-  Case in_fp32 = spec;
-  in_fp32.precision = Precision::fp32;
-  if (prepared.checkpoint) {
-    if (const auto failure =
-            why_too_large(prepared.checkpoint->signature, in_fp32, setup_.room_for(spec))) {
-      builder.forgo_reference(failure->what());
-    }
-  }
+  forgo_reference_if_too_large(builder, prepared, spec);
 
   auto [entrants, results] = field_of(order, prepared);
   std::optional<Failure> lacks_inputs;
@@ -101,11 +103,7 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
       results.push_back(failed_result(contender, lacks_inputs->status(), lacks_inputs->what()));
       continue;
     }
-    const bool needs_check = spec.precision != Precision::fp32 && !contender.script &&
-                             !checked_.contains({spec.model, spec.task, contender.name});
-    builder.enter(contender, std::get<WorkerSpec>(prepared.worker(spec, index)),
-                  needs_check ? std::get_if<WorkerSpec>(&prepared.worker(in_fp32, index)) : nullptr,
-                  approximation_of(setup_.catalogue.stack(contender.stack), prepared));
+    enter(builder, index, prepared, spec);
   }
 
   CaseResult outcome = run_race(builder.build(), clock, listener);
@@ -114,18 +112,90 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
     throw Error("the disk that holds {} is full; free some space", scratch.folder().string());
   }
   note_checked(spec, outcome);
-  if (exam.data) outcome.data = exam.data->use();
-  if (prepared.checkpoint) note_scope(outcome, prepared.checkpoint->signature, plan);
   if (spec.replicas > 1 && outcome.complete) add_scaling(outcome, race, prepared, resources, clock);
   outcome.results.insert(outcome.results.end(), results.begin(), results.end());
+  add_details(outcome, prepared, exam, resources);
   std::ranges::sort(outcome.results, {}, [&](const Result& result) {
     return std::ranges::find(plan.contenders, result.name, &Contender::name);
   });
   return outcome;
 }
 
+void CaseRunner::forgo_reference_if_too_large(RaceBuilder& builder, const PreparedModel& prepared,
+                                              const Case& spec) const {
+  if (!prepared.checkpoint) return;
+  const auto why_not_in = [&](const Precision& precision) {
+    Case own = spec;
+    own.precision = precision;
+    return why_too_large(prepared.checkpoint->signature, own, setup_.room_for(spec));
+  };
+  const auto failure = why_not_in(Precision::fp32);
+  if (!failure) return;
+  // Most large models are published in bf16, so there a perplexity in that loses next to nothing.
+  std::optional<Precision> lower;
+  if (prepared.passage && !why_not_in(Precision::bf16)) {
+    lower = Precision::bf16;
+    prepared.passage->use.reference_precision = lower->name();
+  }
+  builder.forgo_reference(failure->what(), lower);
+}
+
+void CaseRunner::enter(RaceBuilder& builder, std::size_t index, const PreparedModel& prepared,
+                       const Case& spec) const {
+  const Contender& contender = setup_.plan.contenders[index];
+  Case in_fp32 = spec;
+  in_fp32.precision = Precision::fp32;
+  const auto worker_in = [&](const PreparedModel* model) -> const WorkerSpec* {
+    if (model == nullptr || !model->workers.contains(model->kind_of(in_fp32))) return nullptr;
+    return std::get_if<WorkerSpec>(&model->worker(in_fp32, index));
+  };
+  RaceBuilder::InFp32 forms;
+  if (spec.precision != Precision::fp32 && !contender.script && !contender.graph) {
+    forms = {worker_in(&prepared), worker_in(prepared.shortened.get()),
+             as_run_by(contender, spec).precision != Precision::fp32 &&
+                 !checked_.contains({spec.model, spec.task, contender.name})};
+  }
+  builder.enter(contender, std::get<WorkerSpec>(prepared.worker(spec, index)), forms,
+                approximation_of(setup_.catalogue.stack(contender.stack), prepared));
+}
+
+// All that is known of the case besides what its race has measured.
+void CaseRunner::add_details(CaseResult& outcome, const PreparedModel& prepared, const Exam& exam,
+                             const CaseResources& resources) {
+  const Plan& plan = setup_.plan;
+  for (Result& result : outcome.results) {
+    const auto contender = std::ranges::find(plan.contenders, result.name, &Contender::name);
+    const Case spec = as_run_by(*contender, outcome.spec);
+    result.entered_in = result.entered_in.value_or(spec.precision);
+    const auto* worker = std::get_if<WorkerSpec>(&prepared.worker(
+        outcome.spec, static_cast<std::size_t>(contender - plan.contenders.begin())));
+    if (prepared.checkpoint && worker != nullptr && !contender->script)
+      add_sizes(result, *worker, prepared.checkpoint->signature, spec);
+  }
+  if (outcome.spec.precision == Precision::any) outcome.frontier = frontier_of(outcome);
+  if (exam.data) outcome.data = exam.data->use();
+  if (!prepared.checkpoint) return;
+  note_scope(outcome, prepared.checkpoint->signature, plan);
+  if (!exam.passage_grader || !resources.inputs || !outcome.complete) return;
+  outcome.passage = prepared.passage->use;
+  try {
+    pool_.pause_running();
+    exam.passage_grader->add_samples(
+        outcome, *resources.inputs, [&](const std::vector<Tokens>& tokens) {
+          return continuations_of(tokens, *prepared.checkpoint, prepared.passage->python, setup_,
+                                  pythons_);
+        });
+  } catch (const Error& error) {
+    setup_.progress.note(fmt::format("No samples: {}", error.what()));
+  }
+}
+
 CaseRunner::Exam CaseRunner::set_exam(const PreparedModel& prepared, const Case& spec,
                                       const Path& scratch) {
+  if (traits_of(spec.task).takes_prompt && prepared.passage && prepared.grades)
+    return {.passage_grader =
+                std::make_unique<PassageGrader>(*prepared.passage, spec, setup_.progress)};
+  if (!traits_of(spec.task).runs_whole) return {};
   const auto found = prepared.data.find(spec.seq);
   if (found == prepared.data.end() || !prepared.checkpoint) return {};
   const EncodedData& encoded = *found->second;
@@ -202,8 +272,9 @@ void CaseRunner::add_scaling(CaseResult& outcome, const Race& race, const Prepar
   }
 }
 
-std::optional<Failure> CaseRunner::why_skipped(std::size_t contender, const Case& spec,
+std::optional<Failure> CaseRunner::why_skipped(std::size_t contender, const Case& planned,
                                                const PreparedModel& prepared) const {
+  const Case spec = as_run_by(setup_.plan.contenders[contender], planned);
   // What mlrace holds for each value of the inputs. Any model takes many times as much.
   constexpr double kBytesAValue = 16;
   const Signature* model = prepared.checkpoint ? &prepared.checkpoint->signature : nullptr;
@@ -212,7 +283,7 @@ std::optional<Failure> CaseRunner::why_skipped(std::size_t contender, const Case
   }
   const Stack& stack = setup_.catalogue.stack(setup_.plan.contenders[contender].stack);
   if (auto failure = why_unsupported(stack, model, spec, setup_.plan)) return failure;
-  if (const auto* failure = std::get_if<Failure>(&prepared.worker(spec, contender)))
+  if (const auto* failure = std::get_if<Failure>(&prepared.worker(planned, contender)))
     return *failure;
   if (model != nullptr && stack.needs) {
     if (auto failure = why_too_large(*model, spec, setup_.room_for(spec))) return failure;

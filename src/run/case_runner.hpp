@@ -12,7 +12,9 @@
 #include "race/process_runner.hpp"
 #include "race/race.hpp"
 #include "run/data_grader.hpp"
+#include "run/passage_grader.hpp"
 #include "run/provisioner.hpp"
+#include "run/race_builder.hpp"
 
 namespace mlrace {
 
@@ -44,15 +46,22 @@ class CaseRunner {
   [[nodiscard]] Field field_of(const CaseOrder& order, const PreparedModel& prepared) const;
   [[nodiscard]] StartQueue::Limits start_limits(const CaseOrder& order,
                                                 const PreparedModel& prepared) const;
-  [[nodiscard]] std::optional<Failure> why_skipped(std::size_t contender, const Case& spec,
+  [[nodiscard]] std::optional<Failure> why_skipped(std::size_t contender, const Case& planned,
                                                    const PreparedModel& prepared) const;
   /// A case's part of the user's data, and what grades the answers to it.
   struct Exam {
     std::unique_ptr<CaseData> data;
     std::unique_ptr<DataGrader> grader;
+    std::unique_ptr<PassageGrader> passage_grader;  ///< In place of both, for a language model.
   };
 
   Exam set_exam(const PreparedModel& prepared, const Case& spec, const Path& scratch);
+  void forgo_reference_if_too_large(RaceBuilder& builder, const PreparedModel& prepared,
+                                    const Case& spec) const;
+  void enter(RaceBuilder& builder, std::size_t index, const PreparedModel& prepared,
+             const Case& spec) const;
+  void add_details(CaseResult& outcome, const PreparedModel& prepared, const Exam& exam,
+                   const CaseResources& resources);
   void note_checked(const Case& spec, const CaseResult& outcome);
   void add_scaling(CaseResult& outcome, const Race& race, const PreparedModel& prepared,
                    const CaseResources& resources, const Clock& clock) const;

@@ -52,6 +52,11 @@ std::optional<EarlierRace> earlier_race_at(std::size_t position, const Run& run,
   return EarlierRace{run.cases.at(position), store.samples_of(run.id, position)};
 }
 
+bool reads_all_weights(const PreparedModel& prepared) {
+  const auto decoder = prepared.checkpoint ? prepared.checkpoint->signature.decoder : std::nullopt;
+  return decoder && !decoder->has_experts;
+}
+
 CaseOrder order_for(const Case& spec, const Run& run, std::optional<Seconds> budget,
                     const std::optional<EarlierRace>& earlier) {
   CaseOrder order{spec, run.plan.rules};
@@ -139,6 +144,7 @@ void race_cases(RunOutcome& ended, const Agenda& agenda, const PreparedModels& p
       if (traits_of(spec.task).has_roofline && work != prepared.work.end() && ceiling) {
         place_on_roofline(outcome, work->second, *ceiling);
       }
+      if (ceiling && reads_all_weights(prepared)) place_decoding_on_roofline(outcome, *ceiling);
       recorder.end_case(outcome);
       if (!outcome.complete) throw Interrupted();
       if (const auto next = earlier ? std::nullopt : add_next_trial(run, spec, store))

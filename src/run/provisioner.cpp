@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
+#include "machine/hazards.hpp"
+#include "machine/kernel_files.hpp"
 #include "models/work.hpp"
 #include "provision/exports.hpp"
 #include "provision/native_build.hpp"
@@ -49,6 +52,25 @@ void fit_to_mixed_shapes(WorkerSpec& worker, const Stack& stack, const Head& hea
   if (stack.native) worker.options["buckets"] = "true";
 }
 
+void add_library_path(Command& command, const Path& package, const Strings& folders) {
+  if (folders.empty()) return;
+  Strings paths;
+  for (const std::string& folder : folders) paths.push_back((package / folder).lexically_normal());
+  if (const auto users = environment_variable("LD_LIBRARY_PATH")) paths.push_back(*users);
+  command.environment["LD_LIBRARY_PATH"] = join(paths, ":");
+}
+
+// A framework may take a hundred times as long in a precision that it emulates. A native runtime
+// only stores its weights in it, or refuses it by itself.
+void require_instructions(const Contender& contender, const Stack& stack, const Case& spec) {
+  if (stack.native || spec.on_gpu() ||
+      !lacks_instructions_for(spec.precision, read_kernel_file("/proc/cpuinfo"))) {
+    return;
+  }
+  throw Failure(Status::unsupported, "this CPU would emulate it; to race it anyway, name {}",
+                contender.name);
+}
+
 }  // namespace
 
 std::string PreparedModel::kind_of(const Case& spec) const {
@@ -70,21 +92,62 @@ PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files,
     return prepared;
   }
   if (once_read) once_read(prepared.checkpoint->signature);
-  if (data_files_) add_data(prepared, *prepared.checkpoint, *data_files_);
+  if (data_files_ && runs_whole(setup_.plan, model.name))
+    add_data(prepared, *prepared.checkpoint, *data_files_);
+  if (takes_prompt(setup_.plan, model.name))
+    prepared.passage = read_passage(*prepared.checkpoint, data_files_, setup_, pythons_);
   add_workers(prepared, model.name);
-  const auto& reference_needs = prepared.checkpoint->reference_needs;
-  if (!reference_needs) return prepared;
+  add_reference(prepared);
+  add_shortened(prepared, model, files);
+  return prepared;
+}
+
+void Provisioner::add_reference(PreparedModel& prepared) {
+  if (!prepared.checkpoint || !prepared.checkpoint->reference_needs) return;
+  const Checkpoint& checkpoint = *prepared.checkpoint;
   try {
-    Contender reference{.stack = prepared.checkpoint->reference_stack};
+    Contender reference{.stack = checkpoint.reference_stack};
     if (reference.stack == Catalogue::kReference)
-      reference.python = pythons_.for_job(*reference_needs, model.name);
+      reference.python = pythons_.for_job(*prepared.checkpoint->reference_needs, checkpoint.name);
     // A native reference runs the graph of the whole model.
-    const Task task = setup_.plan.data ? whole_model_task() : Task();
+    const Task task = prepared.data.empty() ? Task() : whole_model_task();
     prepared.reference = worker(reference, prepared.checkpoint, {.task = task});
   } catch (const Failure& failure) {
     prepared.reference = failure;
   }
-  return prepared;
+}
+
+void Provisioner::add_shortened(PreparedModel& prepared, Model model, const ModelFiles& files) {
+  constexpr int kLayers = 2;
+  if (!prepared.checkpoint || !prepared.reference || !prepared.data.empty()) return;
+  const Plan& plan = setup_.plan;
+  std::vector<Case> at_risk = plan.cases_of(model.name);
+  std::erase_if(at_risk, [&](Case spec) {
+    const bool needs_check = std::exchange(spec.precision, Precision::fp32) != Precision::fp32;
+    // A stack may hold the weights twice while it loads them.
+    return !needs_check ||
+           !why_too_large(prepared.checkpoint->signature, spec, setup_.room_for(spec) / 2);
+  });
+  if (at_risk.empty()) return;
+
+  auto shortened = std::make_shared<PreparedModel>();
+  model.layers = kLayers;
+  try {
+    shortened->checkpoint = files.source->prepare({model, files, setup_, pythons_});
+  } catch (const Error& error) {
+    setup_.progress.note(
+        fmt::format("{} cannot be checked on two layers: {}", model.name, error.what()));
+    return;
+  }
+  for (Case spec : at_risk) {
+    spec.precision = Precision::fp32;
+    const auto [workers, is_new] = shortened->workers.try_emplace(shortened->kind_of(spec));
+    if (!is_new) continue;
+    for (const Contender& contender : plan.contenders)
+      workers->second.push_back(try_worker(contender, shortened->checkpoint, spec));
+  }
+  add_reference(*shortened);
+  prepared.shortened = std::move(shortened);
 }
 
 PreparedModel Provisioner::provide() {
@@ -130,10 +193,13 @@ std::map<std::string, Case> Provisioner::kinds_of(const PreparedModel& prepared,
 }
 
 void Provisioner::add_workers(PreparedModel& prepared, const std::optional<std::string>& model) {
+  const std::vector<Case> cases = setup_.plan.cases_of(model);
   for (const auto& [kind, spec] : kinds_of(prepared, model)) {
+    const bool is_only_checked = std::ranges::none_of(
+        cases, [&, &kind = kind](const Case& raced) { return prepared.kind_of(raced) == kind; });
     for (const Contender& contender : setup_.plan.contenders) {
-      prepared.workers[kind].push_back(
-          try_worker(contender, prepared.checkpoint, as_run_by(contender, spec)));
+      prepared.workers[kind].push_back(try_worker(
+          contender, prepared.checkpoint, is_only_checked ? spec : as_run_by(contender, spec)));
     }
   }
 }
@@ -142,7 +208,7 @@ WorkerOrFailure Provisioner::try_worker(const Contender& contender,
                                         const std::optional<Checkpoint>& checkpoint,
                                         const Case& spec) {
   try {
-    check_is_wanted(setup_.catalogue.stack(contender.stack), checkpoint, spec);
+    check_is_wanted(contender, checkpoint, spec);
     return worker(contender, checkpoint, spec);
   } catch (const Failure& failure) {
     return failure;
@@ -150,11 +216,19 @@ WorkerOrFailure Provisioner::try_worker(const Contender& contender,
 }
 
 // Spares the user gigabytes of installs and exports for a stack that would not run anyway.
-void Provisioner::check_is_wanted(const Stack& stack, const std::optional<Checkpoint>& checkpoint,
+void Provisioner::check_is_wanted(const Contender& contender,
+                                  const std::optional<Checkpoint>& checkpoint,
                                   const Case& kind) const {
   const Plan& plan = setup_.plan;
+  const Stack& stack = setup_.catalogue.stack(contender.stack);
+  if (contender.is_offered) require_instructions(contender, stack, kind);
+  if (checkpoint && stack.needs) {
+    if (const auto failure = why_too_large(checkpoint->signature, kind, setup_.room_for(kind)))
+      throw Failure(*failure);
+  }
   std::optional<Failure> first;
-  for (const Case& spec : plan.cases_of(kind.model)) {
+  for (const Case& planned : plan.cases_of(kind.model)) {
+    const Case spec = as_run_by(contender, planned);
     const bool is_served = spec.precision == kind.precision || kind.precision == Precision::fp32;
     if (spec.task != kind.task || spec.device != kind.device || !is_served) continue;
     const auto failure =
@@ -180,9 +254,9 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     const auto& graph = checkpoint->signature.graph;
     if (graph && graph->has_state && stack.native) worker.options["reset_state"] = "true";
     if (graph) worker.unoptimized = stack.unoptimized;
-    const bool keeps_lengths =
-        setup_.plan.data && std::ranges::any_of(setup_.plan.cases_of(checkpoint->name),
-                                                [](const Case& one) { return !one.seq; });
+    const bool keeps_lengths = setup_.plan.data && traits_of(spec.task).runs_whole &&
+                               std::ranges::any_of(setup_.plan.cases_of(checkpoint->name),
+                                                   [](const Case& one) { return !one.seq; });
     const auto& head = checkpoint->signature.head;
     if (keeps_lengths && head && head->has_mixed_shapes) fit_to_mixed_shapes(worker, stack, *head);
   }
@@ -200,22 +274,60 @@ WorkerSpec Provisioner::worker(const Contender& contender,
   worker.may_autotune = std::ranges::any_of(
       stack.autotunes, [&](const auto& option) { return contains(contender.options, option); });
   worker.suspect = suspect_for(stack, checkpoint->signature);
-  if (stack.native) {
-    const Path folder = pythons_.locate(python, needs.modules.front()).value_or("");
-    worker.runtime = find_library(folder / stack.native->library);
-    worker.command = {
-        {obtain_worker(stack, *stack.native, folder, pythons_.identity(python, needs), setup_)}};
-    const Export made = export_graph({*stack.native, needs.environment, python, folder},
-                                     contender.options, spec, *checkpoint, setup_, pythons_);
-    worker.artifact = made.graph;
-    worker.graph_settings = made.effective;
-  } else {
+  if (!stack.adapter.empty()) {
     worker.command = python_worker(python, setup_.paths);
     // The frameworks key what they keep here by version and graph themselves.
     worker.compile_cache = setup_.cache.obtain({CacheKind::compiled, needs.environment, {python}},
                                                [](const Path& /*empty*/) {});
   }
+  add_native_parts(worker, contender, needs, *checkpoint, spec);
   return worker;
+}
+
+void Provisioner::add_native_parts(WorkerSpec& worker, const Contender& contender,
+                                   const PythonNeeds& needs, const Checkpoint& checkpoint,
+                                   const Case& spec) {
+  const Stack& stack = setup_.catalogue.stack(contender.stack);
+  if (!stack.native) return;
+  const NativeWorker& native = *stack.native;
+  const Path python = pythons_.for_contender(contender, needs);
+  const Path folder = pythons_.locate(python, needs.modules.front()).value_or("");
+  worker.runtime = find_library(folder / native.library);
+  worker.package = folder;
+  if (!native.executable.empty()) worker.command = {{setup_.paths.libexec / native.executable}};
+  if (!native.source.empty()) {
+    const Path built =
+        compile_source(stack, native, folder, pythons_.identity(python, needs), setup_);
+    if (native.executable.empty()) {
+      worker.command = {{built}};
+    } else {
+      worker.runtime = built;
+    }
+  }
+  if (spec.on_gpu()) add_library_path(worker.command, folder, native.gpu_folders);
+  if (contender.graph) {
+    worker.artifact = contender.graph;
+    worker.export_bytes = std::filesystem::file_size(*contender.graph);
+    worker.suspect = "the file";
+    return;
+  }
+  // Every precision of a stack is first checked in fp32, and a failed export may take minutes.
+  const std::tuple key{checkpoint.identity, stack.name, python,
+                       contender.options,   spec.task,  spec.precision.name(),
+                       spec.device.name()};
+  if (const auto failed = failed_exports_.find(key); failed != failed_exports_.end())
+    throw Failure(failed->second);
+  Export made;
+  try {
+    made = export_graph({native, needs.environment, python, folder}, contender.options, spec,
+                        checkpoint, setup_, pythons_);
+  } catch (const Failure& failure) {
+    failed_exports_.emplace(key, failure);
+    throw;
+  }
+  worker.artifact = made.graph;
+  worker.graph_settings = made.effective;
+  worker.export_bytes = made.bytes;
 }
 
 }  // namespace mlrace

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "models/fetch.hpp"
 #include "protocol/contender_client.hpp"
 #include "run/encoded_data.hpp"
+#include "run/passage.hpp"
 
 namespace mlrace {
 
@@ -30,6 +32,9 @@ struct PreparedModel {
   /// A search may time fewer batches of it than usual, and need not grade the same graph twice.
   std::optional<std::size_t> most_batches;
   bool grades = true;
+  std::shared_ptr<Passage> passage;  ///< For a language model that reads text.
+  /// The model's first layers, with workers in fp32 alone, if the whole may not fit in that.
+  std::shared_ptr<const PreparedModel> shortened;
 
   /// The key of `workers`. Cases of one kind share a worker's environment and graph, whatever their
   /// shape.
@@ -69,14 +74,21 @@ class Provisioner {
                                                      const std::optional<std::string>& model) const;
   void add_data(PreparedModel& prepared, Checkpoint& checkpoint, const DataFiles& files);
   void add_workers(PreparedModel& prepared, const std::optional<std::string>& model);
+  void add_reference(PreparedModel& prepared);
+  void add_shortened(PreparedModel& prepared, Model model, const ModelFiles& files);
   WorkerSpec worker(const Contender& contender, const std::optional<Checkpoint>& checkpoint,
                     const Case& spec);
-  void check_is_wanted(const Stack& stack, const std::optional<Checkpoint>& checkpoint,
+  void add_native_parts(WorkerSpec& worker, const Contender& contender, const PythonNeeds& needs,
+                        const Checkpoint& checkpoint, const Case& spec);
+  void check_is_wanted(const Contender& contender, const std::optional<Checkpoint>& checkpoint,
                        const Case& kind) const;
 
   const SetupContext& setup_;
   PythonPool pythons_;
   std::optional<DataFiles> data_files_;
+  std::map<std::tuple<std::string, std::string, Path, StringMap, Task, std::string, std::string>,
+           Failure>
+      failed_exports_;
 };
 
 }  // namespace mlrace

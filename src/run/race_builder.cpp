@@ -12,11 +12,15 @@ namespace {
 // These workers share the pool with the contenders. No contender's name starts with a space.
 constexpr const char* kReferenceName = " reference";
 constexpr const char* kExactReferenceName = " reference in fp64";
+constexpr const char* kShortenedReferenceName = " reference on two layers";
 constexpr const char* kCheckName = " contender in fp32";
 
-bool is_same_worker(const WorkerSpec& one, const WorkerSpec& other) {
-  return one.command.arguments == other.command.arguments && one.adapter == other.adapter &&
-         one.mode == other.mode && one.options == other.options;
+std::string identity_of(const WorkerSpec& worker) {
+  Strings parts = worker.command.arguments;
+  parts.insert(parts.end(), {worker.adapter, worker.mode, worker.artifact.value_or(""),
+                             worker.runtime.value_or("")});
+  for (const auto& [key, value] : worker.options) parts.insert(parts.end(), {key, value});
+  return digest(parts);
 }
 
 }  // namespace
@@ -32,22 +36,27 @@ RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepa
   if (!prepared.reference) return;
   has_model_reference_ = true;
   reference_ = std::get_if<WorkerSpec>(&*prepared.reference);
+  if (prepared.shortened && prepared.shortened->reference)
+    shortened_reference_ = std::get_if<WorkerSpec>(&*prepared.shortened->reference);
   if (reference_ == nullptr)
     race_.reference.why_missing = std::get<Failure>(*prepared.reference).what();
 }
 
-void RaceBuilder::forgo_reference(const std::string& reason) {
+void RaceBuilder::forgo_reference(const std::string& reason,
+                                  const std::optional<Precision>& lower) {
   if (reference_ == nullptr) return;
+  if (lower) race_.graders_reference = runner(kReferenceName, *reference_, *lower, Api::low);
   reference_ = nullptr;
   race_.reference.why_missing = reason;
 }
 
-void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker,
-                        const WorkerSpec* in_fp32,
+void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker, const InFp32& in_fp32,
                         const std::optional<std::string>& approximation) {
   const Case spec = as_run_by(contender, race_.spec);
-  race_.is_search = race_.is_search || spec != race_.spec;
-  const bool is_reference_stack = reference_ != nullptr && is_same_worker(worker, *reference_) &&
+  race_.is_search =
+      race_.is_search || (spec != race_.spec && race_.spec.precision != Precision::any);
+  const bool is_reference_stack = reference_ != nullptr &&
+                                  identity_of(worker) == identity_of(*reference_) &&
                                   spec.api == Api::low && spec.replicas == 1;
   const bool launches = race_.earlier == nullptr || race_.earlier->has_survived(contender.name);
   const bool is_reference =
@@ -61,19 +70,37 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker,
                 .may_be_reference = is_reference || !has_model_reference_,
                 .approximation = approximation,
                 .is_built_in = !contender.script,
-                .suspect = worker.suspect});
-  if (in_fp32 != nullptr && reference_ != nullptr && !is_reference_stack) {
-    entry.in_fp32 = runner(kCheckName, *in_fp32, Precision::fp32, spec.api);
-  }
+                .suspect = worker.suspect,
+                .precision = spec.precision});
+  const WorkerSpec* known_by = in_fp32.whole != nullptr ? in_fp32.whole : in_fp32.shortened;
+  if (known_by != nullptr) entry.in_fp32.key = identity_of(*known_by);
+  if (!in_fp32.needs_check) return;
+  const auto check = [&](const WorkerSpec* own, const WorkerSpec* reference) {
+    const bool is_worthwhile =
+        own != nullptr && reference != nullptr &&
+        (identity_of(*own) != identity_of(*reference) || spec.api != Api::low || spec.replicas > 1);
+    return is_worthwhile ? runner(kCheckName, *own, Precision::fp32, spec.api) : nullptr;
+  };
+  entry.in_fp32.whole = check(in_fp32.whole, reference_);
+  entry.in_fp32.shortened = check(in_fp32.shortened, shortened_reference_);
 }
 
 const Race& RaceBuilder::build() {
   race_.reference.inputs = resources_.inputs;
+  if (shortened_reference_ != nullptr) {
+    race_.shortened_reference = {
+        .runner = runner(kShortenedReferenceName, *shortened_reference_, Precision::fp32, Api::low),
+        .exact_runner =
+            runner(kExactReferenceName, *shortened_reference_, Precision::fp64, Api::low),
+        .inputs = resources_.inputs,
+        .comparator = race_.reference.comparator};
+  }
   if (reference_ == nullptr) return race_;
   race_.reference.exact_runner =
       runner(kExactReferenceName, *reference_, Precision::fp64, Api::low);
   if (!reference_entered_)
     race_.reference.runner = runner(kReferenceName, *reference_, Precision::fp32, Api::low);
+  race_.graders_reference = race_.reference.runner;
   return race_;
 }
 

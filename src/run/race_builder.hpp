@@ -16,13 +16,20 @@ class RaceBuilder {
   RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepared,
               const CaseResources& resources);
 
-  /// For a reference that is known not to run. Call it before any contender enters.
-  void forgo_reference(const std::string& reason);
+  /// For a reference that is known not to run in fp32. A grader may have it in `lower` instead.
+  /// Call it before any contender enters.
+  void forgo_reference(const std::string& reason, const std::optional<Precision>& lower);
   /// In place of the task's own comparator.
   void compare_by(const Comparator& comparator) { race_.reference.comparator = &comparator; }
-  /// `in_fp32` is the contender's worker for a check in fp32 beforehand, or null for none.
-  void enter(const Contender& contender, const WorkerSpec& worker, const WorkerSpec* in_fp32,
+  /// A contender's workers in fp32. Either may be null.
+  struct InFp32 {
+    const WorkerSpec* whole = nullptr;
+    const WorkerSpec* shortened = nullptr;
+    bool needs_check = false;
+  };
+  void enter(const Contender& contender, const WorkerSpec& worker, const InFp32& in_fp32,
              const std::optional<std::string>& approximation);
+
   /// Adds the reference, once all contenders have entered and the inputs are written.
   const Race& build();
 
@@ -35,6 +42,7 @@ class RaceBuilder {
   const CaseResources& resources_;
   std::deque<ProcessRunner> runners_;
   const WorkerSpec* reference_ = nullptr;
+  const WorkerSpec* shortened_reference_ = nullptr;
   bool has_model_reference_ = false;
   bool reference_entered_ = false;
 };

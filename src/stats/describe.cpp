@@ -60,6 +60,23 @@ std::optional<Interval> median_interval(std::span<const double> sorted) {
   return Interval{sorted[skipped], sorted[sorted.size() - 1 - skipped]};
 }
 
+std::optional<Interval> mean_interval(std::span<const double> values) {
+  const auto deviation = standard_deviation(values);
+  if (!deviation) return std::nullopt;
+  const double t = boost::math::quantile(boost::math::students_t(count(values) - 1), 1 - kTail);
+  const double margin = t * *deviation / std::sqrt(count(values));
+  return Interval{mean(values) - margin, mean(values) + margin};
+}
+
+Interval share_interval(double share, std::size_t trials) {
+  constexpr double kZ = 1.959964;
+  const auto seen = static_cast<double>(trials);
+  const double added = kZ * kZ / seen;
+  const double centre = (share + added / 2) / (1 + added);
+  const double margin = kZ * std::sqrt((share * (1 - share) + added / 4) / seen) / (1 + added);
+  return {std::max(0.0, centre - margin), std::min(1.0, centre + margin)};
+}
+
 std::optional<Interval> geometric_mean_interval(std::span<const double> values) {
   if (values.size() < 3) return std::nullopt;
   std::vector<double> logs;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <span>
 #include <vector>
@@ -32,6 +33,12 @@ std::optional<Interval> median_interval(std::span<const double> sorted);
 /// Student's 95% interval of the geometric mean, for times that are too few for that. It takes
 /// three positive values.
 std::optional<Interval> geometric_mean_interval(std::span<const double> values);
+
+/// Student's 95% interval of the mean; it takes two values.
+std::optional<Interval> mean_interval(std::span<const double> values);
+
+/// Wilson's 95% interval of a share that was seen in so many trials.
+Interval share_interval(double share, std::size_t trials);
 
 /// Welch's 95% interval of log(mean(top) / mean(bottom)); it takes two values of each.
 std::optional<Interval> log_mean_ratio_interval(std::span<const double> top,

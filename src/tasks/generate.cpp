@@ -14,6 +14,16 @@ namespace {
 constexpr TaskParameter kTokensToGenerate{"new-tokens", "Tokens to generate (default: 32)",
                                           &Case::new_tokens, 32, 1 << 24};
 
+std::optional<Call> prefill_of(const Call& call) {
+  if (!call.first_token) return std::nullopt;
+  return Call{*call.first_token};
+}
+
+std::optional<Call> decoding_of(const Call& call) {
+  if (!call.first_token || call.wall <= *call.first_token) return std::nullopt;
+  return Call{call.wall - *call.first_token};
+}
+
 // An imported case may not tell its number of new tokens, and then has no figures by the token.
 class GenerateTask final : public TaskDefinition {
  public:
@@ -22,7 +32,8 @@ class GenerateTask final : public TaskDefinition {
                         .parameters = {kTokensToGenerate},
                         .takes_api = false,
                         .uses_head = true,
-                        .takes_prompt = true}) {}
+                        .takes_prompt = true,
+                        .can_ship = true}) {}
 
   [[nodiscard]] std::optional<std::string> refuses_model(const Signature& model) const override {
     if (model.generates()) return std::nullopt;
@@ -67,6 +78,11 @@ class GenerateTask final : public TaskDefinition {
     const Seconds decoding = Milliseconds(stats::median(decode_ms));
     if (decoding.count() > 0)
       result.decode_tokens_per_s = spec.batch / decoding.count() * later_tokens;
+  }
+
+  [[nodiscard]] std::vector<StepPart> parts(const Case& spec) const override {
+    if (spec.new_tokens.value_or(1) == 1) return {};
+    return {{"prefill", prefill_of}, {"decode", decoding_of}};
   }
 
   [[nodiscard]] std::vector<FigureSpec> speed_figures(const Case& spec) const override {

@@ -23,8 +23,8 @@ struct TokenBatch {
 class InputWriter {
  public:
   /// The user's texts fill the batch in turn, each cut or padded to the sequence. With
-  /// `repeats_texts`, a short one is repeated instead.
-  InputWriter(const InputRecipe& recipe, const Case& spec, bool repeats_texts);
+  /// `is_prompt`, a short one is repeated instead.
+  InputWriter(const InputRecipe& recipe, const Case& spec, bool is_prompt);
 
   [[nodiscard]] const InputRecipe& recipe() const { return recipe_; }
   [[nodiscard]] const Case& spec() const { return spec_; }

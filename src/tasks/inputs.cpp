@@ -147,7 +147,7 @@ void write_inputs(const InputRecipe& recipe, const Case& spec, const Path& file)
     return;
   }
   const TaskDefinition& task = definition_of(spec.task);
-  InputWriter writer(recipe, spec, /*repeats_texts=*/task.traits().takes_prompt);
+  InputWriter writer(recipe, spec, /*is_prompt=*/task.traits().takes_prompt);
   for (const InputKind& kind : kinds_for(recipe, spec)) add_input(writer, kind);
   for (const DescribedInput& input : described_for(recipe, spec)) add_described(writer, input);
   task.add_inputs(writer);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "domain/failure.hpp"
 #include "tasks/table.hpp"
@@ -43,10 +44,11 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Case& spec) {
   }
   if (!contains(stack.apis, spec.api)) return unsupported("{} has no high-level API", stack.name);
   if (!contains(stack.devices, spec.device.type)) {
-    return unsupported("{} runs only on the CPU", stack.name);
+    return unsupported("{} runs only on {}", stack.name, spec.on_gpu() ? "the CPU" : "a GPU");
   }
   if (spec.precision == Precision::tf32 && !spec.on_gpu()) return unsupported("a CPU has no tf32");
-  if (!contains(stack.precisions, spec.precision)) {
+  // The user's own export has a precision that only its runtime can tell.
+  if (spec.precision != Precision::unknown && !contains(stack.precisions, spec.precision)) {
     return unsupported("{} runs in {}, not in {}", stack.name,
                        enumerate(names_of_all(stack.precisions)), spec.precision.name());
   }
@@ -101,6 +103,7 @@ Bytes state_bytes(double parameters, const Case& spec) {
 }
 
 std::optional<Failure> why_too_large(const Signature& model, const Case& spec, Bytes limit) {
+  if (spec.precision == Precision::unknown) return std::nullopt;
   const bool trains_all = traits_of(spec.task).trains_all_weights;
   const Bytes least = state_bytes(trains_all ? model.trained_parameters : model.parameters, spec);
   if (least <= limit) return std::nullopt;
@@ -113,6 +116,10 @@ std::optional<Failure> why_too_large(const Signature& model, const Case& spec, B
 std::optional<Failure> why_too_long(const Signature& model, const Case& spec) {
   const int prompt = spec.seq.value_or(0);
   const int generated = spec.new_tokens.value_or(0);
+  const PromptFrame& frame = model.recipe.frame;
+  if (spec.new_tokens && !frame.after.empty() && std::cmp_less_equal(prompt, frame.size())) {
+    return unsupported("the chat template alone takes {} tokens; raise --seq", frame.size());
+  }
   // A separate decoder starts afresh, from one token of its own.
   const int needed =
       model.family == Family::decoder ? prompt + generated : std::max(prompt, 1 + generated);

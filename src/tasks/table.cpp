@@ -38,6 +38,17 @@ Task whole_model_task() {
   return (*std::ranges::find_if(task_definitions(), runs_whole))->traits().id;
 }
 
+Task prompted_task() {
+  const auto takes_prompt = [](const TaskDefinition* task) { return task->traits().takes_prompt; };
+  return (*std::ranges::find_if(task_definitions(), takes_prompt))->traits().id;
+}
+
+bool takes_prompt(const Plan& plan, const std::string& model) {
+  return std::ranges::any_of(plan.cases, [&](const Case& spec) {
+    return spec.model == model && traits_of(spec.task).takes_prompt;
+  });
+}
+
 bool runs_whole(const Plan& plan, const std::string& model) {
   return std::ranges::any_of(plan.cases, [&](const Case& spec) {
     return spec.model == model && traits_of(spec.task).runs_whole;

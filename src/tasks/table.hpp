@@ -21,6 +21,12 @@ inline Task base_of(const Task& task) { return traits_of(task).built_on.value_or
 
 /// The task that --data implies.
 Task whole_model_task();
+
+/// The task that continues a prompt.
+Task prompted_task();
+
+/// Whether any of the plan's cases gives this model a prompt.
+bool takes_prompt(const Plan& plan, const std::string& model);
 /// Whether any of the model's cases needs its head and its processor.
 bool runs_whole(const Plan& plan, const std::string& model);
 

@@ -23,6 +23,13 @@ struct TaskParameter {
   int most = 1;
 };
 
+/// A part of a step that gets a verdict of its own.
+struct StepPart {
+  std::string_view name;
+  /// The call as if it were only that part; empty if the worker did not time it.
+  std::optional<Call> (*of)(const Call&);
+};
+
 /// The plain facts of a task.
 struct TaskTraits {
   Task id;
@@ -39,6 +46,7 @@ struct TaskTraits {
   /// Whether every weight has a gradient and the optimizer's state beside it.
   bool trains_all_weights = false;
   /// Whether the inputs are a prompt, which is not padded, and whose continuation is the output.
+  /// The quality of such a model is its perplexity on a text.
   bool takes_prompt = false;
   /// Whether a step is one forward pass, whose operations can be counted for the roofline.
   bool has_roofline = false;
@@ -85,6 +93,8 @@ class TaskDefinition {
   /// Works out the task's own figures from the timed calls. The result has its latency already.
   virtual void add_figures(Result& /*result*/, const Case& /*spec*/,
                            std::span<const Call> /*calls*/) const {}
+
+  [[nodiscard]] virtual std::vector<StepPart> parts(const Case& /*spec*/) const { return {}; }
 
   /// The task's columns of speed in a case's table.
   [[nodiscard]] virtual std::vector<FigureSpec> speed_figures(const Case& /*spec*/) const {

@@ -7,6 +7,7 @@
 #include "formats/manifest.hpp"
 #include "models/weight_files.hpp"
 #include "tasks/inputs.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -26,9 +27,7 @@ std::size_t copy_files(const Path& from, const Path& to, Predicate is_wanted) {
   return copied;
 }
 
-void copy_runtime(const NativeWorker& native, const Path& library, const Path& to) {
-  Path package = library;
-  for ([[maybe_unused]] const Path& part : Path(native.library)) package = package.parent_path();
+void copy_runtime(const NativeWorker& native, const Path& package, const Path& to) {
   for (const Path stem : native.ships) {
     copy_files((package / stem).parent_path(), to,
                [&](const std::string& name) { return name.starts_with(stem.filename().native()); });
@@ -52,7 +51,7 @@ Json copy_processor(const Processor& processor, const Path& library, const Path&
   if (!processor.graphs) return paths;
   // Two releases of one runtime have files of the same names.
   const Path runtime = processor.library == library ? "runtime" : "processor/runtime";
-  copy_runtime(*processor.runtime, processor.library, folder / runtime);
+  copy_runtime(*processor.runtime, processor.package, folder / runtime);
   paths["runtime"] = runtime / processor.library.filename();
   if (!processor.extension.empty()) {
     paths["extension"] = runtime / processor.extension.filename();
@@ -68,8 +67,9 @@ Json copy_processor(const Processor& processor, const Path& library, const Path&
   return paths;
 }
 
-Strings instructions_for(const Precision& precision) {
+Strings instructions_for(const Stack& stack, const Precision& precision) {
   Strings needed = present_instructions();
+  if (stack.native && !stack.native->source.empty()) return needed;  // It is compiled for this CPU.
   // Any CPU gives the same in int8, since the weights leave a bit to spare.
   std::erase_if(needed, [&](const std::string& name) {
     return precision != Precision::bf16 || !name.ends_with("bf16") || name.starts_with("amx");
@@ -85,7 +85,9 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
   // The config of the user's own model holds only where its code lies.
   if (!parts.checkpoint.signature.recipe.write_own)
     fs::copy_file(parts.checkpoint.folder / kConfigFile, folder / kConfigFile);
-  if (parts.stack.native) copy_runtime(*parts.stack.native, library, folder / "runtime");
+  if (parts.stack.native)
+    copy_runtime(*parts.stack.native, parts.worker.package, folder / "runtime");
+  fs::copy_file(library, folder / "runtime" / library.filename(), fs::copy_options::skip_existing);
   Manifest manifest{.stack = parts.stack.name,
                     .runtime = "runtime" / library.filename(),
                     .graph = "model" / graph.filename(),
@@ -96,9 +98,13 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
                                             folder / "example.safetensors"),
                     .architecture = parts.architecture,
                     .latency_ms = parts.latency_ms,
-                    .needs = instructions_for(parts.spec.precision),
+                    .needs = instructions_for(parts.stack, parts.spec.precision),
                     .timed_with = present_instructions()};
-  if (parts.processor != nullptr) {
+  if (parts.processor != nullptr && traits_of(parts.spec.task).takes_prompt) {
+    Json rules = parts.processor->rules;
+    rules.update(copy_processor(*parts.processor, library, folder));
+    write_file(folder / manifest.generation.emplace("generation.json"), dump_json(rules, 2) + '\n');
+  } else if (parts.processor != nullptr) {
     Json pipeline = pipeline_for(*parts.processor, parts.checkpoint.signature.head.value_or(Head()),
                                  parts.worker, parts.stack, parts.spec);
     pipeline.update(copy_processor(*parts.processor, library, folder));

@@ -4,6 +4,8 @@
 
 #include "support/error.hpp"
 #include "support/units.hpp"
+#include "tasks/limits.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -31,19 +33,31 @@ void add(std::vector<Contender>& candidates, const std::optional<Contender>& can
   }
 }
 
-const NativeWorker& shippable(const Contender& contender, const Catalogue& catalogue) {
+const NativeWorker& shippable(const Contender& contender, const Catalogue& catalogue,
+                              const Task& task = {}) {
   const auto& native = catalogue.stack(contender.stack).native;
   if (native && !native->ships.empty()) return *native;
   throw InputError("a bundle cannot hold {}; choose from {}", contender.name,
-                   enumerate(shippable_stacks(catalogue)));
+                   enumerate(shippable_stacks(catalogue, task)));
+}
+
+// A decoder has one graph for each precision.
+std::vector<Variation> decoder_starts(const Stack& stack, const Task& task) {
+  std::vector<Variation> starts;
+  for (const Precision& precision : stack.precisions) {
+    if (!why_unsupported(stack, {.task = task, .precision = precision}))
+      starts.push_back({precision});
+  }
+  return starts;
 }
 
 }  // namespace
 
-Strings shippable_stacks(const Catalogue& catalogue) {
+Strings shippable_stacks(const Catalogue& catalogue, const Task& task) {
   Strings names;
   for (const Stack& stack : catalogue.stacks) {
-    if (stack.native && !stack.native->ships.empty()) names.push_back(stack.name);
+    if (stack.native && !stack.native->ships.empty() && contains(stack.tasks, task))
+      names.push_back(stack.name);
   }
   return names;
 }
@@ -52,9 +66,15 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
                                            const Catalogue& catalogue, Leeway leeway) {
   std::vector<Contender> candidates;
   for (const Contender& runtime : runtimes) {
-    const NativeWorker& native = shippable(runtime, catalogue);
+    const NativeWorker& native = shippable(runtime, catalogue, leeway.task);
+    const Stack& stack = catalogue.stack(runtime.stack);
+    if (!contains(stack.tasks, leeway.task)) {
+      throw InputError("{} does not run {}; choose from {}", runtime.name, leeway.task.name(),
+                       enumerate(shippable_stacks(catalogue, leeway.task)));
+    }
     std::vector<Variation> starts = native.starts;
     if (leeway.has_data) std::ranges::copy(native.data_starts, std::back_inserter(starts));
+    if (traits_of(leeway.task).takes_prompt) starts = decoder_starts(stack, leeway.task);
     for (const Variation& start : starts) {
       if (leeway.allows_error || start.precision == Precision::fp32)
         add(candidates, changed(runtime, start));
@@ -89,11 +109,13 @@ std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catal
 }
 
 std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& catalogue,
-                                     int threads) {
+                                     const Case& spec) {
   std::vector<Contender> candidates{leader};
-  for (const Variation& tweak : shippable(leader, catalogue).tweaks)
+  const NativeWorker& native = shippable(leader, catalogue);
+  for (const Variation& tweak :
+       traits_of(spec.task).takes_prompt ? native.decoder_tweaks : native.tweaks)
     add(candidates, changed(leader, tweak));
-  for (const int fewer : {threads / 2, threads / 4}) {
+  for (const int fewer : {spec.threads / 2, spec.threads / 4}) {
     if (fewer == 0) break;
     Contender& candidate = candidates.emplace_back(leader);
     candidate.threads = fewer;

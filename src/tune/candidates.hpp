@@ -13,6 +13,7 @@ namespace mlrace {
 struct Leeway {
   bool allows_error = false;  ///< And so precisions below fp32.
   bool has_data = false;
+  Task task;
 };
 
 /// The graphs and precisions of each of `runtimes`, its default first. Throws InputError for a
@@ -25,13 +26,13 @@ std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& cat
 
 /// `leader` with one change each: a setting of its runtime, or half or a quarter of the threads.
 std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& catalogue,
-                                     int threads);
+                                     const Case& spec);
 
 /// `leader` with the case's batch cut into equal parts, which run in turn or side by side.
 std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catalogue,
                                  const Case& spec);
 
-/// The names of the stacks that a bundle can hold.
-Strings shippable_stacks(const Catalogue& catalogue);
+/// The names of the stacks that a bundle can hold for this task.
+Strings shippable_stacks(const Catalogue& catalogue, const Task& task = {});
 
 }  // namespace mlrace

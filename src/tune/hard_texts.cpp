@@ -3,7 +3,6 @@
 #include "support/json.hpp"
 
 namespace mlrace {
-namespace {
 
 Strings hard_texts(int max_tokens) {
   std::string endless;
@@ -19,8 +18,6 @@ Strings hard_texts(int max_tokens) {
           "?",
           ""};
 }
-
-}  // namespace
 
 EncodedData encode_hard_texts(const Checkpoint& checkpoint, bool in_pairs, const Case& spec,
                               const SetupContext& setup, PythonPool& pythons) {

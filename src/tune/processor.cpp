@@ -19,7 +19,8 @@ void add_graphs(Processor& processor, const Checkpoint& checkpoint, const SetupC
   Strings inputs;
   for (const DescribedInput& input : checkpoint.signature.recipe.of_whole_model)
     inputs.push_back(input.name);
-  const bool decodes = checkpoint.signature.head.value_or(Head()).generates();
+  const bool is_for_prompts = processor.rules.contains("end_tokens");
+  const bool decodes = checkpoint.signature.head.value_or(Head()).generates() || is_for_prompts;
   processor.graphs = std::make_unique<Scratch>(setup.paths.scratch);
   pythons.ask(python, {{"op", "to_processor"},
                        {"model_dir", checkpoint.folder},
@@ -27,12 +28,14 @@ void add_graphs(Processor& processor, const Checkpoint& checkpoint, const SetupC
                        {"recipe", processor.rules},
                        {"inputs", inputs},
                        {"decodes", decodes},
+                       {"adds_special_tokens", !is_for_prompts},
                        {"output", processor.graphs->folder()}});
   const auto folder_of = [&](const std::string& module) {
     return pythons.locate(python, module).value_or("");
   };
   processor.runtime = &*stack.native;
-  processor.library = find_library(folder_of(needs.modules.front()) / stack.native->library);
+  processor.package = folder_of(needs.modules.front());
+  processor.library = find_library(processor.package / stack.native->library);
   if (decodes || processor.rules.contains("text"))
     processor.extension = find_library(folder_of(kTokenizersModule) / "lib/libopenvino_tokenizers");
 }
@@ -73,6 +76,23 @@ Processor export_processor(const Checkpoint& checkpoint, const EncodedData& data
   return processor;
 } catch (const Failure& failure) {
   throw Error("no bundle can hold the processor of {}: {}", checkpoint.name, failure.what());
+}
+
+Processor export_text_processor(const Checkpoint& checkpoint, const Path& python, const Case& spec,
+                                const SetupContext& setup) try {
+  setup.progress.stage("Exporting the tokenizer of " + checkpoint.name);
+  PythonPool pythons(setup);
+  const Json request{{"op", "prompt_recipe"},
+                     {"model_dir", checkpoint.folder},
+                     {"trust_remote_code", setup.plan.trust_remote_code},
+                     {"chat", setup.plan.chat}};
+  Processor processor{.rules = pythons.ask(python, request).at("recipe")};
+  processor.rules.update(
+      {{"new_tokens", spec.new_tokens}, {"max_tokens", checkpoint.signature.max_tokens}});
+  add_graphs(processor, checkpoint, setup, pythons);
+  return processor;
+} catch (const Failure& failure) {
+  throw Error("no bundle can hold the tokenizer of {}: {}", checkpoint.name, failure.what());
 }
 
 Json pipeline_for(const Processor& processor, const Head& head, const WorkerSpec& winner,

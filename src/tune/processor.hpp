@@ -13,6 +13,7 @@ struct Processor {
   std::unique_ptr<Scratch> graphs;        ///< Null for a model that reads arrays as they are.
   Json rules;                             ///< What pipeline.json says of it.
   const NativeWorker* runtime = nullptr;  ///< Which runs the graphs.
+  Path package;
   Path library;
   Path extension;  ///< Empty unless a graph tokenizes or decodes.
 };
@@ -20,6 +21,10 @@ struct Processor {
 /// Throws Error if no bundle can do that work.
 Processor export_processor(const Checkpoint& checkpoint, const EncodedData& data, const Case& spec,
                            const SetupContext& setup);
+
+/// The same for a language model, whose `rules` are those of generation.json.
+Processor export_text_processor(const Checkpoint& checkpoint, const Path& python, const Case& spec,
+                                const SetupContext& setup);
 
 /// The processor's rules, and how the winner is given its batches.
 Json pipeline_for(const Processor& processor, const Head& head, const WorkerSpec& winner,

@@ -26,6 +26,8 @@ std::string conclusion(const Tuning& tuning) {
                          ? fmt::format("{} answers {} examples a second", tuning.result.name,
                                        format_number(batch * std::milli::den / ms))
                          : fmt::format("{} takes {} ms", tuning.result.name, format_number(ms));
+  if (const Figure rate = tuning.result.decode_tokens_per_s)
+    text += fmt::format(", decodes {} tokens a second", format_number(*rate));
   const std::string original =
       tuning.reference == Catalogue::kReference ? "PyTorch" : "the file on " + tuning.reference;
   if (speedup && low && high && *low > 1)
@@ -53,15 +55,20 @@ void add_over_limit(Document& document, const CaseResult& outcome, const Tuning&
 void add_check(Document& document, const BundleCheck& check, const Tuning& tuning) {
   const Quality& quality = check.quality;
   document.emplace_back(Paragraph{
-      fmt::format("From raw input to answer, the bundle passed its check on {}{}: {}.",
-                  count_of(check.examples, "example"),
-                  check.hard_texts > 0 ? " and " + count_of(check.hard_texts, "hard text") : "",
-                  quality.same_answers == 1 ? "every example gets the original's answer"
-                                            : describe_drop(quality))});
+      quality.is_of_text()
+          ? fmt::format("From prompt to text, the bundle passed its check on {}, and {}.",
+                        count_of(check.hard_texts, "hard prompt"), describe_drop(quality))
+          : fmt::format(
+                "From raw input to answer, the bundle passed its check on {}{}: {}.",
+                count_of(check.examples, "example"),
+                check.hard_texts > 0 ? " and " + count_of(check.hard_texts, "hard text") : "",
+                quality.same_answers == 1 ? "every example gets the original's answer"
+                                          : describe_drop(quality))});
   if (tuning.winner && tuning.winner->precision != Precision::fp32 &&
       quality.drop_high > tuning.max_drop) {
     document.emplace_back(
-        Paragraph{fmt::format("So few examples cannot rule out a drop of up to {:.1f}%; give more.",
+        Paragraph{fmt::format("So few {} cannot rule out a drop of up to {:.1f}%; give more.",
+                              quality.is_of_text() ? "tokens" : "examples",
                               100 * quality.drop_high.value_or(0)),
                   Tone::warning});
   }
@@ -96,6 +103,10 @@ Document tuning_document(const Tuning& tuning) {
   }
   for (const std::string& caveat : verdict.caveats)
     document.emplace_back(Paragraph{caveat, Tone::warning});
+  if (!tuning.max_drop && tuning.stages.back().outcome().passage) {
+    document.emplace_back(Paragraph{
+        "Only fp32 was tried. With a limit such as --max-drop 5%, tune tries fewer bits too."});
+  }
   if (tuning.check) add_check(document, *tuning.check, tuning);
   document.emplace_back(
       tuning.fault ? Paragraph{refusal(*tuning.fault), Tone::bad}

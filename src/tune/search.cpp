@@ -69,7 +69,8 @@ Candidates Search::within_limit(Candidates ranked) {
   const Candidate fastest = ranked.front();
   const bool is_out = fails(fastest);
   std::erase_if(ranked, fails);
-  if (!is_out || ranked.empty()) return ranked;
+  // A decoder cannot be calibrated.
+  if (!is_out || ranked.empty() || setting_.prepared.passage) return ranked;
   for (const Contender& fallback : fallbacks_of(fastest.contender, setting_.context.catalogue)) {
     Candidates pair = set_up({fallback}, fallback.name);
     if (pair.empty()) break;
@@ -99,7 +100,7 @@ Candidates Search::refine(const Candidates& ranked) {
         entrants.push_back(variant);
     }
   };
-  add(leader, neighbours_of(leader.contender, catalogue, spec.threads));
+  add(leader, neighbours_of(leader.contender, catalogue, spec));
   Strings runtimes;
   for (const Candidate& graph : plan().data ? ranked : Candidates()) {
     if (contains(runtimes, graph.contender.stack)) continue;

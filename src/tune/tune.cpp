@@ -10,6 +10,7 @@
 #include "tasks/limits.hpp"
 #include "tune/bundle_check.hpp"
 #include "tune/bundle_writer.hpp"
+#include "tune/generation_check.hpp"
 #include "tune/search.hpp"
 #include "tune/text_check.hpp"
 #include "tune/tuning_plan.hpp"
@@ -68,6 +69,9 @@ class Tuner {
     if (prepared_.checkpoint && prepared_.data.contains(spec.seq))
       processor_ =
           export_processor(*prepared_.checkpoint, *prepared_.data.at(spec.seq), spec, setup_);
+    if (prepared_.checkpoint && prepared_.passage)
+      processor_ =
+          export_text_processor(*prepared_.checkpoint, prepared_.passage->python, spec, setup_);
   }
 
   // Those that are worth racing.
@@ -99,7 +103,8 @@ class Tuner {
     }
     const Signature& model = prepared_.checkpoint->signature;
     if (const auto failure = why_too_long(model, spec)) throw Failure(*failure);
-    if (candidate.precision == Precision::fp32 || std::ssize(model.recipe.texts) <= spec.batch)
+    if (candidate.precision == Precision::fp32 || prepared_.passage ||
+        std::ssize(model.recipe.texts) <= spec.batch)
       return;
     context_.progress.stage("Checking " + candidate.name + " on the sample texts");
     if (!check)
@@ -120,6 +125,14 @@ class Tuner {
     const Case spec = as_run_by(winner.contender, plan_.cases[0]);
     const auto check = [&](const Path& draft) {
       if (!processor_ || !prepared_.reference) return;
+      if (prepared_.passage) {
+        tuning_.check = {
+            .hard_texts = check_generation(
+                draft, {*prepared_.checkpoint, prepared_.passage->python, winner.worker}, spec,
+                setup_),
+            .quality = tuning_.result.quality.value_or(Quality())};
+        return;
+      }
       const Original original{*prepared_.checkpoint, std::get<WorkerSpec>(*prepared_.reference),
                               *prepared_.data.at(spec.seq)};
       tuning_.check = check_bundle(draft, original, spec, setup_);

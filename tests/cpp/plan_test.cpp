@@ -37,12 +37,13 @@ TEST(Plan, DefaultStacksSuitTheTaskAndTheApi) {
   EXPECT_THAT(names_in(plan_of("tiny-bert --api high")),
               ElementsAre("torch", "tf", "keras-jax", "keras-tf"));
   EXPECT_THAT(names_in(plan_of("gpt2 --task generate")),
-              ElementsAre("torch", "tf", "jax", "onnxruntime", "llama.cpp"));
+              ElementsAre("torch", "tf", "jax", "onnxruntime", "onnxruntime-genai", "openvino",
+                          "llama.cpp", "ctranslate2"));
 }
 
 TEST(Plan, DefaultStacksSuitTheDevice) {
   EXPECT_THAT(names_in(plan_of("tiny-bert --device cuda")),
-              ElementsAre("torch", "torch-compile", "tf", "jax"));
+              ElementsAre("torch", "torch-compile", "tf", "jax", "onnxruntime"));
 }
 
 TEST(Plan, AllIsEveryStackThatHasTheTask) {

@@ -121,7 +121,7 @@ TEST_F(TaskAgreementTest, BugThatLowerPrecisionWouldHideIsFoundInFp32) {
                              .comparator = &token_comparator()};
   for (const double logit : {1.0, 1.005}) {
     scripted.enter(generating({5, 6, 7}, 1.01), false);
-    scripted.race.entries.back().in_fp32 = scripted.add_runner(generating({5, 6, 7}, logit));
+    scripted.race.entries.back().in_fp32.whole = scripted.add_runner(generating({5, 6, 7}, logit));
   }
   outcome = scripted.run();
   EXPECT_EQ(outcome.results[0].agreement.state, AgreementState::close);

@@ -72,14 +72,15 @@ TEST_F(TunedCandidates, SplitsDivideTheBatchAndStreamsNeedAPartEach) {
 
 TEST_F(TunedCandidates, BucketsAreNotNamedLikeStaticInt8) {
   runtime.name = "openvino int8";
-  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, 1)),
+  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, {.threads = 1})),
               ElementsAre("openvino int8 dynamic", "openvino int8 shapes=static"));
 }
 
 TEST_F(TunedCandidates, OptionThatTheUserHasSetIsNeverChanged) {
   runtime.precision = Precision::int8;
   runtime.options = {{"shapes", "dynamic"}, {"keep", "25"}};
-  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, 2)), ElementsAre("openvino threads=1"));
+  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, {.threads = 2})),
+              ElementsAre("openvino threads=1"));
   for (const Contender& fallback : fallbacks_of(runtime, catalogue))
     EXPECT_EQ(fallback.options, runtime.options);
 }

@@ -9,7 +9,9 @@ CATALOGUE = tomllib.loads((ROOT / "data/catalogue.toml").read_text())
 # Checks and times each stack, without the launches that a close race would ask for.
 BRIEFLY = ("--protocol=classic", "--warmup=3", "--repeats=6")
 # test_native.py has these.
-SLOW_TO_EXPORT = ("openvino", "libtorch", "torch-aoti", "libtensorflow", "llama.cpp")
+SLOW_TO_EXPORT = ("openvino", "libtorch", "torch-aoti", "libtensorflow", "llama.cpp", "tensorrt")
+# test_language_models.py has these, which only generate.
+GENERATORS = ("onnxruntime-genai", "ctranslate2")
 # Each has a large environment of its own, so only the full tests run them.
 SLOW_TO_INSTALL = ("torchax", "executorch")
 
@@ -124,7 +126,7 @@ TINY = {
 }
 
 
-def stacks_with(key, value, leaving_out=SLOW_TO_EXPORT):
+def stacks_with(key, value, leaving_out=(*SLOW_TO_EXPORT, *GENERATORS)):
     """The built-in stacks that the catalogue gives this task, precision, API or device."""
     usual = {
         "tasks": ["forward"],

@@ -82,7 +82,11 @@ def test_each_onnxruntime_slot_does_what_its_name_says(environment_of, tmp_path)
         [environment / "bin/python", HERE / "make_probe_graphs.py", tmp_path], check=True
     )
     program = tmp_path / "probe"
-    sources = [source, NATIVE / "onnxruntime/api.cpp", ROOT / "build/src/libmlrace_support.a"]
+    sources = [
+        source,
+        *(NATIVE / f"onnxruntime/{name}.cpp" for name in ("api", "providers")),
+        ROOT / "build/src/libmlrace_support.a",
+    ]
     libraries = ["-ldl", "-lfmt", "-lutf8proc"]
     subprocess.run([*COMPILER, *sources, "-o", program, "-rdynamic", *libraries], check=True)
     library = file_in(environment, "onnxruntime/capi/libonnxruntime.so*")

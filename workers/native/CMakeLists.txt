@@ -7,8 +7,9 @@ target_link_libraries(mlrace_worker_input PUBLIC mlrace_formats)
 
 # The runtimes, for their workers and the bundle library alike.
 add_library(mlrace_runtimes STATIC
-  common/splitter.cpp onnxruntime/api.cpp onnxruntime/forward.cpp onnxruntime/generator.cpp
-  onnxruntime/graph.cpp onnxruntime/values.cpp openvino/compiler.cpp openvino/runtime.cpp)
+  common/decoder.cpp common/splitter.cpp genai/decoder.cpp llama/decoder.cpp onnxruntime/api.cpp
+  onnxruntime/decoder.cpp onnxruntime/forward.cpp onnxruntime/graph.cpp onnxruntime/providers.cpp
+  onnxruntime/values.cpp openvino/compiler.cpp openvino/decoder.cpp openvino/runtime.cpp)
 target_include_directories(mlrace_runtimes PUBLIC . "${PROJECT_SOURCE_DIR}/library")
 target_link_libraries(mlrace_runtimes PUBLIC mlrace_formats Threads::Threads)
 mlrace_batch(mlrace_runtimes)
@@ -33,6 +34,8 @@ function(mlrace_native_worker name)
   install(TARGETS mlrace-${name} RUNTIME_DEPENDENCY_SET needed DESTINATION libexec/mlrace)
 endfunction()
 
+mlrace_native_worker(genai genai/main.cpp)
+mlrace_native_worker(llama llama/main.cpp)
 mlrace_native_worker(onnxruntime onnxruntime/main.cpp)
 mlrace_native_worker(openvino openvino/main.cpp)
 mlrace_native_worker(tensorflow tensorflow/main.cpp tensorflow/signature.cpp)

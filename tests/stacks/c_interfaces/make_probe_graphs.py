@@ -1,4 +1,4 @@
-"""Saves the two graphs with which onnxruntime_slots.cpp tries the library."""
+"""Saves the graphs with which onnxruntime_slots.cpp tries the library."""
 
 import sys
 from pathlib import Path
@@ -45,4 +45,10 @@ save(
     [helper.make_node("Erf", ["x"], ["y"])],
     [matrix("x", "BF16")],
     [matrix("y", "BF16")],
+)
+save(
+    "product",
+    [helper.make_node("MatMul", ["x", "x"], ["y"])],
+    [matrix("x", "F32")],
+    [matrix("y", "F32")],
 )

@@ -15,7 +15,12 @@ using namespace mlrace::ort;
   static_assert(kSame<decltype(k##name)::Signature*, decltype(OrtApi::name)>)
 
 STANDS_FOR(Allocator, OrtAllocator);
+STANDS_FOR(CUDAProviderOptionsV2, OrtCUDAProviderOptionsV2);
 STANDS_FOR(Env, OrtEnv);
+STANDS_FOR(EpAssignedNode, OrtEpAssignedNode);
+STANDS_FOR(EpAssignedSubgraph, OrtEpAssignedSubgraph);
+STANDS_FOR(IoBinding, OrtIoBinding);
+STANDS_FOR(TensorRTProviderOptionsV2, OrtTensorRTProviderOptionsV2);
 STANDS_FOR(MemoryInfo, OrtMemoryInfo);
 STANDS_FOR(RunOptions, OrtRunOptions);
 STANDS_FOR(Session, OrtSession);

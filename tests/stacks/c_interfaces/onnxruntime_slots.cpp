@@ -9,6 +9,7 @@
 #include <malloc.h>
 
 #include "onnxruntime/api.hpp"
+#include "onnxruntime/providers.hpp"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the commas of a braced list must pass.
 #define CHECK(...) check(__VA_ARGS__, #__VA_ARGS__)
@@ -198,6 +199,72 @@ class Probe {
     CHECK(joined == "onethree" && starts[1] == 3);
   }
 
+  void check_binding() const {
+    const auto host =
+        api_.make(kCreateMemoryInfo, kReleaseMemoryInfo, "Cpu", kArenaAllocator, 0, kDefaultMemory);
+    auto* allocator = api_.get<Allocator*>(kGetAllocatorWithDefaultOptions);
+    const Owned<Session> session(open_casts(new_options()), api_.find(kReleaseSession));
+    const auto new_binding = [&] { return api_.get<IoBinding*>(kCreateIoBinding, session.get()); };
+    CHECK(frees_all(api_.find(kReleaseIoBinding), new_binding));
+    const Owned<IoBinding> binding(new_binding(), api_.find(kReleaseIoBinding));
+    const auto bind = [&](const char* name, const Shape& shape, int type) {
+      const auto value = api_.make(kCreateTensorAsOrtValue, kReleaseValue, allocator, shape.data(),
+                                   shape.size(), type);
+      api_.call(kBindInput, binding.get(), name, value.get());
+      return api_.get<void*>(kGetTensorMutableData, value.get());
+    };
+    std::fill_n(static_cast<float*>(bind("x", {2, 3}, kTypes[0].code)), 6, 7);
+    bind("unused", {5}, kTypes[2].code);
+    api_.call(kBindOutputToDevice, binding.get(), "F64", host.get());
+    api_.call(kRunWithBinding, session.get(), nullptr, binding.get());
+    Value** made = nullptr;
+    CHECK(api_.get<std::size_t>(kGetBoundOutputValues, binding.get(), allocator, &made) == 1);
+    CHECK(static_cast<double*>(api_.get<void*>(kGetTensorMutableData, *made))[5] == 7);
+  }
+
+  // This build of the library has no GPU, so each of these functions refuses in its own words.
+  void check_gpu_slots() const {
+    const auto options = new_options();
+    const auto refusal = [&](auto slot, auto... arguments) {
+      return error_of(api_, api_.find(slot)(arguments...));
+    };
+    CUDAProviderOptionsV2* cuda = nullptr;
+    CHECK(has(refusal(kCreateCUDAProviderOptions, &cuda), "CUDA"));
+    CHECK(has(refusal(kUpdateCUDAProviderOptions, cuda, nullptr, nullptr, std::size_t{0}), "CUDA"));
+    CHECK(
+        has(refusal(kSessionOptionsAppendExecutionProvider_CUDA_V2, options.get(), cuda), "CUDA"));
+    api_.find(kReleaseCUDAProviderOptions)(cuda);
+    TensorRTProviderOptionsV2* tensorrt = nullptr;
+    CHECK(has(refusal(kCreateTensorRTProviderOptions, &tensorrt), "TensorRT"));
+    CHECK(has(refusal(kUpdateTensorRTProviderOptions, tensorrt, nullptr, nullptr, std::size_t{0}),
+              "TensorRT"));
+    CHECK(has(refusal(kSessionOptionsAppendExecutionProvider_TensorRT_V2, options.get(), tensorrt),
+              "TensorRT"));
+    api_.find(kReleaseTensorRTProviderOptions)(tensorrt);
+  }
+
+  // Through kSession_GetEpGraphAssignmentInfo, kEpAssignedSubgraph_GetEpName,
+  // kEpAssignedSubgraph_GetNodes and kEpAssignedNode_GetOperatorType.
+  void check_fall_back() const {
+    const auto options = new_options();
+    record_placement(api_, options.get());
+    const auto refusal = [&](const char* graph, Provider provider) -> std::string {
+      const Path path = graphs_ / graph;
+      const auto session =
+          api_.make(kCreateSession, kReleaseSession, env_.get(), path.c_str(), options.get());
+      try {
+        require_placed_on(provider, api_, session.get());
+        return "";
+      } catch (const worker::Unsupported& error) {
+        return error.what();
+      }
+    };
+    CHECK(refusal("product.onnx", Provider::cuda) ==
+          "its MatMul would fall back to CPUExecutionProvider");
+    CHECK(refusal("product.onnx", Provider::cpu).empty());
+    CHECK(refusal("casts.onnx", Provider::cuda).empty());
+  }
+
  private:
   static constexpr Optimization kNoSuchLevel{42};
 
@@ -250,6 +317,9 @@ int main(int /*count*/, char** arguments) try {
   probe.check_options();
   probe.check_session();
   probe.check_run();
+  probe.check_binding();
+  probe.check_gpu_slots();
+  probe.check_fall_back();
   probe.check_strings_and_sequences();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

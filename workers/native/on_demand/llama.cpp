@@ -1,24 +1,30 @@
-// Generates with llama.cpp. Its records change from release to release, so this is compiled on
-// first use, against the very release whose converter made the export.
-
+// The library of common/llama_binding.hpp. It is compiled on first use, against the very release of
+// llama.cpp whose converter made the export.
 #include <array>
+#include <cctype>
 #include <iostream>
+#include <sstream>
 
+#include <gguf.h>
 #include <llama.h>
 
-#include "common/request.hpp"
+#include "common/llama_binding.hpp"
+#include "mlrace/worker.hpp"
 
-namespace mlrace::llama {
 namespace {
+
+using mlrace::worker::Unsupported;
 
 // llama.cpp says why a call failed only in its log.
 std::string& latest_error() {
-  static std::string text;
+  thread_local std::string text;
   return text;
 }
 
-void log(ggml_log_level level, const char* text, void* /*unused*/) {
-  std::cerr << text;
+// A program that opens a bundle must not be flooded, so only a worker shows all.
+void keep_log(ggml_log_level level, const char* text, void* /*unused*/) {
+  static const bool is_worker = std::getenv("MLRACE_FD") != nullptr;
+  if (is_worker) std::cerr << text;
   if (level == GGML_LOG_LEVEL_ERROR && latest_error().empty()) latest_error() = text;
 }
 
@@ -28,43 +34,95 @@ std::shared_ptr<Object> own(Object* object, void (*free)(Object*)) {
   return {object, free};
 }
 
-class Llama final : public worker::Runtime {
+template <typename Action>
+MlraceLlamaStatus status_of(Action action) {
+  latest_error().clear();
+  try {
+    action();
+    return kMlraceLlamaOk;
+  } catch (const Unsupported& error) {
+    latest_error() = error.what();
+    return kMlraceLlamaUnsupported;
+  } catch (const std::exception& error) {
+    latest_error() = error.what();
+    return kMlraceLlamaFailed;
+  }
+}
+
+// In the words of --precision, where that has one.
+std::string precision_of(llama_ftype type) {
+  const std::map<llama_ftype, std::string> names{{LLAMA_FTYPE_ALL_F32, "fp32"},
+                                                 {LLAMA_FTYPE_MOSTLY_F16, "fp16"},
+                                                 {LLAMA_FTYPE_MOSTLY_BF16, "bf16"},
+                                                 {LLAMA_FTYPE_MOSTLY_Q8_0, "int8"},
+                                                 {LLAMA_FTYPE_MOSTLY_Q4_K_M, "int4"}};
+  if (const auto found = names.find(type); found != names.end()) return found->second;
+  // As in "Q5_K - Medium" or "IQ4_XS - 4.25 bpw".
+  const std::string title = llama_ftype_name(type);
+  std::string name = title.substr(0, title.find(' '));
+  if (name.ends_with("_K") && title.size() > name.size() + 3) name += {'_', title[name.size() + 3]};
+  for (char& letter : name)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return name;
+}
+
+// The table of tokens, unless it is also the head.
+std::size_t lookup_bytes_in(const char* path) {
+  const auto file = own(gguf_init_from_file(path, {.no_alloc = true, .ctx = nullptr}), gguf_free);
+  const std::int64_t table = gguf_find_tensor(file.get(), "token_embd.weight");
+  const bool is_tied = gguf_find_tensor(file.get(), "output.weight") < 0;
+  return table < 0 || is_tied ? 0 : gguf_get_tensor_size(file.get(), table);
+}
+
+}  // namespace
+
+struct MlraceLlama {
  public:
-  explicit Llama(const worker::LoadRequest& request)
-      : threads_(request.threads),
-        is_fp32_(worker::parse_precision(request) == worker::Precision::fp32),
-        precision_name_(request.precision),
-        is_fused_(worker::parse_option(request, "attention", {{"fused", true}, {"plain", false}},
-                                       !is_fp32_)) {
-    llama_log_set(log, nullptr);
+  MlraceLlama(const char* path, int threads, const std::string& attention, bool on_gpu)
+      : threads_(threads), on_gpu_(on_gpu) {
+    llama_log_set(keep_log, nullptr);
     llama_backend_init();
+    // Without one, it would put every layer on the CPU and say nothing.
+    if (on_gpu && ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) == nullptr)
+      throw Unsupported("llama.cpp finds no GPU, and would run on the CPU");
     llama_model_params parameters = llama_model_default_params();
-    parameters.n_gpu_layers = 0;
-    model_ =
-        own(llama_model_load_from_file(request.artifact.c_str(), parameters), llama_model_free);
+    std::array<ggml_backend_dev_t, 1> no_devices{};
+    if (!on_gpu) parameters.devices = no_devices.data();
+    parameters.n_gpu_layers = on_gpu ? -1 : 0;
+    model_ = own(llama_model_load_from_file(path, parameters), llama_model_free);
+    lookup_bytes_ = lookup_bytes_in(path);
+    is_fp32_ = llama_model_ftype(model_.get()) == LLAMA_FTYPE_ALL_F32;
+    is_fused_ = attention.empty() ? !is_fp32_ : attention == "fused";
   }
 
-  [[nodiscard]] StringMap versions() const override { return {{"llama.cpp", llama_version()}}; }
+  const std::string& settings() {
+    std::ostringstream lines;
+    lines << "device=" << (on_gpu_ ? "cuda" : "cpu")
+          << "\nprecision=" << precision_of(llama_model_ftype(model_.get()))
+          << "\nquantization=" << llama_ftype_name(llama_model_ftype(model_.get()))
+          << "\nthreads=" << (context_ ? llama_n_threads(context_.get()) : threads_)
+          << "\nattention=" << (is_fused_ ? "fused" : "plain")
+          << "\ncache_bits=" << (is_fp32_ ? 32 : 16)
+          << "\nweight_bytes=" << llama_model_size(model_.get())
+          << "\nlookup_bytes=" << lookup_bytes_ << "\nsystem_info=" << llama_print_system_info();
+    return settings_ = lines.str();
+  }
 
-  void begin_case(const Case& spec) override { new_tokens_ = spec.new_tokens.value_or(1); }
-
-  Shapes prepare(std::vector<worker::Input> inputs) override {
-    release();
-    const worker::Input& prompt = worker::input_named(inputs, "input_ids");
-    const auto tokens = prompt.values<std::int64_t>();
-    prompt_.assign(tokens.begin(), tokens.end());
-    rows_ = static_cast<std::size_t>(prompt.shape.at(0));
-    if (rows_ > llama_max_parallel_sequences()) {
-      throw worker::Unsupported("llama.cpp takes a batch of at most " +
-                                std::to_string(llama_max_parallel_sequences()));
+  void reserve(std::size_t rows, std::size_t prompt, std::size_t added) {
+    batch_.reset();
+    context_.reset();
+    rows_ = rows;
+    if (rows == 0) return;
+    if (rows > llama_max_parallel_sequences()) {
+      throw Unsupported("llama.cpp takes a batch of at most " +
+                        std::to_string(llama_max_parallel_sequences()));
     }
-    require_window(prompt.shape.at(1) + new_tokens_ - 1);
-
+    require_window(prompt + added - 1);
     llama_context_params parameters = llama_context_default_params();
-    parameters.n_seq_max = static_cast<std::uint32_t>(rows_);
-    parameters.n_batch = static_cast<std::uint32_t>(prompt_.size());
-    parameters.n_ctx =
-        parameters.n_batch + parameters.n_seq_max * static_cast<unsigned>(new_tokens_);
+    parameters.n_seq_max = static_cast<std::uint32_t>(rows);
+    parameters.n_batch = static_cast<std::uint32_t>(rows * prompt);
+    parameters.n_ctx = static_cast<std::uint32_t>(rows * (prompt + added));
+    if (llama_model_has_encoder(model_.get())) parameters.n_ubatch = parameters.n_batch;
     parameters.n_threads = parameters.n_threads_batch = threads_;
     // Its cache, and its fused attention, are in fp16 unless it is told otherwise.
     if (is_fp32_) parameters.type_k = parameters.type_v = GGML_TYPE_F32;
@@ -72,93 +130,92 @@ class Llama final : public worker::Runtime {
         is_fused_ ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
     context_ = own(llama_init_from_model(model_.get(), parameters), llama_free);
     batch_ = own(llama_batch_ext_init(context_.get()), llama_batch_ext_free);
-    return {{prompt.name, prompt.shape}};
   }
 
-  void drop_outputs() override {}
-  void step() override { throw worker::Unsupported("llama.cpp only generates"); }
+  std::span<const float> prefill(std::span<const std::int64_t> prompts, std::size_t kept) {
+    llama_memory_clear(llama_get_memory(context_.get()), /*data=*/false);
+    past_ = 0;
+    if (!llama_model_has_encoder(model_.get())) return decode(prompts, kept);
+    process(LLAMA_PROCESS_TYPE_ENCODE, prompts, prompts.size() / rows_);
+    return decode(std::vector<std::int64_t>(rows_, llama_model_decoder_start_token(model_.get())),
+                  1);
+  }
 
-  void generate(int new_tokens) override {
+  std::span<const float> decode(std::span<const std::int64_t> tokens, std::size_t kept) {
+    process(LLAMA_PROCESS_TYPE_DECODE, tokens, kept);
+    past_ += tokens.size() / rows_;
     const auto vocabulary =
         static_cast<std::size_t>(llama_vocab_n_tokens(llama_model_get_vocab(model_.get())));
-    llama_memory_clear(llama_get_memory(context_.get()), /*data=*/false);
-    greedy_.begin(rows_, new_tokens);
-    std::vector<std::int64_t> tokens = prompt_;
-    std::size_t past = 0;
-    for (int position = 0; position < new_tokens; ++position) {
-      const std::size_t length = tokens.size() / rows_;
-      decode(tokens, length, past);
-      past += length;
-      tokens.resize(rows_);
-      for (std::size_t row = 0; row < rows_; ++row) {
-        const auto last = static_cast<int>((row + 1) * length - 1);
-        tokens[row] =
-            greedy_.choose(row, position, {llama_get_logits_ith(context_.get(), last), vocabulary});
-      }
-    }
-  }
-
-  [[nodiscard]] std::vector<TensorView> outputs() const override { return greedy_.outputs(); }
-
-  [[nodiscard]] Settings effective() const override {
-    return {{"device", "cpu"},
-            {"precision", precision_name_},
-            {"threads", llama_n_threads(context_.get())},
-            {"attention", is_fused_ ? "fused" : "plain"},
-            {"system_info", llama_print_system_info()}};
-  }
-
-  void release() override {
-    batch_.reset();
-    context_.reset();
+    return {llama_get_logits(context_.get()), rows_ * kept * vocabulary};
   }
 
  private:
   // llama.cpp ignores the sliding window of Mistral, among others. mlrace's export notes its size.
-  void require_window(std::int64_t tokens) const {
+  void require_window(std::size_t tokens) const {
     std::array<char, 32> window{};
     const bool has_window = llama_model_meta_val_str(model_.get(), "mlrace.sliding_window",
                                                      window.data(), window.size()) > 0;
-    if (has_window && llama_model_n_swa(model_.get()) == 0 && tokens > std::stoll(window.data())) {
-      throw worker::Unsupported("llama.cpp ignores this model's sliding window of " +
-                                std::string(window.data()) + " tokens, which the case exceeds");
+    if (has_window && llama_model_n_swa(model_.get()) == 0 && tokens > std::stoull(window.data())) {
+      throw Unsupported("llama.cpp ignores this model's sliding window of " +
+                        std::string(window.data()) + " tokens, which the case exceeds");
     }
   }
 
-  void decode(const std::vector<std::int64_t>& tokens, std::size_t length, std::size_t past) {
+  void process(llama_process_type type, std::span<const std::int64_t> tokens, std::size_t kept) {
+    const std::size_t length = tokens.size() / rows_;
     llama_batch_ext_clear(batch_.get());
     for (std::size_t index = 0; index < tokens.size(); ++index) {
       const int place = llama_batch_ext_add_token(batch_.get(), static_cast<int>(index / length),
                                                   static_cast<llama_token>(tokens[index]));
-      if (place < 0) throw std::runtime_error("llama.cpp refused a token");
-      const auto position = static_cast<llama_pos>(past + index % length);
+      if (place < 0)
+        throw Unsupported("its vocabulary lacks the token " + std::to_string(tokens[index]));
+      const auto position = static_cast<llama_pos>(past_ + index % length);
       llama_batch_ext_set_pos(batch_.get(), place, &position);
-      llama_batch_ext_set_output_logits(batch_.get(), place, (index + 1) % length == 0);
+      llama_batch_ext_set_output_logits(batch_.get(), place, index % length + kept >= length);
     }
-    if (llama_process(context_.get(), LLAMA_PROCESS_TYPE_DECODE, batch_.get()) != 0) {
+    if (llama_process(context_.get(), type, batch_.get()) != 0)
       throw std::runtime_error("llama.cpp cannot decode: " + latest_error());
-    }
   }
 
   int threads_;
-  bool is_fp32_;
-  std::string precision_name_;
-  bool is_fused_;
+  bool on_gpu_;
+  bool is_fp32_ = false;
+  bool is_fused_ = false;
+  std::size_t lookup_bytes_ = 0;
   std::shared_ptr<llama_model> model_;
   std::shared_ptr<llama_context> context_;
   std::shared_ptr<llama_batch_ext> batch_;
-  std::vector<std::int64_t> prompt_;
   std::size_t rows_ = 0;
-  int new_tokens_ = 1;
-  worker::Greedy greedy_;
+  std::size_t past_ = 0;
+  std::string settings_;
 };
 
-}  // namespace
-}  // namespace mlrace::llama
+const char* mlrace_llama_error() { return latest_error().c_str(); }
 
-int main() {
-  const auto load = [](const mlrace::worker::LoadRequest& request) {
-    return std::make_unique<mlrace::llama::Llama>(request);
-  };
-  return mlrace::worker::serve(load, {.tasks = {"generate"}, .replicas = false});
+const char* mlrace_llama_version() { return llama_version(); }
+
+MlraceLlamaStatus mlrace_llama_open(const char* path, int threads, const char* attention,
+                                    bool on_gpu, MlraceLlama** opened) {
+  return status_of(
+      [&] { *opened = std::make_unique<MlraceLlama>(path, threads, attention, on_gpu).release(); });
+}
+
+void mlrace_llama_close(MlraceLlama* llama) { std::default_delete<MlraceLlama>()(llama); }
+
+const char* mlrace_llama_settings(MlraceLlama* llama) { return llama->settings().c_str(); }
+
+MlraceLlamaStatus mlrace_llama_reserve(MlraceLlama* llama, std::size_t rows, std::size_t prompt,
+                                       std::size_t added) {
+  return status_of([&] { llama->reserve(rows, prompt, added); });
+}
+
+MlraceLlamaStatus mlrace_llama_read(MlraceLlama* llama, const std::int64_t* tokens,
+                                    std::size_t count, std::size_t kept, const float** logits,
+                                    std::size_t* logits_count) {
+  return status_of([&] {
+    const auto made =
+        kept > 0 ? llama->prefill({tokens, count}, kept) : llama->decode({tokens, count}, 1);
+    *logits = made.data();
+    *logits_count = made.size();
+  });
 }

@@ -8,12 +8,12 @@
 
 namespace mlrace::ort {
 
-Api::Api(const Path& library) {
+Api::Api(const Path& library, std::uint32_t table_version) {
   constexpr CFunction<const ApiBase*()> kGetApiBase{"OrtGetApiBase"};
   setenv("ORT_DISABLE_TELEMETRY", "1", 1);  // Otherwise it reports before it can be told not to.
   const ApiBase* base = SharedLibrary(library).find(kGetApiBase)();
   version_ = base->get_version();
-  table_ = static_cast<const AnyFunction*>(base->get_table(kTableVersion));
+  table_ = static_cast<const AnyFunction*>(base->get_table(table_version));
   if (table_ == nullptr) throw LoadError("ONNX Runtime {} is too old", version_);
 }
 

@@ -18,12 +18,17 @@ namespace mlrace::ort {
 
 // Each is the runtime's opaque type with "Ort" before its name.
 struct Allocator;
+struct CUDAProviderOptionsV2;
 struct Env;
+struct EpAssignedNode;
+struct EpAssignedSubgraph;
+struct IoBinding;
 struct MemoryInfo;
 struct RunOptions;
 struct Session;
 struct SessionOptions;
 struct Status;  // Says why a call failed. It is null after a success.
+struct TensorRTProviderOptionsV2;
 struct TensorTypeAndShapeInfo;
 struct TypeInfo;
 struct Value;
@@ -112,6 +117,7 @@ constexpr Function<const TensorTypeAndShapeInfo*, std::int64_t*, std::size_t> kG
 constexpr Function<const TensorTypeAndShapeInfo*, std::size_t*> kGetTensorShapeElementCount{64};
 constexpr Function<const Value*, TensorTypeAndShapeInfo**> kGetTensorTypeAndShape{65};
 constexpr Function<const Value*, ValueKind*> kGetValueType{67};
+constexpr Function<const char*, int, int, int, MemoryInfo**> kCreateMemoryInfo{68};
 constexpr Function<int, int, MemoryInfo**> kCreateCpuMemoryInfo{69};
 constexpr Function<Allocator*, void*> kAllocatorFree{76};
 constexpr Function<Allocator**> kGetAllocatorWithDefaultOptions{78};
@@ -127,9 +133,38 @@ constexpr Releaser<TypeInfo> kReleaseTypeInfo{98};
 constexpr Releaser<TensorTypeAndShapeInfo> kReleaseTensorTypeAndShapeInfo{99};
 constexpr Releaser<SessionOptions> kReleaseSessionOptions{100};
 constexpr Function<SessionOptions*, const char*, const char*> kAddSessionConfigEntry{130};
+constexpr Function<Session*, const RunOptions*, const IoBinding*> kRunWithBinding{133};
+constexpr Function<Session*, IoBinding**> kCreateIoBinding{134};
+constexpr Releaser<IoBinding> kReleaseIoBinding{135};
+constexpr Function<IoBinding*, const char*, const Value*> kBindInput{136};
+constexpr Function<IoBinding*, const char*, const MemoryInfo*> kBindOutputToDevice{138};
+constexpr Function<const IoBinding*, Allocator*, Value***, std::size_t*> kGetBoundOutputValues{140};
 constexpr Function<const Value*, int*> kHasValue{192};
 
-/// The oldest version of the table that has all those slots.
+/// The function that sets some of a provider's options, by their keys.
+template <typename Options>
+using Updater = Function<Options*, const char* const*, const char* const*, std::size_t>;
+
+// Only a GPU needs the rest, and the table of kTableVersionForGpu.
+constexpr Function<SessionOptions*, const TensorRTProviderOptionsV2*>
+    kSessionOptionsAppendExecutionProvider_TensorRT_V2{170};
+constexpr Function<TensorRTProviderOptionsV2**> kCreateTensorRTProviderOptions{171};
+constexpr Updater<TensorRTProviderOptionsV2> kUpdateTensorRTProviderOptions{172};
+constexpr Releaser<TensorRTProviderOptionsV2> kReleaseTensorRTProviderOptions{174};
+constexpr Function<SessionOptions*, const CUDAProviderOptionsV2*>
+    kSessionOptionsAppendExecutionProvider_CUDA_V2{204};
+constexpr Function<CUDAProviderOptionsV2**> kCreateCUDAProviderOptions{205};
+constexpr Updater<CUDAProviderOptionsV2> kUpdateCUDAProviderOptions{206};
+constexpr Releaser<CUDAProviderOptionsV2> kReleaseCUDAProviderOptions{208};
+constexpr Function<const Session*, const EpAssignedSubgraph* const**, std::size_t*>
+    kSession_GetEpGraphAssignmentInfo{407};
+constexpr Function<const EpAssignedSubgraph*, const char**> kEpAssignedSubgraph_GetEpName{408};
+constexpr Function<const EpAssignedSubgraph*, const EpAssignedNode* const**, std::size_t*>
+    kEpAssignedSubgraph_GetNodes{409};
+constexpr Function<const EpAssignedNode*, const char**> kEpAssignedNode_GetOperatorType{412};
+constexpr std::uint32_t kTableVersionForGpu = 24;
+
+/// The oldest version of the table that has all the slots for the CPU.
 constexpr std::uint32_t kTableVersion = 10;
 
 /// What the library's one exported function, OrtGetApiBase, returns.
@@ -147,7 +182,7 @@ class Api {
  public:
   /// Loads the shared library, for the life of the process, with its telemetry off. Throws
   /// LoadError.
-  explicit Api(const Path& library);
+  explicit Api(const Path& library, std::uint32_t table_version = kTableVersion);
 
   [[nodiscard]] const std::string& version() const { return version_; }
 

@@ -22,11 +22,18 @@ std::string Graph::name_at(NameGetter getter, std::size_t index) const {
 }
 
 Graph::Graph(const worker::LoadRequest& request)
-    : api_(request.runtime),
+    : provider_(provider_for(request)),
+      api_(request.runtime, provider_ == Provider::cpu ? kTableVersion : kTableVersionForGpu),
       environment_(api_.make(kCreateEnv, kReleaseEnv, kLogErrorsOnly, "mlrace")),
       maker_(api_) {
   api_.call(kDisableTelemetryEvents, environment_.get());
   open_session(request);
+  const auto memory_of = [&](const char* device) {
+    return api_.make(kCreateMemoryInfo, kReleaseMemoryInfo, device, kArenaAllocator, 0,
+                     kDefaultMemory);
+  };
+  host_ = memory_of("Cpu");
+  device_ = provider_ == Provider::cpu ? host_ : memory_of("Cuda");
   const auto inputs = api_.get<std::size_t>(kSessionGetInputCount, session_.get());
   for (std::size_t index = 0; index < inputs; ++index) {
     const auto type = api_.make(kSessionGetInputTypeInfo, kReleaseTypeInfo, session_.get(), index);
@@ -58,15 +65,26 @@ void Graph::open_session(const worker::LoadRequest& request) {
   api_.call(kAddSessionConfigEntry, options.get(), "session.intra_op.allow_spinning",
             spinning ? "1" : "0");
 
+  if (provider_ != Provider::cpu) {
+    append_gpu_provider(api_, options.get(), request);
+    record_placement(api_, options.get());
+  }
+
   // The interface cannot read the pool's size back, but its threads can be counted.
   const std::int64_t threads_before = count_threads();
   session_ = api_.make(kCreateSession, kReleaseSession, environment_.get(),
                        request.artifact.c_str(), options.get());
   settings_ = {{"threads", count_threads() - threads_before + 1},
-               {"device", "cpu"},  // No other provider is registered, so no node can be elsewhere.
+               {"device", "cpu"},
                {"precision", request.precision},  // The graph's own, checked as it is made.
                {"optimization", optimization},
                {"spinning", spinning}};
+  if (provider_ == Provider::cpu) return;
+
+  require_placed_on(provider_, api_, session_.get());
+  settings_.erase("threads");  // The driver has started threads too.
+  settings_["device"] = "cuda";
+  settings_["copies_outputs"] = true;
 }
 
 Values Graph::run(const Values& inputs) const {
@@ -83,6 +101,26 @@ Values Graph::run(const Values& inputs) const {
   Values outputs;
   outputs.reserve(made.size());
   for (Value* value : made) outputs.emplace_back(value, api_.find(kReleaseValue));
+  return outputs;
+}
+
+Values Graph::run_bound(const Values& inputs, const std::vector<bool>& stays_on_device) const {
+  const auto binding = api_.make(kCreateIoBinding, kReleaseIoBinding, session_.get());
+  for (std::size_t index = 0; index < inputs_.size(); ++index)
+    api_.call(kBindInput, binding.get(), inputs_[index].name.c_str(), inputs.at(index).get());
+  for (std::size_t index = 0; index < output_names_.size(); ++index) {
+    api_.call(kBindOutputToDevice, binding.get(), output_names_[index].c_str(),
+              (stays_on_device[index] ? device_ : host_).get());
+  }
+  api_.call(kRunWithBinding, session_.get(), nullptr, binding.get());
+
+  auto* allocator = api_.get<Allocator*>(kGetAllocatorWithDefaultOptions);
+  Value** made = nullptr;
+  const auto count = api_.get<std::size_t>(kGetBoundOutputValues, binding.get(), allocator, &made);
+  Values outputs;
+  outputs.reserve(count);
+  for (Value* value : std::span(made, count)) outputs.emplace_back(value, api_.find(kReleaseValue));
+  api_.call(kAllocatorFree, allocator, static_cast<void*>(made));
   return outputs;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "onnxruntime/providers.hpp"
 #include "onnxruntime/values.hpp"
 
 namespace mlrace::ort {
 
-/// A session of ONNX Runtime on the CPU. Any member may throw WorkerError.
+/// A session of ONNX Runtime. Any member may throw WorkerError.
 class Graph {
  public:
   /// One of the graph's inputs.
@@ -27,16 +28,23 @@ class Graph {
   /// Takes a value for each input, and gives one for each output.
   [[nodiscard]] Values run(const Values& inputs) const;
 
+  /// The same, but those outputs are not copied to the host for which `stays_on_device` holds.
+  [[nodiscard]] Values run_bound(const Values& inputs,
+                                 const std::vector<bool>& stays_on_device) const;
+
  private:
   using NameGetter = Function<const Session*, std::size_t, Allocator*, char**>;
 
   void open_session(const worker::LoadRequest& request);
   [[nodiscard]] std::string name_at(NameGetter getter, std::size_t index) const;
 
+  Provider provider_;
   Api api_;
   Owned<Env> environment_;
   ValueMaker maker_;
   Owned<Session> session_;
+  Owned<MemoryInfo> host_;
+  Owned<MemoryInfo> device_;
   Settings settings_;
   std::vector<Port> inputs_;
   std::vector<std::string> output_names_;

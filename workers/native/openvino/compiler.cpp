@@ -115,6 +115,7 @@ std::shared_ptr<CompiledModel> Compiler::compile(const std::vector<Shape>& shape
   set("PERFORMANCE_HINT", "LATENCY");
   set("NUM_STREAMS", std::to_string(streams_));
   set("INFERENCE_NUM_THREADS", std::to_string(threads_));
+  if (precision_ == worker::Precision::fp32) set("KV_CACHE_PRECISION", type);
   if (!pins_threads_) set("ENABLE_CPU_PINNING", "NO");
   constexpr std::size_t kNoProperties = 0;
   auto compiled = or_unsupported([&] {

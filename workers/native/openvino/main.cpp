@@ -1,6 +1,6 @@
+#include "common/serve_tasks.hpp"
 #include "openvino/runtime.hpp"
 
 int main() {
-  return mlrace::worker::serve(mlrace::openvino::load,
-                               {.tasks = {"forward", "predict"}, .replicas = false});
+  return mlrace::worker::serve_tasks(mlrace::openvino::load, mlrace::openvino::load_decoder);
 }

@@ -2,6 +2,7 @@
 
 #include "common/splitter.hpp"
 #include "openvino/compiler.hpp"
+#include "openvino/tensors.hpp"
 
 namespace mlrace::openvino {
 namespace {
@@ -48,7 +49,8 @@ class Stream final : public worker::Runtime {
   [[nodiscard]] std::vector<TensorView> outputs() const override {
     if (!inference_) return {};
     std::vector<TensorView> tensors(compiler_->output_names().size());
-    for (std::size_t index = 0; index < tensors.size(); ++index) tensors[index] = output(index);
+    for (std::size_t index = 0; index < tensors.size(); ++index)
+      tensors[index] = read_output(api_, inference_.get(), index, compiler_->output_names()[index]);
     return tensors;
   }
 
@@ -60,22 +62,6 @@ class Stream final : public worker::Runtime {
   }
 
  private:
-  // The data stay with the request.
-  [[nodiscard]] TensorView output(std::size_t index) const {
-    const auto tensor = api_.make(kGetOutputTensor, kFreeTensor, inference_.get(), index);
-    const auto& type = worker::find_type(api_.get<int>(kGetTensorType, tensor.get()), kTypes);
-    const auto* data = static_cast<const std::byte*>(api_.get<void*>(kGetTensorData, tensor.get()));
-    const auto size = api_.get<std::size_t>(kGetTensorBytes, tensor.get());
-    TensorView view{compiler_->output_names()[index], type.dtype, {}, {data, size}};
-    StaticShape extents{};
-    const int status = api_.find(kGetTensorShape)(tensor.get(), &extents);
-    if (status != kOk && size == type.size) return view;  // It refuses to give a scalar's shape.
-    api_.check(status);
-    view.shape.assign(extents.dims, extents.dims + extents.rank);
-    api_.call(kFreeShape, &extents);
-    return view;
-  }
-
   std::shared_ptr<InferRequest> request_for_inputs() {
     const std::shared_ptr<CompiledModel> compiled = compiler_->compiled_for(inputs_);
     // A request would keep alive a model that the compiler has dropped.
@@ -87,14 +73,8 @@ class Stream final : public worker::Runtime {
 
   void bind_inputs() {
     const std::shared_ptr<InferRequest> request = request_for_inputs();
-    for (std::size_t index = 0; index < inputs_.size(); ++index) {
-      worker::Input& input = inputs_[index];
-      input.data.reserve(1);  // Even an empty tensor needs an address.
-      const StaticShape shape{std::ssize(input.shape), input.shape.data()};
-      const int type = compiler_->parameters()[index].type;
-      const auto tensor = api_.make(kWrapTensor, kFreeTensor, type, shape, input.data.data());
-      api_.call(kSetInputTensor, request.get(), index, tensor.get());
-    }
+    for (std::size_t index = 0; index < inputs_.size(); ++index)
+      bind_input(api_, request.get(), index, compiler_->parameters()[index].type, inputs_[index]);
     inference_ = request;
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mlrace/worker.hpp"
+#include "common/decoder.hpp"
 
 namespace mlrace::openvino {
 
@@ -12,5 +12,8 @@ std::unique_ptr<worker::Runtime> load(const worker::LoadRequest& request);
 std::unique_ptr<worker::Runtime> load_compiled(const worker::LoadRequest& request,
                                                const std::vector<Shapes>& shapes,
                                                const Path& extension = {});
+
+/// Loads a decoder that keeps its key-value cache as state.
+std::unique_ptr<worker::Decoder> load_decoder(const worker::LoadRequest& request);
 
 }  // namespace mlrace::openvino

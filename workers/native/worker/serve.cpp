@@ -6,6 +6,7 @@
 
 #include <malloc.h>
 
+#include "common/decoder.hpp"
 #include "common/worker_error.hpp"
 #include "formats/tensor_file.hpp"
 #include "mlrace/worker.hpp"
@@ -142,6 +143,8 @@ class Server {
       write_outputs(request.at("path"), reply);
     } else if (op == "infer") {
       infer(request);
+    } else if (op == "score") {
+      score(request);
     } else if (op == "seal") {
       seal(reply);
     } else if (op == "release") {
@@ -176,6 +179,16 @@ class Server {
     Pass one;
     one.add(read_inputs(request.at("inputs")));
     write_copies(request.at("path"), one.run(*runtime_, [&] { runtime_->step(); }));
+  }
+
+  void score(const Json& request) {
+    auto* scorer = dynamic_cast<ScoringRuntime*>(runtime_.get());
+    if (scorer == nullptr) throw Unsupported("this worker cannot score a text");
+    std::vector<Input> inputs = read_inputs(request.at("inputs"));
+    std::vector<Input> logits;
+    logits.push_back(
+        scorer->score(input_named(inputs, "input_ids").values<std::int64_t>(), request.at("kept")));
+    write_copies(request.at("path"), logits);
   }
 
   void step(std::size_t calls, Json& reply) {

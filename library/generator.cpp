@@ -1,0 +1,144 @@
+#include "generator.hpp"
+
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/json.hpp"
+#include "text_graphs.hpp"
+
+namespace mlrace::bundle {
+namespace {
+
+constexpr std::size_t kMostTokensWithoutLimit = 1U << 20U;
+
+// A token's text depends on those before it, as a leading space does, and a character may take
+// several tokens. So each piece is what the latest few tokens add to those just before them.
+class TextStream {
+ public:
+  TextStream(const SharedGraph& detokenizer, std::span<const std::int64_t> prompt)
+      : detokenizer_(detokenizer) {
+    constexpr std::size_t kContext = 4;
+    const auto end = prompt.last(std::min(kContext, prompt.size()));
+    tokens_.assign(end.begin(), end.end());
+    given_ = tokens_.size();
+  }
+
+  // Empty while a character is incomplete.
+  std::string add(std::int64_t token) {
+    constexpr std::size_t kMostHeldBack = 8;
+    constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
+    tokens_.push_back(token);
+    std::string piece = pending();
+    if ((piece.empty() || piece.ends_with(kReplacement)) && tokens_.size() - given_ < kMostHeldBack)
+      return "";
+    tokens_.erase(tokens_.begin(), tokens_.begin() + static_cast<std::ptrdiff_t>(given_));
+    given_ = tokens_.size();
+    return piece;
+  }
+
+  [[nodiscard]] std::string pending() const {
+    if (given_ == tokens_.size()) return "";
+    const std::size_t known =
+        run_detokenizer(detokenizer_, std::span(tokens_).first(given_)).size();
+    const std::string text = run_detokenizer(detokenizer_, tokens_);
+    return text.substr(std::min(known, text.size()));
+  }
+
+ private:
+  const SharedGraph& detokenizer_;
+  std::vector<std::int64_t> tokens_;
+  std::size_t given_ = 0;  // How many of them have had their text given.
+};
+
+}  // namespace
+
+GenerationRules read_generation(const Path& folder, const Path& file) {
+  const Json json = Json::parse(read_text_file(folder / file));
+  const auto path_of = [&](const char* key) { return folder / json.at(key).get<std::string>(); };
+  return {.before = json.at("before"),
+          .after = json.at("after"),
+          .trims = json.at("trims"),
+          .start_tokens = json.at("start_tokens").get<std::vector<std::int64_t>>(),
+          .end_tokens = json.at("end_tokens").get<std::vector<std::int64_t>>(),
+          .new_tokens = json.at("new_tokens"),
+          .max_tokens = json.at("max_tokens").get<std::optional<std::size_t>>(),
+          .graphs = {.runtime = path_of("runtime"),
+                     .extension = path_of("extension"),
+                     .encoder = path_of("encoder"),
+                     .decoder = path_of("decoder")}};
+}
+
+Generator::Generator(GenerationRules rules, std::unique_ptr<worker::Decoder> decoder)
+    : rules_(std::move(rules)),
+      tokenizer_(rules_.graphs.load(rules_.graphs.encoder)),
+      detokenizer_(rules_.graphs.load(rules_.graphs.decoder)),
+      decoder_(std::move(decoder)) {}
+
+std::vector<std::int64_t> Generator::tokenize(std::string_view prompt) const {
+  constexpr std::size_t kMostBytesAToken = 100;
+  if (!is_utf8(prompt)) throw Error("the prompt is not in UTF-8");
+  const std::size_t most = rules_.max_tokens.value_or(kMostTokensWithoutLimit);
+  const auto too_long = [&] {
+    return Error("the prompt leaves no room among the model's {} tokens", most);
+  };
+  if (prompt.size() > kMostBytesAToken * most) throw too_long();
+
+  std::vector<std::int64_t> tokens = rules_.start_tokens;
+  if (const std::string text =
+          rules_.before + std::string(rules_.trims ? trim(prompt) : prompt) + rules_.after;
+      !text.empty()) {
+    std::vector<worker::Input> outputs = run_tokenizer(tokenizer_, std::array{text});
+    const auto own = worker::input_named(outputs, "input_ids").values<std::int64_t>();
+    tokens.insert(tokens.end(), own.begin(), own.end());
+  }
+  if (tokens.empty()) throw Error("the prompt has no tokens");
+  if (tokens.size() >= most) throw too_long();
+  return tokens;
+}
+
+// Room may take long to make, so it is kept for the next prompt, and grows by doubling.
+void Generator::make_room(std::size_t prompt, std::size_t added) const {
+  if (prompt <= room_.prompt && prompt + added <= room_.prompt + room_.added) return;
+  const std::size_t most = rules_.max_tokens.value_or(kMostTokensWithoutLimit);
+  const std::size_t roomy = std::min(std::bit_ceil(prompt), most - 1);
+  const worker::Decoder::Room room{1, roomy, std::min(added, most - roomy)};
+  room_ = {1, 0, 0};
+  try {
+    decoder_->reserve(room);
+    room_ = room;
+  } catch (const worker::Unsupported&) {
+    decoder_->reserve({1, prompt, added});  // The spare room may be what it refuses.
+  }
+}
+
+Bundle::Continuation Generator::generate(std::string_view prompt, const Bundle::TextSink& on_text,
+                                         std::optional<std::size_t> new_tokens) const {
+  Bundle::Continuation made{.prompt_tokens = tokenize(prompt)};
+  const std::size_t most =
+      std::min(new_tokens.value_or(rules_.new_tokens),
+               rules_.max_tokens.value_or(kMostTokensWithoutLimit) - made.prompt_tokens.size());
+  const auto give = [&](const std::string& piece) {
+    made.text += piece;
+    return piece.empty() || !on_text || on_text(piece);
+  };
+
+  const std::scoped_lock lock(mutex_);
+  if (most > 0) make_room(made.prompt_tokens.size(), most);
+  TextStream stream(detokenizer_, made.prompt_tokens);
+  while (made.tokens.size() < most) {
+    const auto logits = made.tokens.empty() ? decoder_->prefill(made.prompt_tokens, 1)
+                                            : decoder_->advance(std::span(made.tokens).last(1));
+    const std::int64_t token = worker::Greedy::likeliest(logits);
+    made.is_finished = contains(rules_.end_tokens, token);
+    if (made.is_finished) break;
+    made.tokens.push_back(token);
+    if (!give(stream.add(token))) return made;
+  }
+  give(stream.pending());
+  return made;
+}
+
+}  // namespace mlrace::bundle

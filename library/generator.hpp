@@ -1,0 +1,47 @@
+#pragma once
+
+#include <mutex>
+
+#include "common/decoder.hpp"
+#include "pipeline.hpp"
+#include "shared_graph.hpp"
+
+namespace mlrace::bundle {
+
+/// What goes on around a language model: generation.json in docs/bundles.md.
+struct GenerationRules {
+  std::string before;  ///< The chat template's text, or none. So is the next.
+  std::string after;
+  bool trims = false;  ///< Whether the template drops the spaces around a prompt.
+  std::vector<std::int64_t> start_tokens;
+  std::vector<std::int64_t> end_tokens;
+  std::size_t new_tokens = 1;
+  std::optional<std::size_t> max_tokens;
+  Pipeline graphs;  ///< Only its paths are used.
+};
+
+/// `file` is within the bundle's `folder`.
+GenerationRules read_generation(const Path& folder, const Path& file);
+
+/// Takes a prompt through a language model, and gives its text as it comes.
+class Generator {
+ public:
+  Generator(GenerationRules rules, std::unique_ptr<worker::Decoder> decoder);
+
+  /// Throws Error.
+  Bundle::Continuation generate(std::string_view prompt, const Bundle::TextSink& on_text,
+                                std::optional<std::size_t> new_tokens) const;
+
+ private:
+  [[nodiscard]] std::vector<std::int64_t> tokenize(std::string_view prompt) const;
+  void make_room(std::size_t prompt, std::size_t added) const;
+
+  GenerationRules rules_;
+  SharedGraph tokenizer_;
+  SharedGraph detokenizer_;
+  mutable std::mutex mutex_;
+  std::unique_ptr<worker::Decoder> decoder_;
+  mutable worker::Decoder::Room room_{1, 0, 0};
+};
+
+}  // namespace mlrace::bundle

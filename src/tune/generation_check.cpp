@@ -1,0 +1,82 @@
+#include "tune/generation_check.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "agreement/compare_outputs.hpp"
+#include "mlrace/bundle.hpp"
+#include "provision/scratch.hpp"
+#include "race/worker_pool.hpp"
+#include "support/json.hpp"
+#include "tune/hard_texts.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr int kTokensChecked = 8;
+
+Failure fault_in(std::string_view what, const std::string& prompt) {
+  constexpr std::size_t kWidth = 60;
+  return Failure(Status::wrong_output, R"({} for the prompt "{}")", what,
+                 shorten(printable(prompt), kWidth));
+}
+
+Tokens winners_tokens(ContenderClient& winner, Case spec, const Tokens& prompt,
+                      const Path& scratch) {
+  const Path inputs = scratch / "prompt.safetensors";
+  const Path outputs = scratch / "tokens.safetensors";
+  write_tensors(
+      inputs, std::array{TensorSpan{
+                  "input_ids", "I64", {1, std::ssize(prompt)}, std::as_bytes(std::span(prompt))}});
+  spec.seq = static_cast<int>(prompt.size());
+  winner.prepare(spec, inputs).get();
+  winner.step(1).get();
+  winner.write_outputs(outputs);
+  const Output tokens = read_main_output(outputs, "tokens");
+  return {tokens.values.begin(), tokens.values.end()};
+}
+
+}  // namespace
+
+std::size_t check_generation(const Path& folder, const RacedDecoder& raced, Case spec,
+                             const SetupContext& setup) try {
+  setup.progress.stage("Checking the bundle against the original model");
+  const Bundle bundle(folder);
+  const Scratch scratch(setup.paths.scratch);
+  PythonPool pythons(setup);
+  WorkerPool pool(setup.host_memory, setup.plan.timeout, setup.progress);
+  spec.new_tokens = kTokensChecked;
+  ContenderClient& winner = pool.launch("", raced.winner.command).client;
+  winner.load(raced.winner, spec).get();
+
+  const auto ask_tokenizer = [&](const std::string& prompt, const Tokens& tokens) {
+    return pythons.ask(raced.python, {{"op", "spell"},
+                                      {"model_dir", raced.checkpoint.folder},
+                                      {"trust_remote_code", setup.plan.trust_remote_code},
+                                      {"chat", setup.plan.chat},
+                                      {"prompt", prompt},
+                                      {"tokens", tokens}});
+  };
+  std::size_t checked = 0;
+  for (const std::string& prompt : hard_texts(0)) {
+    const auto expected = ask_tokenizer(prompt, {}).at("prompt_tokens").get<Tokens>();
+    const int room = raced.checkpoint.signature.max_tokens.value_or(INT_MAX) - kTokensChecked;
+    if (prompt.empty() || expected.empty() || std::ssize(expected) > room) continue;
+
+    const Bundle::Continuation made = bundle.generate(prompt, {}, kTokensChecked);
+    if (made.prompt_tokens != expected)
+      throw fault_in("its tokenizer gives other tokens than the model's own", prompt);
+    Tokens chosen = winners_tokens(winner, spec, expected, scratch.folder());
+    if (made.is_finished) chosen.resize(made.tokens.size());
+    if (made.tokens != chosen) throw fault_in("it chooses other tokens than the winner", prompt);
+    if (made.text != ask_tokenizer(prompt, made.tokens).at("text").get<std::string>())
+      throw fault_in("it spells its answer otherwise than the model's own tokenizer", prompt);
+    ++checked;
+  }
+  return checked;
+} catch (const BundleError& error) {
+  throw Failure(Status::wrong_output, "{}", error.what());
+}
+
+}  // namespace mlrace

@@ -1,0 +1,160 @@
+"""Language models: their precisions in one race, their perplexity, and bundles that generate."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from checks import assert_all_match, run, write_data
+from harness import statuses
+
+TASK = ("--task=generate", "--seq=24", "--new-tokens=8")
+RUNTIMES = ["onnxruntime", "onnxruntime-genai", "openvino", "ctranslate2"]
+
+
+@pytest.fixture(scope="session")
+def chat(made_by):
+    return made_by("make_decoder.py") / "chat"
+
+
+@pytest.fixture(scope="session")
+def expected(chat):
+    return json.loads((chat.parent / "answers.json").read_text())
+
+
+def test_runtimes_and_precisions_race_together_and_are_judged_on_text(mlrace, chat, expected):
+    reduced = [
+        "torch@int4",
+        "onnxruntime@int4",
+        "onnxruntime-genai@int8",
+        "openvino@int4",
+        "ctranslate2@int8",
+    ]
+    case = run(mlrace, chat, [*RUNTIMES, *reduced], *TASK, "--max-drop=50%")
+    assert set(statuses(case).values()) == {"ok"}, statuses(case)
+    assert (case["precision"], case["max_drop"]) == ("any", 0.5)
+    assert case["passage"]["window_tokens"] == 256
+    for name, result in case["results"].items():
+        stack, _, precision = name.partition("@")
+        quality = result["quality"]
+        assert result["precision"] == result["effective"]["precision"] == (precision or "fp32")
+        assert quality["reference"] == pytest.approx(expected["perplexity"], rel=1e-4)
+        if not precision:
+            assert quality["value"] == pytest.approx(expected["perplexity"], rel=1e-4)
+            assert (quality["kl"] < 1e-6, result["sample"]) == (True, expected["sample"])
+            assert result["bits_per_weight"] >= 32
+            assert result["cache_mib"] * 2**20 == 2 * 2 * 32 * (24 + 8) * 4
+            continue
+        assert 0 < quality["kl_low"] < quality["kl"] < quality["kl_high"]
+        assert (quality["kl"] > 0.003) == (precision == "int4"), (name, quality["kl"])
+        assert quality["drop"] == pytest.approx(quality["value"] / quality["reference"] - 1)
+        assert (
+            result["bits_per_weight"]
+            < case["results"].get(stack, {"bits_per_weight": 32})["bits_per_weight"] - 10
+        )
+    assert case["verdict"]["fastest"][0] in case["frontier"]
+    shown = mlrace("show", "last").stdout
+    assert "perplexity" in shown
+    assert json.dumps(expected["sample"]) in shown
+
+
+def test_users_text_sets_the_limit_and_is_not_stored(mlrace, chat, expected):
+    data = write_data(mlrace.folder, Text=expected["lines"])
+    stacks = ["torch", "onnxruntime@int4"]
+    case = run(mlrace, chat, stacks, *TASK, data, "--max-drop=900%")
+    exact, rounded = (result["quality"] for result in case["results"].values())
+    assert exact["value"] == pytest.approx(expected["perplexity_of_lines"], rel=1e-4)
+    assert rounded["kl"] > 0
+    assert b"heard the river" not in b"".join(
+        file.read_bytes() for file in mlrace.home.glob("results*")
+    )
+
+
+@pytest.mark.full
+def test_one_over_the_limit_is_timed_but_neither_ranked_nor_a_failure(mlrace, chat):
+    case = run(mlrace, chat, ["onnxruntime"], *TASK, "--precision=any", "--max-drop=0.5%")
+    over = case["results"]["onnxruntime@int4"]
+    assert (over["status"], over["latency_ms"]["median"] > 0) == ("wrong_output", True)
+    assert over["name"] not in [*case["verdict"]["fastest"], *case["frontier"]]
+    assert "over the limit" in mlrace("show", "last").stdout
+
+
+@pytest.mark.full
+def test_every_framework_has_the_same_perplexity(mlrace, chat, expected):
+    for result in run(mlrace, chat, ["torch-compile", "jax", "keras-jax"], *TASK)[
+        "results"
+    ].values():
+        assert result["quality"]["value"] == pytest.approx(expected["perplexity"], rel=1e-4)
+
+
+def test_model_that_reads_no_text_cannot_be_given_a_limit_on_it(mlrace, config):
+    refusal = mlrace.refusal("run", config("gpt2"), *TASK, "--stack=torch", "--max-drop=1%")
+    assert "has no tokenizer, which --data, --max-drop and --chat need" in refusal
+
+
+@pytest.mark.full
+def test_llama_cpp_quantizes_and_judges_the_users_own_files(mlrace, chat, config):
+    case = run(mlrace, chat, ["llama.cpp"], *TASK, "--precision=any", "--max-drop=50%")
+    results = case["results"]
+    assert set(statuses(case).values()) == {"ok"}
+    bits = [
+        results[f"llama.cpp@{name}"]["bits_per_weight"]
+        for name in ("fp16", "int8", "q5_k_m", "int4", "q4_0")
+    ]
+    assert bits == sorted(bits, reverse=True)
+
+    for entry in mlrace.json("cache", "list", "exports"):
+        if entry["label"] == f"{chat}, gguf, q4_0":
+            shutil.copy(Path(entry["path"], "model.gguf"), mlrace.folder / "mine.gguf")
+    own = run(mlrace, chat, ["mine.gguf"], *TASK, "--max-drop=50%")["results"]["mine"]
+    assert own["precision"] == "q4_0"
+    assert own["quality"]["kl"] == pytest.approx(results["llama.cpp@q4_0"]["quality"]["kl"])
+    stranger = run(mlrace, config("llama"), ["mine.gguf"], *TASK, status=1)
+    assert statuses(stranger) == {"mine": "wrong_output"}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("stack", ["ctranslate2", "llama.cpp"])
+def test_encoder_decoder_generates_natively(mlrace, config, stack):
+    case = run(mlrace, config("t5"), [stack], *TASK, "--batch=2")
+    assert_all_match(case, [stack])
+
+
+@pytest.mark.parametrize(
+    "stack",
+    [
+        "onnxruntime",
+        *(pytest.param(one, marks=pytest.mark.full) for one in ("openvino", "genai", "llama.cpp")),
+    ],
+)
+def test_bundle_streams_transformers_text_to_the_shell_python_and_cpp(
+    mlrace, chat, expected, examples, stack
+):
+    brief = ("--budget=1s", "--threads=1", f"--stack={stack}", "--output=made")
+    tuning = mlrace.json(
+        "tune", chat, "--task=generate", "--chat", "--seq=24", "--new-tokens=12", *brief
+    )
+    assert tuning["check"]["hard_texts"] == 8
+    (mlrace.folder / "made").rename(mlrace.folder / "out")
+    replies = expected["replies"]
+    (mlrace.folder / "prompts.txt").write_text("\n".join([*replies, "word " * 300]))
+
+    lines = mlrace("predict", "out", "prompts.txt", status=1).stdout.splitlines()
+    *answers, refused = map(json.loads, lines)
+    assert answers == [{"text": text} for text in replies.values()]
+    assert "line 3 of prompts.txt: the prompt leaves no room" in refused["error"]
+    streamed = mlrace("predict", "out", "prompts.txt", "--stream", status=1).stdout
+    assert streamed == "".join(f"{text}\n" for text in replies.values())
+
+    prompt, reply = next(iter(replies.items()))
+    pieces, first, whole = mlrace.python(f"""
+        bundle = mlrace.load("out")
+        first = next(bundle.stream({prompt!r}, new_tokens=200))
+        print(json.dumps([list(bundle.stream({prompt!r})), first, bundle([{prompt!r}])]))
+    """)
+    assert ("".join(pieces), first, whole) == (reply, pieces[0], [{"text": reply}])
+    assert len(pieces) > 6
+    command = [examples / "stream_text", mlrace.folder / "out", prompt]
+    assert subprocess.check_output(command, text=True) == reply + "\n"

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "mlrace/worker.hpp"
+
+namespace mlrace::worker {
+
+/// A language model with its key-value cache, on one runtime. Tokens and logits lie row after row,
+/// and logits last until the next call. A member may throw what one of a Runtime may.
+class Decoder {
+ public:
+  using Tokens = std::span<const std::int64_t>;
+  using Logits = std::span<const float>;
+
+  /// What it must have room for.
+  struct Room {
+    std::size_t rows = 1;
+    std::size_t prompt = 1;  ///< The tokens of a row, and so is the next.
+    std::size_t added = 0;
+  };
+
+  virtual ~Decoder() = default;
+
+  [[nodiscard]] virtual StringMap versions() const = 0;
+  [[nodiscard]] virtual Settings effective() const = 0;
+
+  virtual void reserve(const Room& room) = 0;
+  virtual void release() = 0;
+
+  /// Forgets all, and reads the prompts. Gives the logits at the last `kept` positions of each.
+  /// With several rows, `kept` must be 1.
+  virtual Logits prefill(Tokens prompts, std::size_t kept) = 0;
+
+  /// Reads one more token of each row, which must be its likeliest.
+  virtual Logits advance(Tokens tokens) = 0;
+};
+
+/// A Runtime that answers the request `score`, which the installed interface lacks.
+class ScoringRuntime : public Runtime {
+ public:
+  /// The logits at the last `kept` positions of one row of tokens, as F32.
+  virtual Input score(Decoder::Tokens tokens, std::size_t kept) = 0;
+};
+
+/// A Runtime whose step is a greedy generation with `decoder`.
+std::unique_ptr<Runtime> generating_with(std::unique_ptr<Decoder> decoder);
+
+/// The last `kept` positions of each row of logits whose shape is rows x positions x vocabulary.
+/// They may be copied into `spare`. Throws Unsupported.
+Decoder::Logits last_positions(const TensorView& logits, std::size_t kept, Input& spare);
+
+}  // namespace mlrace::worker

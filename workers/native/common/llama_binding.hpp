@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// What on_demand/llama.cpp makes of llama.cpp, whose own records change from release to release.
+// A bundle holds that library and may be opened by any later mlrace, so none of this may change.
+
+extern "C" {
+
+struct MlraceLlama;
+
+/// The result of a call. After a failure, mlrace_llama_error gives the reason.
+enum MlraceLlamaStatus : int { kMlraceLlamaOk, kMlraceLlamaFailed, kMlraceLlamaUnsupported };
+
+const char* mlrace_llama_error();
+const char* mlrace_llama_version();
+
+/// `attention` is "fused", "plain", or empty for that which suits the file.
+MlraceLlamaStatus mlrace_llama_open(const char* path, int threads, const char* attention,
+                                    bool on_gpu, MlraceLlama** opened);
+void mlrace_llama_close(MlraceLlama* llama);
+
+/// The settings that took effect, as lines of KEY=VALUE. They last until the next call.
+const char* mlrace_llama_settings(MlraceLlama* llama);
+
+/// Makes room as in worker::Decoder, or frees it if there are no `rows`.
+MlraceLlamaStatus mlrace_llama_reserve(MlraceLlama* llama, std::size_t rows, std::size_t prompt,
+                                       std::size_t added);
+
+/// Reads `count` tokens, which are new prompts if `kept` is not 0, and else one more of each row.
+MlraceLlamaStatus mlrace_llama_read(MlraceLlama* llama, const std::int64_t* tokens,
+                                    std::size_t count, std::size_t kept, const float** logits,
+                                    std::size_t* logits_count);
+}
