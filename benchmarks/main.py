@@ -9,6 +9,7 @@ import commands
 import demo
 import drift
 import false_winners
+import language_models
 import large_data
 import makers
 import model_coverage
@@ -42,7 +43,10 @@ BENCHMARKS = {
     "task_overhead": overhead.measure_tasks,
     "keras_overhead": overhead.measure_keras,
     "openvino": makers.measure_openvino,
-    "llama": makers.measure_llama,
+    "decoders": language_models.measure_runtimes,
+    "perplexity": language_models.measure_perplexity,
+    "tune_decoder": language_models.measure_choice,
+    "any_precision": language_models.measure_whole_race,
     "peak": makers.measure_peak,
     "tune_fp32": tuning.measure_fp32,
     "tune_int8": tuning.measure_reduced,

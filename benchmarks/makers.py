@@ -1,14 +1,11 @@
 """mlrace's figures against those of the makers' own tools."""
 
-import json
 import re
-import shutil
 import statistics
 import subprocess
 
 from bench import MODEL, Bench
 
-DECODER = "distilbert/distilgpt2"
 PAIRS = 12
 CALLS = 20
 PRODUCT = """
@@ -32,28 +29,6 @@ def measure_openvino(bench: Bench) -> None:
         (median,) = re.findall(r"Median: +([\d.]+) ms", report)
         ratios.append(case["results"][0]["latency_ms"]["median"] / float(median))
     _report_ratios(bench, ratios, "benchmark_app")
-
-
-def measure_llama(bench: Bench) -> None:
-    """Needs a llama-bench on PATH that was built for this CPU; a packaged one may be far slower.
-
-    It feeds random tokens, where mlrace also picks the likeliest.
-    """
-    tool = shutil.which("llama-bench")
-    if tool is None:
-        raise SystemExit("there is no llama-bench on PATH; it comes with llama.cpp")
-    task = ("--task=generate", "--seq=16", "--new-tokens=33")
-    # In fp16, since llama-bench has no fp32 cache.
-    bench.cases(DECODER, *task, "--stack=llama.cpp", "--precision=fp16", "--rounds=1")
-    graph = bench.cached("exports", f"{DECODER}, gguf, fp16") / "model.gguf"
-    ratios = []
-    for _ in range(PAIRS):
-        (case,) = bench.cases(str(graph), *task, "--protocol=classic", "--repeats=5")
-        settings = f"-p 0 -d 16 -n 32 -r 5 -t {case['threads']} -fa 1 -o json".split()
-        report = subprocess.check_output([tool, "-m", graph, *settings], stderr=subprocess.DEVNULL)
-        rate = statistics.median(json.loads(report)[0]["samples_ts"])
-        ratios.append(rate / case["results"][0]["decode_tokens_per_s"])
-    _report_ratios(bench, ratios, "llama-bench")
 
 
 def _report_ratios(bench: Bench, ratios: list[float], tool: str) -> None:
