@@ -7,6 +7,7 @@ find_package(SQLiteCpp REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.85)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy>=1.0)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
 pkg_check_modules(media REQUIRED IMPORTED_TARGET libexif sndfile soxr stb)

@@ -13,7 +13,7 @@ build_packages=(
   ca-certificates cmake g++ ninja-build pkg-config python3-dev python3-venv
   libboost-dev libcli11-dev libcsv-dev libexif-dev libfmt-dev libhwloc-dev libhwy-dev libjs-chart.js
   libre2-dev libsndfile1-dev libsoxr-dev libsqlite3-dev libsqlitecpp-dev libstb-dev
-  libtomlplusplus-dev libutf8proc-dev libxxhash-dev nlohmann-json3-dev
+  libcurl4-openssl-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev nlohmann-json3-dev
 )
 test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev)
 lint_packages=("${test_packages[@]}" "clang-format-$llvm" "clang-tidy-$llvm" shellcheck)

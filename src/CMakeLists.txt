@@ -38,12 +38,14 @@ mlrace_library(plan mlrace_models tomlplusplus::tomlplusplus)
 mlrace_library(models mlrace_provision PkgConfig::re2)
 mlrace_library(provision mlrace_protocol mlrace_tasks)
 mlrace_library(race mlrace_protocol mlrace_tasks)
+mlrace_library(serving mlrace_race PkgConfig::curl)
 mlrace_library(store mlrace_domain SQLiteCpp)
 mlrace_library(analysis mlrace_tasks)
 mlrace_library(report mlrace_analysis)
 
 # Use cases
-mlrace_library(run mlrace_plan mlrace_provision mlrace_quality mlrace_race mlrace_store mlrace_report)
+mlrace_library(run mlrace_plan mlrace_provision mlrace_quality mlrace_serving mlrace_store
+  mlrace_report)
 mlrace_library(tune mlrace_run mlrace_bundle)
 mlrace_library(cluster mlrace_run)
 mlrace_library(exchange mlrace_tasks PkgConfig::re2 "${LIBCSV_LIBRARY}")

@@ -10,6 +10,7 @@ import pytest
 
 from checks import TINY
 from harness import ROOT, Mlrace
+from mock_server import MockServer
 
 
 @pytest.fixture
@@ -19,6 +20,20 @@ def mlrace(tmp_path):
     program.env["PATH"] = f"{Path(sys.executable).parent}:{program.env['PATH']}"
     yield program
     program.close()
+
+
+@pytest.fixture
+def mock():
+    """Starts a mock server with the given behaviour."""
+    servers = []
+
+    def start(**behaviour):
+        servers.append(MockServer(**behaviour))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
 
 
 @pytest.fixture

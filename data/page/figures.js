@@ -83,6 +83,25 @@ function scalingFigures({ run, chosen }) {
   ];
 }
 
+function loadFigures({ run, chosen: { load } }) {
+  if (!load) return [];
+  const points = run.cases.filter((one) => one.load?.line === load.line).flatMap((one) => one.load.points).sort((one, other) => one.x - other.x);
+  const marks = load.isSearch ? undefined : unique(points.map(({ x }) => x));
+  const figure = (caption, pointOf) => pointFigure(
+    caption,
+    unique(points.map(({ name }) => name)).map((name) => ({
+      name,
+      points: points.filter((one) => one.name === name).map(pointOf).filter(({ y }) => y != null),
+    })),
+    { x: { title: load.title, marks }, y: { title: "ms" }, isJoined: !load.isSearch, isWide: load.isSearch });
+  if (load.isSearch) return [figure("The median of each window. A filled mark is the highest rate that held in its round.", (one) => one)];
+  return [
+    figure("The median of whole requests.", (one) => one),
+    figure("Their 95th percentile, where there are requests enough.", ({ x, p95 }) => ({ x, y: p95 })),
+    figure("The median time to the first token.", ({ x, ttft }) => ({ x, y: ttft })),
+  ];
+}
+
 function frontierFigures({ frontier: { points, lossTitle }, onGpu }) {
   const key = "Large marks are on the frontier, and hollow ones over the limit. Lower left is better.";
   const against = (figure, subject, title) => pointFigure(
@@ -125,6 +144,7 @@ const SECTIONS = {
   times: timeFigures,
   map: mapFigures,
   scaling: scalingFigures,
+  load: loadFigures,
   "trade-offs": tradeOffFigures,
   texts: ({ chosen }) => [chosen.samplesHtml && fromHtml(chosen.samplesHtml)],
   samples: sampleFigures,

@@ -7,6 +7,7 @@
 #include "analysis/counterparts.hpp"
 #include "analysis/differences.hpp"
 #include "domain/case.hpp"
+#include "stats/describe.hpp"
 #include "stats/unpaired.hpp"
 #include "support/error.hpp"
 
@@ -17,7 +18,29 @@ namespace {
 constexpr double kMemoryNoise = 0.03;
 constexpr double kMemoryNoiseMib = 4;
 
-stats::Timing timing_of(const Latency& latency) {
+// A highest rate counts as the time between its arrivals, so that here too less is better.
+Latency time_to_compare(const Result& result) {
+  if (!result.serving || !result.serving->max_rate) return result.latency_ms;
+  const auto between_arrivals = [](Figure rate) {
+    return rate ? Figure(to_ms(Seconds(1 / *rate))) : rate;
+  };
+  const Serving& serving = *result.serving;
+  return {between_arrivals(serving.max_rate), between_arrivals(serving.max_rate_high),
+          between_arrivals(serving.max_rate_low)};
+}
+
+// A server that sheds requests is quick with the rest.
+bool fails_more_requests(const ResultPair& pair) {
+  if (!pair.before.serving || !pair.after.serving) return false;
+  const auto failing = [](const Serving& serving) {
+    return stats::share_interval(
+        static_cast<double>(serving.failed) / static_cast<double>(serving.sent), serving.sent);
+  };
+  return failing(*pair.after.serving).low > failing(*pair.before.serving).high;
+}
+
+stats::Timing timing_of(const Result& result) {
+  const Latency latency = time_to_compare(result);
   stats::Timing timing{latency.median.value_or(0)};
   if (latency.low && latency.high) timing.interval = {*latency.low, *latency.high};
   return timing;
@@ -41,8 +64,8 @@ double machine_change(const ResultPair& pair) {
 BaselineRatio unpaired_ratio(const ResultPair& pair, const Gate& gate, std::size_t comparisons,
                              double machine) {
   const auto [gap, is_slower] =
-      stats::unpaired_change(timing_of(pair.before.latency_ms), timing_of(pair.after.latency_ms),
-                             comparisons, gate.drift.value_or(stats::kUsualDrift), machine);
+      stats::unpaired_change(timing_of(pair.before), timing_of(pair.after), comparisons,
+                             gate.drift.value_or(stats::kUsualDrift), machine);
   const stats::Interval interval = gap.interval.value_or(stats::Interval{});
   return {{std::exp(gap.value), std::exp(interval.low), std::exp(interval.high)}, is_slower};
 }
@@ -92,12 +115,16 @@ void judge(Comparison& comparison) {
   for (ResultPair& pair : comparison.pairs) {
     const bool worked = pair.before.status == Status::ok;
     const bool works = pair.after.status == Status::ok;
-    pair.before_ms = pair.before.latency_ms.median;
-    pair.after_ms = pair.after.latency_ms.median;
+    pair.before_ms = time_to_compare(pair.before).median;
+    pair.after_ms = time_to_compare(pair.after).median;
     if (worked != works) pair.change = worked ? ResultChange::broken : ResultChange::fixed;
     if (!worked || !works) continue;
     judge_time(pair, comparison.gate, comparison.pairs.size());
     judge_memory(pair, comparison.gate);
+    if (!fails_more_requests(pair)) continue;
+    pair.change = ResultChange::broken;
+    comparison.notes.push_back(
+        fmt::format("{} fails more of its requests on {}.", pair.after.name, describe(pair.spec)));
   }
   add_contender_differences(comparison.differences, comparison.pairs);
   std::ranges::stable_sort(comparison.pairs, {}, place_in_list);

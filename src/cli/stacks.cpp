@@ -72,7 +72,7 @@ void list_all(const Invocation& invocation, const Context& context) {
     overview.rows.push_back(
         {{stack.name, join(names_of_all(stack.default_for), ", "), state, stack.description}});
     for (const auto& [key, values] : stack.options) {
-      options.rows.push_back({{stack.name, key, join(values, ", ")}});
+      options.rows.push_back({{stack.name, key, values.empty() ? "any text" : join(values, ", ")}});
     }
     json.push_back({{"name", stack.name},
                     {"description", stack.description},

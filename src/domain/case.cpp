@@ -18,7 +18,11 @@ std::string describe_sample(const Case& spec) {
 
 std::string describe_shape(const Case& spec) {
   const std::string sample = describe_sample(spec);
-  return fmt::format("batch {}{}", spec.batch, sample.empty() ? "" : " x " + sample);
+  std::string load = fmt::format("batch {}", spec.batch);
+  if (spec.rate) load = fmt::format("{:g} requests/s", *spec.rate);
+  if (spec.concurrency) load = fmt::format("concurrency {}", *spec.concurrency);
+  if (spec.seeks_max_rate) load = "highest rate";
+  return sample.empty() ? load : fmt::format("{} x {}", load, sample);
 }
 
 std::string describe_model(const Case& spec) {

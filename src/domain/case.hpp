@@ -44,7 +44,13 @@ struct Case {
   std::optional<int> rank;              ///< For the task "lora".
   std::optional<std::string> workload;  ///< Its name in a plan file; only a label.
   Scale scale = Scale::full;
+  // A served case has one of these three loads. Without `new_tokens`, it asks for embeddings.
+  std::optional<double> rate;  ///< Of arrivals, a second.
+  std::optional<int> concurrency;
+  bool seeks_max_rate = false;
+  int shared_prefix = 0;  ///< The tokens that all its prompts begin with.
 
+  [[nodiscard]] bool has_load() const { return rate || concurrency || seeks_max_rate; }
   [[nodiscard]] bool on_gpu() const { return device.is_gpu(); }
   /// The N of "cuda:N".
   [[nodiscard]] std::size_t gpu_index() const { return device.index.value_or(0); }
@@ -56,7 +62,7 @@ bool differ_only_in_shape(Case one, const Case& other);
 
 /// "seq 128", "image 224", or nothing.
 std::string describe_sample(const Case& spec);
-/// "batch 1 x seq 128".
+/// "batch 1 x seq 128", or for a served case "2 requests/s x seq 128".
 std::string describe_shape(const Case& spec);
 /// "model", or "model (small scale)".
 std::string describe_model(const Case& spec);

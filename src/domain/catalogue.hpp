@@ -94,7 +94,23 @@ struct NativeWorker {
   std::vector<Variation> decoder_tweaks;  ///< The same, for a task that takes a prompt.
 };
 
-/// A framework in one execution mode.
+/// How a server is started and spoken to. Its texts may hold the placeholders of docs/catalogue.md.
+struct Server {
+  std::string program;      ///< Empty for the user's own, at a URL.
+  std::string environment;  ///< That holds the program, if not the stack's.
+  std::string conda;  ///< Or else the package of conda-forge that does, as NAME=VERSION=BUILD.
+  Strings arguments;
+  std::optional<Strings> for_embeddings;  ///< Further arguments. Empty if it serves none.
+  StringMap variables;
+  StringMap files;      ///< What is written into its folder first.
+  std::string ready;    ///< The path that answers 200 once it is up.
+  Strings prepare;      ///< The arguments with which the program is then run once more.
+  std::string model;    ///< Its name in requests.
+  std::string forcing;  ///< The fields of a request that keep it from stopping early, as JSON.
+  StringMap dtypes;     ///< Its words for the precisions.
+};
+
+/// A framework in one execution mode, or a server.
 struct Stack {
   std::string name;
   std::string description;
@@ -109,7 +125,7 @@ struct Stack {
   std::vector<Api> apis;
   Strings model_types;  ///< The architectures that it has; empty if not known beforehand.
   std::vector<Family> generates_with;      ///< Empty for all that generate.
-  std::map<std::string, Strings> options;  ///< The keys of `--set`, with their values.
+  std::map<std::string, Strings> options;  ///< For `--set`. One without values takes any.
   std::vector<Task> default_for;           ///< The tasks in which it races without being named.
   std::vector<Task> default_on_gpu;        ///< Further such tasks, on a GPU alone.
   std::vector<DeviceType> devices;
@@ -123,12 +139,14 @@ struct Stack {
   StringMap for_mixed_shapes;
   bool decodes = false;  ///< Whether it runs a whole model that generates its answer.
   Strings has_heads_of;  ///< The only model types that it runs whole; empty for all that it has.
+  std::optional<Server> server;
 };
 
 /// The stacks, environments, presets and suites that come with mlrace. See docs/catalogue.md.
 struct Catalogue {
   static constexpr std::string_view kScript = "script";
   static constexpr std::string_view kProgram = "program";
+  static constexpr std::string_view kUrl = "url";
   static constexpr std::string_view kReference = "torch";
   static constexpr std::string_view kAll = "all";  ///< In --stack, every stack that suits the run.
 

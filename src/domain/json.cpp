@@ -67,6 +67,10 @@ void fields(Is<Case> auto& self, auto&& field) {
   field("rank", self.rank);
   field("workload", self.workload);
   field("scale", self.scale);
+  field("rate", self.rate);
+  field("concurrency", self.concurrency);
+  field("seeks_max_rate", self.seeks_max_rate);
+  field("shared_prefix", self.shared_prefix);
 }
 
 void fields(Is<Contender> auto& self, auto&& field) {
@@ -80,6 +84,7 @@ void fields(Is<Contender> auto& self, auto&& field) {
   field("threads", self.threads);
   field("graph", self.graph);
   field("is_offered", self.is_offered);
+  field("url", self.url);
 }
 
 void fields(Is<Model> auto& self, auto&& field) {
@@ -106,6 +111,12 @@ void fields(Is<Gate> auto& self, auto&& field) {
   field("fail_if_larger", self.larger);
 }
 
+void fields(Is<Slo> auto& self, auto&& field) {
+  field("ttft_s", self.ttft);
+  field("tpot_s", self.tpot);
+  field("latency_s", self.latency);
+}
+
 void fields(Is<Rules> auto& self, auto&& field) {
   field("protocol", self.protocol);
   field("tie", self.tie);
@@ -118,6 +129,8 @@ void fields(Is<Rules> auto& self, auto&& field) {
   field("max_error", self.max_error);
   field("overlap", self.overlap);
   field("max_drop", self.max_drop);
+  field("slo", self.slo);
+  field("window_s", self.window);
   fields(self.gate, field);
 }
 
@@ -239,6 +252,48 @@ void fields(Is<TextUse> auto& self, auto&& field) {
   field("given", self.given);
 }
 
+void fields(Is<Percentiles> auto& self, auto&& field) {
+  field("median", self.median);
+  field("p95", self.p95);
+  field("p99", self.p99);
+}
+
+void fields(Is<ServedWindow> auto& self, auto&& field) {
+  field("round", self.round);
+  field("launch", self.launch);
+  field("is_counted", self.is_counted);
+  field("rate", self.rate);
+  field("seconds", self.seconds);
+  field("sent", self.sent);
+  field("completed", self.completed);
+  field("within_slo", self.within_slo);
+  field("stopped_early", self.stopped_early);
+  field("prompt_tokens", self.prompt_tokens);
+  field("output_tokens", self.output_tokens);
+  field("failures", self.failures);
+  field("median_ms", self.median_ms);
+  field("comparable_ms", self.comparable_ms);
+  field("lag_ms", self.lag_ms);
+  field("generator_busy", self.generator_busy);
+}
+
+void fields(Is<Serving> auto& self, auto&& field) {
+  field("sent", self.sent);
+  field("completed", self.completed);
+  field("failed", self.failed);
+  field("failures", self.failures);
+  field("stopped_early", self.stopped_early);
+  field("output_tokens", self.output_tokens);
+  field("tokens_per_s", self.tokens_per_s);
+  field("goodput", self.goodput);
+  field("max_rate", self.max_rate);
+  field("max_rate_low", self.max_rate_low);
+  field("max_rate_high", self.max_rate_high);
+  field("ttft_ms", self.ttft_ms);
+  field("tpot_ms", self.tpot_ms);
+  field("windows", self.windows);
+}
+
 void fields(Is<Result> auto& self, auto&& field) {
   field("name", self.name);
   field("stack", self.stack);
@@ -261,6 +316,7 @@ void fields(Is<Result> auto& self, auto&& field) {
   field("agreement", self.agreement);
   field("quality", self.quality);
   field("sample", self.sample);
+  field("serving", self.serving);
   field("versions", self.versions);
   field("effective", self.effective);
 }

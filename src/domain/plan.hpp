@@ -10,6 +10,7 @@
 
 #include "domain/case.hpp"
 #include "domain/model.hpp"
+#include "domain/serving.hpp"
 #include "domain/study.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -30,7 +31,8 @@ struct Contender {
   std::optional<int> threads;  ///< Likewise. Only `tune` sets it.
   /// The user's own export of the model, in place of mlrace's. Its precision is `unknown`.
   std::optional<std::string> graph;
-  bool is_offered = false;  ///< Whether --precision any entered it below fp32.
+  bool is_offered = false;         ///< Whether --precision any entered it below fp32.
+  std::optional<std::string> url;  ///< Of the user's own server, such as http://host/v1.
 
   /// Its name, less any "@PRECISION".
   [[nodiscard]] std::string base_name() const { return name.substr(0, name.rfind('@')); }
@@ -68,6 +70,8 @@ struct Rules {
   Gate gate;
   std::optional<int> overlap;  ///< The most workers that start at once. Empty: one for each core.
   std::optional<double> max_drop;  ///< In quality. It takes the place of the limits below fp32.
+  Slo slo;
+  Seconds window{3};  ///< How long a server is under load in its turn.
 };
 
 /// The user's examples, as --data and its flags name them.

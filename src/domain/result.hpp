@@ -135,6 +135,7 @@ struct Result {
   Figure file_mib;         ///< Of the export that it loads.
   Figure cache_mib;        ///< Of the keys and values, at the end of a generation.
   std::optional<std::string> sample;  ///< The text that it generated.
+  std::optional<Serving> serving;
 
   /// Whether it lost more quality than the limit, but has rough timings all the same.
   [[nodiscard]] bool is_timed_apart() const { return status != Status::ok && steps > 0; }

@@ -28,7 +28,7 @@ Strings TransformersSource::needed_files(const Model& model, const Strings& name
   }
 
   const Plan& plan = setup.plan;
-  const bool is_whole = runs_whole(plan, model.name);
+  const bool is_whole = runs_whole(plan, model.name) || is_served(plan, model.name);
   // The perplexity of seeded weights says nothing, so they read text only on request.
   const bool reads_prose = takes_prompt(plan, model.name) &&
                            (model.weights == Weights::pretrained || plan.asks_for_text());

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "plan/run_options.hpp"
+#include "plan/serving.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
 
@@ -34,7 +35,8 @@ void plan_task_parameters(Case& spec, const Options& options) {
       if (traits.id == spec.task) {
         spec.*parameter.member =
             options.integer(flag, 1, parameter.most).value_or(parameter.default_value);
-      } else if (options.has(flag)) {
+      } else if (options.has(flag) && std::ranges::count(traits_of(spec.task).parameters, flag.name,
+                                                         &TaskParameter::flag) == 0) {
         throw InputError("--{} needs --task {}", flag.name, traits.id.name());
       }
     }
@@ -98,6 +100,7 @@ Case plan_step(const Options& options, const Task& default_task) {
             .device = plan_device(options),
             .api = options.choice<Api>(option::kApi).value_or(Api::low)};
   plan_task_parameters(spec, options);
+  plan_requests(spec, options);
   if (spec.api == Api::high && !traits_of(spec.task).takes_api) {
     throw InputError("--task {} has no choice of APIs; drop --api", spec.task.name());
   }
@@ -115,7 +118,8 @@ void add_cases(std::vector<Case>& cases, const Case& step, const Options& option
   const int threads = cpus.threads_for(std::ranges::max(replicas));
 
   const std::size_t earlier = cases.size();
-  std::vector<Case> own{step};
+  const TaskTraits& task = traits_of(step.task);
+  std::vector<Case> own = task.is_served ? under_each_load(step, options) : std::vector{step};
   sweep(own, &Case::model, names, earlier);
   sweep(own, &Case::precision, plan_precisions(options), earlier);
   sweep(own, &Case::threads, options.counts(option::kThreads, cpus.most_threads, threads), earlier);
@@ -124,7 +128,8 @@ void add_cases(std::vector<Case>& cases, const Case& step, const Options& option
         seeks_largest_batch(options) ? std::vector{least_batch}
                                      : options.counts(option::kBatch, kMostExtent, least_batch),
         earlier);
-  if (options.has(option::kData) && !options.has(option::kSeq) && traits_of(step.task).runs_whole) {
+  if (options.has(option::kData) && !options.has(option::kSeq) &&
+      (task.runs_whole || task.is_served)) {
     for (Case& spec : own) spec.seq.reset();  // The examples keep their own lengths.
   } else {
     sweep(own, &Case::seq, options.counts(option::kSeq, kMostExtent, kDefaultSeq), earlier);

@@ -8,8 +8,10 @@
 #include "models/table.hpp"
 #include "plan/precisions.hpp"
 #include "plan/run_options.hpp"
+#include "plan/serving.hpp"
 #include "support/error.hpp"
 #include "support/paths.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -48,6 +50,7 @@ const Stack* reader_of(const std::string& path, const Catalogue& catalogue) {
 }
 
 Contender contender_for(const std::string& what, const Catalogue& catalogue) {
+  if (is_url(what)) return contender_at_url(what);
   if (is_script(what)) {
     const auto stack = what.ends_with(".py") ? Catalogue::kScript : Catalogue::kProgram;
     return {Path(what).stem(), std::string(stack), user_path(what)};
@@ -64,6 +67,7 @@ Contender contender_for(const std::string& what, const Catalogue& catalogue) {
   if (what.find('/') != std::string::npos)
     throw InputError("there is no program {}; check the path, and that it is executable", what);
   const Stack& stack = catalogue.stack(what);
+  if (stack.name == Catalogue::kUrl) throw InputError("write --stack NAME=http://HOST:PORT/v1");
   if (!stack.needs) throw InputError("your own code needs its file; write --stack NAME=FILE.py");
   return {stack.name, stack.name};
 }
@@ -72,7 +76,7 @@ Contender contender_for(const std::string& what, const Catalogue& catalogue) {
 Contender contender_at_precision(const std::string& text, const Catalogue& catalogue) {
   const std::size_t at = text.rfind('@');
   if (at == std::string::npos || at == 0 || is_script(text) ||
-      text.find_first_of("/.", at) != std::string::npos) {
+      text.find_first_of("/.:", at) != std::string::npos) {
     return contender_for(text, catalogue);
   }
   Contender contender = contender_for(std::string(trim(text.substr(0, at))), catalogue);
@@ -85,8 +89,8 @@ Contender contender_at_precision(const std::string& text, const Catalogue& catal
 }
 
 void enter(const std::string& item, const Catalogue& catalogue, Contenders& contenders) {
-  const auto [name, what] =
-      is_script(item) ? std::pair{std::string(), item} : split_name(item, '=');
+  const bool is_bare = is_script(item) || is_url(item.substr(0, item.find('=')));
+  const auto [name, what] = is_bare ? std::pair{std::string(), item} : split_name(item, '=');
   Contender contender = contender_at_precision(what, catalogue);
   const Strings taken = names_in(contenders);
   if (contains(taken, name)) throw InputError("two contenders are named '{}'; rename one", name);
@@ -145,6 +149,10 @@ void set_option(const std::string& text, const Catalogue& catalogue, Contenders&
     throw InputError("{} has no option '{}'; {}", stack.name, key,
                      keys.empty() ? "it takes none" : suggest(key, keys));
   }
+  if (known->second.empty()) {
+    contender.options[key] = key == "program" ? user_path(value).string() : value;
+    return;
+  }
   if (!contains(known->second, lowercase(value))) {
     throw InputError("{}'s {} cannot be '{}'; {}", stack.name, key, value,
                      suggest(value, known->second));
@@ -166,6 +174,7 @@ void pin_package(const std::string& text, const Catalogue& catalogue, Contenders
       !is_requirement_word(pin.substr(at + 2))) {
     throw InputError("--pin cannot be '{}'; write NAME:PACKAGE==VERSION", text);
   }
+  if (contender.url) throw InputError("{} is your own server; drop the --pin", contender.name);
   if (contender.script || contender.python) {
     throw InputError("{} runs in your own Python, where mlrace installs nothing; drop the --pin",
                      contender.name);
@@ -235,6 +244,10 @@ void enter_those_that(Suits suits, const Catalogue& catalogue, std::span<const C
   for (const Stack& stack : catalogue.stacks) {
     const bool suits_a_step =
         std::ranges::any_of(steps, [&](const Case& step) { return suits(stack, step); });
+    const auto is_of_its_kind = [&](const Case& step) {
+      return traits_of(step.task).is_served == stack.server.has_value();
+    };
+    if (std::ranges::none_of(steps, is_of_its_kind)) continue;
     const auto suits_model = [&](const Model& model) {
       return source_of(model).races_by_default(stack, model).value_or(suits_a_step);
     };

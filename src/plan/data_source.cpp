@@ -29,6 +29,7 @@ DataSource locate_data(const std::string& name) {
 }
 
 void check_plan_takes_data(const Options& options, const Plan& plan) {
+  if (std::ranges::all_of(plan.cases, &Case::has_load)) return;
   if (plan.models.empty()) throw InputError("--data needs a MODEL");
   if (plan.seeks_largest_batch) throw InputError("--batch max needs made-up inputs; drop --data");
   for (const Case& spec : plan.cases) {

@@ -203,7 +203,8 @@ class CatalogueReader {
                       "decodes",
                       "has_heads_of",
                       "precision_aliases",
-                      "native"});
+                      "native",
+                      "server"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
     Stack stack{.name = required(table, "name"),
                 .description = required(table, "description"),
@@ -240,7 +241,27 @@ class CatalogueReader {
       if (table.has("modules")) stack.needs->modules = table.texts("modules");
     }
     if (const auto native = table.table("native")) stack.native = read_native(*native, stack);
+    if (const auto server = table.table("server")) stack.server = read_server(*server);
     return stack;
+  }
+
+  [[nodiscard]] Server read_server(const TomlTable& table) const {
+    table.allow_only({"program", "environment", "conda", "arguments", "for_embeddings", "variables",
+                      "files", "ready", "prepare", "model", "forcing", "dtypes"});
+    Server server{.program = table.text("program").value_or(""),
+                  .environment = table.has("environment") ? needs_in(table).environment : "",
+                  .conda = table.text("conda").value_or(""),
+                  .arguments = table.texts("arguments"),
+                  .variables = texts_by_key(table.table("variables")),
+                  .files = texts_by_key(table.table("files")),
+                  .ready = table.has("program") ? required(table, "ready") : "",
+                  .prepare = table.texts("prepare"),
+                  .model = table.text("model").value_or(""),
+                  .forcing = table.text("forcing").value_or("{}"),
+                  .dtypes = texts_by_key(table.table("dtypes"))};
+    if (table.has("for_embeddings"))
+      server.for_embeddings = table.texts("for_embeddings", EmptyList::allowed);
+    return server;
   }
 
   [[nodiscard]] NativeWorker read_native(const TomlTable& table, const Stack& stack) const {

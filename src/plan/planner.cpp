@@ -13,6 +13,7 @@
 #include "plan/precisions.hpp"
 #include "plan/run_options.hpp"
 #include "plan/sample_file.hpp"
+#include "plan/serving.hpp"
 #include "support/error.hpp"
 #include "tasks/table.hpp"
 
@@ -63,6 +64,7 @@ std::vector<Model> plan_models(const std::vector<Workload>& workloads, const Pla
 
 // That of the workload's models, if they all have the same.
 Task default_task_of(const Workload& workload, std::span<const Model> models) {
+  if (std::ranges::any_of(workload.options.all(option::kStack), is_url)) return served_task();
   if (workload.options.has(option::kData)) return whole_model_task();
   std::set<Task> tasks;
   for (const Model& model : models) {
@@ -101,7 +103,7 @@ void check_options_apply(const Plan& plan, const Options& options,
     return one.options.has(option::kPrecision);
   };
   if (plan.rules.max_error && std::ranges::none_of(workloads, names_a_precision) &&
-      plan.cases.front().precision != Precision::any) {
+      plan.cases.front().precision != Precision::any && !plan.cases.front().has_load()) {
     throw InputError("--max-error does not apply to fp32; add a --precision");
   }
   const auto takes_prompt = [](const Case& spec) { return traits_of(spec.task).takes_prompt; };
@@ -115,7 +117,7 @@ void check_options_apply(const Plan& plan, const Options& options,
     if (options.has(flag)) throw InputError("--{} needs a MODEL", flag.name);
   }
   for (const Contender& contender : plan.contenders) {
-    if (!contender.script) {
+    if (!contender.script && !contender.url) {
       throw InputError("{} needs a MODEL; try: mlrace run tiny-bert",
                        plan.default_stacks ? "a run" : contender.name);
     }
@@ -192,6 +194,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   plan.seed = static_cast<std::uint64_t>(
       options.integer(option::kSeed, 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
   plan_search(plan, workloads);
+  plan_serving(plan, options);
   check_options_apply(plan, options, workloads);
   options.reading(option::kBaseline, [&] { check_baseline(plan); });
   plan.default_batch = std::ranges::none_of(

@@ -22,6 +22,7 @@ std::vector<OptionSpec> task_options() {
       options.push_back(option_for(parameter));
   }
   std::ranges::sort(options, {}, &OptionSpec::name);
+  options.erase(std::unique(options.begin(), options.end()), options.end());
   return options;
 }
 
@@ -31,6 +32,7 @@ std::vector<OptionSpec> run_options() {
                                   kPin,  kPython, kBatch, kSeq,   task_option_with_choices()};
   for (const OptionSpec& parameter : task_options()) options.push_back(parameter);
   options.insert(options.end(), {kApi, kPrecision, kMaxError, kDevice, kThreads, kReplicas});
+  options.insert(options.end(), {kRate, kConcurrency, kSlo, kSharedPrefix, kEndpoint, kWindow});
   options.insert(options.end(), {kData, kTextColumn, kLabelColumn, kLimit, kMaxDrop});
   options.insert(options.end(), {kWeights, kLayers, kImageSize, kOverride, kInputs, kChat, kFeed,
                                  kSeed, kTrustRemoteCode});

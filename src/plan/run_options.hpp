@@ -19,7 +19,7 @@ constexpr OptionSpec kScale{"scale", "full|small", "Plan",
 
 constexpr OptionSpec kStack{
     "stack", "[NAME=]STACK,...", "Contenders",
-    "Stacks, STACK@PRECISION, your own files, or all (default: those that can win)"};
+    "Stacks, STACK@PRECISION, your own files or URLs, or all (default: those that can win)"};
 constexpr OptionSpec kSet{"set", "NAME:KEY=VALUE", "Contenders",
                           "Set a contender's option; see mlrace stacks", Repeats::add};
 constexpr OptionSpec kPin{"pin", "NAME:PACKAGE==VERSION", "Contenders",
@@ -45,6 +45,19 @@ constexpr OptionSpec kThreads{"threads", "N,...", "Cases",
                               "Threads, and cores to hold them to (default: all cores)"};
 constexpr OptionSpec kReplicas{"replicas", "N,...", "Cases",
                                "Replicas that share each batch in train and lora (default: 1)"};
+
+constexpr OptionSpec kRate{"rate", "R,...|max", "Serving",
+                           "Requests a second; max seeks the highest within --slo"};
+constexpr OptionSpec kConcurrency{"concurrency", "N,...", "Serving",
+                                  "Requests kept in flight, in place of a rate (default: 1)"};
+constexpr OptionSpec kSlo{"slo", "LIMIT=TIME,...", "Serving",
+                          "Limits on a request's ttft, tpot and latency, as in ttft=500ms"};
+constexpr OptionSpec kSharedPrefix{"shared-prefix", "N", "Serving",
+                                   "Tokens that all prompts begin with (default: 0)"};
+constexpr OptionSpec kEndpoint{"endpoint", "completions|embeddings", "Serving",
+                               "What to ask for (default: by the model)"};
+constexpr OptionSpec kWindow{"window", "TIME", "Serving",
+                             "How long a server's turn under load is (default: 3s)"};
 
 constexpr OptionSpec kData{
     "data", "PATH", "Data",
@@ -84,7 +97,7 @@ constexpr OptionSpec kLaunches{"launches", "N", "Timing",
 constexpr OptionSpec kOverlap{"overlap", "N", "Timing",
                               "Most workers that start at once (default: one for each core)"};
 constexpr OptionSpec kTimeout{"timeout", "TIME", "Timing",
-                              "Most time for one request to a worker (default: 10m)"};
+                              "Most time for one request (default: 10m; to a server, 1m)"};
 constexpr OptionSpec kMemoryLimit{"memory-limit", "SIZE", "Timing",
                                   "Most memory for the workers (default: 90% of what is free)"};
 constexpr OptionSpec kProtocol{"protocol", "race|classic", "Timing",

@@ -35,6 +35,7 @@ struct WorkerSpec {
   bool presumed_to_replicate = true;
   /// What the exporter read back from `artifact`, and the runtime cannot tell.
   Settings graph_settings;
+  StringMap versions;                 ///< Of a server, which cannot be asked for them.
   std::optional<Bytes> export_bytes;  ///< Of all the files of an export.
   /// What else than the stack may be to blame for a wrong output, such as mlrace's export.
   std::optional<std::string> suspect;

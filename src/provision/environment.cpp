@@ -221,7 +221,11 @@ Cache::Key environment_key(const Environment& environment, const Strings& pins,
                   environment_variable("UV_PYTHON").value_or(""),
                   environment_variable("UV_TORCH_BACKEND").value_or("")},
                  std::string(kInterpreter)};
-  if (!environment.build_hook.empty()) key.identity.push_back(processor_identity());
+  if (!environment.build_hook.empty()) {
+    key.identity.insert(key.identity.end(),
+                        {processor_identity(), join(environment.cmake, " "),
+                         read_text_file(paths.data / "environments" / environment.build_hook)});
+  }
   return key;
 }
 

@@ -26,6 +26,13 @@ std::string ratio(const Estimate& ratio, bool is_leader) {
   return fmt::format("{:.2f}x ({:.2f}-{:.2f})", *ratio.value, *ratio.low, *ratio.high);
 }
 
+std::string highest_rate(const Result& result) {
+  const Serving serving = result.serving.value_or(Serving());
+  if (!serving.max_rate_low) return format_figure(serving.max_rate);
+  return fmt::format("{} ({}-{})", format_figure(serving.max_rate),
+                     format_figure(serving.max_rate_low), format_figure(serving.max_rate_high));
+}
+
 std::string efficiency(const Estimate& share) {
   if (!share.value) return "-";
   if (!share.low || !share.high) return fmt::format("{:.0f}%", 100 * *share.value);
@@ -64,6 +71,7 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   const Strings& fastest = outcome.verdict.fastest;
 
   column({"contender"}, result.name);
+  if (spec.seeks_max_rate) column({"most requests/s", true}, highest_rate(result));
   if (protocol == Protocol::classic) {
     add(figure::kMean);
     add(figure::kStdev);
@@ -90,10 +98,16 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
   for (const FigureSpec& other : task.other_figures()) add(other);
   // With quality and sizes to show, a race across precisions has no room for the cold costs.
-  if (shown == Columns::all && spec.precision != Precision::any) {
+  if (!spec.has_load() && shown == Columns::all && spec.precision != Precision::any) {
     add(figure::kLoad, result.load_overlapped ? "~" : "");
     add(figure::kFirstCall, fmt::format("{}{}", result.first_call_overlapped ? "~" : "",
                                         found_compiled_code(result) ? "*" : ""));
+  }
+  if (spec.has_load()) {
+    add_if_known(figure::kLoad);
+    add_if_known(figure::kPeakHost);
+    column({"output"}, agreement(result.agreement, /*with_error=*/false));
+    return;
   }
   add(peak_memory_figure(spec));
   if (spec.on_gpu()) add(figure::kEnergy);

@@ -97,6 +97,40 @@ Json frontier_data(const CaseResult& outcome) {
   return {{"lossTitle", loss_title(outcome)}, {"points", std::move(points)}};
 }
 
+// Cases with the same `line` differ only in their load.
+Json load_data(const CaseResult& outcome) {
+  Case line = outcome.spec;
+  if (!line.has_load()) return nullptr;
+  Json points = Json::array();
+  for (const Result& result : outcome.results) {
+    if (result.status != Status::ok || !result.serving) continue;
+    const std::string name = printable(result.name);
+    if (!line.seeks_max_rate) {
+      points.push_back({{"name", name},
+                        {"x", line.rate.value_or(line.concurrency.value_or(0))},
+                        {"y", result.latency_ms.median},
+                        {"low", result.latency_ms.low},
+                        {"high", result.latency_ms.high},
+                        {"p95", result.latency_ms.p95},
+                        {"ttft", result.serving->ttft_ms.median}});
+      continue;
+    }
+    for (const ServedWindow& window : result.serving->windows) {
+      if (!window.median_ms) continue;
+      points.push_back({{"name", name},
+                        {"x", window.rate},
+                        {"y", window.median_ms},
+                        {"isHollow", !window.is_counted}});
+    }
+  }
+  if (line.rate) line.rate = 0;
+  if (line.concurrency) line.concurrency = 0;
+  return {{"line", dump_json(line)},
+          {"title", line.concurrency ? "requests in flight" : "requests a second"},
+          {"isSearch", line.seeks_max_rate},
+          {"points", std::move(points)}};
+}
+
 Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
                const CaseSamples& samples) {
   const Case& spec = outcome.spec;
@@ -121,6 +155,7 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
             {"tableHtml", render_html({case_table(outcome, run.plan.rules.protocol)})},
             {"samplesHtml", render_html(sample_table(outcome))},
             {"frontier", frontier_data(outcome)},
+            {"load", load_data(outcome)},
             {"results", Json::array()}};
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok || !result.latency_ms.median) continue;

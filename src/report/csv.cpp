@@ -48,6 +48,31 @@ void case_columns(const Case& spec, auto&& column) {
   column("replicas", spec.replicas);
 }
 
+void serving_columns(const Case& spec, const std::optional<Serving>& served, auto&& column) {
+  static const Serving none;
+  const Serving& serving = served ? *served : none;
+  const auto count = [&](std::size_t number) {
+    return served ? std::optional(number) : std::nullopt;
+  };
+  column("rate", spec.rate);
+  column("concurrency", spec.concurrency);
+  column("sent", count(serving.sent));
+  column("completed", count(serving.completed));
+  column("failed", count(serving.failed));
+  column("output_tokens", count(serving.output_tokens));
+  column("tokens_per_s", serving.tokens_per_s);
+  column("goodput", serving.goodput);
+  column("max_rate", serving.max_rate);
+  column("max_rate_low", serving.max_rate_low);
+  column("max_rate_high", serving.max_rate_high);
+  column("ttft_median_ms", serving.ttft_ms.median);
+  column("ttft_p95_ms", serving.ttft_ms.p95);
+  column("ttft_p99_ms", serving.ttft_ms.p99);
+  column("tpot_median_ms", serving.tpot_ms.median);
+  column("tpot_p95_ms", serving.tpot_ms.p95);
+  column("tpot_p99_ms", serving.tpot_ms.p99);
+}
+
 // Readers may go by position, so a new column goes at the end.
 void columns(const Run& run, const CaseResult& outcome, const Result& result, auto&& column) {
   const auto figures = [&](std::initializer_list<FigureSpec> specs) {
@@ -119,6 +144,7 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
          outcome.frontier ? std::optional(contains(*outcome.frontier, result.name)) : std::nullopt);
   column("kl", quality.kl);
   figures({figure::kBitsPerWeight, figure::kFileSize, figure::kCacheSize});
+  serving_columns(outcome.spec, result.serving, column);
 }
 
 void columns(const ResultPair& pair, auto&& column) {
@@ -139,6 +165,8 @@ void columns(const ResultPair& pair, auto&& column) {
   column("too_large", pair.too_large);
   column("machine_ratio", pair.machine_ratio);
   column("cannot_tell", pair.cannot_tell);
+  column("rate", pair.spec.rate);
+  column("concurrency", pair.spec.concurrency);
 }
 
 std::string header_name(const char* name) { return name; }

@@ -50,6 +50,7 @@ std::string body_of(const std::vector<Run>& runs) {
          "<form id=\"choice\" hidden></form>\n" + figures("history", "History") +
          figures("machines", "Machines side by side") + figures("times", "Time a step") +
          figures("map", "Who wins where") + figures("scaling", "Scaling") +
+         figures("load", "Latency against load") +
          figures("trade-offs", "Speed against memory and quality") +
          figures("texts", "What each one writes") + figures("samples", "Warm-up and raw samples") +
          section("payoff", "When compilation pays for itself", for_each_run(runs, break_evens_of)) +

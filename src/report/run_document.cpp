@@ -81,7 +81,7 @@ void add_marks(Document& document, const Run& run) {
   bool has_overlapped = false;
   for (const auto& [position, outcome] : run.cases) {
     for (const Result& result : outcome.results) {
-      if (result.status != Status::ok) continue;
+      if (result.status != Status::ok || outcome.spec.precision == Precision::any) continue;
       has_cached = has_cached || found_compiled_code(result);
       has_overlapped = has_overlapped || result.has_overlapped();
     }

@@ -13,7 +13,8 @@ namespace mlrace {
 namespace {
 
 // The nearest rival that was shown slower, as the end of a sentence.
-std::string runner_up(const std::map<std::string, Estimate>& ratios, const Strings& fastest) {
+std::string runner_up(const std::map<std::string, Estimate>& ratios, const Strings& fastest,
+                      bool is_of_rates = false) {
   const std::pair<const std::string, Estimate>* next = nullptr;
   for (const auto& entry : ratios) {
     const auto& [name, ratio] = entry;
@@ -21,6 +22,9 @@ std::string runner_up(const std::map<std::string, Estimate>& ratios, const Strin
     if (next == nullptr || ratio.value < next->second.value) next = &entry;
   }
   if (next == nullptr) return ".";
+  if (is_of_rates)
+    return fmt::format("; {}, the next, holds {:.0f}% of that.", next->first,
+                       100 / next->second.value.value_or(1));
   return fmt::format("; {}, the next, takes {:.2f}x as long.", next->first,
                      next->second.value.value_or(0));
 }
@@ -28,7 +32,7 @@ std::string runner_up(const std::map<std::string, Estimate>& ratios, const Strin
 std::string runner_up(const CaseResult& outcome) {
   std::map<std::string, Estimate> ratios;
   for (const Result& result : outcome.results) ratios[result.name] = result.ratio;
-  return runner_up(ratios, outcome.verdict.fastest);
+  return runner_up(ratios, outcome.verdict.fastest, outcome.spec.seeks_max_rate);
 }
 
 // What the choice gives up for its speed, if that shows in the figure's last digit.
@@ -87,7 +91,9 @@ std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
     case VerdictKind::single:
       return fmt::format("Only {} was measured, so there is nothing to compare.", fastest);
     case VerdictKind::winner:
-      return fmt::format("{} is fastest{}{}", fastest, qualifier(outcome), runner_up(outcome));
+      return fmt::format("{} {}{}{}", fastest,
+                         outcome.spec.seeks_max_rate ? "holds the highest rate" : "is fastest",
+                         qualifier(outcome), runner_up(outcome));
     case VerdictKind::tie:
       return fmt::format("{} tie, within {:g}% of each other{}{}", fastest, rules.tie * 100,
                          qualifier(outcome), runner_up(outcome));

@@ -13,6 +13,7 @@
 #include "run/input_trial.hpp"
 #include "run/race_builder.hpp"
 #include "run/scaling.hpp"
+#include "run/served_case.hpp"
 #include "run/sizes.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
@@ -55,9 +56,28 @@ CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology)
 
 CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared,
                            const Clock& clock, Listener& listener) {
+  keep_workers_if_they_suit(order.spec);
+  CaseResult outcome = order.spec.has_load() ? run_servers(order, prepared, listener)
+                                             : run_workers(order, prepared, clock, listener);
+  std::ranges::sort(outcome.results, {}, [&](const Result& result) {
+    return std::ranges::find(setup_.plan.contenders, result.name, &Contender::name);
+  });
+  return outcome;
+}
+
+CaseResult CaseRunner::run_servers(const CaseOrder& order, const PreparedModel& prepared,
+                                   Listener& listener) {
+  const auto [entrants, absent] = field_of(order, prepared);
+  CaseResult outcome = run_served_case({order.spec, order.rules, entrants, order.earlier}, prepared,
+                                       setup_, topology_, pythons_, listener);
+  outcome.results.insert(outcome.results.end(), absent.begin(), absent.end());
+  return outcome;
+}
+
+CaseResult CaseRunner::run_workers(const CaseOrder& order, const PreparedModel& prepared,
+                                   const Clock& clock, Listener& listener) {
   const Plan& plan = setup_.plan;
   const Case& spec = order.spec;
-  keep_workers_if_they_suit(spec);
   const Scratch scratch(setup_.paths.scratch);
   StartQueue starts(pool_, start_limits(order, prepared), setup_.progress);
   CaseResources resources{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
@@ -115,9 +135,6 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
   if (spec.replicas > 1 && outcome.complete) add_scaling(outcome, race, prepared, resources, clock);
   outcome.results.insert(outcome.results.end(), results.begin(), results.end());
   add_details(outcome, prepared, exam, resources);
-  std::ranges::sort(outcome.results, {}, [&](const Result& result) {
-    return std::ranges::find(plan.contenders, result.name, &Contender::name);
-  });
   return outcome;
 }
 

@@ -43,6 +43,9 @@ class CaseRunner {
     std::vector<Result> absent;
   };
 
+  CaseResult run_servers(const CaseOrder& order, const PreparedModel& prepared, Listener& listener);
+  CaseResult run_workers(const CaseOrder& order, const PreparedModel& prepared, const Clock& clock,
+                         Listener& listener);
   [[nodiscard]] Field field_of(const CaseOrder& order, const PreparedModel& prepared) const;
   [[nodiscard]] StartQueue::Limits start_limits(const CaseOrder& order,
                                                 const PreparedModel& prepared) const;

@@ -9,6 +9,7 @@
 #include "process/signals.hpp"
 #include "run/case_runner.hpp"
 #include "run/recorder.hpp"
+#include "run/served_case.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/table.hpp"
 
@@ -21,7 +22,8 @@ void fit_cases(Plan& plan, const Model& model, const Signature& signature, Progr
   for (Case& spec : plan.cases) {
     if (spec.model != model.name) continue;
     const std::optional<int> asked = spec.seq;
-    spec = fit_to_inputs(spec, signature.recipe);
+    if (!spec.has_load()) spec = fit_to_inputs(spec, signature.recipe);
+    if (spec.has_load() && !signature.graph && !signature.generates()) spec.new_tokens.reset();
     if (const auto& graph = signature.graph) {
       spec.precision = graph->precision;
       if (plan.default_batch) {
@@ -90,8 +92,12 @@ Positions cases_to_measure(const Run& run, std::optional<Seconds> further_budget
 PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
                          const SetupContext& setup) {
   Provisioner provisioner(setup);
-  if (run.plan.models.empty()) return {{std::nullopt, provisioner.provide()}};
+  for (const Contender& contender : run.plan.contenders) {
+    if (contender.url)
+      api_key_of(contender);  // A missing one is reported before anything is stored.
+  }
   if (auto& data = run.plan.data) data->revision = provisioner.fetch(*data).revision;
+  if (run.plan.models.empty()) return {{std::nullopt, provisioner.provide()}};
   std::vector<std::pair<const Model*, ModelFiles>> fetched;
   for (Model& model : run.plan.models) {
     const auto is_of_it = [&](std::size_t position) {

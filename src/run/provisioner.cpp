@@ -10,6 +10,7 @@
 #include "models/work.hpp"
 #include "provision/exports.hpp"
 #include "provision/native_build.hpp"
+#include "provision/server_program.hpp"
 #include "tasks/limits.hpp"
 #include "tasks/table.hpp"
 
@@ -96,6 +97,8 @@ PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files,
     add_data(prepared, *prepared.checkpoint, *data_files_);
   if (takes_prompt(setup_.plan, model.name))
     prepared.passage = read_passage(*prepared.checkpoint, data_files_, setup_, pythons_);
+  if (is_served(setup_.plan, model.name))
+    prepared.served = prepare_prompts(prepared.checkpoint, data_files_, setup_, pythons_);
   add_workers(prepared, model.name);
   add_reference(prepared);
   add_shortened(prepared, model, files);
@@ -125,7 +128,7 @@ void Provisioner::add_shortened(PreparedModel& prepared, Model model, const Mode
   std::erase_if(at_risk, [&](Case spec) {
     const bool needs_check = std::exchange(spec.precision, Precision::fp32) != Precision::fp32;
     // A stack may hold the weights twice while it loads them.
-    return !needs_check ||
+    return !needs_check || spec.has_load() ||
            !why_too_large(prepared.checkpoint->signature, spec, setup_.room_for(spec) / 2);
   });
   if (at_risk.empty()) return;
@@ -152,6 +155,8 @@ void Provisioner::add_shortened(PreparedModel& prepared, Model model, const Mode
 
 PreparedModel Provisioner::provide() {
   PreparedModel prepared;
+  if (is_served(setup_.plan, std::nullopt))
+    prepared.served = prepare_prompts(std::nullopt, data_files_, setup_, pythons_);
   add_workers(prepared, std::nullopt);
   return prepared;
 }
@@ -186,6 +191,7 @@ std::map<std::string, Case> Provisioner::kinds_of(const PreparedModel& prepared,
   std::map<std::string, Case> kinds;
   for (Case spec : setup_.plan.cases_of(model)) {
     kinds.emplace(prepared.kind_of(spec), spec);
+    if (spec.has_load()) continue;  // A server is checked as it runs.
     spec.precision = Precision::fp32;
     kinds.emplace(prepared.kind_of(spec), spec);
   }
@@ -229,8 +235,8 @@ void Provisioner::check_is_wanted(const Contender& contender,
   std::optional<Failure> first;
   for (const Case& planned : plan.cases_of(kind.model)) {
     const Case spec = as_run_by(contender, planned);
-    const bool is_served = spec.precision == kind.precision || kind.precision == Precision::fp32;
-    if (spec.task != kind.task || spec.device != kind.device || !is_served) continue;
+    const bool is_covered = spec.precision == kind.precision || kind.precision == Precision::fp32;
+    if (spec.task != kind.task || spec.device != kind.device || !is_covered) continue;
     const auto failure =
         why_unsupported(stack, checkpoint ? &checkpoint->signature : nullptr, spec, plan);
     if (!failure) return;
@@ -260,6 +266,7 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     const auto& head = checkpoint->signature.head;
     if (keeps_lengths && head && head->has_mixed_shapes) fit_to_mixed_shapes(worker, stack, *head);
   }
+  if (contender.url) return worker;
   if (!stack.needs || !checkpoint) {
     worker.command = own_command(contender, setup_.paths);
     worker.artifact = contender.script;
@@ -279,6 +286,13 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     // The frameworks key what they keep here by version and graph themselves.
     worker.compile_cache = setup_.cache.obtain({CacheKind::compiled, needs.environment, {python}},
                                                [](const Path& /*empty*/) {});
+  }
+  if (stack.server) {
+    auto [program, versions] = obtain_server_program(contender, *stack.server, python, setup_);
+    worker.command =
+        python_worker(python, setup_.paths);  // For its variables: no Hub, and no token.
+    worker.command.arguments = {program};
+    worker.versions = std::move(versions);
   }
   add_native_parts(worker, contender, needs, *checkpoint, spec);
   return worker;

@@ -14,6 +14,7 @@
 #include "protocol/contender_client.hpp"
 #include "run/encoded_data.hpp"
 #include "run/passage.hpp"
+#include "run/served_prompts.hpp"
 
 namespace mlrace {
 
@@ -32,7 +33,8 @@ struct PreparedModel {
   /// A search may time fewer batches of it than usual, and need not grade the same graph twice.
   std::optional<std::size_t> most_batches;
   bool grades = true;
-  std::shared_ptr<Passage> passage;  ///< For a language model that reads text.
+  std::shared_ptr<Passage> passage;             ///< For a language model that reads text.
+  std::shared_ptr<const ServedPrompts> served;  ///< If any of its cases is served.
   /// The model's first layers, with workers in fp32 alone, if the whole may not fit in that.
   std::shared_ptr<const PreparedModel> shortened;
 

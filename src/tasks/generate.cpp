@@ -11,9 +11,6 @@
 namespace mlrace {
 namespace {
 
-constexpr TaskParameter kTokensToGenerate{"new-tokens", "Tokens to generate (default: 32)",
-                                          &Case::new_tokens, 32, 1 << 24};
-
 std::optional<Call> prefill_of(const Call& call) {
   if (!call.first_token) return std::nullopt;
   return Call{*call.first_token};

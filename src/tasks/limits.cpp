@@ -24,7 +24,7 @@ std::optional<Failure> why_unsupported(const Stack& stack, const ExportedGraph& 
   if (!stack.native || !contains(stack.native->reads, graph.format)) {
     return unsupported("{} does not read {} files", stack.name, graph.format);
   }
-  if (!contains(graph.tasks, spec.task)) {
+  if (!contains(graph.tasks, traits_of(spec.task).is_served ? prompted_task() : spec.task)) {
     return unsupported("this graph is for --task {}", enumerate(names_of_all(graph.tasks), "or"));
   }
   if (graph.fixed_batch.value_or(spec.batch) != spec.batch) {
@@ -37,7 +37,12 @@ std::optional<Failure> why_unsupported(const Stack& stack, const ExportedGraph& 
 }  // namespace
 
 std::optional<Failure> why_unsupported(const Stack& stack, const Case& spec) {
-  if (!stack.needs) return std::nullopt;  // The user's own code answers for itself.
+  const bool is_served = traits_of(spec.task).is_served;
+  // The user's own code or server answers for itself.
+  if (!stack.needs && is_served == stack.server.has_value()) return std::nullopt;
+  if (is_served && !stack.server) return unsupported("{} is no server", stack.name);
+  if (is_served && !spec.new_tokens && stack.server && !stack.server->for_embeddings)
+    return unsupported("{} serves no embeddings", stack.name);
   if (!contains(stack.tasks, spec.task)) {
     return unsupported("{} runs only {}, not {}", stack.name, enumerate(names_of_all(stack.tasks)),
                        spec.task.name());

@@ -7,13 +7,15 @@
 #include "tasks/generate.hpp"
 #include "tasks/lora.hpp"
 #include "tasks/predict.hpp"
+#include "tasks/serve.hpp"
 #include "tasks/train.hpp"
 
 namespace mlrace {
 
 const std::vector<const TaskDefinition*>& task_definitions() {
   static const std::vector<const TaskDefinition*> table{
-      &forward_task(), &train_task(), &lora_task(), &generate_task(), &predict_task(),
+      &forward_task(),  &train_task(),   &lora_task(),
+      &generate_task(), &predict_task(), &serve_task(),
   };
   return table;
 }
@@ -43,9 +45,17 @@ Task prompted_task() {
   return (*std::ranges::find_if(task_definitions(), takes_prompt))->traits().id;
 }
 
+Task served_task() { return serve_task().traits().id; }
+
 bool takes_prompt(const Plan& plan, const std::string& model) {
   return std::ranges::any_of(plan.cases, [&](const Case& spec) {
     return spec.model == model && traits_of(spec.task).takes_prompt;
+  });
+}
+
+bool is_served(const Plan& plan, const std::optional<std::string>& model) {
+  return std::ranges::any_of(plan.cases, [&](const Case& spec) {
+    return spec.model == model && traits_of(spec.task).is_served;
   });
 }
 

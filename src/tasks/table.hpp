@@ -24,11 +24,15 @@ Task whole_model_task();
 
 /// The task that continues a prompt.
 Task prompted_task();
+/// The task whose steps are requests to a server.
+Task served_task();
 
 /// Whether any of the plan's cases gives this model a prompt.
 bool takes_prompt(const Plan& plan, const std::string& model);
 /// Whether any of the model's cases needs its head and its processor.
 bool runs_whole(const Plan& plan, const std::string& model);
+/// The same for one that is served.
+bool is_served(const Plan& plan, const std::optional<std::string>& model);
 
 /// The case's throughput, if a step takes this long. It has no value for a step of no time.
 Throughput throughput_of(const Case& spec, Seconds step);

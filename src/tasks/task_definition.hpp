@@ -14,7 +14,7 @@ namespace mlrace {
 
 class InputWriter;
 
-/// A whole-number option that only one task takes.
+/// A whole-number option that only some tasks take.
 struct TaskParameter {
   std::string_view flag;
   std::string_view help;
@@ -54,6 +54,8 @@ struct TaskTraits {
   bool can_ship = false;
   /// Whether a step runs the checkpoint's own head, whose answers can be judged on --data.
   bool runs_whole = false;
+  /// Whether a step is a request to a server, and not a call of a worker.
+  bool is_served = false;
 };
 
 /// All that sets one task apart: what its step takes, who can run it, what agreement means, and

@@ -48,7 +48,7 @@ void add_next_token_labels(InputWriter& writer) {
 }  // namespace
 
 std::optional<std::string> TrainingTask::refuses_precision(const Precision& precision) const {
-  if (precision == Precision::int8) return "int8 weights cannot train";
+  if (quantized_bits(precision)) return fmt::format("{} weights cannot train", precision.name());
   if (precision == Precision::fp16) return "AdamW's state underflows in fp16; use mixed-fp16";
   return std::nullopt;
 }

@@ -7,7 +7,7 @@ from harness import ROOT
 BASE = {"support", "domain"}
 FOUNDATION = BASE | {"stats", "machine", "process", "formats", "heads", "protocol"}
 RULES = FOUNDATION | {"agreement", "tasks", "data", "quality"}
-STAGES = RULES | {"plan", "models", "provision", "race", "store", "analysis", "report"}
+STAGES = RULES | {"plan", "models", "provision", "race", "serving", "store", "analysis", "report"}
 USE_CASES = STAGES | {"run", "tune", "cluster", "exchange"}
 ALLOWED = {
     "support": set(),
@@ -25,6 +25,7 @@ ALLOWED = {
     **dict.fromkeys(["provision", "race", "store", "analysis", "exchange"], RULES),
     "models": RULES | {"provision"},
     "plan": RULES | {"models"},
+    "serving": RULES | {"race"},
     "report": RULES | {"analysis"},
     "run": STAGES,
     "cluster": STAGES | {"run"},
@@ -54,23 +55,26 @@ def files_with(pattern):
 
 
 def test_only_a_tasks_own_file_spells_its_name():
-    assert files_with(r'"(forward|train|lora|generate|predict)"') == {
+    assert files_with(r'"(forward|train|lora|generate|predict|serve)"') == {
         "tasks/forward",
         "tasks/train",
         "tasks/lora",
         "tasks/generate",
         "tasks/predict",
+        "tasks/serve",
         "domain/task",  # The default.
         "exchange/optimum_report",  # It translates another tool's words.
     }
 
 
 def test_only_the_tables_name_a_kind():
-    tasks = {"tasks/forward", "tasks/train", "tasks/lora", "tasks/generate", "tasks/predict"}
+    tasks = {
+        f"tasks/{task}" for task in ("forward", "train", "lora", "generate", "predict", "serve")
+    }
     kinds = ("transformers", "sam", "diffusers", "graph", "onnx_model", "peft", "own_model")
     sources = {f"models/{kind}" for kind in kinds}
     # A graph file is exported for one task, and its source says which.
-    assert files_with(r"\b(forward|train|lora|generate|predict)_task\(") == tasks | {
+    assert files_with(r"\b(forward|train|lora|generate|predict|serve)_task\(") == tasks | {
         "tasks/table",
         "models/graph",
     }

@@ -30,7 +30,7 @@ TEST(CompiledWorker, IsCompiledAgainOnceAnyHeaderChanges) {
     write_file(paths.prefix / "include/mlrace/worker.hpp",
                fmt::format("const int kPublic = {};", in_public));
     write_file(paths.data / "common/common.hpp", fmt::format("const int kCommon = {};", in_common));
-    Child worker({{obtain_worker({}, native, paths.prefix, "runtime", setup)}});
+    Child worker({{compile_source({}, native, paths.prefix, "runtime", setup)}});
     return worker.wait({}).succeeded();
   };
   EXPECT_TRUE(sees_equal_numbers(0, 0));

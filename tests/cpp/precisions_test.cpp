@@ -59,11 +59,11 @@ TEST(Precisions, WhatCannotBeMeantIsRefused) {
       {"--stack torch@int8 --precision fp32,bf16", "cannot list both fp32 and bf16"},
       {"--precision any,int8", "cannot list both any and int8"},
       {"--task generate --stack absent.gguf", "there is no file absent.gguf"},
-      {"--chat", "--chat needs --task generate"},
+      {"--chat true", "--chat needs --task generate"},
       {"--precision any --stack all", "at most 64 contenders"}};
   for (const auto& [flags, words] : refusals) {
-    EXPECT_THAT([&, &flags = flags] { plan_of("gpt2 " + flags); },
-                testing::ThrowsMessage<InputError>(HasSubstr(words)))
+    const std::string line = "gpt2 " + flags;
+    EXPECT_THAT([&] { plan_of(line); }, testing::ThrowsMessage<InputError>(HasSubstr(words)))
         << flags;
   }
 }

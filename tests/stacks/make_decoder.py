@@ -39,6 +39,7 @@ config = transformers.LlamaConfig(
     **sizes,
     **{"num_attention_heads": 4, "num_key_value_heads": 2, "vocab_size": 512},
     **{"max_position_embeddings": WINDOW, "bos_token_id": 0, "eos_token_id": 1},
+    tie_word_embeddings=True,
 )
 model = transformers.LlamaForCausalLM(config)
 optimizer = torch.optim.Adam(model.parameters(), 5e-3)

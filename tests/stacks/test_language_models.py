@@ -28,7 +28,7 @@ def test_runtimes_and_precisions_race_together_and_are_judged_on_text(mlrace, ch
     reduced = [
         "torch@int4",
         "onnxruntime@int4",
-        "onnxruntime-genai@int8",
+        "onnxruntime-genai@int4",
         "openvino@int4",
         "ctranslate2@int8",
     ]
@@ -87,6 +87,14 @@ def test_every_framework_has_the_same_perplexity(mlrace, chat, expected):
         "results"
     ].values():
         assert result["quality"]["value"] == pytest.approx(expected["perplexity"], rel=1e-4)
+
+
+@pytest.mark.full
+def test_onnxruntime_for_cuda_does_not_pass_the_cpu_off_as_a_card(mlrace, gpu):
+    """The driver is a stand-in, so the provider finds no card."""
+    case = mlrace.case("tiny-bert", "--device=cuda", "--stack=onnxruntime", status=1)
+    assert statuses(case) == {"onnxruntime": "unsupported"}
+    assert "CUDA" in case["results"]["onnxruntime"]["reason"]
 
 
 def test_model_that_reads_no_text_cannot_be_given_a_limit_on_it(mlrace, config):

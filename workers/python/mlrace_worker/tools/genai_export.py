@@ -46,8 +46,10 @@ def to_genai(request: ExportRequest) -> Message:
 def _build(builder: Any, request: ExportRequest, config: Any, output: Path) -> None:
     precision = request.settings.precision
     options = [f"hf_remote={str(request.trust_remote_code).lower()}", "hf_token=false"]
-    if precision is Precision.INT4:  # As in the other quantizers, the head keeps 8 bits.
-        options.append("matmul_mixed_precision=last_matmul:int8")
+    # As in the other quantizers, the head keeps 8 bits. With its default method, the builder then
+    # writes a broken graph for tied embeddings.
+    if precision is Precision.INT4:
+        options += ["matmul_mixed_precision=last_matmul:int8", "algo_config=k_quant"]
     tokenizer = NumberTokenizer(config.get_text_config().vocab_size)
     without_tokenizer = mock.patch.object(
         transformers.AutoTokenizer, "from_pretrained", return_value=tokenizer

@@ -41,6 +41,8 @@ def to_gguf(request: ExportRequest) -> Message:
     model_class = transformers.MODEL_FOR_CAUSAL_LM_MAPPING.get(type(config), None)
     if request.family is Family.SEQ2SEQ:
         model_class = transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING.get(type(config), None)
+    if request.family is Family.OTHER:
+        model_class = transformers.MODEL_MAPPING.get(type(config), None)
     if model_class is None:
         raise UnsupportedError(f"llama.cpp has no model for {config.model_type}")
     try:
@@ -107,7 +109,15 @@ def to_gguf(request: ExportRequest) -> Message:
 
 def _with_tokenizer_if_possible(convert: Callable[[Sequence[Path]], None], folder: Path) -> None:
     """llama.cpp's own programs can read only a file that has one."""
-    patterns = ("*token*", "*vocab*", "merges.txt", "*.model", "chat_template.jinja")
+    patterns = (
+        "*token*",
+        "*vocab*",
+        "merges.txt",
+        "*.model",
+        "chat_template.jinja",
+        "modules.json",
+        "*_Pooling",
+    )
     files = sorted({file for pattern in patterns for file in folder.glob(pattern)})
     try:
         convert(files)

@@ -18,7 +18,8 @@ _TABLE_INPUTS = {
 
 def lookup_bytes(graph: Any) -> int:
     """What the tables take that are only looked up."""
-    tables, others = set(), set()
+    tables: set[str] = set()
+    others: set[str] = set()
     for node in graph.node:
         for place, name in enumerate(node.input):
             is_table = place in _TABLE_INPUTS.get(node.op_type, ())

@@ -9,7 +9,8 @@ _DECOMPRESSING = ("Convert", "Subtract", "Multiply", "Reshape")
 
 def lookup_bytes(model: Any) -> int:
     """What the tables take that are only looked up. The file holds equal weights once."""
-    looked_up, multiplied = {}, set()
+    looked_up: dict[tuple[int, bytes], int] = {}
+    multiplied: set[tuple[int, bytes]] = set()
     for node in model.get_ops():
         if node.get_type_name() == "Gather":
             looked_up.update(_weights_behind(node.input_value(0).get_node()))

@@ -31,7 +31,7 @@ def prompt_recipe(request: PromptRequest) -> Message:
         "reads": "text",
         **(frame or chat.Frame("", ""))._asdict(),
         "start_tokens": [] if frame else chat.start_tokens(tokenizer),
-        "end_tokens": _end_tokens(tokenizer, Path(request.model_dir)),
+        "end_tokens": end_tokens(tokenizer, Path(request.model_dir)),
     }
     return {"recipe": recipe}
 
@@ -61,7 +61,7 @@ def _tokenizer_of(model_dir: str, trust_remote_code: bool) -> Any:
     return sources.find(model_dir, trust_remote_code).tokenizer("add the tokenizer's files")
 
 
-def _end_tokens(tokenizer: Any, folder: Path) -> list[int]:
+def end_tokens(tokenizer: Any, folder: Path) -> list[int]:
     """A chat model may end its turn with another token than its config names."""
     ends = {tokenizer.eos_token_id}
     for file in (folder / "config.json", folder / "generation_config.json"):

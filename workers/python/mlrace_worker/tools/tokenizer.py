@@ -18,6 +18,8 @@ _NEXT_STEP = "add the tokenizer's files, or leave out --inputs to use seeded tok
 _ADD_FILES = "add the tokenizer's files"
 # No tokenizer packs more of an ordinary text into a token, so the rest need not be read.
 _MOST_CHARACTERS_A_TOKEN = 16
+_MOST_PROMPTS = 10_000
+_MOST_CHARACTERS_OF_PROMPTS = 1_000_000  # So that they fit in one message, however they are spelt.
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,29 @@ def read_text(request: ReadTextRequest) -> Message:
         "start": chat.start_tokens(tokenizer),
         "chat": frame and {"before": plain(frame.before), "after": plain(frame.after)},
     }
+
+
+@handles(ReadTextRequest)
+def read_prompts(request: ReadTextRequest) -> Message:
+    texts: list[str] = []
+    room = _MOST_CHARACTERS_OF_PROMPTS
+    for text in itertools.islice(_texts_in(request), request.limit):
+        if (room := room - len(text)) < 0 and not texts:
+            raise InputError(
+                f"a prompt has over {_MOST_CHARACTERS_OF_PROMPTS:,} characters; shorten it"
+            )
+        if room < 0 or len(texts) == _MOST_PROMPTS:
+            return {"texts": texts, "is_cut_short": True}
+        texts.append(text)
+    return {"texts": texts, "is_cut_short": False}
+
+
+@handles(TokenizeRequest)
+def count_tokens(request: TokenizeRequest) -> Message:
+    tokens = request.source().tokenizer(_ADD_FILES)(
+        request.texts, add_special_tokens=False, truncation=False
+    )
+    return {"counts": [len(one) for one in tokens["input_ids"]]}
 
 
 @handles(DetokenizeRequest)

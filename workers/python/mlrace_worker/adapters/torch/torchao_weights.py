@@ -21,7 +21,7 @@ def quantize(model: Any, precision: Precision) -> float:
             weight.data = weight.data.to(torch.bfloat16)
     total = sum(weight.numel() for weight in model.parameters())
     head = getattr(model, "get_output_embeddings", lambda: None)()
-    table = None if head is None else model.get_input_embeddings().weight
+    table: Any = None if head is None else model.get_input_embeddings().weight
     done = 0
     for layer in model.modules():
         if not isinstance(layer, torch.nn.Linear):

@@ -67,6 +67,7 @@ def _cache_values(config: Any) -> int:
     kinds = getattr(config, "layer_types", None) or ["full_attention"] * config.num_hidden_layers
     layers = sum(kind in ("full_attention", "sliding_attention") for kind in kinds)
     layers -= getattr(config, "num_kv_shared_layers", 0) or 0
+    cached_heads: int | None
     if getattr(config, "multi_query", False) and not getattr(
         config, "new_decoder_architecture", False
     ):

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/units.hpp"
+
+namespace mlrace {
+
+/// The load generator's limits. The first leaves room below a process's usual 1024 open files.
+constexpr std::size_t kMostInFlight = 512;
+constexpr std::size_t kMostRequestsAWindow = 20'000;
+constexpr double kMostRate = 10'000;
+
+/// The limits that a request must keep to count towards goodput.
+struct Slo {
+  std::optional<Seconds> ttft;  ///< The time to the first token.
+  std::optional<Seconds> tpot;  ///< The time for each later token.
+  std::optional<Seconds> latency;
+
+  [[nodiscard]] bool is_set() const { return ttft || tpot || latency; }
+};
+
+/// A percentile is empty unless five requests lie beyond it.
+struct Percentiles {
+  std::optional<double> median;
+  std::optional<double> p95;
+  std::optional<double> p99;
+};
+
+/// A stretch of load on one server, which begins and ends with no request in flight.
+struct ServedWindow {
+  int round = 0;
+  int launch = 0;
+  bool is_counted = false;  ///< False if it only tried a rate.
+  std::optional<double> rate;
+  double seconds = 0;
+  std::size_t sent = 0;
+  std::size_t completed = 0;
+  std::size_t within_slo = 0;
+  std::size_t stopped_early = 0;
+  std::size_t prompt_tokens = 0;  ///< As far as the server reports them.
+  std::size_t output_tokens = 0;
+  std::map<std::string, std::size_t> failures;  ///< By their kind.
+  std::optional<double> median_ms;
+  double comparable_ms = 0;   ///< What it is ranked by at a fixed load.
+  double lag_ms = 0;          ///< The 95th percentile of how late the generator sent.
+  double generator_busy = 0;  ///< The share of the time that it computed.
+};
+
+/// How a server fared under load.
+struct Serving {
+  std::size_t sent = 0;
+  std::size_t completed = 0;
+  std::size_t failed = 0;
+  std::map<std::string, std::size_t> failures;
+  std::size_t stopped_early = 0;
+  std::size_t output_tokens = 0;
+  std::optional<double> tokens_per_s;
+  std::optional<double> goodput;  ///< Requests a second that were answered within the SLO.
+  std::optional<double> max_rate;
+  std::optional<double> max_rate_low;
+  std::optional<double> max_rate_high;
+  Percentiles ttft_ms;
+  Percentiles tpot_ms;
+  std::vector<ServedWindow> windows;
+};
+
+}  // namespace mlrace

@@ -1,0 +1,148 @@
+#include "run/served_case.hpp"
+
+#include <algorithm>
+
+#include "domain/json.hpp"
+#include "provision/scratch.hpp"
+#include "run/served_prompts.hpp"
+#include "serving/serve_race.hpp"
+
+namespace mlrace {
+namespace {
+
+constexpr const char* kKeyVariable = "MLRACE_API_KEY";
+
+std::optional<std::string> option_of(const Contender& contender, const std::string& key) {
+  const auto found = contender.options.find(key);
+  return found == contender.options.end() ? std::nullopt : std::optional(found->second);
+}
+
+// The placeholders of docs/catalogue.md.
+StringMap values_for(const Contender& contender, const Server& server, const Case& spec,
+                     const PromptSource& prompts) {
+  constexpr int kUsualSlots = 4;
+  constexpr int kContextStep = 256;  // Servers round to this, some of them down.
+  const auto slots = parse_integer(option_of(contender, "slots").value_or(""))
+                         .value_or(spec.concurrency.value_or(kUsualSlots));
+  const int tokens =
+      (prompts.most_tokens(spec) + spec.new_tokens.value_or(0)) / kContextStep * kContextStep +
+      kContextStep;
+  const auto dtype = server.dtypes.find(spec.precision.name());
+  return {{"threads", std::to_string(spec.threads)},
+          {"slots", std::to_string(slots)},
+          {"context", std::to_string(tokens)},
+          {"total_context", std::to_string(slots * tokens)},
+          {"new_tokens", std::to_string(spec.new_tokens.value_or(0))},
+          {"device", spec.device.type.name()},
+          {"gpu_layers", spec.on_gpu() ? "999" : "0"},
+          {"dtype", dtype == server.dtypes.end() ? "auto" : dtype->second}};
+}
+
+Command command_of(const WorkerSpec& worker, const Case& spec, const Topology& topology) {
+  Command command = worker.command;
+  command.cpus = topology.cpus_for(spec.threads);
+  for (const char* pool : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"})
+    command.environment[pool] = std::to_string(spec.threads);
+  command.environment["CUDA_VISIBLE_DEVICES"] =
+      spec.on_gpu() ? topology.cards.at(spec.gpu_index()).uuid() : "";
+  command.environment[kKeyVariable] = std::nullopt;
+  return command;
+}
+
+class ServerEntries {
+ public:
+  ServerEntries(const PreparedModel& prepared, const SetupContext& setup, const Topology& topology)
+      : prepared_(prepared), setup_(setup), topology_(topology), scratch_(setup.paths.scratch) {}
+
+  [[nodiscard]] ServerEntry entry_at(std::size_t place, const Case& planned) const {
+    const Contender& contender = setup_.plan.contenders[place];
+    const Case spec = as_run_by(contender, planned);
+    const Server server = setup_.catalogue.stack(contender.stack).server.value_or(Server());
+    const auto& worker = std::get<WorkerSpec>(prepared_.worker(planned, place));
+    StringMap values = values_for(contender, server, spec, prepared_.served->source);
+    ServerEntry entry{{.name = contender.name,
+                       .stack = contender.stack,
+                       .versions = worker.versions,
+                       .entered_in = spec.precision},
+                      {.url = contender.url.value_or("/v1"),
+                       .model = option_of(contender, "model").value_or(server.model),
+                       .forcing = fill_placeholders(server.forcing, values),
+                       .timeout = setup_.plan.timeout}};
+    if (contender.url) {
+      entry.endpoint.key = api_key_of(contender);
+      entry.result.effective["url"] = *contender.url;
+      return entry;
+    }
+    values["model"] = worker.artifact.value_or(worker.model_dir.value_or(""));
+    entry.result.effective["slots"] = parse_integer(values.at("slots")).value_or(0);
+    if (worker.export_bytes) entry.result.file_mib = to_mib(*worker.export_bytes);
+    Strings arguments = spec.new_tokens ? Strings() : server.for_embeddings.value_or(Strings());
+    std::ranges::copy(split(option_of(contender, "arguments").value_or(""), ' '),
+                      std::back_inserter(arguments));
+    entry.launch = {server, std::move(values), command_of(worker, spec, topology_),
+                    std::move(arguments), scratch_.folder() / fmt::format("server-{}", place)};
+    return entry;
+  }
+
+ private:
+  const PreparedModel& prepared_;
+  const SetupContext& setup_;
+  const Topology& topology_;
+  Scratch scratch_;
+};
+
+// A user's server outlives a case, and must not find the next one's prompts in its cache.
+std::uint64_t seed_of(const Case& spec, std::uint64_t seed) {
+  constexpr int kHexadecimal = 16;
+  constexpr std::size_t kDigits = 15;
+  return std::stoull(digest({dump_json(spec), std::to_string(seed)}).substr(0, kDigits), nullptr,
+                     kHexadecimal);
+}
+
+}  // namespace
+
+std::optional<std::string> api_key_of(const Contender& contender) {
+  const auto named = option_of(contender, "key_variable");
+  const auto value = environment_variable(named.value_or(kKeyVariable).c_str());
+  const std::string key(trim(value.value_or("")));
+  // The name is not repeated, since it may be the key itself, given by mistake.
+  if (key.empty() && named)
+    throw InputError(
+        "the variable that holds the key of {} is not set; set it, or mend its key_variable",
+        contender.name);
+  if (std::ranges::any_of(key, [](char letter) { return letter <= ' ' || letter > '~'; }))
+    throw InputError("the key of {} holds a space or a special character; mend its variable",
+                     contender.name);
+  return key.empty() ? std::nullopt : std::optional(key);
+}
+
+CaseResult run_served_case(const ServedCase& served, const PreparedModel& prepared,
+                           const SetupContext& setup, const Topology& topology, PythonPool& pythons,
+                           Listener& listener) {
+  if (served.entrants.empty()) return {.spec = served.spec};
+  const ServedPrompts& prompts = *prepared.served;
+  const auto expected = prompts.expected.find(served.spec.new_tokens.has_value());
+  ServeRace race{
+      .spec = served.spec,
+      .rules = served.rules,
+      .prompts = prompts.source,
+      .check = {prompts.checked, expected == prompts.expected.end() ? std::vector<ExpectedAnswer>()
+                                                                    : expected->second},
+      .timeout = setup.plan.timeout,
+      .memory = setup.host_memory,
+      .seed = seed_of(served.spec, setup.plan.seed),
+      .cases = setup.plan.cases.size(),
+      .earlier = served.earlier};
+  if (prompts.python && prepared.checkpoint) {
+    race.count_tokens = [&, &checkpoint = *prepared.checkpoint,
+                         &python = *prompts.python](const Strings& texts) {
+      return count_tokens_in(texts, checkpoint, python, setup, pythons);
+    };
+  }
+  const ServerEntries entries(prepared, setup, topology);
+  for (const std::size_t place : served.entrants)
+    race.entries.push_back(entries.entry_at(place, served.spec));
+  return race_servers(race, listener, setup.progress);
+}
+
+}  // namespace mlrace

@@ -1,0 +1,153 @@
+#include "run/served_prompts.hpp"
+
+#include <algorithm>
+
+#include "support/json.hpp"
+#include "tasks/limits.hpp"
+#include "tasks/table.hpp"
+
+namespace mlrace {
+namespace {
+
+Json request_about(const Checkpoint& checkpoint, const SetupContext& setup, Json request) {
+  request.update(
+      {{"model_dir", checkpoint.folder}, {"trust_remote_code", setup.plan.trust_remote_code}});
+  return request;
+}
+
+// Plain prose, since on made-up text a model has many near-ties.
+Strings prompts_to_check(const std::vector<PromptSource::Word>& prose) {
+  constexpr std::size_t kPrompts = 4;
+  constexpr std::size_t kWords = 12;
+  Strings prompts(kPrompts);
+  for (std::size_t index = 0; index < kPrompts; ++index) {
+    for (const auto& word : std::span(prose).subspan(index * prose.size() / kPrompts, kWords))
+      prompts[index] += word.text;
+    prompts[index].erase(0, 1);
+  }
+  return prompts;
+}
+
+Strings users_prompts(const DataSource& source, const DataFiles& files, const Path& python,
+                      const SetupContext& setup, PythonPool& pythons) {
+  setup.progress.stage("Reading " + source.name);
+  const Json reply = pythons.ask(python, {{"op", "read_prompts"},
+                                          {"files", files.paths},
+                                          {"input_columns", source.input_columns},
+                                          {"limit", source.limit}});
+  auto texts = reply.at("texts").get<Strings>();
+  if (texts.empty()) throw InputError("{} holds no text to use as a prompt", source.name);
+  if (reply.at("is_cut_short").get<bool>())
+    setup.progress.note(fmt::format("Only the first {} of {} are used",
+                                    count_of(texts.size(), "prompt"), source.name));
+  return texts;
+}
+
+void count_lengths(PromptSource& source, const Checkpoint& checkpoint, const Path& python,
+                   const SetupContext& setup, PythonPool& pythons) {
+  Strings texts;
+  for (const auto& word : source.prose) texts.push_back(word.text);
+  texts.insert(texts.end(), source.texts.begin(), source.texts.end());
+  const std::vector<int> counts = count_tokens_in(texts, checkpoint, python, setup, pythons);
+  for (std::size_t index = 0; index < source.prose.size(); ++index)
+    source.prose[index].tokens = counts.at(index);
+  if (!source.texts.empty())
+    source.longest_text = std::ranges::max(std::span(counts).subspan(source.prose.size()));
+  const Json framed = pythons.ask(
+      python,
+      request_about(checkpoint, setup, {{"op", "tokenize"}, {"texts", Strings{texts.front()}}}));
+  source.added_tokens = static_cast<int>(framed.at("tokens").at(0).size()) - counts.front();
+}
+
+std::vector<ExpectedAnswer> reference_answers(const Strings& prompts, bool completes,
+                                              const Checkpoint& checkpoint, const Path& python,
+                                              const SetupContext& setup, PythonPool& pythons) {
+  constexpr std::string_view kFile = "answers.json";
+  const Json request = request_about(checkpoint, setup,
+                                     {{"op", completes ? "complete_greedily" : "embed"},
+                                      {"prompts", prompts},
+                                      {"new_tokens", AnswerCheck::kTokens}});
+  const auto build = [&](const Path& folder) {
+    setup.progress.stage("Asking the reference for its answers");
+    write_file(folder / kFile, dump_json(pythons.ask(python, request).at("answers")));
+  };
+  const Cache::Key key{CacheKind::models,
+                       checkpoint.name + ", answers",
+                       {checkpoint.identity, dump_json(request), MLRACE_VERSION}};
+  std::vector<ExpectedAnswer> answers;
+  for (const Json& given : parse_json(read_text_file(setup.cache.obtain(key, build) / kFile))) {
+    ExpectedAnswer& answer = answers.emplace_back();
+    answer.embedding = given.value("embedding", std::vector<double>());
+    for (const Json& step : given.value("steps", Json::array())) {
+      auto& branches = answer.steps.emplace_back();
+      for (const Json& branch : step)
+        branches.push_back({branch.at("text").get<std::string>(), branch.at("margin").get<double>(),
+                            branch.at("ends").get<bool>()});
+    }
+  }
+  return answers;
+}
+
+void add_reference_answers(ServedPrompts& prompts, const Checkpoint& checkpoint, const Path& python,
+                           const SetupContext& setup, PythonPool& pythons) {
+  for (const Case& spec : setup.plan.cases_of(checkpoint.name)) {
+    const bool completes = spec.new_tokens.has_value();
+    if (!traits_of(spec.task).is_served || !prompts.expected.try_emplace(completes).second)
+      continue;
+    try {
+      if (const auto failure = why_too_large(checkpoint.signature, {}, setup.host_memory))
+        throw Failure(*failure);
+      prompts.expected[completes] =
+          reference_answers(prompts.checked, completes, checkpoint, python, setup, pythons);
+    } catch (const Failure& failure) {
+      setup.progress.note(
+          fmt::format("The servers are checked only against each other: {}", failure.what()));
+    }
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const ServedPrompts> prepare_prompts(const std::optional<Checkpoint>& checkpoint,
+                                                     const std::optional<DataFiles>& data,
+                                                     const SetupContext& setup,
+                                                     PythonPool& pythons) {
+  auto prompts = std::make_shared<ServedPrompts>();
+  PromptSource& source = prompts->source;
+  source.prose = words_of(read_text_file(setup.paths.data / "prose.txt"));
+  prompts->checked = prompts_to_check(source.prose);
+  if (checkpoint && !checkpoint->signature.graph) {
+    if (!checkpoint->has_tokenizer)
+      throw InputError("{} has no tokenizer, and a server takes text; give a model that has one",
+                       checkpoint->name);
+    prompts->python =
+        pythons.for_job(checkpoint->reference_needs.value_or(PythonNeeds()), checkpoint->name);
+  }
+  const auto& python = prompts->python;
+  if (data && setup.plan.data) {
+    source.texts = users_prompts(
+        *setup.plan.data, *data,
+        python ? *python : pythons.for_job(setup.catalogue.needs_of("hub")), setup, pythons);
+    // No token is shorter than a byte, and most are four.
+    for (const std::string& text : source.texts)
+      source.longest_text = std::max(source.longest_text, static_cast<int>(text.size()));
+  }
+  if (!checkpoint || !python) {
+    constexpr int kMostTokensAWord = 2;
+    source.slack = kMostTokensAWord;
+    return prompts;
+  }
+  count_lengths(source, *checkpoint, *python, setup, pythons);
+  add_reference_answers(*prompts, *checkpoint, *python, setup, pythons);
+  return prompts;
+}
+
+std::vector<int> count_tokens_in(const Strings& texts, const Checkpoint& checkpoint,
+                                 const Path& python, const SetupContext& setup,
+                                 PythonPool& pythons) {
+  const Json reply = pythons.ask(
+      python, request_about(checkpoint, setup, {{"op", "count_tokens"}, {"texts", texts}}));
+  return reply.at("counts").get<std::vector<int>>();
+}
+
+}  // namespace mlrace

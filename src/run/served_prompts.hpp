@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "run/encoded_data.hpp"
+#include "serving/answer_check.hpp"
+#include "serving/prompts.hpp"
+
+namespace mlrace {
+
+/// What races of servers ask of one model, and what they expect back.
+struct ServedPrompts {
+  PromptSource source;
+  Strings checked;  ///< The prompts of the check.
+  /// By whether they are completions. Empty where there is no reference.
+  std::map<bool, std::vector<ExpectedAnswer>> expected;
+  std::optional<Path> python;  ///< Which has the model's tokenizer.
+};
+
+/// Without a checkpoint or its tokenizer, a word counts as a token. Throws InputError and Failure.
+std::shared_ptr<const ServedPrompts> prepare_prompts(const std::optional<Checkpoint>& checkpoint,
+                                                     const std::optional<DataFiles>& data,
+                                                     const SetupContext& setup,
+                                                     PythonPool& pythons);
+
+/// The number of tokens in each text, without those that the tokenizer puts around it.
+std::vector<int> count_tokens_in(const Strings& texts, const Checkpoint& checkpoint,
+                                 const Path& python, const SetupContext& setup,
+                                 PythonPool& pythons);
+
+}  // namespace mlrace

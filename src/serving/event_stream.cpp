@@ -1,0 +1,36 @@
+#include "serving/event_stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace mlrace {
+
+void EventStream::feed(std::string_view bytes, const Handler& on_event) {
+  while (!bytes.empty()) {
+    if (std::exchange(follows_return_, false) && bytes.front() == '\n') {
+      bytes.remove_prefix(1);
+      continue;
+    }
+    const auto* end =
+        std::ranges::find_if(bytes, [](char one) { return one == '\n' || one == '\r'; });
+    line_.append(bytes.begin(), end);
+    if (end == bytes.end()) return;
+    follows_return_ = *end == '\r';
+    bytes = {end + 1, bytes.end()};
+    end_line(on_event);
+  }
+}
+
+void EventStream::end_line(const Handler& on_event) {
+  constexpr std::string_view kField = "data:";
+  if (line_.empty() && !data_.empty()) {
+    on_event(data_);
+    data_.clear();
+  } else if (line_.starts_with(kField)) {
+    if (!data_.empty()) data_ += '\n';
+    data_.append(line_, kField.size());
+  }
+  line_.clear();
+}
+
+}  // namespace mlrace

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace mlrace {
+
+/// Splits a stream of server-sent events, wherever its packets happen to end.
+class EventStream {
+ public:
+  using Handler = std::function<void(std::string_view data)>;
+
+  /// Calls `on_event` with the data of each event that `bytes` complete.
+  void feed(std::string_view bytes, const Handler& on_event);
+  /// Some servers leave out the empty line after their last event.
+  void finish(const Handler& on_event) { feed("\n\n\n", on_event); }
+
+ private:
+  void end_line(const Handler& on_event);
+
+  std::string line_;
+  std::string data_;
+  bool follows_return_ = false;
+};
+
+}  // namespace mlrace

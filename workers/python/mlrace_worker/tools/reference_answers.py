@@ -1,0 +1,75 @@
+"""What PyTorch in fp32 answers to the prompts that a server is checked with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Sequence
+
+import torch
+
+from ..messages import Message, handles
+from ..models import Family, ModelPart, ModelSpec
+from ..sources.transformers import pooling
+from .prompts import end_tokens
+from .requests import ModelRequest
+
+_RIVALS = 10
+
+
+@dataclass(frozen=True)
+class AnswerRequest(ModelRequest):
+    """See `complete_greedily` and `embed` in docs/protocol.md."""
+
+    prompts: Sequence[str] = ()
+    new_tokens: int = 0
+
+
+@handles(AnswerRequest)
+def complete_greedily(request: AnswerRequest) -> Message:
+    tokenizer = request.source().tokenizer("add the tokenizer's files")
+    model = request.source().load_torch(ModelSpec(ModelPart.GENERATION, Family.DECODER))
+    ends = end_tokens(tokenizer, Path(request.model_dir))
+
+    def text_of(tokens: list[int]) -> str:
+        return str(
+            tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        )
+
+    def steps_of(prompt: str) -> list[Any]:
+        tokens, steps = tokenizer.encode(prompt), []
+        start = len(text_of(tokens))
+        for _ in range(request.new_tokens):
+            logits = model(torch.tensor([tokens]), use_cache=False).logits[0, -1]
+            best, size = logits.topk(_RIVALS), logits.square().mean().sqrt()
+            steps.append(
+                [
+                    {
+                        "text": text_of([*tokens, token])[start:],
+                        "margin": float((best.values[0] - logit) / size),
+                        "ends": token in ends,
+                    }
+                    for logit, token in zip(best.values, best.indices.tolist())
+                ]
+            )
+            tokens.append(int(best.indices[0]))
+            if tokens[-1] in ends:
+                break
+        return steps
+
+    with torch.inference_mode():
+        return {"answers": [{"steps": steps_of(prompt)} for prompt in request.prompts]}
+
+
+@handles(AnswerRequest)
+def embed(request: AnswerRequest) -> Message:
+    tokenizer = request.source().tokenizer("add the tokenizer's files")
+    model = request.source().load_torch(ModelSpec())
+    pool = pooling.of_sentence_transformer(Path(request.model_dir)) or pooling.plain
+
+    def embedding_of(prompt: str) -> Any:
+        ids = torch.tensor([tokenizer.encode(prompt)])
+        return pool(model(input_ids=ids)[0], torch.ones_like(ids), torch)[0].tolist()
+
+    with torch.inference_mode():
+        return {"answers": [{"embedding": embedding_of(prompt)} for prompt in request.prompts]}
