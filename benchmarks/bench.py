@@ -73,5 +73,14 @@ def run_tool(*command: str | Path) -> None:
         raise SystemExit(f"{command} failed:\n{done.stderr}")
 
 
+def install(bench: Bench, name: str, *packages: str) -> Path:
+    """An environment for another maker's tool, which lasts as long as the benchmarks."""
+    environment, uv = bench.folder / name, ROOT / "build/tools/bin/uv"
+    if not environment.exists():
+        run_tool(uv, "venv", environment)
+        run_tool(uv, "pip", "install", "--python", environment, *packages)
+    return environment
+
+
 def shape_of(case: Any) -> str:
     return f"{case['batch']}x{case['seq']}"

@@ -3,16 +3,14 @@
 import json
 import os
 import re
-import shutil
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from bench import ROOT, Bench, run_tool
+from bench import ROOT, Bench, install
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = os.environ.get("LANGUAGE_MODEL", SMALL)
@@ -25,7 +23,7 @@ Tool = Callable[[int], float]
 
 def llama_tool(bench: Bench, name: str) -> Path:
     """From the environment of llama-server, which is built from the same source as the stack."""
-    bench.cases(SMALL, "--task=serve", "--stack=llama-server", "--rounds=1")
+    bench.cases(SMALL, "--task=serve", "--stack=llama-server@int8", "--new-tokens=2", "--rounds=1")
     return bench.cached("environments", "llama-server") / "bin" / name
 
 
@@ -54,7 +52,7 @@ def measure_runtimes(bench: Bench) -> None:
 def _llama_bench(bench: Bench) -> Tool:
     """It feeds random tokens, where mlrace also picks the likeliest."""
     graph = bench.cached("exports", f"{MODEL}, gguf, int4") / "model.gguf"
-    command = [llama_tool(bench, "llama-bench"), "-m", graph]
+    command: list[str | Path] = [llama_tool(bench, "llama-bench"), "-m", graph]
 
     def tool(threads: int) -> float:
         settings = f"-p 0 -d {PROMPT} -n {NEW_TOKENS - 1} -r 5 -t {threads} -fa 1 -o json".split()
@@ -65,7 +63,12 @@ def _llama_bench(bench: Bench) -> Tool:
 
 
 def _in_python(environment: Path, runtime: str, folder: Path) -> Tool:
-    command = [environment / "bin/python", ROOT / "benchmarks/bare_decoders.py", runtime, folder]
+    command: list[str | Path] = [
+        environment / "bin/python",
+        ROOT / "benchmarks/bare_decoders.py",
+        runtime,
+        folder,
+    ]
     return lambda threads: float(
         subprocess.check_output([*command, *map(str, (PROMPT, NEW_TOKENS, threads))])
     )
@@ -89,10 +92,7 @@ def _openvino_genai(bench: Bench) -> Tool:
     for suffix in ("xml", "bin"):
         (folder / f"openvino_model.{suffix}").symlink_to(export / f"model.{suffix}")
     (folder / "config.json").write_text("{}")
-    environment = bench.folder / "openvino-genai"
-    uv = shutil.which("uv", path=Path(sys.executable).parent) or "uv"
-    run_tool(uv, "venv", environment)
-    run_tool(uv, "pip", "install", "--python", environment, "openvino-genai==2026.4.*", "numpy")
+    environment = install(bench, "openvino-genai", "openvino-genai==2026.4.*", "numpy")
     return _in_python(environment, "openvino", folder)
 
 
@@ -100,7 +100,13 @@ def measure_perplexity(bench: Bench) -> None:
     contenders = ("llama.cpp@fp32", "llama.cpp@int8", "llama.cpp@int4", "llama.cpp@q4_0")
     flags = (f"--stack={','.join(contenders)}", "--max-drop=1000%", "--rounds=1")
     (case,) = bench.cases(*TASK, *SHAPE, *flags)
-    command = [llama_tool(bench, "llama-perplexity"), "--ctx-size", "512", "--batch-size", "512"]
+    command: list[str | Path] = [
+        llama_tool(bench, "llama-perplexity"),
+        "--ctx-size",
+        "512",
+        "--batch-size",
+        "512",
+    ]
     command += ["--kl-divergence-base", bench.folder / "logits"]
 
     def report_of(precision: str, *flags: str | Path) -> str:

@@ -15,6 +15,7 @@ import makers
 import model_coverage
 import overhead
 import scaling
+import serving
 import shipping
 import supervisor
 import timing
@@ -47,6 +48,10 @@ BENCHMARKS = {
     "perplexity": language_models.measure_perplexity,
     "tune_decoder": language_models.measure_choice,
     "any_precision": language_models.measure_whole_race,
+    "load_accuracy": serving.measure_accuracy,
+    "load_capacity": serving.measure_capacity,
+    "load_agreement": serving.measure_agreement,
+    "server_winners": serving.measure_false_winners,
     "peak": makers.measure_peak,
     "tune_fp32": tuning.measure_fp32,
     "tune_int8": tuning.measure_reduced,
