@@ -6,19 +6,19 @@ import re
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from bench import ROOT, Bench, install
+from bench import PROGRAM, ROOT, Bench, install
+from makers import report_ratios
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = os.environ.get("LANGUAGE_MODEL", SMALL)
 TASK = (MODEL, "--task=generate")
-PROMPT, NEW_TOKENS, PAIRS = 16, 33, 5
+PROMPT, NEW_TOKENS, PAIRS = 16, 33, 12
 SHAPE = (f"--seq={PROMPT}", f"--new-tokens={NEW_TOKENS}")
-# Gives the seconds for a token, with so many threads.
-Tool = Callable[[int], float]
+# Where quality is not the subject, it takes little time and puts nobody out.
+UNGRADED = (f"--data={ROOT / 'benchmarks/texts.txt'}", "--limit=2", "--max-drop=1000%")
 
 
 def llama_tool(bench: Bench, name: str) -> Path:
@@ -27,73 +27,61 @@ def llama_tool(bench: Bench, name: str) -> Path:
     return bench.cached("environments", "llama-server") / "bin" / name
 
 
+def measure_llama(bench: Bench) -> None:
+    """llama-bench cannot take turns within a race, so their launches alternate.
+
+    It feeds random tokens, where mlrace also picks the likeliest.
+    """
+    tool = llama_tool(bench, "llama-bench")
+    graph = _export(bench, "llama.cpp@int4", "gguf") / "model.gguf"
+    ratios = []
+    for _ in range(PAIRS):
+        (case,) = bench.cases(str(graph), *TASK[1:], *SHAPE, "--protocol=classic", "--repeats=5")
+        settings = f"-p 0 -d {PROMPT} -n {NEW_TOKENS - 1} -r 5 -t {case['threads']} -fa 1 -o json"
+        report = subprocess.check_output(
+            [tool, "-m", graph, *settings.split()], stderr=subprocess.DEVNULL
+        )
+        rate = statistics.median(json.loads(report)[0]["samples_ts"])
+        ratios.append(rate / case["results"][0]["decode_tokens_per_s"])
+    report_ratios(bench, ratios, "llama-bench")
+
+
 def measure_runtimes(bench: Bench) -> None:
-    """The makers' tools cannot take turns within a race, so the launches alternate."""
-    tools = {
-        "llama.cpp@int4": _llama_bench,
-        "onnxruntime-genai@int4": _genai,
-        "openvino@int4": _openvino_genai,
-        "ctranslate2@int8": _ctranslate2,
-    }
-    for contender, make_tool in tools.items():
-        # Quality is not the subject here, so it must not put a contender out.
-        flags = (*TASK, *SHAPE, f"--stack={contender}", "--max-drop=1000%", "--protocol=classic")
-        bench.cases(*flags, "--repeats=1")
-        tool, ratios = make_tool(bench), []
-        for _ in range(PAIRS):
-            (case,) = bench.cases(*flags, "--warmup=2", "--repeats=5")
-            ours = 1 / case["results"][0]["decode_tokens_per_s"]
-            ratios.append(ours / tool(case["threads"]))
-        middle = statistics.median(ratios)
-        text = f"{contender}: {middle:.3f} ({min(ratios):.2f}-{max(ratios):.2f}) of the tool's time"
-        bench.report(text, holds=abs(middle - 1) <= 0.03)
-
-
-def _llama_bench(bench: Bench) -> Tool:
-    """It feeds random tokens, where mlrace also picks the likeliest."""
-    graph = bench.cached("exports", f"{MODEL}, gguf, int4") / "model.gguf"
-    command: list[str | Path] = [llama_tool(bench, "llama-bench"), "-m", graph]
-
-    def tool(threads: int) -> float:
-        settings = f"-p 0 -d {PROMPT} -n {NEW_TOKENS - 1} -r 5 -t {threads} -fa 1 -o json".split()
-        report = subprocess.check_output([*command, *settings], stderr=subprocess.DEVNULL)
-        return 1 / float(statistics.median(json.loads(report)[0]["samples_ts"]))
-
-    return tool
-
-
-def _in_python(environment: Path, runtime: str, folder: Path) -> Tool:
-    command: list[str | Path] = [
-        environment / "bin/python",
-        ROOT / "benchmarks/bare_decoders.py",
-        runtime,
-        folder,
-    ]
-    return lambda threads: float(
-        subprocess.check_output([*command, *map(str, (PROMPT, NEW_TOKENS, threads))])
+    """The others have no tool, so each races its maker's Python interface on the same file."""
+    folder = _export(bench, "onnxruntime-genai@int4", "genai")
+    _race_maker(
+        bench, "onnxruntime-genai@int4", bench.cached("environments", "onnxruntime-genai"), folder
     )
 
+    folder = _export(bench, "ctranslate2@int8", "ctranslate2") / "model"
+    _race_maker(bench, "ctranslate2@int8", bench.cached("environments", "ctranslate2"), folder)
 
-def _genai(bench: Bench) -> Tool:
-    folder = bench.cached("exports", f"{MODEL}, genai, int4")
-    return _in_python(
-        bench.cached("environments", "onnxruntime-genai"), "onnxruntime-genai", folder
-    )
-
-
-def _ctranslate2(bench: Bench) -> Tool:
-    weights = next(bench.cached("exports", f"{MODEL}, ctranslate2, int8").rglob("model.bin"))
-    return _in_python(bench.cached("environments", "ctranslate2"), "ctranslate2", weights.parent)
-
-
-def _openvino_genai(bench: Bench) -> Tool:
-    export, folder = bench.cached("exports", f"{MODEL}, openvino, int4"), bench.folder / "openvino"
+    export, folder = _export(bench, "openvino@int4", "openvino"), bench.folder / "openvino"
     folder.mkdir()
     for suffix in ("xml", "bin"):
         (folder / f"openvino_model.{suffix}").symlink_to(export / f"model.{suffix}")
     (folder / "config.json").write_text("{}")
     environment = install(bench, "openvino-genai", "openvino-genai==2026.4.*", "numpy")
-    return _in_python(environment, "openvino", folder)
+    _race_maker(bench, "openvino@int4", environment, folder)
+
+
+def _export(bench: Bench, contender: str, kind: str) -> Path:
+    """No case is raced, since none is short enough for the model."""
+    command = [PROGRAM, "run", *TASK, *UNGRADED, f"--stack={contender}", "--seq=1000000"]
+    subprocess.run(command, env=bench.env, capture_output=True)
+    return bench.cached("exports", f"{MODEL}, {kind}, {contender.partition('@')[2]}")
+
+
+def _race_maker(bench: Bench, contender: str, environment: Path, folder: Path) -> None:
+    flags = [f"--stack=ours={contender},maker={ROOT / 'benchmarks/bare_decoders.py'}"]
+    flags += [f"--python=maker:{environment / 'bin/python'}", f"--set=maker:folder={folder}"]
+    flags += [f"--set=maker:runtime={contender.partition('@')[0]}", "--baseline=maker"]
+    (case,) = bench.cases(
+        *TASK, *SHAPE, *UNGRADED, *flags, "--tie=1%", "--budget=30s", "--launches=2"
+    )
+    ratio = case["results"][0]["vs_baseline"]
+    text = f"{contender}: {ratio['value']:.3f} ({ratio['low']:.2f}-{ratio['high']:.2f}) of its time"
+    bench.report(text, holds=abs(ratio["value"] - 1) <= 0.03)
 
 
 def measure_perplexity(bench: Bench) -> None:

@@ -44,6 +44,7 @@ BENCHMARKS = {
     "task_overhead": overhead.measure_tasks,
     "keras_overhead": overhead.measure_keras,
     "openvino": makers.measure_openvino,
+    "llama": language_models.measure_llama,
     "decoders": language_models.measure_runtimes,
     "perplexity": language_models.measure_perplexity,
     "tune_decoder": language_models.measure_choice,

@@ -28,10 +28,10 @@ def measure_openvino(bench: Bench) -> None:
         report = subprocess.check_output([tool, "-m", graph, *settings], text=True)
         (median,) = re.findall(r"Median: +([\d.]+) ms", report)
         ratios.append(case["results"][0]["latency_ms"]["median"] / float(median))
-    _report_ratios(bench, ratios, "benchmark_app")
+    report_ratios(bench, ratios, "benchmark_app")
 
 
-def _report_ratios(bench: Bench, ratios: list[float], tool: str) -> None:
+def report_ratios(bench: Bench, ratios: list[float], tool: str) -> None:
     ratios.sort()
     middle = statistics.median(ratios)
     text = f"{middle:.3f} ({ratios[2]:.2f}-{ratios[-3]:.2f}) of {tool}'s time"

@@ -37,10 +37,10 @@ void check_plan_takes_data(const Options& options, const Plan& plan) {
     if (task.takes_prompt && options.has(option::kLabelColumn))
       throw InputError("--task {} scores texts, which need no labels; drop --label-column",
                        task.id.name());
-    if (task.runs_whole || task.takes_prompt) continue;
+    if (task.runs_whole || task.takes_prompt || task.is_served) continue;
     throw InputError(
-        "--data is for --task {} or {}, not {}; drop --task, or give texts with --inputs",
-        whole_model_task().name(), prompted_task().name(), spec.task.name());
+        "--data is for --task {}, {} or {}, not {}; drop --task, or give texts with --inputs",
+        whole_model_task().name(), prompted_task().name(), served_task().name(), spec.task.name());
   }
 }
 

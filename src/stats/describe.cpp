@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <numeric>
 
 #include <boost/math/distributions/binomial.hpp>
@@ -54,10 +55,15 @@ std::optional<double> supported_quantile(std::span<const double> sorted, double 
 }
 
 std::optional<Interval> median_interval(std::span<const double> sorted) {
+  // A race asks after every round, and the binomial's quantile takes longer than all the rest.
+  thread_local std::map<std::size_t, std::optional<std::size_t>> skipped_by_size;
+  const auto [known, is_new] = skipped_by_size.try_emplace(sorted.size());
+  auto& skipped = known->second;
   const boost::math::binomial below_median(count(sorted), 0.5);
-  if (boost::math::cdf(below_median, 0) > kTail) return std::nullopt;
-  const auto skipped = static_cast<std::size_t>(boost::math::quantile(below_median, kTail));
-  return Interval{sorted[skipped], sorted[sorted.size() - 1 - skipped]};
+  if (is_new && boost::math::cdf(below_median, 0) <= kTail)
+    skipped = static_cast<std::size_t>(boost::math::quantile(below_median, kTail));
+  if (!skipped) return std::nullopt;
+  return Interval{sorted[*skipped], sorted[sorted.size() - 1 - *skipped]};
 }
 
 std::optional<Interval> mean_interval(std::span<const double> values) {

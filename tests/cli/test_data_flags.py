@@ -8,7 +8,10 @@ import pytest
     [
         (["--data=absent.csv"], "there is no file or folder absent.csv"),
         (["--data=some/absent.csv"], "there is no file or folder some/absent.csv"),
-        (["--data=a.csv", "--task=train"], "--data is for --task predict, not train"),
+        (
+            ["--data=a.csv", "--task=train"],
+            "--data is for --task predict, generate or serve, not train",
+        ),
         (["--data=a.csv", "--inputs=a.csv"], "takes its examples from --data; drop --inputs"),
         (["--data=a.csv", "--batch=max"], "--batch max needs made-up inputs"),
         (["--data=a.csv", "--text-column=a,b,c"], "one column, or two for pairs"),

@@ -41,7 +41,7 @@ def test_installed_package_builds_a_contender_and_refuses_what_is_no_bundle(mlra
     assert "is no bundle, as it has no bundle.json" in refusal(None)
     for malformed in ("", '{"format": 1, "sta', "[]", '{"format": 1}'):
         assert "is damaged: bundle.json is malformed" in refusal(malformed)
-    assert "has format 3, and this release reads up to 2" in refusal('{"format": 3}')
+    assert "has format 4, and this release reads up to 3" in refusal('{"format": 4}')
 
 
 def test_bundle_turns_telemetry_off_before_it_loads_its_runtime(mlrace, examples):
@@ -76,7 +76,7 @@ def greeting_of(program):
     ("runtime", "tasks"),
     [
         ("onnxruntime", ["forward", "generate", "predict"]),
-        ("openvino", ["forward", "predict"]),
+        ("openvino", ["forward", "generate", "predict"]),
         ("tensorflow", ["forward", "predict"]),
     ],
 )
@@ -105,7 +105,7 @@ def test_program_that_is_no_worker_costs_only_its_row(mlrace):
         (["--output=out", "--task=predict"], "add --data"),
         (["--output=out", "--goal=throughput"], "add --data"),
         (["--output=out", "--goal=speed"], "latency or throughput"),
-        (["--output=out", "--task=train"], "runs forward or predict, not train"),
+        (["--output=out", "--task=train"], "runs forward, predict or generate, not train"),
         (["--output=out", "--data=mine/notes.txt", "--max-error=5%"], "use --max-drop"),
         (["--output=mine"], "holds notes.txt, which is no part of a bundle"),
         (["--output=mine/notes.txt"], "is a file"),

@@ -127,3 +127,13 @@ def test_names_and_messages_stay_text(mlrace, report):
     assert page.locator("img").count() == 0
     for section in ("answer", "times", "absences", "across", "results", "setup"):
         assert text in page.inner_text(f"#{section}")
+
+
+def test_race_of_servers_draws_latency_against_load(mlrace, report, mock):
+    flags = ("--rate=80,40", "--window=0.1s", "--rounds=1", "--new-tokens=2")
+    run = mlrace.json("run", f"--stack=<b>one={mock().url},two={mock(first_ms=20).url}", *flags)
+    medians, first_tokens = charts(report("last"), "load")
+    by_rate = [case["results"][1] for case in reversed(run["cases"])]
+    assert list(medians) == ["<b>one", "two"]
+    assert medians["two"] == [one["latency_ms"]["median"] for one in by_rate]
+    assert first_tokens["two"] == [one["serving"]["ttft_ms"]["median"] for one in by_rate]

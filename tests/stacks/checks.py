@@ -105,6 +105,7 @@ TINY = {
     "gemma4_text": GEMMA_4,
     "gemma4": {"text_config": GEMMA_4},
     "gpt_oss": {**WINDOWED, "num_local_experts": 4, "num_experts_per_tok": 2},
+    "phi3": {**GROUPED, "pad_token_id": 0, "eos_token_id": 0},
     "mixtral": {**GROUPED, "num_local_experts": 4},
     "qwen2_moe": {**EXPERTS, "shared_expert_intermediate_size": 32},
     "qwen3_moe": EXPERTS,

@@ -166,3 +166,27 @@ def test_bundle_streams_transformers_text_to_the_shell_python_and_cpp(
     assert len(pieces) > 6
     command = [examples / "stream_text", mlrace.folder / "out", prompt]
     assert subprocess.check_output(command, text=True) == reply + "\n"
+
+
+# Each runtime with the architectures that it lacks.
+LACKING = {
+    "onnxruntime": (),
+    "onnxruntime-genai": (),
+    "openvino": (),
+    "ctranslate2": (),
+    "llama.cpp": (),
+}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    "model_type", ["qwen2", "qwen3", "gemma2", "gemma3_text", "mistral", "phi3", "qwen3_moe"]
+)
+def test_architectures_generate_on_each_runtime_that_has_them(mlrace, config, model_type):
+    case = run(
+        mlrace, config(model_type), list(LACKING), "--task=generate", "--seq=8", "--new-tokens=4"
+    )
+    assert statuses(case) == {
+        stack: "unsupported" if model_type in lacking else "ok"
+        for stack, lacking in LACKING.items()
+    }

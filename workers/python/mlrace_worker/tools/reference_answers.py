@@ -8,9 +8,11 @@ from typing import Any, Sequence
 
 import torch
 
+from ..errors import UnsupportedError
 from ..messages import Message, handles
 from ..models import Family, ModelPart, ModelSpec
-from ..sources.transformers import pooling
+from ..models.head import AnswerKind
+from ..models.torch_model import PositionalModel
 from .prompts import end_tokens
 from .requests import ModelRequest
 
@@ -64,12 +66,14 @@ def complete_greedily(request: AnswerRequest) -> Message:
 @handles(AnswerRequest)
 def embed(request: AnswerRequest) -> Message:
     tokenizer = request.source().tokenizer("add the tokenizer's files")
-    model = request.source().load_torch(ModelSpec())
-    pool = pooling.of_sentence_transformer(Path(request.model_dir)) or pooling.plain
+    if (head := request.source().head()).answer is not AnswerKind.EMBEDDING:
+        raise UnsupportedError(f"the model is for {head.name}, and has no embedding of its own")
+    whole = request.source().load_torch(ModelSpec(ModelPart.WHOLE))
+    model = PositionalModel(whole, ("input_ids", "attention_mask"))
 
     def embedding_of(prompt: str) -> Any:
         ids = torch.tensor([tokenizer.encode(prompt)])
-        return pool(model(input_ids=ids)[0], torch.ones_like(ids), torch)[0].tolist()
+        return model(ids, torch.ones_like(ids))[0].tolist()
 
     with torch.inference_mode():
         return {"answers": [{"embedding": embedding_of(prompt)} for prompt in request.prompts]}
