@@ -67,7 +67,7 @@ def measure_runtimes(bench: Bench) -> None:
 
 def _export(bench: Bench, contender: str, kind: str) -> Path:
     """No case is raced, since none is short enough for the model."""
-    command = [PROGRAM, "run", *TASK, *UNGRADED, f"--stack={contender}", "--seq=1000000"]
+    command = [str(PROGRAM), "run", *TASK, *UNGRADED, f"--stack={contender}", "--seq=1000000"]
     subprocess.run(command, env=bench.env, capture_output=True)
     return bench.cached("exports", f"{MODEL}, {kind}, {contender.partition('@')[2]}")
 
