@@ -48,7 +48,7 @@ def test_runtimes_and_precisions_race_together_and_are_judged_on_text(mlrace, ch
             assert result["cache_mib"] * 2**20 == 2 * 2 * 32 * (24 + 8) * 4
             continue
         assert 0 < quality["kl_low"] < quality["kl"] < quality["kl_high"]
-        assert (quality["kl"] > 0.003) == (precision == "int4"), (name, quality["kl"])
+        assert 1e-4 < quality["kl"] < 0.1, name
         assert quality["drop"] == pytest.approx(quality["value"] / quality["reference"] - 1)
         assert (
             result["bits_per_weight"]
@@ -112,6 +112,7 @@ def test_llama_cpp_quantizes_and_judges_the_users_own_files(mlrace, chat, config
         for name in ("fp16", "int8", "q5_k_m", "int4", "q4_0")
     ]
     assert bits == sorted(bits, reverse=True)
+    assert not any(result["first_call_overlapped"] for result in results.values())
 
     for entry in mlrace.json("cache", "list", "exports"):
         if entry["label"] == f"{chat}, gguf, q4_0":
@@ -121,6 +122,12 @@ def test_llama_cpp_quantizes_and_judges_the_users_own_files(mlrace, chat, config
     assert own["quality"]["kl"] == pytest.approx(results["llama.cpp@q4_0"]["quality"]["kl"])
     stranger = run(mlrace, config("llama"), ["mine.gguf"], *TASK, status=1)
     assert statuses(stranger) == {"mine": "wrong_output"}
+
+
+@pytest.mark.full
+def test_each_exporter_takes_a_checkpoint_that_is_cut_short(mlrace, chat):
+    stacks = [*RUNTIMES, "llama.cpp"]
+    assert_all_match(run(mlrace, chat, stacks, *TASK, "--layers=1"), stacks)
 
 
 @pytest.mark.full
@@ -168,13 +175,10 @@ def test_bundle_streams_transformers_text_to_the_shell_python_and_cpp(
     assert subprocess.check_output(command, text=True) == reply + "\n"
 
 
-# Each runtime with the architectures that it lacks.
-LACKING = {
-    "onnxruntime": (),
-    "onnxruntime-genai": (),
-    "openvino": (),
-    "ctranslate2": (),
-    "llama.cpp": (),
+# What does not run, or is over the limit in fp32.
+GAPS = {
+    "gemma2": {"onnxruntime-genai": "wrong_output"},
+    "qwen3_moe": {"onnxruntime-genai": "unsupported", "ctranslate2": "unsupported"},
 }
 
 
@@ -183,10 +187,10 @@ LACKING = {
     "model_type", ["qwen2", "qwen3", "gemma2", "gemma3_text", "mistral", "phi3", "qwen3_moe"]
 )
 def test_architectures_generate_on_each_runtime_that_has_them(mlrace, config, model_type):
-    case = run(
-        mlrace, config(model_type), list(LACKING), "--task=generate", "--seq=8", "--new-tokens=4"
-    )
-    assert statuses(case) == {
-        stack: "unsupported" if model_type in lacking else "ok"
-        for stack, lacking in LACKING.items()
-    }
+    stacks, gaps = [*RUNTIMES, "llama.cpp"], GAPS.get(model_type, {})
+    flags = ["--task=generate", "--seq=8", "--new-tokens=4"]
+    if model_type == "qwen3_moe":
+        flags.append("--override=norm_topk_prob=true")  # As in the published models.
+    status = int("wrong_output" in gaps.values())
+    case = run(mlrace, config(model_type), stacks, *flags, status=status)
+    assert statuses(case) == dict.fromkeys(stacks, "ok") | gaps

@@ -28,13 +28,16 @@ def to_genai(request: ExportRequest) -> Message:
 
     config = request.source().transformers_config()
     model_class = transformers.MODEL_FOR_CAUSAL_LM_MAPPING.get(type(config), None)
+    lacks_model = UnsupportedError(f"onnxruntime-genai has no model for {config.model_type}")
     if model_class is None:
-        raise UnsupportedError(f"onnxruntime-genai has no model for {config.model_type}")
+        raise lacks_model
     config.architectures = [model_class.__name__]
     output = Path(request.output)
     try:
         _build(builder, request, config, output.parent)
     except (NotImplementedError, ValueError, KeyError, AttributeError) as error:
+        if "model is not currently supported" in str(error):  # It names a temporary folder.
+            raise lacks_model from error
         raise UnsupportedError(
             f"its model builder cannot convert it: {summarize(error)}"
         ) from error
@@ -54,13 +57,28 @@ def _build(builder: Any, request: ExportRequest, config: Any, output: Path) -> N
     without_tokenizer = mock.patch.object(
         transformers.AutoTokenizer, "from_pretrained", return_value=tokenizer
     )
-    with tempfile.TemporaryDirectory(dir=output) as folder, without_tokenizer:
+    with tempfile.TemporaryDirectory(dir=output) as folder, without_tokenizer, _older_gemma(
+        builder
+    ):
         config.save_pretrained(folder)
         for file in Path(request.model_dir).iterdir():
             if file.suffix == ".py" or ".safetensors" in file.name:
                 Path(folder, file.name).symlink_to(file)
         arguments = (None, folder, str(output), precision.value, "cpu", f"{folder}/cache")
         builder.create_model(*arguments, **builder.parse_extra_options(*arguments, options))
+
+
+def _older_gemma(builder: Any) -> Any:
+    """Its Gemma 3 reads the rotary settings as transformers 4 had them."""
+    original = builder.Gemma3Model.__init__
+
+    def initialize(model: Any, config: Any, *arguments: Any) -> None:
+        if type(model) is builder.Gemma3Model:
+            config.rope_local_base_freq = config.rope_parameters["sliding_attention"]["rope_theta"]
+            config.rope_parameters = config.rope_parameters["full_attention"]
+        original(model, config, *arguments)
+
+    return mock.patch.object(builder.Gemma3Model, "__init__", initialize)
 
 
 def _remove_stops(path: Path) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 import tempfile
 import traceback
@@ -20,6 +21,7 @@ from ..precision import Precision
 from . import gguf_gaps
 from .requests import ExportRequest
 
+_LAYER_COUNTS = ("num_hidden_layers", "num_decoder_layers")
 _FILE_TYPES = {
     Precision.FP32: "ALL_F32",
     Precision.FP16: "MOSTLY_F16",
@@ -54,6 +56,9 @@ def to_gguf(request: ExportRequest) -> Message:
     fields = gguf_gaps.as_converter_reads({**fields, "architectures": [model_class.__name__]})
     gguf_gaps.require_supported(fields)
 
+    counts = [getattr(config.get_text_config(), key, 0) or 0 for key in _LAYER_COUNTS]
+    most_layers = max(counts) or sys.maxsize
+
     class Converter(converter):  # type: ignore[misc, valid-type]
         """The race is on tokens, so it does without a tokenizer that is absent or unknown."""
 
@@ -67,6 +72,12 @@ def to_gguf(request: ExportRequest) -> Message:
                 return
             self._set_vocab_none()
             self.gguf_writer.add_vocab_size(config.vocab_size)
+
+        def get_vocab_base_pre(self, tokenizer: Any) -> str:
+            # The converter knows only the published vocabularies, whatever their way of splitting.
+            if gguf_gaps.splits_as_gpt2(tokenizer):
+                return "gpt-2"
+            return str(super().get_vocab_base_pre(tokenizer))
 
         def set_gguf_parameters(self) -> None:
             # The converter has transformers read the config, which takes the older names out again.
@@ -82,7 +93,10 @@ def to_gguf(request: ExportRequest) -> Message:
         def filter_tensors(cls, item: tuple[str, Any]) -> Any:
             # GPT-2's older checkpoints hold their causal masks.
             is_mask = item[0].endswith((".attn.bias", ".attn.masked_bias"))
-            return None if is_mask else super().filter_tensors(item)
+            # Under --layers, the file still holds the rest.
+            layer = re.search(r"\.(\d+)\.", item[0])
+            is_cut = layer is not None and int(layer[1]) >= most_layers
+            return None if is_mask or is_cut else super().filter_tensors(item)
 
     file_type = gguf.LlamaFileType[_FILE_TYPES[request.settings.precision]]
 

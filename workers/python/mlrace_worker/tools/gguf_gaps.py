@@ -28,6 +28,8 @@ def as_converter_reads(config: Mapping[str, Any]) -> dict[str, Any]:
     """The config, with the keys that the converter understands otherwise than transformers."""
     if config["model_type"] == "gpt2":
         return {**config, "n_ctx": config["n_positions"]}
+    if config["model_type"] == "t5":
+        return {**config, "decoder_start_token_id": config.get("decoder_start_token_id") or 0}
     if config["model_type"] == "deepseek_v3":
         return {**config, "scoring_func": "sigmoid"}
     if config["model_type"] == "falcon" and not config["new_decoder_architecture"]:
@@ -64,3 +66,10 @@ def rescaled(name: str, weight: Any, config: Mapping[str, Any]) -> Any:
     if config["num_hidden_layers"] == layers_of_27b:
         guessed = config["hidden_size"] // config["num_attention_heads"]
     return weight * (guessed / config["query_pre_attn_scalar"]) ** 0.5
+
+
+def splits_as_gpt2(tokenizer: Any) -> bool:
+    parts = json.loads(tokenizer.backend_tokenizer.to_str())
+    splitter = parts["pre_tokenizer"] or {}
+    is_plain = splitter.get("use_regex") and not splitter.get("add_prefix_space")
+    return bool(splitter.get("type") == "ByteLevel" and is_plain and not parts["normalizer"])
