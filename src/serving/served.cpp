@@ -6,6 +6,11 @@
 #include "process/signals.hpp"
 
 namespace mlrace {
+namespace {
+
+constexpr std::chrono::milliseconds kBetweenTries(50);
+
+}  // namespace
 
 void Served::start() {
   Endpoint::Settings settings = entry_.endpoint;
@@ -25,7 +30,6 @@ void Served::start() {
 
 // Loading may take far longer than a request should.
 void Served::await_readiness(const std::string& path) {
-  constexpr std::chrono::milliseconds kBetweenTries(50);
   const Seconds patience = std::max(entry_.endpoint.timeout, Plan().timeout);
   const Instant began = Instant::clock::now();
   while (endpoint_->fetch(process_->origin() + path).fault) {
@@ -52,6 +56,14 @@ void Served::resume() {
 
 void Served::watch() {
   if (process_) process_->watch();
+}
+
+void Served::await_death() {
+  constexpr int kLooks = 20;
+  for (int look = 0; process_ && look < kLooks; ++look) {
+    std::this_thread::sleep_for(kBetweenTries);
+    watch();
+  }
 }
 
 std::optional<Bytes> Served::memory() {

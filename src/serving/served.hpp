@@ -35,6 +35,8 @@ class Served {
   void resume();
   /// Throws Failure if it has ended.
   void watch();
+  /// The same, after a moment in which one that has just died is seen to have.
+  void await_death();
   /// What it holds now, if that can be known.
   std::optional<Bytes> memory();
   Seconds cpu_time();

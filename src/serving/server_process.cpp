@@ -26,7 +26,7 @@ std::string last_words_of(const Child& child) {
   const Strings lines = split(child.output_tail(), '\n');
   if (lines.empty()) return "";
   const auto error = std::find_if(lines.rbegin(), lines.rend(), [](const std::string& line) {
-    return lowercase(line).find("error") != std::string::npos;
+    return lowercase(line).find("error") != std::string::npos || line.starts_with("panic:");
   });
   return ": " + shorten(printable(error == lines.rend() ? lines.back() : *error), kWidth);
 }

@@ -73,9 +73,10 @@ std::vector<Reply> ServerRun::ask_each(const Strings& prompts, std::optional<int
     if (reply.fault && !is_slow) reply = endpoint.ask({prompt, new_tokens, forces_length});
     if (is_slow && replies.size() > 1 && std::ranges::all_of(replies, has_fault)) break;
   }
-  served_.watch();
-  if (const auto& fault = replies.back().fault; fault && std::ranges::all_of(replies, has_fault))
+  if (const auto& fault = replies.back().fault; fault && std::ranges::all_of(replies, has_fault)) {
+    served_.await_death();
     throw Failure(fault->status, "it answers no request; {}", endpoint.describe(*fault));
+  }
   return replies;
 }
 
@@ -124,7 +125,7 @@ void ServerRun::warm_up() {
 }
 
 // A chunk may hold any number of tokens, so chunks are never counted.
-void ServerRun::count_tokens(std::vector<Reply>& replies) {
+void ServerRun::count_tokens(std::vector<Reply>& replies) const {
   if (!race_.spec.new_tokens) return;
   std::vector<Reply*> uncounted;
   Strings texts;
@@ -162,6 +163,7 @@ ServerRun::Window ServerRun::run_window(const Load& load,
     const Reply probe = endpoint.ask(next());
     served_.watch();
     if (probe.fault && probe.fault->status == Status::setup_failed) {
+      served_.await_death();
       tally_.add(window.summary, window.outcome);
       throw Failure(Status::crashed, "it has stopped taking connections");
     }
@@ -206,6 +208,7 @@ ServerRun::Turn ServerRun::seek_highest_rate(std::uint64_t seed) {
   constexpr double kLeastUse = 0.05;
   std::optional<Window> highest;
   std::vector<ServedWindow> trials;
+  const auto next_seed = [&] { return seed += 2; };
   const auto holds = [&](double rate) {
     const double requests =
         std::clamp(std::round(rate * race_.rules.window.count()), kLeastRequestsForARate,
@@ -213,10 +216,10 @@ ServerRun::Turn ServerRun::seek_highest_rate(std::uint64_t seed) {
     const double spare = std::floor(requests * (1 - kShareWithinSlo) + 1e-9);
     double missed = 0;
     Window window = run_window(
-        {.requests = static_cast<std::size_t>(requests), .rate = rate, .seed = seed += 2},
+        {.requests = static_cast<std::size_t>(requests), .rate = rate, .seed = next_seed()},
         [&](const Reply& reply) { return !meets(reply, race_.rules.slo) && ++missed > spare; });
     if (static_cast<double>(window.summary.within_slo) < requests - spare ||
-        !keeps_up(window, seed += 2)) {
+        !keeps_up(window, next_seed())) {
       trials.push_back(window.summary);
       return false;
     }

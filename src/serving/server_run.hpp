@@ -49,7 +49,7 @@ class ServerRun {
                               bool forces_length);
   void check_answers();
   void warm_up();
-  void count_tokens(std::vector<Reply>& replies);
+  void count_tokens(std::vector<Reply>& replies) const;
   Window run_window(const Load& load, const std::function<bool(const Reply&)>& should_stop = {});
   Turn run_at_fixed_load(const Load& load);
   bool keeps_up(const Window& window, std::uint64_t seed);

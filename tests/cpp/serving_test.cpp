@@ -101,7 +101,7 @@ TEST(Serving, GeneratorSaysWhenItIsTheLimit) {
                               .median_ms = 30,
                               .lag_ms = lag_ms,
                               .generator_busy = busy};
-    CaseResult outcome{.results = {{.name = "one", .serving = Serving{.windows = {window}}}}};
+    const CaseResult outcome{.results = {{.name = "one", .serving = Serving{.windows = {window}}}}};
     return join(serving_caveats(outcome), " ");
   };
   EXPECT_THAT(caveats_with(1, 0.2), testing::Not(HasSubstr("generator")));

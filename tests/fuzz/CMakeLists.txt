@@ -1,7 +1,8 @@
 # Only the sanitize preset builds these. Elsewhere they give clang-tidy its flags.
 set(libraries mlrace_plan mlrace_protocol mlrace_store mlrace_report mlrace_exchange)
 
-add_executable(mlrace-fuzz EXCLUDE_FROM_ALL parsers.cpp ../../workers/native/tensorflow/signature.cpp)
+add_executable(mlrace-fuzz EXCLUDE_FROM_ALL parsers.cpp ../../src/serving/event_stream.cpp
+  ../../src/serving/reply.cpp ../../workers/native/tensorflow/signature.cpp)
 target_link_options(mlrace-fuzz PRIVATE -fsanitize=fuzzer)
 target_compile_definitions(mlrace-fuzz PRIVATE MLRACE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_include_directories(mlrace-fuzz PRIVATE ../../workers/native)

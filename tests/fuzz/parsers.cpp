@@ -21,6 +21,7 @@
 #include "report/comparison_report.hpp"
 #include "report/page_answer.hpp"
 #include "report/page_sections.hpp"
+#include "serving/reply.hpp"
 #include "support/paths.hpp"
 #include "tensorflow/signature.hpp"
 
@@ -95,6 +96,26 @@ void manifest(std::string_view bytes) {
   require(opened.threads >= 1 && is_regular_file(folder / opened.graph));
 }
 
+Reply streamed(std::string_view bytes, std::size_t packet) {
+  constexpr long kOk = 200;
+  Reply read;
+  const auto reader =
+      completion_reader(Instant(), 8, [&](Reply reply) { read = std::move(reply); });
+  bool goes_on = true;
+  for (std::size_t at = 0; at < bytes.size() && goes_on; at += packet)
+    goes_on = reader->receive(kOk, bytes.substr(at, packet));
+  reader->finish({goes_on ? HttpEnd::complete : HttpEnd::abandoned, kOk});
+  return read;
+}
+
+// Where its packets end must make no difference.
+void reply(std::string_view bytes) {
+  const Reply whole = streamed(bytes, bytes.size());
+  const Reply split = streamed(bytes, 3);
+  require(whole.fault.has_value() == split.fault.has_value());
+  require(whole.fault || (whole.text == split.text && whole.tokens == split.tokens));
+}
+
 void saved_model(std::string_view bytes) { tensorflow::find_signature(bytes, "s"); }
 
 }  // namespace
@@ -103,11 +124,10 @@ void saved_model(std::string_view bytes) { tensorflow::find_signature(bytes, "s"
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace mlrace;
-  static const auto parse =
-      std::map<std::string, void (*)(std::string_view)>{
-          {"text", text},       {"plan", plan},         {"results", results},
-          {"tensors", tensors}, {"manifest", manifest}, {"saved_model", saved_model}}
-          .at(environment_variable("MLRACE_FUZZ").value_or(""));
+  static const auto parse = std::map<std::string, void (*)(std::string_view)>{
+      {"text", text},       {"plan", plan},         {"results", results},
+      {"tensors", tensors}, {"manifest", manifest}, {"saved_model", saved_model},
+      {"reply", reply}}.at(environment_variable("MLRACE_FUZZ").value_or(""));
   try {
     parse({data, size});
   } catch (const Error&) {
