@@ -16,6 +16,7 @@
 #include "support/error.hpp"
 #include "support/paths.hpp"
 #include "support/replace_all.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 namespace {
@@ -72,7 +73,8 @@ class Redactor {
   Json clean(const Json& json, const std::string& key = "") {
     // Their keys are the user's words, where all others are mlrace's.
     const bool is_free = contains(
-        Strings{"options", "overrides", "effective", "versions", "figures", "published_ms", "*"},
+        Strings{"options", "overrides", "effective", "versions", "figures", "published_ms", "*",
+                "ratios", "ms", "covered", "mapped", "overhead", "not_profiled", "divergence"},
         key);
     if (json.is_string() && key == "command") {
       return change_words(json, [this](const std::string& word) { return clean_text(word); });
@@ -162,6 +164,12 @@ Identity Identity::detect() {
 Run redact(const Run& run, Identity identity) {
   if (run.cases.empty()) throw InputError("run {} has no results to share", run.id);
   identity.hosts.push_back(run.machine.host);
+  // A server that the user did not name is called after its host.
+  static const RE2 origin(R"(://\[?([^/\]]+?)\]?(?::\d+)?/)");
+  for (const Contender& contender : run.plan.contenders) {
+    if (std::string host; RE2::PartialMatch(contender.url.value_or(""), origin, &host))
+      identity.hosts.push_back(host);
+  }
   Run bare = run;
   for (auto& [position, outcome] : bare.cases) {
     for (Result& result : outcome.results) {
@@ -169,8 +177,10 @@ Run redact(const Run& run, Identity identity) {
       if (node && !contains(identity.hosts, *node)) identity.hosts.push_back(*node);
     }
   }
-  for (const std::string& host : Strings(identity.hosts))
-    identity.hosts.push_back(host.substr(0, host.find('.')));
+  for (const std::string& host : Strings(identity.hosts)) {
+    const std::string first = host.substr(0, host.find('.'));
+    if (!parse_integer(first)) identity.hosts.push_back(first);
+  }
   bare.machine.host.clear();
   bare.samples.clear();
   const Json json = run_to_json(bare);

@@ -183,6 +183,13 @@ def test_key_is_sent_but_never_stored_or_shown(mlrace, mock):
         assert ("MLRACE_API_KEY" in line, "sk-first" in line) == (True, False)
 
 
+def test_shared_run_does_not_name_the_servers_host(mlrace, mock):
+    url = mock().url.replace("127.0.0.1", "localhost")
+    mlrace("run", *flags_for("--rounds=1", f"--stack={url}"))
+    assert "localhost" in mlrace("show", "last").stdout
+    assert "localhost" not in mlrace("share", "last", "--format=json").stdout
+
+
 def test_neither_redirect_nor_proxy_leads_elsewhere(mlrace, mock):
     elsewhere = mock()
     proxy = elsewhere.url.removesuffix("/v1")
