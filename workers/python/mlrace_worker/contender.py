@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import gc
+import json
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from . import adapters, arrays, cuda, errors, precision, tensors
@@ -14,7 +16,7 @@ from .memory import return_free_memory
 from .messages import Message, parse
 from .replicas import ReplicaGroup
 from .settings import Settings
-from .step import Case, Step
+from .step import Call, Case, Step
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,20 @@ class ScoreRequest(InferRequest):
     kept: int
 
 
+@dataclass(frozen=True)
+class OutlineRequest:
+    """Which call is meant: the whole step, or in generation the call for one token."""
+
+    first_token: bool = False
+
+
+@dataclass(frozen=True)
+class ProfileRequest(OutlineRequest):
+    """Where to write the call's operators."""
+
+    path: str = ""
+
+
 # Each op is the method of Contender of its name, which takes this request, if any.
 OPS: dict[str, type[Any] | None] = {
     "load": Settings,
@@ -54,6 +70,9 @@ OPS: dict[str, type[Any] | None] = {
     "outputs": OutputsRequest,
     "infer": InferRequest,
     "score": ScoreRequest,
+    "outline": OutlineRequest,
+    "profile": ProfileRequest,
+    "watch": OutputsRequest,
     "seal": None,
     "release": None,
 }
@@ -65,6 +84,7 @@ class Contender:
     def __init__(self) -> None:
         self.classify_error = errors.classify  # The adapter's own, once that is known.
         self._adapter: Adapter | None = None
+        self._case: Case | None = None
         self._step: Step | None = None
         self._latest: Any = None
         self._replicas: ReplicaGroup | None = None
@@ -91,6 +111,7 @@ class Contender:
         return {"versions": self._adapter.versions()}
 
     def prepare(self, case: Case) -> Message:
+        self._case = case
         self._step = step = self._loaded().prepare(case)
         if self._loaded().settings.on_gpu:
             cuda.synchronize()
@@ -140,6 +161,21 @@ class Contender:
         tensors.write(request.path, {"logits": tensors.as_float32(arrays.to_tensor(logits))})
         return {}
 
+    def outline(self, request: OutlineRequest) -> Message:
+        return {"modules": self._loaded().outline(self._call_for(request))}
+
+    def profile(self, request: ProfileRequest) -> Message:
+        wall_ns, operators = self._loaded().profile(self._call_for(request))
+        Path(request.path).write_text(json.dumps([one._asdict() for one in operators]))
+        return {"wall_ns": wall_ns}
+
+    def watch(self, request: OutputsRequest) -> Message:
+        if self._case is None:
+            raise errors.WorkerError("no case is prepared; send `prepare` first")
+        outputs = self._loaded().watch(self._case)
+        tensors.write(request.path, {path: arrays.to_tensor(one) for path, one in outputs.items()})
+        return {}
+
     def seal(self) -> Message:
         effective = precision.apply_tf32_probe(self._loaded().seal(self._latest))
         # A full collection walks a framework's million objects; it must not land in a sample.
@@ -147,7 +183,7 @@ class Contender:
         return {"effective": effective}
 
     def release(self) -> Message:
-        self._step = self._latest = None
+        self._case = self._step = self._latest = None
         gc.unfreeze()
         self._loaded().release()
         return_free_memory()
@@ -160,6 +196,10 @@ class Contender:
             return settings
         group = self._replicas = ReplicaGroup(settings.replicas, settings.threads)
         return replace(settings, threads=group.threads_each, rendezvous_file=group.rendezvous_file)
+
+    def _call_for(self, request: OutlineRequest) -> Call:
+        step = self._prepared()
+        return step.first_token if request.first_token and step.first_token else step.call
 
     def _loaded(self) -> Adapter:
         if self._adapter is None:

@@ -42,6 +42,7 @@ class Settings:
     config: Mapping[str, Any] = field(default_factory=dict)
     artifact: str = ""
     compile_cache: str = ""
+    profile_dir: str = ""  # For the profiler's files, in a launch that is profiled.
     task: Task = parsed_with(tasks.find, tasks.DEFAULT)  # noqa: RUF009
     api: Api = Api.LOW
     rank: int | None = None  # Of LoRA's matrices.

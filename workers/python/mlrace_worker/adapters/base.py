@@ -9,8 +9,10 @@ from typing import Any, ClassVar, Iterable, Mapping
 
 from .. import errors
 from ..arrays import to_tensor
+from ..messages import Message
+from ..profiling import Profile
 from ..settings import Settings
-from ..step import MODEL_OUTPUT, Case, Step
+from ..step import MODEL_OUTPUT, Call, Case, Step
 from ..tensors import Tensor
 
 
@@ -34,6 +36,18 @@ class Adapter(ABC):
     def release(self) -> None:  # noqa: B027
         """Drops what the framework itself still holds of the case."""
 
+    def profile(self, call: Call) -> Profile:
+        """Makes one call under the framework's own profiler."""
+        raise self._lacks("profiler")
+
+    def outline(self, call: Call) -> list[Message]:
+        """The reply's `modules`, as in docs/protocol.md. Only the reference has them."""
+        raise self._lacks("outline of the model")
+
+    def watch(self, case: Case) -> dict[str, Any]:
+        """The output of each module in one pass over the case's inputs, by the module's path."""
+        raise self._lacks("view of its modules' outputs")
+
     def name_outputs(self, outputs: Any) -> dict[str, Tensor]:
         """The tensors to compare, under the names that every stack gives them."""
         if not isinstance(outputs, Mapping):
@@ -46,6 +60,9 @@ class Adapter(ABC):
     @staticmethod
     def classify_error(error: BaseException) -> errors.ErrorKind:
         return errors.classify(error)
+
+    def _lacks(self, ability: str) -> errors.UnsupportedError:
+        return errors.UnsupportedError(f"the {self.settings.adapter} adapter has no {ability}")
 
 
 def imported_versions(packages: Iterable[str]) -> dict[str, str]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
+import math
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar, ContextManager
 
 from .. import sources
-from ..errors import UnsupportedError
+from ..arrays import to_tensor
 from ..models import ModelSpec, Postprocess
 from ..passes import Predictor
+from ..profiling import Note, main_output
 from ..settings import Settings
 from ..sources.base import Source
 from ..step import Case, Step
@@ -24,6 +26,8 @@ class ModelAdapter(Adapter):
     step, but do not call or compile it, and one that a stack does not override is refused as
     unsupported. An adapter asks neither which task nor which source it has.
     """
+
+    keeps_channels_last: ClassVar[bool] = True  # Within the model.
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -70,5 +74,33 @@ class ModelAdapter(Adapter):
         """Greedy, with a key-value cache, and without stop tokens."""
         raise self._lacks("generation")
 
-    def _lacks(self, primitive: str) -> UnsupportedError:
-        return UnsupportedError(f"the {self.settings.adapter} adapter has no {primitive}")
+    def watching(self, note: Note) -> ContextManager[None]:
+        """Within it, `note` hears of each module's outputs as a pass is traced or run."""
+        raise self._lacks("view of its modules' outputs")
+
+    def watch(self, case: Case) -> dict[str, Any]:
+        outputs: dict[str, Any] = {}
+        shapes: dict[str, list[int]] = {}
+
+        def note(path: str, returned: Any) -> None:
+            output = main_output(returned)
+            if output is not None and path not in outputs:
+                outputs[path] = output
+
+        # One array, since that is all that a compiled step may return.
+        def join_all(_output: Any, _inputs: Any, xp: Any) -> Any:
+            shapes.update({path: list(one.shape) for path, one in outputs.items()})
+            joined = xp.concatenate([xp.reshape(one, (-1,)) for one in outputs.values()])
+            outputs.clear()  # A framework may trace the step again.
+            return joined
+
+        with self.watching(note):
+            joined = to_tensor(self.forward(case, join_all).call()).to_numpy()
+        arrays, start = {}, 0
+        for path, shape in shapes.items():
+            extents = [int(extent) for extent in shape]
+            arrays[path] = joined[start : start + math.prod(extents)].reshape(extents)
+            start += arrays[path].size
+            if len(extents) == 4 and self.keeps_channels_last:
+                arrays[f"{path}/as_in_torch"] = arrays[path].transpose(0, 3, 1, 2)
+        return arrays

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from typing import Any, ContextManager, Mapping
 
 from .. import frameworks
 from ..errors import UnsupportedError, summarize
 from ..frameworks import Framework, jax_runtime
+from ..profiling import Note
 from .jax import JaxAdapter
 
 
@@ -14,6 +15,9 @@ class TorchaxAdapter(JaxAdapter):
     """Only inference. The PyTorch module stays loaded, since each new shape traces it again."""
 
     packages = ("torchax", "jax", "jaxlib", "torch", "transformers")
+
+    def watching(self, note: Note) -> ContextManager[None]:
+        raise self._lacks("view of its modules' outputs")
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         return {**super().seal(outputs), "attention": "unfused"}

@@ -23,6 +23,10 @@ def start(settings: Settings) -> None:
 
     # Past its limit of eight shapes, Dynamo would run the other buckets eagerly.
     torch._dynamo.config.cache_size_limit = 64
+    if settings.profile_dir:
+        from ..profiling import inductor_marks
+
+        inductor_marks.install()
 
 
 def seal() -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Any
 
 from ..precision import Precision, probe_tf32
+from ..profiling import xla
 from ..settings import Api, Settings
 from . import require_gpu
 
@@ -21,6 +22,8 @@ def start(settings: Settings) -> None:
     os.environ["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "1"  # Or it would run out at 75% of the card.
     # XLA sizes its thread pools by this, and ignores OMP_NUM_THREADS.
     os.environ["PJRT_NPROC"] = str(settings.threads)
+    if settings.profile_dir:
+        xla.dump_programs(settings.profile_dir)
     import jax
 
     if settings.replicas > 1 and not settings.on_gpu:
@@ -29,7 +32,8 @@ def start(settings: Settings) -> None:
         require_gpu(f"JAX {jax.__version__}", jax.default_backend() == "gpu")
         if matmul_precision := _MATMUL_PRECISIONS.get(settings.precision):
             jax.config.update("jax_default_matmul_precision", matmul_precision)
-    if settings.compile_cache and settings.api is Api.LOW:
+    # XLA dumps only what it compiles.
+    if settings.compile_cache and settings.api is Api.LOW and not settings.profile_dir:
         jax.config.update("jax_compilation_cache_dir", settings.compile_cache)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     jax.monitoring.register_event_listener(lambda event, **_: _events.update([event]))

@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 from ..precision import Precision, probe_tf32
+from ..profiling import xla
 from ..settings import Api, Settings
 from . import require_gpu
 
@@ -18,6 +19,8 @@ def start(settings: Settings, onednn: bool | None = None, autocluster: bool = Fa
     if not settings.on_gpu:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    if settings.profile_dir:
+        xla.dump_programs(settings.profile_dir)
     if autocluster:
         # Without the first flag, set_jit does nothing on a CPU.
         os.environ["TF_XLA_FLAGS"] = (

@@ -53,6 +53,7 @@ def assign(variable: Any, array: Any) -> None:
 
 
 def _load_layer(layer: Any, module: str, weights: Weights) -> None:
+    layer.checkpoint_module = module  # For `mlrace explain`.
     if hasattr(layer, "kernel"):  # From [out, in, *window] to [*window, in, out].
         array = weights[f"{module}.weight"]
         assign(layer.kernel, array.transpose(*range(2, array.ndim), 1, 0))

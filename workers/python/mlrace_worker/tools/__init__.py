@@ -19,6 +19,7 @@ _PLAIN_TOOLS = {
     "hub_dataset": "hub_data",
     "inspect": "describe",
     "read_arrays": "numpy_files",
+    "expose": "expose",
     "quantize": "onnx_quantize",
     "quantize_gguf": "gguf_quantize",
     "read_text": "tokenizer",

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Iterator, Mapping
+from typing import Any, Callable, ContextManager, Iterator, Mapping
 
 from ... import frameworks, precision, signatures
 from ...frameworks import Framework, jax_runtime
 from ...messages import unsupported_choice
 from ...models import Postprocess
 from ...passes import Predictor
+from ...profiling import Note, Profile
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
@@ -127,6 +128,16 @@ class JaxAdapter(ModelAdapter):
             return all_logits(self._params, self._place(text_inputs(tokens)))[0, -kept:]
 
         return Generation(build_call, first_logits, score)
+
+    def profile(self, call: Call) -> Profile:
+        from ...profiling import jax_profile
+
+        return jax_profile.record(call, self.settings.profile_dir)
+
+    def watching(self, note: Note) -> ContextManager[None]:
+        from ...profiling import jax_profile
+
+        return jax_profile.watching_flax(note)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         import jax

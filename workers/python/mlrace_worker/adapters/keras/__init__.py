@@ -6,7 +6,7 @@ import functools
 import math
 import os
 from dataclasses import dataclass
-from typing import Any, Iterable
+from typing import Any, ContextManager, Iterable
 
 from ... import frameworks, precision
 from ...errors import UnsupportedError
@@ -14,6 +14,7 @@ from ...messages import parse, switch
 from ...models import Objective, Postprocess
 from ...passes import Predictor
 from ...precision import Precision
+from ...profiling import Note, Profile, keras_layers
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
@@ -59,6 +60,8 @@ class KerasAdapter(ModelAdapter):
         if settings.precision is Precision.INT8:
             self._model.backbone.quantize("int8")
             self.step_facts["quantized_share"] = _quantized_share(self._model.backbone.weights)
+        if settings.profile_dir:
+            keras_layers.add_scopes(self._model.backbone, backend.named_scope)
         self._compiled: Any = None  # The keras.Model that the case's step runs.
 
     def prepare(self, case: Case) -> Step:
@@ -169,6 +172,12 @@ class KerasAdapter(ModelAdapter):
             lambda _tokens: {"logits": all_logits(arrays)[:, -1].copy()},
             lambda tokens, kept: all_logits(text_inputs(tokens))[0, -kept:],
         )
+
+    def profile(self, call: Call) -> Profile:
+        return keras_layers.innermost_scopes(self._backend.profile(call))
+
+    def watching(self, note: Note) -> ContextManager[None]:
+        return keras_layers.watching(self._model.backbone, note)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         backbone = self._model.backbone

@@ -10,6 +10,7 @@ from typing import Any, Callable, ClassVar, ContextManager, cast
 from ...errors import UnsupportedError
 from ...frameworks import Framework, inductor, jax_runtime, tf_runtime, torch_runtime
 from ...messages import unsupported_choice
+from ...profiling import Profile
 from ...settings import Api, Settings
 from ...step import Call
 
@@ -66,6 +67,14 @@ class Backend(ABC):
     @abstractmethod
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
         """One `train_step` of a compiled model, which returns the loss."""
+
+    @abstractmethod
+    def named_scope(self, name: str) -> ContextManager[Any]:
+        """The operators that are made within it have this name among their scopes."""
+
+    @abstractmethod
+    def profile(self, call: Call) -> Profile:
+        """Makes one call under the framework's own profiler."""
 
     def weight_values(self, model: Any, weights: list[Any]) -> Any:
         """Yields the present value of each of the model's `weights`."""
@@ -137,6 +146,16 @@ class JaxBackend(Backend):
             return loss.block_until_ready()  # All of a program's outputs become ready together.
 
         return call
+
+    def named_scope(self, name: str) -> ContextManager[Any]:
+        import jax
+
+        return cast("ContextManager[Any]", jax.named_scope(name))
+
+    def profile(self, call: Call) -> Profile:
+        from ...profiling import jax_profile
+
+        return jax_profile.record(call, self.settings.profile_dir)
 
     def weight_values(self, model: Any, weights: list[Any]) -> Any:
         if self._state is not None:
@@ -217,6 +236,17 @@ class TorchBackend(Backend):
 
         return call
 
+    def named_scope(self, name: str) -> ContextManager[Any]:
+        from ...profiling import torch_profile
+
+        # A mark would break the compiled graph.
+        return contextlib.nullcontext() if self.jit else torch_profile.scope(name)
+
+    def profile(self, call: Call) -> Profile:
+        from ...profiling import torch_profile
+
+        return torch_profile.record(call)
+
     def require_generation(self) -> None:
         if self.jit:
             raise UnsupportedError("keras-hub always generates eagerly on PyTorch")
@@ -286,6 +316,16 @@ class TensorFlowBackend(Backend):
 
         is_compiled = bool(model.jit_compile) and strategy is None
         return functools.partial(tf.function(step, jit_compile=is_compiled), batch)
+
+    def named_scope(self, name: str) -> ContextManager[Any]:
+        import tensorflow as tf
+
+        return cast("ContextManager[Any]", tf.name_scope(name))
+
+    def profile(self, call: Call) -> Profile:
+        from ...profiling import tf_profile
+
+        return tf_profile.record(call, self.settings.profile_dir)
 
     def count_replicas(self, weight: Any) -> int:
         return tf_runtime.count_replicas(self._variable(weight))

@@ -6,7 +6,7 @@ import functools
 import math
 import os
 from dataclasses import dataclass
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, ContextManager, Sequence
 
 from ... import frameworks, precision
 from ...errors import UnsupportedError
@@ -14,6 +14,7 @@ from ...frameworks import Framework, tf_runtime
 from ...messages import parse, parse_choice, switch
 from ...models import ModelPart, Objective, Postprocess
 from ...passes import Predictor
+from ...profiling import Note, Profile, keras_layers
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
@@ -151,6 +152,14 @@ class TensorFlowAdapter(ModelAdapter):
         return Generation(
             build_call, lambda _tokens: {"logits": self.model.call(prompt)[:, -1]}, score
         )
+
+    def profile(self, call: Call) -> Profile:
+        from ...profiling import tf_profile
+
+        return tf_profile.record(call, self.settings.profile_dir)
+
+    def watching(self, note: Note) -> ContextManager[None]:
+        return keras_layers.watching(self.model.network, note)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         network = self.model.network

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, Callable
+from typing import Any, Callable, ContextManager
 
 from ... import frameworks, precision
 from ...errors import UnsupportedError
 from ...frameworks import Framework, torch_runtime
-from ...messages import parse
+from ...messages import Message, parse
 from ...models import ModelPart, Postprocess
 from ...passes import Predictor
 from ...precision import Precision
+from ...profiling import Note, Profile
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ..model_adapter import ModelAdapter
@@ -24,6 +25,7 @@ class TorchAdapter(ModelAdapter):
 
     packages = ("torch", "transformers", "peft", "accelerate", "torchao")
     has_process_per_replica = True
+    keeps_channels_last = False
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -112,6 +114,24 @@ class TorchAdapter(ModelAdapter):
         from .generation import build_generation
 
         return build_generation(self._model, case, self._mode, self.settings, self._autocast)
+
+    def profile(self, call: Call) -> Profile:
+        from ...profiling import torch_modules, torch_profile
+
+        if not self._mode.runs_hooks:
+            return torch_profile.record(call)
+        with torch_modules.following(self._model, torch_profile.mark):
+            return torch_profile.record(call)
+
+    def outline(self, call: Call) -> list[Message]:
+        from ...profiling.outline import outline
+
+        return outline(self._model, call)
+
+    def watching(self, note: Note) -> ContextManager[None]:
+        from ...profiling import torch_modules
+
+        return torch_modules.watching(self._model, note)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         import torch

@@ -28,6 +28,7 @@ class Eager:
 
     fuses_optimizer = False  # If not, PyTorch's fused AdamW is used.
     caches_casts = True  # Whether autocast may keep its copies of the weights.
+    runs_hooks = True  # Whether a hook that is added after the first call takes effect.
 
     def __init__(self, settings: Settings, options: Options) -> None:
         """Call before importing torch."""
@@ -66,6 +67,7 @@ class Script(Eager):
     """Traces and freezes the model in the first call, which so counts as compilation."""
 
     caches_casts = False
+    runs_hooks = False
 
     def __init__(self, settings: Settings, options: Options) -> None:
         import transformers
@@ -106,6 +108,7 @@ class Compile(Eager):
 
     fuses_optimizer = True
     caches_casts = False  # The casts are part of the compiled graph.
+    runs_hooks = False
 
     def __init__(self, settings: Settings, options: Options) -> None:
         inductor.start(settings)
