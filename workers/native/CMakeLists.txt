@@ -7,9 +7,10 @@ target_link_libraries(mlrace_worker_input PUBLIC mlrace_formats)
 
 # The runtimes, for their workers and the bundle library alike.
 add_library(mlrace_runtimes STATIC
-  common/decoder.cpp common/splitter.cpp genai/decoder.cpp llama/decoder.cpp onnxruntime/api.cpp
-  onnxruntime/decoder.cpp onnxruntime/forward.cpp onnxruntime/graph.cpp onnxruntime/providers.cpp
-  onnxruntime/values.cpp openvino/compiler.cpp openvino/decoder.cpp openvino/runtime.cpp)
+  common/decoder.cpp common/splitter.cpp genai/decoder.cpp llama/decoder.cpp llama/profiler.cpp
+  onnxruntime/api.cpp onnxruntime/decoder.cpp onnxruntime/forward.cpp onnxruntime/graph.cpp
+  onnxruntime/profiler.cpp onnxruntime/providers.cpp onnxruntime/values.cpp openvino/compiler.cpp
+  openvino/decoder.cpp openvino/profiler.cpp openvino/runtime.cpp)
 target_include_directories(mlrace_runtimes PUBLIC . "${PROJECT_SOURCE_DIR}/library")
 target_link_libraries(mlrace_runtimes PUBLIC mlrace_formats Threads::Threads)
 mlrace_batch(mlrace_runtimes)

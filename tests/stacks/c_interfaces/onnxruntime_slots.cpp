@@ -76,7 +76,8 @@ auto count_threads() {
 
 class Probe {
  public:
-  Probe(const Path& library, Path graphs) : api_(library), graphs_(std::move(graphs)) {
+  Probe(const Path& library, Path graphs)
+      : library_(library), api_(library), graphs_(std::move(graphs)) {
     // There is one Env at a time, so this comes before any is kept.
     Env* env = api_.get<Env*>(kCreateEnv, kLogErrorsOnly, "probe");
     CHECK(frees(env, [&] { api_.find(kReleaseEnv)(env); }));
@@ -199,6 +200,30 @@ class Probe {
     CHECK(joined == "onethree" && starts[1] == 3);
   }
 
+  void check_profiling() const {
+    const Api newer(library_, kTableVersionForProfiles);
+    const auto new_run = [&] { return newer.get<RunOptions*>(kCreateRunOptions); };
+    CHECK(frees_all(newer.find(kReleaseRunOptions), new_run));
+    const Owned<RunOptions> run(new_run(), newer.find(kReleaseRunOptions));
+    const Path folder = graphs_ / "profiles";
+    std::filesystem::create_directory(folder);
+    newer.call(kRunOptionsEnableProfiling, run.get(), (folder / "run").c_str());
+
+    auto* allocator = api_.get<Allocator*>(kGetAllocatorWithDefaultOptions);
+    const auto tensor = [&](const Shape& shape, int type) {
+      return api_.make(kCreateTensorAsOrtValue, kReleaseValue, allocator, shape.data(),
+                       shape.size(), type);
+    };
+    const auto first = tensor({2, 3}, kTypes[0].code);
+    const auto second = tensor({5}, kTypes[2].code);
+    const Owned<Session> session(open_casts(new_options()), api_.find(kReleaseSession));
+    const std::array names{"x", "unused"};
+    const std::array<const Value*, 2> inputs{first.get(), second.get()};
+    const auto output = api_.make(kRun, kReleaseValue, session.get(), run.get(), names.data(),
+                                  inputs.data(), inputs.size(), &kTypes[5].dtype, std::size_t{1});
+    CHECK(!std::filesystem::is_empty(folder));
+  }
+
   void check_binding() const {
     const auto host =
         api_.make(kCreateMemoryInfo, kReleaseMemoryInfo, "Cpu", kArenaAllocator, 0, kDefaultMemory);
@@ -231,8 +256,11 @@ class Probe {
     CUDAProviderOptionsV2* cuda = nullptr;
     CHECK(has(refusal(kCreateCUDAProviderOptions, &cuda), "CUDA"));
     CHECK(has(refusal(kUpdateCUDAProviderOptions, cuda, nullptr, nullptr, std::size_t{0}), "CUDA"));
-    CHECK(
-        has(refusal(kSessionOptionsAppendExecutionProvider_CUDA_V2, options.get(), cuda), "CUDA"));
+    const std::array<std::uint64_t, 64> zeros{};  // This one refuses them as options of CUDA.
+    const auto* blank = reinterpret_cast<const CUDAProviderOptionsV2*>(zeros.data());
+    const std::string why =
+        refusal(kSessionOptionsAppendExecutionProvider_CUDA_V2, options.get(), blank);
+    CHECK(has(why, "pinned_memory"));
     api_.find(kReleaseCUDAProviderOptions)(cuda);
     TensorRTProviderOptionsV2* tensorrt = nullptr;
     CHECK(has(refusal(kCreateTensorRTProviderOptions, &tensorrt), "TensorRT"));
@@ -301,6 +329,7 @@ class Probe {
     CHECK(extents == shape);
   }
 
+  Path library_;
   Api api_;
   Path graphs_;
   Owned<Env> env_;
@@ -317,6 +346,7 @@ int main(int /*count*/, char** arguments) try {
   probe.check_options();
   probe.check_session();
   probe.check_run();
+  probe.check_profiling();
   probe.check_binding();
   probe.check_gpu_slots();
   probe.check_fall_back();

@@ -28,6 +28,14 @@ SAME_MEMBER(Dimension, max, ov_dimension_t, max);
 SAME_RECORD(PartialShape, ov_partial_shape_t);
 SAME_MEMBER(PartialShape, rank, ov_partial_shape_t, rank);
 SAME_MEMBER(PartialShape, dims, ov_partial_shape_t, dims);
+SAME_RECORD(NodeCounter, ov_profiling_info_t);
+SAME_MEMBER(NodeCounter, mean_us, ov_profiling_info_t, real_time);
+SAME_MEMBER(NodeCounter, node_name, ov_profiling_info_t, node_name);
+SAME_MEMBER(NodeCounter, kernel, ov_profiling_info_t, exec_type);
+SAME_MEMBER(NodeCounter, node_type, ov_profiling_info_t, node_type);
+SAME_RECORD(NodeCounters, ov_profiling_info_list_t);
+SAME_MEMBER(NodeCounters, nodes, ov_profiling_info_list_t, profiling_infos);
+SAME_MEMBER(NodeCounters, size, ov_profiling_info_list_t, size);
 
 static_assert(kOk == OK);
 static_assert(kTypes.size() == 13);

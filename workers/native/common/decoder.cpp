@@ -62,6 +62,10 @@ class Generation final : public ScoringRuntime {
 
   [[nodiscard]] std::vector<TensorView> outputs() const override { return greedy_.outputs(); }
 
+  [[nodiscard]] Profiler* profiler() const override { return decoder_->profiler(); }
+
+  std::vector<TensorView> watch() override { return decoder_->watch(prompt_); }
+
   void release() override {
     greedy_ = {};
     decoder_->release();

@@ -11,6 +11,7 @@ extern "C" {
 struct MlraceLlama;
 
 /// The result of a call. After a failure, mlrace_llama_error gives the reason.
+// NOLINTNEXTLINE(readability-identifier-naming): in C they share one namespace.
 enum MlraceLlamaStatus : int { kMlraceLlamaOk, kMlraceLlamaFailed, kMlraceLlamaUnsupported };
 
 const char* mlrace_llama_error();
@@ -32,4 +33,24 @@ MlraceLlamaStatus mlrace_llama_reserve(MlraceLlama* llama, std::size_t rows, std
 MlraceLlamaStatus mlrace_llama_read(MlraceLlama* llama, const std::int64_t* tokens,
                                     std::size_t count, std::size_t kept, const float** logits,
                                     std::size_t* logits_count);
+
+/// A node of the graph that has just run. It lasts for the call of the observer.
+struct MlraceLlamaNode {
+  const char* operation;
+  const char* name;
+  const char* weight;  ///< The name of the weight that it reads, or empty.
+  std::int64_t start_ns;
+  std::int64_t ns;
+  const float* values;  ///< Null unless they are contiguous floats on the host.
+  std::size_t count;
+};
+
+struct MlraceLlamaObserver {
+  void (*see)(void* self, const MlraceLlamaNode* node);
+  void* self;  ///< While it is null, the graph runs in one piece as usual.
+};
+
+/// Call it before mlrace_llama_reserve. The observer must outlive `llama`. A bundle's library may
+/// be too old to have this.
+void mlrace_llama_observe(MlraceLlama* llama, const MlraceLlamaObserver* observer);
 }

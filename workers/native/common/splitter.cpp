@@ -63,7 +63,7 @@ std::optional<std::size_t> rows_a_split(const StringMap& options) {
   return static_cast<std::size_t>(rows);
 }
 
-class Splitter final : public Runtime {
+class Splitter final : public InspectedRuntime {
  public:
   Splitter(Streams streams, std::optional<std::size_t> split)
       : streams_(std::move(streams)), split_(split), team_(streams_.size()) {}
@@ -87,6 +87,10 @@ class Splitter final : public Runtime {
       shapes[input.name] = input.shape;
     }
     return shapes;
+  }
+
+  [[nodiscard]] Profiler* profiler() const override {
+    return streams_.size() == 1 ? streams_.front()->profiler() : nullptr;
   }
 
   void drop_outputs() override { output_ = {}; }

@@ -3,12 +3,12 @@
 #include <memory>
 #include <vector>
 
-#include "mlrace/worker.hpp"
+#include "common/inspection.hpp"
 
 namespace mlrace::worker {
 
 /// Runtimes that share one loaded model, and may run at the same time.
-using Streams = std::vector<std::unique_ptr<Runtime>>;
+using Streams = std::vector<std::unique_ptr<InspectedRuntime>>;
 
 /// How many streams the option `streams` asks for. Several have one thread each.
 int count_streams(const LoadRequest& request);

@@ -2,6 +2,7 @@
 
 #include "common/llama_binding.hpp"
 #include "common/request.hpp"
+#include "llama/profiler.hpp"
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -16,6 +17,7 @@ constexpr CFunction<decltype(mlrace_llama_close)> kClose{"mlrace_llama_close"};
 constexpr CFunction<decltype(mlrace_llama_settings)> kSettings{"mlrace_llama_settings"};
 constexpr CFunction<decltype(mlrace_llama_reserve)> kReserve{"mlrace_llama_reserve"};
 constexpr CFunction<decltype(mlrace_llama_read)> kRead{"mlrace_llama_read"};
+constexpr CFunction<decltype(mlrace_llama_observe)> kObserve{"mlrace_llama_observe"};
 
 class BoundDecoder final : public worker::Decoder {
  public:
@@ -25,6 +27,9 @@ class BoundDecoder final : public worker::Decoder {
                                request.option("attention", "").c_str(),
                                worker::parse_device(request) == worker::Device::cuda, &opened));
     llama_ = {opened, library_.find(kClose)};
+    if (!request.options.contains(worker::kProfileOption)) return;
+    profiler_ = std::make_unique<NodeProfiler>();
+    library_.find(kObserve)(opened, profiler_->observer());
   }
 
   [[nodiscard]] StringMap versions() const override {
@@ -52,6 +57,14 @@ class BoundDecoder final : public worker::Decoder {
 
   Logits advance(Tokens tokens) override { return read(tokens, 0); }
 
+  [[nodiscard]] worker::Profiler* profiler() const override { return profiler_.get(); }
+
+  // With logits for every position, since its last layer skips the others.
+  std::vector<TensorView> watch(Tokens prompts) override {
+    if (!profiler_) return Decoder::watch(prompts);
+    return profiler_->watch([&] { prefill(prompts, prompts.size()); });
+  }
+
  private:
   Logits read(Tokens tokens, std::size_t kept) {
     const float* logits = nullptr;
@@ -69,6 +82,7 @@ class BoundDecoder final : public worker::Decoder {
 
   SharedLibrary library_;
   decltype(&mlrace_llama_read) read_ = library_.find(kRead);  // Found once, outside the timed step.
+  std::unique_ptr<NodeProfiler> profiler_;
   std::shared_ptr<MlraceLlama> llama_;
 };
 

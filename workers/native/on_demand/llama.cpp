@@ -2,6 +2,7 @@
 // llama.cpp whose converter made the export.
 #include <array>
 #include <cctype>
+#include <chrono>
 #include <iostream>
 #include <sstream>
 
@@ -74,6 +75,48 @@ std::size_t lookup_bytes_in(const char* path) {
   return table < 0 || is_tied ? 0 : gguf_get_tensor_size(file.get(), table);
 }
 
+const char* weight_read_by(const ggml_tensor& node) {
+  for (const ggml_tensor* source : node.src) {
+    if (source != nullptr && source->buffer != nullptr &&
+        ggml_backend_buffer_get_usage(source->buffer) == GGML_BACKEND_BUFFER_USAGE_WEIGHTS) {
+      return ggml_get_name(source);
+    }
+  }
+  return "";
+}
+
+// llama.cpp asks before each node whether to stop after it, and calls again once it has.
+class NodeTimer {
+ public:
+  explicit NodeTimer(const MlraceLlamaObserver& observer) : observer_(&observer) {}
+
+  static bool on_node(ggml_tensor* node, bool asks, void* self) {
+    auto& timer = *static_cast<NodeTimer*>(self);
+    if (timer.observer_->self == nullptr) return false;
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    if (asks) {
+      timer.start_ = now;
+      return node->op != GGML_OP_VIEW && node->op != GGML_OP_RESHAPE &&
+             node->op != GGML_OP_PERMUTE && node->op != GGML_OP_TRANSPOSE;
+    }
+    const bool is_plain = node->type == GGML_TYPE_F32 && ggml_is_contiguous(node) &&
+                          ggml_backend_buffer_is_host(node->buffer);
+    const MlraceLlamaNode seen{ggml_op_desc(node),
+                               ggml_get_name(node),
+                               weight_read_by(*node),
+                               timer.start_.count(),
+                               (now - timer.start_).count(),
+                               is_plain ? static_cast<const float*>(node->data) : nullptr,
+                               static_cast<std::size_t>(ggml_nelements(node))};
+    timer.observer_->see(timer.observer_->self, &seen);
+    return true;
+  }
+
+ private:
+  const MlraceLlamaObserver* observer_;
+  std::chrono::nanoseconds start_{};
+};
+
 }  // namespace
 
 struct MlraceLlama {
@@ -108,6 +151,8 @@ struct MlraceLlama {
     return settings_ = lines.str();
   }
 
+  void observe(const MlraceLlamaObserver& observer) { timer_.emplace(observer); }
+
   void reserve(std::size_t rows, std::size_t prompt, std::size_t added) {
     batch_.reset();
     context_.reset();
@@ -128,6 +173,10 @@ struct MlraceLlama {
     if (is_fp32_) parameters.type_k = parameters.type_v = GGML_TYPE_F32;
     parameters.flash_attn_type =
         is_fused_ ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
+    if (timer_) {
+      parameters.cb_eval = NodeTimer::on_node;
+      parameters.cb_eval_user_data = &*timer_;
+    }
     context_ = own(llama_init_from_model(model_.get(), parameters), llama_free);
     batch_ = own(llama_batch_ext_init(context_.get()), llama_batch_ext_free);
   }
@@ -182,6 +231,7 @@ struct MlraceLlama {
   bool is_fp32_ = false;
   bool is_fused_ = false;
   std::size_t lookup_bytes_ = 0;
+  std::optional<NodeTimer> timer_;
   std::shared_ptr<llama_model> model_;
   std::shared_ptr<llama_context> context_;
   std::shared_ptr<llama_batch_ext> batch_;
@@ -218,4 +268,8 @@ MlraceLlamaStatus mlrace_llama_read(MlraceLlama* llama, const std::int64_t* toke
     *logits = made.data();
     *logits_count = made.size();
   });
+}
+
+void mlrace_llama_observe(MlraceLlama* llama, const MlraceLlamaObserver* observer) {
+  llama->observe(*observer);
 }

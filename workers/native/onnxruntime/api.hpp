@@ -100,6 +100,7 @@ constexpr Function<const Session*, std::size_t*> kSessionGetOutputCount{31};
 constexpr Function<const Session*, std::size_t, TypeInfo**> kSessionGetInputTypeInfo{33};
 constexpr Function<const Session*, std::size_t, Allocator*, char**> kSessionGetInputName{36};
 constexpr Function<const Session*, std::size_t, Allocator*, char**> kSessionGetOutputName{37};
+constexpr Function<RunOptions**> kCreateRunOptions{39};
 constexpr Function<Allocator*, const std::int64_t*, std::size_t, int, Value**>
     kCreateTensorAsOrtValue{48};
 constexpr Function<const MemoryInfo*, void*, std::size_t, const std::int64_t*, std::size_t, int,
@@ -129,6 +130,7 @@ constexpr Releaser<Status> kReleaseStatus{93};
 constexpr Releaser<MemoryInfo> kReleaseMemoryInfo{94};
 constexpr Releaser<Session> kReleaseSession{95};
 constexpr Releaser<Value> kReleaseValue{96};
+constexpr Releaser<RunOptions> kReleaseRunOptions{97};
 constexpr Releaser<TypeInfo> kReleaseTypeInfo{98};
 constexpr Releaser<TensorTypeAndShapeInfo> kReleaseTensorTypeAndShapeInfo{99};
 constexpr Releaser<SessionOptions> kReleaseSessionOptions{100};
@@ -146,6 +148,7 @@ template <typename Options>
 using Updater = Function<Options*, const char* const*, const char* const*, std::size_t>;
 
 // Only a GPU needs the rest, and the table of kTableVersionForGpu.
+// NOLINTBEGIN(readability-identifier-naming): the names are the runtime's, for the tests to check.
 constexpr Function<SessionOptions*, const TensorRTProviderOptionsV2*>
     kSessionOptionsAppendExecutionProvider_TensorRT_V2{170};
 constexpr Function<TensorRTProviderOptionsV2**> kCreateTensorRTProviderOptions{171};
@@ -162,7 +165,12 @@ constexpr Function<const EpAssignedSubgraph*, const char**> kEpAssignedSubgraph_
 constexpr Function<const EpAssignedSubgraph*, const EpAssignedNode* const**, std::size_t*>
     kEpAssignedSubgraph_GetNodes{409};
 constexpr Function<const EpAssignedNode*, const char**> kEpAssignedNode_GetOperatorType{412};
+// NOLINTEND(readability-identifier-naming)
 constexpr std::uint32_t kTableVersionForGpu = 24;
+
+// Only a profile needs this.
+constexpr Function<RunOptions*, const char*> kRunOptionsEnableProfiling{415};
+constexpr std::uint32_t kTableVersionForProfiles = 25;
 
 /// The oldest version of the table that has all the slots for the CPU.
 constexpr std::uint32_t kTableVersion = 10;

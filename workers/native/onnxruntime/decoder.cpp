@@ -48,6 +48,17 @@ class CachedDecoder final : public worker::Decoder {
 
   Logits advance(Tokens tokens) override { return run(tokens, 1); }
 
+  [[nodiscard]] worker::Profiler* profiler() const override { return graph_.profiler(); }
+
+  std::vector<TensorView> watch(Tokens prompts) override {
+    prefill(prompts, 1);
+    std::vector<TensorView> tensors;
+    tensors.reserve(outputs_.size());
+    for (std::size_t index = 0; index < outputs_.size(); ++index)
+      tensors.push_back(graph_.reader().read(outputs_[index], graph_.output_names()[index]).at(0));
+    return tensors;
+  }
+
  private:
   [[nodiscard]] std::size_t output_index(const std::string& name) const {
     const auto& names = graph_.output_names();

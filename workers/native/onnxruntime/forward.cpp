@@ -5,12 +5,13 @@
 namespace mlrace::ort {
 namespace {
 
-class Forward final : public worker::Runtime {
+class Forward final : public worker::InspectedRuntime {
  public:
   explicit Forward(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)) {}
 
   [[nodiscard]] StringMap versions() const override { return graph_->versions(); }
   [[nodiscard]] Settings effective() const override { return graph_->settings(); }
+  [[nodiscard]] worker::Profiler* profiler() const override { return graph_->profiler(); }
 
   Shapes prepare(std::vector<worker::Input> inputs) override {
     release();

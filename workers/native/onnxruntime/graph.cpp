@@ -11,6 +11,11 @@ std::int64_t count_threads() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
 }
 
+std::uint32_t table_version_for(const worker::LoadRequest& request, Provider provider) {
+  if (request.options.contains(worker::kProfileOption)) return kTableVersionForProfiles;
+  return provider == Provider::cpu ? kTableVersion : kTableVersionForGpu;
+}
+
 }  // namespace
 
 std::string Graph::name_at(NameGetter getter, std::size_t index) const {
@@ -23,11 +28,13 @@ std::string Graph::name_at(NameGetter getter, std::size_t index) const {
 
 Graph::Graph(const worker::LoadRequest& request)
     : provider_(provider_for(request)),
-      api_(request.runtime, provider_ == Provider::cpu ? kTableVersion : kTableVersionForGpu),
+      api_(request.runtime, table_version_for(request, provider_)),
       environment_(api_.make(kCreateEnv, kReleaseEnv, kLogErrorsOnly, "mlrace")),
       maker_(api_) {
   api_.call(kDisableTelemetryEvents, environment_.get());
   open_session(request);
+  if (request.options.contains(worker::kProfileOption))
+    profiler_ = std::make_unique<RunProfiler>(api_, request.options.at(worker::kProfileOption));
   const auto memory_of = [&](const char* device) {
     return api_.make(kCreateMemoryInfo, kReleaseMemoryInfo, device, kArenaAllocator, 0,
                      kDefaultMemory);
@@ -96,7 +103,7 @@ Values Graph::run(const Values& inputs) const {
   }
   for (const std::string& name : output_names_) names.push_back(name.c_str());
   std::vector<Value*> made(output_names_.size());
-  api_.call(kRun, session_.get(), nullptr, names.data(), given.data(), given.size(),
+  api_.call(kRun, session_.get(), options_for_run().get(), names.data(), given.data(), given.size(),
             &names[given.size()], made.size(), made.data());
   Values outputs;
   outputs.reserve(made.size());
@@ -112,7 +119,7 @@ Values Graph::run_bound(const Values& inputs, const std::vector<bool>& stays_on_
     api_.call(kBindOutputToDevice, binding.get(), output_names_[index].c_str(),
               (stays_on_device[index] ? device_ : host_).get());
   }
-  api_.call(kRunWithBinding, session_.get(), nullptr, binding.get());
+  api_.call(kRunWithBinding, session_.get(), options_for_run().get(), binding.get());
 
   auto* allocator = api_.get<Allocator*>(kGetAllocatorWithDefaultOptions);
   Value** made = nullptr;

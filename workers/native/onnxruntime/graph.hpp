@@ -1,5 +1,6 @@
 #pragma once
 
+#include "onnxruntime/profiler.hpp"
 #include "onnxruntime/providers.hpp"
 #include "onnxruntime/values.hpp"
 
@@ -22,6 +23,7 @@ class Graph {
   [[nodiscard]] const std::vector<Port>& inputs() const { return inputs_; }
   [[nodiscard]] const std::vector<std::string>& output_names() const { return output_names_; }
 
+  [[nodiscard]] worker::Profiler* profiler() const { return profiler_.get(); }
   [[nodiscard]] const ValueMaker& maker() const { return maker_; }
   [[nodiscard]] ValueReader reader() const { return ValueReader(api_); }
 
@@ -36,6 +38,9 @@ class Graph {
   using NameGetter = Function<const Session*, std::size_t, Allocator*, char**>;
 
   void open_session(const worker::LoadRequest& request);
+  [[nodiscard]] Owned<RunOptions> options_for_run() const {
+    return profiler_ ? profiler_->options_for_run() : nullptr;
+  }
   [[nodiscard]] std::string name_at(NameGetter getter, std::size_t index) const;
 
   Provider provider_;
@@ -45,6 +50,7 @@ class Graph {
   Owned<Session> session_;
   Owned<MemoryInfo> host_;
   Owned<MemoryInfo> device_;
+  std::unique_ptr<RunProfiler> profiler_;
   Settings settings_;
   std::vector<Port> inputs_;
   std::vector<std::string> output_names_;

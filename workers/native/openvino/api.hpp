@@ -45,6 +45,22 @@ struct PartialShape {
   Dimension* dims = nullptr;
 };
 
+/// ov_profiling_info_t.
+struct NodeCounter {
+  int status = 0;
+  std::int64_t mean_us = 0;
+  std::int64_t mean_cpu_us = 0;
+  const char* node_name = nullptr;
+  const char* kernel = nullptr;
+  const char* node_type = nullptr;
+};
+
+/// ov_profiling_info_list_t.
+struct NodeCounters {
+  NodeCounter* nodes = nullptr;
+  std::size_t size = 0;
+};
+
 /// The ov_status_e of a success.
 constexpr int kOk = 0;
 
@@ -105,6 +121,9 @@ constexpr CFunction<int(InferRequest*, std::size_t, const Tensor*)> kSetInputTen
 constexpr CFunction<int(InferRequest*)> kInfer{"ov_infer_request_infer"};
 constexpr CFunction<int(const InferRequest*, std::size_t, Tensor**)> kGetOutputTensor{
     "ov_infer_request_get_output_tensor_by_index"};
+constexpr CFunction<int(const InferRequest*, NodeCounters*)> kGetCounters{
+    "ov_infer_request_get_profiling_info"};
+constexpr CFunction<void(NodeCounters*)> kFreeCounters{"ov_profiling_info_list_free"};
 
 constexpr CFunction<int(int, StaticShape, void*, Tensor**)> kWrapTensor{
     "ov_tensor_create_from_host_ptr"};

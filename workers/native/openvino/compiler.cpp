@@ -48,6 +48,8 @@ Compiler::Compiler(const worker::LoadRequest& request, const Path& extension)
   if (splits && keeps_buckets_) throw worker::Unsupported("a split batch fits no bucket");
   // The parts of a split batch take turns, and the last may be smaller.
   keeps_buckets_ = keeps_buckets_ || splits;
+  if (request.options.contains(worker::kProfileOption) && streams_ == 1)
+    profiler_ = std::make_unique<CounterProfiler>(api_);
   if (!extension.empty()) api_.call(kAddExtension, core_.get(), extension.c_str());
   model_ = or_unsupported([&] {
     return api_.make(kReadModel, kFreeModel, core_.get(), request.artifact.c_str(), nullptr);
@@ -116,6 +118,7 @@ std::shared_ptr<CompiledModel> Compiler::compile(const std::vector<Shape>& shape
   set("NUM_STREAMS", std::to_string(streams_));
   set("INFERENCE_NUM_THREADS", std::to_string(threads_));
   if (precision_ == worker::Precision::fp32) set("KV_CACHE_PRECISION", type);
+  if (profiler_) set("PERF_COUNT", "YES");
   if (!pins_threads_) set("ENABLE_CPU_PINNING", "NO");
   constexpr std::size_t kNoProperties = 0;
   auto compiled = or_unsupported([&] {

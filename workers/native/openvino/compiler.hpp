@@ -4,6 +4,7 @@
 
 #include "common/request.hpp"
 #include "openvino/api.hpp"
+#include "openvino/profiler.hpp"
 
 namespace mlrace::openvino {
 
@@ -29,6 +30,8 @@ class Compiler {
   /// As read back from the latest that it compiled.
   [[nodiscard]] Settings settings() const { return settings_; }
   void forget_compiled();
+  /// Null unless it was loaded for a profile, on one stream.
+  [[nodiscard]] CounterProfiler* profiler() const { return profiler_.get(); }
 
  private:
   void read_ports();
@@ -46,6 +49,7 @@ class Compiler {
   Settings settings_;
   std::shared_ptr<Core> core_;
   std::shared_ptr<Model> model_;
+  std::unique_ptr<CounterProfiler> profiler_;
   std::vector<Parameter> parameters_;
   std::vector<std::string> output_names_;
 

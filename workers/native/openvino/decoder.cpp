@@ -8,7 +8,9 @@ namespace mlrace::openvino {
 namespace {
 
 worker::LoadRequest for_any_shape(worker::LoadRequest request) {
-  request.options = {{"shapes", "dynamic"}};
+  std::erase_if(request.options,
+                [](const auto& option) { return option.first != worker::kProfileOption; });
+  request.options["shapes"] = "dynamic";
   return request;
 }
 
@@ -45,6 +47,16 @@ class StatefulDecoder final : public worker::Decoder {
 
   Logits advance(Tokens tokens) override { return run(tokens, 1); }
 
+  [[nodiscard]] worker::Profiler* profiler() const override { return compiler_.profiler(); }
+
+  std::vector<TensorView> watch(Tokens prompts) override {
+    prefill(prompts, 1);
+    std::vector<TensorView> tensors;
+    for (const std::string& name : compiler_.output_names())
+      tensors.push_back(read_output(api_, request_.get(), tensors.size(), name));
+    return tensors;
+  }
+
  private:
   Logits run(Tokens tokens, std::size_t kept) {
     const worker::DecoderCall call{tokens, rows_, past_, static_cast<std::int64_t>(kept)};
@@ -56,6 +68,7 @@ class StatefulDecoder final : public worker::Decoder {
       ++index;
     }
     api_.call(kInfer, request_.get());
+    if (auto* profiler = compiler_.profiler()) profiler->count_run(compiled_, request_);
     past_ += call.length();
     return last_positions(read_output(api_, request_.get(), 0, "logits"), kept, spare_);
   }

@@ -12,13 +12,14 @@ std::string plain_name(const std::string& name) {
   return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name;
 }
 
-class Stream final : public worker::Runtime {
+class Stream final : public worker::InspectedRuntime {
  public:
   Stream(std::shared_ptr<Compiler> compiler, bool resets_state)
       : compiler_(std::move(compiler)), api_(compiler_->api()), resets_state_(resets_state) {}
 
   [[nodiscard]] StringMap versions() const override { return {{"openvino", compiler_->version()}}; }
   [[nodiscard]] Settings effective() const override { return compiler_->settings(); }
+  [[nodiscard]] worker::Profiler* profiler() const override { return compiler_->profiler(); }
 
   Shapes prepare(std::vector<worker::Input> inputs) override {
     inputs_.clear();
@@ -44,6 +45,8 @@ class Stream final : public worker::Runtime {
   void step() override {
     if (!inference_) bind_inputs();
     api_.check(infer_(inference_.get()));
+    if (auto* profiler = compiler_->profiler())
+      profiler->count_run(compiler_->compiled_for(inputs_), inference_);
   }
 
   [[nodiscard]] std::vector<TensorView> outputs() const override {

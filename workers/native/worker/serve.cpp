@@ -73,10 +73,13 @@ LoadRequest parse_load_request(const Json& request) {
   const auto text = [&](const char* key, const char* otherwise) {
     return optional_field<std::string>(request, key).value_or(otherwise);
   };
+  auto options = request.at("options").get<StringMap>();
+  if (const auto folder = optional_field<std::string>(request, kProfileOption))
+    options[kProfileOption] = *folder;
   return {.runtime = text("runtime", ""),
           .artifact = text("artifact", ""),
           .threads = request.at("threads"),
-          .options = request.at("options").get<StringMap>(),
+          .options = std::move(options),
           .precision = text("precision", "fp32"),
           .mode = text("mode", ""),
           .task = text("task", "forward"),
@@ -103,6 +106,26 @@ void write_copies(const std::string& path, const std::vector<Input>& copies) {
   for (const auto& [name, dtype, shape, data] : copies)
     tensors.push_back({name, dtype, shape, std::as_bytes(std::span(data))});
   write_tensors(path, tensors);
+}
+
+void write_views(const std::string& path, const std::vector<TensorView>& views) {
+  std::vector<TensorSpan> tensors;
+  tensors.reserve(views.size());
+  for (const auto& [name, dtype, shape, data] : views)
+    tensors.push_back({name, dtype, shape, data});
+  write_tensors(path, tensors);
+}
+
+void write_operators(const std::string& path, const std::vector<OperatorRun>& operators) {
+  Json list = Json::array();
+  for (const auto& [name, scopes, start_ns, ns, is_fallback] : operators) {
+    list.push_back({{"name", name},
+                    {"scopes", scopes},
+                    {"start_ns", start_ns},
+                    {"ns", ns},
+                    {"is_fallback", is_fallback}});
+  }
+  write_file(path, dump_json(list));
 }
 
 // Answers mlrace's requests, one at a time.
@@ -145,6 +168,10 @@ class Server {
       infer(request);
     } else if (op == "score") {
       score(request);
+    } else if (op == "profile") {
+      profile(request, reply);
+    } else if (op == "watch") {
+      write_views(request.at("path"), inspected().watch());
     } else if (op == "seal") {
       seal(reply);
     } else if (op == "release") {
@@ -189,6 +216,34 @@ class Server {
     logits.push_back(
         scorer->score(input_named(inputs, "input_ids").values<std::int64_t>(), request.at("kept")));
     write_copies(request.at("path"), logits);
+  }
+
+  [[nodiscard]] InspectedRuntime& inspected() const {
+    auto* inspected = dynamic_cast<InspectedRuntime*>(runtime_.get());
+    if (inspected == nullptr) throw Unsupported("this worker cannot look into its runtime");
+    return *inspected;
+  }
+
+  void profile(const Json& request, Json& reply) {
+    Profiler* profiler = inspected().profiler();
+    if (profiler == nullptr) throw Unsupported("this worker has no profiler");
+    const int tokens = request.value("first_token", false) ? 1 : new_tokens_.value_or(1);
+    std::int64_t wall_ns = 0;
+    const auto timed_step = [&] {
+      const std::int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
+      new_tokens_ ? runtime_->generate(tokens) : runtime_->step();
+      wall_ns += nanoseconds_on(CLOCK_MONOTONIC) - start;
+    };
+    runtime_->drop_outputs();
+    const Profile profile = profiler->record([&] {
+      if (pass_.is_empty()) {
+        timed_step();
+      } else {
+        pass_.run(*runtime_, timed_step);
+      }
+    });
+    write_operators(request.at("path"), profile.operators);
+    reply["wall_ns"] = profile.wall_ns.value_or(wall_ns);
   }
 
   void step(std::size_t calls, Json& reply) {
@@ -237,12 +292,9 @@ class Server {
       reply["written"] = !kept_outputs_.empty();
       return;
     }
-    std::vector<TensorSpan> tensors;
-    for (const auto& [name, dtype, shape, data] : runtime_->outputs()) {
-      tensors.push_back({name, dtype, shape, data});
-    }
-    if (!tensors.empty()) write_tensors(path, tensors);
-    reply["written"] = !tensors.empty();
+    const std::vector<TensorView> outputs = runtime_->outputs();
+    if (!outputs.empty()) write_views(path, outputs);
+    reply["written"] = !outputs.empty();
   }
 
   void seal(Json& reply) const {
