@@ -8,6 +8,7 @@ import build_time
 import commands
 import demo
 import drift
+import explaining
 import false_winners
 import language_models
 import large_data
@@ -53,6 +54,8 @@ BENCHMARKS = {
     "load_capacity": serving.measure_capacity,
     "load_agreement": serving.measure_agreement,
     "server_winners": serving.measure_false_winners,
+    "explain": explaining.measure_accounts,
+    "planted": explaining.measure_planted,
     "peak": makers.measure_peak,
     "tune_fp32": tuning.measure_fp32,
     "tune_int8": tuning.measure_reduced,

@@ -47,12 +47,13 @@ mlrace_library(report mlrace_analysis)
 mlrace_library(run mlrace_plan mlrace_provision mlrace_quality mlrace_serving mlrace_store
   mlrace_report)
 mlrace_library(tune mlrace_run mlrace_bundle)
+mlrace_library(explain mlrace_run)
 mlrace_library(cluster mlrace_run)
 mlrace_library(exchange mlrace_tasks PkgConfig::re2 "${LIBCSV_LIBRARY}")
 target_include_directories(mlrace_exchange SYSTEM PRIVATE "${LIBCSV_INCLUDE_DIR}")
 
 # Front
-mlrace_library(app mlrace_tune mlrace_cluster mlrace_exchange)
+mlrace_library(app mlrace_tune mlrace_explain mlrace_cluster mlrace_exchange)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(mlrace ${cli_sources})
@@ -68,5 +69,6 @@ set_source_files_properties(cli/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 
 mlrace_optimise_lightly(
   mlrace mlrace_analysis mlrace_app mlrace_cluster mlrace_data mlrace_domain mlrace_exchange
-  mlrace_formats mlrace_machine mlrace_models mlrace_plan mlrace_process mlrace_protocol
-  mlrace_provision mlrace_race mlrace_report mlrace_run mlrace_store mlrace_tasks mlrace_tune)
+  mlrace_explain mlrace_formats mlrace_machine mlrace_models mlrace_plan mlrace_process
+  mlrace_protocol mlrace_provision mlrace_race mlrace_report mlrace_run mlrace_store mlrace_tasks
+  mlrace_tune)

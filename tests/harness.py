@@ -60,7 +60,10 @@ class Mlrace:
 
     def json(self, *args, status=0):
         printed = json.loads(self(*args, "--format", "json", status=status).stdout)
-        if args[0] in ("run", "resume", "show", "import", "share") and "--dry-run" not in args:
+        if (
+            args[0] in ("run", "explain", "resume", "show", "import", "share")
+            and "--dry-run" not in args
+        ):
             hold_to_schema(printed)
         return printed
 

@@ -1,4 +1,4 @@
-// The two kinds of chart, drawn with Chart.js. A series has a shape and a dash beside its colour.
+// The kinds of chart, drawn with Chart.js. A series has a shape and a dash beside its colour.
 
 const SHAPES = ["circle", "triangle", "rect", "rectRot", "star", "crossRot", "cross"];
 const DASHES = [[], [7, 4], [2, 3], [10, 3, 2, 3], [4, 6]];
@@ -129,6 +129,28 @@ function barFigure(caption, bars) {
   };
   const description = bars.map((bar) => `${bar.label}: ${describeTime(bar)}`).join("; ");
   return chartFigure(caption, description, configuration, {}, 60 + 44 * bars.length);
+}
+
+// Each segment has a `name`, the `number` of its colour, and `ms` for each of the labels.
+function stackedFigure(caption, labels, segments) {
+  const colours = themeValue("series").split(",");
+  const datasets = segments.map(({ name, number, ms }) => ({
+    label: name, data: ms, backgroundColor: colours[number % colours.length].trim(),
+    barThickness: 26, borderColor: themeValue("paper"), borderWidth: { right: 1 },
+  }));
+  const configuration = {
+    type: "bar",
+    data: { labels: labels.map((label) => shorten(label, 24)), datasets },
+    options: {
+      indexAxis: "y",
+      scales: { x: { ...axis({ title: "ms a step" }, []), stacked: true }, y: { stacked: true, grid: { display: false } } },
+      plugins: {
+        legend: { position: "bottom", labels: { boxWidth: 12 } },
+        tooltip: { callbacks: { label: ({ dataset, raw }) => `${dataset.label}: ${formatNumber(raw)} ms` } },
+      },
+    },
+  };
+  return chartFigure(caption, "The table below has its figures.", configuration, {}, 130 + 40 * labels.length);
 }
 
 // Logarithmic where the values span so much that the small ones would be lost. `marks` are the only ticks.

@@ -49,6 +49,12 @@ function timeFigures({ run, chosen }) {
   return [run.cases.length > 1 && fromHtml(chosen.verdictHtml), bars.length > 0 && barFigure(caption, bars), table];
 }
 
+function partFigures({ chosen: { explanation } }) {
+  if (!explanation?.timeHtml) return [];
+  const { contenders, kinds, timeHtml } = explanation;
+  return [contenders.length > 0 && stackedFigure("A step's time, by the kind of operator.", contenders, kinds), fromHtml(timeHtml)];
+}
+
 function mapFigures({ run, chosen, choose }) {
   const sweep = run.cases.filter((one) => one.sweep === chosen.sweep);
   if (sweep.length < 2) return [];
@@ -142,6 +148,9 @@ const SECTIONS = {
   history: historyFigures,
   machines: machineFigures,
   times: timeFigures,
+  parts: partFigures,
+  divergence: ({ chosen: { explanation } }) => [explanation?.outputsHtml && fromHtml(explanation.outputsHtml)],
+  remedies: ({ chosen: { explanation } }) => [explanation?.adviceHtml && fromHtml(explanation.adviceHtml)],
   map: mapFigures,
   scaling: scalingFigures,
   load: loadFigures,

@@ -48,6 +48,27 @@ const TensorInfo& counterpart(const std::string& name, const TensorFile& referen
 
 }  // namespace
 
+double relative_error(const StoredTensor& expected, const StoredTensor& actual,
+                      const std::optional<Path>& inputs) {
+  const PaddedPositions padding(inputs, expected.info);
+  double distance = 0;
+  double norm = 0;
+  for (std::size_t first = 0; first < expected.info.elements; first += kChunk) {
+    const auto wanted = expected.file.values(expected.info, first, kChunk);
+    const auto got = actual.file.values(actual.info, first, kChunk);
+    for (std::size_t index = 0; index < wanted.size(); ++index) {
+      const bool same_infinity = std::isinf(wanted[index]) && wanted[index] == got[index];
+      if (same_infinity || padding.covers(first + index)) continue;
+      distance += (got[index] - wanted[index]) * (got[index] - wanted[index]);
+      norm += wanted[index] * wanted[index];
+    }
+  }
+  if (!std::isfinite(distance)) return HUGE_VAL;
+  if (distance == 0) return 0;
+  // Against a reference of zeros, any difference is the whole of the candidate.
+  return norm == 0 ? 1 : std::sqrt(distance / norm);
+}
+
 double relative_error(const Path& reference, const Path& candidate,
                       const std::optional<Path>& inputs, const std::optional<std::string>& only) {
   TensorFile expected_file(reference);
@@ -60,23 +81,8 @@ double relative_error(const Path& reference, const Path& candidate,
       throw Error("its {} is {}, and the reference's is {}", name, format_shape(actual.shape),
                   format_shape(expected.shape));
     }
-    const PaddedPositions padding(inputs, expected);
-    double distance = 0;
-    double norm = 0;
-    for (std::size_t first = 0; first < expected.elements; first += kChunk) {
-      const auto wanted = expected_file.values(expected, first, kChunk);
-      const auto got = actual_file.values(actual, first, kChunk);
-      for (std::size_t index = 0; index < wanted.size(); ++index) {
-        const bool same_infinity = std::isinf(wanted[index]) && wanted[index] == got[index];
-        if (same_infinity || padding.covers(first + index)) continue;
-        distance += (got[index] - wanted[index]) * (got[index] - wanted[index]);
-        norm += wanted[index] * wanted[index];
-      }
-    }
-    // Against a reference of zeros, any difference is the whole of the candidate.
-    const double error = norm == 0 && distance > 0 ? 1 : std::sqrt(distance / norm);
-    if (!std::isfinite(distance)) return HUGE_VAL;
-    if (distance > 0) worst = std::max(worst, error);
+    worst =
+        std::max(worst, relative_error({expected_file, expected}, {actual_file, actual}, inputs));
   }
   return worst;
 }

@@ -19,6 +19,16 @@ double relative_error(const Path& reference, const Path& candidate,
                       const std::optional<Path>& inputs,
                       const std::optional<std::string>& only = {});
 
+/// A tensor in an open file.
+struct StoredTensor {
+  TensorFile& file;
+  const TensorInfo& info;
+};
+
+/// The same for two tensors with equally many values.
+double relative_error(const StoredTensor& expected, const StoredTensor& actual,
+                      const std::optional<Path>& inputs);
+
 /// An output that is small enough to hold whole.
 struct Output {
   Shape shape;

@@ -7,6 +7,7 @@
 #include "cluster/submit.hpp"
 #include "domain/case.hpp"
 #include "domain/model.hpp"
+#include "explain/explain.hpp"
 #include "machine/hazards.hpp"
 #include "machine/kernel_files.hpp"
 #include "plan/run_options.hpp"
@@ -123,6 +124,29 @@ RunOutcome resume_run(const std::string& name, std::optional<Seconds> budget, Wa
   topology.find_cards_for(stored.plan.cases);
   require_same_machine(stored, topology.machine);
   return resume_locally(std::move(stored), budget, topology, context);
+}
+
+RunOutcome explain_new_run(const PlanFile& file, const Options& options, const std::string& command,
+                           const std::optional<Path>& trace_file, const Context& context) {
+  const auto [plan, topology, placement] = plan_run(file, options, context);
+  if (placement) throw InputError("explain runs only on this machine; drop the cluster's options");
+  require_explainable(plan);
+  RunOutcome raced = start_run(file, options, command, context);
+  if (raced.interrupted || raced.error) return raced;
+  return explain(std::move(raced.run), trace_file, topology, context);
+}
+
+RunOutcome explain_stored_run(const std::string& name, const std::optional<Path>& trace_file,
+                              const Context& context) {
+  Run stored = Store(context.paths.store).load(name);
+  if (stored.imported)
+    throw InputError("run {} was imported, so it cannot be explained; give its model", stored.id);
+  if (stored.finished_cases() == 0)
+    throw InputError("run {} has no results; try: mlrace resume {}", stored.id, stored.id);
+  require_explainable(stored.plan);
+  const Topology topology = Topology::detect();
+  require_same_machine(stored, topology.machine);
+  return explain(std::move(stored), trace_file, topology, context);
 }
 
 }  // namespace mlrace

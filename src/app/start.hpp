@@ -26,4 +26,12 @@ RunOutcome start_run(const PlanFile& file, const Options& options, const std::st
 RunOutcome resume_run(const std::string& name, std::optional<Seconds> budget, WaitMode wait_mode,
                       const Context& context);
 
+/// Races a new run on this machine, and explains it.
+RunOutcome explain_new_run(const PlanFile& file, const Options& options, const std::string& command,
+                           const std::optional<Path>& trace_file, const Context& context);
+
+/// Explains a stored run, without racing it again.
+RunOutcome explain_stored_run(const std::string& name, const std::optional<Path>& trace_file,
+                              const Context& context);
+
 }  // namespace mlrace

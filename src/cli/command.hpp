@@ -44,6 +44,7 @@ struct Subcommand {
 };
 
 Subcommand run_command();
+Subcommand explain_command();
 Subcommand resume_command();
 Subcommand show_command();
 Subcommand report_command();

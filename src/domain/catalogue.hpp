@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "domain/case.hpp"
+#include "domain/explanation.hpp"
 #include "domain/signature.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -85,6 +86,10 @@ struct NativeWorker {
   Strings reads;          ///< The formats of graph file.
   std::string extension;  ///< Of the user's exports that may enter a race beside a checkpoint.
   std::vector<ExportStep> steps;
+  /// Whether its threads never sleep while they wait for each other. Beside another worker, its
+  /// first call then takes a hundred times as long.
+  bool spins = false;
+  bool shows_modules = false;  ///< Whether `watch` works on its graph as that is.
   Strings ships;  ///< The starts of the paths that a bundle holds; empty if it cannot be in one.
   std::vector<Variation> starts;       ///< What `tune` races first.
   std::vector<Variation> data_starts;  ///< Further ones, which need the user's data.
@@ -140,6 +145,8 @@ struct Stack {
   bool decodes = false;  ///< Whether it runs a whole model that generates its answer.
   Strings has_heads_of;  ///< The only model types that it runs whole; empty for all that it has.
   std::optional<Server> server;
+  bool has_profiler = false;
+  std::map<Cause, StringMap> remedies;  ///< The options that `explain` tries against each.
 };
 
 /// The stacks, environments, presets and suites that come with mlrace. See docs/catalogue.md.

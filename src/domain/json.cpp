@@ -341,6 +341,51 @@ void fields(Is<PartVerdict> auto& self, auto&& field) {
   field("ratios", self.ratios);
 }
 
+void fields(Is<Part> auto& self, auto&& field) {
+  field("name", self.name);
+  field("kind", self.kind);
+  field("phase", self.phase);
+  field("fused_with", self.fused_with);
+  field("flops", self.flops);
+  field("least_ms", self.least_ms);
+  field("ms", self.ms);
+}
+
+void fields(Is<ModuleError> auto& self, auto&& field) {
+  field("name", self.name);
+  field("before", self.before);
+  field("after", self.after);
+}
+
+void fields(Is<Divergence> auto& self, auto&& field) {
+  field("first", self.first);
+  field("most_added", self.most_added);
+  field("why_unknown", self.why_unknown);
+}
+
+void fields(Is<Remedy> auto& self, auto&& field) {
+  field("contender", self.contender);
+  field("cause", self.cause);
+  field("evidence", self.evidence);
+  field("flag", self.flag);
+  field("gain", self.gain);
+  field("gain_low", self.gain_low);
+  field("gain_high", self.gain_high);
+}
+
+void fields(Is<Explanation> auto& self, auto&& field) {
+  field("parts", self.parts);
+  field("kinds", self.kinds);
+  field("covered", self.covered);
+  field("mapped", self.mapped);
+  field("overhead", self.overhead);
+  field("drift", self.drift);
+  field("not_profiled", self.not_profiled);
+  field("divergence", self.divergence);
+  field("advice", self.advice);
+  field("no_gain", self.no_gain);
+}
+
 void fields(Is<CaseResult> auto& self, auto&& field) {
   fields(self.spec, field);
   field("complete", self.complete);
@@ -494,7 +539,21 @@ void to_json(Json& json, const Quality& quality) { json = encode(quality); }
 void to_json(Json& json, const Case& spec) { json = encode(spec); }
 void to_json(Json& json, const Plan& plan) { json = encode(plan); }
 void from_json(const Json& json, Plan& plan) { decode(json, plan); }
-void to_json(Json& json, const CaseResult& outcome) { json = encode(outcome); }
-void from_json(const Json& json, CaseResult& outcome) { decode(json, outcome); }
+
+// An explanation's keys stand among the case's own.
+void to_json(Json& json, const CaseResult& outcome) {
+  json = encode(outcome);
+  if (!outcome.explanation) return;
+  json.update(encode(*outcome.explanation));
+  for (const Result& result : outcome.results) json["diverges_at"][result.name] = nullptr;
+  for (const auto& [contender, divergence] : outcome.explanation->divergence) {
+    if (divergence.first) json["diverges_at"][contender] = divergence.first->name;
+  }
+}
+
+void from_json(const Json& json, CaseResult& outcome) {
+  decode(json, outcome);
+  if (json.contains("parts")) decode(json, outcome.explanation.emplace());
+}
 
 }  // namespace mlrace

@@ -13,6 +13,7 @@
 #include <variant>
 #include <vector>
 
+#include "domain/explanation.hpp"
 #include "domain/plan.hpp"
 #include "domain/quality.hpp"
 #include "domain/settings.hpp"
@@ -225,6 +226,7 @@ struct CaseResult {
   std::vector<PartVerdict> part_verdicts;
   /// Where precisions are mixed, those that no other beats in time, memory and quality at once.
   std::optional<Strings> frontier;
+  std::optional<Explanation> explanation;
 
   [[nodiscard]] Precision precision_of(const Result& result) const {
     return result.entered_in.value_or(spec.precision);

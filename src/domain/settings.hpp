@@ -28,6 +28,7 @@ constexpr SettingKey<std::string> kCompileCache{"compile_cache"};
 constexpr SettingKey<std::int64_t> kCompiledGraphs{"compiled_graphs"};
 constexpr SettingKey<bool> kCopiesOutputs{"copies_outputs"};
 constexpr SettingKey<std::string> kDeviceUsed{"device"};
+constexpr SettingKey<std::int64_t> kGraphBreaks{"graph_breaks"};
 constexpr SettingKey<std::int64_t> kLookupBytes{"lookup_bytes"};
 constexpr SettingKey<std::string> kLoraLayers{"lora_layers"};
 constexpr SettingKey<std::string> kPrecisionUsed{"precision"};

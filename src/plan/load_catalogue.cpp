@@ -108,6 +108,16 @@ Variation read_variation(const TomlTable& table, const Stack& stack) {
   return variation;
 }
 
+std::map<Cause, StringMap> read_remedies(const TomlTable& table, const Stack& stack) {
+  table.allow_only(all_names<Cause>());
+  std::map<Cause, StringMap> remedies;
+  for (const auto& [cause, name] : names_of(Cause())) {
+    if (const auto options = table.table(name))
+      remedies[cause] = read_variation(*options, stack).options;
+  }
+  return remedies;
+}
+
 // Reads the tables in the order in which they refer to each other.
 class CatalogueReader {
  public:
@@ -203,6 +213,8 @@ class CatalogueReader {
                       "decodes",
                       "has_heads_of",
                       "precision_aliases",
+                      "has_profiler",
+                      "remedies",
                       "native",
                       "server"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
@@ -227,7 +239,10 @@ class CatalogueReader {
                 .calibrates = lists_by_key(table.table("calibrates")),
                 .needs_buckets = table.is_true("needs_buckets"),
                 .decodes = table.is_true("decodes"),
-                .has_heads_of = table.texts("has_heads_of")};
+                .has_heads_of = table.texts("has_heads_of"),
+                .has_profiler = table.is_true("has_profiler")};
+    if (const auto remedies = table.table("remedies"))
+      stack.remedies = read_remedies(*remedies, stack);
     for (const auto& [alias, name] : stack.precision_aliases)
       require_among(table, "precision_aliases", name, names_of_all(stack.precisions));
     if (const auto list = table.text("model_types")) {
@@ -267,7 +282,7 @@ class CatalogueReader {
   [[nodiscard]] NativeWorker read_native(const TomlTable& table, const Stack& stack) const {
     table.allow_only({"executable", "source", "includes", "links", "library", "reads", "steps",
                       "ships", "starts", "data_starts", "fallbacks", "tweaks", "decoder_tweaks",
-                      "extension", "gpu_folders"});
+                      "extension", "gpu_folders", "spins", "shows_modules"});
     NativeWorker native{.executable = table.text("executable").value_or(""),
                         .source = table.text("source").value_or(""),
                         .includes = table.texts("includes"),
@@ -276,6 +291,8 @@ class CatalogueReader {
                         .gpu_folders = table.texts("gpu_folders"),
                         .reads = table.texts("reads"),
                         .extension = table.text("extension").value_or(""),
+                        .spins = table.is_true("spins"),
+                        .shows_modules = table.is_true("shows_modules"),
                         .ships = table.texts("ships")};
     Strings formats;
     for (const auto& [name, step] : steps_) formats.push_back(step.format);

@@ -33,7 +33,7 @@ ContenderClient::ContenderClient(const Command& command, WaitOptions waiting)
     : connection_(command), waiting_(std::move(waiting)) {}
 
 template <typename Read>
-auto ContenderClient::ask(const Json& request, Read read) {
+auto ContenderClient::ask(const Json& request, const Read& read) {
   connection_.send(request, waiting_);
   return Pending(std::function([this, read, op = request.at("op").get<std::string>()] {
     try {
@@ -59,6 +59,7 @@ Pending<StringMap> ContenderClient::load(const WorkerSpec& worker, const Case& s
               {"artifact", worker.artifact},
               {"runtime", worker.runtime},
               {"compile_cache", worker.compile_cache},
+              {"profile_dir", worker.profile_dir},
               {"task", spec.task.name()},
               {"api", name_of(spec.api)},
               {"rank", spec.rank},
@@ -115,6 +116,24 @@ void ContenderClient::score(const Path& inputs, std::size_t kept, const Path& ou
   ask({{"op", "score"}, {"inputs", inputs}, {"kept", kept}, {"path", outputs}},
       [](const Json& /*reply*/) {})
       .get();
+}
+
+std::vector<ModuleWork> ContenderClient::outline(Extent extent) {
+  return ask({{"op", "outline"}, {"first_token", extent == Extent::first_token}},
+             [](const Json& reply) { return read_outline(reply.at("modules")); })
+      .get();
+}
+
+CallProfile ContenderClient::profile(Extent extent, const Path& file) {
+  return ask({{"op", "profile"}, {"first_token", extent == Extent::first_token}, {"path", file}},
+             [&file](const Json& reply) {
+               return CallProfile{read_time(reply.at("wall_ns")), read_operators(file)};
+             })
+      .get();
+}
+
+void ContenderClient::watch(const Path& file) {
+  ask({{"op", "watch"}, {"path", file}}, [](const Json& /*reply*/) {}).get();
 }
 
 Settings ContenderClient::seal() {

@@ -9,6 +9,7 @@
 #include "domain/result.hpp"
 #include "formats/tensor_file.hpp"
 #include "protocol/connection.hpp"
+#include "protocol/profile.hpp"
 
 namespace mlrace {
 
@@ -25,6 +26,7 @@ struct WorkerSpec {
   std::optional<std::string> runtime;
   Path package;  ///< The folder of the runtime's Python package.
   std::optional<std::string> compile_cache;
+  std::optional<std::string> profile_dir;  ///< Only in a launch that is profiled.
   std::uint64_t seed = 0;
   bool trust_remote_code = false;
   /// Whether one process may serve several shapes. Not so for the user's code, whose `prepare`
@@ -40,9 +42,8 @@ struct WorkerSpec {
   /// What else than the stack may be to blame for a wrong output, such as mlrace's export.
   std::optional<std::string> suspect;
   StringMap unoptimized;  ///< The options with which it runs the user's graph as it is written.
-  /// Whether its first call may pick kernels by timing them, so that it must have the machine
-  /// alone.
-  bool may_autotune = true;
+  /// Whether its first call must have the machine alone, as one that picks kernels by timing them.
+  bool calls_first_alone = true;
   bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
 };
 
@@ -77,6 +78,12 @@ class ContenderClient {
   void infer(const Path& inputs, const Path& outputs);
   /// Writes the logits of the last `kept` of the tokens in `inputs`, untimed.
   void score(const Path& inputs, std::size_t kept, const Path& outputs);
+  /// The modules in the order in which they first run. Only the reference has them.
+  std::vector<ModuleWork> outline(Extent extent);
+  /// Makes one call under the runtime's profiler, which reports through `file`.
+  CallProfile profile(Extent extent, const Path& file);
+  /// Writes the outputs of the modules in one pass.
+  void watch(const Path& file);
   Settings seal();
   void release();
 
@@ -86,7 +93,7 @@ class ContenderClient {
 
  private:
   template <typename Read>
-  auto ask(const nlohmann::ordered_json& request, Read read);
+  auto ask(const nlohmann::ordered_json& request, const Read& read);
 
   Connection connection_;
   WaitOptions waiting_;

@@ -32,12 +32,12 @@ Softmax softmax_of(Logits logits, Logits other) {
   return {static_cast<std::size_t>(top - logits.begin()), largest + std::log(total), lead / total};
 }
 
-TokenScore score_token(std::size_t target, Logits logits, Logits reference) {
-  const Softmax ours = softmax_of(logits, logits);
-  TokenScore score{.loss = ours.log_total - logits[target]};
+TokenScore score_token(std::size_t target, Logits own, Logits reference) {
+  const Softmax ours = softmax_of(own, own);
+  TokenScore score{.loss = ours.log_total - own[target]};
   if (!std::isfinite(score.loss)) throw Error("its logits for the text hold NaN or infinity");
   if (reference.empty()) return score;
-  const Softmax theirs = softmax_of(reference, logits);
+  const Softmax theirs = softmax_of(reference, own);
   score.reference_loss = theirs.log_total - reference[target];
   score.kl = std::max(0.0, theirs.mean_lead - theirs.log_total + ours.log_total);
   score.has_same_top = ours.top == theirs.top;

@@ -108,7 +108,7 @@ void ProcessRunner::ask_to_prepare(LiveWorker& live) {
     start_.load_overlapped = start_.load_overlapped || live.load_overlapped;
     if (live.load_time && prepare_time) start_.load_time = *live.load_time + *prepare_time;
     // On a GPU every framework tries its kernels.
-    if (is_queued_ && !worker_.may_autotune && !spec_.on_gpu()) ask_for_first_call(live);
+    if (is_queued_ && !worker_.calls_first_alone && !spec_.on_gpu()) ask_for_first_call(live);
   };
 }
 

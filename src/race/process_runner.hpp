@@ -62,6 +62,9 @@ class ProcessRunner final : public Runner, private StagedStart {
   [[nodiscard]] std::optional<double> energy() const override;
   bool clear_gpu() override;
 
+  /// For the requests that no race makes. It must be running.
+  ContenderClient& client() { return resources_.pool.activate(name_).client; }
+
  private:
   [[nodiscard]] const std::string& worker_name() const override { return name_; }
   void begin() override;

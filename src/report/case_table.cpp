@@ -55,16 +55,52 @@ std::string error_title(const CaseResult& outcome) {
   return "error vs fp32";
 }
 
+bool is_known_of_any(const FigureSpec& spec, const CaseResult& outcome) {
+  return std::ranges::any_of(outcome.results,
+                             [&](const Result& one) { return spec.of(one).has_value(); });
+}
+
+Table::Column column_for(const FigureSpec& spec) {
+  return {spec.compact_title(), true, spec.compact.drop_priority};
+}
+
+// The last columns: memory, sizes and agreement.
+void for_each_size_column(const CaseResult& outcome, const Result& result, Columns shown,
+                          auto& column) {
+  const auto add = [&](const FigureSpec& spec) {
+    column(column_for(spec), spec.compact_text(result));
+  };
+  const auto add_if_known = [&](const FigureSpec& spec) {
+    if (is_known_of_any(spec, outcome)) add(spec);
+  };
+  const Case& spec = outcome.spec;
+  if (spec.has_load()) {
+    add_if_known(figure::kLoad);
+    add_if_known(figure::kPeakHost);
+    column({"output"}, agreement(result.agreement, /*with_error=*/false));
+    return;
+  }
+  add(peak_memory_figure(spec));
+  if (spec.on_gpu()) add(figure::kEnergy);
+  const bool is_reduced = spec.precision != Precision::fp32 || shown == Columns::trade_off;
+  add_if_known(figure::kCacheSize);
+  if (is_reduced) {
+    add_if_known(figure::kBitsPerWeight);
+    add_if_known(figure::kFileSize);
+  }
+  if (outcome.passage) {  // Its perplexity says more than the error of one token's logits.
+    column({"output", false, 1}, agreement(result.agreement, /*with_error=*/false));
+    return;
+  }
+  add_if_known(figure::kQuantizedShare);
+  column({is_reduced ? error_title(outcome) : "output"}, agreement(result.agreement, is_reduced));
+}
+
 // Calls `column` with each of the table's columns, and with the result's cell in it.
 void for_each_column(const CaseResult& outcome, const Result& result, Protocol protocol,
                      Columns shown, auto&& column) {
   const auto add = [&](const FigureSpec& spec, const std::string& mark = "") {
-    column({spec.compact_title(), true, spec.compact.drop_priority},
-           mark + spec.compact_text(result));
-  };
-  const auto add_if_known = [&](const FigureSpec& spec) {
-    const auto has_it = [&](const Result& one) { return spec.of(one).has_value(); };
-    if (std::ranges::any_of(outcome.results, has_it)) add(spec);
+    column(column_for(spec), mark + spec.compact_text(result));
   };
   const Case& spec = outcome.spec;
   const TaskDefinition& task = definition_of(spec.task);
@@ -89,12 +125,8 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
     for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
   }
   for_each_quality_column(outcome, result, column);
-  if (outcome.work) {
-    add(figure::kFlopRate);
-    add(figure::kRooflineShare);
-  } else {
-    add_if_known(figure::kRooflineShare);
-  }
+  if (outcome.work) add(figure::kFlopRate);
+  if (outcome.work || is_known_of_any(figure::kRooflineShare, outcome)) add(figure::kRooflineShare);
   if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
   for (const FigureSpec& other : task.other_figures()) add(other);
   // With quality and sizes to show, a race across precisions has no room for the cold costs.
@@ -103,26 +135,7 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
     add(figure::kFirstCall, fmt::format("{}{}", result.first_call_overlapped ? "~" : "",
                                         found_compiled_code(result) ? "*" : ""));
   }
-  if (spec.has_load()) {
-    add_if_known(figure::kLoad);
-    add_if_known(figure::kPeakHost);
-    column({"output"}, agreement(result.agreement, /*with_error=*/false));
-    return;
-  }
-  add(peak_memory_figure(spec));
-  if (spec.on_gpu()) add(figure::kEnergy);
-  const bool is_reduced = spec.precision != Precision::fp32 || shown == Columns::trade_off;
-  add_if_known(figure::kCacheSize);
-  if (is_reduced) {
-    add_if_known(figure::kBitsPerWeight);
-    add_if_known(figure::kFileSize);
-  }
-  if (outcome.passage) {  // Its perplexity says more than the error of one token's logits.
-    column({"output", false, 1}, agreement(result.agreement, /*with_error=*/false));
-    return;
-  }
-  add_if_known(figure::kQuantizedShare);
-  column({is_reduced ? error_title(outcome) : "output"}, agreement(result.agreement, is_reduced));
+  for_each_size_column(outcome, result, shown, column);
 }
 
 Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol,

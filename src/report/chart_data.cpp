@@ -13,6 +13,8 @@
 #include "report/across_runs.hpp"
 #include "report/case_table.hpp"
 #include "report/data_report.hpp"
+#include "report/findings_report.hpp"
+#include "report/time_report.hpp"
 #include "report/winner_map.hpp"
 
 namespace mlrace {
@@ -131,6 +133,25 @@ Json load_data(const CaseResult& outcome) {
           {"points", std::move(points)}};
 }
 
+// A bar for each contender, made of the kinds.
+Json explanation_data(const CaseResult& outcome, const Rules& rules) {
+  if (!outcome.explanation) return nullptr;
+  const TimeGap gap(outcome, *outcome.explanation, rules);
+  Json json{{"timeHtml", render_html(where_time_goes(outcome, rules))},
+            {"outputsHtml", render_html(where_outputs_part(outcome))},
+            {"adviceHtml", render_html(tested_advice(outcome))},
+            {"contenders", Json::array()},
+            {"kinds", Json::array()}};
+  for (const std::string& name : gap.contenders()) json["contenders"].push_back(printable(name));
+  for (const Part& kind : outcome.explanation->kinds) {
+    std::vector<double> ms;
+    for (const std::string& name : gap.contenders()) ms.push_back(kind.ms_of(name));
+    json["kinds"].push_back(
+        {{"name", name_of(kind.kind)}, {"number", static_cast<int>(kind.kind)}, {"ms", ms}});
+  }
+  return json;
+}
+
 Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
                const CaseSamples& samples) {
   const Case& spec = outcome.spec;
@@ -156,6 +177,7 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
             {"samplesHtml", render_html(sample_table(outcome))},
             {"frontier", frontier_data(outcome)},
             {"load", load_data(outcome)},
+            {"explanation", explanation_data(outcome, run.plan.rules)},
             {"results", Json::array()}};
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok || !result.latency_ms.median) continue;

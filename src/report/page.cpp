@@ -49,8 +49,9 @@ std::string body_of(const std::vector<Run>& runs) {
                  render_html(across_answer(runs)) + for_each_run(runs, answer_of)) +
          "<form id=\"choice\" hidden></form>\n" + figures("history", "History") +
          figures("machines", "Machines side by side") + figures("times", "Time a step") +
-         figures("map", "Who wins where") + figures("scaling", "Scaling") +
-         figures("load", "Latency against load") +
+         figures("parts", "Where the time goes") + figures("divergence", "Where outputs part") +
+         figures("remedies", "Remedies") + figures("map", "Who wins where") +
+         figures("scaling", "Scaling") + figures("load", "Latency against load") +
          figures("trade-offs", "Speed against memory and quality") +
          figures("texts", "What each one writes") + figures("samples", "Warm-up and raw samples") +
          section("payoff", "When compilation pays for itself", for_each_run(runs, break_evens_of)) +

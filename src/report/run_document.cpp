@@ -8,13 +8,21 @@
 #include "report/capacity.hpp"
 #include "report/case_table.hpp"
 #include "report/data_report.hpp"
+#include "report/findings_report.hpp"
 #include "report/next_steps.hpp"
 #include "report/sentence.hpp"
 #include "report/summary.hpp"
+#include "report/time_report.hpp"
 #include "report/winner_map.hpp"
 
 namespace mlrace {
 namespace {
+
+void add_section(Document& document, std::string title, Document content) {
+  if (content.empty()) return;
+  document.emplace_back(Heading{std::move(title)});
+  std::ranges::move(content, std::back_inserter(document));
+}
 
 void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
               const Strings& shared) {
@@ -32,10 +40,10 @@ void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
   }
   document.emplace_back(case_table(outcome, rules.protocol));
   std::ranges::move(case_conclusion(outcome, rules), std::back_inserter(document));
-  if (Document samples = sample_table(outcome); !samples.empty()) {
-    document.emplace_back(Heading{"Samples"});
-    std::ranges::move(samples, std::back_inserter(document));
-  }
+  add_section(document, "Samples", sample_table(outcome));
+  add_section(document, "Where the time goes", where_time_goes(outcome, rules));
+  add_section(document, "Where outputs part", where_outputs_part(outcome));
+  add_section(document, "Remedies", tested_advice(outcome));
 }
 
 bool are_cut_alike(const std::vector<Model>& models) {
@@ -127,10 +135,7 @@ Document run_document(const Run& run) {
   }
   add_winner_maps(document, run);
   add_summary(document, run);
-  if (Document steps = how_to_settle(run); !steps.empty()) {
-    document.emplace_back(Heading{"Next"});
-    std::ranges::move(steps, std::back_inserter(document));
-  }
+  add_section(document, "Next", how_to_settle(run));
   return document;
 }
 

@@ -193,8 +193,9 @@ void CaseRunner::add_details(CaseResult& outcome, const PreparedModel& prepared,
   if (exam.data) outcome.data = exam.data->use();
   if (!prepared.checkpoint) return;
   note_scope(outcome, prepared.checkpoint->signature, plan);
-  if (!exam.passage_grader || !resources.inputs || !outcome.complete) return;
+  if (!exam.passage_grader || !resources.inputs) return;
   outcome.passage = prepared.passage->use;
+  if (!outcome.complete) return;
   try {
     pool_.pause_running();
     exam.passage_grader->add_samples(

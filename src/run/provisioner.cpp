@@ -278,7 +278,7 @@ WorkerSpec Provisioner::worker(const Contender& contender,
   const PythonNeeds needs =
       setup_.catalogue.for_model(*stack.needs, checkpoint->signature.model_type);
   const Path python = pythons_.for_contender(contender, needs);
-  worker.may_autotune = std::ranges::any_of(
+  worker.calls_first_alone = std::ranges::any_of(
       stack.autotunes, [&](const auto& option) { return contains(contender.options, option); });
   worker.suspect = suspect_for(stack, checkpoint->signature);
   if (!stack.adapter.empty()) {
@@ -308,6 +308,7 @@ void Provisioner::add_native_parts(WorkerSpec& worker, const Contender& contende
   const Path folder = pythons_.locate(python, needs.modules.front()).value_or("");
   worker.runtime = find_library(folder / native.library);
   worker.package = folder;
+  worker.calls_first_alone = worker.calls_first_alone || native.spins;
   if (!native.executable.empty()) worker.command = {{setup_.paths.libexec / native.executable}};
   if (!native.source.empty()) {
     const Path built =

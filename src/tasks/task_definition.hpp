@@ -98,6 +98,14 @@ class TaskDefinition {
 
   [[nodiscard]] virtual std::vector<StepPart> parts(const Case& /*spec*/) const { return {}; }
 
+  /// The names of a step's phases in an explanation; none if it has only one. They are those of
+  /// `parts`, or else of a profile's passes.
+  [[nodiscard]] virtual Strings phases(const Case& spec) const {
+    Strings names;
+    for (const StepPart& part : parts(spec)) names.emplace_back(part.name);
+    return names;
+  }
+
   /// The task's columns of speed in a case's table.
   [[nodiscard]] virtual std::vector<FigureSpec> speed_figures(const Case& /*spec*/) const {
     return {figure::kThroughput};

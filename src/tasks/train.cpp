@@ -70,6 +70,10 @@ void TrainingTask::add_inputs(InputWriter& writer) const {
 
 const Comparator& TrainingTask::comparator() const { return training_comparator(); }
 
+Strings TrainingTask::phases(const Case& /*spec*/) const {
+  return {"forward", "backward", "optimizer"};
+}
+
 const TaskDefinition& train_task() {
   static const TrainingTask task({.id = Task::named("train"),
                                   .uses_head = true,

@@ -18,6 +18,7 @@ class TrainingTask : public TaskDefinition {
   [[nodiscard]] std::optional<std::string> refuses_model(const Signature& model) const override;
   void add_inputs(InputWriter& writer) const override;
   [[nodiscard]] const Comparator& comparator() const override;
+  [[nodiscard]] Strings phases(const Case& spec) const override;
 };
 
 /// A step is the loss, the gradients of all weights, and an update by AdamW.

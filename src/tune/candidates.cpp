@@ -63,7 +63,7 @@ Strings shippable_stacks(const Catalogue& catalogue, const Task& task) {
 }
 
 std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
-                                           const Catalogue& catalogue, Leeway leeway) {
+                                           const Catalogue& catalogue, const Leeway& leeway) {
   std::vector<Contender> candidates;
   for (const Contender& runtime : runtimes) {
     const NativeWorker& native = shippable(runtime, catalogue, leeway.task);

@@ -19,7 +19,7 @@ struct Leeway {
 /// The graphs and precisions of each of `runtimes`, its default first. Throws InputError for a
 /// stack that no bundle can hold.
 std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
-                                           const Catalogue& catalogue, Leeway leeway);
+                                           const Catalogue& catalogue, const Leeway& leeway);
 
 /// `start` with more and more of its layers kept in fp32.
 std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue);

@@ -18,8 +18,8 @@ constexpr int kTokensChecked = 8;
 
 Failure fault_in(std::string_view what, const std::string& prompt) {
   constexpr std::size_t kWidth = 60;
-  return Failure(Status::wrong_output, R"({} for the prompt "{}")", what,
-                 shorten(printable(prompt), kWidth));
+  return {Status::wrong_output, R"({} for the prompt "{}")", what,
+          shorten(printable(prompt), kWidth)};
 }
 
 Tokens winners_tokens(ContenderClient& winner, Case spec, const Tokens& prompt,

@@ -8,7 +8,7 @@ BASE = {"support", "domain"}
 FOUNDATION = BASE | {"stats", "machine", "process", "formats", "heads", "protocol"}
 RULES = FOUNDATION | {"agreement", "tasks", "data", "quality"}
 STAGES = RULES | {"plan", "models", "provision", "race", "serving", "store", "analysis", "report"}
-USE_CASES = STAGES | {"run", "tune", "cluster", "exchange"}
+USE_CASES = STAGES | {"run", "tune", "explain", "cluster", "exchange"}
 ALLOWED = {
     "support": set(),
     "domain": {"support"},
@@ -28,6 +28,7 @@ ALLOWED = {
     "serving": RULES | {"race"},
     "report": RULES | {"analysis"},
     "run": STAGES,
+    "explain": STAGES | {"run"},
     "cluster": STAGES | {"run"},
     "tune": STAGES | {"run", "mlrace"},  # The installed header of bundles.
     "app": USE_CASES | {"mlrace"},

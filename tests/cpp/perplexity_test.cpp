@@ -18,10 +18,10 @@ std::vector<float> logits_for(std::vector<float> probabilities, float offset) {
 
 TEST(Perplexity, FollowsItsDefinition) {
   const auto ours = logits_for({0.25, 0.75, 0.125, 0.875}, 90);
-  const auto theirs = logits_for({0.5 + 1e-6, 0.5 - 1e-6, 0.25, 0.75}, -5);
+  const auto theirs = logits_for({0.500001F, 0.499999F, 0.25, 0.75}, -5);
   const Quality quality = perplexity_of(score_tokens(Tokens{0, 0}, ours, theirs), true);
-  const double kl = (0.5 * std::log(2) + 0.5 * std::log(2.0 / 3) + 0.25 * std::log(2) +
-                     0.75 * std::log(6.0 / 7)) /
+  const double kl = (0.5 * std::log(0.5 / 0.25) + 0.5 * std::log(2.0 / 3) +
+                     0.25 * std::log(0.25 / 0.125) + 0.75 * std::log(6.0 / 7)) /
                     2;
   EXPECT_NEAR(quality.value.value_or(0), std::sqrt(32), 1e-3);
   EXPECT_NEAR(quality.reference.value_or(0), std::sqrt(8), 1e-3);

@@ -51,7 +51,7 @@ class TunedCandidates : public testing::Test {
 };
 
 TEST_F(TunedCandidates, LowerPrecisionsNeedALimitAndCalibrationNeedsData) {
-  const auto starts = [&](Leeway leeway) {
+  const auto starts = [&](const Leeway& leeway) {
     return names_among(starting_candidates({runtime}, catalogue, leeway));
   };
   EXPECT_THAT(starts({.has_data = true}), ElementsAre("openvino fp32"));

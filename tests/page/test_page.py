@@ -129,6 +129,21 @@ def test_names_and_messages_stay_text(mlrace, report):
         assert text in page.inner_text(f"#{section}")
 
 
+def test_explanation_is_drawn_by_kind_and_its_names_stay_text(mlrace, report):
+    ms = {"matrix products": {"jax": 8, "torch": 14}, "attention": {"jax": 2, "torch": 6}}
+    kinds = [{"name": kind, "kind": kind, "flops": None, "ms": own} for kind, own in ms.items()]
+    parts = [{**kind, "name": f"<b>{number}"} for number, kind in enumerate(kinds)]
+    explained = case(result("jax"), result("torch", 20), parts=parts, kinds=kinds)
+    page = report(write_run(mlrace, "explained", explained))
+    bars = "canvas => Chart.getChart(canvas).data.datasets.map(({label, data}) => [label, data])"
+    assert dict(page.locator("#parts canvas").evaluate(bars)) == {
+        "matrix products": [8, 14],
+        "attention": [2, 6],
+    }
+    assert "60% of the gap between torch and jax is matrix products" in page.inner_text("#parts")
+    assert column(page, "parts", 1)[:2] == ["<b>0", "<b>1"]
+
+
 def test_race_of_servers_draws_latency_against_load(mlrace, report, mock):
     flags = ("--rate=80,40", "--window=0.1s", "--rounds=1", "--new-tokens=2")
     run = mlrace.json("run", f"--stack=<b>one={mock().url},two={mock(first_ms=20).url}", *flags)
