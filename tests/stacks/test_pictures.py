@@ -15,7 +15,7 @@ STUDY = ["torch", "torch-compile", "keras2", "keras-tf", "keras-jax", "keras-tor
     ("task", "stacks"),
     [
         ("forward", ["torch", "keras2", "keras-jax"]),
-        ("train", ["torch", "keras-torch"]),
+        pytest.param("train", ["torch", "keras-torch"], marks=pytest.mark.full),
         pytest.param("forward", STUDY, marks=pytest.mark.full),
         pytest.param("train", STUDY, marks=pytest.mark.full),
     ],

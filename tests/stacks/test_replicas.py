@@ -14,7 +14,8 @@ TWO = ("--replicas=2", "--batch=4", "--seq=9")
 @pytest.mark.parametrize(
     ("model", "task", "stacks"),
     [
-        ("bert", "train", ["torch", "tf", "jax", "keras-jax"]),
+        ("bert", "train", ["torch", "jax"]),
+        pytest.param("bert", "train", ["tf", "keras-jax"], marks=pytest.mark.full),
         pytest.param(
             "gpt2",
             "train",

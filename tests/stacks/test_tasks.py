@@ -70,7 +70,7 @@ def test_task_that_the_model_cannot_do_is_unsupported(mlrace, config):
     assert statuses(case) == {"torch": "too_long"}
 
 
-@pytest.mark.parametrize("task", ["train", pytest.param("forward", marks=pytest.mark.full)])
+@pytest.mark.parametrize("task", ["forward", pytest.param("train", marks=pytest.mark.full)])
 def test_high_level_apis_compute_the_same_and_are_labelled(mlrace, config, task):
     stacks = [name for name in stacks_with("apis", "high") if name in stacks_with("tasks", task)]
     case = run(mlrace, config("bert"), stacks, f"--task={task}", "--api=high", *SHAPE)
