@@ -27,19 +27,28 @@ def onnxruntime_genai(folder: str, prompt: list[int], count: int, threads: int) 
 
 
 def openvino(folder: str, prompt: list[int], count: int, threads: int) -> Step:
+    """A plain loop, since openvino-genai refuses a graph that picks the positions of its logits."""
     import numpy as np
     import openvino
-    import openvino_genai
 
-    ids = np.array([prompt], np.int64)
-    inputs = openvino_genai.TokenizedInputs(
-        openvino.Tensor(ids), openvino.Tensor(np.ones_like(ids))
-    )
-    # Every step has the same prompt, which its cache of prefixes must not remember.
-    pipeline = openvino_genai.LLMPipeline(
-        folder, "CPU", INFERENCE_NUM_THREADS=threads, ATTENTION_BACKEND="SDPA"
-    )
-    return lambda: pipeline.generate(inputs, max_new_tokens=count, ignore_eos=True)
+    settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+    request = openvino.compile_model(f"{folder}/model.xml", "CPU", settings).create_infer_request()
+
+    def step() -> None:
+        request.reset_state()
+        tokens, seen = prompt, 0
+        for _ in range(count):
+            seen += len(tokens)
+            inputs = {
+                "input_ids": np.array([tokens]),
+                "position_ids": np.arange(seen - len(tokens), seen)[None],
+                "attention_mask": np.ones((1, seen), np.int64),
+                "logits_to_keep": np.array([len(tokens) - 1]),
+                "beam_idx": np.zeros(1, np.int32),
+            }
+            tokens = [int(request.infer(inputs, share_inputs=True, share_outputs=True)[0].argmax())]
+
+    return step
 
 
 def ctranslate2(folder: str, prompt: list[int], count: int, threads: int) -> Step:

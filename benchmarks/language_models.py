@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from bench import PROGRAM, ROOT, Bench, install
+from bench import PROGRAM, ROOT, Bench
 from makers import report_ratios
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -56,19 +56,17 @@ def measure_runtimes(bench: Bench) -> None:
     folder = _export(bench, "ctranslate2@int8", "ctranslate2") / "model"
     _race_maker(bench, "ctranslate2@int8", bench.cached("environments", "ctranslate2"), folder)
 
-    export, folder = _export(bench, "openvino@int4", "openvino"), bench.folder / "openvino"
-    folder.mkdir()
-    for suffix in ("xml", "bin"):
-        (folder / f"openvino_model.{suffix}").symlink_to(export / f"model.{suffix}")
-    (folder / "config.json").write_text("{}")
-    environment = install(bench, "openvino-genai", "openvino-genai==2026.4.*", "numpy")
-    _race_maker(bench, "openvino@int4", environment, folder)
+    folder = _export(bench, "openvino@int4", "openvino")
+    _race_maker(bench, "openvino@int4", bench.cached("environments", "openvino"), folder)
+
+
+def _only_set_up(bench: Bench, *flags: str) -> None:
+    """No case is raced, since none is short enough for the model."""
+    subprocess.run([PROGRAM, "run", *flags, "--seq=1000000"], env=bench.env, capture_output=True)
 
 
 def _export(bench: Bench, contender: str, kind: str) -> Path:
-    """No case is raced, since none is short enough for the model."""
-    command = [str(PROGRAM), "run", *TASK, *UNGRADED, f"--stack={contender}", "--seq=1000000"]
-    subprocess.run(command, env=bench.env, capture_output=True)
+    _only_set_up(bench, *TASK, *UNGRADED, f"--stack={contender}")
     return bench.cached("exports", f"{MODEL}, {kind}, {contender.partition('@')[2]}")
 
 
@@ -133,7 +131,7 @@ def measure_choice(bench: Bench) -> None:
 
 def measure_whole_race(bench: Bench) -> None:
     flags = (SMALL, "--task=generate", "--precision=any")
-    bench.cases(*flags, "--protocol=classic", "--warmup=1", "--repeats=1")
+    _only_set_up(bench, *flags)
     start = time.monotonic()
     (case,) = bench.cases(*flags)
     seconds = time.monotonic() - start

@@ -51,7 +51,6 @@ def _guidellm(
 ) -> Any:
     """The metrics of its successful requests."""
     program = install(bench, "guidellm", "guidellm==0.8.1") / "bin/guidellm"
-    tokenizer = bench.cached("models", SMALL)
     report = bench.folder / "guidellm.json"
     command: list[str | Path] = [] if cpu is None else ["taskset", "-c", str(cpu)]
     command += [program, "run", "--disable-console"]
@@ -66,9 +65,9 @@ def _guidellm(
         f"kind=json,path={report}",
     ]
     command += ["--data", f"kind=synthetic_text,prompt_tokens=64,output_tokens={tokens}"]
-    command += ["--tokenizer", f"kind=huggingface_auto,model={tokenizer}", *flags]
+    command += ["--tokenizer", f"kind=huggingface_auto,model={SMALL}", *flags]
     subprocess.run(
-        command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"HF_HUB_OFFLINE": "1"}
+        command, check=True, capture_output=True, env=os.environ | {"HF_HUB_OFFLINE": "1"}
     )
     metrics = json.loads(report.read_text())["benchmarks"][0]["metrics"]
     return {
@@ -104,7 +103,7 @@ def measure_capacity(bench: Bench) -> None:
     bench.cases(
         SMALL, "--task=generate", "--stack=torch", "--seq=4", "--new-tokens=1", "--rounds=1"
     )
-    with mock(cpu=0, first_ms=0) as url:
+    with mock(cpu=0, first_ms=0, chunks_a_write=8) as url:
         flags = [
             f"--stack={url}",
             f"--concurrency={clients}",
@@ -163,8 +162,9 @@ def measure_agreement(bench: Bench) -> None:
             flags = ("--seq=64", "--new-tokens=16", "--rounds=2", f"--seed={seed}")
             (case,) = bench.cases(SMALL, f"--stack={url}@int8", *flags)
             ours = case["results"][0]
+            fresh = f"--seed=kind=static,value={seed}"  # Or the server would know its prompts.
             theirs = _guidellm(
-                bench, url, "model", 1, 16, "--constraint", "kind=max_requests,count=16", cpu=1
+                bench, url, "model", 1, 16, "--constraint=kind=max_requests,count=16", fresh, cpu=1
             )
             ratios["request"].append(
                 ours["latency_ms"]["median"] / 1000 / theirs["request_latency"]["median"]

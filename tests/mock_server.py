@@ -22,6 +22,7 @@ class Behaviour:
     token_ms: float = 0
     is_serial: bool = False  # Whether requests queue for one worker.
     tokens_a_chunk: int = 1
+    chunks_a_write: int = 1  # With one, its system calls are slower than mlrace reads.
     splits_events: bool = False
     newline: str = "\n"
     comments: bool = False
@@ -83,6 +84,7 @@ class MockServer(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    held = ()
 
     def log_message(self, *_):
         pass
@@ -178,6 +180,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def send(self, data):
         chunk = b"%x\r\n%s\r\n" % (len(data), data)
+        self.held += (chunk,)
+        if data and len(self.held) < self.server.behaviour.chunks_a_write:
+            return
+        chunk, self.held = b"".join(self.held), ()
         step = 7 if self.server.behaviour.splits_events else len(chunk)
         for start in range(0, len(chunk), step):
             self.wfile.write(chunk[start : start + step])
