@@ -127,9 +127,10 @@ void Provisioner::add_shortened(PreparedModel& prepared, Model model, const Mode
   std::vector<Case> at_risk = plan.cases_of(model.name);
   std::erase_if(at_risk, [&](Case spec) {
     const bool needs_check = std::exchange(spec.precision, Precision::fp32) != Precision::fp32;
-    // A stack may hold the weights twice while it loads them.
+    // A framework takes about a GiB, and may hold the weights twice while it loads them.
+    const Bytes room = std::max(setup_.room_for(spec), kGiB) - kGiB;
     return !needs_check || spec.has_load() ||
-           !why_too_large(prepared.checkpoint->signature, spec, setup_.room_for(spec) / 2);
+           !why_too_large(prepared.checkpoint->signature, spec, room / 2);
   });
   if (at_risk.empty()) return;
 

@@ -175,11 +175,7 @@ def test_bundle_streams_transformers_text_to_the_shell_python_and_cpp(
     assert subprocess.check_output(command, text=True) == reply + "\n"
 
 
-# What does not run, or is over the limit in fp32.
-GAPS = {
-    "gemma2": {"onnxruntime-genai": "wrong_output"},
-    "qwen3_moe": {"onnxruntime-genai": "unsupported", "ctranslate2": "unsupported"},
-}
+LACKING = {"qwen3_moe": ["onnxruntime-genai", "ctranslate2"]}
 
 
 @pytest.mark.full
@@ -187,10 +183,11 @@ GAPS = {
     "model_type", ["qwen2", "qwen3", "gemma2", "gemma3_text", "mistral", "phi3", "qwen3_moe"]
 )
 def test_architectures_generate_on_each_runtime_that_has_them(mlrace, config, model_type):
-    stacks, gaps = [*RUNTIMES, "llama.cpp"], GAPS.get(model_type, {})
+    stacks = [*RUNTIMES, "llama.cpp"]
     flags = ["--task=generate", "--seq=8", "--new-tokens=4"]
-    if model_type == "qwen3_moe":
-        flags.append("--override=norm_topk_prob=true")  # As in the published models.
-    status = int("wrong_output" in gaps.values())
-    case = run(mlrace, config(model_type), stacks, *flags, status=status)
+    published = {"norm_topk_prob": True} if model_type == "qwen3_moe" else {}
+    model = mlrace.folder / "model.json"
+    model.write_text(json.dumps(json.loads(Path(config(model_type)).read_text()) | published))
+    case = run(mlrace, model, stacks, *flags)
+    gaps = dict.fromkeys(LACKING.get(model_type, []), "unsupported")
     assert statuses(case) == dict.fromkeys(stacks, "ok") | gaps

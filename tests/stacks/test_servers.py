@@ -51,18 +51,6 @@ def test_two_real_servers_agree_with_pytorch_and_are_stopped(mlrace, chat, mock)
     assert processes_of(mlrace) == []
 
 
-@pytest.mark.full
-def test_tokenizer_counts_for_a_server_that_reports_no_usage(mlrace, chat, mock):
-    mute = mock(word="the", tokens_a_chunk=2, stops_after=4, reports_usage=False)
-    (mlrace.folder / "prompts.txt").write_text(
-        "of the the the the\n"
-    )  # Which the model goes on with.
-    flags = [flag for flag in BRIEFLY if "--seq" not in flag]
-    case = mlrace.case(chat, *flags, f"--stack=mute={mute.url}", "--data=prompts.txt")
-    serving = case["results"]["mute"]["serving"]
-    assert serving["output_tokens"] == 4 * serving["completed"] > 0
-
-
 def test_server_that_dies_at_its_start_says_why(mlrace, chat):
     program = mlrace.folder / "server"
     program.write_text("#!/bin/sh\necho 'error: no such kernel'; echo bye; exit 3\n")

@@ -167,7 +167,10 @@ struct MlraceLlama {
     parameters.n_seq_max = static_cast<std::uint32_t>(rows);
     parameters.n_batch = static_cast<std::uint32_t>(rows * prompt);
     parameters.n_ctx = static_cast<std::uint32_t>(rows * (prompt + added));
-    if (llama_model_has_encoder(model_.get())) parameters.n_ubatch = parameters.n_batch;
+    if (llama_model_has_encoder(model_.get())) {
+      parameters.n_ubatch = parameters.n_batch;
+      parameters.kv_unified = true;  // T5's bias of positions fits no cache for each row.
+    }
     parameters.n_threads = parameters.n_threads_batch = threads_;
     // Its cache, and its fused attention, are in fp16 unless it is told otherwise.
     if (is_fp32_) parameters.type_k = parameters.type_v = GGML_TYPE_F32;

@@ -58,7 +58,12 @@ def add_settings(writer: Any, config: Mapping[str, Any]) -> None:
 
 
 def rescaled(name: str, weight: Any, config: Mapping[str, Any]) -> Any:
-    """llama.cpp guesses Gemma's scale of attention from its depth; the queries make up for it."""
+    """llama.cpp guesses Gemma's scale of attention from its depth; the queries make up for it.
+
+    It also leaves out the scale before the original T5's head, which goes into the last norm.
+    """
+    if name == "dec.output_norm.weight" and config.get("tie_word_embeddings", True):
+        return weight * config["d_model"] ** -0.5
     query_weight, layers_of_27b = _GEMMAS.get(config["model_type"], (None, None))
     if query_weight is None or not name.endswith(query_weight):
         return weight
