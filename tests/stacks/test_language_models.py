@@ -92,6 +92,7 @@ def test_every_framework_has_the_same_perplexity(mlrace, chat, expected):
 @pytest.mark.full
 def test_onnxruntime_for_cuda_does_not_pass_the_cpu_off_as_a_card(mlrace, gpu):
     """The driver is a stand-in, so the provider finds no card."""
+    (gpu / "cuda").write_text("13")
     case = mlrace.case("tiny-bert", "--device=cuda", "--stack=onnxruntime", status=1)
     assert statuses(case) == {"onnxruntime": "unsupported"}
     assert "CUDA" in case["results"]["onnxruntime"]["reason"]
