@@ -37,11 +37,12 @@ void Timings::add_earlier_turn(std::span<const Call> timed) {
     wall_ += call.wall;
     cpu_ += call.cpu;
   }
-  turn_seconds_.push_back(turn_time(timed));
+  const double seconds = turn_seconds_.emplace_back(turn_time(timed));
+  sorted_turns_.insert(std::ranges::upper_bound(sorted_turns_, seconds), seconds);
 }
 
 bool Timings::is_precise(double tolerance) const {
-  const auto interval = stats::median_interval(sorted(turn_seconds_));
+  const auto interval = stats::median_interval(sorted_turns_);
   return interval && interval->high <= interval->low * (1 + tolerance);
 }
 

@@ -39,6 +39,7 @@ class Timings {
   std::vector<double> call_ms_;
   std::vector<double> yardstick_ms_;
   std::vector<double> turn_seconds_;
+  std::vector<double> sorted_turns_;  // A lone contender's race asks for them after every round.
   std::vector<double> turn_over_peers_;
   Seconds wall_{};
   Seconds cpu_{};
