@@ -218,9 +218,11 @@ Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
 
 Document case_conclusion(const CaseResult& outcome, const Rules& rules) {
   const auto advice = advice_sentence(outcome, rules);
-  const bool any_ranked = outcome.verdict.kind != VerdictKind::none;
+  // The rows already give the reason that the sentence would.
+  const bool any_timed = outcome.verdict.kind != VerdictKind::none ||
+                         std::ranges::any_of(outcome.results, &Result::is_timed_apart);
   Document document{
-      Paragraph{any_ranked ? verdict_sentence(outcome, rules) : "Nothing was measured.",
+      Paragraph{any_timed ? verdict_sentence(outcome, rules) : "Nothing was measured.",
                 advice ? Tone::plain : Tone::strong}};
   if (advice) document.emplace_back(Paragraph{*advice, Tone::strong});
   add_trade_offs(document, outcome);

@@ -47,6 +47,8 @@ std::string cost_clause(const CaseResult& outcome, const std::string& name) {
 }
 
 std::string nothing_measured(const std::vector<Result>& results) {
+  if (std::ranges::any_of(results, &Result::is_timed_apart))
+    return "No contender is within the limit on quality.";
   const auto same_reason = [&](const Result& result) { return result.reason == results[0].reason; };
   if (results.empty() || !std::ranges::all_of(results, same_reason)) return "Nothing was measured.";
   return fmt::format("Nothing was measured: {}.", results[0].reason.value_or(""));

@@ -55,6 +55,12 @@ TEST(Sentence, SaysWhatWasShownAndNoMore) {
   EXPECT_EQ(sentence(VerdictKind::none, {}), "Nothing was measured.");
 }
 
+TEST(Sentence, OneTimedOverItsLimitWasStillMeasured) {
+  CaseResult outcome = outcome_of(VerdictKind::none, {});
+  outcome.results[0].status = Status::wrong_output;
+  EXPECT_EQ(verdict_sentence(outcome, {}), "No contender is within the limit on quality.");
+}
+
 TEST(Sentence, WinnerIsQualifiedByPrecisionAndAgreement) {
   CaseResult outcome = outcome_of(VerdictKind::winner, {"jax"});
   outcome.results[2].effective["precision"] = "bf16";
