@@ -8,6 +8,7 @@
 #include "analysis/frontier.hpp"
 #include "domain/failure.hpp"
 #include "machine/yardstick.hpp"
+#include "models/footprint.hpp"
 #include "provision/scratch.hpp"
 #include "quality/batch_outputs.hpp"
 #include "run/input_trial.hpp"
@@ -141,16 +142,24 @@ CaseResult CaseRunner::run_workers(const CaseOrder& order, const PreparedModel& 
 void CaseRunner::forgo_reference_if_too_large(RaceBuilder& builder, const PreparedModel& prepared,
                                               const Case& spec) const {
   if (!prepared.checkpoint) return;
-  const auto why_not_in = [&](const Precision& precision) {
+  const Signature& model = prepared.checkpoint->signature;
+  const Bytes room = setup_.room_for(spec);
+  const auto in = [&](const Precision& precision) {
     Case own = spec;
     own.precision = precision;
-    return why_too_large(prepared.checkpoint->signature, own, setup_.room_for(spec));
+    return own;
   };
-  const auto failure = why_not_in(Precision::fp32);
+  auto failure = why_too_large(model, in(Precision::fp32), room);
+  // Elsewhere the reference may as well try. Here its failure would cost every perplexity.
+  const Bytes expected = estimate_footprint({model.parameters}, in(Precision::fp32)).expected;
+  if (!failure && prepared.passage && expected > room) {
+    failure = Failure(Status::out_of_memory, "PyTorch needs about {} for it in fp32, and has {}",
+                      format_bytes(expected), format_bytes(room));
+  }
   if (!failure) return;
   // Most large models are published in bf16, so there a perplexity in that loses next to nothing.
   std::optional<Precision> lower;
-  if (prepared.passage && !why_not_in(Precision::bf16)) {
+  if (prepared.passage && !why_too_large(model, in(Precision::bf16), room)) {
     lower = Precision::bf16;
     prepared.passage->use.reference_precision = lower->name();
   }
