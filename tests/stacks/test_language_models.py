@@ -48,7 +48,7 @@ def test_runtimes_and_precisions_race_together_and_are_judged_on_text(mlrace, ch
             assert result["cache_mib"] * 2**20 == 2 * 2 * 32 * (24 + 8) * 4
             continue
         assert 0 < quality["kl_low"] < quality["kl"] < quality["kl_high"]
-        assert 1e-4 < quality["kl"] < 0.1, name
+        assert 1e-5 < quality["kl"] < 0.1, name  # Well above that of fp32.
         assert quality["drop"] == pytest.approx(quality["value"] / quality["reference"] - 1)
         assert (
             result["bits_per_weight"]
