@@ -180,6 +180,9 @@ void CaseRunner::enter(RaceBuilder& builder, std::size_t index, const PreparedMo
     forms = {worker_in(&prepared), worker_in(prepared.shortened.get()),
              as_run_by(contender, spec).precision != Precision::fp32 &&
                  !checked_.contains({spec.model, spec.task, contender.name})};
+  } else if (spec.precision == Precision::fp32 && prepared.has_reduced_reference()) {
+    // A search's candidates in fp32 would be the check, but they have no reference.
+    forms = {nullptr, worker_in(prepared.shortened.get()), true};
   }
   builder.enter(contender, std::get<WorkerSpec>(prepared.worker(spec, index)), forms,
                 approximation_of(setup_.catalogue.stack(contender.stack), prepared));

@@ -126,7 +126,9 @@ void Provisioner::add_shortened(PreparedModel& prepared, Model model, const Mode
   const Plan& plan = setup_.plan;
   std::vector<Case> at_risk = plan.cases_of(model.name);
   std::erase_if(at_risk, [&](Case spec) {
-    const bool needs_check = std::exchange(spec.precision, Precision::fp32) != Precision::fp32;
+    const auto is_reduced = [](const Case& own) { return own.precision != Precision::fp32; };
+    const bool needs_check = std::ranges::any_of(plan.as_run(spec), is_reduced);
+    spec.precision = Precision::fp32;
     // A framework takes about a GiB, and may hold the weights twice while it loads them.
     const Bytes room = std::max(setup_.room_for(spec), kGiB) - kGiB;
     return !needs_check || spec.has_load() ||

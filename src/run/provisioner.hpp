@@ -38,6 +38,10 @@ struct PreparedModel {
   /// The model's first layers, with workers in fp32 alone, if the whole may not fit in that.
   std::shared_ptr<const PreparedModel> shortened;
 
+  /// Whether a race has found it too large for fp32, and judged its perplexity against fewer bits.
+  [[nodiscard]] bool has_reduced_reference() const {
+    return passage && passage->use.reference_precision;
+  }
   /// The key of `workers`. Cases of one kind share a worker's environment and graph, whatever their
   /// shape.
   [[nodiscard]] std::string kind_of(const Case& spec) const;

@@ -1,5 +1,7 @@
 #include "tune/report.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "domain/catalogue.hpp"
@@ -35,6 +37,10 @@ std::string conclusion(const Tuning& tuning) {
                         original);
   if (!tuning.result.quality)
     text += fmt::format(", at an error of {:.1e}", tuning.error_of(tuning.result).value_or(0));
+  const auto& results = tuning.stages.back().outcome().results;
+  const auto reference = std::ranges::find(results, tuning.reference, &Result::name);
+  if (reference != results.end() && reference->status == Status::out_of_memory)
+    return text + ". The original does not fit in memory, so there is no speed-up to show.";
   return text + (low > 1 ? "." : fmt::format(". It was not shown faster than {}.", original));
 }
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <memory>
+#include <utility>
 
 #include "run/local_run.hpp"
 #include "run/timing_lock.hpp"
@@ -43,7 +46,7 @@ bool run_alike(const Candidate& one, const Candidate& other, const Stack& stack)
 
 std::optional<Candidate> Search::run(const Candidates& starts) {
   constexpr StageLimits kSearch{"Runtimes, graphs and precisions", 0.35, 40};
-  const Candidates graphs = within_limit(race(kSearch, starts));
+  const Candidates graphs = within_limit(without_faulty_runtimes(race(kSearch, starts), starts));
   const Candidates refined = refine(graphs);
   if (refined.empty()) return std::nullopt;
 
@@ -56,6 +59,20 @@ std::optional<Candidate> Search::run(const Candidates& starts) {
   const auto repeats = std::ranges::unique(ladder, {}, name_of_candidate);
   ladder.erase(repeats.begin(), repeats.end());
   return confirm(ladder);
+}
+
+// A decoder's perplexity is no proof that its runtime computes the same model.
+Candidates Search::without_faulty_runtimes(Candidates ranked, const Candidates& starts) const {
+  for (const Candidate& start : setting_.prepared.passage ? starts : Candidates()) {
+    if (start.contender.precision != Precision::fp32 ||
+        latest_result(start).status != Status::wrong_output) {
+      continue;
+    }
+    std::erase_if(ranked, [&](const Candidate& one) {
+      return one.contender.stack == start.contender.stack;
+    });
+  }
+  return ranked;
 }
 
 // Those that lose too much quality leave. The fastest of them keeps more and more of its layers in
@@ -154,23 +171,61 @@ const Result& Search::latest_result(const Candidate& candidate) const {
   return tuning_.stages.back().outcome().result_of(candidate.contender.name);
 }
 
+// The default budget would leave a large model too few rounds to show any gain. The first stage
+// knows no times yet, and only has to find the leaders.
+Seconds Search::budget_for(const StageLimits& limits, const Candidates& entrants) const {
+  constexpr double kCallsToShowAGain = 8;
+  if (const auto& given = plan().rules.budget) return limits.share * *given;
+  if (tuning_.stages.empty()) return limits.share * kDefaultBudget;
+  std::map<std::string, Milliseconds> calls;
+  Milliseconds slowest{};
+  for (const Result& result : tuning_.stages.front().outcome().results) {
+    calls[result.name] =
+        Milliseconds(result.latency_ms.median.value_or(0) + result.first_token_ms.value_or(0));
+    slowest = std::max(slowest, calls[result.name]);
+  }
+  Seconds round{};
+  for (const Candidate& entrant : entrants)
+    round += calls.contains(entrant.start) ? calls[entrant.start] : slowest;
+  return std::max(limits.share * kDefaultBudget, kCallsToShowAGain * round);
+}
+
+// The model as a race of `entrants` needs it, with their workers in their order.
+PreparedModel Search::prepared_for(const Candidates& entrants) const {
+  PreparedModel prepared = setting_.prepared;
+  const std::string kind = prepared.kind_of(plan().cases.at(0));
+  prepared.workers.at(kind).clear();
+  for (const Candidate& entrant : entrants) prepared.workers.at(kind).emplace_back(entrant.worker);
+
+  // Only the first stage checks its entrants on two layers, and they are all in the plan.
+  const auto whole = std::exchange(prepared.shortened, nullptr);
+  if (!whole || !tuning_.stages.empty()) return prepared;
+  PreparedModel shortened = *whole;
+  shortened.workers.at(kind).clear();
+  for (const Candidate& entrant : entrants) {
+    const auto& planned = plan().contenders;
+    const auto found = std::ranges::find(planned, entrant.start, &Contender::name);
+    shortened.workers.at(kind).push_back(
+        whole->workers.at(kind).at(static_cast<std::size_t>(found - planned.begin())));
+  }
+  prepared.shortened = std::make_shared<const PreparedModel>(std::move(shortened));
+  return prepared;
+}
+
 // Returns those that were timed and checked, the fastest first.
 Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
   if (entrants.empty()) return {};
   Plan stage = plan();
-  PreparedModel prepared = setting_.prepared;
-  std::vector<WorkerOrFailure>& workers = prepared.workers.at(prepared.kind_of(stage.cases.at(0)));
+  PreparedModel prepared = prepared_for(entrants);
   stage.contenders.clear();
-  workers.clear();
   for (const Candidate& entrant : entrants) {
     stage.contenders.push_back(entrant.contender);
-    workers.emplace_back(entrant.worker);
     // A setting of the runtime leaves the graph, and so its error over the texts, as it was.
     if (const auto error = tuning_.errors.find(entrant.start); error != tuning_.errors.end())
       tuning_.errors[entrant.contender.name] = error->second;
   }
   prepared.grades = limits.grades;
-  stage.rules.budget = limits.share * stage.rules.budget.value_or(kDefaultBudget);
+  stage.rules.budget = budget_for(limits, entrants);
   stage.rules.max_rounds = limits.most_rounds;
   stage.rules.min_rounds = limits.least_rounds;
   stage.rules.max_launches = limits.most_launches;
@@ -188,10 +243,12 @@ Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
   if (ended.error) throw Error("{}", *ended.error);
   tuning_.stages.push_back({std::string(limits.title), std::move(ended.run)});
 
+  // Without a reference in fp32, the graphs' perplexities in an earlier stage vouch for them.
+  const bool is_vouched_earlier = !limits.grades && setting_.prepared.has_reduced_reference();
   Candidates ranked = entrants;
   std::erase_if(ranked, [&](const Candidate& entrant) {
     const Result& result = latest_result(entrant);
-    return result.status != Status::ok || result.agreement.state == AgreementState::unchecked;
+    return is_vouched_earlier ? result.status != Status::ok : !is_vouched_for(result);
   });
   std::ranges::stable_sort(ranked, {}, [&](const Candidate& entrant) {
     return latest_result(entrant).ratio.value.value_or(HUGE_VAL);

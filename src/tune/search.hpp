@@ -41,6 +41,10 @@ class Search {
   [[nodiscard]] const Plan& plan() const { return setting_.setup.plan; }
   [[nodiscard]] const Result& latest_result(const Candidate& candidate) const;
 
+  [[nodiscard]] Seconds budget_for(const StageLimits& limits, const Candidates& entrants) const;
+  [[nodiscard]] PreparedModel prepared_for(const Candidates& entrants) const;
+  [[nodiscard]] Candidates without_faulty_runtimes(Candidates ranked, const Candidates& starts) const;
+
   Candidates set_up(const std::vector<Contender>& contenders, const std::string& start);
   Candidates race(const StageLimits& limits, const Candidates& entrants);
   Candidates within_limit(Candidates ranked);

@@ -36,6 +36,15 @@ TEST(TunedChoice, EachRungMustBeatTheOneTakenBefore) {
   EXPECT_EQ(simplest_shown_best(ladder), nullptr);
 }
 
+TEST(TunedChoice, RiseInPerplexityVouchesWhereThereIsNoReferenceInFp32) {
+  Result large = rung("int4", {1});
+  large.agreement.state = AgreementState::unchecked;
+  large.quality = {.metric = Quality::kPerplexity, .value = 9};
+  EXPECT_FALSE(is_vouched_for(large));
+  large.quality->drop = 0.01;
+  EXPECT_TRUE(is_vouched_for(large));
+}
+
 TEST(TunedChoice, GainWithoutAnIntervalIsNoGain) {
   EXPECT_FALSE(speedup_of(rung("fast", {1}), rung("torch", {18.76})).value);
   const Estimate shown = speedup_of(rung("second", {2, 1.6, 2.5}), rung("torch", {6, 5, 8}));

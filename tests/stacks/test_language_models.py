@@ -176,6 +176,19 @@ def test_bundle_streams_transformers_text_to_the_shell_python_and_cpp(
     assert subprocess.check_output(command, text=True) == reply + "\n"
 
 
+@pytest.mark.full
+def test_model_too_large_for_fp32_is_checked_on_two_layers_and_tuned(mlrace, expected):
+    model, data = "HuggingFaceTB/SmolLM2-360M-Instruct", write_data(mlrace.folder, Text=expected["lines"])
+    flags = ("--memory-limit=2G", "--stack=llama.cpp", "--max-drop=50%", "--budget=10s")
+    tuning = mlrace.json("tune", model, *TASK, data, *flags, "--output=made")
+    case = tuning["stages"][0]["case"]
+    assert case["passage"]["reference_precision"] == "bf16"
+    (int8,) = (one for one in case["results"] if one["name"] == "llama.cpp int8")
+    assert "on two layers" in int8["agreement"]["note"]
+    assert 0 < int8["quality"]["kl"] < 0.05
+    assert tuning["check"]["hard_texts"] == 8
+
+
 LACKING = {"qwen3_moe": ["onnxruntime-genai", "ctranslate2"]}
 
 
