@@ -69,6 +69,8 @@ void run_uv(Strings arguments, const std::string& label, const SetupContext& set
   // mlrace contacts no host but the package index and the Hub, unless the user allows it.
   command.environment["UV_PYTHON_DOWNLOADS"] =
       environment_variable("UV_PYTHON_DOWNLOADS").value_or("never");
+  // uv builds one package's source once at a time, and llama.cpp's outlasts uv's usual patience.
+  command.environment["UV_LOCK_TIMEOUT"] = environment_variable("UV_LOCK_TIMEOUT").value_or("7200");
   Progress& progress = setup.progress;
   const auto show = [&](std::string_view text) {
     progress.child_output(text);

@@ -68,9 +68,8 @@ Candidates Search::without_faulty_runtimes(Candidates ranked, const Candidates& 
         latest_result(start).status != Status::wrong_output) {
       continue;
     }
-    std::erase_if(ranked, [&](const Candidate& one) {
-      return one.contender.stack == start.contender.stack;
-    });
+    std::erase_if(
+        ranked, [&](const Candidate& one) { return one.contender.stack == start.contender.stack; });
   }
   return ranked;
 }

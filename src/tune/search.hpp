@@ -43,7 +43,8 @@ class Search {
 
   [[nodiscard]] Seconds budget_for(const StageLimits& limits, const Candidates& entrants) const;
   [[nodiscard]] PreparedModel prepared_for(const Candidates& entrants) const;
-  [[nodiscard]] Candidates without_faulty_runtimes(Candidates ranked, const Candidates& starts) const;
+  [[nodiscard]] Candidates without_faulty_runtimes(Candidates ranked,
+                                                   const Candidates& starts) const;
 
   Candidates set_up(const std::vector<Contender>& contenders, const std::string& start);
   Candidates race(const StageLimits& limits, const Candidates& entrants);

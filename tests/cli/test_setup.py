@@ -17,6 +17,7 @@ case "$*" in
   *==0.0.0*) echo "error: No solution found: there is no version 0.0.0" >&2; exit 1 ;;
   *==0.0.1*) echo "error: it has no wheels with a matching platform tag" >&2; exit 1 ;;
   *) echo "$*" >> {folder}/installs; echo $$ > {folder}/installing
+     echo "$UV_LOCK_TIMEOUT" > {folder}/patience
      while [ -e {folder}/hold ]; do sleep 0.02; done ;;
 esac
 """
@@ -57,6 +58,7 @@ def test_stacks_share_an_environment_that_is_installed_once(mlrace, model):
     (install,) = installs(mlrace)
     assert "torch==" in install
     assert "--constraint" in install
+    assert int(mlrace.wait_for("patience")) >= 3600, "another run may be compiling llama.cpp"
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])

@@ -178,7 +178,10 @@ def test_bundle_streams_transformers_text_to_the_shell_python_and_cpp(
 
 @pytest.mark.full
 def test_model_too_large_for_fp32_is_checked_on_two_layers_and_tuned(mlrace, expected):
-    model, data = "HuggingFaceTB/SmolLM2-360M-Instruct", write_data(mlrace.folder, Text=expected["lines"])
+    model, data = (
+        "HuggingFaceTB/SmolLM2-360M-Instruct",
+        write_data(mlrace.folder, Text=expected["lines"]),
+    )
     flags = ("--memory-limit=2G", "--stack=llama.cpp", "--max-drop=50%", "--budget=10s")
     tuning = mlrace.json("tune", model, *TASK, data, *flags, "--output=made")
     case = tuning["stages"][0]["case"]
