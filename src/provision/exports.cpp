@@ -124,8 +124,10 @@ class Exporter {
  private:
   // Another stack may well accept the same model, so its refusal costs one row only.
   Json ask(const Path& python, const Json& request) {
+    // The slowest quantizer takes 10 minutes of one core for a billion weights.
+    constexpr Seconds kForEachWeight{20 * 60 / 1e9};
     try {
-      return pythons_.ask(python, request);
+      return pythons_.ask(python, request, checkpoint_.signature.parameters * kForEachWeight);
     } catch (const InputError& error) {
       throw Failure(Status::setup_failed, "{}", error.what());
     }

@@ -91,7 +91,7 @@ std::string PythonPool::identity(const Path& python, const PythonNeeds& needs) {
   return digest(parts);
 }
 
-Json PythonPool::ask(const Path& python, const Json& request) {
+Json PythonPool::ask(const Path& python, const Json& request, Seconds more_time) {
   const bool online = request.at("op").get<std::string>().starts_with("hub_");
   const auto found =
       connections_.try_emplace({python, online}, python_worker(python, setup_.paths, online)).first;
@@ -99,7 +99,7 @@ Json PythonPool::ask(const Path& python, const Json& request) {
   // --timeout and --memory-limit are meant for contenders, so a tight one does not apply here. A
   // download takes as long as it takes.
   std::optional<Seconds> timeout;
-  if (!online) timeout = std::max(setup_.plan.timeout, Plan{}.timeout);
+  if (!online) timeout = std::max(setup_.plan.timeout, Plan{}.timeout + more_time);
   const auto watch_memory = [&] {
     child.processes().refresh();
     if (child.processes().memory().anonymous > spare_memory_) {

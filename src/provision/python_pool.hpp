@@ -41,8 +41,9 @@ class PythonPool {
   std::string identity(const Path& python, const PythonNeeds& needs);
 
   /// Sends a set-up request. The process is kept for the next one, since imports take seconds.
-  /// Throws InputError and Failure.
-  nlohmann::ordered_json ask(const Path& python, const nlohmann::ordered_json& request);
+  /// `more_time` adds to the least timeout. Throws InputError and Failure.
+  nlohmann::ordered_json ask(const Path& python, const nlohmann::ordered_json& request,
+                             Seconds more_time = {});
 
  private:
   Path managed(const std::string& environment, const Strings& pins);

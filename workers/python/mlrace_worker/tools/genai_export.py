@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import json
+import math
+import os
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import numpy as np
 import onnx
 import transformers
 
@@ -18,6 +23,8 @@ from ..precision import Precision
 from .number_tokenizer import NumberTokenizer
 from .onnx_sizes import lookup_bytes
 from .requests import ExportRequest
+
+_GROUPS_A_SHARE = 8192  # Few enough to stay in a core's cache.
 
 
 @handles(ExportRequest)
@@ -57,9 +64,10 @@ def _build(builder: Any, request: ExportRequest, config: Any, output: Path) -> N
     without_tokenizer = mock.patch.object(
         transformers.AutoTokenizer, "from_pretrained", return_value=tokenizer
     )
-    with tempfile.TemporaryDirectory(dir=output) as folder, without_tokenizer, _older_gemma(
-        builder
-    ):
+    with ExitStack() as stack:
+        for patch in (without_tokenizer, _older_gemma(builder), _parallel_k_quant()):
+            stack.enter_context(patch)
+        folder = stack.enter_context(tempfile.TemporaryDirectory(dir=output))
         config.save_pretrained(folder)
         for file in Path(request.model_dir).iterdir():
             if file.suffix == ".py" or ".safetensors" in file.name:
@@ -79,6 +87,22 @@ def _older_gemma(builder: Any) -> Any:
         original(model, config, *arguments)
 
     return mock.patch.object(builder.Gemma3Model, "__init__", initialize)
+
+
+def _parallel_k_quant() -> Any:
+    """Its quantizer takes each matrix whole on one core, although the groups are independent."""
+    from onnxruntime.quantization.neural_compressor import weight_only
+
+    def quantize(weights: Any, bits: int, group_size: int) -> tuple[Any, ...]:
+        groups = weights.reshape(-1, group_size)
+        shares = np.array_split(groups, math.ceil(len(groups) / _GROUPS_A_SHARE))
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            done = pool.map(
+                lambda share: weight_only.quant_tensor_k_quant_cpu(share, bits, group_size), shares
+            )
+            return tuple(np.concatenate(pieces) for pieces in zip(*done))
+
+    return mock.patch.object(weight_only, "quant_tensor_k_quant_cuda", quantize)
 
 
 def _remove_stops(path: Path) -> None:
