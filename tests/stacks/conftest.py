@@ -71,7 +71,7 @@ def made_by(made_once, python_of):
     """The folder that one of the scripts beside this file fills."""
 
     def make(script, folder):
-        env = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
+        env = {**os.environ, "PYTHONPATH": str(ROOT / "tests"), "OMP_WAIT_POLICY": "passive"}
         subprocess.run([python_of("torch"), HERE / script, folder], check=True, env=env)
 
     return lambda script: made_once(Path(script).stem, functools.partial(make, script))
