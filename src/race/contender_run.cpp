@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <tuple>
 #include <utility>
 
-#include "domain/describe.hpp"
 #include "domain/failure.hpp"
 #include "race/stopwatch.hpp"
 #include "race/warm_up.hpp"
-#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -28,14 +25,6 @@ constexpr Seconds kPlateauTime{1};
 int calls_a_turn(Seconds step) {
   if (step >= kShortStep) return 1;
   return 1 + static_cast<int>(std::clamp(std::ceil(kTurnLength / step), 1.0, kMostTimedCallsATurn));
-}
-
-// Sorts agreements from the one that says least against a contender to the one that says most.
-std::pair<std::ptrdiff_t, Figure> severity_of(const Agreement& agreement) {
-  using enum AgreementState;
-  constexpr std::array kMildestFirst{unchecked, match, close, mismatch};
-  return {std::ranges::find(kMildestFirst, agreement.state) - kMildestFirst.begin(),
-          agreement.error};
 }
 
 // What is still true of a contender that has failed.
@@ -61,18 +50,7 @@ Result without_timings(Result result) {
 }  // namespace
 
 ContenderRun::ContenderRun(const RaceEntry& entry, RaceState& state)
-    : runner_(*entry.runner),
-      in_fp32_(entry.in_fp32),
-      state_(state),
-      may_be_reference_(entry.may_be_reference),
-      is_built_in_(entry.is_built_in),
-      is_users_export_(entry.precision == Precision::unknown),
-      approximation_(entry.approximation),
-      suspect_(entry.suspect),
-      result_{.name = entry.name, .stack = entry.stack} {
-  result_.entered_in = entry.precision.value_or(state.spec.precision);
-  if (precision() == Precision::fp32 || state.spec.precision != Precision::any)
-    result_.agreement.note = approximation_;
+    : runner_(*entry.runner), state_(state), judge_(entry, state), result_(judge_.blank_result()) {
   if (state.earlier != nullptr) restore(*state.earlier);
 }
 
@@ -82,7 +60,6 @@ void ContenderRun::restore(const EarlierRace& earlier) {
   for (const auto& [round, turn] : earlier.turns_of(name())) timings_.add_earlier_turn(turn.timed);
   step_time_ = Milliseconds(result_.latency_ms.median.value_or(0)) * state_.batches;
   warm_up_settled_ = true;
-  in_fp32_ = {};
 }
 
 bool ContenderRun::make_ready() {
@@ -140,7 +117,7 @@ Call ContenderRun::start_and_call() {
 
 void ContenderRun::launch() {
   state_.listener.launching(name(), ++result_.launches);
-  check_in_fp32();
+  if (result_.launches == 1) judge_.check_in_fp32(result_);
   const Call first = start_and_call();
 
   // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
@@ -148,54 +125,22 @@ void ContenderRun::launch() {
   const OutputFiles output_files = state_.checker.collect(
       runner_, [&] { announce(Phase::warmup, runner_.call(1).calls.front()); });
   warm_up(first);
-  // Only a second call shows whether a model that others are judged by draws random numbers.
-  const bool judges_others = may_be_reference_ && !state_.checker.has_reference();
-  if (judges_others && is_built_in_ && is_stateless() && launch_calls_ == 1) {
+  if (launch_calls_ == 1 && judge_.needs_second_call()) {
     announce(Phase::warmup, runner_.call(1).calls.front());
   }
-  const auto warm_outputs = is_stateless() ? runner_.outputs() : std::nullopt;
+  const auto warm_outputs = judge_.is_stateless() ? runner_.outputs() : std::nullopt;
   // Before the seal, since the data may have shapes that the timed batches lack.
-  Grader* grader = result_.launches == 1 ? state_.grader : nullptr;
-  if (grader != nullptr && !is_built_in_ && !grader->grades_users_code()) grader = nullptr;
+  Grader* grader = result_.launches == 1 ? judge_.grader() : nullptr;
   if (grader != nullptr) grader->examine(name(), runner_);
   if (state_.grader != nullptr && warm_outputs) state_.grader->see_outputs(name(), *warm_outputs);
-  const Settings earlier = result_.effective;
   read_settings();
-  // The first launch's cache state is the one that explains the first-call time.
-  if (const auto cache = earlier.find(setting::kCompileCache.name); cache != earlier.end()) {
-    result_.effective[cache->first] = cache->second;
-  }
+  judge_.check_settings(result_);
   if (grader != nullptr)
-    result_.quality = grader->grade(name(), may_be_reference_, state_.reference);
-  judge(output_files);
-  if (warm_outputs) judge({*warm_outputs});
-  judge_quality();
-}
-
-bool ContenderRun::is_judged_by_quality() const {
-  // A search grades each graph once, and then races it without a grader.
-  return state_.rules.max_drop &&
-         (state_.grader == nullptr || (result_.quality && result_.quality->drop));
-}
-
-void ContenderRun::judge_quality() {
-  const auto& limit = state_.rules.max_drop;
-  if (!limit || !result_.quality) return;
-  const Quality quality = *result_.quality;
-  if (drops_more_than(quality, *limit)) {
-    if (state_.spec.precision == Precision::any) time_apart();
-    throw Failure(Status::wrong_output, "{}, over --max-drop {:g}%", describe_drop(quality),
-                  100 * *limit);
-  }
-  // Rounding raises the loss by about the divergence. Other weights may even lower it.
-  constexpr double kLeastDivergence = 0.05;
-  constexpr double kLeeway = 3;
-  if (is_users_export_ && quality.kl > std::max(kLeastDivergence, kLeeway * std::log1p(*limit))) {
-    throw Failure(Status::wrong_output,
-                  "its KL divergence of {:.2g} is more than rounding explains at that perplexity; "
-                  "the file may be of another model",
-                  quality.kl.value_or(0));
-  }
+    result_.quality = grader->grade(name(), judge_.may_be_reference(), state_.reference);
+  judge_.check_outputs(output_files, result_);
+  if (warm_outputs) judge_.check_outputs({*warm_outputs}, result_);
+  if (state_.spec.precision == Precision::any && judge_.exceeds_max_drop(result_)) time_apart();
+  judge_.check_quality(result_);
 }
 
 // It cannot win, but the user wants to know what the lost quality would buy.
@@ -206,17 +151,6 @@ void ContenderRun::time_apart() {
     timings_.add_turn(std::array{call}, std::nullopt);
   }
   is_timed_apart_ = true;
-}
-
-void ContenderRun::check_in_fp32() {
-  if (result_.launches > 1) return;
-  const OutputCheck check = state_.fp32_checks.check(in_fp32_, judged_as(Precision::fp32));
-  if (!check.is_mismatch()) {
-    if (check.agreement.note) result_.agreement.note = check.agreement.note;
-    return;
-  }
-  result_.agreement = check.agreement;
-  throw Failure(Status::wrong_output, "in fp32, {}", with_suspect(check.fault));
 }
 
 void ContenderRun::warm_up(Call first) {
@@ -245,70 +179,11 @@ void ContenderRun::warm_up(Call first) {
 }
 
 void ContenderRun::read_settings() {
-  result_.effective = runner_.seal();
-  const Settings& effective = result_.effective;
-  if (setting_of(effective, setting::kCompiledGraphs) == 0) {
-    throw Failure(Status::unsupported, "it compiled no graph, so its time would be the eager one");
+  const Settings earlier = std::exchange(result_.effective, runner_.seal());
+  // The first launch's cache state is the one that explains the first-call time.
+  if (const auto cache = earlier.find(setting::kCompileCache.name); cache != earlier.end()) {
+    result_.effective[cache->first] = cache->second;
   }
-  if (is_users_export_) result_.entered_in = result_.precision();
-  const std::string asked = state_.spec.device.type.name();
-  const auto device = setting_of(effective, setting::kDeviceUsed).value_or(asked);
-  if (device != asked && device != state_.spec.device.name()) {
-    throw Failure(Status::unsupported, "it ran on {}, not on {}", device, asked);
-  }
-}
-
-// Training has state, and the user's own step may have.
-bool ContenderRun::is_stateless() const {
-  return state_.spec.model && !traits_of(state_.spec.task).changes_weights;
-}
-
-Precision ContenderRun::precision() const {
-  return result_.entered_in.value_or(state_.spec.precision);
-}
-
-Precision ContenderRun::judged_as(const Precision& precision) const {
-  return approximation_ && precision == Precision::fp32 ? Precision::fp16 : precision;
-}
-
-std::string ContenderRun::with_suspect(const std::string& fault) const {
-  return suspect_ ? fmt::format("{}; the fault may be in {}", fault, *suspect_) : fault;
-}
-
-void ContenderRun::judge(const OutputFiles& output_files) {
-  const Precision ran_in = result_.precision().value_or(precision());
-  state_.checker.lift_limits(is_judged_by_quality() && reduced_limit(ran_in));
-  const Precision limit_of = judged_as(ran_in);
-  const bool had_reference = state_.checker.has_reference();
-  const OutputCheck check = is_reference_
-                                ? state_.checker.judge_again(output_files, limit_of)
-                                : state_.checker.judge(output_files, limit_of, may_be_reference_);
-  if (precision() == Precision::fp32) state_.fp32_checks.record(in_fp32_, check);
-  const bool is_against_itself = is_reference_ || (may_be_reference_ && !had_reference);
-  if (check.is_mismatch() && is_against_itself && is_built_in_ && is_stateless()) {
-    state_.checker.abandon(check);
-    result_.agreement = {};
-    return;
-  }
-  is_reference_ =
-      is_reference_ || (may_be_reference_ && !had_reference && state_.checker.has_reference());
-  // The worst of all its checks stands.
-  const Agreement& found = check.agreement;
-  Agreement& worst = result_.agreement;
-  const auto note = worst.note ? worst.note : found.note;
-  if (severity_of(found) >= severity_of(worst)) worst = found;
-  worst.note = note;
-  if (!output_files.empty()) worst.reference_precision = state_.checker.reduced_reference();
-  // Its distance from itself says nothing of what its precision costs.
-  if (is_reference_ && worst.reference_precision && !check.is_mismatch()) worst.error.reset();
-  if (!check.is_mismatch()) return;
-  // At a lower precision, an export has passed its check in fp32, if the model has an fp32 form.
-  const bool is_cleared = precision() != Precision::fp32 && !worst.reference_precision;
-  if (is_cleared && result_.quality && result_.quality->drop) {
-    throw Failure(Status::wrong_output, "{}, or judge it by --max-drop: {}", check.fault,
-                  describe_drop(*result_.quality));
-  }
-  throw Failure(Status::wrong_output, "{}", is_cleared ? check.fault : with_suspect(check.fault));
 }
 
 std::optional<TurnCalls> ContenderRun::take_turn() {

@@ -1,66 +1,17 @@
 #pragma once
 
-#include <functional>
-#include <limits>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "domain/failure.hpp"
-#include "race/earlier_race.hpp"
-#include "race/fp32_checks.hpp"
-#include "race/interfaces.hpp"
-#include "race/output_checker.hpp"
-#include "race/part_standings.hpp"
+#include "race/contender_judge.hpp"
+#include "race/race_state.hpp"
 #include "race/timings.hpp"
 #include "stats/stopping_rule.hpp"
 
 namespace mlrace {
-
-/// A contender as it enters a race.
-struct RaceEntry {
-  std::string name;
-  std::string stack;
-  Runner* runner = nullptr;
-  bool may_be_reference = false;
-  Fp32Form in_fp32;
-  /// How its library is known to depart from fp32, which earns it the limit of fp16.
-  std::optional<std::string> approximation;
-  /// Whether it is a stack of the catalogue. What that does as the reference is the model's doing.
-  bool is_built_in = false;
-  /// What else than the stack may be to blame for a wrong output in fp32.
-  std::optional<std::string> suspect;
-  std::optional<Precision> precision;  ///< In place of the case's.
-};
-
-/// What the contenders of one case share.
-struct RaceState {
-  const Case& spec;
-  const Rules& rules;
-  const Clock& clock;
-  Listener& listener;
-  OutputChecker& checker;
-  Fp32Checks& fp32_checks;
-  PartStandings& parts;
-  std::size_t contenders = 0;
-
-  bool one_turn_a_launch = false;  ///< Set where no two workers fit in memory together.
-  int rounds = 0;
-  Seconds call_time{};        ///< Time in warm-up calls and turns.
-  Seconds foreign_cpu{};      ///< What other programs took of the cores during that time.
-  Seconds launch_overhead{};  ///< The part of that time that was a cost of launching.
-  Bytes gpu_memory = std::numeric_limits<Bytes>::max();  ///< What is free for the workers.
-  std::size_t cases = 1;  ///< In the whole run, whose gate they share.
-  const EarlierRace* earlier = nullptr;
-  std::function<Seconds()> yardstick;
-  Grader* grader = nullptr;
-  Runner* reference = nullptr;  ///< Where that is no contender.
-  std::size_t batches = 1;
-
-  /// What counts against the budget. Launches, first calls and checks do not.
-  [[nodiscard]] Seconds spent() const { return call_time - launch_overhead; }
-};
 
 /// The calls of one turn. Its first may be a discarded one.
 struct TurnCalls {
@@ -131,31 +82,17 @@ class ContenderRun {
   void launch_or_clear_gpu();
   void launch();
   Call start_and_call();
-  void check_in_fp32();
   void warm_up(Call first);
   void read_settings();
-  void judge(const OutputFiles& output_files);
-  void judge_quality();
   void time_apart();
-  [[nodiscard]] bool is_judged_by_quality() const;
-  [[nodiscard]] Precision precision() const;
-  [[nodiscard]] bool is_stateless() const;
-  [[nodiscard]] Precision judged_as(const Precision& precision) const;
-  [[nodiscard]] std::string with_suspect(const std::string& fault) const;
   std::vector<Call> budgeted_calls(int count);
   void announce(Phase phase, Call call);
   void fail(const Failure& failure);
 
   Runner& runner_;
-  Fp32Form in_fp32_;
   RaceState& state_;
-  bool may_be_reference_;
-  bool is_built_in_;
-  bool is_users_export_;
-  bool is_reference_ = false;
+  ContenderJudge judge_;
   bool is_timed_apart_ = false;
-  std::optional<std::string> approximation_;
-  std::optional<std::string> suspect_;
   Result result_;
   Timings timings_;
 
