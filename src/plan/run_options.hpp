@@ -90,7 +90,7 @@ constexpr OptionSpec kTrustRemoteCode{"trust-remote-code", "", "Model",
 
 constexpr OptionSpec kTie{"tie", "PERCENT", "Timing", "A gap this small is a tie (default: 3%)"};
 constexpr OptionSpec kBudget{"budget", "TIME", "Timing",
-                             "Most time to spend timing a case (default: 25 calls each, or 10s)"};
+                             "Most time to spend timing a case (default: 25 calls each, or 30s)"};
 constexpr OptionSpec kRounds{"rounds", "N", "Timing", "Most rounds in a case (default: 1000)"};
 constexpr OptionSpec kLaunches{"launches", "N", "Timing",
                                "Most launches of a contender, to confirm a small gap (default: 8)"};
