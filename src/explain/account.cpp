@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
@@ -39,16 +40,43 @@ double median_over(const ProfiledContender& contender, Measure measure) {
   return stats::median(values);
 }
 
-double plain_ms(const ProfiledTurn& turn) { return to_ms(turn.plain.wall); }
+double overhead_of(const ProfiledContender& contender) {
+  return median_over(contender, [](const ProfiledTurn& turn) {
+    return to_ms(turn.whole.wall) / to_ms(turn.plain.wall) - 1;
+  });
+}
 
-// A part's mean over the middle half of the turns, so that the parts add up to those turns.
-SlotTimes typical_times(const ProfiledContender& contender, const PartMap& map) {
+// The middle half of the turns, by the length of the profiled call.
+std::vector<const ProfiledTurn*> typical_turns(const ProfiledContender& contender) {
   std::vector<const ProfiledTurn*> turns;
   turns.reserve(contender.turns.size());
   for (const ProfiledTurn& turn : contender.turns) turns.push_back(&turn);
   std::ranges::sort(turns, {}, [](const ProfiledTurn* turn) { return turn->whole.wall; });
-  const std::size_t trimmed = (turns.size() + 1) / 4;
-  const auto middle = std::span(turns).subspan(trimmed, turns.size() - 2 * trimmed);
+  const auto trimmed = (std::ssize(turns) + 1) / 4;
+  return {turns.begin() + trimmed, turns.end() - trimmed};
+}
+
+// What the typical turns' profiled calls would take without the profiler. The plain calls give only
+// the ratio, turn by turn: their own times may have met other noise than the operators did.
+double unprofiled_ms(const ProfiledContender& contender, Extent extent) {
+  const bool is_whole = extent == Extent::whole;
+  const auto profiled_ms = [&](const ProfiledTurn& turn) {
+    return to_ms(is_whole ? turn.whole.wall : turn.first_token.value_or(turn.whole).wall);
+  };
+  const double slowdown = median_over(contender, [&](const ProfiledTurn& turn) {
+    const Call& plain = turn.plain;
+    return profiled_ms(turn) /
+           to_ms(is_whole ? plain.wall : plain.first_token.value_or(plain.wall));
+  });
+  std::vector<double> times;
+  std::ranges::transform(typical_turns(contender), std::back_inserter(times),
+                         [&](const ProfiledTurn* turn) { return profiled_ms(*turn); });
+  return stats::mean(times) / std::max(slowdown, 1.0);
+}
+
+// Means, so that the parts add up to the typical turns.
+SlotTimes typical_times(const ProfiledContender& contender, const PartMap& map) {
+  const std::vector<const ProfiledTurn*> middle = typical_turns(contender);
   SlotTimes mean;
   for (const ProfiledTurn* turn : middle) {
     for (const auto& [slot, ms] : times_in(*turn, map))
@@ -60,11 +88,9 @@ SlotTimes typical_times(const ProfiledContender& contender, const PartMap& map) 
 
 // What the operators leave of a call without the profiler, whose own cost falls mostly there.
 void add_time_between(SlotTimes& times, const ProfiledContender& contender) {
-  std::vector<double> left{median_over(contender, plain_ms)};
+  std::vector<double> left{unprofiled_ms(contender, Extent::whole)};
   if (contender.turns.front().first_token) {
-    const double first = median_over(contender, [](const ProfiledTurn& turn) {
-      return to_ms(turn.plain.first_token.value_or(turn.plain.wall));
-    });
+    const double first = unprofiled_ms(contender, Extent::first_token);
     left = {first, left.front() - first};
   }
   for (const auto& [slot, ms] : times) left[std::min(slot.first, left.size() - 1)] -= ms;
@@ -132,7 +158,8 @@ class Ledger {
 double drift_of(std::span<const ProfiledContender> contenders, double batches) {
   std::vector<double> logs;
   for (const ProfiledContender& contender : contenders)
-    logs.push_back(std::log(contender.raced_ms * batches / median_over(contender, plain_ms)));
+    logs.push_back(
+        std::log(contender.raced_ms * batches / unprofiled_ms(contender, Extent::whole)));
   return std::exp(stats::mean(logs));
 }
 
@@ -196,9 +223,7 @@ void account_for_time(Explanation& explanation, std::span<const ProfiledContende
     }
     explanation.covered[contender.name] = total / contender.raced_ms;
     explanation.mapped[contender.name] = mapped / total;
-    explanation.overhead[contender.name] = median_over(contender, [](const ProfiledTurn& turn) {
-      return to_ms(turn.whole.wall) / plain_ms(turn) - 1;
-    });
+    explanation.overhead[contender.name] = overhead_of(contender);
   }
   for (auto& [slot, part] : parts) {
     for (const ProfiledContender& contender : contenders) part.ms.try_emplace(contender.name, 0);

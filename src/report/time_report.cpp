@@ -14,7 +14,7 @@ namespace {
 std::string title_of(const Part& part) {
   constexpr std::size_t kMostNamed = 2;
   const Strings own = split(part.name, '.');
-  std::string title = part.name;
+  std::string title = part.phase ? *part.phase + ": " + part.name : part.name;
   for (const std::string& other :
        std::span(part.fused_with).first(std::min(part.fused_with.size(), kMostNamed))) {
     const Strings words = split(other, '.');
@@ -53,7 +53,11 @@ class PartTable {
         ++others;
         continue;
       }
-      add((part.phase ? *part.phase + ": " : "") + title_of(part), name_of(part.kind), part);
+      // A narrow terminal has no room for the column of kinds.
+      std::string title = title_of(part);
+      if (std::ranges::count(parts, title, title_of) > 1)
+        title += fmt::format(" {}", name_of(part.kind));
+      add(std::move(title), name_of(part.kind), part);
     }
     if (others > 0) add(count_of(others, "smaller part"), "", {.ms = rest.ms});
   }

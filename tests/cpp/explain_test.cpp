@@ -120,6 +120,16 @@ TEST(TimeAccount, MachinesDriftIsTakenOutButNotOneContendersOwn) {
   EXPECT_NEAR(accounted(contenders).covered.at("a"), 0.5, 1e-9);
 }
 
+TEST(TimeAccount, NoiseInThePlainCallsIsNoTimeBetweenOperators) {
+  ProfiledContender one{"one", 100};
+  for (const auto& [plain_ms, profiled_ms] :
+       {std::pair{100, 100}, {130, 100}, {130, 100}, {100, 100}, {130, 130}}) {
+    const OperatorRun product = ran("MatMul", {"lm_head"}, profiled_ms - 2);
+    one.turns.push_back({{milliseconds(plain_ms)}, {milliseconds(profiled_ms), {product}}});
+  }
+  EXPECT_NEAR(part_named(accounted({one}), Part::kBetween).ms_of("one"), 2, 1e-9);
+}
+
 TEST(TimeAccount, DecodingIsTheWholeLessTheFirstToken) {
   ProfiledContender one = profiled("one", 100, {ran("MatMul", {"lm_head"}, 90)});
   one.turns[0].plain.first_token = milliseconds(22);
@@ -169,6 +179,19 @@ TEST(TimeGap, LayersFoldButForOneThatStandsOutAndTheSentenceNamesTheKind) {
   EXPECT_EQ(gap_sentence(gap, outcome, found),
             "75% of the gap between torch and native is matrix products: torch reaches 32% of this "
             "CPU's roofline there, native 80%.");
+}
+
+TEST(TimeGap, RowsOfOneNameAreToldApartByTheirKinds) {
+  const Explanation found =
+      accounted({profiled("one", 9,
+                          {ran("Reorder", {"Reorder_3"}, 4), ran("Gelu", {"Gelu_1"}, 3),
+                           ran("MatMul", {"lm_head"}, 2)})});
+  const Document document = where_time_goes(outcome_with(found), {});
+  Strings titles;
+  for (const Table::Row& row : std::get<Table>(document.at(1)).rows)
+    titles.push_back(row.cells.front());
+  titles.resize(3);
+  EXPECT_EQ(titles, (Strings{"(not mapped) data movement", "(not mapped) activation", "lm_head"}));
 }
 
 class ModuleErrorsTest : public testing::Test {
