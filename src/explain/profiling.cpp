@@ -5,6 +5,7 @@
 
 #include "analysis/roofline.hpp"
 #include "process/signals.hpp"
+#include "race/contender_run.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
@@ -13,8 +14,6 @@ namespace {
 constexpr int kLeastTurns = 3;
 constexpr int kMostTurns = 15;
 constexpr Seconds kTimeForEach{1.5};
-// A shorter call is repeated first, since a worker that was paused finds the caches cold.
-constexpr Seconds kLongCall{0.2};
 
 struct Subject {
   ProfiledContender profiled;
@@ -28,6 +27,7 @@ class CaseProfiler {
       : raced_(raced),
         spec_(raced.outcome.spec),
         launches_(raced, spec_),
+        batches_(raced.outcome.data ? raced.outcome.data->batches : 1),
         generates_(!definition_of(spec_.task).parts(spec_).empty()) {}
 
   CaseProfiles run() && {
@@ -39,7 +39,8 @@ class CaseProfiler {
     const Seconds end = clock.now() + kTimeForEach * subjects_.size();
     for (int turn = 0; turn < kMostTurns && (turn < kLeastTurns || clock.now() < end); ++turn) {
       raced_.setup.progress.detail(fmt::format("turn {}", turn + 1));
-      for_each([&](Subject& subject) { take_turn(subject); });
+      for_each([&](Subject& subject) { call_plainly(subject); });
+      for_each([&](Subject& subject) { call_profiled(subject); });
     }
     if (!subjects_.empty()) read_outline();
     for (Subject& subject : subjects_) found_.contenders.push_back(std::move(subject.profiled));
@@ -93,18 +94,29 @@ class CaseProfiler {
     return call;
   }
 
-  void take_turn(Subject& subject) {
+  // Each call follows another contender's, as in the race: some runtimes feel that more than
+  // others.
+  void resume(Subject& subject) {
     if (!subject.runner->is_running()) start(subject);
-    const int calls = Milliseconds(subject.profiled.raced_ms) < kLongCall ? 2 : 1;
-    ProfiledTurn turn{subject.runner->call(calls).calls.back(), profile(subject, Extent::whole)};
+    if (Milliseconds(subject.profiled.raced_ms) * batches_ < kShortStep) subject.runner->call(1);
+  }
+
+  void call_plainly(Subject& subject) {
+    resume(subject);
+    subject.profiled.turns.push_back({subject.runner->call(1).calls.front()});
+  }
+
+  void call_profiled(Subject& subject) {
+    resume(subject);
+    ProfiledTurn& turn = subject.profiled.turns.back();
+    turn.whole = profile(subject, Extent::whole);
     if (generates_) turn.first_token = profile(subject, Extent::first_token);
-    subject.profiled.turns.push_back(std::move(turn));
   }
 
   void read_outline() {
     StepOutline& outline = found_.outline;
     outline.phases = definition_of(spec_.task).phases(spec_);
-    outline.batches = raced_.outcome.data ? raced_.outcome.data->batches : 1;
+    outline.batches = batches_;
     outline.ceiling =
         ceiling_for(spec_, raced_.topology.machine, load_ceilings(raced_.setup.paths.ceilings));
     try {
@@ -136,6 +148,7 @@ class CaseProfiler {
   const RacedCase& raced_;
   const Case& spec_;
   Launches launches_;
+  std::size_t batches_;
   bool generates_;
   std::list<Subject> subjects_;
   CaseProfiles found_;

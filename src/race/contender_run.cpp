@@ -12,8 +12,6 @@
 namespace mlrace {
 namespace {
 
-// The first call after a switch runs on cold caches, which matters only to a short step.
-constexpr Seconds kShortStep{0.05};
 constexpr Seconds kTurnLength{0.02};
 constexpr double kMostTimedCallsATurn = 16;
 

@@ -13,6 +13,9 @@
 
 namespace mlrace {
 
+/// The first call after a switch runs on cold caches, which matters only to a short step.
+constexpr Seconds kShortStep{0.05};
+
 /// The calls of one turn. Its first may be a discarded one.
 struct TurnCalls {
   std::vector<Call> calls;
