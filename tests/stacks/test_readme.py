@@ -4,12 +4,16 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 
 import pytest
 
 from harness import ROOT
 
-COMMANDS = re.findall(r"^mlrace (?:run|tune|stacks) .*", (ROOT / "README.md").read_text(), re.M)
+README = (ROOT / "README.md").read_text()
+COMMANDS = re.findall(r"^mlrace (?:run|tune|stacks) .*", README, re.M)
+(EXPLAIN,) = re.findall(r"^mlrace explain .*", README, re.M)
+((TEXT, PREDICT),) = re.findall(r"^echo '(.*)' \| (mlrace predict .*)", README, re.M)
 (GATED,) = [one for one in COMMANDS if "--fail-if" in one]
 
 
@@ -50,11 +54,16 @@ def test_command_runs(mlrace, command):
     words = words_of(command)
     if words[0] != "run":
         assert "torch" in mlrace(*words).stdout
+        if words[-1] == words_of(PREDICT)[-1]:
+            asked = mlrace.start(*words_of(PREDICT), stdin=subprocess.PIPE)
+            assert json.loads(asked.communicate(TEXT, timeout=60)[0])["label"] == "POSITIVE"
         return
     run = mlrace.json(*words, "--rounds=1", "--launches=1")
     assert {bool(case["verdict"]["fastest"]) for case in run["cases"]} == {True}
     mlrace("report", "last")
     assert run["run"] in (mlrace.folder / "report.html").read_text()
+    if command == COMMANDS[0]:
+        assert "of the gap between" in mlrace(*words_of(EXPLAIN)).stdout
 
 
 def value_of(flag, words):
