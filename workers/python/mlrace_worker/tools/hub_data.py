@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 import huggingface_hub as hub
+from huggingface_hub import utils
 
 from ..errors import InputError, summarize
 from ..messages import Message, handles
@@ -28,7 +29,7 @@ class DatasetRequest:
 @handles(DatasetRequest)
 def hub_dataset(request: DatasetRequest) -> Message:
     repo = request.repo
-    hub.utils.disable_progress_bars()
+    utils.disable_progress_bars()
     try:
         info = hub.dataset_info(repo, revision=request.revision or None, timeout=8)
         names = _choose(request, sorted(file.rfilename for file in info.siblings or ()))
