@@ -49,10 +49,16 @@ def load(source: Source, spec: ModelSpec) -> Any:
         tf_to_pt_weight_rename=getattr(model, "tf_to_pt_weight_rename", rename),
         skip_logger_warnings=True,
     )
-    computed = "relative_position_index"  # Swin's port makes it, and newer checkpoints lack it.
-    checkpoint.require_none_missing(key for key in report["missing_keys"] if computed not in key)
+    checkpoint.require_none_missing(key for key in report["missing_keys"] if _is_read(key, config))
     _mend(main_layer, config)
     return model
+
+
+def _is_read(weight: str, config: Any) -> bool:
+    """Newer checkpoints lack what a port computes itself, or builds and never uses."""
+    if "position_embeddings" in weight:
+        return getattr(config, "position_embedding_type", None) != "rotary"
+    return "relative_position_index" not in weight and "inv_freq" not in weight
 
 
 def _mend(main_layer: Any, config: Any) -> None:
