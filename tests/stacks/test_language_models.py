@@ -74,11 +74,17 @@ def test_users_text_sets_the_limit_and_is_not_stored(mlrace, chat, expected):
 
 @pytest.mark.full
 def test_one_over_the_limit_is_timed_but_neither_ranked_nor_a_failure(mlrace, chat):
-    case = run(mlrace, chat, ["onnxruntime"], *TASK, "--precision=any", "--max-drop=0.5%")
+    case = run(mlrace, chat, ["onnxruntime"], *TASK, "--precision=any", "--max-drop=0.05%")
     over = case["results"]["onnxruntime@int4"]
     assert (over["status"], over["latency_ms"]["median"] > 0) == ("wrong_output", True)
     assert over["name"] not in [*case["verdict"]["fastest"], *case["frontier"]]
     assert "over the limit" in mlrace("show", "last").stdout
+
+
+@pytest.mark.full
+def test_cache_counts_each_layer_at_its_own_width(mlrace, config):
+    result = run(mlrace, config("gemma4_text"), ["torch"], *TASK)["results"]["torch"]
+    assert result["cache_mib"] * 2**20 == 2 * (16 + 32) * (24 + 8) * 4
 
 
 @pytest.mark.full

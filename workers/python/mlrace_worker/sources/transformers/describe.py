@@ -61,12 +61,24 @@ def _decoder_size(model: Any, config: Any) -> DecoderSize:
 
 
 def _cache_values(config: Any) -> int:
+    count = getattr(config, "num_hidden_layers", 0)
+    # A config whose layers differ, as Gemma 4's do, refuses to give their sizes itself.
+    layers = (
+        config.per_layer_config if getattr(config, "is_heterogeneous", False) else [config] * count
+    )
+    kinds = getattr(config, "layer_types", None) or ["full_attention"] * count
+    with_own_cache = kinds[: len(kinds) - (getattr(config, "num_kv_shared_layers", 0) or 0)]
+    return sum(
+        _cache_values_of_layer(layer)
+        for layer, kind in zip(layers, with_own_cache)
+        if kind in ("full_attention", "sliding_attention")
+    )
+
+
+def _cache_values_of_layer(config: Any) -> int:
     heads = getattr(config, "num_attention_heads", None)
     if not isinstance(heads, int) or hasattr(config, "kv_lora_rank"):  # The second compresses it.
         return 0
-    kinds = getattr(config, "layer_types", None) or ["full_attention"] * config.num_hidden_layers
-    layers = sum(kind in ("full_attention", "sliding_attention") for kind in kinds)
-    layers -= getattr(config, "num_kv_shared_layers", 0) or 0
     cached_heads: int | None
     if getattr(config, "multi_query", False) and not getattr(
         config, "new_decoder_architecture", False
@@ -75,7 +87,7 @@ def _cache_values(config: Any) -> int:
     else:
         cached_heads = getattr(config, "num_key_value_heads", getattr(config, "num_kv_heads", None))
     width = getattr(config, "head_dim", None) or config.hidden_size // heads
-    return int(2 * layers * (cached_heads or heads) * width)
+    return int(2 * (cached_heads or heads) * width)
 
 
 def config_fields(config: Any) -> dict[str, Any]:
