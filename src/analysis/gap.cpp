@@ -38,7 +38,11 @@ TimeGap::TimeGap(const CaseResult& outcome, const Explanation& explanation, cons
   const std::string baseline = rules.gate.baseline.value_or("");
   slower_ =
       contains(contenders_, baseline) && baseline != contenders_[0] ? baseline : contenders_.back();
-  if (total_.ms_of(contenders_[0]) < total_.ms_of(slower_)) faster_ = contenders_[0];
+  // Shares of a slight gap that may be noise would run to hundreds of percent.
+  constexpr double kSlightGap = 0.1;
+  const double least_gap = contains(outcome.verdict.fastest, slower_) ? kSlightGap : 0;
+  if (total_.ms_of(slower_) > (1 + least_gap) * total_.ms_of(contenders_[0]))
+    faster_ = contenders_[0];
 }
 
 double TimeGap::ms_in(const Part& part) const {

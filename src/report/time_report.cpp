@@ -56,7 +56,7 @@ class PartTable {
       // A narrow terminal has no room for the column of kinds.
       std::string title = title_of(part);
       if (std::ranges::count(parts, title, title_of) > 1)
-        title += fmt::format(" {}", name_of(part.kind));
+        title += fmt::format(", {}", name_of(part.kind));
       add(std::move(title), name_of(part.kind), part);
     }
     if (others > 0) add(count_of(others, "smaller part"), "", {.ms = rest.ms});
@@ -118,10 +118,13 @@ std::string gap_sentence(const TimeGap& gap, const CaseResult& outcome,
   const Figure reached = roofline_share(main, outcome, slower);
   const auto& faster = gap.faster();
   if (!faster) {
-    return fmt::format("{} of {}'s time is {}{}.", format_percent(gap.share_of(main)), slower, what,
-                       reached ? fmt::format(", where it reaches {} of this CPU's roofline",
-                                             format_percent(*reached))
-                               : "");
+    const bool are_level = gap.contenders().size() > 1 && slower == gap.contenders().back();
+    return fmt::format(
+        "{}{} of {}'s time is {}{}.", are_level ? "The contenders are about level. " : "",
+        format_percent(gap.share_of(main)), slower, what,
+        reached
+            ? fmt::format(", where it reaches {} of this CPU's roofline", format_percent(*reached))
+            : "");
   }
   const std::string opening =
       gap.share_of(main) > 1
