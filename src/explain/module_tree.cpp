@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <string_view>
 #include <utility>
 
 #include "explain/kinds.hpp"
@@ -22,6 +23,33 @@ Strings scope_words(std::string scope) {
     std::ranges::copy(std::span(own).subspan(repeated), std::back_inserter(words));
   }
   return words;
+}
+
+// ONNX Runtime adds to the name of what it fuses, as in "fused /head/MatMul/MatMulAddFusion".
+std::string before_fusion(std::string name) {
+  constexpr std::string_view kPrefix = "fused ";
+  if (name.starts_with(kPrefix)) name.erase(0, kPrefix.size());
+  const std::size_t fusion = name.find("Fusion");
+  return fusion == std::string::npos ? name : name.substr(0, name.rfind('/', fusion));
+}
+
+// An exporter names a node by its path, as in /model/stem/Conv. All paths then start with those of
+// its wrappers, and a node without one is the runtime's own.
+std::vector<Strings> paths_in(const CallProfile& profile) {
+  std::vector<Strings> exported;
+  std::vector<Strings> plain;
+  for (const OperatorRun& run : profile.operators) {
+    if (run.scopes.empty()) continue;
+    const std::string scope = before_fusion(run.scopes.front());
+    const std::size_t node = scope.rfind('/');
+    (node == std::string::npos ? plain : exported).push_back(scope_words(scope.substr(0, node)));
+  }
+  if (exported.empty() || exported.size() < plain.size()) return plain;
+  Strings shared = exported.front();
+  for (const Strings& path : exported)
+    shared.erase(std::ranges::mismatch(shared, path).in1, shared.end());
+  for (Strings& path : exported) path.erase(path.begin(), path.begin() + std::ssize(shared));
+  return exported;
 }
 
 }  // namespace
@@ -104,10 +132,8 @@ std::vector<ModuleWork> outline_from(std::span<const CallProfile> profiles) {
   std::vector<ModuleWork> outline;
   std::set<std::string> seen;
   for (const CallProfile& profile : profiles) {
-    for (const OperatorRun& run : profile.operators) {
-      if (run.scopes.empty()) continue;
-      const std::string& scope = run.scopes.front();
-      const std::string path = join(scope_words(scope.substr(0, scope.rfind('/'))), ".");
+    for (const Strings& words : paths_in(profile)) {
+      const std::string path = join(words, ".");
       if (seen.insert(path).second) outline.push_back({.path = path});
     }
   }

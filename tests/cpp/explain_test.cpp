@@ -78,6 +78,23 @@ TEST(ModuleTree, FindsTheModuleInEachRuntimesWords) {
   }
 }
 
+TEST(ModuleTree, WithoutAReferenceAnExportsNodesMeetTheLayersButItsRuntimesOwnDoNot) {
+  const std::vector<CallProfile> profiles{
+      {{},
+       {ran("Transpose", {"/model/Transpose"}, 1), ran("Reorder", {"ReorderInput"}, 1),
+        ran("Conv", {"/model/stem/Conv"}, 1),
+        ran("Gemm", {"fused /model/top/top.head/MatMul/MatMulAddFusion"}, 1)}},
+      {{}, {ran("conv", {"stem"}, 1), ran("dot", {"top.head"}, 1)}}};
+  const ModuleTree tree(outline_from(profiles));
+  for (const auto& [scope, module] :
+       StringMap{{"/model/stem/Conv", "stem"},
+                 {"stem", "stem"},
+                 {"fused /model/top/top.head/MatMul/MatMulAddFusion", "top.head"},
+                 {"ReorderInput", "(model)"}}) {
+    EXPECT_EQ(tree.name(tree.find(scope)), module) << scope;
+  }
+}
+
 TEST(OperatorKinds, WordWithinAnotherDoesNotMislead) {
   using enum PartKind;
   for (const auto& [name, kind] :
@@ -181,6 +198,16 @@ TEST(TimeGap, LayersFoldButForOneThatStandsOutAndTheSentenceNamesTheKind) {
             "CPU's roofline there, native 80%.");
 }
 
+TEST(TimeGap, SlightGapThatTheRaceDidNotShowIsNotSharedOut) {
+  const Explanation found = accounted({profiled("a", 100, {ran("MatMul", {"lm_head"}, 60)}),
+                                       profiled("b", 104, {ran("MatMul", {"lm_head"}, 78)})});
+  CaseResult outcome = outcome_with(found);
+  EXPECT_EQ(TimeGap(outcome, found, {}).faster(), "a");
+  outcome.verdict.fastest = {"a", "b"};
+  EXPECT_EQ(gap_sentence(TimeGap(outcome, found, {}), outcome, found),
+            "The contenders are about level. 75% of b's time is matrix products.");
+}
+
 TEST(TimeGap, RowsOfOneNameAreToldApartByTheirKinds) {
   const Explanation found =
       accounted({profiled("one", 9,
@@ -191,7 +218,8 @@ TEST(TimeGap, RowsOfOneNameAreToldApartByTheirKinds) {
   for (const Table::Row& row : std::get<Table>(document.at(1)).rows)
     titles.push_back(row.cells.front());
   titles.resize(3);
-  EXPECT_EQ(titles, (Strings{"(not mapped) data movement", "(not mapped) activation", "lm_head"}));
+  EXPECT_EQ(titles,
+            (Strings{"(not mapped), data movement", "(not mapped), activation", "lm_head"}));
 }
 
 class ModuleErrorsTest : public testing::Test {

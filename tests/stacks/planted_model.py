@@ -4,6 +4,7 @@ import torch
 
 LAYERS, WIDTH = 6, 192
 FAULT, LAYER, PLACE = "", 0, "up"
+IS_TRACEABLE = True
 
 
 class Projection(torch.nn.Linear):
@@ -29,6 +30,7 @@ class Block(torch.nn.Module):
         self.down = Projection(WIDTH, WIDTH)
 
     def forward(self, hidden):
+        assert IS_TRACEABLE or not torch.jit.is_tracing()
         return hidden + self.down(self.act(self.up(self.norm(hidden))))
 
 

@@ -10,6 +10,14 @@ from harness import statuses
 
 MODEL = Path(__file__).with_name("planted_model.py")
 QUERY = "encoder.layer.0.attention.self.query"
+KERAS_MODEL = """
+import keras
+
+def build():
+    dense = keras.layers.Dense
+    block = keras.Sequential([dense(512, "tanh", name="wide")], name="block")
+    return keras.Sequential([keras.Input((256,)), block, dense(300, name="narrow"), dense(2)])
+"""
 
 
 def explain(mlrace, model, stacks, *flags):
@@ -70,6 +78,15 @@ def test_wrong_constant_in_a_stored_run_is_found(mlrace):
 
 
 @pytest.mark.full
+def test_model_that_the_tracer_cannot_export_still_has_its_modules(mlrace):
+    model = planted(mlrace, "constant", 2, "up")
+    model.write_text(model.read_text() + "IS_TRACEABLE = False\n")
+    stacks = ["onnxruntime", "openvino"]
+    case = explain(mlrace, model, stacks, "--seq=8", "--threads=1")
+    assert case["diverges_at"] == dict.fromkeys(stacks, "blocks.2.up")
+
+
+@pytest.mark.full
 def test_slow_layer_leads_the_table(mlrace):
     model = planted(mlrace, "slowdown", 4, "up")
     shown = mlrace("explain", model, "--stack=onnxruntime", "--threads=1", *BRIEFLY).stdout
@@ -119,6 +136,16 @@ def test_generation_has_a_prefill_and_a_decode(mlrace, made_by):
     for name in stacks[1:]:
         errors = {one["name"]: one["after"] for one in case["divergence"][name]["most_added"]}
         assert 1e-4 < errors["model.layers.0"] < 0.1
+
+
+@pytest.mark.full
+def test_own_keras_models_layers_line_up_with_its_exports(mlrace):
+    (mlrace.folder / "net.py").write_text(KERAS_MODEL)
+    stacks = ["keras-torch", "onnxruntime", "openvino"]
+    case = explain(mlrace, "net.py", stacks, "--batch=64", "--threads=1")
+    products = {one["name"]: one for one in case["parts"] if one["kind"] == "matrix products"}
+    for layer in ("block.wide", "narrow"):
+        assert min(products[layer]["ms"].values()) > 0, products
 
 
 @pytest.mark.full

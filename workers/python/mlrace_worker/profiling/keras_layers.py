@@ -60,6 +60,22 @@ def add_scopes(network: Any, scope: Callable[[str], ContextManager[Any]]) -> Non
         _wrap_call(layer, functools.partial(around, path))
 
 
+def add_tracer_scopes(network: Any) -> None:
+    """Has PyTorch's tracer name each node after its layer."""
+    import torch
+
+    @contextlib.contextmanager
+    def scope(name: str) -> Iterator[None]:
+        tracer = torch._C._get_tracing_state()
+        with contextlib.ExitStack() as scopes:
+            if tracer:
+                tracer.push_scope("Layer::" + name[len(_MARK) :])
+                scopes.callback(tracer.pop_scope)
+            yield
+
+    add_scopes(network, scope)
+
+
 def innermost_scopes(profile: Profile) -> Profile:
     def own(scope: str) -> str:
         return scope.rpartition(_MARK)[2].partition("/")[0].rstrip(")")

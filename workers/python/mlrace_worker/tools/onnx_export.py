@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 from pathlib import Path
 from typing import Callable, Sequence
@@ -83,16 +84,21 @@ def _export_fused(request: ExportRequest, path: Path) -> None:
 
 
 def _export_with_dynamo(model: Exportable, path: Path) -> None:
-    torch.onnx.export(
+    program = torch.onnx.export(
         model.module,
         model.arguments,
-        path,
         dynamo=True,
         verbose=False,
         input_names=list(model.inputs),
         output_names=[MODEL_OUTPUT],
         dynamic_shapes=(tuple(model.free_axes.values()),),
     )
+    # A runtime's profile tells only names, so each says its module, as the tracer's do.
+    for node in program.model.graph:
+        scopes = ast.literal_eval(node.metadata_props.get("pkg.torch.onnx.name_scopes", "[]"))
+        if len(scopes) > 1:  # The last is the node's own.
+            node.name = f"/{scopes[-2]}/{node.name}"
+    program.save(path, external_data=True)
 
 
 def _export_with_tracer(model: Exportable, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torch.utils._pytree import tree_leaves
 from ...errors import InputError, UnsupportedError
 from ...models.torch_model import WrappedModule
 from ...precision import Precision
+from ...profiling import keras_layers
 from .definition import Definition, is_keras
 
 
@@ -23,7 +25,12 @@ def wrap(model: Any, definition: Definition, precision: Precision) -> WrappedMod
     if precision not in (Precision.FP32, Precision.TF32):
         raise UnsupportedError(f"a Keras model runs in {precision.value} only on the Keras stacks")
 
+    # Only for ONNX: scopes would slow a timed step, and TorchScript takes each for a module.
+    name_nodes = functools.lru_cache(lambda: keras_layers.add_tracer_scopes(model))
+
     def call(_weights: Any, **inputs: Any) -> Any:
+        if torch.jit.is_tracing() and torch.onnx.is_in_onnx_export():
+            name_nodes()
         output = _as_one(definition.call(model, inputs))
         return output.permute(0, 3, 1, 2) if output.ndim == 4 else output  # As stacks compare it.
 
