@@ -1,5 +1,6 @@
 """The native runtimes, on mlrace's exports and on the user's own graph files."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -114,3 +115,15 @@ def test_llama_cpp_generates_the_same_tokens_and_reads_gguf_files(mlrace, config
         "int8",
         {"llama.cpp": "ok"},
     )
+
+
+@pytest.mark.full
+def test_gguf_file_that_does_not_state_its_type_is_known_by_its_tensors(mlrace):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": 99}
+    sizes["intermediate_size"] = 64
+    (path := mlrace.folder / "neox.json").write_text(json.dumps({"model_type": "gpt_neox"} | sizes))
+    run(mlrace, path, ["llama.cpp"], "--task=generate", "--seq=9", "--precision=int8")
+    file = cached(mlrace, "exports", "neox.json, gguf, int8") / "model.gguf"
+    assert b"general.file_type" not in file.read_bytes()
+    case = mlrace.case(file, "--seq=9", *BRIEFLY)
+    assert case["precision"] == case["results"]["llama.cpp"]["effective"]["precision"] == "int8"

@@ -1,5 +1,6 @@
 // The library of common/llama_binding.hpp. It is compiled on first use, against the very release of
 // llama.cpp whose converter made the export.
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <chrono>
@@ -48,6 +49,24 @@ MlraceLlamaStatus status_of(Action action) {
     latest_error() = error.what();
     return kMlraceLlamaFailed;
   }
+}
+
+// A file need not state its type, as those of GPT-NeoX do not. llama.cpp then counts its tensors,
+// and takes a quantized model with many biases for fp32.
+llama_ftype type_of(const llama_model& model, const char* path) {
+  const llama_ftype stated = llama_model_ftype(&model);
+  if ((stated & LLAMA_FTYPE_GUESSED) == 0) return stated;
+  const auto file = own(gguf_init_from_file(path, {.no_alloc = true, .ctx = nullptr}), gguf_free);
+  std::map<ggml_type, std::size_t> bytes;
+  for (std::int64_t id = 0; id < gguf_get_n_tensors(file.get()); ++id)
+    bytes[gguf_get_tensor_type(file.get(), id)] += gguf_get_tensor_size(file.get(), id);
+  const auto most = std::ranges::max_element(bytes, {}, [](const auto& one) { return one.second; });
+  const std::map<ggml_type, llama_ftype> types{{GGML_TYPE_F32, LLAMA_FTYPE_ALL_F32},
+                                               {GGML_TYPE_F16, LLAMA_FTYPE_MOSTLY_F16},
+                                               {GGML_TYPE_BF16, LLAMA_FTYPE_MOSTLY_BF16},
+                                               {GGML_TYPE_Q8_0, LLAMA_FTYPE_MOSTLY_Q8_0}};
+  // llama.cpp's own quantizer, which makes the other types, states them.
+  return types.contains(most->first) ? types.at(most->first) : stated;
 }
 
 // In the words of --precision, where that has one.
@@ -134,15 +153,15 @@ struct MlraceLlama {
     parameters.n_gpu_layers = on_gpu ? -1 : 0;
     model_ = own(llama_model_load_from_file(path, parameters), llama_model_free);
     lookup_bytes_ = lookup_bytes_in(path);
-    is_fp32_ = llama_model_ftype(model_.get()) == LLAMA_FTYPE_ALL_F32;
+    type_ = type_of(*model_, path);
+    is_fp32_ = type_ == LLAMA_FTYPE_ALL_F32;
     is_fused_ = attention.empty() ? !is_fp32_ : attention == "fused";
   }
 
   const std::string& settings() {
     std::ostringstream lines;
-    lines << "device=" << (on_gpu_ ? "cuda" : "cpu")
-          << "\nprecision=" << precision_of(llama_model_ftype(model_.get()))
-          << "\nquantization=" << llama_ftype_name(llama_model_ftype(model_.get()))
+    lines << "device=" << (on_gpu_ ? "cuda" : "cpu") << "\nprecision=" << precision_of(type_)
+          << "\nquantization=" << llama_ftype_name(type_)
           << "\nthreads=" << (context_ ? llama_n_threads(context_.get()) : threads_)
           << "\nattention=" << (is_fused_ ? "fused" : "plain")
           << "\ncache_bits=" << (is_fp32_ ? 32 : 16)
@@ -231,6 +250,7 @@ struct MlraceLlama {
 
   int threads_;
   bool on_gpu_;
+  llama_ftype type_ = LLAMA_FTYPE_ALL_F32;
   bool is_fp32_ = false;
   bool is_fused_ = false;
   std::size_t lookup_bytes_ = 0;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import statistics
 import sys
 import zipfile
 from pathlib import Path
@@ -107,8 +108,11 @@ def _read_gguf(path: str) -> dict[str, Any]:
 
     file = gguf.GGUFReader(path)
     architecture = file.fields["general.architecture"].contents()
-    file_type = gguf.LlamaFileType(file.fields["general.file_type"].contents()).name
-    kind = file_type.partition("_")[2].lower()
+    if stated := file.fields.get("general.file_type"):
+        kind = gguf.LlamaFileType(stated.contents()).name.partition("_")[2].lower()
+    else:
+        kinds = (tensor.tensor_type.name for tensor in file.tensors if len(tensor.shape) > 1)
+        kind = statistics.mode(kinds).lower()
     return {
         "generates": True,
         "precision": _GGUF_PRECISIONS.get(kind, kind),
