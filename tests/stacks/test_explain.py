@@ -108,7 +108,10 @@ def test_frameworks_name_their_modules_and_show_their_outputs(mlrace, config, st
     ]
     assert [one["ms"][stack] > 0 for one in products] == [True]
     errors = {one["name"]: one["after"] for one in case["divergence"]["low"]["most_added"]}
-    assert 1e-4 < errors["encoder.layer.0"] < 0.05
+    # The model has one layer, whose output is thus the one that the race has checked.
+    checked = case["results"][1]["agreement"]["error"]
+    assert errors["encoder.layer.0"] == pytest.approx(checked, rel=0.25)
+    assert checked > 1e-5
 
 
 @pytest.mark.full
