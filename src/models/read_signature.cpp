@@ -114,6 +114,9 @@ Signature ask_or_guess(const CheckpointSource& source, const ModelJob& job, cons
     const bool can_guess = config.contains("vocab_size") &&
                            std::ranges::none_of(job.setup.plan.cases_of(job.model.name), uses_head);
     if (failure.status() != Status::setup_failed || !can_guess) throw;
+    job.setup.progress.note(
+        fmt::format("Taking {} to be a text model, since it could not be read: {}", job.model.name,
+                    failure.what()));
     return guess_from(config);
   }
 }

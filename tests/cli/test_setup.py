@@ -97,6 +97,11 @@ def test_failed_set_up_costs_one_row(mlrace, model):
     assert "there is no version 0.0.0; check any --pin" in case["results"]["jax"]["reason"]
 
 
+def test_model_that_its_library_cannot_read_is_said_to_be_guessed_at(mlrace, model):
+    done = mlrace("run", model, mlrace.stack("mine"), "--seq=8", "--budget=100ms")
+    assert "a text model, since it could not be read: torch is not installed" in done.stderr
+
+
 def test_broken_python_costs_only_its_own_row(mlrace, model):
     stacks = (mlrace.stack("broken"), mlrace.stack("good"), "--python=broken:/bin/false")
     case = mlrace.case(model, *stacks, "--seq=8", "--budget=100ms", status=1)
