@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "analysis/counterparts.hpp"
 #include "domain/describe.hpp"
 #include "domain/json.hpp"

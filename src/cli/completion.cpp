@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
+#include "cli/output.hpp"
 #include "domain/precision.hpp"
 #include "plan/run_options.hpp"
 #include "tasks/table.hpp"
