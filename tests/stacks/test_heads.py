@@ -12,6 +12,10 @@ NATIVE = ("torch", "onnxruntime")
 # These have only the heads of the user's own Keras models.
 KERAS = ("keras-jax", "keras-tf", "keras-torch")
 SLOW_TO_COMPILE = ("torch-compile", "tf-autocluster", "tf-xla", "tf-eager")
+PREDICTING = stacks_with("tasks", "predict", ())
+EXPORTED = [
+    one for one in stacks_with("devices", "cpu", ()) if one in SLOW_TO_EXPORT and one in PREDICTING
+]
 
 
 def partly_wrong(answers):
@@ -41,7 +45,7 @@ def word_error_rate(truths, found):
     [
         stacks_with("tasks", "predict", (*KERAS, *SLOW_TO_COMPILE, *SLOW_TO_EXPORT)),
         pytest.param(("torch", *SLOW_TO_COMPILE), marks=pytest.mark.full),
-        pytest.param(("torch", *SLOW_TO_EXPORT[:-1]), marks=pytest.mark.full),
+        pytest.param(("torch", *EXPORTED), marks=pytest.mark.full),
         pytest.param(("torch", *SLOW_TO_INSTALL), marks=pytest.mark.full),
     ],
     ids=["usual", "compiled", "exported", "traced"],
