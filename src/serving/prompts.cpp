@@ -41,7 +41,7 @@ std::string PromptWriter::next() {
   std::string prompt = prefix_;
   int left = spec_.seq.value_or(0) - spec_.shared_prefix - source_.added_tokens;
   for (int count = 0; count < kRandomWords && (count == 0 || left > 0 || !spec_.seq); ++count) {
-    const auto& word = *shortest_[random_.below(shortest_.size())];
+    const auto& word = random_word(left);
     prompt += word.text;
     left -= word.tokens;
   }
@@ -52,10 +52,17 @@ std::string PromptWriter::next() {
   return prompt + "\n" + source_.texts[random_.below(source_.texts.size())];
 }
 
+const PromptSource::Word& PromptWriter::random_word(int room) {
+  const auto fitting = static_cast<std::size_t>(
+      std::ranges::upper_bound(shortest_, room, {}, &PromptSource::Word::tokens) -
+      shortest_.begin());
+  return *shortest_[random_.below(fitting > 0 ? fitting : shortest_.size())];
+}
+
 void PromptWriter::add_prose(std::string& prompt, std::size_t first_word, int tokens) {
   for (std::size_t index = first_word; tokens > 0; ++index) {
     const PromptSource::Word* word = &source_.prose[index % source_.prose.size()];
-    if (word->tokens > tokens) word = shortest_[random_.below(shortest_.size())];
+    if (word->tokens > tokens) word = &random_word(tokens);
     prompt += word->text;
     tokens -= std::max(word->tokens, 1);
   }

@@ -41,12 +41,14 @@ class PromptWriter {
   std::string next();
 
  private:
+  /// A short word that has at most `room` tokens, if there is such a one.
+  const PromptSource::Word& random_word(int room);
   void add_prose(std::string& prompt, std::size_t first_word, int tokens);
 
   const PromptSource& source_;
   const Case& spec_;
   Random random_;
-  std::vector<const PromptSource::Word*> shortest_;  // Each once.
+  std::vector<const PromptSource::Word*> shortest_;  // Each once, the shorter first.
   std::string prefix_;
 };
 

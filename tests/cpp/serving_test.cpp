@@ -60,15 +60,21 @@ TEST(Serving, SearchEndsJustBelowTheHighestRate) {
 }
 
 TEST(Serving, PromptsHaveTheLengthAskedFor) {
-  PromptSource source{.added_tokens = 1};
-  for (int word = 0; word < 300; ++word) {
-    const int tokens = 1 + word % 2 * (word % 5);
-    source.prose.push_back(
-        {fmt::format(" {}{}", word, std::string(static_cast<std::size_t>(tokens), '#')), tokens});
+  // A small vocabulary has few words that are one token.
+  for (const int single_every : {2, 30}) {
+    PromptSource source{.added_tokens = 1};
+    for (int word = 0; word < 300; ++word) {
+      const int tokens = word % single_every == 0 ? 1 : 2 + word % 4;
+      source.prose.push_back(
+          {fmt::format(" {}{}", word, std::string(static_cast<std::size_t>(tokens), '#')), tokens});
+    }
+    for (const int seq : {12, 40}) {
+      const Case spec{.seq = seq, .shared_prefix = 7};
+      PromptWriter writer(source, spec, 1);
+      for (int count = 0; count < 50; ++count)
+        EXPECT_EQ(std::ranges::count(writer.next(), '#'), seq - 1);
+    }
   }
-  const Case spec{.seq = 40, .shared_prefix = 7};
-  PromptWriter writer(source, spec, 1);
-  for (int count = 0; count < 50; ++count) EXPECT_EQ(std::ranges::count(writer.next(), '#'), 39);
 }
 
 OutputCheck check_of(const std::string& answer, double limit) {
