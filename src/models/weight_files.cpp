@@ -4,6 +4,7 @@
 
 #include "formats/tensor_file.hpp"
 #include "support/error.hpp"
+#include "support/json.hpp"
 
 namespace mlrace {
 namespace {
