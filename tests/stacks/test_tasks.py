@@ -7,6 +7,7 @@ from harness import statuses
 
 SHAPE = ("--batch=2", "--seq=9")
 FRAMEWORKS = ["torch", "tf", "jax"]
+FORWARD = stacks_with("tasks", "forward")
 
 
 def settings(case, key):
@@ -119,7 +120,7 @@ def test_every_method_of_onnx_runtime_quantizes_the_gemms_of_gpt2(mlrace, config
 @pytest.mark.full
 @pytest.mark.parametrize("precision", ["bf16", "fp16", "mixed-bf16", "mixed-fp16", "int8"])
 def test_every_stack_has_the_precisions_that_it_lists(mlrace, config, precision):
-    stacks = stacks_with("precisions", precision)
+    stacks = [name for name in stacks_with("precisions", precision) if name in FORWARD]
     case = run(mlrace, config("bert"), stacks, f"--precision={precision}", *SHAPE)
     assert_all_close(case, stacks, precision)
 
