@@ -73,8 +73,10 @@ def test_users_text_sets_the_limit_and_is_not_stored(mlrace, chat, expected):
 
 
 @pytest.mark.full
-def test_one_over_the_limit_is_timed_but_neither_ranked_nor_a_failure(mlrace, chat):
-    case = run(mlrace, chat, ["onnxruntime"], *TASK, "--precision=any", "--max-drop=0.05%")
+def test_one_over_the_limit_is_timed_but_neither_ranked_nor_a_failure(mlrace):
+    """On published weights. Rounding may by chance improve those that a machine trains itself."""
+    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    case = run(mlrace, model, ["onnxruntime"], *TASK, "--precision=any")
     over = case["results"]["onnxruntime@int4"]
     assert (over["status"], over["latency_ms"]["median"] > 0) == ("wrong_output", True)
     assert over["name"] not in [*case["verdict"]["fastest"], *case["frontier"]]
