@@ -81,7 +81,9 @@ Checkpoint make_checkpoint(const CheckpointSource& source, const ModelJob& job) 
   const auto& [model, files, setup, pythons] = job;
   const Plan& plan = setup.plan;
   const Json config = source.config_for(model, files.main);
-  const std::string weights = is_seeded(model) ? std::to_string(plan.seed) : "pretrained";
+  constexpr int kSeederRevision = 2;  // Raised whenever a seed comes to give other weights.
+  const std::string weights =
+      is_seeded(model) ? fmt::format("{} {}", plan.seed, kSeederRevision) : "pretrained";
   const std::string trust = plan.trust_remote_code ? "trusted" : "";
 
   Checkpoint checkpoint{

@@ -100,21 +100,25 @@ def read(path: str) -> dict[str, Tensor]:
     return {name: stored.read() for name, stored in index(path).items()}
 
 
-def write(path: str, tensors: Mapping[str, Tensor]) -> None:
-    entries = {}
+def header(
+    layout: Mapping[str, tuple[str, tuple[int, ...], int]], framework: str = ""
+) -> tuple[bytes, dict[str, int]]:
+    """A file's start, for tensors of these dtypes, shapes and sizes; and where each one belongs."""
+    entries: dict[str, Any] = {"__metadata__": {"format": framework}} if framework else {}
     offset = 0
-    for name, tensor in tensors.items():
-        end = offset + len(tensor.data)
-        entries[name] = {
-            "dtype": tensor.dtype,
-            "shape": tensor.shape,
-            "data_offsets": [offset, end],
-        }
-        offset = end
-    header = json.dumps(entries).encode()
-    header += b" " * (-len(header) % 8)  # Aligns the data for readers that map the file.
+    for name, (dtype, shape, size) in layout.items():
+        entries[name] = {"dtype": dtype, "shape": shape, "data_offsets": [offset, offset + size]}
+        offset += size
 
+    text = json.dumps(entries).encode()
+    text += b" " * (-len(text) % 8)  # Aligns the data for readers that map the file.
+    start = _HEADER_LENGTH.pack(len(text)) + text
+    return start, {name: len(start) + entries[name]["data_offsets"][0] for name in layout}
+
+
+def write(path: str, tensors: Mapping[str, Tensor]) -> None:
+    layout = {name: (one.dtype, one.shape, len(one.data)) for name, one in tensors.items()}
     with open(path, "wb") as file:
-        file.write(_HEADER_LENGTH.pack(len(header)) + header)
+        file.write(header(layout)[0])
         for tensor in tensors.values():
             file.write(tensor.data)

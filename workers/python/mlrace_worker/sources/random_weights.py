@@ -6,14 +6,17 @@ from typing import Any
 
 import torch
 
+from .deferred_draws import DeferredDraws
+
 _NOISE = 0.02  # The spread with which transformers initialises most matrices.
 _NEGLIGIBLE, _HUGE = 1e-6, 20
 
 
-def perturb(model: Any) -> Any:
+def perturb(model: Any, draws: DeferredDraws) -> Any:
     """Biases start at 0 and norms at 1, where a loader that dropped them would still agree."""
     for weight in model.parameters():
-        if not weight.numel():  # As DINOv3's registers may be.
+        # DINOv3's registers may be empty.
+        if not weight.numel() or draws.draw_of(weight):
             continue
         least, most = weight.data.aminmax()
         if weight.ndim == 1 or most - least < _NEGLIGIBLE:

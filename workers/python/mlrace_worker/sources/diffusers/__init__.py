@@ -35,11 +35,15 @@ class DiffusersSource(Source):
         return describe(self.config)
 
     def save_random_weights(self, output: Path) -> None:
+        from ..deferred_draws import DeferredDraws
         from ..random_weights import perturb
         from .torch_loader import parts_from_config
 
-        for name, part in parts_from_config(self.config).items():
-            perturb(part).save_pretrained(output.parent / name)
+        with DeferredDraws() as draws:
+            parts = parts_from_config(self.config)
+        for name, part in parts.items():
+            draws.fill(part.state_dict().values())
+            perturb(part, draws).save_pretrained(output.parent / name)
 
     def check(self, framework: Framework, spec: ModelSpec) -> None:
         require_port(framework, self.model_type)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,17 +10,17 @@ from typing import Any
 import torch
 import transformers
 
-from ... import checkpoint
 from ...errors import UnsupportedError
 from ...models import Family, ModelSpec
 from ..base import Source
+from ..deferred_draws import DeferredDraws
 from ..random_weights import perturb
 from . import head_kinds
 from .auto_classes import with_language_head
 from .describe import family_of
+from .seeded_file import save
 from .torch_loader import from_config
 
-_ONE_SHARD = 2**60  # Bytes.
 _SEEING_MODELS = getattr(transformers, "MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING", ())
 
 
@@ -31,11 +30,9 @@ def save_random(source: Source, output: Path) -> None:
     # A model that is published in bf16 may not fit in memory in fp32.
     published_dtype = source.config.get("dtype", source.config.get("torch_dtype"))
     dtype = torch.bfloat16 if published_dtype == "bfloat16" else torch.float32
-    model = from_config(config, source.trust_remote_code, _with_head(source, config), dtype)
-    # Only save_pretrained gives the weights the names that they have in published checkpoints.
-    with tempfile.TemporaryDirectory(dir=output.parent) as folder:
-        perturb(model).save_pretrained(folder, max_shard_size=_ONE_SHARD)
-        Path(folder, checkpoint.WEIGHTS_FILE).rename(output)
+    with DeferredDraws() as draws:
+        model = from_config(config, source.trust_remote_code, _with_head(source, config), dtype)
+    save(perturb(model, draws), draws, output)
 
 
 def _with_head(source: Source, config: Any) -> ModelSpec:
