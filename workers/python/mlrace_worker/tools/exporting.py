@@ -12,7 +12,7 @@ from .. import tensors
 from ..data.preprocessor import SEQ, ModelInput
 from ..errors import ErrorKind, UnsupportedError, classify, summarize
 from ..messages import Message
-from ..models import ModelPart, ModelSpec, torch_model
+from ..models import ModelPart, ModelSpec, torch_model, torch_tracing
 from .requests import ExportRequest
 
 ONE_LENGTH = "its trace holds for one length of input only"
@@ -64,9 +64,7 @@ def _described_axes(described: ModelInput) -> dict[int, str]:
 
 def trace(model: Exportable) -> Any:
     """Refuses a trace that holds only for the example's length, as that of a loop over tokens."""
-    from torch.jit import _trace  # torch.jit stopped exporting it in 2.16.
-
-    traced = _trace.trace(model.module, model.arguments, check_trace=False)
+    traced = torch_tracing.trace(model.module, model.arguments)
     shorter = [
         tensor[:, :-1] if model.free_axes[name].get(1) == "seq" else tensor
         for name, tensor in model.inputs.items()
