@@ -18,25 +18,34 @@ class PausedLoop:
     """
 
     def __init__(self, loop: Callable[[Pause], None]) -> None:
-        self._losses: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._turn = threading.Semaphore(0)
+        # What the thread is to do: run a function, or with None take a step.
+        self._orders: queue.SimpleQueue[Callable[[], Any] | None] = queue.SimpleQueue()
+        self._results: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._run, args=(loop,), daemon=True).start()
 
     def __call__(self) -> Any:
-        self._turn.release()
-        loss = self._losses.get()
-        if isinstance(loss, BaseException):
-            raise loss
-        return loss
+        return self.run(None)
+
+    def run(self, function: Callable[[], Any] | None) -> Any:
+        """Calls `function` in the loop's thread, between two steps."""
+        self._orders.put(function)
+        result = self._results.get()
+        if isinstance(result, BaseException):
+            raise result
+        return result
 
     def _run(self, loop: Callable[[Pause], None]) -> None:
-        self._turn.acquire()
         try:
+            self._await_turn()
             loop(self._pause)
             raise WorkerError("the training loop ended by itself")
         except BaseException as error:
-            self._losses.put(error)
+            self._results.put(error)
 
     def _pause(self, loss: Any) -> None:
-        self._losses.put(loss)
-        self._turn.acquire()
+        self._results.put(loss)
+        self._await_turn()
+
+    def _await_turn(self) -> None:
+        while function := self._orders.get():
+            self._results.put(function())
