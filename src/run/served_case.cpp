@@ -19,7 +19,8 @@ std::optional<std::string> option_of(const Contender& contender, const std::stri
 
 // The placeholders of docs/catalogue.md.
 StringMap values_for(const Contender& contender, const Server& server, const Case& spec,
-                     const PromptSource& prompts) {
+                     const PreparedModel& prepared) {
+  const PromptSource& prompts = prepared.served->source;
   constexpr int kUsualSlots = 4;
   constexpr int kContextStep = 256;  // Servers round to this, some of them down.
   const auto slots = parse_integer(option_of(contender, "slots").value_or(""))
@@ -27,10 +28,13 @@ StringMap values_for(const Contender& contender, const Server& server, const Cas
   const int tokens =
       (prompts.most_tokens(spec) + spec.new_tokens.value_or(0)) / kContextStep * kContextStep +
       kContextStep;
+  // vLLM refuses a context that is longer than the model's.
+  const int most =
+      prepared.checkpoint ? prepared.checkpoint->signature.max_tokens.value_or(tokens) : tokens;
   const auto dtype = server.dtypes.find(spec.precision.name());
   return {{"threads", std::to_string(spec.threads)},
           {"slots", std::to_string(slots)},
-          {"context", std::to_string(tokens)},
+          {"context", std::to_string(std::min(tokens, most))},
           {"total_context", std::to_string(slots * tokens)},
           {"new_tokens", std::to_string(spec.new_tokens.value_or(0))},
           {"device", spec.device.type.name()},
@@ -46,6 +50,10 @@ Command command_of(const WorkerSpec& worker, const Case& spec, const Topology& t
   command.environment["CUDA_VISIBLE_DEVICES"] =
       spec.on_gpu() ? topology.cards.at(spec.gpu_index()).uuid() : "";
   command.environment[kKeyVariable] = std::nullopt;
+  // vLLM and SGLang look there for the ninja and nvcc of their environment.
+  command.environment["PATH"] =
+      fmt::format("{}:{}", Path(command.arguments.at(0)).parent_path().string(),
+                  environment_variable("PATH").value_or("/usr/bin:/bin"));
   return command;
 }
 
@@ -59,7 +67,7 @@ class ServerEntries {
     const Case spec = as_run_by(contender, planned);
     const Server server = setup_.catalogue.stack(contender.stack).server.value_or(Server());
     const auto& worker = std::get<WorkerSpec>(prepared_.worker(planned, place));
-    StringMap values = values_for(contender, server, spec, prepared_.served->source);
+    StringMap values = values_for(contender, server, spec, prepared_);
     ServerEntry entry{{.name = contender.name,
                        .stack = contender.stack,
                        .versions = worker.versions,

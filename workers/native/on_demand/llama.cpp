@@ -145,7 +145,8 @@ struct MlraceLlama {
     llama_log_set(keep_log, nullptr);
     llama_backend_init();
     // Without one, it would put every layer on the CPU and say nothing.
-    if (on_gpu && ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) == nullptr)
+    if (on_gpu && ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_GPU) == nullptr &&
+        ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_IGPU) == nullptr)
       throw Unsupported("llama.cpp finds no GPU, and would run on the CPU");
     llama_model_params parameters = llama_model_default_params();
     std::array<ggml_backend_dev_t, 1> no_devices{};
