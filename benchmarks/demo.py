@@ -12,7 +12,7 @@ from build_time import USUAL_REVISION, cold_build, export
 PAIRS = 3
 
 
-def _other_program(revision: str) -> Path:
+def other_program(revision: str) -> Path:
     """It is kept, since it takes minutes to build."""
     tree = ROOT / "build" / f"revision-{revision}"
     program = tree / "build/bin/mlrace"
@@ -30,7 +30,7 @@ def _seconds(program: Path, bench: Bench) -> float:
 
 def measure(bench: Bench) -> None:
     revision = os.environ.get("MLRACE_BENCH_REVISION", USUAL_REVISION)
-    programs = (PROGRAM, _other_program(revision))
+    programs = (PROGRAM, other_program(revision))
     _, *pairs = [[_seconds(program, bench) for program in programs] for _ in range(1 + PAIRS)]
     ours, theirs = map(median, zip(*pairs, strict=True))
     bench.report(

@@ -21,6 +21,7 @@ import shipping
 import supervisor
 import timing
 import tuning
+import waiting
 import wall
 from bench import Bench
 
@@ -57,6 +58,14 @@ BENCHMARKS = {
     "explain": explaining.measure_accounts,
     "planted": explaining.measure_planted,
     "peak": makers.measure_peak,
+    "forks": waiting.measure_forks,
+    "wait_training": waiting.measure_training,
+    "wait_gpu_grid": waiting.measure_gpu_grid,
+    "wait_four": waiting.measure_four,
+    "wait_tune": waiting.measure_tune,
+    "wait_explain": waiting.measure_explain,
+    "wait_suites": waiting.measure_suites,
+    "seeding": waiting.measure_seeding,
     "tune_fp32": tuning.measure_fp32,
     "tune_int8": tuning.measure_reduced,
     "tune_choice": tuning.measure_choice,

@@ -63,6 +63,14 @@ set_target_properties(mlrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINA
 install(TARGETS mlrace RUNTIME_DEPENDENCY_SET needed DESTINATION bin)
 mlrace_batch(mlrace)
 
+add_executable(worker-keeper process/program/worker_keeper.cpp)
+target_link_libraries(worker-keeper PRIVATE mlrace_process)
+target_link_options(worker-keeper PRIVATE LINKER:--as-needed)
+set_target_properties(worker-keeper PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/mlrace")
+install(TARGETS worker-keeper RUNTIME_DEPENDENCY_SET needed DESTINATION libexec/mlrace)
+add_dependencies(mlrace worker-keeper)
+
 # These are split so that a change to one file is quick to rebuild.
 set_target_properties(mlrace_models mlrace_report PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
 set_source_files_properties(cli/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

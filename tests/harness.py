@@ -142,8 +142,8 @@ def statuses(case):
     return {name: result["status"] for name, result in case["results"].items()}
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 30
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)

@@ -5,7 +5,6 @@
 
 #include "agreement/compare_outputs.hpp"
 #include "agreement/output_check.hpp"
-#include "domain/precision.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -29,12 +28,18 @@ OutputCheck Comparator::compare(const OutputFiles& expected, const OutputFiles& 
   if (error <= kFp32Limit) return {{AgreementState::match, error, kFp32Limit}};
 
   const std::optional<double>& reduced = tolerance.reduced_limit;
-  double limit = reduced.value_or(kFp32Limit);
+  double limit = tolerance.reduced_limit_for(error);
   if (!reduced && error <= kLargestFp32Limit) {
     limit =
         std::clamp(kOwnErrorFactor * tolerance.reference_error(), kFp32Limit, kLargestFp32Limit);
   }
   if (std::isinf(limit)) return {{AgreementState::close, error}};  // Its answers judge it instead.
+  // Even an output of zeros would meet such a limit.
+  if (error <= limit && limit >= 1 && tolerance.scaled_limit) {
+    return {{AgreementState::unchecked, error, limit,
+             "the precision is unchecked, since it leaves too little of this model's output in "
+             "PyTorch too"}};
+  }
   if (error <= limit) {
     return {{reduced ? AgreementState::close : AgreementState::match, error, limit}};
   }
@@ -47,19 +52,6 @@ OutputCheck Comparator::compare(const OutputFiles& expected, const OutputFiles& 
 const Comparator& tensor_comparator() {
   static const Comparator comparator;
   return comparator;
-}
-
-// By the end of the name, since the user's own code may report one such as "autocast-bf16".
-std::optional<double> reduced_limit(const Precision& precision) {
-  const auto computes_in = [&](Precision::Value type) {
-    return precision.name().ends_with(name_of(type));
-  };
-  if (computes_in(Precision::bf16)) return 0.03;
-  if (computes_in(Precision::fp16) || precision == Precision::tf32) return 0.005;
-  const auto bits = quantized_bits(precision);
-  if (!bits) return std::nullopt;
-  // Down to 6 bits, the activations' rounding sets the error. Then each bit less doubles it.
-  return *bits >= 6 ? 0.08 : 0.08 * (1U << static_cast<unsigned>(6 - *bits));
 }
 
 }  // namespace mlrace

@@ -29,21 +29,28 @@ double margin_of(double token, const Path& reference, std::size_t position) {
 bool has_logits(const Path& outputs) { return TensorFile(outputs).tensors().contains("logits"); }
 
 // Carries the check of the first token's logits on to the tokens.
-OutputCheck compare_tokens(const Path& reference, const Path& candidate, Agreement logits) {
+OutputCheck compare_tokens(const Path& reference, const Path& candidate, Agreement logits,
+                           const Tolerance& tolerance) {
   constexpr double kLogitsInAMargin = 2;
+  constexpr double kErrorToChooseAny = 0.5;  // Then it need not be among the likeliest.
   const Output expected = read_main_output(reference, "tokens");
   const Output actual = read_main_output(candidate, "tokens");
   if (actual.shape != expected.shape) {
     throw Error("its new tokens are {}, and the reference's are {}", format_shape(actual.shape),
                 format_shape(expected.shape));
   }
+  const auto is_within_scaled_limit = [&](double error) {
+    return tolerance.scaled_limit && std::min(error, kErrorToChooseAny) <= tolerance.scaled_limit();
+  };
+
   const auto length = static_cast<std::size_t>(expected.shape.back());
   for (std::size_t position = 0; position < expected.values.size(); ++position) {
     if (actual.values[position] == expected.values[position]) continue;
     const std::size_t row = position / length;
     const std::string place = fmt::format("token {} of row {}", position % length + 1, row + 1);
-    if (margin_of(actual.values[position], reference, position) >
-        kLogitsInAMargin * logits.limit.value_or(0)) {
+    const double error_to_swap =
+        margin_of(actual.values[position], reference, position) / kLogitsInAMargin;
+    if (error_to_swap > logits.limit.value_or(0) && !is_within_scaled_limit(error_to_swap)) {
       logits.state = AgreementState::mismatch;
       return {logits, fmt::format("its {} is {}, where the reference clearly chose {}", place,
                                   actual.values[position], expected.values[position])};
@@ -72,8 +79,10 @@ class TokenComparator final : public Comparator {
       logits = Comparator::compare(expected, actual, tolerance);
     }
     // Without a limit its perplexity judges it, and its tokens may part by right.
-    if (logits.is_mismatch() || !logits.agreement.limit) return logits;
-    return compare_tokens(expected.front(), actual.front(), logits.agreement);
+    if (logits.is_mismatch() || !logits.agreement.limit ||
+        logits.agreement.state == AgreementState::unchecked)
+      return logits;
+    return compare_tokens(expected.front(), actual.front(), logits.agreement, tolerance);
   }
 };
 

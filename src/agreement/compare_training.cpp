@@ -16,8 +16,10 @@ constexpr double kShareOfProgress = 0.01;
 
 struct TrainingRules {
   bool only_adapters = false;
-  // Set below fp32, where rounding soon leads training another way.
-  std::optional<double> reduced_limit;
+  const Tolerance& tolerance;
+
+  // Below fp32, rounding soon leads training another way.
+  [[nodiscard]] bool is_reduced() const { return tolerance.reduced_limit.has_value(); }
 };
 
 std::vector<double> losses_in(const OutputFiles& output_files) {
@@ -31,6 +33,8 @@ std::vector<double> losses_in(const OutputFiles& output_files) {
   }
   return losses;
 }
+
+double scale_of(double first_loss) { return first_loss == 0 ? 1 : std::abs(first_loss); }
 
 struct Movement {
   std::size_t moved = 0;
@@ -53,7 +57,7 @@ std::optional<std::string> fault_in_weights(const OutputFiles& output_files,
                                             const TrainingRules& rules) {
   if (const auto trained = movement(output_files, "trained_weights")) {
     // Some weights may have no part in the loss, and in bf16 most steps round away.
-    const std::size_t least = rules.reduced_limit ? 1 : trained->tensors / 2 + 1;
+    const std::size_t least = rules.is_reduced() ? 1 : trained->tensors / 2 + 1;
     if (trained->moved < least) {
       return fmt::format("only {} of its {} trained tensors moved", trained->moved,
                          trained->tensors);
@@ -69,15 +73,16 @@ OutputCheck compare_training(const OutputFiles& reference, const OutputFiles& ca
                              const TrainingRules& rules) {
   const auto expected = losses_in(reference);
   const auto actual = losses_in(candidate);
-  const bool follows = !rules.only_adapters && !rules.reduced_limit;
+  const bool follows = !rules.only_adapters && !rules.is_reduced();
   const std::size_t steps = follows ? std::min(expected.size(), actual.size()) : 1;
-  const double scale = expected[0] == 0 ? 1 : std::abs(expected[0]);
+  const double scale = scale_of(expected[0]);
 
-  Agreement worst{rules.reduced_limit ? AgreementState::close : AgreementState::match};
+  Agreement worst{rules.is_reduced() ? AgreementState::close : AgreementState::match};
   for (std::size_t step = 0; step < steps; ++step) {
     const double error = std::abs(actual[step] - expected[step]) / scale;
-    const double limit = rules.reduced_limit.value_or(kFirstLossLimit) +
-                         kShareOfProgress * std::abs(expected[step] - expected[0]) / scale;
+    const double limit =
+        (rules.is_reduced() ? rules.tolerance.reduced_limit_for(error) : kFirstLossLimit) +
+        kShareOfProgress * std::abs(expected[step] - expected[0]) / scale;
     if (error > limit) {
       return {{AgreementState::mismatch, error, limit},
               fmt::format("its loss in step {} is {:.6g}, and the reference's is {:.6g}", step + 1,
@@ -99,9 +104,15 @@ class TrainingComparator final : public Comparator {
 
   [[nodiscard]] int calls_to_check() const override { return 3; }
 
+  [[nodiscard]] double distance(const Path& expected, const Path& actual,
+                                const std::optional<Path>& /*inputs*/) const override {
+    const std::vector<double> losses = losses_in({expected, actual});
+    return std::abs(losses[1] - losses[0]) / scale_of(losses[0]);
+  }
+
   [[nodiscard]] OutputCheck compare(const OutputFiles& expected, const OutputFiles& actual,
                                     const Tolerance& tolerance) const override {
-    return compare_training(expected, actual, {only_adapters_, tolerance.reduced_limit});
+    return compare_training(expected, actual, {only_adapters_, tolerance});
   }
 
  private:

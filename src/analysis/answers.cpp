@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -116,12 +117,31 @@ auto grouped(const std::vector<CaseGap>& cells, std::string (*key_of)(const Case
 
 std::string subject_of(const Case& spec) { return spec.workload.value_or(spec.model.value_or("")); }
 
+// The finished cases, by what follows a question's title. Those that the plan has both in fp32 and
+// with each framework's own default are answered apart, and the rest count for both.
+std::vector<std::pair<std::string, Outcomes>> set_ups_of(const Run& run) {
+  std::set<std::string> twice;
+  for (const Case& spec : run.plan.cases) {
+    if (spec.precision == Precision::framework_default) twice.insert(describe(spec));
+  }
+
+  Outcomes by_default;
+  Outcomes alike;
+  for (const auto& [position, outcome] : run.cases) {
+    if (!outcome.complete) continue;
+    const bool is_default = outcome.spec.precision == Precision::framework_default;
+    if (!is_default) alike.push_back(&outcome);
+    if (is_default || (!twice.empty() && !twice.contains(describe(outcome.spec))))
+      by_default.push_back(&outcome);
+  }
+  if (twice.empty()) return {{"", alike}};
+  return {{", with each framework's own TF32 default", by_default}, {", like for like", alike}};
+}
+
 class AnswerBuilder {
  public:
-  AnswerBuilder(const Run& run, const Question& question) : run_(run), answer_{question} {
-    for (const auto& [position, outcome] : run.cases) {
-      if (outcome.complete) outcomes_.push_back(&outcome);
-    }
+  AnswerBuilder(const Run& run, const Question& question, Outcomes outcomes)
+      : run_(run), answer_{question}, outcomes_(std::move(outcomes)) {
     for (const Contender& contender : run.plan.contenders) names_.push_back(contender.name);
   }
 
@@ -283,7 +303,10 @@ class AnswerBuilder {
 
   // The most often out of memory come first, and then the hungriest.
   void answer_memory() {
-    answer_.unit = "peak MiB";
+    const auto is_on_gpu = [](const CaseResult* outcome) { return outcome->spec.on_gpu(); };
+    const bool is_of_card = std::ranges::any_of(outcomes_, is_on_gpu);
+    const auto peak = is_of_card ? &Result::peak_device_mib : &Result::peak_rss_mib;
+    answer_.unit = is_of_card ? "peak GPU MiB" : "peak MiB";
     Outcomes shared = outcomes_;
     std::erase_if(shared, [&](const CaseResult* outcome) {
       return why_missing(*outcome, names_).has_value();
@@ -292,14 +315,12 @@ class AnswerBuilder {
     for (const std::string& name : outcomes_.empty() ? Strings() : names_) {
       Finding finding{.subject = name, .cases = shared.size(), .remark = "never ran out"};
       for (const CaseResult* outcome : shared) {
-        finding.estimate.value =
-            std::max(finding.estimate.value, result_of(*outcome, name)->peak_rss_mib);
+        finding.estimate.value = std::max(finding.estimate.value, result_of(*outcome, name)->*peak);
       }
       const Outcomes exhausted = out_of_memory(name);
       if (!exhausted.empty()) {
-        const CaseResult* smallest = std::ranges::min(exhausted, {}, [](const CaseResult* outcome) {
-          return std::int64_t{outcome->spec.batch} * outcome->spec.seq.value_or(1);
-        });
+        const CaseResult* smallest = std::ranges::min(
+            exhausted, {}, [](const CaseResult* outcome) { return outcome->spec.tokens(); });
         finding.remark = fmt::format("ran out in {}, first on {}",
                                      count_of(exhausted.size(), "case"), describe(smallest->spec));
       }
@@ -345,9 +366,12 @@ class AnswerBuilder {
 
 std::vector<Answer> answer_questions(const Run& run) {
   std::vector<Answer> answers;
-  answers.reserve(run.plan.study.questions.size());
+  const auto set_ups = set_ups_of(run);
   for (const Question& question : run.plan.study.questions) {
-    answers.push_back(AnswerBuilder(run, question).answer());
+    for (const auto& [name, outcomes] : set_ups) {
+      answers.push_back(AnswerBuilder(run, question, outcomes).answer());
+      answers.back().question.title += name;
+    }
   }
   return answers;
 }

@@ -120,8 +120,8 @@ DryRun plan_dry_run(const PlanFile& file, const Options& options, const Context&
   auto [plan, topology, placement] = plan_run(file, options, context);
   DryRun dry_run{.plan = std::move(plan), .file = file.path};
   Cache cache(context.paths.cache, context.progress);
-  const SetupContext setup{dry_run.plan, context.catalogue, context.paths,
-                           cache,        context.progress,  topology.machine.gpus};
+  const SetupContext setup{dry_run.plan,     context.catalogue, context.paths,        cache,
+                           context.progress, *context.launcher, topology.machine.gpus};
   dry_run.memory_limit = setup.room_for(dry_run.plan.cases.at(0));
   DryRunBuilder builder(dry_run, setup);
   for (const Model& model : dry_run.plan.models) builder.add(model);

@@ -27,7 +27,8 @@ SupportMatrix find_support_matrix(Options options, const Context& context) {
   options.set(option::kTask, {whole_model_task().name()});  // So that its head is looked for.
   const Plan plan = make_plan(options, context.catalogue, {});
   Cache cache(context.paths.cache, context.progress);
-  const SetupContext setup{plan, context.catalogue, context.paths, cache, context.progress};
+  const SetupContext setup{plan,  context.catalogue, context.paths,
+                           cache, context.progress,  *context.launcher};
   PythonPool pythons(setup);
   const ModelFiles files = fetch_model(plan.models.at(0), setup, pythons);
   const Signature model = files.source->signature({plan.models.at(0), files, setup, pythons});

@@ -62,14 +62,16 @@ int cache(const Invocation& invocation) {
 }  // namespace
 
 Subcommand cache_command() {
-  return {"cache",
-          "List or clear cached environments, models, exports and compiled code",
-          {"ACTION", "list or clear; then environments, models, exports or compiled, to narrow it",
-           0, 2},
-          {kListingFormatOption},
-          "  mlrace cache\n"
-          "  mlrace cache clear exports",
-          cache};
+  return {
+      "cache",
+      "List or clear cached environments, models, exports, compiled code and references",
+      {"ACTION",
+       "list or clear; then environments, models, exports, compiled or references, to narrow it", 0,
+       2},
+      {kListingFormatOption},
+      "  mlrace cache\n"
+      "  mlrace cache clear exports",
+      cache};
 }
 
 }  // namespace mlrace::cli

@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "machine/topology.hpp"
 #include "plan/load_catalogue.hpp"
+#include "protocol/forking_launcher.hpp"
 #include "support/error.hpp"
 
 namespace mlrace::cli {
@@ -111,7 +112,10 @@ int complain(const std::exception& error, int status) {
 
 Context Invocation::context() const {
   const Paths paths = Paths::locate(own_executable());
-  return {paths, load_catalogue(paths.data), console};
+  Context context{paths, load_catalogue(paths.data), console, std::make_unique<Launcher>()};
+  if (environment_variable("MLRACE_FORK") != "0")
+    context.launcher = std::make_unique<ForkingLauncher>(paths.libexec / "worker-keeper", console);
+  return context;
 }
 
 int dispatch(const std::vector<Subcommand>& subcommands, const Strings& arguments) {

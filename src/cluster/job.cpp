@@ -80,8 +80,8 @@ void run_job(const Path& folder, const Context& context) {
   Store store(local / "results.sqlite");
   store.add_run(run);
   Cache cache(paths.cache, context.progress);
-  const SetupContext setup{run.plan, context.catalogue, paths,
-                           cache,    context.progress,  run.machine.gpus};
+  const SetupContext setup{run.plan,         context.catalogue, paths,           cache,
+                           context.progress, *context.launcher, run.machine.gpus};
   TimingLock timing_lock(context);
   const PreparedModels prepared_models = provision(run, positions, CaseList::fixed, setup);
   timing_lock.take_for_timing();

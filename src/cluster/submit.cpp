@@ -222,9 +222,9 @@ RunOutcome start_on_cluster(Run run, const Placement& placement, WaitMode wait_m
   {
     Cache cache(context.paths.cache, context.progress);
     const TimingLock timing_lock(context);
-    provision(
-        run, unfinished_cases(run), CaseList::open,
-        {run.plan, context.catalogue, context.paths, cache, context.progress, run.machine.gpus});
+    provision(run, unfinished_cases(run), CaseList::open,
+              {run.plan, context.catalogue, context.paths, cache, context.progress,
+               *context.launcher, run.machine.gpus});
   }
   run.machine = {};  // It will be that of the first node to report.
   folder_of(run, context)

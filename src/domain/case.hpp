@@ -51,6 +51,7 @@ struct Case {
   int shared_prefix = 0;  ///< The tokens that all its prompts begin with.
 
   [[nodiscard]] bool has_load() const { return rate || concurrency || seeks_max_rate; }
+  [[nodiscard]] std::int64_t tokens() const { return std::int64_t{batch} * seq.value_or(1); }
   [[nodiscard]] bool on_gpu() const { return device.is_gpu(); }
   /// The N of "cuda:N".
   [[nodiscard]] std::size_t gpu_index() const { return device.index.value_or(0); }

@@ -86,9 +86,6 @@ struct NativeWorker {
   Strings reads;          ///< The formats of graph file.
   std::string extension;  ///< Of the user's exports that may enter a race beside a checkpoint.
   std::vector<ExportStep> steps;
-  /// Whether its threads never sleep while they wait for each other. Beside another worker, its
-  /// first call then takes a hundred times as long.
-  bool spins = false;
   bool shows_modules = false;  ///< Whether `watch` works on its graph as that is.
   Strings ships;  ///< The starts of the paths that a bundle holds; empty if it cannot be in one.
   std::vector<Variation> starts;       ///< What `tune` races first.
@@ -134,11 +131,12 @@ struct Stack {
   std::vector<Task> default_for;           ///< The tasks in which it races without being named.
   std::vector<Task> default_on_gpu;        ///< Further such tasks, on a GPU alone.
   std::vector<DeviceType> devices;
-  StringMap approximations;  ///< By model type, how its library departs from fp32.
+  StringMap approximations;  ///< By model type or device, how its library departs from fp32.
   StringMap unoptimized;     ///< The options with which it runs a graph file as it is written.
   StringMap autotunes;  ///< The options under which its first call picks kernels by timing them.
   /// The options, with their values, under which its export learns from examples.
   std::map<std::string, Strings> calibrates;
+  bool compiles = false;       ///< Whether its first call does.
   bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
   /// The options that spare it that, where the batches differ in shape.
   StringMap for_mixed_shapes;

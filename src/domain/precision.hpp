@@ -15,6 +15,7 @@ struct KnownPrecisions {
   enum Value {
     fp32,
     tf32,
+    framework_default,  ///< On a GPU, fp32 weights with TF32 as each framework has it by default.
     bf16,
     fp16,
     mixed_bf16,
@@ -35,6 +36,7 @@ constexpr auto names_of(KnownPrecisions::Value /*tag*/) {
   using enum KnownPrecisions::Value;
   return std::to_array<EnumName<KnownPrecisions::Value>>({{fp32, "fp32"},
                                                           {tf32, "tf32"},
+                                                          {framework_default, "default"},
                                                           {bf16, "bf16"},
                                                           {fp16, "fp16"},
                                                           {mixed_bf16, "mixed-bf16"},
@@ -55,7 +57,8 @@ using Precision = OpenEnum<KnownPrecisions>;
 /// Those that a contender can be asked for.
 inline std::vector<Precision> selectable_precisions() {
   using enum KnownPrecisions::Value;
-  return {fp32, tf32, bf16, fp16, mixed_bf16, mixed_fp16, int8, int4, q6_k, q5_k_m, q4_0};
+  return {fp32, tf32, bf16, fp16,   mixed_bf16, mixed_fp16,
+          int8, int4, q6_k, q5_k_m, q4_0,       framework_default};
 }
 
 /// The bits that a quantised precision is named after, such as the 3 of iq3_s; empty for any other.

@@ -60,8 +60,8 @@ RunOutcome explain(Run run, const std::optional<Path>& trace_file, const Topolog
   }
   Store store(context.paths.store);
   Cache cache(context.paths.cache, context.progress);
-  const SetupContext setup{ended.run.plan, context.catalogue, context.paths, cache,
-                           context.progress};
+  const SetupContext setup{ended.run.plan, context.catalogue, context.paths,
+                           cache,          context.progress,  *context.launcher};
   Trace trace;
   try {
     TimingLock timing_lock(context);

@@ -44,7 +44,8 @@ const WorkerSpec* RacedCase::reference() const {
 Launches::Launches(const RacedCase& raced, const Case& spec)
     : spec_(spec),
       scratch_(raced.setup.paths.scratch),
-      pool_(raced.setup.host_memory, raced.setup.plan.timeout, raced.setup.progress),
+      pool_(raced.setup.launcher, raced.setup.host_memory, raced.setup.plan.timeout,
+            raced.setup.progress),
       starts_(pool_, limits_for(raced, spec), raced.setup.progress),
       resources_{pool_, raced.topology.cpus_for(spec.threads), std::nullopt, scratch_.folder()} {
   resources_.starts = &starts_;

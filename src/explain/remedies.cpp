@@ -41,22 +41,26 @@ CaseResult race_against(const Contender& contender, const std::vector<Proposal>&
   plan.cases = {spec};
   plan.contenders = {contender};
   for (const Proposal& proposal : proposals) plan.contenders.push_back(proposal.changed);
-  const SetupContext setup{plan, given.catalogue, given.paths, given.cache, given.progress};
+  const SetupContext setup{plan,        given.catalogue, given.paths,
+                           given.cache, given.progress,  given.launcher};
 
   PreparedModel prepared = raced.prepared;
   prepared.reference.reset();
   prepared.shortened.reset();
   prepared.grades = false;
   prepared.workers = {{prepared.kind_of(spec), {raced.worker(contender.name)}}};
-  for (Provisioner provisioner(setup); const Proposal& proposal : proposals) {
-    prepared.workers.begin()->second.push_back(provisioner.try_worker(
-        proposal.changed, prepared.checkpoint, as_run_by(proposal.changed, spec)));
-  }
+  const std::vector changed(plan.contenders.begin() + 1, plan.contenders.end());
+  std::ranges::move(
+      Provisioner(setup).try_workers(changed, prepared.checkpoint,
+                                     [&](const Contender& one) { return as_run_by(one, spec); }),
+      std::back_inserter(prepared.workers.begin()->second));
+
   setup.progress.stage(
       fmt::format("Racing {} against {}", contender.name,
                   proposals.size() > 1 ? "its remedies" : proposals[0].remedy.flag));
   Listener unheard;
-  CaseResult outcome = CaseRunner(setup, raced.topology)
+  WorkerPool workers(setup.launcher, setup.host_memory, plan.timeout, setup.progress);
+  CaseResult outcome = CaseRunner(setup, raced.topology, workers)
                            .run({spec, short_race_against(contender.name, plan.rules)}, prepared,
                                 SystemClock(), unheard);
   if (!outcome.complete) throw Interrupted();

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include <sys/utsname.h>
-#include <xxhash.h>
 
+#include "formats/checksum.hpp"
 #include "formats/instructions.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
@@ -20,19 +20,6 @@ constexpr int kFormat = 3;
 int format_of(const Manifest& manifest) {
   if (manifest.generation) return kFormat;
   return manifest.pipeline ? 2 : 1;
-}
-
-std::string checksum_of(const Path& path) {
-  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
-                                                                       XXH3_freeState);
-  XXH3_64bits_reset(state.get());
-  std::ifstream file(path, std::ios::binary);
-  std::vector<char> chunk(kMiB);
-  while (file.read(chunk.data(), std::ssize(chunk)) || file.gcount() > 0) {
-    XXH3_64bits_update(state.get(), chunk.data(), static_cast<std::size_t>(file.gcount()));
-  }
-  if (!file.eof()) throw Error("cannot read {}: {}", path.string(), last_system_error());
-  return fmt::format("{:016x}", XXH3_64bits_digest(state.get()));
 }
 
 void check_file(const Path& folder, const Path& name, const Json& sealed) {

@@ -17,15 +17,6 @@ constexpr std::size_t kMostCases = 100'000;
 
 constexpr int kMostReplicas = 16;
 
-Device plan_device(const Options& options) {
-  const std::string name = lowercase(trim(options.text(option::kDevice).value_or("cpu")));
-  Device device = name == "gpu" ? Device{DeviceType::cuda} : Device::named(name);
-  if (device == Device{DeviceType::cpu} || device.type == DeviceType::cuda) return device;
-  return options.reading(option::kDevice, [&]() -> Device {
-    throw InputError("--device cannot be '{}'; give cpu, cuda, or a card such as cuda:1", name);
-  });
-}
-
 // Sets the parameters of the case's own task, and refuses those of any other.
 void plan_task_parameters(Case& spec, const Options& options) {
   for (const TaskDefinition* task : task_definitions()) {
@@ -90,6 +81,15 @@ void check_replicas(const Case& spec) {
 }
 
 }  // namespace
+
+Device plan_device(const Options& options) {
+  const std::string name = lowercase(trim(options.text(option::kDevice).value_or("cpu")));
+  Device device = name == "gpu" ? Device{DeviceType::cuda} : Device::named(name);
+  if (device == Device{DeviceType::cpu} || device.type == DeviceType::cuda) return device;
+  return options.reading(option::kDevice, [&]() -> Device {
+    throw InputError("--device cannot be '{}'; give cpu, cuda, or a card such as cuda:1", name);
+  });
+}
 
 bool seeks_largest_batch(const Options& options) {
   return lowercase(trim(join(options.all(option::kBatch), ","))) == "max";

@@ -30,4 +30,7 @@ Case plan_step(const Options& options, const Task& default_task);
 /// Adds `step` for every combination of the workload's axes.
 void add_cases(std::vector<Case>& cases, const Case& step, const Options& options, CpuCount cpus);
 
+/// The device that --device names. Throws InputError.
+Device plan_device(const Options& options);
+
 }  // namespace mlrace

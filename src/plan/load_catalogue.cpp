@@ -208,6 +208,7 @@ class CatalogueReader {
                       "unoptimized",
                       "autotunes",
                       "calibrates",
+                      "compiles",
                       "needs_buckets",
                       "for_mixed_shapes",
                       "decodes",
@@ -237,6 +238,7 @@ class CatalogueReader {
                 .unoptimized = texts_by_key(table.table("unoptimized")),
                 .autotunes = texts_by_key(table.table("autotunes")),
                 .calibrates = lists_by_key(table.table("calibrates")),
+                .compiles = table.is_true("compiles"),
                 .needs_buckets = table.is_true("needs_buckets"),
                 .decodes = table.is_true("decodes"),
                 .has_heads_of = table.texts("has_heads_of"),
@@ -282,7 +284,7 @@ class CatalogueReader {
   [[nodiscard]] NativeWorker read_native(const TomlTable& table, const Stack& stack) const {
     table.allow_only({"executable", "source", "includes", "links", "library", "reads", "steps",
                       "ships", "starts", "data_starts", "fallbacks", "tweaks", "decoder_tweaks",
-                      "extension", "gpu_folders", "spins", "shows_modules"});
+                      "extension", "gpu_folders", "shows_modules"});
     NativeWorker native{.executable = table.text("executable").value_or(""),
                         .source = table.text("source").value_or(""),
                         .includes = table.texts("includes"),
@@ -291,7 +293,6 @@ class CatalogueReader {
                         .gpu_folders = table.texts("gpu_folders"),
                         .reads = table.texts("reads"),
                         .extension = table.text("extension").value_or(""),
-                        .spins = table.is_true("spins"),
                         .shows_modules = table.is_true("shows_modules"),
                         .ships = table.texts("ships")};
     Strings formats;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/cases.hpp"
 #include "plan/run_options.hpp"
 #include "plan/toml_table.hpp"
 #include "support/names.hpp"
@@ -43,7 +44,7 @@ Scale scale_in(const Options& options) {
 class Reader {
  public:
   Reader(const Path& path, const Options& flags)
-      : document_(TomlTable::parse(path)), root_(document_), file_{.path = path} {
+      : document_(TomlTable::parse(path)), root_(document_), flags_(flags), file_{.path = path} {
     Options own;
     take(root_, option::kScale, own);
     file_.scale = scale_in(own.with(flags));
@@ -128,7 +129,14 @@ class Reader {
     if (name && std::ranges::count(file_.workloads, name, &Workload::name) > 0) {
       throw InputError("{}: two workloads are named '{}'; rename one", table.place("name"), *name);
     }
-    file_.workloads.push_back({name, section(table, keys_of_a_workload(), {"name", "published"})});
+    const Keys keys = keys_of_a_workload();
+    Options options = section(table, keys, {"name", "published", "gpu"});
+    if (const auto gpu = table.table("gpu")) {
+      gpu->allow_only(key_names(keys));
+      if (plan_device(file_.options.with(options).with(flags_)).is_gpu())
+        options = options.with(options_in(*gpu, keys));
+    }
+    file_.workloads.push_back({name, std::move(options)});
     if (!table.has("published")) return;
     if (!name) throw InputError("{}: published figures need a name", table.place("published"));
     file_.study.published_ms[*name] = table.figures("published");
@@ -169,6 +177,7 @@ class Reader {
 
   toml::table document_;
   TomlTable root_;
+  const Options& flags_;
   PlanFile file_;
   bool has_small_ = false;
 };

@@ -10,8 +10,9 @@
 namespace mlrace {
 namespace {
 
-// Mixed precision keeps fp32 weights, and the time of decoding goes into reading the weights.
 bool is_pointless(const Case& spec) {
+  if (spec.precision == Precision::framework_default) return true;  // It is fp32 or tf32.
+  // Mixed precision keeps fp32 weights, and the time of decoding goes into reading the weights.
   return traits_of(spec.task).takes_prompt &&
          (spec.precision == Precision::mixed_bf16 || spec.precision == Precision::mixed_fp16);
 }

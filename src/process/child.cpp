@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "domain/failure.hpp"
+#include "process/jobs.hpp"
 #include "process/keeper.hpp"
 #include "process/signals.hpp"
 #include "support/files.hpp"
@@ -65,6 +66,8 @@ void read_some(Descriptor& from, std::string& text) {
 }
 
 bool poll_for(std::span<pollfd> events, Seconds at_most) {
+  std::optional<Sleep> asleep;
+  if (at_most > Seconds(0)) asleep.emplace();
   return poll(events.data(), events.size(), static_cast<int>(std::ceil(to_ms(at_most)))) > 0;
 }
 
@@ -94,15 +97,12 @@ struct Child::Spawned {
   Descriptor channel;
 };
 
-Child::Spawned Child::spawn(const Command& command) {
+Child::Spawned Child::spawn(const std::function<pid_t(KeeperDescriptors)>& start_keeper) {
   Ends lifeline = make_socket_pair();
   Ends output = make_pipe();
   Ends channel = make_socket_pair();
-  const pid_t keeper = fork();
-  if (keeper < 0) fail_to_start();
-  if (keeper == 0) {
-    become_keeper(command, {lifeline.theirs.get(), output.theirs.get(), channel.theirs.get()});
-  }
+  const pid_t keeper =
+      start_keeper({lifeline.theirs.get(), output.theirs.get(), channel.theirs.get()});
   lifeline.theirs.reset();
   const auto group = receive_int(lifeline.ours);
   if (!group) {
@@ -113,7 +113,16 @@ Child::Spawned Child::spawn(const Command& command) {
           std::move(channel.ours)};
 }
 
-Child::Child(const Command& command) : Child(spawn(command)) {}
+Child::Child(const Command& command)
+    : Child([&](KeeperDescriptors descriptors) {
+        const pid_t keeper = fork();
+        if (keeper < 0) fail_to_start();
+        if (keeper == 0) become_keeper(command, descriptors);
+        return keeper;
+      }) {}
+
+Child::Child(const std::function<pid_t(KeeperDescriptors)>& start_keeper)
+    : Child(spawn(start_keeper)) {}
 
 Child::Child(Spawned spawned)
     : keeper_(spawned.keeper),
@@ -127,11 +136,33 @@ Child::Child(Spawned spawned)
 
 Child::~Child() {
   remove_running_group(group_);
-  lifeline_.reset();
+  // The keeper's end closes once it has killed them all. It need not be a child of this process.
+  shutdown(lifeline_.get(), SHUT_WR);
+  while (receive_int(lifeline_)) {
+  }
   waitpid(keeper_, nullptr, 0);
 }
 
 void Child::send_line(std::string_view line) { outgoing_.append(line).push_back('\n'); }
+
+void Child::send_line(std::string_view line, KeeperDescriptors files) {
+  const std::array numbers{files.lifeline, files.output, files.channel};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof numbers)> control{};
+  std::string text = std::string(line) + '\n';
+  iovec part{text.data(), text.size()};
+  msghdr message{};
+  message.msg_iov = &part;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  header->cmsg_len = CMSG_LEN(sizeof numbers);
+  std::memcpy(CMSG_DATA(header), numbers.data(), sizeof numbers);
+  sendmsg(channel_.get(), &message, MSG_NOSIGNAL);  // If the child is gone, its exit will say why.
+}
 
 std::optional<std::string> Child::read_line(const WaitOptions& waiting) {
   std::size_t end = std::string::npos;

@@ -13,6 +13,7 @@
 #include "domain/failure.hpp"
 #include "process/command.hpp"
 #include "process/descriptor.hpp"
+#include "process/keeper.hpp"
 #include "process/tree.hpp"
 #include "support/units.hpp"
 
@@ -39,17 +40,21 @@ struct WaitOptions {
 Failure timeout_after(Seconds limit);
 
 /// A running command, and every process that it starts. None of them outlives this object, or this
-/// process. Only a single-threaded program may create one, as it forks without an exec.
+/// process. It forks without an exec, so no other thread may be awake meanwhile.
 class Child {
  public:
   /// Throws Failure.
   explicit Child(const Command& command);
+  /// For a process that another one starts. `start_keeper` gives the id of its keeper.
+  explicit Child(const std::function<pid_t(KeeperDescriptors)>& start_keeper);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
 
   /// Queues `line` for the child's socket. It is sent during the next wait.
   void send_line(std::string_view line);
+  /// Sends `line` at once, with copies of these open files. Nothing may be queued.
+  void send_line(std::string_view line, KeeperDescriptors files);
 
   // The waits throw Interrupted on Ctrl-C, and Failure on a timeout or an endless line.
 
@@ -72,7 +77,7 @@ class Child {
 
  private:
   struct Spawned;
-  static Spawned spawn(const Command& command);
+  static Spawned spawn(const std::function<pid_t(KeeperDescriptors)>& start_keeper);
   explicit Child(Spawned spawned);
 
   void wait_until(const std::function<bool()>& done, const WaitOptions& waiting);

@@ -1,13 +1,12 @@
 #include "process/file_lock.hpp"
 
 #include <cerrno>
-#include <thread>
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "process/signals.hpp"
+#include "process/jobs.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -43,11 +42,10 @@ bool FileLock::try_acquire(Mode mode) {
 void FileLock::acquire(Mode mode, Progress& progress, const std::function<void()>& on_wait) {
   if (try_acquire(mode)) return;
   on_wait();
-  while (!try_acquire(mode)) {
-    throw_if_interrupted();
+  sleep_until([&] {
     progress.tick();
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  }
+    return try_acquire(mode);
+  });
 }
 
 }  // namespace mlrace

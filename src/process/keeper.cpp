@@ -44,6 +44,12 @@ void arrange(KeeperDescriptors descriptors) {
   closefrom(kLifeline + 1);
 }
 
+void block_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, nullptr);
+}
+
 void restore_signals() {
   for (int number = 1; number < SIGRTMIN; ++number) static_cast<void>(signal(number, SIG_DFL));
   sigset_t none;
@@ -124,27 +130,30 @@ void kill_descendants() {
 
 void become_keeper(const Command& command, KeeperDescriptors descriptors) noexcept {
   // Out of reach of signals meant for mlrace: by its terminal, its group or its name.
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, nullptr);
+  block_signals();
   setsid();
   rename_to("worker-keeper");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+  arrange(descriptors);
+  const pid_t child = fork();
+  if (child == 0) execute(command);
+  if (child < 0) _exit(kCannotRun);
+  close(kChannelDescriptor);
+  keep(child);
+}
+
+void keep(pid_t command) noexcept {
+  block_signals();
   // Without this flag, every pause and resume of the command would wake the keeper.
   struct sigaction quiet{};
   quiet.sa_handler = SIG_DFL;
   quiet.sa_flags = SA_NOCLDSTOP;
   sigaction(SIGCHLD, &quiet, nullptr);
-  arrange(descriptors);
 
-  const pid_t child = fork();
-  if (child == 0) execute(command);
-  if (child < 0) _exit(kCannotRun);
-  setpgid(child, child);
-  close(kChannelDescriptor);
-  report(child);
-
-  const int status = wait_for(child);
+  setpgid(command, command);
+  report(command);
+  const int status = wait_for(command);
   kill_descendants();
   report(status);
   _exit(0);

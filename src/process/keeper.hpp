@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "process/command.hpp"
 
 namespace mlrace {
@@ -19,5 +21,9 @@ struct KeeperDescriptors {
 ///
 /// The keeper sends two ints down the lifeline: the command's pid, and later its wait status.
 [[noreturn]] void become_keeper(const Command& command, KeeperDescriptors descriptors) noexcept;
+
+/// The keeper's work once its `command` runs. A process that is no fork of mlrace has it done by
+/// the program `worker-keeper`. It must be a subreaper, with the lifeline after kChannelDescriptor.
+[[noreturn]] void keep(pid_t command) noexcept;
 
 }  // namespace mlrace

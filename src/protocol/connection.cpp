@@ -53,6 +53,15 @@ Capabilities parse_capabilities(Json said) {
 Connection::Connection(Command command)
     : kills_when_last_alive_(out_of_memory_kills()), child_(with_channel(std::move(command))) {}
 
+Connection::Connection(std::shared_ptr<Connection> parent, const Json& request,
+                       const WaitOptions& waiting)
+    : kills_when_last_alive_(out_of_memory_kills()),
+      parent_(std::move(parent)),
+      child_([&](KeeperDescriptors descriptors) {
+        parent_->child_.send_line(dump_json(request), descriptors);
+        return parent_->await_reply(waiting).at("keeper").get<pid_t>();
+      }) {}
+
 const Capabilities& Connection::capabilities(const WaitOptions& waiting) {
   if (capabilities_) return *capabilities_;
   Json greeting = receive(waiting);

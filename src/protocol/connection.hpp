@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include <nlohmann/json_fwd.hpp>
@@ -15,6 +16,9 @@ class Connection {
  public:
   /// Starts the worker. Its greeting is awaited by the first request.
   explicit Connection(Command command);
+  /// The worker that `parent` forks on this request, and which keeps it alive. Throws Failure.
+  Connection(std::shared_ptr<Connection> parent, const nlohmann::ordered_json& request,
+             const WaitOptions& waiting);
 
   /// The worker's successful reply. Throws InputError if it blames the user's input, and Failure
   /// if it refuses, dies, hangs or answers nonsense.
@@ -33,6 +37,7 @@ class Connection {
   [[noreturn]] void explain_death(const WaitOptions& waiting);
 
   std::uint64_t kills_when_last_alive_;
+  std::shared_ptr<Connection> parent_;  // Whose keeper would kill this worker with it.
   Child child_;
   std::optional<Capabilities> capabilities_;  // Empty until the greeting.
 };

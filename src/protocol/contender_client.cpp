@@ -27,17 +27,44 @@ void require_able(const Capabilities& can, const WorkerSpec& worker, const Case&
   }
 }
 
+Json load_request(const WorkerSpec& worker, const Case& spec) {
+  return {{"op", "load"},
+          {"adapter", worker.adapter},
+          {"mode", worker.mode},
+          {"options", worker.options},
+          {"model_dir", worker.model_dir},
+          {"family", worker.family},
+          {"config", parse_json(worker.config)},
+          {"artifact", worker.artifact},
+          {"runtime", worker.runtime},
+          {"compile_cache", worker.compile_cache},
+          {"profile_dir", worker.profile_dir},
+          {"task", spec.task.name()},
+          {"api", name_of(spec.api)},
+          {"rank", spec.rank},
+          {"precision", spec.precision.name()},
+          {"device", spec.device.type.name()},
+          {"threads", spec.threads},
+          {"replicas", spec.replicas},
+          {"seed", worker.seed},
+          {"trust_remote_code", worker.trust_remote_code}};
+}
+
 }  // namespace
 
-ContenderClient::ContenderClient(const Command& command, WaitOptions waiting)
-    : connection_(command), waiting_(std::move(waiting)) {}
+Launch launch_of(const WorkerSpec& worker, const Case& spec) {
+  return {worker.command, worker.may_be_forked ? dump_json(load_request(worker, spec)) : ""};
+}
+
+ContenderClient::ContenderClient(std::unique_ptr<Connection> connection, WaitOptions waiting)
+    : connection_(std::move(connection)), waiting_(std::move(waiting)) {}
 
 template <typename Read>
 auto ContenderClient::ask(const Json& request, const Read& read) {
-  connection_.send(request, waiting_);
+  connection_->send(request, waiting_);
   return Pending(std::function([this, read, op = request.at("op").get<std::string>()] {
     try {
-      return read(connection_.await_reply(waiting_));
+      return read(connection_->await_reply(waiting_));
     } catch (const InputError& error) {
       // Another stack may well accept the same input, so this costs one row only.
       throw Failure(Status::setup_failed, "{}", error.what());
@@ -48,27 +75,8 @@ auto ContenderClient::ask(const Json& request, const Read& read) {
 }
 
 Pending<StringMap> ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
-  require_able(connection_.capabilities(waiting_), worker, spec);
-  return ask({{"op", "load"},
-              {"adapter", worker.adapter},
-              {"mode", worker.mode},
-              {"options", worker.options},
-              {"model_dir", worker.model_dir},
-              {"family", worker.family},
-              {"config", parse_json(worker.config)},
-              {"artifact", worker.artifact},
-              {"runtime", worker.runtime},
-              {"compile_cache", worker.compile_cache},
-              {"profile_dir", worker.profile_dir},
-              {"task", spec.task.name()},
-              {"api", name_of(spec.api)},
-              {"rank", spec.rank},
-              {"precision", spec.precision.name()},
-              {"device", spec.device.type.name()},
-              {"threads", spec.threads},
-              {"replicas", spec.replicas},
-              {"seed", worker.seed},
-              {"trust_remote_code", worker.trust_remote_code}},
+  require_able(connection_->capabilities(waiting_), worker, spec);
+  return ask(load_request(worker, spec),
              [](const Json& reply) { return reply.at("versions").get<StringMap>(); });
 }
 

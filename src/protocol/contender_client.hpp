@@ -8,7 +8,7 @@
 
 #include "domain/result.hpp"
 #include "formats/tensor_file.hpp"
-#include "protocol/connection.hpp"
+#include "protocol/launcher.hpp"
 #include "protocol/profile.hpp"
 
 namespace mlrace {
@@ -32,6 +32,7 @@ struct WorkerSpec {
   /// Whether one process may serve several shapes. Not so for the user's code, whose `prepare`
   /// is promised a fresh start.
   bool reusable = true;
+  bool may_be_forked = false;  ///< Not so for the user's code, which chooses its own imports.
   /// Whether it runs replicas, if its greeting does not say. The user's program may be too old to
   /// have heard of them, and would run one in silence.
   bool presumed_to_replicate = true;
@@ -45,7 +46,11 @@ struct WorkerSpec {
   /// Whether its first call must have the machine alone, as one that picks kernels by timing them.
   bool calls_first_alone = true;
   bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
+  bool compiles = false;       ///< Whether its first call does.
 };
+
+/// What a launcher needs to start the worker for a case.
+Launch launch_of(const WorkerSpec& worker, const Case& spec);
 
 /// A request that has been sent. It is valid as long as its client.
 template <typename Value>
@@ -63,7 +68,7 @@ class Pending {
 /// The requests to a contender in docs/protocol.md. Each throws Failure.
 class ContenderClient {
  public:
-  ContenderClient(const Command& command, WaitOptions waiting);
+  ContenderClient(std::unique_ptr<Connection> connection, WaitOptions waiting);
 
   /// Returns the versions. A case that the worker's greeting rules out is `unsupported`.
   [[nodiscard]] Pending<StringMap> load(const WorkerSpec& worker, const Case& spec);
@@ -89,13 +94,13 @@ class ContenderClient {
 
   /// Whether the greeting or the pending reply has come, or the worker has ended.
   bool has_replied() { return child().has_line(waiting_); }
-  [[nodiscard]] Child& child() { return connection_.child(); }
+  [[nodiscard]] Child& child() { return connection_->child(); }
 
  private:
   template <typename Read>
   auto ask(const nlohmann::ordered_json& request, const Read& read);
 
-  Connection connection_;
+  std::unique_ptr<Connection> connection_;
   WaitOptions waiting_;
 };
 

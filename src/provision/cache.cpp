@@ -43,10 +43,13 @@ Path Cache::obtain(const Key& key, const std::function<void(const Path&)>& build
   const auto say_waiting = [&] {
     progress_.stage(fmt::format("Waiting for another mlrace to finish with {}", key.label));
   };
+  const Claim wanted(wanted_, folder);
   in_use_.push_back(lock_for(folder, "use"));
   in_use_.back().acquire(FileLock::Mode::shared, progress_, say_waiting);
   if (has(key)) return folder;
 
+  sleep_until([this] { return !is_side_by_side() || building_.size() < most_builds_; });
+  const Claim place(building_, folder);
   FileLock building = lock_for(folder, "build");
   building.acquire(FileLock::Mode::exclusive, progress_, say_waiting);
   if (has(key)) return folder;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "process/file_lock.hpp"
+#include "process/jobs.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/progress.hpp"
@@ -16,13 +17,14 @@
 namespace mlrace {
 
 /// The cache's subfolders.
-enum class CacheKind { environments, models, exports, compiled };
+enum class CacheKind { environments, models, exports, compiled, references };
 constexpr auto names_of(CacheKind /*tag*/) {
   using enum CacheKind;
   return std::to_array<EnumName<CacheKind>>({{environments, "environments"},
                                              {models, "models"},
                                              {exports, "exports"},
-                                             {compiled, "compiled"}});
+                                             {compiled, "compiled"},
+                                             {references, "references"}});
 }
 
 /// A short digest of `parts`, for telling cache entries apart.
@@ -51,6 +53,8 @@ class Cache {
   /// The key's folder, filled by `build` unless it is there. While this Cache lives, no process
   /// removes it.
   Path obtain(const Key& key, const std::function<void(const Path&)>& build);
+  /// Of the jobs that run side by side, only so many build at once.
+  void limit_builds(std::size_t most) { most_builds_ = most; }
   [[nodiscard]] bool has(const Key& key) const;
 
   /// All the folders, with those whose making was cut short.
@@ -64,6 +68,9 @@ class Cache {
   Path root_;
   Progress& progress_;
   std::list<FileLock> in_use_;
+  Claims wanted_;
+  Claims building_;
+  std::size_t most_builds_ = 1;
 };
 
 }  // namespace mlrace

@@ -93,9 +93,17 @@ std::string PythonPool::identity(const Path& python, const PythonNeeds& needs) {
 
 Json PythonPool::ask(const Path& python, const Json& request, Seconds more_time) {
   const bool online = request.at("op").get<std::string>().starts_with("hub_");
-  const auto found =
-      connections_.try_emplace({python, online}, python_worker(python, setup_.paths, online)).first;
-  Child& child = found->second.child();
+  Launch launch{
+      python_worker(python, setup_.paths, online),
+      dump_json({{"op", request.at("op")}, {"model_dir", request.value("model_dir", Json())}})};
+  launch.timeout = Plan{}.timeout;
+  if (!request.contains("model_dir")) launch.purpose.clear();
+  const std::tuple key{python, online, setup_.launcher.imports_of(launch)};
+  auto idle = idle_.extract(key);
+  std::unique_ptr<Connection> connection =
+      idle ? std::move(idle.mapped()) : setup_.launcher.launch(launch);
+  Child& child = connection->child();
+
   // --timeout and --memory-limit are meant for contenders, so a tight one does not apply here. A
   // download takes as long as it takes.
   std::optional<Seconds> timeout;
@@ -111,10 +119,10 @@ Json PythonPool::ask(const Path& python, const Json& request, Seconds more_time)
   };
   const auto pass_on = [&](std::string_view text) { setup_.progress.child_output(text); };
   try {
-    child.resume();
-    return found->second.request(request, {timeout, watch_memory, pass_on});
+    Json reply = connection->request(request, {timeout, watch_memory, pass_on});
+    idle_.emplace(key, std::move(connection));
+    return reply;
   } catch (const Failure& failure) {
-    connections_.erase(found);
     if (failure.status() != Status::crashed) throw;
     throw Failure(Status::setup_failed, "{}", failure.what());
   }
@@ -122,6 +130,7 @@ Json PythonPool::ask(const Path& python, const Json& request, Seconds more_time)
 
 Path PythonPool::managed(const std::string& environment, const Strings& pins) {
   const std::pair key{environment, pins};
+  const Claim claim(installing_, environment);
   if (failed_.contains(key)) throw Failure(failed_.at(key));
   if (!installed_.contains(key)) {
     try {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <nlohmann/json_fwd.hpp>
@@ -53,9 +55,11 @@ class PythonPool {
   Bytes spare_memory_ = spare_memory();
   std::map<std::pair<std::string, Strings>, Path> installed_;
   std::map<std::pair<std::string, Strings>, Failure> failed_;
+  Claims installing_;
   std::map<std::pair<std::string, std::string>, Strings> job_pins_;  ///< By environment and model.
   std::map<std::pair<Path, std::string>, std::optional<Path>> modules_;
-  std::map<std::pair<Path, bool>, Connection> connections_;
+  /// The idle workers: by their Python, whether they are online, and what they have imported.
+  std::multimap<std::tuple<Path, bool, std::string>, std::unique_ptr<Connection>> idle_;
 };
 
 }  // namespace mlrace

@@ -6,6 +6,7 @@
 #include "domain/plan.hpp"
 #include "domain/run.hpp"
 #include "machine/resources.hpp"
+#include "protocol/launcher.hpp"
 #include "provision/cache.hpp"
 #include "support/paths.hpp"
 #include "support/progress.hpp"
@@ -19,6 +20,7 @@ struct SetupContext {
   const Paths& paths;
   Cache& cache;
   Progress& progress;
+  Launcher& launcher;
   std::vector<Gpu> gpus;  ///< Empty unless a case needs one.
   Bytes host_memory = plan.memory_limit.value_or(spare_memory());
   /// Whether a bundle is to be made, which needs the model's tokenizer and the raw examples.

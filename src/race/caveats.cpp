@@ -69,7 +69,8 @@ Caveat other_threads(const CaseResult& outcome) {
 
 Caveat unchecked(const CaseResult& outcome, const OutputChecker& checker) {
   const Strings names = ranked_where(outcome, [](const Result& result) {
-    return result.agreement.state == AgreementState::unchecked;
+    // One that has an error has a note that says why.
+    return result.agreement.state == AgreementState::unchecked && !result.agreement.error;
   });
   if (names.empty()) return std::nullopt;
   auto why_missing = checker.why_missing();

@@ -41,7 +41,8 @@ Result ContenderJudge::blank_result() const {
 }
 
 void ContenderJudge::check_in_fp32(Result& result) const {
-  const OutputCheck check = state_.fp32_checks.check(entry_.in_fp32, judged_as(Precision::fp32));
+  const OutputCheck check =
+      state_.fp32_checks.check(entry_.name, entry_.in_fp32, judged_as(Precision::fp32));
   if (!check.is_mismatch()) {
     if (check.agreement.note) result.agreement.note = check.agreement.note;
     return;
@@ -66,8 +67,14 @@ void ContenderJudge::check_settings(Result& result) const {
 void ContenderJudge::check_outputs(const OutputFiles& output_files, Result& result) {
   OutputChecker& checker = state_.checker;
   const Precision entered_in = result.entered_in.value_or(state_.spec.precision);
-  const Precision ran_in = result.precision().value_or(entered_in);
+  // By default, PyTorch multiplies in fp32 but convolves in TF32.
+  const Precision ran_in = entered_in == Precision::framework_default
+                               ? entered_in
+                               : result.precision().value_or(entered_in);
   checker.lift_limits(is_judged_by_quality(result) && reduced_limit(ran_in));
+  if (entry_.is_reference_stack && reduced_limit(ran_in))
+    checker.note_own_outputs(ran_in, output_files);
+
   const bool is_first = may_be_reference() && !checker.has_reference();
   const OutputCheck check =
       is_reference_ ? checker.judge_again(output_files, judged_as(ran_in))

@@ -61,8 +61,8 @@ void ContenderRun::restore(const EarlierRace& earlier) {
 }
 
 bool ContenderRun::make_ready() {
-  // Starting the reference, in fp32 and then in fp64, may end this worker to free its memory. Each
-  // time, it is launched again.
+  // Starting the reference, in fp32 and then in another precision, may end this worker to free its
+  // memory. Each time, it is launched again.
   constexpr int kAttempts = 3;
   try {
     for (int attempt = 0; !has_failed() && !runner_.is_running(); ++attempt) {
@@ -101,7 +101,11 @@ Call ContenderRun::start_and_call() {
     result_.load_overlapped = start.load_overlapped;
   }
 
-  state_.listener.warming_up(name());
+  if (runner_.compiles() && !start.first_call) {
+    state_.listener.compiling(name());
+  } else {
+    state_.listener.warming_up(name());
+  }
   const Stopwatch stopwatch(state_.clock);
   const Call first = start.first_call ? *start.first_call : runner_.call(1).calls.front();
   const bool undisturbed = (start.first_call ? start.load_time : stopwatch.elapsed()).has_value();
@@ -114,14 +118,15 @@ Call ContenderRun::start_and_call() {
 }
 
 void ContenderRun::launch() {
-  state_.listener.launching(name(), ++result_.launches);
-  if (result_.launches == 1) judge_.check_in_fp32(result_);
+  if (++result_.launches == 1) judge_.check_in_fp32(result_);
+  state_.listener.launching(name(), result_.launches);
   const Call first = start_and_call();
 
   // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
   // on later calls. Of a step with state, only the first calls compare.
   const OutputFiles output_files = state_.checker.collect(
       runner_, [&] { announce(Phase::warmup, runner_.call(1).calls.front()); });
+  state_.listener.warming_up(name());
   warm_up(first);
   if (launch_calls_ == 1 && judge_.needs_second_call()) {
     announce(Phase::warmup, runner_.call(1).calls.front());
@@ -217,43 +222,20 @@ void ContenderRun::outlast_plateau(Seconds spending_limit) {
   }
 }
 
-// A card updates its count about ten times a second, so turns are too short to read it by.
 void ContenderRun::measure_energy() {
-  constexpr Seconds kStretch{2};
-  constexpr Seconds kRequestLength{0.5};
-  constexpr double kMostCallsARequest = 10'000;
-  const Seconds cost = kStretch * static_cast<double>(state_.contenders);
+  const Seconds cost = EnergyMeter::kLeastStretch * static_cast<double>(state_.contenders);
   if (has_failed() || !runner_.is_running() || result_.energy_j) return;
   if (state_.rules.budget.value_or(cost) < cost) return;
-  const auto before = runner_.energy();
-  if (!before) return;
-  const Stopwatch stopwatch(state_.clock);
-  const int count =
-      static_cast<int>(std::clamp(kRequestLength / step_time_, 1.0, kMostCallsARequest));
-  int steps = 0;
-  Seconds in_steps{};
-  Seconds in_first_tokens{};
   try {
-    for (; stopwatch.elapsed().value_or(kStretch) < kStretch; steps += count) {
-      for (const Call& call : runner_.call(count).calls) {
-        in_steps += call.wall;
-        if (call.first_token) in_first_tokens += *call.first_token;
-      }
-    }
+    energy_.run_stretch(step_time_, state_.clock);
   } catch (const Failure& failure) {
     fail(failure);
-    return;
-  }
-  const auto after = runner_.energy();
-  if (after && *after > *before && stopwatch.elapsed() && in_steps > Seconds(0)) {
-    result_.energy_j = (*after - *before) * (in_steps / (in_steps + in_first_tokens)) / steps /
-                       static_cast<double>(state_.batches);
   }
 }
 
 std::vector<Call> ContenderRun::budgeted_calls(int count) {
   const Stopwatch stopwatch(state_.clock);
-  Runner::Calls made = runner_.call(count);
+  Runner::Calls made = energy_.call(count, step_time_, state_.clock);
   if (const auto elapsed = stopwatch.elapsed()) {
     state_.call_time += *elapsed;
     state_.foreign_cpu += made.foreign_cpu;
@@ -306,6 +288,8 @@ Result ContenderRun::result() const {
   raise(result.peak_rss_mib, runner_.peak_memory());
   raise(result.peak_device_mib, gpu_use().peak);
   if (has_failed() && !is_timed_apart_) return without_timings(std::move(result));
+  if (const auto joules = energy_.joules_a_step())
+    result.energy_j = *joules / static_cast<double>(state_.batches);
   if (timings_.turns() > 0)
     timings_.describe(result, state_.spec, state_.rules.protocol, state_.batches);
   return result;

@@ -7,6 +7,7 @@
 
 #include "domain/failure.hpp"
 #include "race/contender_judge.hpp"
+#include "race/energy_meter.hpp"
 #include "race/race_state.hpp"
 #include "race/timings.hpp"
 #include "stats/stopping_rule.hpp"
@@ -51,7 +52,7 @@ class ContenderRun {
   void record_yardstick(Seconds time) { timings_.add_yardstick(time); }
   /// Makes untimed calls until it is droppable, or the case has spent `spending_limit`.
   void outlast_plateau(Seconds spending_limit);
-  /// On a card that counts energy, runs a stretch of untimed steps to find that of one.
+  /// On a card that counts energy, runs a stretch of untimed steps if its turns will be too short.
   void measure_energy();
 
   [[nodiscard]] const std::string& name() const { return result_.name; }
@@ -95,6 +96,7 @@ class ContenderRun {
   Runner& runner_;
   RaceState& state_;
   ContenderJudge judge_;
+  EnergyMeter energy_{runner_};
   bool is_timed_apart_ = false;
   Result result_;
   Timings timings_;

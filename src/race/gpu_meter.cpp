@@ -4,7 +4,17 @@
 
 namespace mlrace {
 
-GpuMeter::GpuMeter(const Card& card) : card_(card) { note_foreign(card.memory().used); }
+Bytes held_by(std::span<const pid_t> processes, const Card& card) {
+  Bytes held = 0;
+  for (const auto& [pid, bytes] : card.processes()) {
+    if (std::ranges::count(processes, pid) > 0) held += bytes;
+  }
+  return held;
+}
+
+GpuMeter::GpuMeter(const Card& card, bool has_workers) : card_(card) {
+  note_foreign(has_workers ? 0 : card.memory().used);
+}
 
 void GpuMeter::before_request() { used_before_ = card_.memory().used; }
 

@@ -8,12 +8,15 @@
 
 namespace mlrace {
 
+/// What these processes hold of the card, as far as the driver lists them.
+Bytes held_by(std::span<const pid_t> processes, const Card& card);
+
 /// Follows one contender's use of a card. It looks only between requests, so that it disturbs no
 /// step; the frameworks keep what they have allocated, so no peak is missed.
 class GpuMeter {
  public:
-  /// No worker may be on the card yet.
-  explicit GpuMeter(const Card& card);
+  /// If workers are on the card already, the driver must list them.
+  GpuMeter(const Card& card, bool has_workers);
 
   /// A new worker holds nothing yet.
   void begin_launch() { growth_ = 0; }

@@ -66,11 +66,15 @@ class Runner {
   /// Whether it compiles anew for each shape, so that batches must be padded to a few.
   [[nodiscard]] virtual bool needs_buckets() const { return false; }
 
+  /// Whether its first call compiles.
+  [[nodiscard]] virtual bool compiles() const { return false; }
   [[nodiscard]] virtual GpuUse gpu_use() const { return {}; }
   /// The card's count of joules, if it keeps one and no other program adds to it.
   [[nodiscard]] virtual std::optional<double> energy() const { return std::nullopt; }
   /// Ends every worker, if others share its card. False if it had the card to itself.
   virtual bool clear_gpu() { return false; }
+  /// Ends every worker, wherever it runs.
+  virtual void clear_memory() {}
 };
 
 /// Measures how good contenders' answers are on the user's data, one contender after another.
@@ -117,6 +121,9 @@ class Listener {
   virtual ~Listener() = default;
 
   virtual void launching(const std::string& /*contender*/, int /*launch*/) {}
+  /// Something other than a contender runs, to check one by; `activity` says what.
+  virtual void checking(const std::string& /*activity*/) {}
+  virtual void compiling(const std::string& /*contender*/) {}
   virtual void warming_up(const std::string& /*contender*/) {}
   virtual void sampled(const std::string& /*contender*/, std::span<const Sample> /*samples*/) {}
   virtual void round_ended(const RoundReport& /*report*/) {}

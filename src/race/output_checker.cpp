@@ -10,6 +10,32 @@
 
 namespace mlrace {
 
+void OutputChecker::expect_reference() {
+  Runner* runner = reference_.runner;
+  if (runner == nullptr) return;
+  if (!reference_.runs_first) {
+    runner->expect_start();
+    return;
+  }
+  runner->clear_memory();
+  run_reference();
+  runner->stop();
+  unrepeated_ = nullptr;  // A second pass would take as long, and have no memory left for it.
+}
+
+void OutputChecker::note_own_outputs(const Precision& precision, const OutputFiles& output_files) {
+  run_reference();
+  if (!has_reference() || output_files.empty() || reduced_errors_.contains(precision.name()))
+    return;
+  try {
+    reduced_errors_[precision.name()] =
+        reference_.comparator->distance(expected_.front(), output_files.front(), reference_.inputs);
+    if (reference_.on_own_outputs) reference_.on_own_outputs(precision, output_files);
+  } catch (const Error&) {
+    reduced_errors_[precision.name()] = 0;  // Without the evidence, the least limit stands.
+  }
+}
+
 OutputFiles OutputChecker::collect(Runner& runner, const std::function<void()>& call) const {
   OutputFiles output_files;
   while (const auto outputs = runner.outputs()) {
@@ -40,6 +66,7 @@ OutputCheck OutputChecker::judge(const OutputFiles& output_files, const Precisio
     if (!own.is_mismatch()) {
       expected_ = output_files;
       expected_precision_ = precision;
+      if (reference_.on_own_outputs) reference_.on_own_outputs(precision, output_files);
     }
     return own;
   }
@@ -82,6 +109,7 @@ std::optional<std::string> OutputChecker::why_missing() const {
 void OutputChecker::run_reference() {
   Runner* runner = std::exchange(reference_.runner, nullptr);
   if (runner == nullptr) return;
+  listener_.checking("running the reference in fp32");
   try {
     const OutputFiles outputs = examine(*runner);
     if (outputs.empty()) return;
@@ -127,6 +155,7 @@ void OutputChecker::question_rounding() {
 
 double OutputChecker::reference_error() {
   if (Runner* runner = std::exchange(reference_.exact_runner, nullptr)) {
+    listener_.checking("measuring the reference's own rounding");
     try {
       exact_ = examine(*runner);
       if (!exact_.empty() && !expected_.empty())
@@ -140,15 +169,37 @@ double OutputChecker::reference_error() {
   return own_error_;
 }
 
+double OutputChecker::own_error_in(const Precision& precision) {
+  const std::string name = precision.name();
+  Runner* runner = reduced_errors_.contains(name) ? nullptr : reference_.runner_in(precision);
+  if (runner != nullptr) {
+    listener_.checking("running the reference in " + name);
+    try {
+      note_own_outputs(precision, examine(*runner));
+    } catch (const Failure&) {
+      reduced_errors_[name] = 0;
+    }
+    runner->stop();
+  }
+  return reduced_errors_[name];
+}
+
 OutputCheck OutputChecker::compare(const OutputFiles& expected, const OutputFiles& actual,
                                    const Precision& precision) {
   // The user's first contender, as the reference, may be the less precise of the two.
   auto reduced = std::max(reduced_limit(precision), reduced_limit(expected_precision_));
+  const bool is_scaled = reduced && !max_error_ && !are_limits_lifted_ && reference_.runner_in;
   if (reduced && max_error_) reduced = max_error_;
   if (reduced && are_limits_lifted_) reduced = HUGE_VAL;
+
+  Tolerance tolerance{reduced, [this] { return reference_error(); }, reference_.inputs};
+  if (is_scaled) {
+    tolerance.scaled_limit = [&] {
+      return scaled_limit(precision, own_error_in(nearest_in_reference(precision)));
+    };
+  }
   try {
-    return reference_.comparator->compare(
-        expected, actual, {reduced, [this] { return reference_error(); }, reference_.inputs});
+    return reference_.comparator->compare(expected, actual, tolerance);
   } catch (const Error& fault) {
     return {{AgreementState::mismatch}, fault.what()};
   }

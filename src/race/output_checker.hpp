@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -22,19 +23,25 @@ struct Reference {
   std::optional<std::string> why_missing;
   std::optional<Path> inputs;
   const Comparator* comparator = &tensor_comparator();
+  /// The same in a lower precision, whose error scales that precision's limit; or null.
+  std::function<Runner*(const Precision&)> runner_in;
+  /// Whether `runner` needs the memory that the contenders will take, and so runs before them.
+  bool runs_first = false;
+  /// Hears of the outputs of a contender that is the reference, in fp32 or below.
+  std::function<void(const Precision&, const OutputFiles&)> on_own_outputs;
 };
 
 /// Judges whether contenders compute what the reference computes.
 class OutputChecker {
  public:
   /// `max_error` takes the place of the limits below fp32.
-  OutputChecker(Reference reference, std::optional<double> max_error)
-      : reference_(std::move(reference)), max_error_(max_error) {}
+  OutputChecker(Reference reference, std::optional<double> max_error, Listener& listener)
+      : reference_(std::move(reference)), max_error_(max_error), listener_(listener) {}
 
-  /// Lets the reference start along with the contenders.
-  void expect_reference() const {
-    if (reference_.runner != nullptr) reference_.runner->expect_start();
-  }
+  /// Lets the reference start along with the contenders, or runs it now if it must go first.
+  void expect_reference();
+  /// Takes the outputs of a contender that is the reference in a lower precision.
+  void note_own_outputs(const Precision& precision, const OutputFiles& output_files);
 
   /// Whether those who are judged from now on have no limit below fp32, as their quality has one.
   void lift_limits(bool are_lifted) { are_limits_lifted_ = are_lifted; }
@@ -70,15 +77,18 @@ class OutputChecker {
   void repeat_reference();
   void question_rounding();
   double reference_error();
+  double own_error_in(const Precision& precision);
   OutputCheck compare(const OutputFiles& expected, const OutputFiles& actual,
                       const Precision& precision);
 
   Reference reference_;
   std::optional<double> max_error_;
+  Listener& listener_;
   OutputFiles expected_;
   OutputFiles exact_;
   Precision expected_precision_;
   double own_error_ = 0;  // The reference's distance from fp64, once that has been measured.
+  std::map<std::string, double> reduced_errors_;  // Its distance from fp32, by precision.
   Runner* unrepeated_ = nullptr;  // The reference's runner, until it has run a second time.
   bool are_limits_lifted_ = false;
   bool was_missed_ = false;

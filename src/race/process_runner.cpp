@@ -12,23 +12,23 @@
 namespace mlrace {
 namespace {
 
+// JAX and TensorFlow would take most of the card at once, and leave none for the other workers.
+void confine_to(std::span<const Card> cards, Launch& launch) {
+  Strings ids;
+  for (const Card& card : cards) ids.push_back(card.uuid());
+  launch.variables["CUDA_VISIBLE_DEVICES"] = join(ids, ",");
+  launch.variables["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";
+  // The worker sets this limit under its older name, and JAX refuses to start with both.
+  launch.variables["XLA_CLIENT_MEM_FRACTION"] = std::nullopt;
+  launch.variables["TF_FORCE_GPU_ALLOW_GROWTH"] = "true";
+}
+
+}  // namespace
+
 Path unused_file_in(const Path& folder) {
   static unsigned count = 0;
   return folder / fmt::format("outputs-{}.safetensors", ++count);
 }
-
-// JAX and TensorFlow would take most of the card at once, and leave none for the other workers.
-void confine_to(std::span<const Card> cards, Command& command) {
-  Strings ids;
-  for (const Card& card : cards) ids.push_back(card.uuid());
-  command.environment["CUDA_VISIBLE_DEVICES"] = join(ids, ",");
-  command.environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";
-  // The worker sets this limit under its older name, and JAX refuses to start with both.
-  command.environment["XLA_CLIENT_MEM_FRACTION"] = std::nullopt;
-  command.environment["TF_FORCE_GPU_ALLOW_GROWTH"] = "true";
-}
-
-}  // namespace
 
 Seconds SystemClock::now() const { return std::chrono::steady_clock::now().time_since_epoch(); }
 
@@ -40,7 +40,7 @@ ProcessRunner::ProcessRunner(std::string name, WorkerSpec worker, Case spec,
       worker_(std::move(worker)),
       spec_(std::move(spec)),
       resources_(resources) {
-  if (!resources.cards.empty()) meter_.emplace(resources.cards.front());
+  if (!resources.cards.empty()) meter_.emplace(resources.cards.front(), resources.pool.size() > 0);
 }
 
 void ProcessRunner::expect_start() {
@@ -62,10 +62,19 @@ Runner::Start ProcessRunner::start() {
   return start_;
 }
 
+std::string_view ProcessRunner::activity() const {
+  return stage_ == Stage::first_call ? "compiling" : "loading";
+}
+
+bool ProcessRunner::can_begin() {
+  return resources_.pool.is_alive(name_) || resources_.pool.is_prepared(next_launch());
+}
+
 void ProcessRunner::begin() {
   start_ = {};
   has_scored_ = false;
-  if (can_reuse()) {
+  is_reused_ = can_reuse();
+  if (is_reused_) {
     ask_to_prepare(resources_.pool.activate(name_));
   } else {
     launch();
@@ -85,10 +94,12 @@ void ProcessRunner::note_overlap() {
   (stage_ == Stage::first_call ? start_.first_call_overlapped : start_.load_overlapped) = true;
 }
 
-void ProcessRunner::ask_to_load(LiveWorker& live, const Stopwatch& stopwatch) {
-  on_reply_ = [this, &live, stopwatch, versions = live.client.load(worker_, spec_)] {
+void ProcessRunner::ask_to_load(LiveWorker& live, const Stopwatch& stopwatch,
+                                std::optional<Seconds> import_time) {
+  on_reply_ = [this, &live, stopwatch, import_time, versions = live.client.load(worker_, spec_)] {
     live.versions = versions.get();
-    live.load_time = stopwatch.elapsed();
+    if (const auto own_time = stopwatch.elapsed(); own_time && import_time)
+      live.load_time = *import_time + *own_time;
     note_memory(live);
     live.memory_after_load = live.memory;
     ask_to_prepare(live);
@@ -107,8 +118,10 @@ void ProcessRunner::ask_to_prepare(LiveWorker& live) {
     start_.versions = live.versions;
     start_.load_overlapped = start_.load_overlapped || live.load_overlapped;
     if (live.load_time && prepare_time) start_.load_time = *live.load_time + *prepare_time;
-    // On a GPU every framework tries its kernels.
-    if (is_queued_ && !worker_.calls_first_alone && !spec_.on_gpu()) ask_for_first_call(live);
+    // A call that only computes would fight the others for the cores. On a GPU, every framework
+    // picks its kernels by timing them.
+    if (is_queued_ && worker_.compiles && !worker_.calls_first_alone && !spec_.on_gpu())
+      ask_for_first_call(live);
   };
 }
 
@@ -142,33 +155,62 @@ bool ProcessRunner::can_reuse() {
     live.client.release();
     live.memory = {};
     const ProcessTree& processes = live.client.child().processes();
-    const MemoryUse& loaded = live.memory_after_load;
-    const auto share = static_cast<Bytes>(kLeftoverShare * static_cast<double>(loaded.peak));
-    return processes.memory().anonymous <= loaded.anonymous + std::max(share, kSmallLeftover) &&
+    const auto is_small = [&](Bytes now, Bytes before, Bytes whole) {
+      const auto share = static_cast<Bytes>(kLeftoverShare * static_cast<double>(whole));
+      return now <= before + std::max(share, kSmallLeftover);
+    };
+
+    const Bytes heap = processes.memory().anonymous;
+    Bytes heap_before = live.memory_after_load.anonymous;
+    if (meter_) {
+      // What its first case left on the card is no more than a case of that size needs.
+      const Bytes on_card = held_by(processes.members(), resources_.cards.front());
+      const LiveWorker::AtRest rest = live.at_rest.value_or(LiveWorker::AtRest{heap, on_card});
+      live.at_rest = rest;
+      heap_before = rest.heap;
+      if (spec_.tokens() < live.first_tokens || !is_small(on_card, rest.on_card, rest.on_card))
+        return false;
+    }
+    return is_small(heap, heap_before, live.memory_after_load.peak) &&
            processes.reset_peak_memory();
   } catch (const Failure&) {
     return false;  // The fault belongs to the last case, not to this one.
   }
 }
 
-void ProcessRunner::launch() {
-  Command command = worker_.command;
-  command.cpus = resources_.cpus;
-  command.cpus.resize(std::min(command.cpus.size(), static_cast<std::size_t>(spec_.threads)));
+Launch ProcessRunner::next_launch() const {
+  Launch launch = launch_of(worker_, spec_);
+  std::vector<int>& cpus = launch.command.cpus = resources_.cpus;
+  cpus.resize(std::min(cpus.size(), static_cast<std::size_t>(spec_.threads)));
   for (const char* pool : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
-    command.environment[pool] = std::to_string(spec_.threads);
+    launch.variables[pool] = std::to_string(spec_.threads);
   }
   // AOTInductor unpacks its weights there, and a worker is ended before it can tidy up.
-  if (worker_.runtime) command.environment["TMPDIR"] = resources_.scratch;
+  if (worker_.runtime) launch.variables["TMPDIR"] = resources_.scratch;
+  if (meter_) confine_to(resources_.cards.first(static_cast<std::size_t>(spec_.replicas)), launch);
+  while (timed_series_.contains(launch.series)) ++launch.series;
+  return launch;
+}
+
+void ProcessRunner::launch() {
+  stop();
+  const Launch launch = next_launch();
+  const HeadStart head_start = resources_.pool.prepare(launch);
   if (meter_) {
-    confine_to(resources_.cards.first(static_cast<std::size_t>(spec_.replicas)), command);
     meter_->begin_launch();
     meter_->before_request();
   }
+
   stage_ = Stage::loading;
   const Stopwatch stopwatch(clock_);
-  LiveWorker& live = resources_.pool.launch(name_, command);
-  on_reply_ = [this, &live, stopwatch] { ask_to_load(live, stopwatch); };  // After its greeting.
+  LiveWorker& live = resources_.pool.launch(name_, launch);
+  live.series = launch.series;
+  live.first_tokens = spec_.tokens();
+  live.load_overlapped = head_start.overlapped;
+  // After its greeting.
+  on_reply_ = [this, &live, stopwatch, head_start] {
+    ask_to_load(live, stopwatch, head_start.time);
+  };
 }
 
 void ProcessRunner::check_shapes(const Shapes& fed) const {
@@ -204,7 +246,7 @@ std::optional<double> ProcessRunner::energy() const {
 
 bool ProcessRunner::clear_gpu() {
   stop();
-  if (!meter_ || resources_.pool.size() == 0) return false;
+  if (!meter_ || (resources_.pool.size() == 0 && !std::exchange(is_reused_, false))) return false;
   resources_.pool.end_all();
   return true;
 }
@@ -259,7 +301,9 @@ void ProcessRunner::score(const Path& inputs, std::size_t kept, const Path& outp
 }
 
 Settings ProcessRunner::seal() {
-  Settings effective = resources_.pool.activate(name_).client.seal();
+  LiveWorker& live = resources_.pool.activate(name_);
+  timed_series_.insert(live.series);
+  Settings effective = live.client.seal();
   effective.insert(worker_.graph_settings.begin(), worker_.graph_settings.end());
   const auto replicas = setting_of(effective, setting::kReplicasUsed).value_or(spec_.replicas);
   if (replicas != spec_.replicas) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,9 @@
 #include "race/worker_pool.hpp"
 
 namespace mlrace {
+
+/// A name for a file of outputs.
+Path unused_file_in(const Path& folder);
 
 /// The real Clock.
 class SystemClock final : public Clock {
@@ -34,7 +38,8 @@ struct CaseResources {
   std::vector<int> cpus;
   std::optional<Path> inputs;
   Path scratch;  ///< A folder for outputs.
-  /// One for each replica; the first is metered. The pool must be empty when such a case begins.
+  /// One for each replica; the first is metered. Unless the driver lists the workers, the pool must
+  /// be empty when such a case begins.
   std::span<const Card> cards;
   StartQueue* starts = nullptr;  ///< Without one, every worker starts alone.
   /// With the user's data, it gives the pass for a worker that needs buckets, or for any other.
@@ -57,16 +62,20 @@ class ProcessRunner final : public Runner, private StagedStart {
   void infer(const Path& inputs, const Path& outputs) override;
   void score(const Path& inputs, std::size_t kept, const Path& outputs) override;
   [[nodiscard]] bool needs_buckets() const override { return worker_.needs_buckets; }
+  [[nodiscard]] bool compiles() const override { return worker_.compiles; }
   [[nodiscard]] std::optional<Bytes> peak_memory() const override { return peak_; }
   [[nodiscard]] GpuUse gpu_use() const override { return meter_ ? meter_->use() : GpuUse{}; }
   [[nodiscard]] std::optional<double> energy() const override;
   bool clear_gpu() override;
+  void clear_memory() override { resources_.pool.end_all(); }
 
   /// For the requests that no race makes. It must be running.
   ContenderClient& client() { return resources_.pool.activate(name_).client; }
 
  private:
   [[nodiscard]] const std::string& worker_name() const override { return name_; }
+  [[nodiscard]] std::string_view activity() const override;
+  bool can_begin() override;
   void begin() override;
   bool advance() override;
   void note_overlap() override;
@@ -75,8 +84,10 @@ class ProcessRunner final : public Runner, private StagedStart {
   [[nodiscard]] std::vector<Path> batches() const;
   [[nodiscard]] std::optional<Path> inputs() const;
   bool can_reuse();
+  [[nodiscard]] Launch next_launch() const;
   void launch();
-  void ask_to_load(LiveWorker& live, const Stopwatch& stopwatch);
+  void ask_to_load(LiveWorker& live, const Stopwatch& stopwatch,
+                   std::optional<Seconds> import_time);
   void ask_to_prepare(LiveWorker& live);
   void ask_for_first_call(LiveWorker& live);
   void check_shapes(const Shapes& fed) const;
@@ -91,6 +102,8 @@ class ProcessRunner final : public Runner, private StagedStart {
   enum class Stage { stopped, loading, preparing, first_call, started, running };
   Stage stage_ = Stage::stopped;  // `started` is ready, but not yet handed to the race.
   bool is_queued_ = false;
+  bool is_reused_ = false;
+  std::set<int> timed_series_;  // A launch that confirms a gap must be of another.
   std::function<void()> on_reply_;
   Start start_;
   std::optional<Failure> held_failure_;

@@ -74,7 +74,8 @@ void mark_unchecked_if_alone(std::vector<Result>& results) {
 }
 
 // Whoever may be the reference runs before those who are compared with it, and a stack in fp32
-// before its lower precisions, which then need no check of their own in fp32.
+// before its lower precisions, which then need no check of their own in fp32. The reference's own
+// lower precisions set the limits of the others.
 std::vector<ContenderRun*> in_starting_order(std::deque<ContenderRun>& entered, const Race& race) {
   std::vector<ContenderRun*> contenders;
   contenders.reserve(entered.size());
@@ -82,7 +83,8 @@ std::vector<ContenderRun*> in_starting_order(std::deque<ContenderRun>& entered, 
   std::ranges::stable_sort(contenders, {}, [&](const ContenderRun* contender) {
     const RaceEntry& entry = *std::ranges::find(race.entries, contender->name(), &RaceEntry::name);
     if (entry.may_be_reference) return contender->is_baseline() ? 0 : 1;
-    return entry.precision == Precision::fp32 ? 2 : 3;
+    if (entry.precision == Precision::fp32) return 2;
+    return entry.is_reference_stack ? 3 : 4;
   });
   return contenders;
 }
@@ -90,8 +92,8 @@ std::vector<ContenderRun*> in_starting_order(std::deque<ContenderRun>& entered, 
 }  // namespace
 
 CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
-  OutputChecker checker(race.reference, race.rules.max_error);
-  Fp32Checks fp32_checks(checker, race.shortened_reference);
+  OutputChecker checker(race.reference, race.rules.max_error, listener);
+  Fp32Checks fp32_checks(checker, race.shortened_reference, listener);
   Strings names;
   for (const RaceEntry& entry : race.entries) names.push_back(entry.name);
   PartStandings parts(definition_of(race.spec.task).parts(race.spec), names, race.rules.tie,

@@ -27,6 +27,8 @@ struct RaceEntry {
   /// What else than the stack may be to blame for a wrong output in fp32.
   std::optional<std::string> suspect;
   std::optional<Precision> precision;  ///< In place of the case's.
+  bool is_reference_stack =
+      false;  ///< Whether it differs from the reference only in its precision.
 };
 
 /// What the contenders of one case share.

@@ -17,6 +17,10 @@ class StagedStart {
   /// Its name in the pool.
   [[nodiscard]] virtual const std::string& worker_name() const = 0;
 
+  /// What it is doing, such as "loading".
+  [[nodiscard]] virtual std::string_view activity() const = 0;
+  /// Has its framework imported in the background, and tells whether `begin` need not wait for it.
+  virtual bool can_begin() = 0;
   /// Launches or reuses the worker. Throws Failure.
   virtual void begin() = 0;
   /// Takes the worker's reply, and sends the next request. False if there is none. Throws Failure.
@@ -33,7 +37,8 @@ class StartQueue {
  public:
   struct Limits {
     std::size_t at_once = 1;
-    Bytes memory_each = 0;  ///< What a worker is expected to take, if that is known.
+    Bytes memory_each = 0;               ///< What a worker is expected to take, if that is known.
+    bool imports_at_once = at_once > 1;  ///< An import takes nothing of a GPU, or of the model.
   };
 
   StartQueue(WorkerPool& pool, const Limits& limits, Progress& progress)
@@ -51,7 +56,7 @@ class StartQueue {
   };
 
   [[nodiscard]] bool has_room() const;
-  void admit();
+  bool admit();
   void wait();
   bool has_ended(Underway& one);
   void give_up(StagedStart& start, const Failure& failure);

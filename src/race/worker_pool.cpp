@@ -6,18 +6,30 @@
 
 namespace mlrace {
 
-WorkerPool::WorkerPool(Bytes memory_limit, Seconds timeout, Progress& progress)
-    : memory_limit_(memory_limit), timeout_(timeout), progress_(progress) {}
+WorkerPool::WorkerPool(Launcher& launcher, Bytes memory_limit, Seconds timeout, Progress& progress)
+    : launcher_(launcher), memory_limit_(memory_limit), timeout_(timeout), progress_(progress) {}
 
-LiveWorker& WorkerPool::launch(const std::string& name, const Command& command) {
+LiveWorker& WorkerPool::launch(const std::string& name, Launch launch) {
+  launch.timeout = timeout_;
   end(name);
   if (!overlaps_) pause_running();
   LiveWorker& worker = workers_.emplace_front(
-      name, command,
+      name, launcher_.launch(launch),
       WaitOptions{timeout_, [this] { on_tick(); },
                   [this](std::string_view text) { progress_.child_output(text); }});
   worker.client.child().processes().refresh();
   return worker;
+}
+
+HeadStart WorkerPool::prepare(Launch launch) {
+  if (!overlaps_) pause_running();
+  launch.timeout = timeout_;
+  return launcher_.prepare(launch);
+}
+
+bool WorkerPool::is_prepared(Launch launch) {
+  launch.timeout = timeout_;
+  return launcher_.is_prepared(launch);
 }
 
 LiveWorker& WorkerPool::activate(const std::string& name) {
@@ -37,6 +49,10 @@ bool WorkerPool::is_alive(const std::string& name) const {
 
 void WorkerPool::end(const std::string& name) {
   workers_.remove_if([&](const LiveWorker& worker) { return worker.name == name; });
+}
+
+void WorkerPool::end_all_but(const Strings& names) {
+  workers_.remove_if([&](const LiveWorker& worker) { return !contains(names, worker.name); });
 }
 
 std::vector<pid_t> WorkerPool::processes() {
@@ -88,6 +104,7 @@ void WorkerPool::enforce_limit() {
                   format_bytes(peak), format_bytes(memory_limit_));
   }
   while (resident_memory() > memory_limit_ && workers_.size() > 1) workers_.pop_back();
+  launcher_.fit_into(memory_limit_ - std::min(memory_limit_, resident_memory()));
 }
 
 Bytes WorkerPool::resident_memory() const {

@@ -11,8 +11,8 @@ namespace mlrace {
 
 /// A worker process that has been launched, and what is known of it.
 struct LiveWorker {
-  LiveWorker(std::string name, const Command& command, WaitOptions waiting)
-      : name(std::move(name)), client(command, std::move(waiting)) {}
+  LiveWorker(std::string name, std::unique_ptr<Connection> connection, WaitOptions waiting)
+      : name(std::move(name)), client(std::move(connection), std::move(waiting)) {}
 
   std::string name;
   ContenderClient client;
@@ -22,6 +22,15 @@ struct LiveWorker {
   std::optional<Seconds> load_time;
   bool load_overlapped = false;
   MemoryUse memory_after_load;
+  int series = 0;
+
+  /// What it held after its first case on a GPU. Any case loads the GPU's libraries, which stay.
+  struct AtRest {
+    Bytes heap = 0;
+    Bytes on_card = 0;
+  };
+  std::optional<AtRest> at_rest;
+  std::int64_t first_tokens = 0;  ///< Of the case that it was launched for.
 };
 
 /// The live workers. It lets one of them run at a time, and keeps them within the memory limit: by
@@ -29,17 +38,22 @@ struct LiveWorker {
 /// large by itself.
 class WorkerPool {
  public:
-  WorkerPool(Bytes memory_limit, Seconds timeout, Progress& progress);
+  WorkerPool(Launcher& launcher, Bytes memory_limit, Seconds timeout, Progress& progress);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool() = default;
 
   /// Pauses the running worker and starts a new one, in place of any with the same name.
-  LiveWorker& launch(const std::string& name, const Command& command);
+  LiveWorker& launch(const std::string& name, Launch launch);
+  /// Does beforehand what the launcher must do for that.
+  HeadStart prepare(Launch launch);
+  /// Has it done in the background, and tells whether it is.
+  bool is_prepared(Launch launch);
   /// Pauses the running worker and resumes this one, which must be alive.
   LiveWorker& activate(const std::string& name);
   [[nodiscard]] bool is_alive(const std::string& name) const;
   void end(const std::string& name);
+  void end_all_but(const Strings& names);
   void end_all() { workers_.clear(); }
   [[nodiscard]] std::size_t size() const { return workers_.size(); }
   /// The processes of all the workers.
@@ -54,6 +68,7 @@ class WorkerPool {
 
   /// What the workers hold between them, as last measured.
   [[nodiscard]] Bytes resident_memory() const;
+  [[nodiscard]] Launcher& launcher() { return launcher_; }
   [[nodiscard]] Bytes memory_limit() const { return memory_limit_; }
   [[nodiscard]] Seconds timeout() const { return timeout_; }
 
@@ -62,6 +77,7 @@ class WorkerPool {
   void measure(bool thoroughly);
   void enforce_limit();
 
+  Launcher& launcher_;
   Bytes memory_limit_;
   Seconds timeout_;
   Progress& progress_;

@@ -26,13 +26,14 @@ namespace {
 // The rise in perplexity that is accepted unless the user sets a limit.
 constexpr double kUsualRise = 0.05;
 
-std::int64_t tokens_of(const Case& spec) { return std::int64_t{spec.batch} * spec.seq.value_or(1); }
-
-std::optional<std::string> approximation_of(const Stack& stack, const PreparedModel& prepared) {
+std::optional<std::string> approximation_of(const Stack& stack, const PreparedModel& prepared,
+                                            const Case& spec) {
   if (!prepared.checkpoint) return std::nullopt;
-  const auto found = stack.approximations.find(prepared.checkpoint->signature.model_type);
-  if (found == stack.approximations.end()) return std::nullopt;
-  return found->second;
+  for (const std::string& key :
+       {spec.device.type.name(), prepared.checkpoint->signature.model_type}) {
+    if (stack.approximations.contains(key)) return stack.approximations.at(key);
+  }
+  return std::nullopt;
 }
 
 // What the case leaves out of the model and of the user's texts.
@@ -49,11 +50,8 @@ void note_scope(CaseResult& outcome, const Signature& model, const Plan& plan) {
 
 }  // namespace
 
-CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology)
-    : setup_(setup),
-      topology_(topology),
-      pool_(setup.host_memory, setup.plan.timeout, setup.progress),
-      pythons_(setup) {}
+CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology, WorkerPool& pool)
+    : setup_(setup), topology_(topology), pool_(pool), pythons_(setup) {}
 
 CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared,
                            const Clock& clock, Listener& listener) {
@@ -89,7 +87,8 @@ CaseResult CaseRunner::run_workers(const CaseOrder& order, const PreparedModel& 
   if (spec.on_gpu()) {
     resources.cards = std::span(topology_.cards)
                           .subspan(spec.gpu_index(), static_cast<std::size_t>(spec.replicas));
-    race.gpu_memory = resources.cards.front().memory().free;
+    const Card& card = resources.cards.front();
+    race.gpu_memory = card.memory().free + held_by(pool_.processes(), card);
   } else {
     race.yardstick = [this, yardstick = std::make_shared<Yardstick>(resources.cpus)] {
       pool_.pause_running();
@@ -108,7 +107,7 @@ CaseResult CaseRunner::run_workers(const CaseOrder& order, const PreparedModel& 
   }
   RaceBuilder builder(race, plan, prepared, resources);
   if (exam.data) builder.compare_by(pass_comparator(exam.data->encoded().head));
-  forgo_reference_if_too_large(builder, prepared, spec);
+  fit_reference_to_memory(builder, prepared, spec);
 
   auto [entrants, results] = field_of(order, prepared);
   std::optional<Failure> lacks_inputs;
@@ -139,31 +138,23 @@ CaseResult CaseRunner::run_workers(const CaseOrder& order, const PreparedModel& 
   return outcome;
 }
 
-void CaseRunner::forgo_reference_if_too_large(RaceBuilder& builder, const PreparedModel& prepared,
-                                              const Case& spec) const {
+void CaseRunner::fit_reference_to_memory(RaceBuilder& builder, const PreparedModel& prepared,
+                                         const Case& spec) const {
   if (!prepared.checkpoint) return;
   const Signature& model = prepared.checkpoint->signature;
   const Bytes room = setup_.room_for(spec);
-  const auto in = [&](const Precision& precision) {
-    Case own = spec;
-    own.precision = precision;
-    return own;
-  };
-  auto failure = why_too_large(model, in(Precision::fp32), room);
-  // Elsewhere the reference may as well try. Here its failure would cost every perplexity.
-  const Bytes expected = estimate_footprint({model.parameters}, in(Precision::fp32)).expected;
-  if (!failure && prepared.passage && expected > room) {
-    failure = Failure(Status::out_of_memory, "PyTorch needs about {} for it in fp32, and has {}",
-                      format_bytes(expected), format_bytes(room));
+  Case in_fp32 = spec;
+  in_fp32.precision = Precision::fp32;
+
+  if (traits_of(spec.task).trains_all_weights ||
+      prepared.checkpoint->reference_stack != Catalogue::kReference) {
+    if (const auto failure = why_too_large(model, in_fp32, room))
+      builder.forgo_reference(failure->what());
+    return;
   }
-  if (!failure) return;
-  // Most large models are published in bf16, so there a perplexity in that loses next to nothing.
-  std::optional<Precision> lower;
-  if (prepared.passage && !why_too_large(model, in(Precision::bf16), room)) {
-    lower = Precision::bf16;
-    prepared.passage->use.reference_precision = lower->name();
-  }
-  builder.forgo_reference(failure->what(), lower);
+  // While they are widened, the weights of a checkpoint in bf16 are in memory too.
+  const Bytes expected = estimate_footprint({1.5 * model.parameters}, in_fp32).expected;
+  if (expected > room) builder.stream_reference();
 }
 
 void CaseRunner::enter(RaceBuilder& builder, std::size_t index, const PreparedModel& prepared,
@@ -180,12 +171,12 @@ void CaseRunner::enter(RaceBuilder& builder, std::size_t index, const PreparedMo
     forms = {worker_in(&prepared), worker_in(prepared.shortened.get()),
              as_run_by(contender, spec).precision != Precision::fp32 &&
                  !checked_.contains({spec.model, spec.task, contender.name})};
-  } else if (spec.precision == Precision::fp32 && prepared.has_reduced_reference()) {
-    // A search's candidates in fp32 would be the check, but they have no reference.
+  } else if (spec.precision == Precision::fp32 && builder.is_streamed()) {
+    // A search's candidates in fp32 would be the check, but they do not fit.
     forms = {nullptr, worker_in(prepared.shortened.get()), true};
   }
   builder.enter(contender, std::get<WorkerSpec>(prepared.worker(spec, index)), forms,
-                approximation_of(setup_.catalogue.stack(contender.stack), prepared));
+                approximation_of(setup_.catalogue.stack(contender.stack), prepared, spec));
 }
 
 // All that is known of the case besides what its race has measured.
@@ -234,9 +225,9 @@ CaseRunner::Exam CaseRunner::set_exam(const PreparedModel& prepared, const Case&
                                          CaseData::Sample{setup_.plan.seed, prepared.most_batches},
                                          scratch);
   if (!prepared.grades) return {std::move(data)};
-  auto grader = std::make_unique<DataGrader>(*data, reference_answers_[describe(spec)],
-                                             encoded.detokenizer(checkpoint, setup_, pythons_),
-                                             scratch, setup_.progress);
+  auto grader = std::make_unique<DataGrader>(
+      *data, (*prepared.data_grades)[describe_shape(spec)], spec,
+      encoded.detokenizer(checkpoint, setup_, pythons_), scratch, setup_.progress);
   return {std::move(data), std::move(grader)};
 }
 
@@ -263,10 +254,10 @@ CaseRunner::Field CaseRunner::field_of(const CaseOrder& order,
 StartQueue::Limits CaseRunner::start_limits(const CaseOrder& order,
                                             const PreparedModel& prepared) const {
   const Case& spec = order.spec;
+  StartQueue::Limits limits{static_cast<std::size_t>(order.rules.overlap.value_or(spec.threads))};
   // Without the driver's list, a worker's GPU memory is known only by how much fuller the card
   // gets.
-  if (spec.on_gpu() && !driver_lists_workers_) return {};
-  StartQueue::Limits limits{static_cast<std::size_t>(order.rules.overlap.value_or(spec.threads))};
+  if (spec.on_gpu() && !driver_lists_workers_) limits.at_once = 1;
   if (prepared.checkpoint) {
     // A framework, and the weights twice over while they are converted.
     limits.memory_each = kGiB + 2 * state_bytes(prepared.checkpoint->signature.parameters, spec);
@@ -326,9 +317,11 @@ std::optional<Failure> CaseRunner::why_skipped(std::size_t contender, const Case
   return std::nullopt;
 }
 
-// No framework gives back all that it took of a card, so there every case starts afresh.
+// Without the driver's list, what a worker has kept of the card is not known.
 void CaseRunner::keep_workers_if_they_suit(const Case& spec) {
-  if (!differ_only_in_shape(previous_, spec) || spec.on_gpu()) pool_.end_all();
+  if (!differ_only_in_shape(previous_.value_or(spec), spec) ||
+      (spec.on_gpu() && !driver_lists_workers_))
+    pool_.end_all();
   previous_ = spec;
 }
 
@@ -340,7 +333,7 @@ std::vector<std::size_t> racing_order(const std::vector<Case>& cases) {
       return !differ_only_in_shape(cases[*first], cases[position]);
     });
     std::ranges::stable_sort(first, last, {}, [&](std::size_t position) {
-      return std::pair(tokens_of(cases[position]), cases[position].seq);
+      return std::pair(cases[position].tokens(), cases[position].seq);
     });
     first = last;
   }

@@ -29,7 +29,8 @@ struct CaseOrder {
 /// Races cases one after another on real workers, which it keeps from shape to shape.
 class CaseRunner {
  public:
-  CaseRunner(const SetupContext& setup, const Topology& topology);
+  /// `pool` may hold workers that ran the first case under the same names.
+  CaseRunner(const SetupContext& setup, const Topology& topology, WorkerPool& pool);
 
   /// The outcome has a result for each contender that is not left out, in the plan's order, unless
   /// it was interrupted.
@@ -59,8 +60,8 @@ class CaseRunner {
   };
 
   Exam set_exam(const PreparedModel& prepared, const Case& spec, const Path& scratch);
-  void forgo_reference_if_too_large(RaceBuilder& builder, const PreparedModel& prepared,
-                                    const Case& spec) const;
+  void fit_reference_to_memory(RaceBuilder& builder, const PreparedModel& prepared,
+                               const Case& spec) const;
   void enter(RaceBuilder& builder, std::size_t index, const PreparedModel& prepared,
              const Case& spec) const;
   void add_details(CaseResult& outcome, const PreparedModel& prepared, const Exam& exam,
@@ -72,12 +73,11 @@ class CaseRunner {
 
   const SetupContext& setup_;
   const Topology& topology_;
-  WorkerPool pool_;
-  Case previous_;
+  WorkerPool& pool_;
+  std::optional<Case> previous_;
   bool driver_lists_workers_ = false;
   /// Each model, task and contender that has agreed in fp32.
   std::set<std::tuple<std::optional<std::string>, Task, std::string>> checked_;
-  std::map<std::string, std::optional<Answers>> reference_answers_;  ///< By model and shape.
   PythonPool pythons_;  ///< For the text of generated answers.
 };
 

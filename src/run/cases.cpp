@@ -130,7 +130,8 @@ void race_cases(RunOutcome& ended, const Agenda& agenda, const PreparedModels& p
   const SystemClock clock;
   const Positions& positions = agenda.positions;
   Recorder recorder(run, positions, store, setup.progress, clock);
-  CaseRunner runner(setup, topology);
+  WorkerPool own_workers(setup.launcher, setup.host_memory, setup.plan.timeout, setup.progress);
+  CaseRunner runner(setup, topology, agenda.workers == nullptr ? own_workers : *agenda.workers);
   const auto ceilings = load_ceilings(setup.paths.ceilings);
   try {
     for (std::deque waiting(positions.begin(), positions.end()); !waiting.empty();) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "machine/topology.hpp"
+#include "race/worker_pool.hpp"
 #include "run/outcome.hpp"
 #include "run/provisioner.hpp"
 #include "store/store.hpp"
@@ -25,6 +26,7 @@ Positions cases_to_measure(const Run& run, std::optional<Seconds> further_budget
 struct Agenda {
   Positions positions;
   std::optional<Seconds> budget;  ///< For each case, in place of the plan's.
+  WorkerPool* workers = nullptr;  ///< For a caller that keeps them from one run to the next.
 };
 
 /// Whether the cases may still be fitted to the models' inputs, which can change their positions.

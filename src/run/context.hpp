@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "domain/catalogue.hpp"
+#include "protocol/launcher.hpp"
 #include "support/paths.hpp"
 #include "support/progress.hpp"
 
@@ -11,6 +14,7 @@ struct Context {
   Paths paths;
   Catalogue catalogue;
   Progress& progress;
+  std::unique_ptr<Launcher> launcher;  ///< One for the command, so that its stages share imports.
 };
 
 }  // namespace mlrace

@@ -10,17 +10,19 @@
 
 namespace mlrace {
 
-DataGrader::DataGrader(const CaseData& data, std::optional<Answers>& reference,
+DataGrader::DataGrader(const CaseData& data, DataGrades& known, const Case& spec,
                        Detokenizer detokenize, Path scratch, Progress& progress)
     : data_(data),
       scorer_(make_scorer(data.encoded().head.answer, data.encoded().dataset.encoding())),
-      reference_(reference),
+      reference_(known.reference),
+      grades_(known.grades),
+      key_(fmt::format("{} {} {} ", spec.device.name(), spec.precision.name(), spec.threads)),
       detokenize_(std::move(detokenize)),
       scratch_(std::move(scratch)),
       progress_(progress) {}
 
 void DataGrader::examine(const std::string& contender, Runner& runner) {
-  latest_ = answers_of(contender, runner);
+  if (!grades_.contains(key_ + contender)) latest_ = answers_of(contender, runner);
 }
 
 Answers DataGrader::answers_of(const std::string& name, Runner& runner) const {
@@ -75,6 +77,9 @@ void DataGrader::ask_reference(Runner& runner) {
 
 std::optional<Quality> DataGrader::grade(const std::string& contender, bool may_be_reference,
                                          Runner* reference) {
+  if (const auto found = grades_.find(key_ + contender); found != grades_.end())
+    return found->second;
+
   const bool is_reference = may_be_reference && !std::exchange(has_asked_reference_, true);
   if (is_reference) reference_ = latest_;
   if (reference != nullptr) ask_reference(*reference);
@@ -85,7 +90,7 @@ std::optional<Quality> DataGrader::grade(const std::string& contender, bool may_
   Quality quality =
       mlrace::grade(*scorer_, is_reference && reference_ ? *reference_ : latest_, standards);
   if (reference_) show_changes(contender, quality, *reference_);
-  return quality;
+  return grades_[key_ + contender] = quality;
 }
 
 void DataGrader::show_changes(const std::string& contender, const Quality& quality,

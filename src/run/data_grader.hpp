@@ -6,6 +6,7 @@
 
 #include "race/interfaces.hpp"
 #include "run/case_data.hpp"
+#include "run/prepared_model.hpp"
 #include "support/progress.hpp"
 
 namespace mlrace {
@@ -15,8 +16,8 @@ namespace mlrace {
 /// The answers that changed are shown as notes, so that the user's data is never stored.
 class DataGrader final : public Grader {
  public:
-  /// `reference` keeps the reference's answers, for the cases that differ only in precision.
-  DataGrader(const CaseData& data, std::optional<Answers>& reference, Detokenizer detokenize,
+  /// `known` keeps the reference's answers and the grades, so that none is measured twice.
+  DataGrader(const CaseData& data, DataGrades& known, const Case& spec, Detokenizer detokenize,
              Path scratch, Progress& progress);
 
   void examine(const std::string& contender, Runner& runner) override;
@@ -33,6 +34,8 @@ class DataGrader final : public Grader {
   const CaseData& data_;
   std::unique_ptr<Scorer> scorer_;
   std::optional<Answers>& reference_;
+  std::map<std::string, Quality>& grades_;
+  std::string key_;  // What a contender's name follows, among the grades.
   Detokenizer detokenize_;
   Path scratch_;
   Progress& progress_;

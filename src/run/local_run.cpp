@@ -31,7 +31,8 @@ enum class Start { anew, from_store };
 template <typename Prepare>
 RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& context,
                             Prepare prepare, Start start,
-                            std::optional<Seconds> budget = std::nullopt) {
+                            std::optional<Seconds> budget = std::nullopt,
+                            WorkerPool* workers = nullptr) {
   Store store(context.paths.store);
   RunOutcome ended{std::move(run)};
   std::optional<RunLock> run_lock;
@@ -40,8 +41,8 @@ RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& co
     reload_from_store(ended.run, store);
   }
   Cache cache(context.paths.cache, context.progress);
-  const SetupContext setup{ended.run.plan, context.catalogue, context.paths,
-                           cache,          context.progress,  topology.machine.gpus};
+  const SetupContext setup{ended.run.plan,   context.catalogue, context.paths,        cache,
+                           context.progress, *context.launcher, topology.machine.gpus};
   TimingLock timing_lock(context);
   const PreparedModels prepared_models = prepare(ended.run, setup, budget);
   timing_lock.take_for_timing();
@@ -49,8 +50,8 @@ RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& co
     run_lock.emplace(ended.run, context);
     store.add_run(ended.run);
   }
-  race_cases(ended, {cases_to_measure(ended.run, budget), budget}, prepared_models, setup, topology,
-             store);
+  race_cases(ended, {cases_to_measure(ended.run, budget), budget, workers}, prepared_models, setup,
+             topology, store);
   if (run_lock && cases_to_measure(ended.run, Seconds(0)).empty()) run_lock->remove_file();
   return ended;
 }
@@ -72,11 +73,12 @@ RunOutcome run_locally(Run run, const Topology& topology, const Context& context
   return prepare_and_race(std::move(run), topology, context, provision_the_rest, Start::anew);
 }
 
-RunOutcome run_locally(Run run, const PreparedModels& prepared_models, const Topology& topology,
-                       const Context& context) {
+RunOutcome run_locally(Run run, const PreparedModels& prepared_models, WorkerPool& workers,
+                       const Topology& topology, const Context& context) {
   const auto as_given = [&](const Run& /*run*/, const SetupContext& /*setup*/,
                             std::optional<Seconds> /*budget*/) { return prepared_models; };
-  return prepare_and_race(std::move(run), topology, context, as_given, Start::anew);
+  return prepare_and_race(std::move(run), topology, context, as_given, Start::anew, std::nullopt,
+                          &workers);
 }
 
 RunOutcome resume_locally(Run run, std::optional<Seconds> budget, const Topology& topology,

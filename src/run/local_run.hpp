@@ -15,9 +15,9 @@ Run new_run(Plan plan, const std::string& command, const Machine& machine);
 /// Provisions, races and stores a new run on this machine.
 RunOutcome run_locally(Run run, const Topology& topology, const Context& context);
 
-/// The same for a run whose models are ready.
-RunOutcome run_locally(Run run, const PreparedModels& prepared_models, const Topology& topology,
-                       const Context& context);
+/// The same for a run whose models are ready. It uses and leaves the workers of the same names.
+RunOutcome run_locally(Run run, const PreparedModels& prepared_models, WorkerPool& workers,
+                       const Topology& topology, const Context& context);
 
 /// Measures the cases that a stored run did not finish. With a `budget`, each case gets that, and
 /// the unresolved races go on too.

@@ -1,10 +1,10 @@
 #include "run/provisioner.hpp"
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
+#include <thread>
 #include <utility>
 
+#include "formats/checksum.hpp"
 #include "machine/hazards.hpp"
 #include "machine/kernel_files.hpp"
 #include "models/work.hpp"
@@ -30,12 +30,6 @@ std::optional<std::string> suspect_for(const Stack& stack, const Signature& mode
   if (stack.native) return "mlrace's export of the model";
   if (!stack.model_types.empty()) return "the port of the model, or in how mlrace loads it";
   return std::nullopt;
-}
-
-std::string digest_of_file(const Path& path) {
-  std::ostringstream content;
-  content << std::ifstream(path, std::ios::binary).rdbuf();
-  return digest({content.str()});
 }
 
 // Where the batches differ in shape, a stack takes the options for that, or else needs buckets.
@@ -70,6 +64,38 @@ void require_instructions(const Contender& contender, const Stack& stack, const 
   }
   throw Failure(Status::unsupported, "this CPU would emulate it; to race it anyway, name {}",
                 contender.name);
+}
+
+// Two layers prove a port. An export in fp32 is at hand anyway, as the lower ones are made from it,
+// so a native runtime is checked whole where that is sure to fit.
+bool is_checked_on_two_layers(const Contender& contender, const Case& spec, const Signature& model,
+                              const SetupContext& setup) {
+  const auto is_reduced = [](const Case& own) { return own.precision != Precision::fp32; };
+  const bool is_plain_reference =
+      contender.stack == Catalogue::kReference && spec.api == Api::low && spec.replicas == 1 &&
+      contender.options.empty() && !contender.python && contender.pins.empty();
+  if (spec.has_load() || contender.script || contender.graph || is_plain_reference ||
+      std::ranges::none_of(setup.plan.as_run(spec), is_reduced)) {
+    return false;
+  }
+  if (!setup.catalogue.stack(contender.stack).native) return is_reduced(as_run_by(contender, spec));
+
+  Case in_fp32 = spec;
+  in_fp32.precision = Precision::fp32;
+  // A runtime takes up to a GiB, and may hold the weights twice while it loads them.
+  const Bytes room = std::max(setup.room_for(spec), kGiB) - kGiB;
+  return why_too_large(model, in_fp32, room / 2).has_value();
+}
+
+// An exporter holds the framework, the model, its graph and that graph's bytes.
+std::size_t builds_at_once(const std::optional<Checkpoint>& checkpoint, const SetupContext& setup) {
+  const Bytes each =
+      kGiB + 5 * std::min(setup.host_memory,
+                          state_bytes(checkpoint ? checkpoint->signature.parameters : 0, {}));
+  const auto cores =
+      setup.plan.rules.overlap.value_or(static_cast<int>(std::thread::hardware_concurrency()));
+  return std::max<std::size_t>(
+      1, std::min<Bytes>(static_cast<Bytes>(cores), setup.host_memory / each));
 }
 
 }  // namespace
@@ -115,6 +141,8 @@ void Provisioner::add_reference(PreparedModel& prepared) {
     // A native reference runs the graph of the whole model.
     const Task task = prepared.data.empty() ? Task() : whole_model_task();
     prepared.reference = worker(reference, prepared.checkpoint, {.task = task});
+    prepared.references =
+        std::make_shared<ReferenceStore>(checkpoint, reference.python, setup_, pythons_);
   } catch (const Failure& failure) {
     prepared.reference = failure;
   }
@@ -124,33 +152,42 @@ void Provisioner::add_shortened(PreparedModel& prepared, Model model, const Mode
   constexpr int kLayers = 2;
   if (!prepared.checkpoint || !prepared.reference || !prepared.data.empty()) return;
   const Plan& plan = setup_.plan;
-  std::vector<Case> at_risk = plan.cases_of(model.name);
-  std::erase_if(at_risk, [&](Case spec) {
-    const auto is_reduced = [](const Case& own) { return own.precision != Precision::fp32; };
-    const bool needs_check = std::ranges::any_of(plan.as_run(spec), is_reduced);
-    spec.precision = Precision::fp32;
-    // A framework takes about a GiB, and may hold the weights twice while it loads them.
-    const Bytes room = std::max(setup_.room_for(spec), kGiB) - kGiB;
-    return !needs_check || spec.has_load() ||
-           !why_too_large(prepared.checkpoint->signature, spec, room / 2);
+  const auto is_checked_in_part = [&](const Contender& contender, const Case& spec) {
+    return is_checked_on_two_layers(contender, spec, prepared.checkpoint->signature, setup_);
+  };
+  std::vector<Case> cases = plan.cases_of(model.name);
+  std::erase_if(cases, [&](const Case& spec) {
+    return std::ranges::none_of(plan.contenders, [&](const Contender& contender) {
+      return is_checked_in_part(contender, spec);
+    });
   });
-  if (at_risk.empty()) return;
+  if (cases.empty() || model.layers.value_or(kLayers + 1) <= kLayers) return;
 
   auto shortened = std::make_shared<PreparedModel>();
   model.layers = kLayers;
   try {
+    files.source->check({model, files, setup_, pythons_});
     shortened->checkpoint = files.source->prepare({model, files, setup_, pythons_});
-  } catch (const Error& error) {
-    setup_.progress.note(
-        fmt::format("{} cannot be checked on two layers: {}", model.name, error.what()));
-    return;
+  } catch (const Error&) {
+    return;  // The whole is checked instead, or a caveat says that it does not fit.
   }
-  for (Case spec : at_risk) {
-    spec.precision = Precision::fp32;
-    const auto [workers, is_new] = shortened->workers.try_emplace(shortened->kind_of(spec));
+  if (shortened->checkpoint->identity == prepared.checkpoint->identity) return;
+
+  for (const Case& spec : cases) {
+    Case in_fp32 = spec;
+    in_fp32.precision = Precision::fp32;
+    const auto [workers, is_new] = shortened->workers.try_emplace(shortened->kind_of(in_fp32));
     if (!is_new) continue;
-    for (const Contender& contender : plan.contenders)
-      workers->second.push_back(try_worker(contender, shortened->checkpoint, spec));
+    std::vector<Contender> checked;
+    std::ranges::copy_if(plan.contenders, std::back_inserter(checked),
+                         [&](const Contender& one) { return is_checked_in_part(one, spec); });
+    const auto provided = try_workers(checked, shortened->checkpoint,
+                                      [&](const Contender& /*contender*/) { return in_fp32; });
+    for (auto next = provided.begin(); const Contender& contender : plan.contenders) {
+      workers->second.push_back(is_checked_in_part(contender, spec)
+                                    ? *next++
+                                    : Failure(Status::unsupported, "it is checked whole"));
+    }
   }
   add_reference(*shortened);
   prepared.shortened = std::move(shortened);
@@ -184,7 +221,7 @@ void Provisioner::add_data(PreparedModel& prepared, Checkpoint& checkpoint,
         std::make_shared<EncodedData>(encode_data(files, checkpoint, spec.seq, setup_, pythons_));
     if (data->judged == data->dataset.size() || checkpoint.calibration) continue;
     checkpoint.calibration = data->write_calibration();
-    checkpoint.calibration_identity = digest_of_file(*checkpoint.calibration);
+    checkpoint.calibration_identity = checksum_of(*checkpoint.calibration);
   }
 }
 
@@ -206,11 +243,25 @@ void Provisioner::add_workers(PreparedModel& prepared, const std::optional<std::
   for (const auto& [kind, spec] : kinds_of(prepared, model)) {
     const bool is_only_checked = std::ranges::none_of(
         cases, [&, &kind = kind](const Case& raced) { return prepared.kind_of(raced) == kind; });
-    for (const Contender& contender : setup_.plan.contenders) {
-      prepared.workers[kind].push_back(try_worker(
-          contender, prepared.checkpoint, is_only_checked ? spec : as_run_by(contender, spec)));
-    }
+    prepared.workers[kind] = try_workers(
+        setup_.plan.contenders, prepared.checkpoint, [&, &spec = spec](const Contender& contender) {
+          return is_only_checked ? spec : as_run_by(contender, spec);
+        });
   }
+}
+
+std::vector<WorkerOrFailure> Provisioner::try_workers(
+    const std::vector<Contender>& contenders, const std::optional<Checkpoint>& checkpoint,
+    const std::function<Case(const Contender&)>& case_of) {
+  std::vector<WorkerOrFailure> provided(contenders.size());
+  std::vector<std::function<void()>> jobs;
+  for (auto place = provided.begin(); const Contender& contender : contenders) {
+    jobs.emplace_back(
+        [&, own = place++] { *own = try_worker(contender, checkpoint, case_of(contender)); });
+  }
+  setup_.cache.limit_builds(builds_at_once(checkpoint, setup_));
+  run_side_by_side(jobs);
+  return provided;
 }
 
 WorkerOrFailure Provisioner::try_worker(const Contender& contender,
@@ -284,7 +335,9 @@ WorkerSpec Provisioner::worker(const Contender& contender,
   worker.calls_first_alone = std::ranges::any_of(
       stack.autotunes, [&](const auto& option) { return contains(contender.options, option); });
   worker.suspect = suspect_for(stack, checkpoint->signature);
+  worker.compiles = stack.compiles;
   if (!stack.adapter.empty()) {
+    worker.may_be_forked = true;
     worker.command = python_worker(python, setup_.paths);
     // The frameworks key what they keep here by version and graph themselves.
     worker.compile_cache = setup_.cache.obtain({CacheKind::compiled, needs.environment, {python}},
@@ -311,7 +364,6 @@ void Provisioner::add_native_parts(WorkerSpec& worker, const Contender& contende
   const Path folder = pythons_.locate(python, needs.modules.front()).value_or("");
   worker.runtime = find_library(folder / native.library);
   worker.package = folder;
-  worker.calls_first_alone = worker.calls_first_alone || native.spins;
   if (!native.executable.empty()) worker.command = {{setup_.paths.libexec / native.executable}};
   if (!native.source.empty()) {
     const Path built =
@@ -330,9 +382,11 @@ void Provisioner::add_native_parts(WorkerSpec& worker, const Contender& contende
     return;
   }
   // Every precision of a stack is first checked in fp32, and a failed export may take minutes.
-  const std::tuple key{checkpoint.identity, stack.name, python,
-                       contender.options,   spec.task,  spec.precision.name(),
-                       spec.device.name()};
+  Strings parts{checkpoint.identity,   stack.name,        python, spec.task.name(),
+                spec.precision.name(), spec.device.name()};
+  for (const auto& [option, value] : contender.options) parts.insert(parts.end(), {option, value});
+  const std::string key = digest(parts);
+  const Claim claim(exporting_, key);
   if (const auto failed = failed_exports_.find(key); failed != failed_exports_.end())
     throw Failure(failed->second);
   Export made;

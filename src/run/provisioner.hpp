@@ -5,50 +5,15 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <tuple>
-#include <variant>
 #include <vector>
 
 #include "domain/failure.hpp"
 #include "models/fetch.hpp"
 #include "protocol/contender_client.hpp"
 #include "run/encoded_data.hpp"
-#include "run/passage.hpp"
-#include "run/served_prompts.hpp"
+#include "run/prepared_model.hpp"
 
 namespace mlrace {
-
-/// A worker that is ready to launch, or the reason why there is none.
-using WorkerOrFailure = std::variant<WorkerSpec, Failure>;
-
-/// All that the races on one model need.
-struct PreparedModel {
-  std::optional<Checkpoint> checkpoint;
-  /// By the kind of case, one for each of the plan's contenders. Each kind is there in fp32 too.
-  std::map<std::string, std::vector<WorkerOrFailure>> workers;
-  std::optional<WorkerOrFailure> reference;  ///< PyTorch eager, where there is a checkpoint.
-  std::map<std::string, Work> work;  ///< Of a forward step, by the description of its shape.
-  /// The user's data, by the cases' sequence length.
-  std::map<std::optional<int>, std::shared_ptr<const EncodedData>> data;
-  /// A search may time fewer batches of it than usual, and need not grade the same graph twice.
-  std::optional<std::size_t> most_batches;
-  bool grades = true;
-  std::shared_ptr<Passage> passage;             ///< For a language model that reads text.
-  std::shared_ptr<const ServedPrompts> served;  ///< If any of its cases is served.
-  /// The model's first layers, with workers in fp32 alone, if the whole may not fit in that.
-  std::shared_ptr<const PreparedModel> shortened;
-
-  /// Whether a race has found it too large for fp32, and judged its perplexity against fewer bits.
-  [[nodiscard]] bool has_reduced_reference() const {
-    return passage && passage->use.reference_precision;
-  }
-  /// The key of `workers`. Cases of one kind share a worker's environment and graph, whatever their
-  /// shape.
-  [[nodiscard]] std::string kind_of(const Case& spec) const;
-  [[nodiscard]] const WorkerOrFailure& worker(const Case& spec, std::size_t contender) const {
-    return workers.at(kind_of(spec)).at(contender);
-  }
-};
 
 /// Gets models, environments and exported graphs ready, ahead of any timing.
 class Provisioner {
@@ -72,6 +37,10 @@ class Provisioner {
   /// Sets up one contender, which need not be in the plan. `spec` is the case as it runs it.
   WorkerOrFailure try_worker(const Contender& contender,
                              const std::optional<Checkpoint>& checkpoint, const Case& spec);
+  /// The same for several, side by side, each on the case as it runs it.
+  std::vector<WorkerOrFailure> try_workers(const std::vector<Contender>& contenders,
+                                           const std::optional<Checkpoint>& checkpoint,
+                                           const std::function<Case(const Contender&)>& case_of);
   /// Adds the work of the case's step to the prepared model, if it can be counted.
   void count(const Case& spec, PreparedModel& prepared);
 
@@ -92,9 +61,8 @@ class Provisioner {
   const SetupContext& setup_;
   PythonPool pythons_;
   std::optional<DataFiles> data_files_;
-  std::map<std::tuple<std::string, std::string, Path, StringMap, Task, std::string, std::string>,
-           Failure>
-      failed_exports_;
+  std::map<std::string, Failure> failed_exports_;
+  Claims exporting_;
 };
 
 }  // namespace mlrace

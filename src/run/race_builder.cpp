@@ -11,7 +11,7 @@ namespace {
 
 // These workers share the pool with the contenders. No contender's name starts with a space.
 constexpr const char* kReferenceName = " reference";
-constexpr const char* kExactReferenceName = " reference in fp64";
+constexpr const char* kUnoptimizedName = " reference without optimizations";
 constexpr const char* kShortenedReferenceName = " reference on two layers";
 constexpr const char* kCheckName = " contender in fp32";
 
@@ -27,7 +27,10 @@ std::string identity_of(const WorkerSpec& worker) {
 
 RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepared,
                          const CaseResources& resources)
-    : race_(std::move(race)), resources_(resources) {
+    : race_(std::move(race)), prepared_(prepared), resources_(resources) {
+  const auto model = std::ranges::find(plan.models, race_.spec.model, &Model::name);
+  has_seeded_weights_ = model != plan.models.end() && model->weights == Weights::random;
+
   // Among themselves, the user's own files may train and generate as they like.
   const bool all_own = std::ranges::all_of(
       plan.contenders, [](const Contender& contender) { return contender.script.has_value(); });
@@ -42,10 +45,8 @@ RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepa
     race_.reference.why_missing = std::get<Failure>(*prepared.reference).what();
 }
 
-void RaceBuilder::forgo_reference(const std::string& reason,
-                                  const std::optional<Precision>& lower) {
+void RaceBuilder::forgo_reference(const std::string& reason) {
   if (reference_ == nullptr) return;
-  if (lower) race_.graders_reference = runner(kReferenceName, *reference_, *lower, Api::low);
   reference_ = nullptr;
   race_.reference.why_missing = reason;
 }
@@ -71,7 +72,8 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker, co
                 .approximation = approximation,
                 .is_built_in = !contender.script,
                 .suspect = worker.suspect,
-                .precision = spec.precision});
+                .precision = spec.precision,
+                .is_reference_stack = is_reference_stack && scales_limit_of(spec.precision)});
   const WorkerSpec* known_by = in_fp32.whole != nullptr ? in_fp32.whole : in_fp32.shortened;
   if (known_by != nullptr) entry.in_fp32.key = identity_of(*known_by);
   if (!in_fp32.needs_check) return;
@@ -81,27 +83,52 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker, co
         (identity_of(*own) != identity_of(*reference) || spec.api != Api::low || spec.replicas > 1);
     return is_worthwhile ? runner(kCheckName, *own, Precision::fp32, spec.api) : nullptr;
   };
-  entry.in_fp32.whole = check(in_fp32.whole, reference_);
+  // Beside a streamed reference there is no room for it.
+  if (!is_streamed_) entry.in_fp32.whole = check(in_fp32.whole, reference_);
   entry.in_fp32.shortened = check(in_fp32.shortened, shortened_reference_);
+}
+
+// Trained weights that lose much to a quantizer have lost quality, whoever else loses it too.
+bool RaceBuilder::scales_limit_of(const Precision& precision) const {
+  return has_seeded_weights_ || !quantized_bits(precision);
 }
 
 const Race& RaceBuilder::build() {
   race_.reference.inputs = resources_.inputs;
-  if (shortened_reference_ != nullptr) {
-    race_.shortened_reference = {
-        .runner = runner(kShortenedReferenceName, *shortened_reference_, Precision::fp32, Api::low),
-        .exact_runner =
-            runner(kExactReferenceName, *shortened_reference_, Precision::fp64, Api::low),
-        .inputs = resources_.inputs,
-        .comparator = race_.reference.comparator};
-  }
+  if (race_.entries.empty()) return race_;
+  if (shortened_reference_ != nullptr)
+    race_.shortened_reference = reference_for(*prepared_.shortened, kShortenedReferenceName, false);
   if (reference_ == nullptr) return race_;
-  race_.reference.exact_runner =
-      runner(kExactReferenceName, *reference_, Precision::fp64, Api::low);
-  if (!reference_entered_)
-    race_.reference.runner = runner(kReferenceName, *reference_, Precision::fp32, Api::low);
+
+  race_.reference = reference_for(prepared_, kReferenceName, is_streamed_);
+  if (reference_entered_) race_.reference.runner = nullptr;
   race_.graders_reference = race_.reference.runner;
   return race_;
+}
+
+Reference RaceBuilder::reference_for(const PreparedModel& model, const std::string& name,
+                                     bool is_streamed) {
+  const WorkerSpec& worker = &model == &prepared_ ? *reference_ : *shortened_reference_;
+  const auto kept = [=, this, &model](const Precision& precision, const WorkerSpec& own) {
+    const std::string suffix = precision == Precision::fp32 ? "" : " in " + precision.name();
+    return &references_.emplace_back(name + suffix, own, case_in(precision, Api::low), resources_,
+                                     *model.references);
+  };
+  WorkerSpec wide = worker;
+  if (is_streamed) wide.options["weights"] = "streamed";
+
+  return {.runner = kept(Precision::fp32, wide),
+          .exact_runner = kept(Precision::fp64, wide),
+          .inputs = resources_.inputs,
+          .comparator = race_.reference.comparator,
+          .runner_in = [=, this, &worker](const Precision& precision) -> Runner* {
+            return scales_limit_of(precision) ? kept(precision, worker) : nullptr;
+          },
+          .runs_first = is_streamed,
+          .on_own_outputs =
+              [=, &worker](const Precision& precision, const OutputFiles& files) {
+                kept(precision, worker)->adopt(files);
+              }};
 }
 
 // The first contender is a graph file's reference.
@@ -109,17 +136,21 @@ void RaceBuilder::add_unoptimized(const WorkerSpec& worker) {
   WorkerSpec unoptimized = worker;
   for (const auto& [key, value] : worker.unoptimized) unoptimized.options[key] = value;
   race_.reference.exact_runner =
-      runner(kExactReferenceName, unoptimized, race_.spec.precision, Api::low);
+      runner(kUnoptimizedName, unoptimized, race_.spec.precision, Api::low);
   race_.reference.exact_is_unoptimized = true;
 }
 
 Runner* RaceBuilder::runner(const std::string& name, const WorkerSpec& worker,
                             const Precision& precision, Api api) {
+  return &runners_.emplace_back(name, worker, case_in(precision, api), resources_);
+}
+
+Case RaceBuilder::case_in(const Precision& precision, Api api) const {
   Case spec = race_.spec;
   spec.precision = precision;
   spec.api = api;
   spec.replicas = 1;
-  return &runners_.emplace_back(name, worker, spec, resources_);
+  return spec;
 }
 
 }  // namespace mlrace

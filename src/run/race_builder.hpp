@@ -6,6 +6,7 @@
 
 #include "race/process_runner.hpp"
 #include "race/race.hpp"
+#include "run/kept_reference.hpp"
 #include "run/provisioner.hpp"
 
 namespace mlrace {
@@ -16,9 +17,11 @@ class RaceBuilder {
   RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepared,
               const CaseResources& resources);
 
-  /// For a reference that is known not to run in fp32. A grader may have it in `lower` instead.
-  /// Call it before any contender enters.
-  void forgo_reference(const std::string& reason, const std::optional<Precision>& lower);
+  /// For a reference that cannot be held in fp32. Call either before any contender enters.
+  void forgo_reference(const std::string& reason);
+  void stream_reference() { is_streamed_ = true; }
+  [[nodiscard]] bool is_streamed() const { return is_streamed_; }
+
   /// In place of the task's own comparator.
   void compare_by(const Comparator& comparator) { race_.reference.comparator = &comparator; }
   /// A contender's workers in fp32. Either may be null.
@@ -38,13 +41,21 @@ class RaceBuilder {
   Runner* runner(const std::string& name, const WorkerSpec& worker, const Precision& precision,
                  Api api);
 
+  [[nodiscard]] Case case_in(const Precision& precision, Api api) const;
+  [[nodiscard]] bool scales_limit_of(const Precision& precision) const;
+  Reference reference_for(const PreparedModel& model, const std::string& name, bool is_streamed);
+
   Race race_;
+  const PreparedModel& prepared_;
+  bool has_seeded_weights_ = false;
   const CaseResources& resources_;
   std::deque<ProcessRunner> runners_;
+  std::deque<KeptReference> references_;
   const WorkerSpec* reference_ = nullptr;
   const WorkerSpec* shortened_reference_ = nullptr;
   bool has_model_reference_ = false;
   bool reference_entered_ = false;
+  bool is_streamed_ = false;
 };
 
 }  // namespace mlrace

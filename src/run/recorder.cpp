@@ -55,6 +55,10 @@ void Recorder::launching(const std::string& contender, int launch) {
   show(launch == 1 ? "loading " + contender : fmt::format("launch {} of {}", launch, contender));
 }
 
+void Recorder::checking(const std::string& activity) { show(activity); }
+
+void Recorder::compiling(const std::string& contender) { show("compiling " + contender); }
+
 void Recorder::warming_up(const std::string& contender) { show("warming up " + contender); }
 
 void Recorder::sampled(const std::string& contender, std::span<const Sample> samples) {

@@ -24,6 +24,8 @@ class Recorder final : public Listener {
   void end_case(const CaseResult& outcome);
 
   void launching(const std::string& contender, int launch) override;
+  void checking(const std::string& activity) override;
+  void compiling(const std::string& contender) override;
   void warming_up(const std::string& contender) override;
   void sampled(const std::string& contender, std::span<const Sample> samples) override;
   void round_ended(const RoundReport& report) override;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "domain/result.hpp"
+#include "tasks/classify.hpp"
 #include "tasks/forward.hpp"
 #include "tasks/generate.hpp"
 #include "tasks/lora.hpp"
@@ -14,8 +15,8 @@ namespace mlrace {
 
 const std::vector<const TaskDefinition*>& task_definitions() {
   static const std::vector<const TaskDefinition*> table{
-      &forward_task(),  &train_task(),   &lora_task(),
-      &generate_task(), &predict_task(), &serve_task(),
+      &forward_task(), &train_task(), &lora_task(),     &generate_task(),
+      &predict_task(), &serve_task(), &classify_task(),
   };
   return table;
 }

@@ -11,13 +11,9 @@
 namespace mlrace {
 namespace {
 
-void add_classifier(InputWriter& writer, std::int64_t width) {
-  constexpr float kInitialBound = 0.035F;  // A deviation of 0.02, as transformers draws a head.
+void add_class_labels(InputWriter& writer) {
   const std::int64_t classes = writer.recipe().classes;
   const int batch = writer.spec().batch;
-  writer.add_noise("head_weight", {width, classes}, kInitialBound);
-  writer.add_noise("head_bias", {classes}, kInitialBound);
-
   Tokens labels(static_cast<std::size_t>(batch));
   for (std::int64_t& label : labels) label = writer.draw_below(classes);
   std::vector<float> weights(labels.size(), 1 / static_cast<float>(batch));
@@ -47,6 +43,14 @@ void add_next_token_labels(InputWriter& writer) {
 
 }  // namespace
 
+void add_classifier_weights(InputWriter& writer) {
+  constexpr float kInitialBound = 0.035F;  // A deviation of 0.02, as transformers draws a head.
+  const InputRecipe& recipe = writer.recipe();
+  writer.add_noise("head_weight", {recipe.classifier_width.value_or(0), recipe.classes},
+                   kInitialBound);
+  writer.add_noise("head_bias", {recipe.classes}, kInitialBound);
+}
+
 std::optional<std::string> TrainingTask::refuses_precision(const Precision& precision) const {
   if (quantized_bits(precision)) return fmt::format("{} weights cannot train", precision.name());
   if (precision == Precision::fp16) return "AdamW's state underflows in fp16; use mixed-fp16";
@@ -62,7 +66,8 @@ std::optional<std::string> TrainingTask::refuses_model(const Signature& model) c
 void TrainingTask::add_inputs(InputWriter& writer) const {
   const InputRecipe& recipe = writer.recipe();
   if (recipe.classifier_width) {
-    add_classifier(writer, *recipe.classifier_width);
+    add_classifier_weights(writer);
+    add_class_labels(writer);
   } else if (recipe.described.empty()) {
     add_next_token_labels(writer);
   }

@@ -8,6 +8,9 @@
 
 namespace mlrace {
 
+/// Adds a seeded classifier for an encoder to the inputs.
+void add_classifier_weights(InputWriter& writer);
+
 /// What the tasks that train share: the labels, and the precisions that can train.
 class TrainingTask : public TaskDefinition {
  public:

@@ -158,8 +158,8 @@ BundleCheck check_bundle(const Path& folder, const Original& original, const Cas
   const Bundle bundle(folder);
   Case in_fp32 = setup.plan.cases.at(0);
   PythonPool pythons(setup);
-  WorkerPool pool(setup.host_memory, setup.plan.timeout, setup.progress);
-  ContenderClient& reference = pool.launch("", original.reference.command).client;
+  WorkerPool pool(setup.launcher, setup.host_memory, setup.plan.timeout, setup.progress);
+  ContenderClient& reference = pool.launch("", launch_of(original.reference, in_fp32)).client;
   reference.load(original.reference, in_fp32).get();
   const auto run_trial = [&](const EncodedData& data) {
     Trial trial(bundle, reference, data, data.detokenizer(original.checkpoint, setup, pythons));

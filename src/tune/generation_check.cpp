@@ -45,9 +45,9 @@ std::size_t check_generation(const Path& folder, const RacedDecoder& raced, Case
   const Bundle bundle(folder);
   const Scratch scratch(setup.paths.scratch);
   PythonPool pythons(setup);
-  WorkerPool pool(setup.host_memory, setup.plan.timeout, setup.progress);
+  WorkerPool pool(setup.launcher, setup.host_memory, setup.plan.timeout, setup.progress);
   spec.new_tokens = kTokensChecked;
-  ContenderClient& winner = pool.launch("", raced.winner.command).client;
+  ContenderClient& winner = pool.launch("", launch_of(raced.winner, spec)).client;
   winner.load(raced.winner, spec).get();
 
   const auto ask_tokenizer = [&](const std::string& prompt, const Tokens& tokens) {

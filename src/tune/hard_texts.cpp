@@ -37,7 +37,7 @@ EncodedData encode_hard_texts(const Checkpoint& checkpoint, bool in_pairs, const
   plan.contenders.clear();  // So that no example is set apart for them.
   plan.data = {.name = "mlrace's own texts",
                .input_columns = in_pairs ? Strings{"first", "text"} : Strings{"text"}};
-  SetupContext own{plan, setup.catalogue, setup.paths, setup.cache, setup.progress};
+  SetupContext own{plan, setup.catalogue, setup.paths, setup.cache, setup.progress, setup.launcher};
   own.ships = true;
   return encode_data({{file}}, checkpoint, spec.seq, own, pythons);
 }

@@ -134,7 +134,9 @@ std::optional<Candidate> Search::confirm(const Candidates& ladder) {
     const std::string& name = tuning_.reference;
     entrants.push_back({{.name = name, .stack = name}, std::get<WorkerSpec>(*reference)});
   }
+  workers_.end_all();
   race(kConfirmation, entrants);
+  workers_.end_all();
   std::vector<Result> results;
   for (const Candidate& rung : ladder) {
     if (!tuning_.loses_too_much(latest_result(rung))) results.push_back(latest_result(rung));
@@ -152,11 +154,13 @@ std::optional<Candidate> Search::confirm(const Candidates& ladder) {
 // Leaves out those that cannot be set up, as only variants of one that runs are asked for.
 Candidates Search::set_up(const std::vector<Contender>& contenders, const std::string& start) {
   const TimingLock timing_lock(setting_.context);
-  Provisioner provisioner(setting_.setup);
+  const auto workers =
+      Provisioner(setting_.setup)
+          .try_workers(contenders, setting_.prepared.checkpoint,
+                       [&](const Contender& one) { return as_run_by(one, plan().cases.at(0)); });
   Candidates candidates;
-  for (const Contender& contender : contenders) {
-    const WorkerOrFailure provided = provisioner.try_worker(
-        contender, setting_.prepared.checkpoint, as_run_by(contender, plan().cases.at(0)));
+  for (auto next = workers.begin(); const Contender& contender : contenders) {
+    const WorkerOrFailure& provided = *next++;
     if (const auto* failure = std::get_if<Failure>(&provided)) {
       tuning_.excluded.push_back(failed_result(contender, failure->status(), failure->what()));
     } else {
@@ -235,20 +239,18 @@ Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
   context.progress.note(
       fmt::format("{}: {}", limits.title, count_of(entrants.size(), "contender")));
   const PreparedModels prepared_models{{stage.models.at(0).name, std::move(prepared)}};
+  workers_.end_all_but(stage.contender_names());
   RunOutcome ended =
       run_locally(new_run(std::move(stage), setting_.command, setting_.topology.machine),
-                  prepared_models, setting_.topology, context);
+                  prepared_models, workers_, setting_.topology, context);
+  workers_.pause_running();
   if (ended.interrupted) throw Interrupted();
   if (ended.error) throw Error("{}", *ended.error);
   tuning_.stages.push_back({std::string(limits.title), std::move(ended.run)});
 
-  // Without a reference in fp32, the graphs' perplexities in an earlier stage vouch for them.
-  const bool is_vouched_earlier = !limits.grades && setting_.prepared.has_reduced_reference();
   Candidates ranked = entrants;
-  std::erase_if(ranked, [&](const Candidate& entrant) {
-    const Result& result = latest_result(entrant);
-    return is_vouched_earlier ? result.status != Status::ok : !is_vouched_for(result);
-  });
+  std::erase_if(ranked,
+                [&](const Candidate& entrant) { return !is_vouched_for(latest_result(entrant)); });
   std::ranges::stable_sort(ranked, {}, [&](const Candidate& entrant) {
     return latest_result(entrant).ratio.value.value_or(HUGE_VAL);
   });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "machine/topology.hpp"
+#include "race/worker_pool.hpp"
 #include "run/context.hpp"
 #include "run/provisioner.hpp"
 #include "tune/tuning.hpp"
@@ -54,6 +55,8 @@ class Search {
 
   Setting setting_;
   Tuning& tuning_;
+  WorkerPool workers_{setting_.setup.launcher, setting_.setup.host_memory, plan().timeout,
+                      setting_.setup.progress};
 };
 
 }  // namespace mlrace

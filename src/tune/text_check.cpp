@@ -36,8 +36,8 @@ double TextCheck::error_of(const WorkerSpec& worker, const Case& spec) const {
 }
 
 void TextCheck::run(const WorkerSpec& worker, const Case& spec, std::string_view kind) const {
-  WorkerPool pool(setup_.host_memory, setup_.plan.timeout, setup_.progress);
-  ContenderClient& client = pool.launch("", worker.command).client;
+  WorkerPool pool(setup_.launcher, setup_.host_memory, setup_.plan.timeout, setup_.progress);
+  ContenderClient& client = pool.launch("", launch_of(worker, spec)).client;
   client.load(worker, spec).get();
   for (std::size_t batch = 0; batch < batches_; ++batch) {
     client.prepare(spec, file("inputs", batch)).get();

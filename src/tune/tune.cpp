@@ -32,7 +32,8 @@ class Tuner {
         topology_(topology),
         context_(context),
         cache_(context.paths.cache, context.progress),
-        setup_{plan_, context.catalogue, context.paths, cache_, context.progress},
+        setup_{plan_,  context.catalogue, context.paths,
+               cache_, context.progress,  *context.launcher},
         tuning_{.goal = goal, .max_drop = plan_.rules.max_drop} {
     setup_.ships = true;
   }

@@ -22,6 +22,21 @@ class AgreementTest : public testing::Test {
     return scripted.run().results[1];
   }
 
+  // The reference itself is `own_error` from fp32 in every lower precision.
+  Agreement judged_in(const std::string& precision, double error, double own_error) {
+    ScriptedRace own;
+    own.race.reference.runner = own.add_runner(returning(1));
+    own.race.reference.runner_in = [&](const Precision& asked) {
+      measured_in.push_back(asked.name());
+      return own.add_runner(returning(1 + own_error));
+    };
+    Script script = returning(1 + error);
+    script.effective["precision"] = precision;
+    own.enter(script, /*may_be_reference=*/false);
+    return own.run().results[0].agreement;
+  }
+
+  Strings measured_in;
   TemporaryFolder folder;
   ScriptedRace scripted;
 };
@@ -73,6 +88,31 @@ TEST_F(AgreementTest, LowerPrecisionIsClose) {
   Script script = returning(1.008);
   script.effective["precision"] = "bf16";
   EXPECT_EQ(judged(script).agreement.state, AgreementState::close);
+}
+
+TEST_F(AgreementTest, LowerLimitRisesWithTheReferencesOwnErrorUpToACap) {
+  using enum AgreementState;
+  EXPECT_EQ(judged_in("bf16", 0.02, 0.05).state, close);
+  EXPECT_THAT(measured_in, IsEmpty());
+
+  EXPECT_NEAR(judged_in("bf16", 0.09, 0.05).limit.value_or(0), 0.1, 1e-9);
+  EXPECT_EQ(judged_in("bf16", 0.09, 0.05).state, close);
+  EXPECT_EQ(judged_in("bf16", 0.11, 0.05).state, mismatch);
+  EXPECT_EQ(judged_in("bf16", 0.04, 0.001).limit, 0.03);
+  EXPECT_EQ(judged_in("bf16", 0.3, 0.3).state, mismatch);
+  EXPECT_EQ(judged_in("fp16", 0.1, NAN).limit, 0.005);
+}
+
+TEST_F(AgreementTest, PrecisionThatTheReferenceLacksIsScaledByTheNearest) {
+  EXPECT_NEAR(judged_in("q5_k_m", 0.25, 0.3).limit.value_or(0), 0.3, 1e-9);
+  judged_in("q6_k", 0.1, 0.1);
+  judged_in("autocast-bf16", 0.1, 0.1);
+  EXPECT_THAT(measured_in, ElementsAre("int4", "int8", "mixed-bf16"));
+}
+
+TEST_F(AgreementTest, LimitThatZerosWouldMeetVouchesForNothing) {
+  EXPECT_EQ(judged_in("int4", 1.0, 1.0).state, AgreementState::unchecked);
+  EXPECT_EQ(judged_in("int4", 1.4, 1.0).state, AgreementState::mismatch);
 }
 
 TEST_F(AgreementTest, UsersLimitAppliesOnlyBelowFp32) {

@@ -57,6 +57,30 @@ TEST_F(AnswersTest, MeansCoverOnlyTheCasesThatAllRan) {
   EXPECT_THAT(answer.left_out, ElementsAre("m, batch 1 x seq 32: b out_of_memory"));
 }
 
+TEST_F(AnswersTest, MemoryOnAGpuIsTheCards) {
+  CaseResult& outcome = add("m", 8, {10, 20, 30});
+  outcome.spec.device = {DeviceType::cuda};
+  for (Result& result : outcome.results) result.peak_device_mib = result.name == "a" ? 900 : 50;
+  const Answer answer = ask({.kind = QuestionKind::memory});
+  EXPECT_EQ(answer.unit, "peak GPU MiB");
+  EXPECT_EQ(answer.findings.front().subject, "a");
+  EXPECT_EQ(value_of(answer, "a"), 900);
+}
+
+TEST_F(AnswersTest, FrameworksOwnDefaultsAreAnsweredApart) {
+  add("m", 8, {10, 10, 10});
+  add("m", 8, {4, 4, 4}).spec.precision = Precision::framework_default;
+  run.plan.cases.back().precision = Precision::framework_default;
+  add("other", 8, {30, 30, 30});
+  run.plan.study.questions = {{.kind = QuestionKind::mean, .title = "Mean"}};
+  const auto answers = answer_questions(run);
+  ASSERT_EQ(answers.size(), 2U);
+  EXPECT_EQ(answers[0].question.title, "Mean, with each framework's own TF32 default");
+  EXPECT_EQ(value_of(answers[0], "a"), 17);
+  EXPECT_EQ(answers[1].question.title, "Mean, like for like");
+  EXPECT_EQ(value_of(answers[1], "a"), 20);
+}
+
 TEST_F(AnswersTest, GainIsAGeometricMeanByModelAndByShapeInBothDirections) {
   add("m", 8, {40, 10, 5});
   add("m", 16, {10, 10, 5});

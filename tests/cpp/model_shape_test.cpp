@@ -37,8 +37,9 @@ Strings weights_chosen(Strings names) {
   const Paths paths;
   Progress silence;
   Cache cache("", silence);
-  Strings needed =
-      source_for_files(names).needed_files({}, names, {plan, catalogue, paths, cache, silence});
+  Launcher launcher;
+  Strings needed = source_for_files(names).needed_files(
+      {}, names, {plan, catalogue, paths, cache, silence, launcher});
   std::erase_if(needed, [&](const std::string& name) { return contains(configs, name); });
   return needed;
 }

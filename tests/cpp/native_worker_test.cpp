@@ -24,7 +24,8 @@ TEST(CompiledWorker, IsCompiledAgainOnceAnyHeaderChanges) {
   Cache cache(folder / "cache", progress);
   const Plan plan;
   const Catalogue catalogue;
-  const SetupContext setup{plan, catalogue, paths, cache, progress, {}};
+  Launcher launcher;
+  const SetupContext setup{plan, catalogue, paths, cache, progress, launcher};
 
   const auto sees_equal_numbers = [&](int in_public, int in_common) {
     write_file(paths.prefix / "include/mlrace/worker.hpp",

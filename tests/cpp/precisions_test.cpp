@@ -1,6 +1,7 @@
 #include "analysis/frontier.hpp"
 #include "fixtures/plans.hpp"
 #include "fixtures/scripted_race.hpp"
+#include "plan/plan_file.hpp"
 #include "report/case_table.hpp"
 
 namespace mlrace {
@@ -197,6 +198,38 @@ TEST_F(MixedRaceTest, ModelThatDoesNotFitInFp32IsCheckedOnTwoLayers) {
       outcome.verdict.caveats,
       Contains("As for a, it is checked in fp32 on two layers, as all do not fit in memory."));
   EXPECT_THAT(outcome.result_of("b").reason.value_or(""), HasSubstr("in fp32, on two layers, its"));
+}
+
+TEST_F(MixedRaceTest, TwoLayersSpareTheWholeItsCheckUnlessTheyDoNotRun) {
+  scripted.race.reference.runner = scripted.add_runner(giving(1));
+  scripted.race.shortened_reference = {.runner = scripted.add_runner(giving(3))};
+  Script failing = giving(3);
+  failing.ms = [](const Moment& /*moment*/) -> double { throw Failure(Status::crashed, "no"); };
+  // The whole would fail its check in both.
+  for (const Script& shortened : {giving(3), failing}) {
+    enter(giving(1.01), Precision::bf16).in_fp32 = {"", scripted.add_runner(giving(2)),
+                                                    scripted.add_runner(shortened)};
+  }
+  const CaseResult outcome = scripted.run();
+  EXPECT_EQ(outcome.result_of("a").agreement.state, AgreementState::close);
+  EXPECT_EQ(outcome.result_of("a").agreement.note, std::nullopt);
+  EXPECT_THAT(outcome.result_of("b").reason.value_or(""),
+              HasSubstr("in fp32, its output is 1.0e+00"));
+}
+
+TEST(Precisions, KerasSuiteHasTheFrameworksOwnDefaultsOnlyOnAGpu) {
+  const auto count_defaults = [](const std::string& device) {
+    const Catalogue catalogue = load_catalogue(Path(MLRACE_SOURCE_DIR) / "data");
+    Options flags;
+    flags.set(option::kSuite, {"keras-2024"});
+    flags.set(option::kDevice, {device});
+    return std::ranges::count_if(read_plan_file(flags, catalogue).workloads,
+                                 [](const Workload& one) {
+                                   return contains(one.options.all(option::kPrecision), "default");
+                                 });
+  };
+  EXPECT_EQ(count_defaults("cpu"), 0);
+  EXPECT_EQ(count_defaults("cuda:1"), 6);
 }
 
 TEST_F(MixedRaceTest, PrefillAndDecodeHaveTheirOwnWinners) {

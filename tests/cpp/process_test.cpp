@@ -2,6 +2,7 @@
 
 #include "domain/failure.hpp"
 #include "fixtures/helpers.hpp"
+#include "process/jobs.hpp"
 #include "protocol/contender_client.hpp"
 #include "support/names.hpp"
 
@@ -15,7 +16,8 @@ Command shell(const std::string& script) { return {{"/bin/sh", "-c", script}}; }
 // A worker that greets, reads one request, and then does this.
 std::string fate_of_worker(const std::string& action, const WaitOptions& waiting = patient()) {
   ContenderClient client(
-      shell(R"(echo '{"hello":"mlrace-worker","protocol":1}' >&3; read -r _ <&3; )" + action),
+      std::make_unique<Connection>(
+          shell(R"(echo '{"hello":"mlrace-worker","protocol":1}' >&3; read -r _ <&3; )" + action)),
       waiting);
   try {
     return std::to_string(client.step(1).get().at(0).wall.count());
@@ -104,8 +106,39 @@ TEST(Worker, RefusalKeepsItsKindAndReason) {
   EXPECT_EQ(fate_of_reply(R"({"ok":false,"kind":"input","message":"no"})"), "setup_failed: no");
 }
 
+TEST(Jobs, EachWaitsForItsChildWhileTheOthersRun) {
+  const TemporaryFolder folder;
+  const Path meeting = folder.file("meeting", "");
+  // Neither child ends until the other has begun.
+  const auto meet = [&] {
+    Child child(shell(fmt::format("echo >> {0}; until [ $(wc -l < {0}) = 2 ]; do sleep 0.01; done",
+                                  meeting.string())));
+    EXPECT_TRUE(child.wait(patient()).succeeded());
+  };
+  run_side_by_side(std::vector<std::function<void()>>{meet, meet});
+  EXPECT_EQ(read_text_file(meeting), "\n\n");
+}
+
+TEST(Jobs, ClaimKeepsTheOthersOutAndAFaultIsThrown) {
+  Claims claims;
+  std::string events;
+  const auto job = [&] {
+    const Claim claim(claims, "the same");
+    events += '(';
+    Child(shell("sleep 0.1")).wait(patient());
+    events += ')';
+    if (events.size() == 4) throw InputError("the second");
+  };
+  EXPECT_EQ(message_of<InputError>(
+                [&] { run_side_by_side(std::vector<std::function<void()>>{job, job}); }),
+            "the second");
+  EXPECT_EQ(events, "()()");
+}
+
 TEST(Worker, AnotherProtocolVersionIsRefused) {
-  ContenderClient client(shell(R"(echo '{"hello":"mlrace-worker","protocol":2}' >&3)"), patient());
+  ContenderClient client(
+      std::make_unique<Connection>(shell(R"(echo '{"hello":"mlrace-worker","protocol":2}' >&3)")),
+      patient());
   EXPECT_EQ(message_of<Failure>([&] { client.seal(); }),
             "the worker speaks protocol 2, and this mlrace 1");
 }

@@ -14,7 +14,7 @@ STACKS += [
     for stack in stacks_with("devices", "cuda")
     if "MLRACE_TEST_PYTHON_" + stack.upper().replace("-", "_") in os.environ and stack not in STACKS
 ]
-NO_ENERGY = (*BRIEFLY, "--budget=1.9s")
+NO_ENERGY = (*BRIEFLY, "--budget=0.4s")
 
 
 def those_with(key, value):
@@ -103,3 +103,17 @@ def test_cuda_graphs_are_read_back(race, config, task, mode):
     case = race(config("gpt2"), ["torch-compile"], *args)
     assert_all_match(case, ["torch-compile"])
     assert case["results"]["torch-compile"]["effective"]["cuda_graphs"] == (mode != "default")
+
+
+def test_trainer_records_cuda_graphs(race, config):
+    args = ("--task=train", "--api=high", "--set=torch-compile:mode=reduce-overhead", *NO_ENERGY)
+    case = race(config("bert"), ["torch-compile"], "--seq=8", *args)
+    assert_all_match(case, ["torch-compile"])
+    assert case["results"]["torch-compile"]["effective"]["cuda_graphs"]
+
+
+def test_frameworks_keep_their_own_default_for_tf32(race):
+    stacks = [stack for stack in ("torch", "jax") if stack in STACKS]
+    case = race("bert-base-cased", stacks, "--layers=1", "--precision=default", *NO_ENERGY)
+    ran_in = {name: result["effective"]["precision"] for name, result in case["results"].items()}
+    assert ran_in == {stack: {"torch": "fp32", "jax": "tf32"}[stack] for stack in stacks}

@@ -193,7 +193,7 @@ def test_model_too_large_for_fp32_is_checked_on_two_layers_and_tuned(mlrace, exp
     flags = ("--memory-limit=2G", "--stack=llama.cpp", "--max-drop=50%", "--budget=10s")
     tuning = mlrace.json("tune", model, *TASK, data, *flags, "--output=made")
     case = tuning["stages"][0]["case"]
-    assert case["passage"]["reference_precision"] == "bf16"
+    assert case["passage"]["reference_precision"] is None
     (int8,) = (one for one in case["results"] if one["name"] == "llama.cpp int8")
     assert "on two layers" in int8["agreement"]["note"]
     assert 0 < int8["quality"]["kl"] < 0.05

@@ -1,6 +1,7 @@
 """The Python worker of mlrace. docs/protocol.md describes what it answers.
 
     loop, contender   read requests, and time steps; the standard library only
+    imports, forking  let workers share the import of a framework
     tasks/            what a step is: one file for each --task
     sources/          where a model comes from: one folder for each kind
     data/             reads the user's examples, and takes them through a model's preprocessor

@@ -36,6 +36,10 @@ class Checkpoint(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         return self._stored[name].read().to_numpy().astype("float32", copy=False)
 
+    def dtype_of(self, name: str) -> str:
+        """As it is stored, in the words of safetensors."""
+        return self._stored[name].dtype
+
     def __contains__(self, name: object) -> bool:
         return name in self._stored
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from . import adapters, arrays, cuda, errors, precision, tensors
 from .adapters.base import Adapter
+from .imports import set_variables
 from .memory import return_free_memory
 from .messages import Message, parse
 from .replicas import ReplicaGroup
@@ -106,6 +107,7 @@ class Contender:
     def load(self, settings: Settings) -> Message:
         adapter_class = adapters.find(settings.adapter)
         self.classify_error = adapter_class.classify_error
+        set_variables(adapter_class.imports(settings))
         self._adapter = adapter_class(settings)
         return_free_memory()
         return {"versions": self._adapter.versions()}

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+import traceback
 from enum import Enum
+from pathlib import PurePath
 
 MAX_MESSAGE_LENGTH = 1000
+_TEXT_BEFORE_PLACE = 440  # mlrace keeps 600 characters of a reason.
 
 # PyTorch and XLA report a failed allocation as a plain runtime error, so only the text tells.
 _FAILED_ALLOCATION = re.compile(
@@ -60,10 +63,23 @@ def classify(error: BaseException) -> ErrorKind:
 
 def summarize(error: BaseException) -> str:
     """The exception's class and text, on one line of bounded length."""
-    text = " ".join(str(error).split())
-    if len(text) > MAX_MESSAGE_LENGTH:
-        # TensorFlow puts a traceback first, and the cause last.
-        half = MAX_MESSAGE_LENGTH // 2
-        text = f"{text[:half]} ... {text[-half:]}"
+    text = _shorten(" ".join(str(error).split()), MAX_MESSAGE_LENGTH)
     name = type(error).__name__
     return f"{name}: {text}" if text else name
+
+
+def summarize_with_place(error: BaseException) -> str:
+    """The same, with where it was raised: a bare AssertionError tells nothing."""
+    frames = traceback.extract_tb(error.__traceback__)
+    if not frames or classify(error) is not ErrorKind.ERROR:
+        return summarize(error)
+    # The file's name alone, since its folder may be private.
+    place = f"{PurePath(frames[-1].filename).name}:{frames[-1].lineno}, in {frames[-1].name}"
+    name, colon, text = summarize(error).partition(": ")
+    return f"{name}{colon}{_shorten(text, _TEXT_BEFORE_PLACE)} ({place})"
+
+
+def _shorten(text: str, length: int) -> str:
+    """TensorFlow puts a traceback first, and the cause last."""
+    half = length // 2
+    return text if len(text) <= length else f"{text[:half]} ... {text[-half:]}"

@@ -15,6 +15,7 @@ class Precision(Enum):
 
     FP32 = "fp32"
     TF32 = "tf32"
+    DEFAULT = "default"  # fp32 weights, with TF32 left as the framework has it.
     BF16 = "bf16"
     FP16 = "fp16"
     MIXED_BF16 = "mixed-bf16"

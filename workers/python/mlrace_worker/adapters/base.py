@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Iterable, Mapping
 
 from .. import errors
 from ..arrays import to_tensor
+from ..imports import Layer
 from ..messages import Message
 from ..profiling import Profile
 from ..settings import Settings
@@ -24,6 +25,11 @@ class Adapter(ABC):
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+
+    @classmethod
+    def imports(cls, settings: Settings) -> list[Layer]:
+        """The most widely shared come first. Their variables are set before it is constructed."""
+        return []
 
     @abstractmethod
     def prepare(self, case: Case) -> Step:

@@ -6,7 +6,8 @@ from typing import Any
 
 from .. import frameworks, precision
 from ..errors import UnsupportedError, summarize
-from ..frameworks import Framework
+from ..frameworks import Framework, torch_runtime
+from ..imports import Layer
 from ..models import Postprocess
 from ..passes import Predictor
 from ..settings import Settings
@@ -19,9 +20,13 @@ class ExecuTorchAdapter(ModelAdapter):
 
     packages = ("executorch", "torch", "transformers")
 
+    @classmethod
+    def imports(cls, settings: Settings) -> list[Layer]:
+        return [torch_runtime.LAYER, *cls.source_imports(settings, Framework.TORCH)]
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        frameworks.select_for_transformers(Framework.TORCH, "executorch")
+        frameworks.require_packages("torch", "executorch", "transformers")
         self.source.check(Framework.TORCH, self.model_spec())
         import torch
         from executorch.extension.pybindings import portable_lib
@@ -41,6 +46,11 @@ class ExecuTorchAdapter(ModelAdapter):
         inputs = torch_model.place_inputs(self._model, case.inputs)
         model = torch_model.PositionalModel(self._model, list(inputs), postprocess)
         return Step(lambda: self._run(model, inputs), shapes_of(inputs))
+
+    def constant(self, array: Any) -> Any:
+        from ..models import torch_model
+
+        return torch_model.place(self._model, array)
 
     def predictor(self, case: Case) -> Predictor:
         from ..models import torch_model

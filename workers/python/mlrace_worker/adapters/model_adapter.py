@@ -9,6 +9,8 @@ from typing import Any, ClassVar, ContextManager
 
 from .. import sources
 from ..arrays import to_tensor
+from ..frameworks import Framework
+from ..imports import Layer
 from ..models import ModelSpec, Postprocess
 from ..passes import Predictor
 from ..profiling import Note, main_output
@@ -38,6 +40,11 @@ class ModelAdapter(Adapter):
     def source(self) -> Source:
         return sources.find(self.settings.model_dir, self.settings.trust_remote_code)
 
+    @staticmethod
+    def source_imports(settings: Settings, framework: Framework | None) -> list[Layer]:
+        """What the source needs to load the model into a framework; with None, into Keras."""
+        return sources.find(settings.model_dir, settings.trust_remote_code).imports(framework)
+
     def model_spec(self, attention: str | None = None) -> ModelSpec:
         """What to ask the source for."""
         settings = self.settings
@@ -57,6 +64,10 @@ class ModelAdapter(Adapter):
 
         Feature maps come with their channels first.
         """
+
+    def constant(self, array: Any) -> Any:
+        """A NumPy array of floats, in a form that a `postprocess` can compute with."""
+        return array
 
     def predictor(self, case: Case) -> Predictor:
         """The same pass, for batches like the case's but of any length."""

@@ -6,8 +6,10 @@ from typing import Any, ContextManager, Mapping
 
 from .. import frameworks
 from ..errors import UnsupportedError, summarize
-from ..frameworks import Framework, jax_runtime
+from ..frameworks import Framework, jax_runtime, torch_runtime
+from ..imports import Layer
 from ..profiling import Note
+from ..settings import Settings
 from .jax import JaxAdapter
 
 
@@ -16,6 +18,11 @@ class TorchaxAdapter(JaxAdapter):
 
     packages = ("torchax", "jax", "jaxlib", "torch", "transformers")
 
+    @classmethod
+    def imports(cls, settings: Settings) -> list[Layer]:
+        jax = jax_runtime.layer(settings).with_variables(**torch_runtime.LAYER.variables)
+        return [torch_runtime.LAYER, *cls.source_imports(settings, Framework.TORCH), jax]
+
     def watching(self, note: Note) -> ContextManager[None]:
         raise self._lacks("view of its modules' outputs")
 
@@ -23,7 +30,7 @@ class TorchaxAdapter(JaxAdapter):
         return {**super().seal(outputs), "attention": "unfused"}
 
     def _load(self) -> tuple[Any, Any]:
-        frameworks.select_for_transformers(Framework.TORCH, "jax", "torchax")
+        frameworks.require_packages("torch", "jax", "torchax", "transformers")
         spec = self.model_spec("eager")
         self.source.check(Framework.TORCH, spec)
         jax_runtime.start(self.settings)

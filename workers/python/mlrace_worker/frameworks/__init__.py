@@ -7,6 +7,7 @@ import os
 from enum import Enum
 
 from ..errors import MissingPackageError, UnsupportedError
+from ..imports import Layer
 
 
 class Framework(Enum):
@@ -43,14 +44,19 @@ def locate_package(name: str) -> str | None:
     return str(folders[0] if folders else spec.origin)
 
 
-def select_for_transformers(framework: Framework, *other_packages: str) -> None:
-    """Call before importing transformers, which otherwise imports every framework it finds."""
-    require_packages(framework.value, *other_packages, "transformers")
-    for candidate, switch in _TRANSFORMERS_SWITCHES.items():
-        os.environ[switch] = "1" if candidate is framework else "0"
-    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+def transformers_variables(framework: Framework) -> dict[str, str]:
+    """Without them, transformers imports every framework that it finds."""
+    return {
+        **{name: str(int(one is framework)) for one, name in _TRANSFORMERS_SWITCHES.items()},
+        "TRANSFORMERS_VERBOSITY": os.environ.get("TRANSFORMERS_VERBOSITY", "error"),
+        "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "TOKENIZERS_PARALLELISM": "false",
+    }
+
+
+def keras_library(*packages: str) -> list[Layer]:
+    """The first of these packages that is installed, if any is."""
+    return [Layer([name]) for name in packages if locate_package(name)][:1]
 
 
 def require_gpu(framework_and_version: str, sees_gpu: bool) -> None:

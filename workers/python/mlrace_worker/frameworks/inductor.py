@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from ..imports import Layer
 from ..settings import Settings
+
+LAYER = Layer(["torch._inductor.compile_fx"])
 
 
 def start(settings: Settings) -> None:
-    """Call before importing torch."""
     # Inductor does not quote this path for the compiler; its own default is in the temp folder.
     needs_quotes = any(character in settings.compile_cache for character in " '\"")
     if settings.compile_cache and not needs_quotes:
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = settings.compile_cache
-    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = str(settings.threads)
-    # Only GPU kernels use the pool of compiler processes, so it starts only on demand.
-    os.environ["TORCH_WARM_POOL"] = "0"
+
     # Imported now so that they count as load time and memory, not as the first case's.
     import torch._dynamo
     import torch._inductor.compile_fx
 
+    torch._inductor.config.compile_threads = settings.threads
     # Past its limit of eight shapes, Dynamo would run the other buckets eagerly.
     torch._dynamo.config.cache_size_limit = 64
     if settings.profile_dir:

@@ -6,19 +6,24 @@ import os
 from collections import Counter
 from typing import Any
 
+from ..imports import Layer
 from ..precision import Precision, probe_tf32
 from ..profiling import xla
 from ..settings import Api, Settings
-from . import require_gpu
+from . import Framework, require_gpu, transformers_variables
 
 _MATMUL_PRECISIONS = {Precision.FP32: "float32", Precision.TF32: "tensorfloat32"}
 _events: Counter[str] = Counter()  # What JAX has reported since the case began.
 
 
+def layer(settings: Settings) -> Layer:
+    # Left to choose, it tries the GPU and falls back to the CPU, which `start` checks.
+    platforms = "" if settings.on_gpu else "cpu"
+    return Layer(["jax"], {**transformers_variables(Framework.JAX), "JAX_PLATFORMS": platforms})
+
+
 def start(settings: Settings) -> None:
-    """Call before importing jax."""
-    # Left to choose, it tries the GPU and falls back to the CPU, which is checked below.
-    os.environ["JAX_PLATFORMS"] = "" if settings.on_gpu else "cpu"
+    """Call before JAX computes anything."""
     os.environ["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "1"  # Or it would run out at 75% of the card.
     # XLA sizes its thread pools by this, and ignores OMP_NUM_THREADS.
     os.environ["PJRT_NPROC"] = str(settings.threads)

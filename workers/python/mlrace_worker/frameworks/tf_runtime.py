@@ -5,27 +5,32 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from ..imports import Layer
 from ..precision import Precision, probe_tf32
 from ..profiling import xla
 from ..settings import Api, Settings
 from . import require_gpu
 
 
-def start(settings: Settings, onednn: bool | None = None, autocluster: bool = False) -> None:
-    """Call before importing tensorflow. With `autocluster`, XLA compiles the parts it picks."""
+def layer(settings: Settings, onednn: bool | None = None, autocluster: bool = False) -> Layer:
+    """With `autocluster`, XLA compiles the parts that it picks."""
+    variables = {"TF_CPP_MIN_LOG_LEVEL": os.environ.get("TF_CPP_MIN_LOG_LEVEL", "2")}
     # oneDNN's default depends on the CPU, and only --api high is left to defaults.
     if onednn is not None or settings.api is Api.LOW:
-        os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0" if onednn is False else "1"
+        variables["TF_ENABLE_ONEDNN_OPTS"] = "0" if onednn is False else "1"
     if not settings.on_gpu:
-        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    if settings.profile_dir:
-        xla.dump_programs(settings.profile_dir)
+        variables["CUDA_VISIBLE_DEVICES"] = "-1"
     if autocluster:
         # Without the first flag, set_jit does nothing on a CPU.
-        os.environ["TF_XLA_FLAGS"] = (
-            "--tf_xla_cpu_global_jit --tf_xla_enable_lazy_compilation=false"
-        )
+        variables["TF_XLA_FLAGS"] = "--tf_xla_cpu_global_jit --tf_xla_enable_lazy_compilation=false"
+    return Layer(["tensorflow"], variables)
+
+
+def start(settings: Settings, autocluster: bool = False) -> None:
+    """Call before TensorFlow computes anything."""
+    if settings.profile_dir:
+        xla.dump_programs(settings.profile_dir)
+
     import tensorflow as tf
 
     if autocluster:
@@ -35,9 +40,9 @@ def start(settings: Settings, onednn: bool | None = None, autocluster: bool = Fa
     tf.config.threading.set_inter_op_parallelism_threads(settings.replicas)
     if settings.on_gpu:
         require_gpu(f"TensorFlow {tf.__version__}", bool(tf.config.list_physical_devices("GPU")))
-        tf.config.experimental.enable_tensor_float_32_execution(
-            settings.precision is Precision.TF32
-        )
+        if settings.precision is not Precision.DEFAULT:
+            uses_tf32 = settings.precision is Precision.TF32
+            tf.config.experimental.enable_tensor_float_32_execution(uses_tf32)
 
 
 def read_back(device: str) -> dict[str, Any]:

@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+import gc
+import os
 from typing import Any
 
+from ..imports import Layer
 from ..precision import Precision, probe_tf32
 from ..settings import Api, Settings
-from . import require_gpu
+from . import Framework, require_gpu, transformers_variables
+
+_WITHOUT_CUDA = "PYTORCH_NVML_BASED_CUDA_CHECK"  # A process that has started CUDA cannot fork.
+LAYER = Layer(
+    ["torch"],
+    {
+        **transformers_variables(Framework.TORCH),
+        _WITHOUT_CUDA: "1",
+        # Only GPU kernels use Inductor's pool of processes, so it starts only on demand.
+        "TORCH_WARM_POOL": "0",
+    },
+)
 
 
 def start(settings: Settings) -> None:
@@ -14,12 +28,23 @@ def start(settings: Settings) -> None:
 
     torch.set_num_threads(settings.threads)
     if settings.on_gpu:
+        os.environ.pop(_WITHOUT_CUDA, None)  # Only CUDA itself knows if the driver will do.
         require_gpu(f"PyTorch {torch.__version__}", torch.cuda.is_available())
         # By default cuDNN has TF32 on, and matrix products have it off.
-        for backend in (torch.backends.cuda.matmul, torch.backends.cudnn):
-            backend.allow_tf32 = settings.precision is Precision.TF32
+        if settings.precision is not Precision.DEFAULT:
+            for backend in (torch.backends.cuda.matmul, torch.backends.cudnn):
+                backend.allow_tf32 = settings.precision is Precision.TF32
         # cuDNN then tries its convolutions for each shape, as it does in TensorFlow and JAX.
         torch.backends.cudnn.benchmark = settings.api is Api.LOW
+
+
+def release() -> None:
+    """Gives back to the card what PyTorch has kept of it for later use."""
+    import torch
+
+    if torch.cuda.is_initialized():
+        gc.collect()
+        torch.cuda.empty_cache()
 
 
 def read_back(device: Any) -> dict[str, Any]:

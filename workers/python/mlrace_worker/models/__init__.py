@@ -51,6 +51,7 @@ class ModelSpec(NamedTuple):
     attention: str | None = None  # In transformers' words; None for the library's choice.
     config: Mapping[str, Any] = {}  # As `describe` gave it, with the defaults filled in.
     auto_class: str = ""  # In transformers' words, if not that of the backbone or language head.
+    streams_to: str = ""  # The device that reads the weights from their file; see torch_streaming.
 
     @property
     def language_head(self) -> Family:

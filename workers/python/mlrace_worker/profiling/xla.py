@@ -26,7 +26,7 @@ class Instruction(NamedTuple):
 
 
 def dump_programs(folder: str) -> None:
-    """Call before importing the framework."""
+    """Call before the framework computes anything."""
     flags = f"--xla_dump_to='{folder}' --xla_dump_hlo_as_text"
     os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {flags}"
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Mapping, Sequence
 
 from ..errors import UnsupportedError
 from ..frameworks import Framework
+from ..imports import Layer
 from ..models import ModelPart, ModelSpec, Objective
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Source:
     # Its own word for `family` in docs/protocol.md, unless each model's description has one.
     family: ClassVar[str | None] = None
     objective: ClassVar[Objective] = Objective.CROSS_ENTROPY
+    can_stream: ClassVar[bool] = False  # Whether `load_torch` heeds a spec's `streams_to`.
     packages: ClassVar[tuple[str, ...]] = ()  # Whose versions are reported with the stack's.
 
     def __init__(self, path: Path, config: Mapping[str, Any], trust_remote_code: bool) -> None:
@@ -88,6 +90,10 @@ class Source:
         raise self._cannot("be converted as a transformers model")
 
     # Loading.
+
+    def imports(self, framework: Framework | None) -> list[Layer]:
+        """What loading it takes beyond the framework itself; with None, beyond Keras."""
+        return []
 
     def check(self, framework: Framework, spec: ModelSpec) -> None:
         """Refuses early what `load_torch`, `load_tensorflow` or `load_flax` could not load.

@@ -17,6 +17,7 @@ NAMES = (
     "lora",
     "generate",
     "predict",
+    "classify",
 )
 DEFAULT = "forward"
 

@@ -28,7 +28,7 @@ _OPTIMIZER = AdamW(
 
 # What mlrace sends beside the model's own inputs.
 _TARGETS = ("labels", "label_weights", "targets")
-_CLASSIFIER = ("head_weight", "head_bias")
+CLASSIFIER = ("head_weight", "head_bias")
 
 
 class Train(Task):
@@ -58,9 +58,9 @@ class Train(Task):
         given = case.inputs
         is_regression = objective is Objective.MEAN_SQUARED_ERROR
         return TrainingRecipe(
-            inputs={name: given[name] for name in given if name not in _TARGETS + _CLASSIFIER},
+            inputs={name: given[name] for name in given if name not in _TARGETS + CLASSIFIER},
             targets=[given[name].to_numpy() for name in _TARGETS if name in given],
-            classifier=[given[name].to_numpy() for name in _CLASSIFIER if name in given],
+            classifier=[given[name].to_numpy() for name in CLASSIFIER if name in given],
             objective=objective,
             optimizer=_OPTIMIZER._replace(weight_decay=0) if is_regression else _OPTIMIZER,
             trains_all_weights=self.trains_all_weights,

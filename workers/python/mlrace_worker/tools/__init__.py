@@ -5,8 +5,10 @@ from __future__ import annotations
 import importlib
 from typing import Callable
 
-from ..errors import UnsupportedError
-from ..frameworks import Framework, select_for_transformers
+from .. import sources
+from ..errors import InputError, UnsupportedError
+from ..frameworks import Framework, locate_package, require_packages, torch_runtime
+from ..imports import Layer, set_variables
 from ..messages import Message
 
 Tool = Callable[[Message], Message]
@@ -56,12 +58,26 @@ _TORCH_TOOLS = {
 }
 
 
+def imports(request: Message) -> list[Layer]:
+    """What the request shares with the PyTorch stacks. A tokenizer imports PyTorch, if it can."""
+    op = request["op"]
+    reads_text = _PLAIN_TOOLS.get(op) in ("tokenizer", "prompts") and locate_package("torch")
+    if op not in _TORCH_TOOLS and not reads_text:
+        return []
+    try:
+        source = sources.find(request["model_dir"] or "", trust_remote_code=False)
+    except InputError:
+        return [torch_runtime.LAYER]
+    return [torch_runtime.LAYER, *source.imports(Framework.TORCH)]
+
+
 def find(op: str) -> Tool:
     """Imports the op's module, and the libraries that it needs."""
     module = _PLAIN_TOOLS.get(op) or _TORCH_TOOLS.get(op)
     if module is None:
         raise UnsupportedError(f"the Python worker does not know the request {op}")
     if op in _TORCH_TOOLS:
-        select_for_transformers(Framework.TORCH)
+        require_packages("torch", "transformers")
+        set_variables([torch_runtime.LAYER])
     tool: Tool = getattr(importlib.import_module(f"{__name__}.{module}"), op)
     return tool

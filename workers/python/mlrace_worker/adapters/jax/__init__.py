@@ -6,6 +6,7 @@ from typing import Any, Callable, ContextManager, Iterator, Mapping
 
 from ... import frameworks, precision, signatures
 from ...frameworks import Framework, jax_runtime
+from ...imports import Layer
 from ...messages import unsupported_choice
 from ...models import Postprocess
 from ...passes import Predictor
@@ -22,6 +23,10 @@ class JaxAdapter(ModelAdapter):
     """Weights and inputs are arguments of each compiled step, so none is folded into it."""
 
     packages = ("jax", "jaxlib", "flax", "optax", "transformers")
+
+    @classmethod
+    def imports(cls, settings: Settings) -> list[Layer]:
+        return [jax_runtime.layer(settings), *cls.source_imports(settings, Framework.JAX)]
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -156,7 +161,7 @@ class JaxAdapter(ModelAdapter):
 
     def _load(self) -> tuple[Any, Any]:
         """Starts JAX, and gives the model and its weights."""
-        frameworks.select_for_transformers(Framework.JAX, "flax")
+        frameworks.require_packages("jax", "flax", "transformers")
         self.source.check(Framework.JAX, self.model_spec())
         jax_runtime.start(self.settings)
         return self.source.load_flax(self.model_spec())

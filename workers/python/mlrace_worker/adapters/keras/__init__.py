@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 import math
-import os
 from dataclasses import dataclass
 from typing import Any, ContextManager, Iterable
 
 from ... import frameworks, precision
 from ...errors import UnsupportedError
+from ...imports import Layer
 from ...messages import parse, switch
 from ...models import Objective, Postprocess
 from ...passes import Predictor
@@ -37,13 +37,21 @@ class KerasAdapter(ModelAdapter):
 
     packages = ("keras", "keras_hub", "keras_nlp", "keras_cv", "jax", "tensorflow", "torch")
 
+    @classmethod
+    def imports(cls, settings: Settings) -> list[Layer]:
+        backend = find_backend(settings.mode)
+        variables = {
+            "KERAS_BACKEND": backend.framework.value,
+            "KERAS_TORCH_DEVICE": settings.device.value,
+        }
+        keras = Layer(["keras"], variables)
+        return [backend.layer(settings), keras, *cls.source_imports(settings, None)]
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._options = parse(Options, settings.options)
         self._backend = backend = find_backend(settings.mode)(settings, self._options.jit_compile)
         frameworks.require_packages(backend.framework.value, "keras")
-        os.environ["KERAS_BACKEND"] = backend.framework.value
-        os.environ["KERAS_TORCH_DEVICE"] = settings.device.value
         backend.start()
         import keras
 

@@ -9,6 +9,7 @@ from typing import Any, Callable, ClassVar, ContextManager, cast
 
 from ...errors import UnsupportedError
 from ...frameworks import Framework, inductor, jax_runtime, tf_runtime, torch_runtime
+from ...imports import Layer
 from ...messages import unsupported_choice
 from ...profiling import Profile
 from ...settings import Api, Settings
@@ -30,9 +31,14 @@ class Backend(ABC):
     def compiles_by_default(self) -> bool:
         return True
 
+    @staticmethod
+    @abstractmethod
+    def layer(settings: Settings) -> Layer:
+        """The import of the framework."""
+
     @abstractmethod
     def start(self) -> None:
-        """Call before importing keras."""
+        """Call before Keras computes anything."""
 
     def start_replicas(self) -> None:  # noqa: B027
         """Call after importing keras, and before building a model."""
@@ -102,6 +108,10 @@ class JaxBackend(Backend):
 
     framework = Framework.JAX
     _state: Any = None  # The variables' values, once `train_call` has taken them over.
+
+    @staticmethod
+    def layer(settings: Settings) -> Layer:
+        return jax_runtime.layer(settings)
 
     def start(self) -> None:
         jax_runtime.start(self.settings)
@@ -213,6 +223,10 @@ class TorchBackend(Backend):
     def compiles_by_default(self) -> bool:
         return False
 
+    @staticmethod
+    def layer(settings: Settings) -> Layer:
+        return torch_runtime.LAYER
+
     def start(self) -> None:
         if self.jit:
             inductor.start(self.settings)
@@ -268,6 +282,11 @@ class TensorFlowBackend(Backend):
 
     def compiles_by_default(self) -> bool:
         return self.settings.replicas == 1  # XLA cannot compile across replicas.
+
+    @staticmethod
+    def layer(settings: Settings) -> Layer:
+        # It imports Keras itself.
+        return tf_runtime.layer(settings).with_variables(KERAS_BACKEND="tensorflow")
 
     def start(self) -> None:
         tf_runtime.start(self.settings)

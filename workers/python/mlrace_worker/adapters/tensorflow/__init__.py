@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import math
-import os
 from dataclasses import dataclass
 from typing import Any, Callable, ContextManager, Sequence
 
 from ... import frameworks, precision
 from ...errors import UnsupportedError
 from ...frameworks import Framework, tf_runtime
+from ...imports import Layer
 from ...messages import parse, parse_choice, switch
 from ...models import ModelPart, Objective, Postprocess
 from ...passes import Predictor
@@ -37,17 +37,25 @@ class TensorFlowAdapter(ModelAdapter):
 
     packages = ("tensorflow", "tf_keras", "transformers")
 
+    @classmethod
+    def imports(cls, settings: Settings) -> list[Layer]:
+        onednn = parse(Options, settings.options).onednn
+        framework = tf_runtime.layer(settings, onednn, settings.mode == Mode.AUTOCLUSTER.value)
+        variables = frameworks.transformers_variables(Framework.TENSORFLOW)
+        return [
+            framework.with_variables(TF_USE_LEGACY_KERAS="1", **variables),
+            *cls.source_imports(settings, Framework.TENSORFLOW),
+        ]
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         mode = parse_choice(Mode, "mode", settings.mode)
-        options = parse(Options, settings.options)
-        os.environ["TF_USE_LEGACY_KERAS"] = "1"
-        frameworks.select_for_transformers(Framework.TENSORFLOW, "tf_keras")
+        frameworks.require_packages("tensorflow", "tf_keras", "transformers")
         spec = self.model_spec()
         if spec.part is ModelPart.TRAINING and self.source.objective is not Objective.CROSS_ENTROPY:
             raise UnsupportedError("TensorFlow trains an image encoder only in keras-tf and keras2")
         self.source.check(Framework.TENSORFLOW, spec)
-        tf_runtime.start(settings, options.onednn, autocluster=mode is Mode.AUTOCLUSTER)
+        tf_runtime.start(settings, autocluster=mode is Mode.AUTOCLUSTER)
         self._compiler = Compiler(mode)
         self._strategy = tf_runtime.distribution_strategy(settings)
         with self._strategy.scope():

@@ -8,6 +8,7 @@ from typing import Any, Callable, ContextManager
 from ... import frameworks, precision
 from ...errors import UnsupportedError
 from ...frameworks import Framework, torch_runtime
+from ...imports import Layer
 from ...messages import Message, parse
 from ...models import ModelPart, Postprocess
 from ...passes import Predictor
@@ -27,12 +28,24 @@ class TorchAdapter(ModelAdapter):
     has_process_per_replica = True
     keeps_channels_last = False
 
+    @classmethod
+    def imports(cls, settings: Settings) -> list[Layer]:
+        trainer = ["transformers.trainer"] if settings.api is Api.HIGH else []
+        return [
+            torch_runtime.LAYER,
+            *cls.source_imports(settings, Framework.TORCH),
+            *find_mode(settings.mode).imports,
+            Layer(trainer),
+        ]
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         options = parse(Options, settings.options)
         mode_class = find_mode(settings.mode)
-        frameworks.select_for_transformers(Framework.TORCH)
+        frameworks.require_packages("torch", "transformers")
         spec = self.model_spec(options.attention)
+        if options.weights == "streamed" and self.source.can_stream:
+            spec = spec._replace(streams_to=settings.device.value)
         self.source.check(Framework.TORCH, spec)
         self._mode = mode_class(settings, options)
         torch_runtime.start(settings)
@@ -49,7 +62,9 @@ class TorchAdapter(ModelAdapter):
 
         torch.set_grad_enabled(False)
         self._model = self.source.load_torch(spec)
-        weights.copy_to_device(self._model, settings.device)
+        self._in_step_thread: Callable[[Call], Any] = lambda function: function()
+        if not spec.streams_to:
+            weights.copy_to_device(self._model, settings.device)
         if self._uses_torchao:
             from . import torchao_weights
 
@@ -72,6 +87,11 @@ class TorchAdapter(ModelAdapter):
         else:
             call = functools.partial(self._mode.forward_function(model), *inputs.values())
         return Step(self._autocast(call), shapes_of(inputs))
+
+    def constant(self, array: Any) -> Any:
+        from ...models import torch_model
+
+        return torch_model.place(self._model, array)
 
     def predictor(self, case: Case) -> Predictor:
         from ...models import torch_model
@@ -99,11 +119,12 @@ class TorchAdapter(ModelAdapter):
         call: Call
         if self.settings.api is Api.HIGH:
             compiled = self._mode.compile(loss)
-            call = hf_trainer.train(compiled, batch, recipe.optimizer, self.settings)
+            call = loop = hf_trainer.train(compiled, batch, recipe.optimizer, self.settings)
+            self._in_step_thread = loop.run
         else:
             call = training.build_call(loss, batch, recipe, self._mode, self.settings)
         self.step_facts.update(trainable_parameters=trainable, replicas=ddp.world_size())
-        return Training(call, shapes_of(inputs), loss.named_parameters)
+        return Training(call, shapes_of(inputs), loss.named_weights)
 
     def add_lora(self, rank: int) -> None:
         from . import training
@@ -152,11 +173,13 @@ class TorchAdapter(ModelAdapter):
             **({"static_cache_length": cache_length} if cache_length else {}),
             **torch_runtime.read_back(self._model.device),
             **self.step_facts,
-            **self._mode.seal(),
+            # Inductor keeps its CUDA graphs by thread.
+            **self._in_step_thread(self._mode.seal),
         }
 
     def release(self) -> None:
         self._mode.release()
+        torch_runtime.release()
 
     def _autocast(
         self, function: Callable[..., Any], keeps_casts: bool = False

@@ -7,6 +7,7 @@ from typing import Any, Callable
 
 from ...errors import UnsupportedError
 from ...frameworks import inductor
+from ...imports import Layer
 from ...messages import switch, unsupported_choice
 from ...settings import Settings
 
@@ -21,17 +22,21 @@ class Options:
     mode: str | None = None  # torch.compile's; None for the library's own choice.
     # Off by default: in fp32 it was no faster, and its repacked weights outlive the case.
     freezing: bool = switch(default=False)
+    weights: str = (
+        ""  # "streamed" for a reference that may not fit in memory; mlrace alone sets it.
+    )
 
 
 class Eager:
     """Calls the model as it is. The other modes override what they do otherwise."""
 
+    imports: tuple[Layer, ...] = ()
     fuses_optimizer = False  # If not, PyTorch's fused AdamW is used.
     caches_casts = True  # Whether autocast may keep its copies of the weights.
     runs_hooks = True  # Whether a hook that is added after the first call takes effect.
 
     def __init__(self, settings: Settings, options: Options) -> None:
-        """Call before importing torch."""
+        """Call before loading the model."""
 
     def forward_function(self, model: Any) -> Callable[..., Any]:
         return self.without_autograd(model.forward)
@@ -79,16 +84,16 @@ class Script(Eager):
             transformers.AttentionMaskInterface.register("sdpa", sdpa_mask_without_vmap)
 
     def forward_function(self, model: Any) -> Callable[..., Any]:
-        # torch.jit stopped exporting these two in 2.16.
-        from torch.jit._freeze import freeze
-        from torch.jit._trace import trace
+        from torch.jit._freeze import freeze  # torch.jit stopped exporting it in 2.16.
+
+        from ...models.torch_tracing import trace
 
         frozen = None
 
         def step(*inputs: Any) -> Any:
             nonlocal frozen
             if frozen is None:
-                frozen = freeze(trace(model, inputs, check_trace=False))
+                frozen = freeze(trace(model, inputs))
             return frozen(*inputs)
 
         return step
@@ -106,6 +111,7 @@ class Script(Eager):
 class Compile(Eager):
     """torch.compile, for fixed shapes."""
 
+    imports = (inductor.LAYER,)
     fuses_optimizer = True
     caches_casts = False  # The casts are part of the compiled graph.
     runs_hooks = False

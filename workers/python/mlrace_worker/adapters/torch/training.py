@@ -8,6 +8,7 @@ import torch
 
 from ...frameworks import require_packages
 from ...models import Objective, torch_lora, torch_model
+from ...models.torch_streaming import StreamedWeight
 from ...precision import Precision
 from ...settings import Settings
 from ...step import Call
@@ -44,6 +45,10 @@ class Loss(torch.nn.Module):  # type: ignore[misc]
         logits = self._predict(*inputs).flatten(0, -2).float()
         losses = torch.nn.functional.cross_entropy(logits, labels.flatten(), reduction="none")
         return (losses * weights.flatten()).sum()
+
+    def named_weights(self) -> list[tuple[str, Any]]:
+        """But for those that stay in their file, where nothing can move them."""
+        return [one for one in self.named_parameters() if not isinstance(one[1], StreamedWeight)]
 
     def _predict_without_autocast(self, *inputs: Any) -> Any:
         outputs = self.backbone(*inputs)

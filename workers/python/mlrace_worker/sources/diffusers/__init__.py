@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Sequence
 
 from ...errors import UnsupportedError
-from ...frameworks import Framework, require_packages
+from ...frameworks import Framework, keras_library, require_packages
+from ...imports import Layer
 from ...models import ModelSpec, Objective
 from ..base import Source
 from ..transformers.auto_classes import require_port
@@ -44,6 +45,11 @@ class DiffusersSource(Source):
         for name, part in parts.items():
             draws.fill(part.state_dict().values())
             perturb(part, draws).save_pretrained(output.parent / name)
+
+    def imports(self, framework: Framework | None) -> list[Layer]:
+        if framework is None:
+            return keras_library("keras_cv")
+        return [Layer(["diffusers.models.unets", "diffusers.models.autoencoders"])]
 
     def check(self, framework: Framework, spec: ModelSpec) -> None:
         require_port(framework, self.model_type)

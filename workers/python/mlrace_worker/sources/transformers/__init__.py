@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
 from ...errors import UnsupportedError
-from ...frameworks import Framework
+from ...frameworks import Framework, keras_library
+from ...imports import Layer
 from ...models import ModelPart, ModelSpec
 from ..base import Source
 from . import auto_classes, head_kinds, whole_model
@@ -17,9 +18,19 @@ if TYPE_CHECKING:
     from ...models.tf_model import TensorFlowModel
     from ..description import Description
 
+_LIBRARIES = {
+    Framework.TORCH: Layer(
+        ["transformers.modeling_utils", "transformers.models.auto.modeling_auto"]
+    ),
+    Framework.TENSORFLOW: Layer(["transformers.modeling_tf_utils"]),
+    Framework.JAX: Layer(["transformers.modeling_flax_utils"]),
+}
+
 
 class TransformersSource(Source):
     """Any model that transformers knows, or that brings its own code."""
+
+    can_stream = True
 
     @classmethod
     def recognises(cls, config: Mapping[str, Any]) -> bool:
@@ -53,6 +64,9 @@ class TransformersSource(Source):
 
     def transformers_config(self) -> Any:
         return auto_classes.load_config(self)
+
+    def imports(self, framework: Framework | None) -> list[Layer]:
+        return [_LIBRARIES[framework]] if framework else keras_library("keras_hub", "keras_nlp")
 
     def check(self, framework: Framework, spec: ModelSpec) -> None:
         auto_classes.require_port(framework, self.config.get("model_type"))

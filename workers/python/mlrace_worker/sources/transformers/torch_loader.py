@@ -11,12 +11,14 @@ from ... import checkpoint, signatures
 from ...errors import InputError, UnsupportedError, summarize
 from ...frameworks import Framework
 from ...models import ModelSpec
+from ...models.torch_streaming import stream_into
 from ..base import Source
 from .auto_classes import auto_class
 
 _RELEASE = tuple(int(part) for part in transformers.__version__.split(".")[:2])
 _DTYPE_KEYWORD = "dtype" if _RELEASE >= (4, 56) else "torch_dtype"
 _BACKBONE = ModelSpec()
+_DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 
 
 def from_config(
@@ -38,6 +40,35 @@ def from_config(
 
 def from_checkpoint(source: Source, spec: ModelSpec) -> Any:
     """The model with the checkpoint's weights, of which none may be missing or misshapen."""
+    dtype = getattr(torch, spec.precision.weight_dtype)
+    return _streamed(source, spec, dtype) if spec.streams_to else _loaded(source, spec, dtype)
+
+
+def _streamed(source: Source, spec: ModelSpec, dtype: Any) -> Any:
+    """The loader leaves weights in their file, so long as it is asked for their own type."""
+    index = checkpoint.index(source.path)
+    stored_dtype = _DTYPES[max(index.values(), key=lambda one: one.size).dtype]
+    narrow = _loaded(source, spec, stored_dtype)
+    stored = narrow.state_dict()
+    # The loader has rounded any that the file holds in another type than the rest.
+    exact = checkpoint.Checkpoint(source.path, narrow.base_model_prefix)
+    for name in stored:
+        key = checkpoint.backbone_name(name, narrow.base_model_prefix)
+        if key in exact and _DTYPES.get(exact.dtype_of(key), stored_dtype) != stored_dtype:
+            stored[name] = torch.tensor(exact[key])
+
+    # Built anew, since the constants that a model computes are rounded to its type too.
+    with torch.nn.modules.module.register_module_parameter_registration_hook(_without_memory):
+        model = without_pooler(from_config(narrow.config, source.trust_remote_code, spec, dtype))
+    stream_into(model, stored, dtype, torch.device(spec.streams_to))
+    return model
+
+
+def _without_memory(_module: Any, _name: str, weight: Any) -> Any:
+    return weight if weight.is_meta else torch.nn.Parameter(weight.to("meta"), requires_grad=False)
+
+
+def _loaded(source: Source, spec: ModelSpec, dtype: Any) -> Any:
     config = source.transformers_config()
     config.output_attentions = config.output_hidden_states = False
     _require_model(config, source.trust_remote_code)
@@ -46,7 +77,7 @@ def from_checkpoint(source: Source, spec: ModelSpec) -> Any:
         model, report = auto_class(Framework.TORCH, spec).from_pretrained(
             str(source.path),
             config=config,
-            **{_DTYPE_KEYWORD: getattr(torch, spec.precision.weight_dtype)},
+            **{_DTYPE_KEYWORD: dtype},
             attn_implementation=spec.attention,
             trust_remote_code=source.trust_remote_code,
             use_safetensors=True,
