@@ -43,3 +43,17 @@ def measure(bench: Bench) -> None:
     bench.report(f"{ours} of {RACES}; the classic protocol, {classic}", holds=ours <= 1)
     for protocol, counts in verdicts.items():
         bench.note(f"{protocol}: {dict(counts)}")
+
+
+def measure_forked(bench: Bench) -> None:
+    """The same on PyTorch, whose workers are forks. A small model feels the layout most."""
+    verdicts: Counter[str] = Counter()
+    for seed in range(RACES):
+        with hog() if seed % 2 else nullcontext():
+            (case,) = bench.cases(
+                "tiny-bert", "--stack=a=torch,b=torch", f"--seed={seed}", "--budget=5s"
+            )
+        verdicts[case["verdict"]["kind"]] += 1
+    bench.report(
+        f"{verdicts['winner']} of {RACES}: {dict(verdicts)}", holds=verdicts["winner"] <= 1
+    )

@@ -58,6 +58,7 @@ BENCHMARKS = {
     "explain": explaining.measure_accounts,
     "planted": explaining.measure_planted,
     "peak": makers.measure_peak,
+    "forked_winners": false_winners.measure_forked,
     "forks": waiting.measure_forks,
     "wait_training": waiting.measure_training,
     "wait_gpu_grid": waiting.measure_gpu_grid,

@@ -64,6 +64,34 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
   return outcome;
 }
 
+void CaseRunner::compile_ahead(const CaseResult& outcome, std::span<const Case> later,
+                               const Rules& rules, const PreparedModel& prepared) {
+  // On a GPU, the compilers pick their kernels by timing them.
+  if (outcome.spec.on_gpu() || outcome.data || rules.protocol == Protocol::classic ||
+      !prepared.checkpoint)
+    return;
+
+  const auto& contenders = setup_.plan.contenders;
+  std::vector<Precompiler::Job> jobs;
+  for (const Result& result : outcome.results) {
+    if (!Precompiler::is_worthwhile(result)) continue;
+    const auto contender = std::ranges::find(contenders, result.name, &Contender::name);
+    const auto index = static_cast<std::size_t>(contender - contenders.begin());
+    for (const Case& spec : later) {
+      if (why_skipped(index, spec, prepared)) continue;
+      jobs.push_back({result.name, as_run_by(*contender, spec),
+                      &std::get<WorkerSpec>(prepared.worker(spec, index))});
+    }
+  }
+  if (jobs.empty()) return;
+
+  const Scratch scratch(setup_.paths.scratch);
+  precompiler_.run(
+      std::move(jobs), prepared.checkpoint->signature.recipe,
+      {pool_, topology_.cpus_for(outcome.spec.threads), std::nullopt, scratch.folder()},
+      start_limits({outcome.spec, rules}, prepared), setup_.progress);
+}
+
 CaseResult CaseRunner::run_servers(const CaseOrder& order, const PreparedModel& prepared,
                                    Listener& listener) {
   const auto [entrants, absent] = field_of(order, prepared);
@@ -187,6 +215,7 @@ void CaseRunner::add_details(CaseResult& outcome, const PreparedModel& prepared,
     const auto contender = std::ranges::find(plan.contenders, result.name, &Contender::name);
     const Case spec = as_run_by(*contender, outcome.spec);
     result.entered_in = result.entered_in.value_or(spec.precision);
+    precompiler_.amend(result, spec);
     const auto* worker = std::get_if<WorkerSpec>(&prepared.worker(
         outcome.spec, static_cast<std::size_t>(contender - plan.contenders.begin())));
     if (prepared.checkpoint && worker != nullptr && !contender->script)

@@ -13,6 +13,7 @@
 #include "race/race.hpp"
 #include "run/data_grader.hpp"
 #include "run/passage_grader.hpp"
+#include "run/precompiler.hpp"
 #include "run/provisioner.hpp"
 #include "run/race_builder.hpp"
 
@@ -36,6 +37,10 @@ class CaseRunner {
   /// it was interrupted.
   CaseResult run(const CaseOrder& order, const PreparedModel& prepared, const Clock& clock,
                  Listener& listener);
+
+  /// After a case, compiles the `later` ones that differ from it only in shape, if that pays.
+  void compile_ahead(const CaseResult& outcome, std::span<const Case> later, const Rules& rules,
+                     const PreparedModel& prepared);
 
  private:
   /// Who races, by place in the plan, and the results of those who do not.
@@ -78,6 +83,7 @@ class CaseRunner {
   bool driver_lists_workers_ = false;
   /// Each model, task and contender that has agreed in fp32.
   std::set<std::tuple<std::optional<std::string>, Task, std::string>> checked_;
+  Precompiler precompiler_;
   PythonPool pythons_;  ///< For the text of generated answers.
 };
 

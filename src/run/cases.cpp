@@ -59,6 +59,19 @@ bool reads_all_weights(const PreparedModel& prepared) {
   return decoder && !decoder->has_experts;
 }
 
+// The first of the waiting cases, as long as they differ from `spec` only in shape.
+std::vector<Case> next_shapes(const Case& spec, const std::deque<std::size_t>& waiting,
+                              const Run& run) {
+  constexpr std::size_t kMost = 64;
+  std::vector<Case> shapes;
+  for (const std::size_t position : waiting) {
+    const Case& next = run.plan.cases[position];
+    if (shapes.size() == kMost || !differ_only_in_shape(spec, next)) break;
+    shapes.push_back(next);
+  }
+  return shapes;
+}
+
 CaseOrder order_for(const Case& spec, const Run& run, std::optional<Seconds> budget,
                     const std::optional<EarlierRace>& earlier) {
   CaseOrder order{spec, run.plan.rules};
@@ -157,6 +170,7 @@ void race_cases(RunOutcome& ended, const Agenda& agenda, const PreparedModels& p
       if (const auto next = earlier ? std::nullopt : add_next_trial(run, spec, store))
         waiting.push_front(*next);
       if (on_finish) on_finish(position);
+      runner.compile_ahead(outcome, next_shapes(spec, waiting, run), run.plan.rules, prepared);
     }
   } catch (const Interrupted&) {
     ended.interrupted = true;

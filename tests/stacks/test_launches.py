@@ -63,3 +63,12 @@ def test_no_fork_outlives_a_killed_run(mlrace, watched, config, gpu):
     (worker,) = wait_until(lambda: list(held.iterdir()), seconds=300)
     process.send_signal(signal.SIGKILL)
     assert wait_until(lambda: state_of(worker.name) is None)
+
+
+@pytest.mark.full
+def test_later_shapes_are_compiled_side_by_side_and_keep_their_cold_call(mlrace, config):
+    flags = ("--stack=torch-compile", "--seq=9,10,11", "--overlap=2", "--budget=0.5s")
+    cases = mlrace.json("run", config("distilbert"), *flags)["cases"]
+    results = [case["results"][0] for case in cases]
+    assert [result["first_call_overlapped"] for result in results] == [False, True, True]
+    assert [result["effective"]["compile_cache"] for result in results] == ["cold"] * 3

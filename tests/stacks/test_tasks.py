@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import BRIEFLY, assert_all_match, run, stacks_with
+from checks import BRIEFLY, CATALOGUE, assert_all_match, run, stacks_with
 from harness import statuses
 
 SHAPE = ("--batch=2", "--seq=9")
@@ -161,3 +161,21 @@ def test_pretrained_checkpoints_agree(mlrace, model, task, stacks):
     case = run(mlrace, model, stacks, f"--task={task}", "--seq=16")
     assert statuses(case) == dict.fromkeys(stacks, "ok")
     assert {result["agreement"]["state"] for result in case["results"].values()} == {"match"}
+
+
+def test_classify_gives_the_same_scores_through_the_high_level_apis(mlrace, config):
+    stacks = ["torch", "tf", "keras-jax", "keras-torch"]
+    case = run(mlrace, config("bert"), stacks, "--task=classify", "--api=high", "--batch=3")
+    assert_all_match(case, stacks)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_classify_runs_on_every_python_stack(mlrace, config, precision):
+    stacks = stacks_with("precisions", precision, leaving_out=())
+    stacks = [
+        one["name"] for one in CATALOGUE["stack"] if one["name"] in stacks and "adapter" in one
+    ]
+    stacks = [stack for stack in stacks if stack in stacks_with("tasks", "forward")]
+    case = run(mlrace, config("bert"), stacks, "--task=classify", "--precision", precision)
+    assert statuses(case) == dict.fromkeys(stacks, "ok")
