@@ -124,6 +124,7 @@ void ContenderRun::launch() {
 
   // A model is judged on warmed-up code, which is what is timed: TorchScript, for one, optimises
   // on later calls. Of a step with state, only the first calls compare.
+  state_.listener.checking("checking the output of " + name());
   const OutputFiles output_files = state_.checker.collect(
       runner_, [&] { announce(Phase::warmup, runner_.call(1).calls.front()); });
   state_.listener.warming_up(name());

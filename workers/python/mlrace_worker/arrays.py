@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import struct
+import sys
 from typing import Any
 
 from .errors import WorkerError
@@ -34,9 +35,9 @@ def _from_torch(value: Any) -> Tensor:
     value = value.detach().cpu()
     if str(value.dtype) != "torch.bfloat16":
         return _from_array(value.numpy())
-    # numpy has no bfloat16, which is the upper half of a float32.
-    bits = value.float().numpy().view("<u4") >> 16
-    return Tensor("BF16", tuple(value.shape), bits.astype("<u2").tobytes())
+    # numpy has no bfloat16. A view, because a copy would count in the contender's peak memory.
+    data = value.contiguous().view(-1).view(sys.modules["torch"].uint8).numpy()
+    return Tensor("BF16", tuple(value.shape), memoryview(data))
 
 
 def _from_array(value: Any) -> Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import frameworks, precision
+from .. import frameworks, precision, sources
 from ..errors import UnsupportedError, summarize
 from ..frameworks import Framework, torch_runtime
 from ..imports import Layer
@@ -22,7 +22,7 @@ class ExecuTorchAdapter(ModelAdapter):
 
     @classmethod
     def imports(cls, settings: Settings) -> list[Layer]:
-        return [torch_runtime.LAYER, *cls.source_imports(settings, Framework.TORCH)]
+        return [torch_runtime.LAYER, *sources.imports(settings.model_dir, Framework.TORCH)]
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

@@ -9,8 +9,6 @@ from typing import Any, ClassVar, ContextManager
 
 from .. import sources
 from ..arrays import to_tensor
-from ..frameworks import Framework
-from ..imports import Layer
 from ..models import ModelSpec, Postprocess
 from ..passes import Predictor
 from ..profiling import Note, main_output
@@ -39,11 +37,6 @@ class ModelAdapter(Adapter):
     @functools.cached_property
     def source(self) -> Source:
         return sources.find(self.settings.model_dir, self.settings.trust_remote_code)
-
-    @staticmethod
-    def source_imports(settings: Settings, framework: Framework | None) -> list[Layer]:
-        """What the source needs to load the model into a framework; with None, into Keras."""
-        return sources.find(settings.model_dir, settings.trust_remote_code).imports(framework)
 
     def model_spec(self, attention: str | None = None) -> ModelSpec:
         """What to ask the source for."""

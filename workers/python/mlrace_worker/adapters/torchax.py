@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ContextManager, Mapping
 
-from .. import frameworks
+from .. import frameworks, sources
 from ..errors import UnsupportedError, summarize
 from ..frameworks import Framework, jax_runtime, torch_runtime
 from ..imports import Layer
@@ -21,7 +21,7 @@ class TorchaxAdapter(JaxAdapter):
     @classmethod
     def imports(cls, settings: Settings) -> list[Layer]:
         jax = jax_runtime.layer(settings).with_variables(**torch_runtime.LAYER.variables)
-        return [torch_runtime.LAYER, *cls.source_imports(settings, Framework.TORCH), jax]
+        return [torch_runtime.LAYER, *sources.imports(settings.model_dir, Framework.TORCH), jax]
 
     def watching(self, note: Note) -> ContextManager[None]:
         raise self._lacks("view of its modules' outputs")

@@ -23,7 +23,7 @@ class _RepeatByExpanding(torch.overrides.TorchFunctionMode):  # type: ignore[mis
     ) -> Any:
         kwargs = kwargs or {}
         if function in (torch.repeat_interleave, torch.Tensor.repeat_interleave):
-            given = {**dict(zip(("input", "repeats", "dim"), args)), **kwargs}
+            given: Any = {**dict(zip(("input", "repeats", "dim"), args)), **kwargs}
             tensor, repeats, dim = given.get("input"), given.get("repeats"), given.get("dim")
             if torch.is_tensor(repeats) and repeats.ndim == 0 and dim is not None:
                 dim %= tensor.ndim

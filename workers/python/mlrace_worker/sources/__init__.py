@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..frameworks import Framework
+from ..imports import Layer
 from .base import Source
 
 # The table of sources. Each is the class `SOURCE` in the module or folder of its name. The first
@@ -26,6 +28,14 @@ def find(model_dir: str, trust_remote_code: bool) -> Source:
     """The source of the model in a folder that mlrace has prepared."""
     folder = Path(model_dir)
     return _first_to_recognise(folder, _read_config(folder / "config.json"), trust_remote_code)
+
+
+def imports(model_dir: str, framework: Framework | None) -> list[Layer]:
+    """What loading the model into a framework takes; with None, into Keras."""
+    try:
+        return find(model_dir, trust_remote_code=False).imports(framework)
+    except InputError:  # Loading it reports that.
+        return []
 
 
 def find_without_config(path: str) -> Source:

@@ -64,11 +64,7 @@ def imports(request: Message) -> list[Layer]:
     reads_text = _PLAIN_TOOLS.get(op) in ("tokenizer", "prompts") and locate_package("torch")
     if op not in _TORCH_TOOLS and not reads_text:
         return []
-    try:
-        source = sources.find(request["model_dir"] or "", trust_remote_code=False)
-    except InputError:
-        return [torch_runtime.LAYER]
-    return [torch_runtime.LAYER, *source.imports(Framework.TORCH)]
+    return [torch_runtime.LAYER, *sources.imports(request["model_dir"] or "", Framework.TORCH)]
 
 
 def find(op: str) -> Tool:

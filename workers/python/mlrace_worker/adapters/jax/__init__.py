@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, ContextManager, Iterator, Mapping
 
-from ... import frameworks, precision, signatures
+from ... import frameworks, precision, signatures, sources
 from ...frameworks import Framework, jax_runtime
 from ...imports import Layer
 from ...messages import unsupported_choice
@@ -26,7 +26,7 @@ class JaxAdapter(ModelAdapter):
 
     @classmethod
     def imports(cls, settings: Settings) -> list[Layer]:
-        return [jax_runtime.layer(settings), *cls.source_imports(settings, Framework.JAX)]
+        return [jax_runtime.layer(settings), *sources.imports(settings.model_dir, Framework.JAX)]
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

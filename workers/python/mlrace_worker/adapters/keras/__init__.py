@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, ContextManager, Iterable
 
-from ... import frameworks, precision
+from ... import frameworks, precision, sources
 from ...errors import UnsupportedError
 from ...imports import Layer
 from ...messages import parse, switch
@@ -45,7 +45,7 @@ class KerasAdapter(ModelAdapter):
             "KERAS_TORCH_DEVICE": settings.device.value,
         }
         keras = Layer(["keras"], variables)
-        return [backend.layer(settings), keras, *cls.source_imports(settings, None)]
+        return [backend.layer(settings), keras, *sources.imports(settings.model_dir, None)]
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

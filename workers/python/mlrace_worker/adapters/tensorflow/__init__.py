@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Callable, ContextManager, Sequence
 
-from ... import frameworks, precision
+from ... import frameworks, precision, sources
 from ...errors import UnsupportedError
 from ...frameworks import Framework, tf_runtime
 from ...imports import Layer
@@ -44,7 +44,7 @@ class TensorFlowAdapter(ModelAdapter):
         variables = frameworks.transformers_variables(Framework.TENSORFLOW)
         return [
             framework.with_variables(TF_USE_LEGACY_KERAS="1", **variables),
-            *cls.source_imports(settings, Framework.TENSORFLOW),
+            *sources.imports(settings.model_dir, Framework.TENSORFLOW),
         ]
 
     def __init__(self, settings: Settings) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any, Callable, ContextManager
 
-from ... import frameworks, precision
+from ... import frameworks, precision, sources
 from ...errors import UnsupportedError
 from ...frameworks import Framework, torch_runtime
 from ...imports import Layer
@@ -33,7 +33,7 @@ class TorchAdapter(ModelAdapter):
         trainer = ["transformers.trainer"] if settings.api is Api.HIGH else []
         return [
             torch_runtime.LAYER,
-            *cls.source_imports(settings, Framework.TORCH),
+            *sources.imports(settings.model_dir, Framework.TORCH),
             *find_mode(settings.mode).imports,
             Layer(trainer),
         ]
