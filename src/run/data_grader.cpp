@@ -87,7 +87,7 @@ std::optional<Quality> DataGrader::grade(const std::string& contender, bool may_
   if (!labels && !reference_) return std::nullopt;
 
   const Standards standards{labels ? &*labels : nullptr, reference_ ? &*reference_ : nullptr};
-  Quality quality =
+  const Quality quality =
       mlrace::grade(*scorer_, is_reference && reference_ ? *reference_ : latest_, standards);
   if (reference_) show_changes(contender, quality, *reference_);
   return grades_[key_ + contender] = quality;

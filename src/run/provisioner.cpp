@@ -255,6 +255,7 @@ std::vector<WorkerOrFailure> Provisioner::try_workers(
     const std::function<Case(const Contender&)>& case_of) {
   std::vector<WorkerOrFailure> provided(contenders.size());
   std::vector<std::function<void()>> jobs;
+  jobs.reserve(contenders.size());
   for (auto place = provided.begin(); const Contender& contender : contenders) {
     jobs.emplace_back(
         [&, own = place++] { *own = try_worker(contender, checkpoint, case_of(contender)); });

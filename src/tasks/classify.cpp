@@ -1,5 +1,7 @@
 #include "tasks/classify.hpp"
 
+#include <fmt/format.h>
+
 #include "tasks/input_writer.hpp"
 #include "tasks/train.hpp"
 

@@ -6,7 +6,7 @@ import importlib
 from typing import Callable
 
 from .. import sources
-from ..errors import InputError, UnsupportedError
+from ..errors import UnsupportedError
 from ..frameworks import Framework, locate_package, require_packages, torch_runtime
 from ..imports import Layer, set_variables
 from ..messages import Message
