@@ -1,11 +1,12 @@
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from checks import BRIEFLY, SMALL, assert_all_match, stacks_with
-from harness import by_name, statuses
+from harness import ROOT, by_name, statuses
 
 STACKS = stacks_with("tasks", "forward")
 COMPILING = ["torch-script", "torch-compile", "tf", "tf-xla", "tf-autocluster", "jax"]
@@ -211,3 +212,16 @@ def test_results_are_placed_on_the_roofline_once_doctor_has_run(mlrace, config):
     peak = ceiling["flop_per_s"] * min(1, case["threads"] / ceiling["cores"])
     assert result["roofline_share"] == pytest.approx(result["flop_per_s"] / peak)
     assert "of roofline" in mlrace("show", "last").stdout
+
+
+def test_trace_repeats_by_an_extent_without_an_index(python_of):
+    code = """
+import torch
+from mlrace_worker.models.torch_tracing import trace
+repeat = lambda image, points: image.repeat_interleave(points.shape[1], 0)
+traced = trace(repeat, (torch.rand(2, 3), torch.rand(2, 4)))
+assert "repeat_interleave(" not in str(traced.graph)
+other = torch.rand(3, 3), torch.rand(3, 5)
+assert torch.equal(traced(*other), repeat(*other))
+"""
+    subprocess.run([python_of("torch"), "-c", code], check=True, cwd=ROOT / "workers/python")

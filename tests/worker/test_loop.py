@@ -1,9 +1,11 @@
 import json
 import os
+import threading
 
 import pytest
 
 from mlrace_worker import tasks
+from mlrace_worker.adapters.common.paused_loop import PausedLoop
 from mlrace_worker.errors import classify, summarize
 
 
@@ -142,3 +144,19 @@ def test_kinds_of_framework_errors(error, kind):
 def test_a_message_is_one_bounded_line():
     assert summarize(ValueError("two\n  lines")) == "ValueError: two lines"
     assert len(summarize(ValueError("x" * 10**6))) < 1100
+
+
+def test_a_crash_names_its_place(worker):
+    worker.start_case(
+        "def prepare(case):\n    def step():\n        assert False\n    return step\n"
+    )
+    assert worker.ask("step", calls=1)["message"] == "AssertionError (my stack.py:3, in step)"
+
+
+def test_a_paused_loop_runs_a_function_in_its_own_thread():
+    def loop(pause):
+        while True:
+            pause(threading.get_ident())
+
+    paused = PausedLoop(loop)
+    assert paused() == paused.run(threading.get_ident) == paused() != threading.get_ident()
