@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
 import signal
 import sys
@@ -32,7 +33,7 @@ def fork(request: ForkRequest, descriptors: Sequence[int], serve: Callable[[int]
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
 
-    resident = ResidentFiles.of_this_process()
+    resident = _resident_files(os.getpid())
     try:
         if keeper := os.fork():
             return keeper
@@ -40,6 +41,12 @@ def fork(request: ForkRequest, descriptors: Sequence[int], serve: Callable[[int]
     finally:
         for descriptor in descriptors:
             os.close(descriptor)
+
+
+@functools.lru_cache(maxsize=1)
+def _resident_files(_parent: int) -> ResidentFiles:
+    """A parent does nothing between its forks, so they stay the same."""
+    return ResidentFiles.of_this_process()
 
 
 def _become_keeper(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import time
@@ -41,6 +42,8 @@ def import_layer(layer: Layer) -> Message:
     set_variables([layer])
     for module in layer.modules:
         importlib.import_module(module)
+    # Or each fork would walk these million objects, and so copy all their pages.
+    gc.freeze()
     seconds = time.perf_counter() - start
 
     if threads := _threads_that_a_fork_loses():
