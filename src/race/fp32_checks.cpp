@@ -32,7 +32,7 @@ Fp32Checks::Fp32Checks(OutputChecker& whole, std::optional<Reference> shortened,
 
 OutputCheck Fp32Checks::check(const std::string& contender, const Fp32Form& form,
                               const Precision& precision) {
-  if (form.whole == nullptr && form.shortened == nullptr) return {};
+  if (form.whole == nullptr && form.shortened == nullptr && !form.is_too_large) return {};
   const auto found = findings_.find(form.key);
   if (found != findings_.end()) return found->second;
   listener_.checking(fmt::format("checking {} in fp32", contender));

@@ -14,6 +14,7 @@ struct Fp32Form {
   std::string key;              ///< Equal for contenders that differ only in their precision.
   Runner* whole = nullptr;      ///< Null if it need not be checked, or cannot fit.
   Runner* shortened = nullptr;  ///< On the model's first layers, which are tried before the whole.
+  bool is_too_large = false;    ///< Whether it needs the check, and neither can be had.
 };
 
 /// Checks each stack of a race in fp32, once for all its precisions.

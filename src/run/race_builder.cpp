@@ -83,8 +83,9 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker, co
         (identity_of(*own) != identity_of(*reference) || spec.api != Api::low || spec.replicas > 1);
     return is_worthwhile ? runner(kCheckName, *own, Precision::fp32, spec.api) : nullptr;
   };
-  // Beside a streamed reference there is no room for it.
-  if (!is_streamed_) entry.in_fp32.whole = check(in_fp32.whole, reference_);
+  entry.in_fp32.is_too_large = is_streamed_ && known_by == nullptr && !is_reference_stack &&
+                               race_.spec.precision != Precision::fp32;
+  entry.in_fp32.whole = check(in_fp32.whole, reference_);
   entry.in_fp32.shortened = check(in_fp32.shortened, shortened_reference_);
 }
 

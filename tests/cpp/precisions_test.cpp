@@ -200,6 +200,13 @@ TEST_F(MixedRaceTest, ModelThatDoesNotFitInFp32IsCheckedOnTwoLayers) {
   EXPECT_THAT(outcome.result_of("b").reason.value_or(""), HasSubstr("in fp32, on two layers, its"));
 }
 
+TEST_F(MixedRaceTest, StackThatCanBeCheckedNeitherWayIsSaidToBeSo) {
+  scripted.race.reference.runner = scripted.add_runner(giving(1));
+  enter(giving(1.01), Precision::bf16).in_fp32.is_too_large = true;
+  EXPECT_THAT(scripted.run().verdict.caveats,
+              Contains("As for a, it is not checked in fp32, which does not fit in memory."));
+}
+
 TEST_F(MixedRaceTest, TwoLayersSpareTheWholeItsCheckUnlessTheyDoNotRun) {
   scripted.race.reference.runner = scripted.add_runner(giving(1));
   scripted.race.shortened_reference = {.runner = scripted.add_runner(giving(3))};
