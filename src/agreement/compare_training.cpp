@@ -39,6 +39,10 @@ double scale_of(double first_loss) { return first_loss == 0 ? 1 : std::abs(first
 struct Movement {
   std::size_t moved = 0;
   std::size_t tensors = 0;
+
+  [[nodiscard]] double share() const {
+    return tensors == 0 ? 0 : static_cast<double>(moved) / static_cast<double>(tensors);
+  }
 };
 
 // From the workers' checksums of each tensor, which the user's own code need not give.
@@ -53,12 +57,14 @@ std::optional<Movement> movement(const OutputFiles& output_files, const std::str
   return found;
 }
 
-std::optional<std::string> fault_in_weights(const OutputFiles& output_files,
+std::optional<std::string> fault_in_weights(const OutputFiles& reference,
+                                            const OutputFiles& output_files,
                                             const TrainingRules& rules) {
   if (const auto trained = movement(output_files, "trained_weights")) {
-    // Some weights may have no part in the loss, and in bf16 most steps round away.
-    const std::size_t least = rules.is_reduced() ? 1 : trained->tensors / 2 + 1;
-    if (trained->moved < least) {
+    // The reference shows how many have a part in the loss: a vision tower has none without images.
+    // In bf16 most steps round away.
+    const double expected = movement(reference, "trained_weights").value_or(Movement{1, 1}).share();
+    if (trained->share() <= (rules.is_reduced() ? 0 : expected / 2)) {
       return fmt::format("only {} of its {} trained tensors moved", trained->moved,
                          trained->tensors);
     }
@@ -90,7 +96,7 @@ OutputCheck compare_training(const OutputFiles& reference, const OutputFiles& ca
     }
     if (error >= worst.error) worst = {worst.state, error, limit};
   }
-  if (const auto fault = fault_in_weights(candidate, rules)) {
+  if (const auto fault = fault_in_weights(reference, candidate, rules)) {
     return {{AgreementState::mismatch, worst.error, worst.limit}, *fault};
   }
   if (!movement(candidate, "trained_weights"))

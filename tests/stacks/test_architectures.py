@@ -44,6 +44,22 @@ def test_older_architecture_runs_on_the_stacks_of_2019(mlrace, config, model_typ
     assert (release == "4.37.2") == (model_type == "transfo-xl")
 
 
+def test_port_finds_a_backbone_that_it_names_otherwise(mlrace, config):
+    """A seeded checkpoint is saved with its head, so its weights start with "roberta"."""
+    tiny = json.loads(config("roberta").read_text())
+    (mlrace.folder / "model.json").write_text(json.dumps(tiny | {"model_type": "xlm-roberta"}))
+    assert_all_match(run(mlrace, "model.json", ["torch", "jax"], "--seq=13"), ["torch", "jax"])
+
+
+def test_part_that_gets_no_input_need_not_move_in_training(mlrace):
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2}
+    text = {"model_type": "llama", "vocab_size": 99, "num_hidden_layers": 1, **sizes}
+    vision = {"model_type": "clip_vision_model", "num_hidden_layers": 3, "image_size": 32, **sizes}
+    llava = {"model_type": "llava", "text_config": text, "vision_config": vision}
+    (mlrace.folder / "model.json").write_text(json.dumps(llava))
+    assert_all_match(run(mlrace, "model.json", ["torch"], "--task=train", "--seq=8"), ["torch"])
+
+
 @pytest.mark.full
 def test_keras_hubs_xlnet_is_caught_mixing_up_the_rows_of_a_batch(mlrace, config):
     case = run(mlrace, config("xlnet"), ["keras-jax"], "--batch=2", "--seq=13", status=1)

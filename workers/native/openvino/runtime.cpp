@@ -26,8 +26,7 @@ class Stream final : public worker::InspectedRuntime {
     inference_.reset();
     Shapes shapes;
     for (const auto& [own_name, type] : compiler_->parameters()) {
-      const bool is_given = std::ranges::count(inputs, own_name, &worker::Input::name) > 0;
-      const std::string name = is_given ? own_name : plain_name(own_name);
+      const std::string name = given_name(own_name, inputs);
       worker::Input& input = inputs_.emplace_back(worker::input_named(inputs, name));
       input.convert_to(worker::find_type(type, kTypes).dtype);
       shapes[name] = input.shape;
@@ -65,6 +64,19 @@ class Stream final : public worker::InspectedRuntime {
   }
 
  private:
+  // OpenVINO names an input after a first node that it drops, such as Dropout, but keeps its place.
+  [[nodiscard]] std::string given_name(const std::string& own_name,
+                                       const std::vector<worker::Input>& given) const {
+    for (const std::string& name : {own_name, plain_name(own_name)}) {
+      if (std::ranges::count(given, name, &worker::Input::name) > 0) return name;
+    }
+    const auto& parameters = compiler_->parameters();
+    if (given.size() != parameters.size()) return own_name;
+    const std::string& in_its_place = given[inputs_.size()].name;
+    const auto takes_it = [&](const auto& other) { return plain_name(other.name) == in_its_place; };
+    return std::ranges::any_of(parameters, takes_it) ? own_name : in_its_place;
+  }
+
   std::shared_ptr<InferRequest> request_for_inputs() {
     const std::shared_ptr<CompiledModel> compiled = compiler_->compiled_for(inputs_);
     // A request would keep alive a model that the compiler has dropped.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping
 
@@ -22,10 +23,9 @@ class Checkpoint(Mapping[str, Any]):
     def __init__(
         self, model_dir: str | Path, base_model_prefix: str = "", file_name: str = WEIGHTS_FILE
     ) -> None:
-        self._stored = {
-            backbone_name(name, base_model_prefix): stored
-            for name, stored in index(model_dir, file_name).items()
-        }
+        by_name = index(model_dir, file_name)
+        prefix = _prefix_in(by_name, base_model_prefix)
+        self._stored = {backbone_name(name, prefix): stored for name, stored in by_name.items()}
         for name in _TIED_TO_SHARED:
             if name in self._stored:
                 self._stored.setdefault("shared.weight", self._stored[name])
@@ -70,6 +70,14 @@ def weight_files(model_dir: str | Path, name: str) -> list[Path]:
         if not path.exists():
             raise InputError(f"{path} is missing; fetch it, or pass --weights random")
     return paths
+
+
+def _prefix_in(names: Iterable[str], expected: str) -> str:
+    """A port may name the backbone otherwise than PyTorch: "xlm-roberta" for "roberta"."""
+    found = {name.partition(".")[0] for name in names}
+    words = re.split("[-_]", expected)
+    spellings = (expected, "_".join(words), words[-1], words[0])
+    return next((one for one in spellings if one in found), expected)
 
 
 def backbone_name(name: str, base_model_prefix: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import openvino
 
+from .. import tensors
 from ..errors import UnsupportedError, summarize
 from ..messages import Message, handles
 from ..models import ModelPart
@@ -24,6 +25,7 @@ def to_openvino(request: ExportRequest) -> Message:
         model = openvino.Core().read_model(request.graph)
     except RuntimeError as error:
         raise UnsupportedError(f"OpenVINO cannot read the graph: {summarize(error)}") from error
+    _restore_input_names(model, request.inputs)
     effective: dict[str, float] = {}
     if request.settings.precision.is_quantized:
         total = _count_weights(model, "f32")
@@ -35,6 +37,15 @@ def to_openvino(request: ExportRequest) -> Message:
         effective["lookup_bytes"] = lookup_bytes(model)
     openvino.save_model(model, request.output, compress_to_fp16=False)
     return {"effective": effective}
+
+
+def _restore_input_names(model: Any, example: str) -> None:
+    """OpenVINO names an input after a first node that it drops, such as Dropout."""
+    names = list(tensors.index(example))
+    known = {name for port in model.inputs for name in port.names}
+    for port, name in zip(model.inputs, names if len(names) == len(model.inputs) else ()):
+        if name not in known and port.names.isdisjoint(names):
+            port.tensor.set_names({name})
 
 
 def _quantized(model: Any, request: ExportRequest) -> Any:
