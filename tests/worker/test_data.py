@@ -3,11 +3,12 @@
 import json
 
 import numpy as np
+import openpyxl
 import pytest
 
 from mlrace_worker.data.columns import Wanted
 from mlrace_worker.data.encoder import Encoder
-from mlrace_worker.data.labels import boxes_of, texts_of
+from mlrace_worker.data.labels import boxes_of, names_to_score_by, texts_of, with_flags_as_numbers
 from mlrace_worker.data.preprocessor import SEQ, Encoded, ModelInput, Preprocessor
 from mlrace_worker.errors import InputError
 from mlrace_worker.models.head import AnswerKind, Head
@@ -31,11 +32,14 @@ class Letters(Preprocessor):
         return Encoded({"input_ids": [ord(letter) for letter in cells[0]]})
 
 
-def examples_in(path, inputs=(), label="", file_types=()):
+def encoder_of(path, inputs=(), label="", file_types=()):
     letters = Letters()
     letters.file_types = file_types
-    encoder = Encoder(Head("test", AnswerKind.CLASS, letters), [path], inputs, label, 100)
-    return list(encoder.examples())
+    return Encoder(Head("test", AnswerKind.CLASS, letters), [path], inputs, label, 100)
+
+
+def examples_in(path, **flags):
+    return list(encoder_of(path, **flags).examples())
 
 
 @pytest.fixture
@@ -77,6 +81,90 @@ def test_every_format_gives_the_same_examples(read, tmp_path):
     assert [(one.preview, one.label) for one in examples_in(tmp_path / "a.npz")] == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "text\tlabel\ngood, really\tyes\nbad café\tno\n"),
+        ("a.txt", "My reviews\n" + CLEAN),
+        ("a.json", json.dumps([{"text": t, "label": one} for t, (one,) in EXPECTED], indent=2)),
+        ("a.json", "\n".join(json.dumps({"text": t, "label": one}) for t, (one,) in EXPECTED)),
+        ("a.csv", "Exported, May 2024\n" + CLEAN),
+    ],
+)
+def test_a_table_is_known_under_another_name_or_title(read, name, content):
+    assert read(content, name) == EXPECTED
+
+
+def test_lines_of_prose_are_no_table(read):
+    lines = ["text, pictures and sound", " one\ttab ", "label"]
+    assert read("\r".join(lines), "a.txt") == [(line, None) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('text\tlabel\n"Jaws" is good\ta\nbad\tb\n', ['"Jaws" is good', "bad"]),
+        ('text,label\n"Jaws" is good,a\nbad,b\n', ['"Jaws" is good', "bad"]),
+        ('text\tlabel\n"good\ta\nbad\tb\nfine"\ta\nso\tb\n', ['"good', "bad", 'fine"', "so"]),
+        ('label\ttext\na\t"good\nb\tbad\n', ['"good', "bad"]),
+        ('text\tlabel\n"two\nlines, ""so"""\ta\n', ['two\nlines, "so"']),
+        ('text,label\n"Hello, you\nbye",a\n', ["Hello, you\nbye"]),
+    ],
+)
+def test_a_quote_encloses_a_cell_or_is_a_part_of_its_text(read, content, texts):
+    assert [text for text, _ in read(content, "a.tsv" if "\t" in content else "a.csv")] == texts
+
+
+def test_true_and_false_are_one_and_zero_in_every_format(read):
+    flags = [("a", ["1"]), ("b", ["0"])]
+    assert read("text,label\na,True\nb,FALSE\n") == flags
+    assert read('{"text": "a", "label": true}\n{"text": "b", "label": false}', "a.jsonl") == flags
+    assert with_flags_as_numbers(["True"], ["true", "false"]) == ["True"]
+
+
+def test_workbook_is_read_from_the_sheet_with_the_columns(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes on the export"])
+    sheet = workbook.create_sheet("dev")
+    for row in (["Reviews"], [], ["Text", "label"], ["good, really", 1], [None, None], [42, True]):
+        sheet.append(row)
+    workbook.save(tmp_path / "a.xlsx")
+    found = [(one.place, one.preview, one.label) for one in examples_in(tmp_path / "a.xlsx")]
+    assert found == [("row 4", "good, really", ["1"]), ("row 6", "42", ["1"])]
+    workbook.copy_worksheet(sheet)
+    workbook.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="on the sheets dev, dev Copy"):
+        examples_in(tmp_path / "a.xlsx")
+
+
+def test_limit_takes_a_seeded_sample_with_each_class_in_its_share(tmp_path):
+    rows = (f"text {number},{'abc'[number // 100]}\n" for number in range(300))
+    (tmp_path / "a.csv").write_text("text,label\n" + "".join(rows))
+
+    def sample(limit, seed):
+        return list(encoder_of(tmp_path / "a.csv").examples(limit, seed))
+
+    assert [one.label[0] for one in sample(6, 0)] == list("aabbcc")
+    assert all(one.preview == f"text {one.number - 1}" for one in sample(6, 0))
+    first, again, other = ([one.number for one in sample(6, seed)] for seed in (0, 0, 1))
+    assert first == again != other
+    assert len(sample(999, 0)) == 300
+
+
+@pytest.mark.parametrize(
+    ("in_file", "own", "names"),
+    [
+        (["positive", "neutral"], ["NEGATIVE", "POSITIVE"], ["positive", "neutral"]),
+        (["pos", "neg"], ["NEGATIVE", "POSITIVE"], ["POSITIVE", "NEGATIVE"]),
+        (["ham", "spam"], ["NEGATIVE", "POSITIVE"], ["ham", "spam"]),
+        (["ham", "spam"], ["LABEL_0", "LABEL_1"], []),
+        (["0", "1"], ["NEGATIVE", "POSITIVE"], []),
+    ],
+)
+def test_classes_go_by_number_only_where_one_side_has_no_names(in_file, own, names):
+    assert list(names_to_score_by(in_file, own)) == names
+
+
 def test_arrays_may_be_the_models_own_inputs(tmp_path):
     np.savez(tmp_path / "a.npz", input_ids=np.arange(6, dtype="int32").reshape(2, 3), label=[1, 0])
     first, second = examples_in(tmp_path / "a.npz")
@@ -105,7 +193,16 @@ def test_flags_choose_other_columns(read):
         ('{"text": "a"}\n\n{"text": \n', "a.jsonl", {}, "line 3 of .* is not a JSON object"),
         ('{"text": "a"}\n{"txet": "b"}\n', "a.jsonl", {}, "line 2 of .*: it has no 'text'"),
         ("no archive", "a.npz", {}, "save it with numpy.savez"),
-        ("", "a.xlsx", {}, "give a folder, or .csv, .tsv"),
+        ("", "a.xls", {}, "give a folder, or .csv, .tsv"),
+        ("", "a.xlsx", {}, "is no .xlsx workbook"),
+        ("message,type\nfine,text\nsee,image\n", "a.csv", {}, "only 'message', 'type'"),
+        ("message\nfine\ntext\nawful\n", "a.csv", {}, "no column 'text', only 'message'"),
+        ('text,label\n"good,yes\nbad,no\nfine",yes\n', "a.csv", {}, "a quote makes one row of 3"),
+        ("review\tstars\ngood\t5\n", "a.txt", {}, "only 'review', 'stars'"),
+        ("good\nbad\n".encode("utf-16-le"), "a.txt", {}, "is not UTF-8"),
+        ('["good", "bad"]', "a.json", {}, "item 1 of .* is no object"),
+        ('[{"text": "a"}', "a.json", {}, "is not a JSON array"),
+        ('{"text": "a"}\n{"text": "b", "label": 1}', "a.json", {}, "line 1 of .*: it has no label"),
     ],
 )
 def test_a_fault_is_named(read, content, name, flags, message):
@@ -113,15 +210,17 @@ def test_a_fault_is_named(read, content, name, flags, message):
         read(content, name, **flags)
 
 
-def test_subfolders_are_labels_and_take_turns(tmp_path):
+def test_subfolders_are_labels_and_skipped_files_are_named(tmp_path):
     for name in ("cat/1.png", "cat/2.PNG", "cat/._1.png", "cat/notes.txt", "dog/1.png", ".a/b.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    found = examples_in(tmp_path, file_types=[".png"])
+    encoder = encoder_of(tmp_path, file_types=[".png"])
+    found = list(encoder.examples())
+    assert encoder.skipped == {tmp_path: ["cat/notes.txt"]}
     assert [(one.place, one.label) for one in found] == [
         ("cat/1.png", ["cat"]),
-        ("dog/1.png", ["dog"]),
         ("cat/2.PNG", ["cat"]),
+        ("dog/1.png", ["dog"]),
     ]
     (tmp_path / "stray.png").touch()
     with pytest.raises(InputError, match=r"stray\.png is in no subfolder"):
@@ -136,6 +235,5 @@ def test_labels_of_every_form_become_texts():
         "in Paris",
     ]
     assert texts_of("[0, 1]", ["O", "B-PER"]) == ["O", "B-PER"]
-    assert texts_of(True) == ["1"]
     objects = {"category": ["cat"], "bbox": [[10, 20, 30, 40]]}
     assert (texts_of(objects), boxes_of(objects, (100, 200))) == (["cat"], [0.1, 0.1, 0.4, 0.3])

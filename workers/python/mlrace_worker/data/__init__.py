@@ -5,16 +5,18 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..errors import InputError
-from . import arrays, delimited, lines
+from . import arrays, delimited, json_records, lines, workbooks
 from .columns import Wanted
 from .table import Table
 
 _READERS = {
     ".csv": delimited.read,
     ".tsv": delimited.read,
-    ".txt": lines.read_texts,
-    ".jsonl": lines.read_json,
-    ".ndjson": lines.read_json,
+    ".txt": lines.read,
+    ".json": json_records.read,
+    ".jsonl": json_records.read,
+    ".ndjson": json_records.read,
+    ".xlsx": workbooks.read,
     ".parquet": arrays.read_parquet,
     ".npz": arrays.read_npz,
 }

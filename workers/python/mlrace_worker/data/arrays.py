@@ -33,7 +33,8 @@ def read_parquet(path: Path, _wanted: Wanted) -> Table:
         file = pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
     except (OSError, pyarrow.ArrowException) as error:
         raise unreadable(error) from None
-    return Table(path, file.schema_arrow.names, _numbered(records()), _class_names(file))
+    rows = _numbered(records())
+    return Table(path, file.schema_arrow.names, rows, _class_names(file), file.metadata.num_rows)
 
 
 def read_npz(path: Path, _wanted: Wanted) -> Table:
@@ -48,7 +49,7 @@ def read_npz(path: Path, _wanted: Wanted) -> Table:
         lengths = ", ".join(f"'{name}' has {count}" for name, count in counts.items())
         raise InputError(f"the arrays of {path} must have a row for each example, but {lengths}")
     records = (dict(zip(columns, cells)) for cells in zip(*(rows for _, rows in columns.values())))
-    return Table(path, list(columns), _numbered(records))
+    return Table(path, list(columns), _numbered(records), size=max(counts.values(), default=0))
 
 
 def _numbered(records: Iterator[Any]) -> Iterator[Row]:

@@ -22,6 +22,11 @@ class Wanted(NamedTuple):
         present = set(map(plain, columns))
         return next((one for one in self.inputs if present.issuperset(map(plain, one))), None)
 
+    def has_label_among(self, columns: Sequence[str]) -> bool:
+        """Beside the inputs, whose name a label may share."""
+        others = set(map(plain, columns)).difference(map(plain, self.inputs_among(columns) or ()))
+        return not others.isdisjoint(map(plain, self.labels))
+
 
 class Chosen(NamedTuple):
     """Columns, as the file spells them."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import ErrorKind, InputError, WorkerError, classify
 from ..models.head import AnswerKind, Head
-from . import columns, labels, read
+from . import columns, labels, read, sampling
 from .columns import Chosen
 from .preprocessor import SEQ, Encoded
 from .store import Example
@@ -20,6 +20,7 @@ _PREVIEW = 200  # Characters.
 _MOST_CLASSES = 1000  # Of a zero-shot model, which encodes them all for each image.
 # Such answers need nothing of an example but its tensors, so those may come ready-made.
 _FROM_TENSORS = (AnswerKind.CLASS, AnswerKind.CLASSES, AnswerKind.SCORE, AnswerKind.EMBEDDING)
+_WITH_FLAGS = (AnswerKind.CLASS, AnswerKind.CLASSES, AnswerKind.SCORE)
 
 
 class Encoder:
@@ -46,42 +47,57 @@ class Encoder:
         self._wanted = wanted
         self._seconds: list[float] = [0, 0]  # Of the first example, which warms up, and the rest.
         self._count = 0
+        self._names: dict[tuple[Path, str], Sequence[str]] = {}  # By the file and its column.
+        self.skipped: dict[Path, Sequence[str]] = {}  # By the folder.
         self.labels = head.labels
         if head.take_labels:
             self.labels = self._own_classes()
             head.take_labels(self.labels)
 
-    def examples(self) -> Iterator[Example]:
-        for table, chosen in self._tables():
-            is_ready_made = list(chosen.inputs) == [self._main_input] and not self._head.take_labels
-            if not is_ready_made:
-                self._head.preprocessor.start(self._max_tokens)
-            for row in table.rows:
-                try:
-                    yield self._example(table, chosen, row, is_ready_made)
-                except WorkerError:
+    def examples(self, limit: int | None = None, seed: int = 0) -> Iterator[Example]:
+        """With a limit the data is read twice, so that no more than a row is in memory."""
+        rows = enumerate(self._rows(), 1)
+        for number, (table, chosen, row) in (
+            sampling.sample(rows, self._size(), limit, seed) if limit else rows
+        ):
+            try:
+                yield self._example(table, chosen, row, number)
+            except WorkerError:
+                raise
+            except Exception as error:  # Each library has its own for what it cannot read.
+                if classify(error) is not ErrorKind.ERROR:
                     raise
-                except Exception as error:  # Each library has its own for what it cannot read.
-                    if classify(error) is not ErrorKind.ERROR:
-                        raise
-                    raise _unreadable(table, row, error) from None
+                raise _unreadable(table, row, error) from None
 
     def seconds_each(self) -> float:
         first, rest = self._seconds
         return rest / (self._count - 1) if self._count > 1 else first
 
+    def _rows(self) -> Iterator[tuple[Table, Chosen, Row]]:
+        for table, chosen in self._tables():
+            if not self._is_ready_made(chosen):
+                self._head.preprocessor.start(self._max_tokens)
+            yield from ((table, chosen, row) for row in table.rows)
+
+    def _size(self) -> int:
+        return sum(table.size or sum(1 for _ in table.rows) for table, _ in self._tables())
+
+    def _is_ready_made(self, chosen: Chosen) -> bool:
+        return list(chosen.inputs) == [self._main_input] and not self._head.take_labels
+
     def _tables(self) -> Iterator[tuple[Table, Chosen]]:
         for file in self._files:
             table = read(file, self._wanted)
+            self.skipped[file] = table.skipped
             yield table, columns.choose(file, table.columns, self._wanted)
 
-    def _example(self, table: Table, chosen: Chosen, row: Row, is_ready_made: bool) -> Example:
+    def _example(self, table: Table, chosen: Chosen, row: Row, number: int) -> Example:
         if missing := [name for name in chosen.inputs if row.cells.get(name) is None]:
             raise ValueError(f"it has no '{missing[0]}'")
         cells = [row.cells[name] for name in chosen.inputs]
         has_label = chosen.label is not None
         began = time.perf_counter()
-        if is_ready_made:
+        if self._is_ready_made(chosen):
             encoded = self._ready_made(row)
         else:
             encoded = self._head.preprocessor.encode(cells, table.folder, has_label)
@@ -94,10 +110,13 @@ class Encoder:
         texts = (cell for cell in cells if isinstance(cell, str) and not table.path.is_dir())
         preview = " | ".join(text[:_PREVIEW] for text in texts)
         if chosen.label is None:
-            return Example(row.place, preview, encoded, None, ())
+            return Example(row.place, preview, encoded, None, (), number)
         cell = row.cells.get(chosen.label)
         label = labels.texts_of(cell, self._class_names(table, chosen.label))
-        return Example(row.place, preview, encoded, label, labels.boxes_of(cell, encoded.size))
+        if self._head.answer in _WITH_FLAGS:
+            label = labels.with_flags_as_numbers(label, self.labels)
+        boxes = labels.boxes_of(cell, encoded.size)
+        return Example(row.place, preview, encoded, label, boxes, number)
 
     def _ready_made(self, row: Row) -> Encoded:
         """The row holds the model's own inputs. A mask that it lacks hides nothing."""
@@ -112,10 +131,12 @@ class Encoder:
         return Encoded(arrays)
 
     def _class_names(self, table: Table, column: str) -> Sequence[str]:
-        """A file may number the classes otherwise than the model, so its names come first."""
         names = table.class_names.get(column, ())
-        known = set(map(columns.plain, self._head.labels))
-        return names if self._head.take_labels or known >= set(map(columns.plain, names)) else ()
+        if self._head.take_labels:
+            return names
+        if (table.path, column) not in self._names:
+            self._names[table.path, column] = labels.names_to_score_by(names, self._head.labels)
+        return self._names[table.path, column]
 
     def _own_classes(self) -> list[str]:
         found: dict[str, str] = {}

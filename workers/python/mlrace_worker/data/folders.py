@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from pathlib import Path
 
@@ -20,7 +19,7 @@ def read(folder: Path, wanted: Wanted) -> Table:
             return read_file(path, wanted)
     if not wanted.file_types:
         raise InputError(f"{folder} is a folder, and the model reads text; give a file of texts")
-    groups = _files_by_folder(folder, wanted)
+    groups, skipped = _files_by_folder(folder, wanted)
     if not groups:
         raise InputError(f"{folder} holds no file of the types {', '.join(wanted.file_types)}")
 
@@ -29,22 +28,28 @@ def read(folder: Path, wanted: Wanted) -> Table:
         raise InputError(
             f"{groups[folder][0]} is in no subfolder, so it has no label; move it into one"
         )
-    # One from each subfolder in turn, so that --limit keeps every class.
-    files = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*groups.values())))
+    files = [file for group in groups.values() for file in group]
     column = wanted.inputs[0][0]
     rows = (
         Row(str(file.relative_to(folder)), {column: str(file), "label": file.parent.name})
         for file in files
     )
-    return Table(folder, [column, "label"] if has_labels else [column], rows)
+    columns = [column, "label"] if has_labels else [column]
+    return Table(folder, columns, rows, size=len(files), skipped=skipped)
 
 
-def _files_by_folder(folder: Path, wanted: Wanted) -> dict[Path, list[Path]]:
-    """Without the hidden files that file managers and archivers leave."""
-    groups = {}
+def _files_by_folder(folder: Path, wanted: Wanted) -> tuple[dict[Path, list[Path]], list[str]]:
+    """Those that the model reads, and the names of the others, but for what file managers leave."""
+    groups: dict[Path, list[Path]] = {}
+    skipped = []
     for parent, subfolders, names in os.walk(folder, followlinks=True):
         subfolders[:] = sorted(one for one in subfolders if not one.startswith((".", "__MACOSX")))
-        files = [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
-        if files := [file for file in files if file.suffix.lower() in wanted.file_types]:
-            groups[Path(parent)] = files
-    return groups
+        for name in sorted(names):
+            file = Path(parent, name)
+            if name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini"):
+                continue
+            if file.suffix.lower() in wanted.file_types:
+                groups.setdefault(file.parent, []).append(file)
+            else:
+                skipped.append(str(file.relative_to(folder)))
+    return groups, skipped

@@ -6,6 +6,10 @@ import json
 from contextlib import suppress
 from typing import Any, Sequence
 
+from .columns import plain
+
+_SHORTEST_NAME = 3
+
 
 def texts_of(cell: Any, class_names: Sequence[str] = ()) -> list[str]:
     """`class_names` stand in for the numbers in it."""
@@ -16,6 +20,31 @@ def texts_of(cell: Any, class_names: Sequence[str] = ()) -> list[str]:
         raise ValueError("it has no label")
     items = cell if isinstance(cell, list) else [cell]
     return [_text_of(item, class_names) for item in items]
+
+
+def with_flags_as_numbers(texts: Sequence[str], own_names: Sequence[str]) -> list[str]:
+    """True and False are the classes 1 and 0, unless the model has classes of those names."""
+    flags = {"false": "0", "true": "1"}
+    if not flags.keys().isdisjoint(map(plain, own_names)):
+        return list(texts)
+    return [flags.get(plain(text), text) for text in texts]
+
+
+def names_to_score_by(in_file: Sequence[str], own_names: Sequence[str]) -> Sequence[str]:
+    """A file may number the classes otherwise than the model, so its names come first.
+
+    It is empty if either side's names are mere numbers. One that only shortens a name of the
+    model's, as "pos" does, stands for that.
+    """
+    known = set(map(plain, own_names))
+    if known.isdisjoint(map(plain, in_file)) and any(map(_are_unnamed, (in_file, own_names))):
+        return ()
+
+    def in_full(name: str) -> str:
+        longer = [own for own in own_names if plain(own).startswith(plain(name))]
+        return longer[0] if len(longer) == 1 and len(name) >= _SHORTEST_NAME else name
+
+    return [name if plain(name) in known else in_full(name) for name in in_file]
 
 
 def boxes_of(cell: Any, size: tuple[int, int]) -> list[float]:
@@ -30,6 +59,10 @@ def boxes_of(cell: Any, size: tuple[int, int]) -> list[float]:
     ]
 
 
+def _are_unnamed(names: Sequence[str]) -> bool:
+    return all(plain(name) in (str(n), f"label_{n}") for n, name in enumerate(names))
+
+
 def _unwrapped(cell: Any) -> Any:
     """A CSV file holds a list or an object as its JSON."""
     if isinstance(cell, str) and cell.startswith(("[", "{")):
@@ -41,4 +74,4 @@ def _unwrapped(cell: Any) -> Any:
 def _text_of(item: Any, class_names: Sequence[str]) -> str:
     if isinstance(item, int) and 0 <= item < len(class_names):
         return class_names[item]
-    return str(int(item) if isinstance(item, bool) else item)
+    return str(item)

@@ -1,43 +1,33 @@
-"""Files with an example on each line: plain text, and JSON."""
+"""A .txt file: a text on each line, or a table as a spreadsheet saves it."""
 
 from __future__ import annotations
 
 import itertools
-import json
 from pathlib import Path
-from typing import Iterator
 
-from ..errors import InputError
+from . import delimited
 from .columns import Wanted
-from .table import Row, Table, text_lines
+from .headers import HEADER_WITHIN
+from .table import Row, Table, filled_lines
 
 
-def read_texts(path: Path, wanted: Wanted) -> Table:
+def read(path: Path, wanted: Wanted) -> Table:
     """For a model that reads images or audio, each line is the path of a file."""
+    first_lines = [line for _, line in itertools.islice(filled_lines(path), HEADER_WITHIN)]
+    if _is_table(first_lines, wanted):
+        return delimited.read(path, wanted)
     column = min(wanted.inputs, key=len)[0]
-    rows = (Row(place, {column: line}) for place, line in _filled_lines(path))
-    return Table(path, [column], rows)
+    return Table(path, [column], (Row(place, {column: line}) for place, line in filled_lines(path)))
 
 
-def read_json(path: Path, _wanted: Wanted) -> Table:
-    """The first object's keys are the columns."""
-    rows = (_parse(path, place, line) for place, line in _filled_lines(path))
-    if (first := next(rows, None)) is None:
-        raise InputError(f"{path} is empty; put a JSON object on each line")
-    return Table(path, list(first.cells), itertools.chain([first], rows))
-
-
-def _filled_lines(path: Path) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(text_lines(path), 1):
-        if line.strip():
-            yield f"line {number}", line.strip()
-
-
-def _parse(path: Path, place: str, line: str) -> Row:
-    try:
-        cells = json.loads(line)
-    except (ValueError, RecursionError):
-        cells = None
-    if not isinstance(cells, dict):
-        raise InputError(f"{place} of {path} is not a JSON object; put a whole one on each line")
-    return Row(place, cells)
+def _is_table(lines: list[str], wanted: Wanted) -> bool:
+    """Prose has commas and a stray tab, but neither a header nor as many tabs in every line."""
+    tabs = {line.strip().count("\t") for line in lines}
+    if len(lines) > 1 and len(tabs) == 1 and tabs != {0}:
+        return True
+    for line, separator in itertools.product(lines, delimited.SEPARATORS):
+        cells = [cell.strip('"') for cell in line.split(separator)]
+        is_sure = (separator == "\t" and len(cells) > 1) or wanted.has_label_among(cells)
+        if wanted.inputs_among(cells) and is_sure:
+            return True
+    return False

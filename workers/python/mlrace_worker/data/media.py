@@ -6,8 +6,11 @@ import io
 from pathlib import Path
 from typing import Any
 
-IMAGE_TYPES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm")
-AUDIO_TYPES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aiff")
+IMAGE_TYPES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif"),
+    *(".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm"),
+)
+AUDIO_TYPES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff")
 
 
 def read_image(cell: Any, folder: Path) -> Any:

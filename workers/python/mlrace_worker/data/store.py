@@ -20,6 +20,7 @@ class Example(NamedTuple):
     encoded: Encoded
     label: Sequence[str] | None
     label_boxes: Sequence[float]
+    number: int  # Among all of the data, from 1.
 
 
 class ExampleStore:
@@ -42,6 +43,7 @@ class ExampleStore:
         encoded = example.encoded
         line = {
             "place": example.place,
+            "number": example.number,
             "preview": example.preview,
             "label": example.label,
             "label_boxes": example.label_boxes,

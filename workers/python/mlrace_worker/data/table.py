@@ -23,6 +23,8 @@ class Table(NamedTuple):
     rows: Iterator[Row]
     # For a column of numbers that stand for classes, the names that the file gives those.
     class_names: Mapping[str, Sequence[str]] = {}
+    size: int | None = None  # The number of rows, if that is known without reading them.
+    skipped: Sequence[str] = ()  # The files of a folder that the model cannot read.
 
     @property
     def folder(self) -> Path:
@@ -31,11 +33,21 @@ class Table(NamedTuple):
 
 
 def text_lines(path: Path) -> Iterator[str]:
-    """With their endings, which a quoted cell may need."""
+    """With their endings, which a quoted cell may need. mlrace's LineReader has the same rule."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            yield from file
-    except UnicodeDecodeError:
+            for line in file:
+                if "\0" in line:  # As in UTF-16.
+                    raise UnicodeError
+                yield line
+    except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def filled_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """The place and the text of each line that is not blank."""
+    for number, line in enumerate(text_lines(path), 1):
+        if line.strip(" \t\r\n"):
+            yield f"line {number}", line.rstrip("\r\n")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-import itertools
+import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from ..models.head import Head
 from .requests import ModelRequest
 
 _SECONDS_A_REPLY = 1
+_MOST_NAMED = 5  # Of the files that are skipped.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class EncodeRequest(ModelRequest):
     input_columns: Sequence[str] = ()
     label_column: str = ""
     limit: int | None = None
+    seed: int = 0
     max_tokens: int | None = None
     output: str = ""
     keeps_raw: bool = False
@@ -91,15 +93,20 @@ def _encode_all(request: EncodeRequest) -> Iterator[Message]:
     count = 0
     replied = time.monotonic()
     with ExampleStore(Path(request.output), request.keeps_raw) as store:
-        for count, example in enumerate(itertools.islice(encoder.examples(), request.limit), 1):
+        for count, example in enumerate(encoder.examples(request.limit, request.seed), 1):
             store.add(example)
             if time.monotonic() - replied > _SECONDS_A_REPLY:
                 yield {"done": False, "examples": count}
                 replied = time.monotonic()
     if not count:
         raise InputError(f"{files[0]} holds no examples")
+    skipped = [name for names in encoder.skipped.values() for name in names]
     yield {
         "done": True,
+        "skipped": len(skipped),
+        "first_skipped": [
+            os.fsencode(name).decode(errors="replace") for name in skipped[:_MOST_NAMED]
+        ],
         "examples": count,
         "labels": encoder.labels,
         "seconds_each": encoder.seconds_each(),

@@ -12,7 +12,7 @@ from huggingface_hub import constants, utils
 from ..errors import InputError, summarize
 from ..messages import Message, handles
 
-_ANSWER_TIMEOUT_SECONDS = 8
+ANSWER_TIMEOUT_SECONDS = 8
 _CONFIGS = ("model_index.json", "config.json", "adapter_config.json")
 # The client has moved between HTTP libraries, so their exceptions are known by name.
 _NETWORK_ERRORS = {"ConnectionError", "Timeout", "TransportError", "LocalEntryNotFoundError"}
@@ -43,9 +43,9 @@ def hub_files(request: FilesRequest) -> Message:
     try:
         return _list_on_hub(repo, revision)
     except Exception as error:
-        snapshot = _cached_snapshot(repo, revision) if _is_unreachable(error) else None
+        snapshot = _cached_snapshot(repo, revision) if is_unreachable(error) else None
         if snapshot is None:
-            raise InputError(_explain(error, repo, revision)) from error
+            raise InputError(explain(error, repo, revision)) from error
     paths = [path for path in snapshot.rglob("*") if path.is_file()]
     files = {path.relative_to(snapshot).as_posix(): path.stat().st_size for path in paths}
     return {"commit": snapshot.name, "files": files, "cached": list(files), "offline": True}
@@ -58,17 +58,17 @@ def hub_download(request: DownloadRequest) -> Message:
     try:
         if not all(_cached_file(repo, commit, name) for name in files):
             # Fails within seconds, where a download would retry for minutes.
-            hub.model_info(repo, timeout=_ANSWER_TIMEOUT_SECONDS)
+            hub.model_info(repo, timeout=ANSWER_TIMEOUT_SECONDS)
         paths = [hub.hf_hub_download(repo, name, revision=commit) for name in files]
     except Exception as error:
-        raise InputError(_explain(error, repo, commit)) from error
+        raise InputError(explain(error, repo, commit)) from error
     depth = files[0].count("/")  # Of the first file, below the snapshot's folder.
     return {"folder": str(Path(paths[0]).parents[depth])}
 
 
 def _list_on_hub(repo: str, revision: str) -> Message:
     info = hub.model_info(
-        repo, revision=revision, files_metadata=True, timeout=_ANSWER_TIMEOUT_SECONDS
+        repo, revision=revision, files_metadata=True, timeout=ANSWER_TIMEOUT_SECONDS
     )
     files = {file.rfilename: file.size for file in info.siblings or ()}
     if None in files.values():  # Some mirrors give sizes only in the tree.
@@ -100,13 +100,13 @@ def _http_status(error: BaseException) -> int:
     return int(getattr(getattr(error, "response", None), "status_code", 0))
 
 
-def _is_unreachable(error: Exception) -> bool:
+def is_unreachable(error: Exception) -> bool:
     status = _http_status(error)
     names = {base.__name__ for base in type(error).__mro__}
     return status == 429 or status >= 500 or not names.isdisjoint(_NETWORK_ERRORS)
 
 
-def _explain(error: Exception, repo: str, revision: str) -> str:
+def explain(error: Exception, repo: str, revision: str, kind: str = "model") -> str:
     """What went wrong, and what the user can do about it."""
     # A refused download comes wrapped in a "not in the cache" error.
     if error.__cause__ is not None and _http_status(error.__cause__) and not _http_status(error):
@@ -119,7 +119,7 @@ def _explain(error: Exception, repo: str, revision: str) -> str:
         return f"{repo} is gated; accept its terms on its Hub page, then set HF_TOKEN"
     if isinstance(error, utils.RevisionNotFoundError):
         return f"{repo} has no revision {revision}; name a branch, tag or commit that it has"
-    if _is_unreachable(error):
+    if is_unreachable(error):
         if constants.HF_HUB_OFFLINE:
             return f"{repo} is not in the Hub cache, and HF_HUB_OFFLINE is set; unset it"
         return (
@@ -131,7 +131,7 @@ def _explain(error: Exception, repo: str, revision: str) -> str:
         return f"the Hub has no {repo} at revision {revision}; check both spellings"
     if status in (401, 403, 404):
         return (
-            f"the Hub has no model {repo} that you may read (HTTP {status}); "
+            f"the Hub has no {kind} {repo} that you may read (HTTP {status}); "
             "check the spelling, or set HF_TOKEN if it is private"
         )
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

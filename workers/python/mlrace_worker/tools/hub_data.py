@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path
+from typing import Any
 
 import huggingface_hub as hub
-from huggingface_hub import utils
+from huggingface_hub import constants, utils
 
-from ..errors import InputError, summarize
+from ..data import hub_layout
+from ..errors import InputError
 from ..messages import Message, handles
+from .hub import ANSWER_TIMEOUT_SECONDS, explain, is_unreachable
 
-_FORMATS = (".parquet", ".jsonl", ".csv", ".tsv", ".txt")
-# A model has learnt from the last, and the labels of a test split are often withheld.
-_SPLITS = ("validation|valid|val|dev", "test", "train|training")
+_CARD = "README.md"
+_LISTING = "mlrace-files.txt"  # Of a commit. The cache itself knows only what it has downloaded.
 
 
 @dataclass(frozen=True)
 class DatasetRequest:
-    """`part` is the start of the paths to take, such as a subset's folder."""
+    """`part` is the name of a subset, or the start of the paths to take."""
 
     repo: str
     part: str = ""
@@ -28,41 +29,54 @@ class DatasetRequest:
 
 @handles(DatasetRequest)
 def hub_dataset(request: DatasetRequest) -> Message:
-    repo = request.repo
+    repo, revision = request.repo, request.revision or "main"
     utils.disable_progress_bars()
     try:
-        info = hub.dataset_info(repo, revision=request.revision or None, timeout=8)
-        names = _choose(request, sorted(file.rfilename for file in info.siblings or ()))
-        files = [
-            hub.hf_hub_download(repo, name, repo_type="dataset", revision=info.sha)
-            for name in names
-        ]
+        commit, names, is_offline = _listing(repo, revision)
+
+        def download(name: str) -> str:
+            return str(
+                hub.hf_hub_download(
+                    repo, name, repo_type="dataset", revision=commit, local_files_only=is_offline
+                )
+            )
+
+        configs = _configs_in(download(_CARD)) if _CARD in names else []
+        split = hub_layout.choose(repo, request.part, names, configs)
+        files = [download(name) for name in split.files]
     except InputError:
         raise
     except Exception as error:
-        raise InputError(
-            f"{repo} is no file or folder, nor a data set that can be fetched from the Hub "
-            f"({summarize(error)[:200]}); check the path of --data"
-        ) from error
-    return {"commit": info.sha, "files": files}
+        cause = explain(error, repo, revision, "data set")
+        raise InputError(f"{repo} is no file or folder, and {cause}") from error
+    is_for_training = split.name.startswith("train")
+    return {
+        "commit": commit,
+        "files": files,
+        "split": split.name,
+        "is_for_training": is_for_training,
+    }
 
 
-def _choose(request: DatasetRequest, names: list[str]) -> list[str]:
-    names = [name for name in names if name.startswith(request.part)]
-    of_a_format = ([name for name in names if name.endswith(suffix)] for suffix in _FORMATS)
-    names = next(filter(None, of_a_format), [])
-    if not names:
-        where = f" under {request.part}" if request.part else ""
-        raise InputError(f"the data set {request.repo} has no {', '.join(_FORMATS)} file{where}")
-    in_a_split = (
-        [name for name in names if re.search(rf"(^|[/_.-])({split})[/_.-]", name.lower())]
-        for split in _SPLITS
-    )
-    names = next(filter(None, in_a_split), names)
-    subsets = sorted({str(PurePosixPath(name).parent) for name in names})
-    if len(subsets) > 1:
-        raise InputError(
-            f"the data set {request.repo} has the parts {', '.join(subsets[:20])}; choose one, as "
-            f"in --data {request.repo}:{subsets[0]}/"
-        )
-    return names
+def _listing(repo: str, revision: str) -> tuple[str, list[str], bool]:
+    """The commit and its files, and whether they are remembered since the Hub is out of reach."""
+    utils.validate_repo_id(repo)
+    kept = Path(constants.HF_ASSETS_CACHE, "mlrace", repo.replace("/", "--"), revision, _LISTING)
+    try:
+        info = hub.dataset_info(repo, revision=revision, timeout=ANSWER_TIMEOUT_SECONDS)
+    except Exception as error:
+        if not (is_unreachable(error) and kept.exists()):
+            raise
+        commit, *names = kept.read_text().splitlines()
+        return commit, names, True
+    names = sorted(file.rfilename for file in info.siblings or ())
+    for folder in (kept.parent, kept.parents[1] / Path(str(info.sha)).name):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _LISTING).write_text("\n".join([str(info.sha), *names]))
+    return str(info.sha), names, False
+
+
+def _configs_in(card: str) -> list[Any]:
+    configs = (hub.metadata_load(card) or {}).get("configs") or []
+    # Older cards list bare names, which say nothing of files.
+    return [config for config in configs if isinstance(config, dict)]
