@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <future>
 
+#include <unistd.h>
+
 #include "formats/instructions.hpp"
 #include "formats/manifest.hpp"
 #include "genai/decoder.hpp"
@@ -16,14 +18,36 @@
 namespace mlrace {
 namespace {
 
+// The runtimes' threads and locks do not survive a fork, and they are shared by all bundles.
+bool is_fork_of_loader() {
+  static const pid_t loader = getpid();
+  return getpid() != loader;
+}
+
+void require_no_fork() {
+  if (!is_fork_of_loader()) return;
+  throw Error(
+      "this process was forked from one that had loaded a bundle; load bundles only after the "
+      "fork, or start workers by spawning");
+}
+
 // Runs `action`, and turns whatever it throws into a BundleError.
 template <typename Action>
 auto or_bundle_error(Action action) {
   try {
+    require_no_fork();
     return action();
   } catch (const std::exception& error) {
     throw BundleError(error.what());
   }
+}
+
+// ONNX Runtime's dynamic int8 finds one scale for a batch, so such a graph gets one row at a time.
+bool mixes_rows(const Manifest& manifest) {
+  const auto method = manifest.options.find("int8");
+  return manifest.stack == "onnxruntime" && manifest.precision == "int8" &&
+         (method == manifest.options.end() || method->second == "plain" ||
+          method->second == "smoothed");
 }
 
 worker::LoadRequest request_for(const Manifest& manifest, const Path& folder) {
@@ -108,7 +132,11 @@ struct [[gnu::visibility("hidden")]] Bundle::State {
 
   // The processor's graphs load while the model does.
   void load_whole(const std::string& file) {
-    const bundle::Pipeline pipeline = bundle::read_pipeline(folder, file);
+    bundle::Pipeline pipeline = bundle::read_pipeline(folder, file);
+    if (mixes_rows(manifest)) {
+      manifest.options["split"] = "1";
+      if (pipeline.text.pads_left) pipeline.batch = 1;  // A split drops padding only on the right.
+    }
     auto processor =
         std::async(std::launch::async, [&] { predictor.emplace(pipeline, manifest.inputs); });
     model = std::make_unique<bundle::SharedGraph>(
@@ -138,7 +166,10 @@ Bundle::Bundle(const std::filesystem::path& folder) : state_(std::make_unique<St
 
 Bundle::Bundle(Bundle&& other) noexcept = default;
 Bundle& Bundle::operator=(Bundle&& other) noexcept = default;
-Bundle::~Bundle() = default;
+Bundle::~Bundle() {
+  // Freeing a runtime would wait for threads that the fork does not have.
+  if (is_fork_of_loader()) std::ignore = state_.release();
+}
 
 const std::vector<Bundle::Port>& Bundle::inputs() const { return state_->ports; }
 

@@ -58,9 +58,8 @@ class TextStream {
 GenerationRules read_generation(const Path& folder, const Path& file) {
   const Json json = Json::parse(read_text_file(folder / file));
   const auto path_of = [&](const char* key) { return folder / json.at(key).get<std::string>(); };
-  return {.before = json.at("before"),
-          .after = json.at("after"),
-          .trims = json.at("trims"),
+  return {.frame = {json.at("before"), json.at("after"), json.at("trims"),
+                    json.value("markers", std::map<std::string, std::int64_t>())},
           .start_tokens = json.at("start_tokens").get<std::vector<std::int64_t>>(),
           .end_tokens = json.at("end_tokens").get<std::vector<std::int64_t>>(),
           .new_tokens = json.at("new_tokens"),
@@ -87,13 +86,7 @@ std::vector<std::int64_t> Generator::tokenize(std::string_view prompt) const {
   if (prompt.size() > kMostBytesAToken * most) throw too_long();
 
   std::vector<std::int64_t> tokens = rules_.start_tokens;
-  if (const std::string text =
-          rules_.before + std::string(rules_.trims ? trim(prompt) : prompt) + rules_.after;
-      !text.empty()) {
-    std::vector<worker::Input> outputs = run_tokenizer(tokenizer_, std::array{text});
-    const auto own = worker::input_named(outputs, "input_ids").values<std::int64_t>();
-    tokens.insert(tokens.end(), own.begin(), own.end());
-  }
+  std::ranges::copy(encode_prompt(prompt, rules_.frame, tokenizer_), std::back_inserter(tokens));
   if (tokens.empty()) throw Error("the prompt has no tokens");
   if (tokens.size() >= most) throw too_long();
   return tokens;

@@ -4,15 +4,14 @@
 
 #include "common/decoder.hpp"
 #include "pipeline.hpp"
+#include "prompt_encoder.hpp"
 #include "shared_graph.hpp"
 
 namespace mlrace::bundle {
 
 /// What goes on around a language model: generation.json in docs/bundles.md.
 struct GenerationRules {
-  std::string before;  ///< The chat template's text, or none. So is the next.
-  std::string after;
-  bool trims = false;  ///< Whether the template drops the spaces around a prompt.
+  ChatFrame frame;  ///< Empty unless the model chats.
   std::vector<std::int64_t> start_tokens;
   std::vector<std::int64_t> end_tokens;
   std::size_t new_tokens = 1;

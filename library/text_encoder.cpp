@@ -38,6 +38,7 @@ class TextEncoder final : public Encoder {
  public:
   TextEncoder(const Pipeline& pipeline, Ports ports)
       : rules_(pipeline.text),
+        reads_pairs_(pipeline.medium == Bundle::Medium::pair || rules_.cuts_second),
         ports_(std::move(ports)),
         word_pattern_(rules_.word_pattern),
         tokenizer_(pipeline.load(pipeline.encoder)) {}
@@ -70,7 +71,7 @@ class TextEncoder final : public Encoder {
 
  private:
   [[nodiscard]] Strings readable_texts(const Bundle::Example& example) const {
-    const std::size_t least = rules_.cuts_second ? 2 : 1;
+    const std::size_t least = reads_pairs_ ? 2 : 1;
     const std::size_t most = rules_.pair.empty() ? 1 : 2;
     if (example.texts.size() < least || example.texts.size() > most) {
       throw Error("it has {}, and the model reads {}", count_of(example.texts.size(), "text"),
@@ -140,6 +141,7 @@ class TextEncoder final : public Encoder {
   }
 
   TextRules rules_;
+  bool reads_pairs_;
   Ports ports_;
   RE2 word_pattern_;
   SharedGraph tokenizer_;

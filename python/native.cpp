@@ -109,6 +109,8 @@ NB_MODULE(_native, module) {
       .def_prop_ro("measured_ms", &Bundle::measured_ms)
       .def_prop_ro("takes_files",
                    [](const Bundle& bundle) { return mlrace::is_in_files(bundle.medium()); })
+      .def_prop_ro("takes_pairs",
+                   [](const Bundle& bundle) { return bundle.medium() == Bundle::Medium::pair; })
       .def("generate", &mlrace::generate, nb::arg("prompt"), nb::arg("on_text"),
            nb::arg("new_tokens").none())
       .def("predict", &mlrace::answer);

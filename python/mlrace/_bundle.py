@@ -40,7 +40,7 @@ class Bundle:
         Pillow image; or an array, or a dict of them. With `outputs`, each answer also has the
         values that it was read from, such as the logits.
         """
-        if isinstance(examples, (str, bytes, os.PathLike, Mapping)) or _is_image(examples):
+        if self._is_one_example(examples):
             examples = [examples]
         answers: list[dict[str, Any]] = []
         rest = map(self._converted, examples)
@@ -77,6 +77,11 @@ class Bundle:
             finally:
                 stopped.set()
             generation.result()
+
+    def _is_one_example(self, given: Any) -> bool:
+        if self._native.takes_pairs and isinstance(given, (tuple, list)):
+            return bool(given) and all(isinstance(one, str) for one in given)
+        return isinstance(given, (str, bytes, os.PathLike, Mapping)) or _is_image(given)
 
     def _converted(self, example: Any) -> Any:
         if isinstance(example, os.PathLike) and self._takes_files:

@@ -5,6 +5,7 @@ class Bundle:
     caveat: str
     measured_ms: float
     takes_files: bool
+    takes_pairs: bool
 
     def __init__(self, folder: str) -> None: ...
     def predict(self, examples: list[Any], outputs: bool) -> list[dict[str, Any]]: ...

@@ -105,8 +105,11 @@ class Splitter final : public InspectedRuntime {
         parts[part] = run_part(part, *streams_[stream]);
     });
     output_ = *std::ranges::max_element(parts, {}, [](const Input& one) { return one.shape[1]; });
-    output_.data.resize(output_.data.size() / extent_of(output_, 0) * order_.size());
+    const std::size_t position =
+        output_.data.size() / extent_of(output_, 0) / extent_of(output_, 1);
     output_.shape[0] = std::ssize(order_);
+    if (is_by_position(parts)) output_.shape[1] = mask_->shape[1];
+    output_.data.resize(position * extent_of(output_, 0) * extent_of(output_, 1));
     for (std::size_t part = 0; part < parts.size(); ++part)
       put_rows(parts[part], rows_in(part), output_);
   }
@@ -132,7 +135,16 @@ class Splitter final : public InspectedRuntime {
     lengths_ = lengths_in(*mask_);
     std::ranges::stable_sort(order_, std::greater(),
                              [&](std::size_t row) { return lengths_[row]; });
-    lengths_[order_[0]] = extent_of(*mask_, 1);  // The output then has as many as it would have.
+  }
+
+  // Then the output is as wide as the inputs were with their padding. With only two axes and one
+  // length, the second axis may as well be the classes.
+  [[nodiscard]] bool is_by_position(const std::vector<Input>& parts) const {
+    if (mask_ == nullptr) return false;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      if (extent_of(parts[part], 1) != lengths_[rows_in(part)[0]]) return false;
+    }
+    return parts.front().shape.size() > 2 || parts.front().shape[1] != parts.back().shape[1];
   }
 
   [[nodiscard]] std::size_t rows_a_part() const {

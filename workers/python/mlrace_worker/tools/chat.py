@@ -30,3 +30,20 @@ def start_tokens(tokenizer: Any) -> list[int]:
     encoded = tokenizer("a", return_special_tokens_mask=True)
     mask = encoded["special_tokens_mask"]
     return list(encoded["input_ids"][: mask.index(0) if 0 in mask else 0])
+
+
+def tokens(tokenizer: Any, message: str) -> list[int]:
+    """Of a chat's one message, up to the start of the reply."""
+    messages = [{"role": "user", "content": message}]
+    text = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+    return list(tokenizer.encode(text, add_special_tokens=False))
+
+
+def markers(tokenizer: Any) -> dict[str, int]:
+    """The tokens that give a chat its structure. Not every template marks its own as special."""
+    template = str(tokenizer.chat_template)
+    return {
+        token.content: number
+        for number, token in tokenizer.added_tokens_decoder.items()
+        if token.special or (len(token.content.strip()) > 2 and token.content in template)
+    }

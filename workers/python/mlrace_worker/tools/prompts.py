@@ -31,6 +31,7 @@ def prompt_recipe(request: PromptRequest) -> Message:
         "reads": "text",
         **(frame or chat.Frame("", ""))._asdict(),
         "start_tokens": [] if frame else chat.start_tokens(tokenizer),
+        "markers": chat.markers(tokenizer) if frame else {},
         "end_tokens": end_tokens(tokenizer, Path(request.model_dir)),
     }
     return {"recipe": recipe}
@@ -40,9 +41,7 @@ def prompt_recipe(request: PromptRequest) -> Message:
 def spell(request: PromptRequest) -> Message:
     tokenizer = _tokenizer_of(request.model_dir, request.trust_remote_code)
     if request.chat:
-        messages = [{"role": "user", "content": request.prompt}]
-        text = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-        prompt = tokenizer.encode(text, add_special_tokens=False)
+        prompt = chat.tokens(tokenizer, request.prompt)
     else:
         prompt = chat.start_tokens(tokenizer) + tokenizer.encode(
             request.prompt, add_special_tokens=False
@@ -52,6 +51,7 @@ def spell(request: PromptRequest) -> Message:
     )
     return {
         "prompt_tokens": prompt,
+        "markers": chat.markers(tokenizer) if request.chat else {},
         "text": decode([*prompt, *request.tokens])[len(decode(prompt)) :],
     }
 
