@@ -9,12 +9,13 @@ function(mlrace_library folder)
 endfunction()
 
 # Foundation
-mlrace_library(support fmt::fmt nlohmann_json::nlohmann_json PkgConfig::utf8proc ${CMAKE_DL_LIBS})
+mlrace_library(support fmt::fmt nlohmann_json::nlohmann_json PkgConfig::utf8proc
+  PkgConfig::xxhash ${CMAKE_DL_LIBS})
 mlrace_library(domain mlrace_support)
 mlrace_library(stats Boost::headers)
 mlrace_library(machine mlrace_domain PkgConfig::highway PkgConfig::hwloc Threads::Threads)
 mlrace_library(process mlrace_machine)
-mlrace_library(formats mlrace_support PkgConfig::xxhash)
+mlrace_library(formats mlrace_support)
 mlrace_library(heads mlrace_support)
 mlrace_library(protocol mlrace_process mlrace_formats)
 # The installed libraries take parts of these in.

@@ -32,8 +32,12 @@ class Behaviour:
     refuses_fields: list[str] = field(default_factory=list)
     key: str | None = None
     redirect: str | None = None
+    paths: tuple[str, ...] = ("/completions", "/chat/completions", "/embeddings")
+    chat_field: str = "content"  # Of a delta.
+    models: tuple[str, ...] = ("mock",)
     # What befalls requests, by their number from 1: {"fault": 429, "every": 3, "after": 10}.
-    # A fault is a status, or stall, cut, endless, huge, garbage, error or die.
+    # A fault is a status, or stall, cut, endless, huge, garbage, error, echo or die.
+    # "empty:REASON" ends with that reason and no text, and "ends:REASON" does so after its text.
     fault: int | str | None = None
     every: int = 1
     after: int = 0
@@ -49,6 +53,7 @@ class MockServer(ThreadingHTTPServer):
         self.lock = threading.Lock()
         self.free_at = 0.0
         self.is_dead = False
+        self.keys = set()  # The headers that it was given.
         self.requests = []  # Each body, with the times that it really took.
         self.in_flight = self.most_in_flight = 0
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -93,14 +98,20 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/requests":
             self.reply(200, self.server.requests)
         else:
-            self.reply(200, {"data": [{"id": "mock"}]})
+            self.reply(200, {"data": [{"id": name} for name in self.server.behaviour.models]})
 
     def do_POST(self):
         server, way = self.server, self.server.behaviour
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         given = self.headers.get("Authorization", "")
+        server.keys.add(given)
+        body["path"] = self.path.removeprefix("/v1")
+        if "messages" in body:
+            body["prompt"] = body["messages"][0]["content"]
         if server.is_dead:
             self.close_connection = True
+        elif body["path"] not in way.paths:
+            self.reply(404, {"detail": "Not Found"})
         elif way.redirect:
             self.reply(307, {}, Location=way.redirect + "/completions")
         elif way.key and given != f"Bearer {way.key}":
@@ -115,6 +126,11 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(fault, int):
             self.leave()
             self.reply(fault, {"error": {"message": "not now"}})
+        elif fault == "echo":
+            self.leave()
+            self.reply(
+                422, {"detail": [{"input": body["prompt"], "key": sorted(self.server.keys)}]}
+            )
         elif fault == "die":
             self.close_connection = True
             self.server.close()
@@ -134,17 +150,23 @@ class Handler(BaseHTTPRequestHandler):
         way = self.server.behaviour
         wanted = body["max_tokens"]
         count = wanted if wanted == CHECK_TOKENS else min(wanted, way.stops_after or wanted)
-        full = self.event({"choices": [{"index": 0, "text": f" {way.word}" * way.tokens_a_chunk}]})
-        for done in range(0, count, way.tokens_a_chunk):
+        ending_kind, _, own_reason = str(fault).partition(":")
+
+        def piece(size):
+            text = f" {way.word}" * size
+            choice = {"delta": {way.chat_field: text}} if "messages" in body else {"text": text}
+            return self.event({"choices": [{"index": 0, **choice}]})
+
+        full = piece(way.tokens_a_chunk)
+        for done in range(0, 0 if ending_kind == "empty" else count, way.tokens_a_chunk):
             size = min(way.tokens_a_chunk, count - done)
             sleep_until(first_at + (done + size - 1) * way.token_ms / 1000)
             body.setdefault("first_ms", (time.monotonic() - body["arrived"]) * 1000)
-            short = {"choices": [{"index": 0, "text": f" {way.word}" * size}]}
-            self.send(full if size == way.tokens_a_chunk else self.event(short))
-            if fault:
+            self.send(full if size == way.tokens_a_chunk else piece(size))
+            if fault and not own_reason:
                 self.spoil(fault)
                 return
-        reason = "length" if count == wanted else "stop"
+        reason = own_reason or ("length" if count == wanted else "stop")
         ending = self.event({"choices": [{"index": 0, "text": "", "finish_reason": reason}]})
         if way.reports_usage and body.get("stream_options"):
             prompt = len(body["prompt"].split())
@@ -174,7 +196,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def event(self, data):
         way = self.server.behaviour
-        lines = [": ping", "", "event: message", "id: 1"] if way.comments else []
+        lines = [": ping", "", "event: ping", "data: still here", "", "event: message", "id: 1"]
+        lines = lines if way.comments else []
         lines += [f"data: {data if isinstance(data, str) else json.dumps(data)}", "", ""]
         return way.newline.join(lines).encode()
 
@@ -189,7 +212,7 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(chunk[start : start + step])
 
     def reply(self, status, document, **headers):
-        data = json.dumps(document).encode()
+        data = json.dumps(document).replace("/", "\\/").encode()  # As PHP writes it.
         self.send_response(status)
         for name, value in {"Content-Length": len(data), **headers}.items():
             self.send_header(name, str(value))

@@ -63,6 +63,7 @@ class Quality(Record):
     drop: float | None
     drop_low: float | None
     drop_high: float | None
+    drop_bound: float | None
     same_answers: float | None
     kl: float | None
     examples: int

@@ -25,8 +25,14 @@ const Result* usual_contender(const CaseResult& outcome, const Rules& rules) {
 std::optional<Gain> gain_of_choice(const CaseResult& outcome, const Rules& rules) {
   const Result* usual = usual_contender(outcome, rules);
   if (usual == nullptr || !usual->ratio.value) return std::nullopt;
-  if (usual->ratio.low.value_or(*usual->ratio.value) <= 1) return std::nullopt;
-  return Gain{usual->name, *usual->ratio.value};
+  // The choice is not the leader where that is unchecked.
+  const auto chosen = std::ranges::find(
+      outcome.results, outcome.verdict.choice.value_or(Choice()).name, &Result::name);
+  const bool is_other = outcome.verdict.has_passed_over_leader() && chosen != outcome.results.end();
+  const Estimate own = is_other ? chosen->ratio : Estimate{1, 1, 1};
+  if (usual->ratio.low.value_or(*usual->ratio.value) <= own.high.value_or(HUGE_VAL))
+    return std::nullopt;
+  return Gain{usual->name, *usual->ratio.value / own.value.value_or(1)};
 }
 
 Figure comparable_ms(const Result& result, const CaseResult& outcome) {
@@ -56,8 +62,13 @@ std::optional<OverallChoice> overall_choice(const Run& run) {
     if (!outcome.verdict.is_contested() || !outcome.verdict.choice) continue;
     choices.push_back(outcome.verdict.choice->name);
     usual = usual_contender(outcome, run.plan.rules);
+    const auto found = std::ranges::find(outcome.results, choices.back(), &Result::name);
+    if (found == outcome.results.end()) continue;  // As in a damaged file.
+    const Result& chosen = *found;
     for (const Result& result : outcome.results) {
-      if (result.ratio.value) log_ratios[result.name].push_back(std::log(*result.ratio.value));
+      if (!result.ratio.value || (chosen.is_checked() && !result.is_checked())) continue;
+      log_ratios[result.name].push_back(
+          std::log(*result.ratio.value / chosen.ratio.value.value_or(1)));
     }
   }
   std::erase_if(log_ratios,

@@ -3,6 +3,7 @@
 #include "answer_json.hpp"
 #include "app/example_lines.hpp"
 #include "support/error.hpp"
+#include "support/line_reader.hpp"
 
 namespace mlrace {
 namespace {

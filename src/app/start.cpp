@@ -11,6 +11,7 @@
 #include "machine/hazards.hpp"
 #include "machine/kernel_files.hpp"
 #include "plan/run_options.hpp"
+#include "plan/sample_file.hpp"
 #include "run/local_run.hpp"
 #include "run/outcome.hpp"
 #include "store/store.hpp"
@@ -21,6 +22,7 @@ namespace {
 // A name such as gpt2 is a preset here and a trained model on the Hub, so the user may have meant
 // either.
 void note_seeded_presets(const Plan& plan, const Options& options, const Context& context) {
+  if (options.has(option::kWeights)) return;
   for (const Model& model : plan.models) {
     const auto origin = context.catalogue.preset_origins.find(model.name);
     if (model.origin != ModelOrigin::preset || origin == context.catalogue.preset_origins.end() ||
@@ -92,7 +94,7 @@ std::string hint_for_unresolved(const Run& run) {
 RunOutcome start_run(const PlanFile& file, const Options& options, const std::string& command,
                      const Context& context) {
   auto [plan, topology, placement] = plan_run(file, options, context);
-  if (!options.has(option::kWeights)) note_seeded_presets(plan, options, context);
+  note_seeded_presets(plan, options, context);
   Run run = new_run(std::move(plan), command, topology.machine);
   if (placement)
     return start_on_cluster(std::move(run), *placement, wait_mode_in(options), context);
@@ -113,6 +115,7 @@ RunOutcome resume_run(const std::string& name, std::optional<Seconds> budget, Wa
                                       hint_for_unresolved(stored)));
     return {std::move(stored)};
   }
+  read_texts_again(stored.plan);
   if (is_on_cluster(stored, context))
     return resume_on_cluster(std::move(stored), wait_mode, context);
   if (wait_mode == WaitMode::detaches) throw InputError("--detach is for a run --on slurm");
@@ -131,9 +134,9 @@ RunOutcome explain_new_run(const PlanFile& file, const Options& options, const s
   const auto [plan, topology, placement] = plan_run(file, options, context);
   if (placement) throw InputError("explain runs only on this machine; drop the cluster's options");
   require_explainable(plan);
-  RunOutcome raced = start_run(file, options, command, context);
-  if (raced.interrupted || raced.error) return raced;
-  return explain(std::move(raced.run), trace_file, topology, context);
+  note_seeded_presets(plan, options, context);
+  note_emulated_precisions(plan, context.progress);
+  return race_and_explain(new_run(plan, command, topology.machine), trace_file, topology, context);
 }
 
 RunOutcome explain_stored_run(const std::string& name, const std::optional<Path>& trace_file,
@@ -144,6 +147,7 @@ RunOutcome explain_stored_run(const std::string& name, const std::optional<Path>
   if (stored.finished_cases() == 0)
     throw InputError("run {} has no results; try: mlrace resume {}", stored.id, stored.id);
   require_explainable(stored.plan);
+  read_texts_again(stored.plan);
   const Topology topology = Topology::detect();
   require_same_machine(stored, topology.machine);
   return explain(std::move(stored), trace_file, topology, context);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "process/child.hpp"
+#include "process/secrets.hpp"
 #include "support/error.hpp"
 #include "support/paths.hpp"
 
@@ -29,6 +30,8 @@ std::string ask(const Strings& arguments, Progress& progress) {
         entry.starts_with("SBATCH_WAIT="))
       command.environment[std::string(entry.substr(0, entry.find('=')))] = std::nullopt;
   }
+  // A job is mlrace itself, and gets sbatch's environment.
+  if (Path(arguments.front()).filename() == "sbatch") hand_secrets(command, "");
   std::string output;
   Child child(command);
   const Exit exit = child.wait(

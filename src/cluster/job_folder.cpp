@@ -31,7 +31,7 @@ bool is_there(const Path& file) {
 bool JobFolder::has_plan() const { return is_there(plan_file()); }
 
 void JobFolder::write_plan(const JobPlan& job_plan) const {
-  make_folder(folder_);
+  make_private_folder(folder_);
   write_file(plan_file(), dump_json({{"format", kFormat},
                                      {"run", job_plan.run.id},
                                      {"plan", job_plan.run.plan},

@@ -234,6 +234,12 @@ RunOutcome start_on_cluster(Run run, const Placement& placement, WaitMode wait_m
   return resume_on_cluster(std::move(run), wait_mode, context);
 }
 
+void remove_job_folder(const std::string& run, const Context& context) {
+  // The id of an imported run is a stranger's, and must not lead to another folder.
+  if (run.empty() || run.starts_with('.') || run.find('/') != std::string::npos) return;
+  folder_of({.id = run}, context).remove();
+}
+
 bool is_on_cluster(const Run& run, const Context& context) {
   return folder_of(run, context).has_plan();
 }

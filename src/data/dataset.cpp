@@ -25,6 +25,7 @@ TensorInfo parse_stored_tensor(const Json& json) {
 Example parse_example(const std::string& line) try {
   const Json json = Json::parse(line);
   Example example{.place = json.at("place"),
+                  .number = json.value("number", std::size_t{0}),
                   .preview = json.at("preview"),
                   .label = json.at("label").get<std::optional<Strings>>(),
                   .label_boxes = json.at("label_boxes").get<std::vector<double>>(),
@@ -58,7 +59,8 @@ Dataset::Dataset(Path folder, Encoding encoding, const std::function<void(const 
   for (std::string line; std::getline(file, line); offset += line.size() + 1) {
     const Example example = parse_example(line);
     check(example);
-    entries_.push_back({offset, example.inputs.front().tensor.elements, example.is_truncated});
+    entries_.push_back(
+        {offset, example.inputs.front().tensor.elements, example.is_truncated, example.number});
   }
 }
 
@@ -67,11 +69,19 @@ std::size_t Dataset::truncated_among(std::size_t count) const {
       std::ranges::count(std::span(entries_).first(count), true, &Entry::is_truncated));
 }
 
+void Dataset::rearrange(std::span<const std::size_t> order) {
+  const std::vector<Entry> before = entries_;
+  std::ranges::transform(order, entries_.begin(), [&](std::size_t index) { return before[index]; });
+}
+
 std::vector<Example> Dataset::read(std::size_t first, std::size_t count) const {
-  std::ifstream file = open_at(folder_ / kExamplesFile, entries_.at(first).offset);
+  std::ifstream file = open_at(folder_ / kExamplesFile, 0);
   std::vector<Example> examples;
-  for (std::string line; examples.size() < count && std::getline(file, line);)
+  std::string line;
+  for (std::size_t index = first; index < std::min(first + count, size()); ++index) {
+    std::getline(file.seekg(static_cast<std::streamoff>(entries_[index].offset)), line);
     examples.push_back(parse_example(line));
+  }
   return examples;
 }
 

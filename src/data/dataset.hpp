@@ -26,8 +26,9 @@ struct Example {
     std::optional<TensorInfo> array;
   };
 
-  std::string place;    ///< As the user would look it up: "row 17", or a file's name.
-  std::string preview;  ///< The start of its text.
+  std::string place;       ///< As the user would look it up: "row 17", or a file's name.
+  std::size_t number = 0;  ///< Among all of the data, from 1.
+  std::string preview;     ///< The start of its text.
   std::optional<Strings> label;
   std::vector<double> label_boxes;  ///< Two corners for each label, as shares of the image.
   bool is_truncated = false;
@@ -64,6 +65,12 @@ class Dataset {
   /// How many values the example's main input holds.
   [[nodiscard]] std::size_t size_of(std::size_t index) const { return entries_[index].elements; }
 
+  /// Its number among all of the data, of which these examples may be a sample.
+  [[nodiscard]] std::size_t number_of(std::size_t index) const { return entries_[index].number; }
+
+  /// Puts the examples in another order. `order` has each index once.
+  void rearrange(std::span<const std::size_t> order);
+
   [[nodiscard]] std::vector<Example> read(std::size_t first, std::size_t count) const;
   [[nodiscard]] std::vector<char> bytes_of(const TensorInfo& tensor) const;
 
@@ -72,6 +79,7 @@ class Dataset {
     Bytes offset = 0;  // Of its line.
     std::size_t elements = 0;
     bool is_truncated = false;
+    std::size_t number = 0;
   };
 
   Path folder_;

@@ -25,6 +25,7 @@ struct Environment {
   std::string size;      ///< Roughly, on disk, for telling the user.
   std::string replaces;  ///< The Environment in whose place it runs `model_types`, if any.
   Strings model_types;
+  std::string unpatched;  ///< The release in it that has known security holes, if any.
   /// What a GPU needs besides, by the major version of CUDA that it is built for.
   std::map<int, Strings> cuda;
   std::string variant;  ///< Such as "for CUDA 13", once those packages are among the companions.
@@ -109,6 +110,8 @@ struct Server {
   Strings prepare;      ///< The arguments with which the program is then run once more.
   std::string model;    ///< Its name in requests.
   std::string forcing;  ///< The fields of a request that keep it from stopping early, as JSON.
+  std::string greedy;   ///< Those of every request for text, which undo the model's own settings.
+  bool chats = true;    ///< Whether it applies the model's chat template when asked to.
   StringMap dtypes;     ///< Its words for the precisions.
 };
 
@@ -136,6 +139,8 @@ struct Stack {
   StringMap autotunes;  ///< The options under which its first call picks kernels by timing them.
   /// The options, with their values, under which its export learns from examples.
   std::map<std::string, Strings> calibrates;
+  /// The values of its option `int8` under which one scale serves all the rows of a batch.
+  Strings mixes_rows;
   bool compiles = false;       ///< Whether its first call does.
   bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
   /// The options that spare it that, where the batches differ in shape.

@@ -48,7 +48,8 @@ std::string own_settings(const Case& spec, const Strings& shared) {
 }
 
 std::string describe_metric(const Quality& quality) {
-  std::string name = quality.metric == "f1" ? "F1" : quality.metric;
+  std::string name =
+      quality.metric.starts_with("f1") ? "F" + quality.metric.substr(1) : quality.metric;
   std::ranges::replace(name, '_', ' ');
   return name;
 }
@@ -62,6 +63,13 @@ std::string describe_drop(const Quality& quality) {
   return fmt::format("its {} is {:.1f}% against the reference's {:.1f}%, a drop of {:.2f}%",
                      describe_metric(quality), 100 * quality.value.value_or(0),
                      100 * quality.reference.value_or(0), 100 * quality.drop.value_or(0));
+}
+
+std::string describe_bound(const Quality& quality) {
+  const double most = quality.drop_bound.value_or(quality.drop_high.value_or(1));
+  return fmt::format("{} cannot rule out {:.1f}%",
+                     count_of(quality.examples, quality.is_of_text() ? "token" : "example"),
+                     std::ceil(1000 * most) / 10);
 }
 
 std::string gpu_name(const Machine& machine, const Case& spec) {

@@ -27,6 +27,9 @@ std::string describe_metric(const Quality& quality);
 /// "its accuracy is 88.2% against the reference's 91.1%, a drop of 2.9%".
 std::string describe_drop(const Quality& quality);
 
+/// "100 examples cannot rule out 5.3%".
+std::string describe_bound(const Quality& quality);
+
 /// "Xeon (2 cores)", after the cards that the run used.
 std::string describe_hardware(const Run& run);
 /// That the run was imported, and what follows from that; or nothing.

@@ -126,6 +126,7 @@ void fields(Is<Rules> auto& self, auto&& field) {
   field("max_drop", self.max_drop);
   field("slo", self.slo);
   field("window_s", self.window);
+  field("chat_endpoint", self.chat_endpoint);
   fields(self.gate, field);
 }
 
@@ -154,12 +155,18 @@ void fields(Is<DataSource> auto& self, auto&& field) {
   field("revision", self.revision);
 }
 
+void fields(Is<TextFile> auto& self, auto&& field) {
+  field("path", self.path);
+  field("digest", self.digest);
+}
+
 void fields(Is<Plan> auto& self, auto&& field) {
   field("models", self.models);
   field("contenders", self.contenders);
   field("cases", self.cases);
   field("rules", self.rules);
   field("texts", self.texts);
+  field("text_file", self.text_file);
   field("examples", self.examples);
   field("seed", self.seed);
   field("timeout_s", self.timeout);
@@ -210,6 +217,7 @@ void fields(Is<Quality> auto& self, auto&& field) {
   field("drop", self.drop);
   field("drop_low", self.drop_low);
   field("drop_high", self.drop_high);
+  field("drop_bound", self.drop_bound);
   field("same_answers", self.same_answers);
   field("examples", self.examples);
   field("changed", self.changed);
@@ -238,6 +246,7 @@ void fields(Is<DataUse> auto& self, auto&& field) {
   field("has_labels", self.has_labels);
   field("truncated", self.truncated);
   field("calibration", self.calibration);
+  field("skipped_files", self.skipped_files);
   field("batches", self.batches);
   field("preprocess_ms", self.preprocess_ms);
 }

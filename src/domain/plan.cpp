@@ -23,6 +23,11 @@ bool Plan::is_unasked(const std::string& contender) const {
                                found->base_name() == found->stack && found->options.empty());
 }
 
+std::size_t Plan::lossy_contenders(const Case& spec) const {
+  const auto is_lossy = [](const Case& own) { return own.precision != Precision::fp32; };
+  return static_cast<std::size_t>(std::ranges::count_if(as_run(spec), is_lossy));
+}
+
 std::vector<Case> Plan::as_run(const Case& spec) const {
   std::vector<Case> own;
   own.reserve(contenders.size());

@@ -71,7 +71,8 @@ struct Rules {
   std::optional<int> overlap;  ///< The most workers that start at once. Empty: one for each core.
   std::optional<double> max_drop;  ///< In quality. It takes the place of the limits below fp32.
   Slo slo;
-  Seconds window{3};  ///< How long a server is under load in its turn.
+  bool chat_endpoint = false;  ///< Whether servers are asked for chat completions from the start.
+  Seconds window{3};           ///< How long a server is under load in its turn.
 };
 
 /// The user's examples, as --data and its flags name them.
@@ -83,6 +84,12 @@ struct DataSource {
   std::optional<std::string> label_column;
   std::optional<std::size_t> limit;
   std::optional<std::string> revision;  ///< Once provisioned, a Hub commit or the files' digest.
+};
+
+/// Where the texts of --inputs came from. The store keeps this in their place.
+struct TextFile {
+  std::string path;
+  std::string digest;
 };
 
 /// Everything that a run will do, validated, and independent of the working directory.
@@ -104,6 +111,8 @@ struct Plan {
   std::optional<DataSource> data;
   bool chat = false;  ///< Whether a prompt is a message in the model's chat template.
 
+  std::optional<TextFile> text_file;
+
   [[nodiscard]] bool uses_gpu() const;
   /// Whether any contender is the user's own file or program.
   [[nodiscard]] bool has_users_code() const;
@@ -113,6 +122,8 @@ struct Plan {
   [[nodiscard]] bool asks_for_text() const { return chat || data || rules.max_drop; }
   /// The case as each contender runs it.
   [[nodiscard]] std::vector<Case> as_run(const Case& spec) const;
+  /// How many contenders may lose quality in this case.
+  [[nodiscard]] std::size_t lossy_contenders(const Case& spec) const;
   [[nodiscard]] Strings contender_names() const;
   [[nodiscard]] std::vector<Case> cases_of(const std::optional<std::string>& model) const;
 };

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "support/text.hpp"
 
 namespace mlrace {
 
@@ -17,6 +20,8 @@ struct Quality {
   std::optional<double> drop;
   std::optional<double> drop_low;
   std::optional<double> drop_high;
+  /// The most that the drop may be, allowing for the number of contenders that might be taken.
+  std::optional<double> drop_bound;
   std::optional<double> same_answers;  ///< The share that are the reference's.
   std::size_t examples = 0;
   /// The first few examples whose answers are not, counted from 1. Nothing of their content is
@@ -43,6 +48,23 @@ inline bool drops_more_than(const Quality& quality, double limit) {
   return quality.drop.value_or(0) > limit + kRounding;
 }
 
+/// Whether the examples rule out a drop over the limit.
+inline bool is_shown_within(const Quality& quality, double limit) {
+  return quality.drop_bound ? *quality.drop_bound <= limit
+                            : quality.drop_high.value_or(HUGE_VAL) <= limit;
+}
+
+/// The name of a metric where the reference's answers stand in for the labels.
+inline std::string without_labels(const std::string& metric) {
+  const StringMap names{{"accuracy", "agreement"},
+                        {"exact_match", "agreement"},
+                        {"f1", "f1_agreement"},
+                        {"matched_boxes", "box_agreement"},
+                        {"rank_correlation", "rank_agreement"},
+                        {"word_error_rate", "changed_words"}};
+  return names.contains(metric) ? names.at(metric) : metric;
+}
+
 /// What a case made of the user's data.
 struct DataUse {
   std::string head;
@@ -53,6 +75,7 @@ struct DataUse {
   std::size_t calibration = 0;          ///< Further examples, which only calibrate.
   std::size_t batches = 1;              ///< In a timed step.
   std::optional<double> preprocess_ms;  ///< For a batch. It is part of no contender's time.
+  std::size_t skipped_files = 0;  ///< Of a folder, since they are of no type that the model reads.
 };
 
 /// The text on which a case scored a language model.

@@ -138,8 +138,21 @@ struct Result {
   std::optional<std::string> sample;  ///< The text that it generated.
   std::optional<Serving> serving;
 
-  /// Whether it lost more quality than the limit, but has rough timings all the same.
+  /// Whether it is not shown within the limit on quality, but has rough timings all the same.
   [[nodiscard]] bool is_timed_apart() const { return status != Status::ok && steps > 0; }
+  /// Whether more examples might show that its drop is within the limit. One that matches the
+  /// reference in fp32 can lose nothing, however few they are.
+  [[nodiscard]] bool is_unproven(double limit) const {
+    return quality && quality->drop && agreement.state != AgreementState::match &&
+           !drops_more_than(*quality, limit) && !is_shown_within(*quality, limit) &&
+           precision().value_or(entered_in.value_or(Precision())) != Precision::fp32;
+  }
+  /// Whether it was timed, and either agreed with the reference or has a perplexity beside that of
+  /// one.
+  [[nodiscard]] bool is_checked() const {
+    const bool has_rise = quality && quality->is_of_text() && quality->drop;
+    return status == Status::ok && (agreement.state != AgreementState::unchecked || has_rise);
+  }
   [[nodiscard]] bool has_overlapped() const { return load_overlapped || first_call_overlapped; }
 
   /// The precision that it ran in, if its worker said.
@@ -180,6 +193,11 @@ struct Verdict {
   Strings caveats;  ///< Sentences that qualify the verdict.
   std::optional<Choice> choice;
   Figure needs_s;  ///< If it is unresolved, roughly how much more timing would settle it.
+
+  /// Whether the leader is not the choice, as when its outputs are unchecked.
+  [[nodiscard]] bool has_passed_over_leader() const {
+    return choice && !fastest.empty() && choice->name != fastest.front();
+  }
 
   /// Whether two or more contenders were timed against each other.
   [[nodiscard]] bool is_contested() const {

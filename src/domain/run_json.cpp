@@ -88,7 +88,8 @@ Json run_to_json(const Run& run) {
   const auto if_known = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   // The cases follow with their results and batches, and the user's data is not for passing around.
   Json plan = run.plan;
-  for (const char* key : {"cases", "default_batch", "texts", "examples", "data"}) plan.erase(key);
+  for (const char* key : {"cases", "default_batch", "texts", "text_file", "examples", "data"})
+    plan.erase(key);
   Json json{{"schema", kJsonSchema},
             {"run", run.id},
             {"started", if_known(run.started)},

@@ -17,6 +17,7 @@ enum class Status {
   crashed,
   timeout,
   wrong_output,
+  unproven,  ///< Its loss of quality was not shown to be within the limit.
 };
 
 constexpr auto names_of(Status /*tag*/) {
@@ -28,7 +29,8 @@ constexpr auto names_of(Status /*tag*/) {
                                           {setup_failed, "setup_failed"},
                                           {crashed, "crashed"},
                                           {timeout, "timeout"},
-                                          {wrong_output, "wrong_output"}});
+                                          {wrong_output, "wrong_output"},
+                                          {unproven, "unproven"}});
 }
 
 /// Whether something went wrong, as opposed to the case not applying to the contender.
@@ -38,6 +40,7 @@ constexpr bool is_failure(Status status) {
     case Status::unsupported:
     case Status::too_long:
     case Status::out_of_memory:
+    case Status::unproven:
       return false;
     case Status::setup_failed:
     case Status::crashed:

@@ -6,13 +6,15 @@
 #include "explain/trace.hpp"
 #include "explain/watching.hpp"
 #include "run/cases.hpp"
+#include "run/local_run.hpp"
 #include "run/timing_lock.hpp"
 
 namespace mlrace {
 namespace {
 
 bool has_run(const Result& result) {
-  return result.status == Status::ok || result.status == Status::wrong_output;
+  return result.status == Status::ok || result.status == Status::wrong_output ||
+         result.status == Status::unproven;
 }
 
 Explanation explain_case(const RacedCase& raced, Trace* trace) {
@@ -35,6 +37,37 @@ Explanation explain_case(const RacedCase& raced, Trace* trace) {
   return explanation;
 }
 
+Positions explainable_cases(const Run& run) {
+  Positions positions;
+  for (const auto& [position, outcome] : run.cases) {
+    if (outcome.complete && std::ranges::any_of(outcome.results, has_run))
+      positions.push_back(position);
+  }
+  return positions;
+}
+
+void explain_cases(Run& run, const PreparedModels& models, const SetupContext& setup,
+                   const Topology& topology, const std::optional<Path>& trace_file) {
+  Store store(setup.paths.store);
+  Trace trace;
+  for (const std::size_t position : explainable_cases(run)) {
+    CaseResult& outcome = run.cases.at(position);
+    outcome.explanation = explain_case({outcome, models.at(outcome.spec.model), setup, topology},
+                                       trace_file ? &trace : nullptr);
+    store.save_case(run.id, position, outcome);
+  }
+  if (trace_file) write_file(*trace_file, trace.text());
+}
+
+// The race's results are still to be shown if the work on them fails.
+void keeping_the_run(RunOutcome& ended, const std::function<void()>& work) try {
+  work();
+} catch (const Interrupted&) {
+  ended.interrupted = true;
+} catch (const Error& error) {
+  ended.error = error.what();
+}
+
 }  // namespace
 
 void require_explainable(const Plan& plan) {
@@ -50,35 +83,28 @@ void require_explainable(const Plan& plan) {
   if (plan.seeks_largest_batch) throw InputError("explain needs a batch size; give one for max");
 }
 
+RunOutcome race_and_explain(Run run, const std::optional<Path>& trace_file,
+                            const Topology& topology, const Context& context) {
+  const auto after = [&](RunOutcome& ended, const PreparedModels& models,
+                         const SetupContext& setup) {
+    keeping_the_run(ended, [&] { explain_cases(ended.run, models, setup, topology, trace_file); });
+  };
+  return run_locally(std::move(run), topology, context, after);
+}
+
 RunOutcome explain(Run run, const std::optional<Path>& trace_file, const Topology& topology,
                    const Context& context) {
   RunOutcome ended{std::move(run)};
-  Positions positions;
-  for (const auto& [position, outcome] : ended.run.cases) {
-    if (outcome.complete && std::ranges::any_of(outcome.results, has_run))
-      positions.push_back(position);
-  }
-  Store store(context.paths.store);
   Cache cache(context.paths.cache, context.progress);
   const SetupContext setup{ended.run.plan, context.catalogue, context.paths,
                            cache,          context.progress,  *context.launcher};
-  Trace trace;
-  try {
+  keeping_the_run(ended, [&] {
     TimingLock timing_lock(context);
-    const PreparedModels models = provision(ended.run, positions, CaseList::fixed, setup);
+    const PreparedModels models =
+        provision(ended.run, explainable_cases(ended.run), CaseList::fixed, setup);
     timing_lock.take_for_timing();
-    for (const std::size_t position : positions) {
-      CaseResult& outcome = ended.run.cases.at(position);
-      outcome.explanation = explain_case({outcome, models.at(outcome.spec.model), setup, topology},
-                                         trace_file ? &trace : nullptr);
-      store.save_case(ended.run.id, position, outcome);
-    }
-    if (trace_file) write_file(*trace_file, trace.text());
-  } catch (const Interrupted&) {
-    ended.interrupted = true;
-  } catch (const Error& error) {
-    ended.error = error.what();
-  }
+    explain_cases(ended.run, models, setup, topology, trace_file);
+  });
   return ended;
 }
 

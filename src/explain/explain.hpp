@@ -16,4 +16,8 @@ void require_explainable(const Plan& plan);
 RunOutcome explain(Run run, const std::optional<Path>& trace_file, const Topology& topology,
                    const Context& context);
 
+/// Races a new run and then explains it, on the models that were prepared for the race.
+RunOutcome race_and_explain(Run run, const std::optional<Path>& trace_file,
+                            const Topology& topology, const Context& context);
+
 }  // namespace mlrace

@@ -13,7 +13,8 @@ namespace {
 bool disagrees(const Result& result) { return result.agreement.state == AgreementState::mismatch; }
 
 bool is_reduced(const Result& result, const CaseResult& outcome) {
-  const bool has_run = result.status == Status::ok || result.status == Status::wrong_output;
+  const bool has_run = result.status == Status::ok || result.status == Status::wrong_output ||
+                       result.status == Status::unproven;
   const Precision precision = outcome.precision_of(result);
   return has_run && (reduced_limit(precision) || precision == Precision::unknown);
 }

@@ -132,12 +132,29 @@ class GraphSource final : public ModelSource {
 
   [[nodiscard]] Checkpoint prepare(const ModelJob& job) const override {
     const Model& model = job.model;
-    return {model.name, model.location, digest({model.location, job.files.revision}),
+    return {model.name, loadable_graph(job), digest({model.location, job.files.revision}),
             signature(job)};
   }
 };
 
 }  // namespace
+
+Path loadable_graph(const ModelJob& job) {
+  Path graph = job.model.location;
+  if (graph_format(graph) != "onnx") return graph;
+  const Strings names = graph_source().files_at(graph);
+  const auto is_link = [&](const std::string& name) {
+    return is_symlink(graph.parent_path() / name);
+  };
+  if (names.size() == 1 || std::ranges::none_of(names, is_link)) return graph;
+  const auto copy = [&](const Path& folder) {
+    job.setup.progress.stage("Copying " + job.model.name);
+    for (const std::string& name : names) copy_file(graph.parent_path() / name, folder / name);
+  };
+  const Cache::Key key{
+      CacheKind::models, job.model.name + ", copied", {graph, job.files.revision, "copy"}};
+  return job.setup.cache.obtain(key, copy) / graph.filename();
+}
 
 const ModelSource& graph_source() {
   static const GraphSource source;

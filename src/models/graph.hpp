@@ -8,4 +8,8 @@ namespace mlrace {
 /// SavedModel.
 const ModelSource& graph_source();
 
+/// The model's graph file, or else a copy of it. Runtimes refuse weights that lie beside a graph
+/// as links to another folder, as they do in the Hub's cache.
+Path loadable_graph(const ModelJob& job);
+
 }  // namespace mlrace

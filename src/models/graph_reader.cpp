@@ -1,5 +1,6 @@
 #include "models/graph_reader.hpp"
 
+#include "models/graph.hpp"
 #include "provision/setup_context.hpp"
 #include "support/json.hpp"
 
@@ -37,7 +38,7 @@ GraphDescription GraphReader::describe(const std::string& format) const {
   const auto build = [&](const Path& folder) {
     job.setup.progress.stage("Reading " + model.name);
     const Json request{
-        {"op", "inspect"}, {"graph", model.location}, {"format", format}, {"reader", package}};
+        {"op", "inspect"}, {"graph", loadable_graph(job)}, {"format", format}, {"reader", package}};
     write_file(folder / kFile, dump_json(job.pythons.ask(python, request)));
   };
   const Cache::Key key{

@@ -53,11 +53,12 @@ class OnnxModelSource final : public ModelSource {
     constexpr std::string_view kFile = "description.json";
     const Path& file = job.files.main;
     const PythonNeeds needs = job.setup.catalogue.needs_of("torch");
+    const Path graph = loadable_graph(job);
     const auto describe = [&](const Path& folder) {
       const Path python = job.pythons.for_job(needs, job.model.name);
       job.setup.progress.stage("Reading " + job.model.name);
       write_file(folder / kConfigFile, dump_json({{"model_type", "onnx_model"}}));
-      create_symlink(file, folder / "graph");
+      create_symlink(graph, folder / "graph");
       if (const auto published = published_folder(file))
         create_directory_symlink(*published, folder / "published");
       const Json request{{"op", "describe"},
@@ -67,12 +68,14 @@ class OnnxModelSource final : public ModelSource {
       write_file(folder / kFile, dump_json(job.pythons.ask(python, request)));
     };
     Checkpoint checkpoint{.name = job.model.name,
-                          .identity = digest({file, job.files.revision, "whole"}),
+                          .identity = digest({graph, job.files.revision, "whole"}),
                           .reference_needs = needs,
                           .reference_stack = kOnnxReader};
     checkpoint.folder = job.setup.cache.obtain(
         {CacheKind::models, job.model.name, {checkpoint.identity, MLRACE_VERSION}}, describe);
     checkpoint.signature = signature_in(parse_json(read_text_file(checkpoint.folder / kFile)));
+    checkpoint.has_tokenizer =
+        std::ranges::any_of(files_in(checkpoint.folder / "published"), is_tokenizer_file);
     checkpoint.signature.model_type = "onnx";
     checkpoint.signature.recipe.seed = job.setup.plan.seed;
     return checkpoint;

@@ -87,8 +87,21 @@ Signature ask_library(const CheckpointSource& source, const ModelJob& job, const
   return signature_in(parse_json(read_text_file(job.setup.cache.obtain(key, build) / kFile)));
 }
 
+// Otherwise one word in a stranger's config would choose what reads the rest of their files.
+void require_trust_for(const Environment& environment, const ModelJob& job) {
+  const Model& model = job.model;
+  const bool is_users_own =
+      model.origin == ModelOrigin::preset || model.origin == ModelOrigin::config;
+  if (environment.unpatched.empty() || is_users_own || job.setup.plan.trust_remote_code) return;
+  throw InputError(
+      "{} runs only in {}, which has known security holes; if you trust the model, pass "
+      "--trust-remote-code",
+      model.name, environment.unpatched);
+}
+
 Signature ask_with_pins(const CheckpointSource& source, const ModelJob& job, const Json& config) {
   const PythonNeeds needs = source.needs(source.model_type(job.files.main), job.setup.catalogue);
+  require_trust_for(job.setup.catalogue.environments.at(needs.environment), job);
   return with_first_pins_that_work(
       job, needs, [&](const Strings& pins) { return ask_library(source, job, config, pins); });
 }

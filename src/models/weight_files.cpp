@@ -50,7 +50,7 @@ bool is_tokenizer_file(std::string_view name) {
   const auto mentions = [name](std::string_view word) {
     return name.find(word) != std::string_view::npos;
   };
-  return !mentions("/") && !name.ends_with(".py") &&
+  return !mentions("/") && !name.starts_with('.') && !name.ends_with(".py") &&
          (mentions("token") || mentions("vocab") || mentions("merges") ||
           name.ends_with(".model") || name == kChatTemplateFile);
 }

@@ -73,7 +73,7 @@ Strings keys_of(const std::map<std::string, Value>& values) {
 
 Environment read_environment(const std::string& name, const TomlTable& table) {
   table.allow_only({"packages", "companions", "excludes", "python", "modules", "size", "replaces",
-                    "model_types", "cuda", "build_hook", "on_gpu", "cmake"});
+                    "model_types", "unpatched", "cuda", "build_hook", "on_gpu", "cmake"});
   Environment environment{.name = name,
                           .packages = table.texts("packages"),
                           .companions = table.texts("companions"),
@@ -83,6 +83,7 @@ Environment read_environment(const std::string& name, const TomlTable& table) {
                           .size = required(table, "size"),
                           .replaces = table.text("replaces").value_or(""),
                           .model_types = table.texts("model_types"),
+                          .unpatched = table.text("unpatched").value_or(""),
                           .build_hook = table.text("build_hook").value_or(""),
                           .on_gpu = table.text("on_gpu").value_or(""),
                           .cmake = table.texts("cmake")};
@@ -188,35 +189,16 @@ class CatalogueReader {
   }
 
   [[nodiscard]] Stack read_stack(const TomlTable& table) const {
-    table.allow_only({"name",
-                      "aliases",
-                      "description",
-                      "default_for",
-                      "default_on_gpu",
-                      "environment",
-                      "modules",
-                      "adapter",
-                      "mode",
-                      "tasks",
-                      "precisions",
-                      "apis",
-                      "devices",
-                      "model_types",
-                      "generates_with",
-                      "options",
-                      "approximations",
-                      "unoptimized",
-                      "autotunes",
-                      "calibrates",
-                      "compiles",
-                      "needs_buckets",
-                      "for_mixed_shapes",
-                      "decodes",
-                      "has_heads_of",
-                      "precision_aliases",
-                      "has_profiler",
-                      "remedies",
-                      "native",
+    table.allow_only({"name",         "aliases",        "description",
+                      "default_for",  "default_on_gpu", "environment",
+                      "modules",      "adapter",        "mode",
+                      "tasks",        "precisions",     "apis",
+                      "devices",      "model_types",    "generates_with",
+                      "options",      "approximations", "unoptimized",
+                      "autotunes",    "calibrates",     "mixes_rows",
+                      "compiles",     "needs_buckets",  "for_mixed_shapes",
+                      "decodes",      "has_heads_of",   "precision_aliases",
+                      "has_profiler", "remedies",       "native",
                       "server"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
     Stack stack{.name = required(table, "name"),
@@ -238,6 +220,7 @@ class CatalogueReader {
                 .unoptimized = texts_by_key(table.table("unoptimized")),
                 .autotunes = texts_by_key(table.table("autotunes")),
                 .calibrates = lists_by_key(table.table("calibrates")),
+                .mixes_rows = table.texts("mixes_rows"),
                 .compiles = table.is_true("compiles"),
                 .needs_buckets = table.is_true("needs_buckets"),
                 .decodes = table.is_true("decodes"),
@@ -264,7 +247,8 @@ class CatalogueReader {
 
   [[nodiscard]] Server read_server(const TomlTable& table) const {
     table.allow_only({"program", "environment", "conda", "arguments", "for_embeddings", "variables",
-                      "files", "ready", "prepare", "model", "forcing", "dtypes"});
+                      "files", "ready", "prepare", "model", "forcing", "greedy", "has_no_chat",
+                      "dtypes"});
     Server server{.program = table.text("program").value_or(""),
                   .environment = table.has("environment") ? needs_in(table).environment : "",
                   .conda = table.text("conda").value_or(""),
@@ -275,6 +259,8 @@ class CatalogueReader {
                   .prepare = table.texts("prepare"),
                   .model = table.text("model").value_or(""),
                   .forcing = table.text("forcing").value_or("{}"),
+                  .greedy = table.text("greedy").value_or("{}"),
+                  .chats = !table.is_true("has_no_chat"),
                   .dtypes = texts_by_key(table.table("dtypes"))};
     if (table.has("for_embeddings"))
       server.for_embeddings = table.texts("for_embeddings", EmptyList::allowed);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/cases.hpp"
+#include "plan/plan_trust.hpp"
 #include "plan/run_options.hpp"
 #include "plan/toml_table.hpp"
 #include "support/names.hpp"
@@ -191,7 +192,11 @@ PlanFile read_plan_file(const Options& flags, const Catalogue& catalogue) {
   const auto plan = flags.text(option::kPlan);
   if (suite && plan) throw InputError("a suite is a plan; give --suite or --plan, not both");
   if (suite) return Reader(catalogue.suites.at(*suite), flags).read();
-  if (plan) return Reader(user_path(*plan), flags).read();
+  if (plan) {
+    PlanFile file = Reader(user_path(*plan), flags).read();
+    check_plan_file_rights(file, flags);
+    return file;
+  }
   if (scale_in(flags) == Scale::small) {
     throw InputError("--scale small needs a --suite or a --plan; for one model, use --layers");
   }

@@ -10,6 +10,7 @@
 #include "plan/data_source.hpp"
 #include "plan/models.hpp"
 #include "plan/narrow.hpp"
+#include "plan/plan_trust.hpp"
 #include "plan/precisions.hpp"
 #include "plan/run_options.hpp"
 #include "plan/sample_file.hpp"
@@ -195,6 +196,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
       options.integer(option::kSeed, 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
   plan_search(plan, workloads);
   plan_serving(plan, options);
+  check_plan_file_urls(plan, file, flags);
   check_options_apply(plan, options, workloads);
   options.reading(option::kBaseline, [&] { check_baseline(plan); });
   plan.default_batch = std::ranges::none_of(

@@ -54,7 +54,7 @@ constexpr OptionSpec kSlo{"slo", "LIMIT=TIME,...", "Serving",
                           "Limits on a request's ttft, tpot and latency, as in ttft=500ms"};
 constexpr OptionSpec kSharedPrefix{"shared-prefix", "N", "Serving",
                                    "Tokens that all prompts begin with (default: 0)"};
-constexpr OptionSpec kEndpoint{"endpoint", "completions|embeddings", "Serving",
+constexpr OptionSpec kEndpoint{"endpoint", "completions|chat|embeddings", "Serving",
                                "What to ask for (default: by the model)"};
 constexpr OptionSpec kWindow{"window", "TIME", "Serving",
                              "How long a server's turn under load is (default: 3s)"};
@@ -66,7 +66,8 @@ constexpr OptionSpec kTextColumn{"text-column", "A[,B]", "Data",
                                  "The column of texts or files, or two for pairs (default: text)"};
 constexpr OptionSpec kLabelColumn{"label-column", "C", "Data",
                                   "The column of right answers (default: label, if there is one)"};
-constexpr OptionSpec kLimit{"limit", "N", "Data", "Use only the first N examples (default: all)"};
+constexpr OptionSpec kLimit{"limit", "N", "Data",
+                            "Use a seeded sample of N examples (default: all)"};
 constexpr OptionSpec kMaxDrop{"max-drop", "PERCENT", "Data",
                               "The loss of quality to accept, in place of --max-error"};
 

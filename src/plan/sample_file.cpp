@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "models/table.hpp"
+#include "support/digest.hpp"
 #include "support/error.hpp"
+#include "support/line_reader.hpp"
 
 namespace mlrace {
 namespace {
@@ -20,14 +22,28 @@ Strings read_texts(const std::string& file) {
         "model's input",
         file);
   }
-  std::string content = read_text_file(user_path(file), 4 * kMiB);
-  std::ranges::replace(content, '\r', '\n');
-  Strings texts = split(content, '\n');
+  constexpr Bytes kLargest = 4 * kMiB;
+  Strings texts;
+  Bytes size = 0;
+  for (LineReader lines(user_path(file)); auto line = lines.next();) {
+    if ((size += line->size() + 1) > kLargest)
+      throw InputError("{} is larger than {}; check that it is the right file", file,
+                       format_bytes(kLargest));
+    if (!is_utf8(*line) || line->find('\0') != std::string::npos) throw not_utf8(file);
+    if (!trim(*line).empty()) texts.push_back(std::move(*line));
+  }
   if (texts.empty()) throw InputError("{} holds no text; put one sample on each line", file);
   return texts;
 }
 
 }  // namespace
+
+void read_texts_again(Plan& plan) {
+  if (!plan.text_file) return;
+  plan.texts = read_texts(plan.text_file->path);
+  if (digest(plan.texts) != plan.text_file->digest)
+    throw InputError("{} has changed since the run began; start a new run", plan.text_file->path);
+}
 
 void take_sample_file(Plan& plan, const std::string& file) {
   const bool holds_tensors = has_extension(file, {".npz", ".npy", ".safetensors"});
@@ -43,6 +59,7 @@ void take_sample_file(Plan& plan, const std::string& file) {
   }
   if (!holds_tensors) {
     plan.texts = read_texts(file);
+    plan.text_file = {user_path(file), digest(plan.texts)};
     return;
   }
   const Path path = user_path(file);

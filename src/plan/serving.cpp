@@ -44,6 +44,10 @@ Slo slo_in(const Options& options) {
   return slo;
 }
 
+std::optional<std::string> endpoint_in(const Options& options) {
+  return options.choice(option::kEndpoint, {"completions", "chat", "embeddings"});
+}
+
 void check_served_case(const Case& spec, const Slo& slo) {
   if (spec.seeks_max_rate && !slo.is_set())
     throw InputError("--rate max needs an --slo, such as ttft=500ms,tpot=50ms");
@@ -71,8 +75,7 @@ void plan_requests(Case& step, const Options& options) {
   if (options.has(kData) && options.has(kSeq))
     throw InputError("the prompts of --data keep their own lengths; drop --seq");
   step.shared_prefix = static_cast<int>(options.integer(kSharedPrefix, 0, 1 << 20).value_or(0));
-  if (options.choice(kEndpoint, {"completions", "embeddings"}) == "embeddings")
-    step.new_tokens.reset();
+  if (endpoint_in(options) == "embeddings") step.new_tokens.reset();
 }
 
 std::vector<Case> under_each_load(const Case& step, const Options& options) {
@@ -103,6 +106,7 @@ void plan_serving(Plan& plan, const Options& options) {
   if (plan.rules.protocol == Protocol::classic)
     throw InputError("servers always take turns; drop --protocol classic");
   plan.rules.slo = options.reading(option::kSlo, [&] { return slo_in(options); });
+  plan.rules.chat_endpoint = endpoint_in(options) == "chat";
   plan.rules.window = options.duration(option::kWindow).value_or(plan.rules.window);
   if (std::ranges::all_of(plan.cases, is_served) && !options.has(option::kTimeout))
     plan.timeout = kUsualTimeout;

@@ -22,6 +22,8 @@ class FileLock {
   /// Calls `on_wait` once if it has to wait. Throws Interrupted on Ctrl-C.
   void acquire(Mode mode, Progress& progress, const std::function<void()>& on_wait);
 
+  [[nodiscard]] int descriptor() const { return file_.get(); }
+
  private:
   Descriptor file_;
 };

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <span>
+#include <thread>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -20,6 +21,7 @@
 #include <fmt/core.h>
 
 #include "machine/kernel_files.hpp"
+#include "process/secrets.hpp"
 #include "process/tree.hpp"
 #include "support/files.hpp"
 
@@ -75,6 +77,7 @@ void hold_to(const std::vector<int>& cpus) {
   const rlimit no_core{0, 0};  // Dumping gigabytes would stall the race.
   setrlimit(RLIMIT_CORE, &no_core);
 
+  withhold_secrets(command);
   for (const auto& [name, value] : command.environment) {
     value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
   }
@@ -92,6 +95,13 @@ void rename_to(const char* name) {
   const std::span line(program_invocation_name, read_kernel_file("/proc/self/cmdline").size());
   std::ranges::fill(line, '\0');
   if (!line.empty()) std::string_view(name).copy(line.data(), line.size() - 1);
+}
+
+// Out of reach of signals meant for mlrace: by its terminal, its group or its name.
+void detach_as(const char* name) {
+  block_signals();
+  setsid();
+  rename_to(name);
 }
 
 void report(int value) { send(kLifeline, &value, sizeof value, MSG_NOSIGNAL); }
@@ -128,11 +138,25 @@ void kill_descendants() {
 
 }  // namespace
 
+void become_janitor(const Path& folder, int lifeline, int lock) noexcept {
+  detach_as("folder-janitor");
+  const int nothing = open("/dev/null", O_WRONLY);
+  arrange({.lifeline = lifeline, .output = nothing, .channel = lock});
+  for (char ignored = 0; read(kLifeline, &ignored, 1) > 0;) {
+  }
+  // The workers are being killed just now, and may still add a file.
+  constexpr int kTries = 50;
+  std::error_code error;
+  for (int tries = 0; tries < kTries; ++tries) {
+    std::filesystem::remove_all(folder, error);
+    if (!error) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  _exit(0);
+}
+
 void become_keeper(const Command& command, KeeperDescriptors descriptors) noexcept {
-  // Out of reach of signals meant for mlrace: by its terminal, its group or its name.
-  block_signals();
-  setsid();
-  rename_to("worker-keeper");
+  detach_as("worker-keeper");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
   arrange(descriptors);

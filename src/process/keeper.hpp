@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include "process/command.hpp"
+#include "support/files.hpp"
 
 namespace mlrace {
 
@@ -25,5 +26,9 @@ struct KeeperDescriptors {
 /// The keeper's work once its `command` runs. A process that is no fork of mlrace has it done by
 /// the program `worker-keeper`. It must be a subreaper, with the lifeline after kChannelDescriptor.
 [[noreturn]] void keep(pid_t command) noexcept;
+
+/// Turns a freshly forked process into one that removes `folder` once the lifeline closes, however
+/// mlrace died. Until then it holds the open file `lock`.
+[[noreturn]] void become_janitor(const Path& folder, int lifeline, int lock) noexcept;
 
 }  // namespace mlrace

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <xxhash.h>
-
 #include <fmt/format.h>
 
 #include "support/names.hpp"
@@ -30,16 +28,13 @@ void discard(const Path& folder) {
 
 }  // namespace
 
-std::string digest(const Strings& parts) {
-  const std::string joined = join(parts, std::string_view("\0", 1));
-  return fmt::format("{:016x}", XXH3_64bits(joined.data(), joined.size()));
-}
-
 Cache::Cache(Path root, Progress& progress) : root_(std::move(root)), progress_(progress) {}
 
 Path Cache::obtain(const Key& key, const std::function<void(const Path&)>& build) {
   Path folder = folder_of(key);
   make_folder(folder.parent_path());
+  // The others hold the weights of the user's models.
+  if (key.kind != CacheKind::environments) make_private(folder.parent_path());
   const auto say_waiting = [&] {
     progress_.stage(fmt::format("Waiting for another mlrace to finish with {}", key.label));
   };

@@ -9,6 +9,7 @@
 
 #include "process/file_lock.hpp"
 #include "process/jobs.hpp"
+#include "support/digest.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/progress.hpp"
@@ -26,9 +27,6 @@ constexpr auto names_of(CacheKind /*tag*/) {
                                              {compiled, "compiled"},
                                              {references, "references"}});
 }
-
-/// A short digest of `parts`, for telling cache entries apart.
-std::string digest(const Strings& parts);
 
 /// Folders that are dear to make. Each is either complete or absent, whenever a process is killed
 /// and however many run at once.

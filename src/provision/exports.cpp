@@ -5,6 +5,7 @@
 #include "domain/failure.hpp"
 #include "domain/json.hpp"
 #include "machine/topology.hpp"
+#include "support/random.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/table.hpp"
 
@@ -27,10 +28,12 @@ void write_example(const Checkpoint& checkpoint, const Task& task, bool calibrat
   }
   const Signature& signature = checkpoint.signature;
   InputRecipe recipe = signature.recipe;
+  constexpr int kCalibrationRows = 8;
   if (!calibrates) recipe.texts.clear();
+  Random(0).bring_sample_forward(recipe.texts, kCalibrationRows);
   write_inputs(recipe,
                {.task = traits_of(task).runs_whole ? task : Task(),
-                .batch = calibrates ? 8 : 2,
+                .batch = calibrates ? kCalibrationRows : 2,
                 .seq = std::min(kSeq, signature.max_tokens.value_or(kSeq))},
                file);
 }
@@ -59,7 +62,8 @@ std::string value_of(ExportInput input, const NativeRuntime& runtime, const Case
     case ExportInput::texts:
       break;
   }
-  return digest(setup.plan.texts) + checkpoint.calibration_identity;
+  constexpr const char* kSampling = "spread";  // Another way to pick them calibrates otherwise.
+  return digest({digest(setup.plan.texts), checkpoint.calibration_identity, kSampling});
 }
 
 bool applies(const ExportStep& step, const Case& spec) {

@@ -4,6 +4,7 @@
 
 #include "domain/failure.hpp"
 #include "domain/json.hpp"
+#include "process/secrets.hpp"
 #include "provision/environment.hpp"
 
 namespace mlrace {
@@ -17,11 +18,11 @@ Command python_worker(const Path& python, const Paths& paths, bool online) {
     command.environment["PYTHONPATH"] = std::nullopt;
     command.environment["PYTHONHOME"] = std::nullopt;
   }
-  if (!online) {
+  if (online) {
+    for (const char* prefix : {"HF_", "HUGGING"}) hand_secrets(command, prefix);
+  } else {
     command.environment["HF_HUB_OFFLINE"] = "1";
     command.environment["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1";
-    command.environment["HF_TOKEN"] = std::nullopt;
-    command.environment["HUGGING_FACE_HUB_TOKEN"] = std::nullopt;
   }
   return command;
 }

@@ -24,16 +24,21 @@ Quality grade(const Scorer& scorer, const Answers& answers, Standards standards)
   const double flawless = is_error ? 0 : 1;
   const Tallies ours = scorer.tally(answers, truths, has_labels);
   const double value = stats::ratio_of_sums(ours, flawless);
-  Quality quality{.metric = std::string(name), .value = value, .examples = answers.size()};
+  Quality quality{.metric = has_labels ? std::string(name) : without_labels(std::string(name)),
+                  .value = value,
+                  .examples = answers.size()};
   if (standards.reference == nullptr) return quality;
 
   const Tallies theirs = scorer.tally(*standards.reference, truths, has_labels);
   const double reference = stats::ratio_of_sums(theirs, flawless);
   const double drop = is_error ? value - reference : reference - value;
   stats::DifferenceBounds bounds;
+  double most = 0;
   if (&answers != standards.reference) {
-    bounds =
-        is_error ? stats::paired_difference(ours, theirs) : stats::paired_difference(theirs, ours);
+    const Tallies& more = is_error ? ours : theirs;
+    const Tallies& less = is_error ? theirs : ours;
+    bounds = stats::paired_difference(more, less);
+    most = stats::most_paired_difference(more, less, standards.candidates);
   }
   // Nobody can do better than the answers that stand in for the labels.
   if (!has_labels) bounds.low = std::max(bounds.low, 0.0);
@@ -41,6 +46,7 @@ Quality grade(const Scorer& scorer, const Answers& answers, Standards standards)
   quality.drop = drop;
   quality.drop_low = std::min(bounds.low, drop);
   quality.drop_high = std::max(bounds.high, drop);
+  quality.drop_bound = std::max({most, bounds.high, drop});
   add_changes(quality, scorer.are_same(answers, *standards.reference));
   return quality;
 }

@@ -9,6 +9,7 @@ namespace mlrace {
 struct Standards {
   const Answers* labels = nullptr;
   const Answers* reference = nullptr;
+  std::size_t candidates = 1;  ///< How many are graded, of which the best may be picked.
 };
 
 /// The reference itself is graded by passing its very answers, whose drop is then exactly 0.

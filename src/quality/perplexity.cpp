@@ -51,7 +51,7 @@ struct Mean {
 
 // Neighbouring tokens are hard or easy together, so the interval is from the means of runs of them.
 template <typename Value>
-Mean mean_of(std::span<const TokenScore> scores, Value value_of) {
+Mean mean_of(std::span<const TokenScore> scores, Value value_of, std::size_t among = 1) {
   constexpr std::size_t kLongestRun = 16;
   constexpr std::size_t kEnoughRuns = 16;
   const std::size_t run = std::clamp<std::size_t>(scores.size() / kEnoughRuns, 1, kLongestRun);
@@ -61,7 +61,7 @@ Mean mean_of(std::span<const TokenScore> scores, Value value_of) {
     values.push_back(value_of(score));
     if (values.size() % run == 0) run_means.push_back(stats::mean(std::span(values).last(run)));
   }
-  Mean mean{stats::mean(values), stats::mean_interval(run_means)};
+  Mean mean{stats::mean(values), stats::mean_interval(run_means, among)};
   if (auto& bounds = mean.interval) {
     const double margin = (bounds->high - bounds->low) / 2;
     bounds = {mean.value - margin, mean.value + margin};
@@ -100,7 +100,8 @@ std::vector<TokenScore> score_tokens(std::span<const std::int64_t> targets, Logi
   return scores;
 }
 
-Quality perplexity_of(std::span<const TokenScore> scores, bool has_reference) {
+Quality perplexity_of(std::span<const TokenScore> scores, bool has_reference,
+                      std::size_t candidates) {
   Quality quality{.metric = Quality::kPerplexity, .examples = scores.size()};
   assign(mean_of(scores, [](const TokenScore& one) { return one.loss; }),
          [](double loss) { return std::exp(loss); }, quality.value,
@@ -109,9 +110,11 @@ Quality perplexity_of(std::span<const TokenScore> scores, bool has_reference) {
 
   quality.reference =
       std::exp(mean_of(scores, [](const TokenScore& one) { return one.reference_loss; }).value);
-  assign(mean_of(scores, [](const TokenScore& one) { return one.loss - one.reference_loss; }),
-         [](double gap) { return std::expm1(gap); }, quality.drop,
+  const auto gap_of = [](const TokenScore& one) { return one.loss - one.reference_loss; };
+  assign(mean_of(scores, gap_of), [](double gap) { return std::expm1(gap); }, quality.drop,
          {quality.drop_low, quality.drop_high});
+  if (const auto widened = mean_of(scores, gap_of, candidates).interval)
+    quality.drop_bound = std::expm1(widened->high);
   assign(mean_of(scores, [](const TokenScore& one) { return one.kl; }),
          [](double kl) { return std::max(kl, 0.0); }, quality.kl,
          {quality.kl_low, quality.kl_high});

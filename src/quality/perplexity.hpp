@@ -23,6 +23,7 @@ std::vector<TokenScore> score_tokens(std::span<const std::int64_t> targets,
                                      std::span<const float> reference);
 
 /// The perplexity and its companions, over scores in the order of the text.
-Quality perplexity_of(std::span<const TokenScore> scores, bool has_reference);
+Quality perplexity_of(std::span<const TokenScore> scores, bool has_reference,
+                      std::size_t candidates = 1);
 
 }  // namespace mlrace

@@ -76,6 +76,9 @@ Caveat unchecked(const CaseResult& outcome, const OutputChecker& checker) {
   auto why_missing = checker.why_missing();
   if (const auto reduced = checker.reduced_reference(); reduced && !why_missing)
     why_missing = fmt::format("the only outputs are in {}", reduced->name());
+  const auto is_checked = [](const Result& result) { return result.is_checked(); };
+  if (!why_missing && checker.has_reference() && ranked_where(outcome, is_checked).empty())
+    why_missing = "no other contender gave the same outputs";
   return fmt::format(
       "Agreement is unchecked for {}: {}.", enumerate(names),
       why_missing ? "there is no reference, as " + *why_missing : "no outputs to compare");
@@ -87,23 +90,6 @@ Caveat too_few_samples(const CaseResult& outcome, const Rules& rules) {
   if (names.empty() || !outcome.complete) return std::nullopt;
   return fmt::format("There are too few samples of {} for an interval; raise {}.", enumerate(names),
                      rules.protocol == Protocol::classic ? "--repeats" : "--budget");
-}
-
-Caveat too_few_examples(const CaseResult& outcome, const Rules& rules) {
-  Strings bounds;
-  Quality graded;
-  for (const Result& result : outcome.results) {
-    if (result.status != Status::ok || !result.quality || !rules.max_drop) continue;
-    // One that matches in fp32 can lose nothing, however few the examples.
-    const double most = result.quality->drop_high.value_or(0);
-    if (most <= *rules.max_drop || result.agreement.state == AgreementState::match) continue;
-    graded = *result.quality;
-    bounds.push_back(fmt::format("{} may lose up to {:.1f}%", result.name, 100 * most));
-  }
-  if (bounds.empty()) return std::nullopt;
-  return fmt::format("There are too few {} ({}) to show a drop within --max-drop {:g}%: {}.",
-                     graded.is_of_text() ? "tokens" : "examples", graded.examples,
-                     100 * rules.max_drop.value_or(0), enumerate(bounds));
 }
 
 Caveat unsettled(const std::vector<ContenderRun*>& contenders, const Rules& rules) {
@@ -172,9 +158,9 @@ Strings caveats_of(const CaseResult& outcome, const std::vector<ContenderRun*>& 
        {interruption(outcome), is_search ? Caveat() : mixed_precision(outcome),
         definition_of(outcome.spec.task).caveat(outcome), agreement_notes(outcome),
         is_search ? Caveat() : other_threads(outcome), unchecked(outcome, state.checker),
-        too_few_samples(outcome, state.rules), too_few_examples(outcome, state.rules),
-        unsettled(contenders, state.rules), contention(outcome), shared_card(outcome),
-        throttling(outcome), copied_outputs(outcome), schedule(outcome)}) {
+        too_few_samples(outcome, state.rules), unsettled(contenders, state.rules),
+        contention(outcome), shared_card(outcome), throttling(outcome), copied_outputs(outcome),
+        schedule(outcome)}) {
     if (caveat) caveats.push_back(*caveat);
   }
   return caveats;

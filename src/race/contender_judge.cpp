@@ -111,6 +111,10 @@ bool ContenderJudge::exceeds_max_drop(const Result& result) const {
   return limit && result.quality && drops_more_than(*result.quality, *limit);
 }
 
+bool ContenderJudge::is_unproven(const Result& result) const {
+  return state_.rules.max_drop && result.is_unproven(*state_.rules.max_drop);
+}
+
 void ContenderJudge::check_quality(const Result& result) const {
   const auto& limit = state_.rules.max_drop;
   if (!limit || !result.quality) return;
@@ -127,6 +131,10 @@ void ContenderJudge::check_quality(const Result& result) const {
                   "its KL divergence of {:.2g} is more than rounding explains at that perplexity; "
                   "the file may be of another model",
                   quality.kl.value_or(0));
+  }
+  if (is_unproven(result)) {
+    throw Failure(Status::unproven, "{}, and {}, over --max-drop {:g}%", describe_drop(quality),
+                  describe_bound(quality), 100 * *limit);
   }
 }
 

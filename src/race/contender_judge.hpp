@@ -23,6 +23,7 @@ class ContenderJudge {
   void check_outputs(const OutputFiles& output_files, Result& result);
   void check_quality(const Result& result) const;
   [[nodiscard]] bool exceeds_max_drop(const Result& result) const;
+  [[nodiscard]] bool is_unproven(const Result& result) const;
 
   /// Whether each call gives the same outputs. Training has state, and the user's own step may
   /// have.

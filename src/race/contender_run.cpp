@@ -143,7 +143,8 @@ void ContenderRun::launch() {
     result_.quality = grader->grade(name(), judge_.may_be_reference(), state_.reference);
   judge_.check_outputs(output_files, result_);
   if (warm_outputs) judge_.check_outputs({*warm_outputs}, result_);
-  if (state_.spec.precision == Precision::any && judge_.exceeds_max_drop(result_)) time_apart();
+  const bool is_over = state_.spec.precision == Precision::any && judge_.exceeds_max_drop(result_);
+  if (is_over || judge_.is_unproven(result_)) time_apart();
   judge_.check_quality(result_);
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "race/caveats.hpp"
+#include "race/checked_choice.hpp"
 #include "race/classic.hpp"
 #include "race/interleaved.hpp"
 #include "tasks/table.hpp"
@@ -63,14 +64,16 @@ void note_gpu_use(CaseResult& outcome, const std::vector<ContenderRun*>& contend
   outcome.throttled_by.assign(throttled_by.begin(), throttled_by.end());
 }
 
-// A reference below fp32 is vouched for only by another contender that agrees with it.
-void mark_unchecked_if_alone(std::vector<Result>& results) {
+// A reference that is below fp32, or only the first contender, is vouched for by another that
+// agrees with it.
+void mark_unchecked_if_alone(std::vector<Result>& results, bool is_own_reference) {
   const auto agrees = [](const Result& result) {
     return result.status == Status::ok && result.agreement.state != AgreementState::unchecked;
   };
   if (std::ranges::count_if(results, agrees) != 1) return;
   Agreement& agreement = std::ranges::find_if(results, agrees)->agreement;
-  if (!agreement.error) agreement = {.reference_precision = agreement.reference_precision};
+  if (!agreement.error || is_own_reference)
+    agreement = {.reference_precision = agreement.reference_precision};
 }
 
 // Whoever may be the reference runs before those who are compared with it, and a stack in fp32
@@ -144,9 +147,11 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
     outcome.foreign_cores = std::max(0.0, state.foreign_cpu / state.call_time);
   }
   note_gpu_use(outcome, contenders);
-  if (checker.reduced_reference()) mark_unchecked_if_alone(outcome.results);
+  if (checker.reduced_reference() || race.lacks_own_reference)
+    mark_unchecked_if_alone(outcome.results, race.lacks_own_reference);
   outcome.verdict.kind = kind_of(ranking, outcome.results);
   advise(outcome, ranking);
+  choose_among_checked(outcome);
   if (outcome.complete) outcome.part_verdicts = parts.verdicts(outcome.results);
   outcome.max_drop = race.rules.max_drop;
   if (race.earlier != nullptr) add_earlier_totals(outcome, race.earlier->outcome);

@@ -17,6 +17,8 @@ struct Race {
   Bytes memory = std::numeric_limits<Bytes>::max();  ///< What the workers may hold between them.
   std::uint64_t seed = 0;
   Bytes gpu_memory = std::numeric_limits<Bytes>::max();
+  /// Whether no library of the model's own vouches for the reference, which is the first to run.
+  bool lacks_own_reference = false;
   bool is_search = false;  ///< Its contenders are meant to differ in precision and threads.
   std::size_t cases = 1;   ///< In the whole run.
   /// The race to go on from, in which every entry was ranked; or null.

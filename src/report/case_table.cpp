@@ -119,7 +119,7 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
     column({"comparable ms", true}, format_figure(comparable_ms(result, outcome)));
   column({"vs fastest"},
          result.is_timed_apart()
-             ? "over the limit"
+             ? result.status == Status::unproven ? "unproven" : "over the limit"
              : ratio(result.ratio, !fastest.empty() && fastest.front() == result.name));
   if (shown == Columns::all || !task.parts(spec).empty()) {
     for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
@@ -183,9 +183,12 @@ void add_trade_offs(Document& document, const CaseResult& outcome) {
         Paragraph{fmt::format("No other beats these in time, memory and quality at once: {}.",
                               enumerate(*outcome.frontier))});
   }
+  if (const auto sentence = unproven_sentence(outcome))
+    document.emplace_back(Paragraph{*sentence, Tone::warning});
   Strings over;
   for (const Result& result : outcome.results) {
-    if (result.is_timed_apart()) over.push_back(result.name);
+    if (result.is_timed_apart() && result.status == Status::wrong_output)
+      over.push_back(result.name);
   }
   if (over.empty()) return;
   document.emplace_back(Paragraph{

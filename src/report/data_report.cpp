@@ -16,6 +16,12 @@ std::string points(double share) {
   return fmt::format("{:.1f}", rounded == 0 ? 0.0 : rounded);
 }
 
+// To two digits, as it is only a forecast.
+double rounded_up(double count) {
+  const double step = std::max(1.0, std::pow(10, std::floor(std::log10(count)) - 1));
+  return std::ceil(count / step) * step;
+}
+
 std::string percent_or_dash(Figure share) { return share ? points(*share) + "%" : "-"; }
 
 std::string drop_cell(const Quality& quality) {
@@ -83,10 +89,49 @@ void for_each_quality_column(const CaseResult& outcome, const Result& result,
     for_each_perplexity_column(quality, column);
     return;
   }
-  column({describe_metric(graded->quality.value_or(Quality())), true},
-         percent_or_dash(quality.value));
+  Quality named = graded->quality.value_or(Quality());
+  // A stored run may have the name that the metric has with labels.
+  if (outcome.data && !outcome.data->has_labels) named.metric = without_labels(named.metric);
+  column({describe_metric(named), true}, percent_or_dash(quality.value));
   column({"drop"}, drop_cell(quality));
   column({"same answers", true, 1}, percent_or_dash(quality.same_answers));
+}
+
+std::string prospect_sentence(const Result& unproven, const Result* taken, double limit) {
+  const Quality quality = unproven.quality.value_or(Quality());
+  const double drop = quality.drop.value_or(0);
+  const double bound = quality.drop_bound.value_or(1);
+  std::string sentence =
+      fmt::format("--max-drop {:.1f}% would admit {}", std::ceil(1000 * bound) / 10, unproven.name);
+  const double gain = taken == nullptr ? 0
+                                       : taken->latency_ms.median.value_or(0) /
+                                             unproven.latency_ms.median.value_or(HUGE_VAL);
+  if (taken != nullptr && gain > 1)
+    sentence += fmt::format(", which is about {:.1f}x as fast as {}", gain, taken->name);
+  // A language model is scored on a fixed number of tokens.
+  if (quality.is_of_text() || drop >= limit) return sentence + ".";
+  // The margin shrinks with the number of examples while none differs, and with its root later.
+  const double shrinkage = (bound - drop) / (limit - drop);
+  const double examples = static_cast<double>(quality.examples) * shrinkage;
+  return sentence + fmt::format(". To keep the limit, give about {:.0f} to {:.0f} examples.",
+                                rounded_up(examples), rounded_up(examples * shrinkage));
+}
+
+std::optional<std::string> unproven_sentence(const CaseResult& outcome) {
+  Strings names;
+  const Result* fastest = nullptr;
+  const Result* taken = nullptr;
+  for (const Result& result : outcome.results) {
+    if (outcome.verdict.choice && result.name == outcome.verdict.choice->name) taken = &result;
+    if (result.status != Status::unproven) continue;
+    names.push_back(result.name);
+    if (fastest == nullptr || result.latency_ms.median < fastest->latency_ms.median)
+      fastest = &result;
+  }
+  if (fastest == nullptr) return std::nullopt;
+  const double limit = outcome.max_drop.value_or(0);
+  return fmt::format("Not shown to be within --max-drop {:g}%, and timed only briefly: {}. {}",
+                     100 * limit, enumerate(names), prospect_sentence(*fastest, taken, limit));
 }
 
 Document sample_table(const CaseResult& outcome) {
@@ -120,6 +165,12 @@ Document describe_inputs(const CaseResult& outcome) {
   document.emplace_back(Paragraph{examples_sentence(data), Tone::quiet});
   if (data.preprocess_ms)
     document.emplace_back(preprocessing_paragraph(*data.preprocess_ms, outcome.results));
+  if (data.skipped_files > 0) {
+    document.emplace_back(
+        Paragraph{fmt::format("It skipped {} of a type that the model does not read.",
+                              count_of(data.skipped_files, "file")),
+                  Tone::warning});
+  }
   if (data.truncated > 0) {
     document.emplace_back(Paragraph{
         fmt::format("{} of the {} {} too long, and truncated.", data.truncated,

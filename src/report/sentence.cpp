@@ -48,7 +48,7 @@ std::string cost_clause(const CaseResult& outcome, const std::string& name) {
 
 std::string nothing_measured(const std::vector<Result>& results) {
   if (std::ranges::any_of(results, &Result::is_timed_apart))
-    return "No contender is within the limit on quality.";
+    return "No contender is shown to be within the limit on quality.";
   const auto same_reason = [&](const Result& result) { return result.reason == results[0].reason; };
   if (results.empty() || !std::ranges::all_of(results, same_reason)) return "Nothing was measured.";
   return fmt::format("Nothing was measured: {}.", results[0].reason.value_or(""));
@@ -117,6 +117,11 @@ std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rule
   const Verdict& verdict = outcome.verdict;
   if (!verdict.is_contested() || !verdict.choice) return std::nullopt;
   const auto& [name, at_most] = *verdict.choice;
+  if (verdict.has_passed_over_leader()) {
+    return fmt::format("Take {}: {} of those whose outputs were checked{}.{}", name,
+                       at_most == 0 ? "the fastest" : "ahead so far",
+                       gain_clause(gain_of_choice(outcome, rules)), cost_clause(outcome, name));
+  }
   std::string standing = "ahead so far";
   if (at_most) standing = fmt::format("at worst {} slower than the best", format_bound(*at_most));
   if (verdict.kind == VerdictKind::winner) standing = "the fastest";

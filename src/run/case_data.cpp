@@ -55,7 +55,8 @@ DataUse CaseData::use() const {
           .truncated = data_.dataset.truncated_among(data_.judged),
           .calibration = data_.dataset.size() - data_.judged,
           .batches = timed_.size(),
-          .preprocess_ms = to_ms(data_.preprocessing) * rows_};
+          .preprocess_ms = to_ms(data_.preprocessing) * rows_,
+          .skipped_files = data_.skipped_files};
 }
 
 }  // namespace mlrace

@@ -11,6 +11,7 @@
 #include "models/footprint.hpp"
 #include "provision/scratch.hpp"
 #include "quality/batch_outputs.hpp"
+#include "quality/proof.hpp"
 #include "run/input_trial.hpp"
 #include "run/race_builder.hpp"
 #include "run/scaling.hpp"
@@ -242,9 +243,11 @@ void CaseRunner::add_details(CaseResult& outcome, const PreparedModel& prepared,
 
 CaseRunner::Exam CaseRunner::set_exam(const PreparedModel& prepared, const Case& spec,
                                       const Path& scratch) {
+  const std::size_t lossy = setup_.plan.lossy_contenders(spec);
+  const std::size_t candidates = std::max<std::size_t>(1, prepared.candidates.value_or(lossy));
   if (traits_of(spec.task).takes_prompt && prepared.passage && prepared.grades)
-    return {.passage_grader =
-                std::make_unique<PassageGrader>(*prepared.passage, spec, setup_.progress)};
+    return {.passage_grader = std::make_unique<PassageGrader>(*prepared.passage, spec, candidates,
+                                                              setup_.progress)};
   if (!traits_of(spec.task).runs_whole) return {};
   const auto found = prepared.data.find(spec.seq);
   if (found == prepared.data.end() || !prepared.checkpoint) return {};
@@ -254,8 +257,13 @@ CaseRunner::Exam CaseRunner::set_exam(const PreparedModel& prepared, const Case&
                                          CaseData::Sample{setup_.plan.seed, prepared.most_batches},
                                          scratch);
   if (!prepared.grades) return {std::move(data)};
+  const auto& limit = setup_.plan.rules.max_drop;
+  if (limit && !prepared.candidates && lossy > 0) {
+    if (const auto lack = why_too_few(encoded.judged, candidates, *limit))
+      setup_.progress.note(*lack);
+  }
   auto grader = std::make_unique<DataGrader>(
-      *data, (*prepared.data_grades)[describe_shape(spec)], spec,
+      *data, (*prepared.data_grades)[describe_shape(spec)], spec, candidates,
       encoded.detokenizer(checkpoint, setup_, pythons_), scratch, setup_.progress);
   return {std::move(data), std::move(grader)};
 }

@@ -6,10 +6,10 @@
 
 #include "analysis/batch_search.hpp"
 #include "analysis/roofline.hpp"
+#include "plan/api_keys.hpp"
 #include "process/signals.hpp"
 #include "run/case_runner.hpp"
 #include "run/recorder.hpp"
-#include "run/served_case.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/table.hpp"
 
@@ -105,10 +105,7 @@ Positions cases_to_measure(const Run& run, std::optional<Seconds> further_budget
 PreparedModels provision(Run& run, const Positions& positions, CaseList cases,
                          const SetupContext& setup) {
   Provisioner provisioner(setup);
-  for (const Contender& contender : run.plan.contenders) {
-    if (contender.url)
-      api_key_of(contender);  // A missing one is reported before anything is stored.
-  }
+  guard_api_keys(run.plan);  // A fault is reported before anything is stored.
   if (auto& data = run.plan.data) data->revision = provisioner.fetch(*data).revision;
   if (run.plan.models.empty()) return {{std::nullopt, provisioner.provide()}};
   std::vector<std::pair<const Model*, ModelFiles>> fetched;

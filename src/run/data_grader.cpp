@@ -11,12 +11,14 @@
 namespace mlrace {
 
 DataGrader::DataGrader(const CaseData& data, DataGrades& known, const Case& spec,
-                       Detokenizer detokenize, Path scratch, Progress& progress)
+                       std::size_t candidates, Detokenizer detokenize, Path scratch,
+                       Progress& progress)
     : data_(data),
       scorer_(make_scorer(data.encoded().head.answer, data.encoded().dataset.encoding())),
       reference_(known.reference),
       grades_(known.grades),
       key_(fmt::format("{} {} {} ", spec.device.name(), spec.precision.name(), spec.threads)),
+      candidates_(candidates),
       detokenize_(std::move(detokenize)),
       scratch_(std::move(scratch)),
       progress_(progress) {}
@@ -86,10 +88,13 @@ std::optional<Quality> DataGrader::grade(const std::string& contender, bool may_
   const std::optional<Answers>& labels = data_.encoded().labels;
   if (!labels && !reference_) return std::nullopt;
 
-  const Standards standards{labels ? &*labels : nullptr, reference_ ? &*reference_ : nullptr};
-  const Quality quality =
+  const Standards standards{labels ? &*labels : nullptr, reference_ ? &*reference_ : nullptr,
+                            candidates_};
+  Quality quality =
       mlrace::grade(*scorer_, is_reference && reference_ ? *reference_ : latest_, standards);
   if (reference_) show_changes(contender, quality, *reference_);
+  for (std::size_t& number : quality.changed)
+    number = data_.encoded().dataset.number_of(number - 1);
   return grades_[key_ + contender] = quality;
 }
 

@@ -17,8 +17,8 @@ namespace mlrace {
 class DataGrader final : public Grader {
  public:
   /// `known` keeps the reference's answers and the grades, so that none is measured twice.
-  DataGrader(const CaseData& data, DataGrades& known, const Case& spec, Detokenizer detokenize,
-             Path scratch, Progress& progress);
+  DataGrader(const CaseData& data, DataGrades& known, const Case& spec, std::size_t candidates,
+             Detokenizer detokenize, Path scratch, Progress& progress);
 
   void examine(const std::string& contender, Runner& runner) override;
   std::optional<Quality> grade(const std::string& contender, bool may_be_reference,
@@ -36,6 +36,7 @@ class DataGrader final : public Grader {
   std::optional<Answers>& reference_;
   std::map<std::string, Quality>& grades_;
   std::string key_;  // What a contender's name follows, among the grades.
+  std::size_t candidates_;
   Detokenizer detokenize_;
   Path scratch_;
   Progress& progress_;

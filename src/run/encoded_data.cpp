@@ -1,9 +1,11 @@
 #include "run/encoded_data.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "models/fetch.hpp"
 #include "support/json.hpp"
+#include "support/random.hpp"
 
 namespace mlrace {
 namespace {
@@ -19,6 +21,11 @@ DataFiles download_data(const DataSource& source, const SetupContext& setup, Pyt
                {"repo", source.location.substr(0, colon)},
                {"part", colon == std::string::npos ? "" : source.location.substr(colon + 1)},
                {"revision", source.revision}});
+  if (const auto split = reply.at("split").get<std::string>(); !split.empty()) {
+    setup.progress.note(fmt::format(
+        "Using the split {} of {}{}", split, source.name,
+        reply.at("is_for_training") == true ? ", which the model may have learnt from" : ""));
+  }
   const auto files = reply.at("files").get<Strings>();
   return {{files.begin(), files.end()}, reply.at("commit")};
 }
@@ -50,13 +57,36 @@ bool anyone_calibrates(const SetupContext& setup) {
   });
 }
 
-// Examples from beyond the limit calibrate if there are any, and else the last few.
+// Those that calibrate come on top of the limit, if the data has so many.
 std::size_t count_judged(std::size_t examples, const DataSource& source, bool calibrates) {
   if (!calibrates) return examples;
   if (source.limit && examples > *source.limit) return *source.limit;
   const std::size_t apart = std::min(kCalibrationExamples, examples / 4);
   if (apart == 0) throw InputError("{} has too few examples to calibrate on some", source.name);
   return examples - apart;
+}
+
+// Those that judge, and then a sample that calibrates.
+std::vector<std::size_t> order_of_use(std::size_t examples, std::size_t judged, const Head& head,
+                                      std::uint64_t seed) {
+  std::vector<std::size_t> order(examples);
+  std::iota(order.begin(), order.end(), 0);
+  Random random(seed);
+  // Neighbours are sought within blocks, and in a sorted file a block would hold one class.
+  if (head.answer == AnswerKind::embedding && ends_of_blocks(judged).size() > 1)
+    random.shuffle(order);
+  random.bring_sample_forward(order, examples - judged);
+  std::ranges::rotate(order, order.end() - static_cast<std::ptrdiff_t>(judged));
+  return order;
+}
+
+void note_skipped_files(const Json& reply, const DataSource& source, Progress& progress) {
+  const auto count = reply.at("skipped").get<std::size_t>();
+  auto names = reply.at("first_skipped").get<Strings>();
+  if (count == 0) return;
+  if (count > names.size()) names.push_back(fmt::format("{} more", count - names.size()));
+  progress.note(fmt::format("Skipped {} of {}, of a type that the model does not read: {}",
+                            count_of(count, "file"), source.name, enumerate(names)));
 }
 
 Json await_encoding(const Json& request, const Path& python, const SetupContext& setup,
@@ -117,6 +147,7 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
                                      {"input_columns", source.input_columns},
                                      {"label_column", source.label_column},
                                      {"limit", limit},
+                                     {"seed", setup.plan.seed},
                                      {"keeps_raw", setup.ships},
                                      {"max_tokens", seq ? seq : model.max_tokens},
                                      {"output", scratch->folder()}},
@@ -125,22 +156,30 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
                           reply.at("pad_values").get<std::map<std::string, std::int64_t>>(),
                           reply.at("pads_left"), reply.at("special_tokens").get<Tokens>()};
 
+  note_skipped_files(reply, source, setup.progress);
   const auto scorer = make_scorer(head.answer, encoding);
   Answers labels;
   Dataset dataset(scratch->folder(), encoding, [&](const Example& example) {
     if (example.label) labels.push_back(scorer->label_of(example));
   });
   const std::size_t judged = count_judged(dataset.size(), source, calibrates);
-  const bool has_labels = labels.size() == dataset.size();
-  labels.resize(judged);
+  const auto order = order_of_use(dataset.size(), judged, head, setup.plan.seed);
+  dataset.rearrange(order);
+  std::optional<Answers> judging_labels;
+  if (labels.size() == dataset.size()) {
+    Answers& kept = judging_labels.emplace();
+    for (const std::size_t index : std::span(order).first(judged))
+      kept.push_back(std::move(labels[index]));
+  }
   return {std::move(scratch),
           std::move(dataset),
           files.revision,
           python,
           head,
-          has_labels ? std::optional(std::move(labels)) : std::nullopt,
+          std::move(judging_labels),
           judged,
-          Seconds(reply.at("seconds_each").get<double>())};
+          Seconds(reply.at("seconds_each").get<double>()),
+          reply.at("skipped")};
 }
 
 }  // namespace mlrace

@@ -33,6 +33,7 @@ struct EncodedData {
   std::optional<Answers> labels;  ///< Of the examples that judge.
   std::size_t judged = 0;         ///< The first ones. Any after them only calibrate.
   Seconds preprocessing{};        ///< For one example.
+  std::size_t skipped_files = 0;
 
   /// Writes those that calibrate as one batch, and returns its file.
   [[nodiscard]] Path write_calibration() const;

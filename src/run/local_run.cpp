@@ -32,7 +32,7 @@ template <typename Prepare>
 RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& context,
                             Prepare prepare, Start start,
                             std::optional<Seconds> budget = std::nullopt,
-                            WorkerPool* workers = nullptr) {
+                            WorkerPool* workers = nullptr, const AfterRace& after = {}) {
   Store store(context.paths.store);
   RunOutcome ended{std::move(run)};
   std::optional<RunLock> run_lock;
@@ -53,6 +53,7 @@ RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& co
   race_cases(ended, {cases_to_measure(ended.run, budget), budget, workers}, prepared_models, setup,
              topology, store);
   if (run_lock && cases_to_measure(ended.run, Seconds(0)).empty()) run_lock->remove_file();
+  if (after && !ended.interrupted && !ended.error) after(ended, prepared_models, setup);
   return ended;
 }
 
@@ -69,8 +70,10 @@ Run new_run(Plan plan, const std::string& command, const Machine& machine) {
           .plan = std::move(plan)};
 }
 
-RunOutcome run_locally(Run run, const Topology& topology, const Context& context) {
-  return prepare_and_race(std::move(run), topology, context, provision_the_rest, Start::anew);
+RunOutcome run_locally(Run run, const Topology& topology, const Context& context,
+                       const AfterRace& after) {
+  return prepare_and_race(std::move(run), topology, context, provision_the_rest, Start::anew,
+                          std::nullopt, nullptr, after);
 }
 
 RunOutcome run_locally(Run run, const PreparedModels& prepared_models, WorkerPool& workers,

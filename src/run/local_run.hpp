@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "run/cases.hpp"
@@ -12,8 +13,12 @@ Run new_run(Plan plan, const std::string& command, const Machine& machine);
 
 // Until the first race begins there is nothing to lose, so these throw Error and Interrupted.
 
+/// Further work on a race that has ended well, while its models are ready and the machine is held.
+using AfterRace = std::function<void(RunOutcome&, const PreparedModels&, const SetupContext&)>;
+
 /// Provisions, races and stores a new run on this machine.
-RunOutcome run_locally(Run run, const Topology& topology, const Context& context);
+RunOutcome run_locally(Run run, const Topology& topology, const Context& context,
+                       const AfterRace& after = {});
 
 /// The same for a run whose models are ready. It uses and leaves the workers of the same names.
 RunOutcome run_locally(Run run, const PreparedModels& prepared_models, WorkerPool& workers,

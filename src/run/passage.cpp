@@ -55,7 +55,8 @@ class TextReader {
     setup_.progress.stage(fmt::format("Reading {} for {}", source.name, checkpoint_.name));
     return parse_tokenized(ask({{"files", files.paths},
                                 {"input_columns", source.input_columns},
-                                {"limit", source.limit}}));
+                                {"limit", source.limit},
+                                {"seed", setup_.plan.seed}}));
   }
 
  private:

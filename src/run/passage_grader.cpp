@@ -34,9 +34,11 @@ Tokens first_row_of(const Output& tokens) {
 
 }  // namespace
 
-PassageGrader::PassageGrader(Passage& passage, const Case& spec, Progress& progress)
+PassageGrader::PassageGrader(Passage& passage, const Case& spec, std::size_t candidates,
+                             Progress& progress)
     : passage_(passage),
       key_(fmt::format("{} {} ", spec.device.name(), spec.precision.name())),
+      candidates_(candidates),
       progress_(progress) {}
 
 void PassageGrader::examine(const std::string& contender, Runner& runner) {
@@ -93,7 +95,7 @@ Quality PassageGrader::compare() const try {
         score_tokens(targets_of(passage_.windows[index]), as_floats(ours), as_floats(theirs)),
         std::back_inserter(scores));
   }
-  return perplexity_of(scores, !reference.empty());
+  return perplexity_of(scores, !reference.empty(), candidates_);
 } catch (const Error& error) {
   throw Failure(Status::wrong_output, "{}", error.what());
 }

@@ -14,7 +14,7 @@ namespace mlrace {
 class PassageGrader final : public Grader {
  public:
   /// A grade holds for all the shapes of a case, so none is measured twice.
-  PassageGrader(Passage& passage, const Case& spec, Progress& progress);
+  PassageGrader(Passage& passage, const Case& spec, std::size_t candidates, Progress& progress);
 
   void examine(const std::string& contender, Runner& runner) override;
   std::optional<Quality> grade(const std::string& contender, bool may_be_reference,
@@ -34,6 +34,7 @@ class PassageGrader final : public Grader {
 
   Passage& passage_;
   std::string key_;  // What a contender's name follows, among the passage's grades.
+  std::size_t candidates_;
   Progress& progress_;
   std::vector<Path> latest_;
   std::map<std::string, Tokens> generated_;

@@ -39,6 +39,8 @@ struct PreparedModel {
   /// A search may time fewer batches of it than usual, and need not grade the same graph twice.
   std::optional<std::size_t> most_batches;
   bool grades = true;
+  /// How many a search may grade in all. Otherwise, those of the race are all there are.
+  std::optional<std::size_t> candidates;
   std::shared_ptr<Passage> passage;             ///< For a language model that reads text.
   std::shared_ptr<const ServedPrompts> served;  ///< If any of its cases is served.
   /// The model's first layers, with workers in fp32 alone, for the stacks that are checked on them.

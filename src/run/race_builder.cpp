@@ -31,13 +31,14 @@ RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepa
   const auto model = std::ranges::find(plan.models, race_.spec.model, &Model::name);
   has_seeded_weights_ = model != plan.models.end() && model->weights == Weights::random;
 
+  race_.lacks_own_reference = true;
   // Among themselves, the user's own files may train and generate as they like.
   const bool all_own = std::ranges::all_of(
       plan.contenders, [](const Contender& contender) { return contender.script.has_value(); });
   if (!prepared.checkpoint || (all_own && traits_of(race_.spec.task).uses_head)) return;
   race_.reference.comparator = &definition_of(race_.spec.task).comparator();
   if (!prepared.reference) return;
-  has_model_reference_ = true;
+  race_.lacks_own_reference = false;
   reference_ = std::get_if<WorkerSpec>(&*prepared.reference);
   if (prepared.shortened && prepared.shortened->reference)
     shortened_reference_ = std::get_if<WorkerSpec>(&*prepared.shortened->reference);
@@ -68,7 +69,7 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker, co
       RaceEntry{.name = contender.name,
                 .stack = contender.stack,
                 .runner = &runners_.emplace_back(contender.name, worker, spec, resources_),
-                .may_be_reference = is_reference || !has_model_reference_,
+                .may_be_reference = is_reference || race_.lacks_own_reference,
                 .approximation = approximation,
                 .is_built_in = !contender.script,
                 .suspect = worker.suspect,

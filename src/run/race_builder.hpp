@@ -53,7 +53,6 @@ class RaceBuilder {
   std::deque<KeptReference> references_;
   const WorkerSpec* reference_ = nullptr;
   const WorkerSpec* shortened_reference_ = nullptr;
-  bool has_model_reference_ = false;
   bool reference_entered_ = false;
   bool is_streamed_ = false;
 };

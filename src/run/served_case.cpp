@@ -1,16 +1,16 @@
 #include "run/served_case.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include "domain/json.hpp"
+#include "plan/api_keys.hpp"
 #include "provision/scratch.hpp"
 #include "run/served_prompts.hpp"
 #include "serving/serve_race.hpp"
 
 namespace mlrace {
 namespace {
-
-constexpr const char* kKeyVariable = "MLRACE_API_KEY";
 
 std::optional<std::string> option_of(const Contender& contender, const std::string& key) {
   const auto found = contender.options.find(key);
@@ -19,15 +19,16 @@ std::optional<std::string> option_of(const Contender& contender, const std::stri
 
 // The placeholders of docs/catalogue.md.
 StringMap values_for(const Contender& contender, const Server& server, const Case& spec,
-                     const PreparedModel& prepared) {
+                     const PreparedModel& prepared, bool chats) {
   const PromptSource& prompts = prepared.served->source;
   constexpr int kUsualSlots = 4;
   constexpr int kContextStep = 256;  // Servers round to this, some of them down.
   const auto slots = parse_integer(option_of(contender, "slots").value_or(""))
                          .value_or(spec.concurrency.value_or(kUsualSlots));
+  const int for_template = chats ? kContextStep : 0;
   const int tokens =
       (prompts.most_tokens(spec) + spec.new_tokens.value_or(0)) / kContextStep * kContextStep +
-      kContextStep;
+      kContextStep + for_template;
   // vLLM refuses a context that is longer than the model's.
   const int most =
       prepared.checkpoint ? prepared.checkpoint->signature.max_tokens.value_or(tokens) : tokens;
@@ -49,7 +50,6 @@ Command command_of(const WorkerSpec& worker, const Case& spec, const Topology& t
     command.environment[pool] = std::to_string(spec.threads);
   command.environment["CUDA_VISIBLE_DEVICES"] =
       spec.on_gpu() ? topology.cards.at(spec.gpu_index()).uuid() : "";
-  command.environment[kKeyVariable] = std::nullopt;
   // vLLM and SGLang look there for the ninja and nvcc of their environment.
   command.environment["PATH"] =
       fmt::format("{}:{}", Path(command.arguments.at(0)).parent_path().string(),
@@ -62,12 +62,12 @@ class ServerEntries {
   ServerEntries(const PreparedModel& prepared, const SetupContext& setup, const Topology& topology)
       : prepared_(prepared), setup_(setup), topology_(topology), scratch_(setup.paths.scratch) {}
 
-  [[nodiscard]] ServerEntry entry_at(std::size_t place, const Case& planned) const {
+  [[nodiscard]] ServerEntry entry_at(std::size_t place, const Case& planned, bool chats) const {
     const Contender& contender = setup_.plan.contenders[place];
     const Case spec = as_run_by(contender, planned);
     const Server server = setup_.catalogue.stack(contender.stack).server.value_or(Server());
     const auto& worker = std::get<WorkerSpec>(prepared_.worker(planned, place));
-    StringMap values = values_for(contender, server, spec, prepared_);
+    StringMap values = values_for(contender, server, spec, prepared_, chats);
     ServerEntry entry{{.name = contender.name,
                        .stack = contender.stack,
                        .versions = worker.versions,
@@ -75,9 +75,11 @@ class ServerEntries {
                       {.url = contender.url.value_or("/v1"),
                        .model = option_of(contender, "model").value_or(server.model),
                        .forcing = fill_placeholders(server.forcing, values),
+                       .greedy = server.greedy,
+                       .chats = chats,
                        .timeout = setup_.plan.timeout}};
     if (contender.url) {
-      entry.endpoint.key = api_key_of(contender);
+      entry.endpoint.key = api_key_of(contender, setup_.plan);
       entry.result.effective["url"] = *contender.url;
       return entry;
     }
@@ -107,35 +109,16 @@ std::uint64_t seed_of(const Case& spec, std::uint64_t seed) {
                      kHexadecimal);
 }
 
-}  // namespace
-
-std::optional<std::string> api_key_of(const Contender& contender) {
-  const auto named = option_of(contender, "key_variable");
-  const auto value = environment_variable(named.value_or(kKeyVariable).c_str());
-  const std::string key(trim(value.value_or("")));
-  // The name is not repeated, since it may be the key itself, given by mistake.
-  if (key.empty() && named)
-    throw InputError(
-        "the variable that holds the key of {} is not set; set it, or mend its key_variable",
-        contender.name);
-  if (std::ranges::any_of(key, [](char letter) { return letter <= ' ' || letter > '~'; }))
-    throw InputError("the key of {} holds a space or a special character; mend its variable",
-                     contender.name);
-  return key.empty() ? std::nullopt : std::optional(key);
-}
-
-CaseResult run_served_case(const ServedCase& served, const PreparedModel& prepared,
-                           const SetupContext& setup, const Topology& topology, PythonPool& pythons,
-                           Listener& listener) {
-  if (served.entrants.empty()) return {.spec = served.spec};
+ServeRace race_for(const ServedCase& served, const PreparedModel& prepared, bool chats,
+                   const SetupContext& setup, PythonPool& pythons) {
   const ServedPrompts& prompts = *prepared.served;
-  const auto expected = prompts.expected.find(served.spec.new_tokens.has_value());
+  const Asked plain = served.spec.new_tokens ? Asked::completions : Asked::embeddings;
   ServeRace race{
       .spec = served.spec,
       .rules = served.rules,
       .prompts = prompts.source,
-      .check = {prompts.checked, expected == prompts.expected.end() ? std::vector<ExpectedAnswer>()
-                                                                    : expected->second},
+      .check = {prompts.checked, expected_answers(prompts, prepared.checkpoint,
+                                                  chats ? Asked::chat : plain, setup, pythons)},
       .timeout = setup.plan.timeout,
       .memory = setup.host_memory,
       .seed = seed_of(served.spec, setup.plan.seed),
@@ -147,10 +130,34 @@ CaseResult run_served_case(const ServedCase& served, const PreparedModel& prepar
       return count_tokens_in(texts, checkpoint, python, setup, pythons);
     };
   }
+  // A user's server also outlives the run, and would look faster on prompts that it remembers.
+  const auto is_at_url = [](const Contender& contender) { return contender.url.has_value(); };
+  if (std::ranges::any_of(setup.plan.contenders, is_at_url))
+    race.prompt_salt = std::random_device()();
+  return race;
+}
+
+}  // namespace
+
+CaseResult run_served_case(const ServedCase& served, const PreparedModel& prepared,
+                           const SetupContext& setup, const Topology& topology, PythonPool& pythons,
+                           Listener& listener) {
+  if (served.entrants.empty()) return {.spec = served.spec};
   const ServerEntries entries(prepared, setup, topology);
-  for (const std::size_t place : served.entrants)
-    race.entries.push_back(entries.entry_at(place, served.spec));
-  return race_servers(race, listener, setup.progress);
+  const auto race_by = [&](bool chats) {
+    ServeRace race = race_for(served, prepared, chats, setup, pythons);
+    for (const std::size_t place : served.entrants)
+      race.entries.push_back(entries.entry_at(place, served.spec, chats));
+    return race_servers(race, listener, setup.progress);
+  };
+  try {
+    return race_by(served.rules.chat_endpoint && served.spec.new_tokens);
+  } catch (const OnlyChats& only) {
+    // A template changes the prompt, so the others must be asked in the same way.
+    setup.progress.note(
+        fmt::format("{} has only chat completions, so all are asked for those", only.server));
+    return race_by(/*chats=*/true);
+  }
 }
 
 }  // namespace mlrace

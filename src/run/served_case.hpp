@@ -22,7 +22,4 @@ CaseResult run_served_case(const ServedCase& served, const PreparedModel& prepar
                            const SetupContext& setup, const Topology& topology, PythonPool& pythons,
                            Listener& listener);
 
-/// The key for the contender's URL, if there is one. Throws InputError.
-std::optional<std::string> api_key_of(const Contender& contender);
-
 }  // namespace mlrace

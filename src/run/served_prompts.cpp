@@ -4,7 +4,6 @@
 
 #include "support/json.hpp"
 #include "tasks/limits.hpp"
-#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -34,11 +33,12 @@ Strings users_prompts(const DataSource& source, const DataFiles& files, const Pa
   const Json reply = pythons.ask(python, {{"op", "read_prompts"},
                                           {"files", files.paths},
                                           {"input_columns", source.input_columns},
-                                          {"limit", source.limit}});
+                                          {"limit", source.limit},
+                                          {"seed", setup.plan.seed}});
   auto texts = reply.at("texts").get<Strings>();
   if (texts.empty()) throw InputError("{} holds no text to use as a prompt", source.name);
   if (reply.at("is_cut_short").get<bool>())
-    setup.progress.note(fmt::format("Only the first {} of {} are used",
+    setup.progress.note(fmt::format("Only a sample of {} from {} is used",
                                     count_of(texts.size(), "prompt"), source.name));
   return texts;
 }
@@ -59,14 +59,16 @@ void count_lengths(PromptSource& source, const Checkpoint& checkpoint, const Pat
   source.added_tokens = static_cast<int>(framed.at("tokens").at(0).size()) - counts.front();
 }
 
-std::vector<ExpectedAnswer> reference_answers(const Strings& prompts, bool completes,
+std::vector<ExpectedAnswer> reference_answers(const Strings& prompts, Asked asked,
                                               const Checkpoint& checkpoint, const Path& python,
                                               const SetupContext& setup, PythonPool& pythons) {
   constexpr std::string_view kFile = "answers.json";
-  const Json request = request_about(checkpoint, setup,
-                                     {{"op", completes ? "complete_greedily" : "embed"},
-                                      {"prompts", prompts},
-                                      {"new_tokens", AnswerCheck::kTokens}});
+  const Json request =
+      request_about(checkpoint, setup,
+                    {{"op", asked == Asked::embeddings ? "embed" : "complete_greedily"},
+                     {"chat", asked == Asked::chat},
+                     {"prompts", prompts},
+                     {"new_tokens", AnswerCheck::kTokens}});
   const auto build = [&](const Path& folder) {
     setup.progress.stage("Asking the reference for its answers");
     write_file(folder / kFile, dump_json(pythons.ask(python, request).at("answers")));
@@ -86,24 +88,6 @@ std::vector<ExpectedAnswer> reference_answers(const Strings& prompts, bool compl
     }
   }
   return answers;
-}
-
-void add_reference_answers(ServedPrompts& prompts, const Checkpoint& checkpoint, const Path& python,
-                           const SetupContext& setup, PythonPool& pythons) {
-  for (const Case& spec : setup.plan.cases_of(checkpoint.name)) {
-    const bool completes = spec.new_tokens.has_value();
-    if (!traits_of(spec.task).is_served || !prompts.expected.try_emplace(completes).second)
-      continue;
-    try {
-      if (const auto failure = why_too_large(checkpoint.signature, {}, setup.host_memory))
-        throw Failure(*failure);
-      prompts.expected[completes] =
-          reference_answers(prompts.checked, completes, checkpoint, python, setup, pythons);
-    } catch (const Failure& failure) {
-      setup.progress.note(
-          fmt::format("The servers are checked only against each other: {}", failure.what()));
-    }
-  }
 }
 
 }  // namespace
@@ -138,8 +122,32 @@ std::shared_ptr<const ServedPrompts> prepare_prompts(const std::optional<Checkpo
     return prompts;
   }
   count_lengths(source, *checkpoint, *python, setup, pythons);
-  add_reference_answers(*prompts, *checkpoint, *python, setup, pythons);
+  // Now, so that a cluster's jobs find them in the cache.
+  for (const Case& spec : setup.plan.cases_of(checkpoint->name)) {
+    const Asked text = setup.plan.rules.chat_endpoint ? Asked::chat : Asked::completions;
+    if (spec.has_load())
+      expected_answers(*prompts, checkpoint, spec.new_tokens ? text : Asked::embeddings, setup,
+                       pythons);
+  }
   return prompts;
+}
+
+const std::vector<ExpectedAnswer>& expected_answers(const ServedPrompts& prompts,
+                                                    const std::optional<Checkpoint>& checkpoint,
+                                                    Asked asked, const SetupContext& setup,
+                                                    PythonPool& pythons) {
+  const auto [entry, is_new] = prompts.expected.try_emplace(asked);
+  if (!is_new || !checkpoint || !prompts.python) return entry->second;
+  try {
+    if (const auto failure = why_too_large(checkpoint->signature, {}, setup.host_memory))
+      throw Failure(*failure);
+    entry->second =
+        reference_answers(prompts.checked, asked, *checkpoint, *prompts.python, setup, pythons);
+  } catch (const Failure& failure) {
+    setup.progress.note(
+        fmt::format("The servers are checked only against each other: {}", failure.what()));
+  }
+  return entry->second;
 }
 
 std::vector<int> count_tokens_in(const Strings& texts, const Checkpoint& checkpoint,

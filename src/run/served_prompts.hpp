@@ -9,12 +9,14 @@
 
 namespace mlrace {
 
+enum class Asked { completions, chat, embeddings };
+
 /// What races of servers ask of one model, and what they expect back.
 struct ServedPrompts {
   PromptSource source;
   Strings checked;  ///< The prompts of the check.
-  /// By whether they are completions. Empty where there is no reference.
-  std::map<bool, std::vector<ExpectedAnswer>> expected;
+  /// Those that `expected_answers` has found so far.
+  mutable std::map<Asked, std::vector<ExpectedAnswer>> expected;
   std::optional<Path> python;  ///< Which has the model's tokenizer.
 };
 
@@ -23,6 +25,12 @@ std::shared_ptr<const ServedPrompts> prepare_prompts(const std::optional<Checkpo
                                                      const std::optional<DataFiles>& data,
                                                      const SetupContext& setup,
                                                      PythonPool& pythons);
+
+/// The reference's answers to the prompts of the check. Empty where there is no reference.
+const std::vector<ExpectedAnswer>& expected_answers(const ServedPrompts& prompts,
+                                                    const std::optional<Checkpoint>& checkpoint,
+                                                    Asked asked, const SetupContext& setup,
+                                                    PythonPool& pythons);
 
 /// The number of tokens in each text, without those that the tokenizer puts around it.
 std::vector<int> count_tokens_in(const Strings& texts, const Checkpoint& checkpoint,

@@ -14,6 +14,9 @@ namespace {
 std::string plain_form(const std::string& text) {
   std::string plain = boost::replace_all_copy(text, "\uFFFD", "");
   plain.erase(0, plain.find_first_not_of(" \n"));
+  // A chat server that sets the reasoning apart leaves out the tag that opens it.
+  constexpr std::string_view kThinks = "<think>";
+  if (plain.starts_with(kThinks)) return plain_form(plain.substr(kThinks.size()));
   return plain;
 }
 
@@ -51,11 +54,12 @@ double distance_between(const std::vector<double>& one, const std::vector<double
 
 OutputCheck judge_embeddings(const std::vector<Reply>& replies, const auto& expected,
                              double limit) {
-  double worst = 0;
+  double worst = -1;
   for (std::size_t index = 0; index < replies.size(); ++index) {
     if (replies[index].fault || expected[index].embedding.empty()) continue;
     worst = std::max(worst, distance_between(replies[index].embedding, expected[index].embedding));
   }
+  if (worst < 0) return {};  // No prompt was answered by both.
   if (std::isinf(worst))
     return {{AgreementState::mismatch},
             "its embeddings are of another length than the reference's, or zero"};
@@ -70,9 +74,12 @@ OutputCheck judge_texts(const std::vector<Reply>& replies,
                         const AnswerCheck::Quoter& quote) {
   constexpr double kLogitsInAMargin = 2;
   Agreement agreement{.state = AgreementState::match, .limit = limit};
+  bool has_words = false;
   for (std::size_t index = 0; index < replies.size(); ++index) {
     if (replies[index].fault) continue;
-    const auto margin = margin_at_parting(plain_form(replies[index].text), expected[index]);
+    const std::string answer = plain_form(replies[index].text);
+    has_words = has_words || !trim(answer).empty();
+    const auto margin = margin_at_parting(answer, expected[index]);
     if (!margin) continue;
     if (*margin > kLogitsInAMargin * limit) {
       return {{.state = AgreementState::mismatch, .limit = limit},
@@ -83,7 +90,7 @@ OutputCheck judge_texts(const std::vector<Reply>& replies,
     agreement.state = AgreementState::close;
     agreement.note = "it parts from the reference at a near-tie";
   }
-  return {agreement};
+  return has_words ? OutputCheck{agreement} : OutputCheck();
 }
 
 }  // namespace
@@ -102,7 +109,8 @@ OutputCheck AnswerCheck::judge(const std::string& server, const std::vector<Repl
   }
   OutputCheck check = embeds ? judge_embeddings(replies, first_replies_, limit)
                              : judge_by_first(replies, is_exact, quote);
-  is_first_confirmed_ = is_first_confirmed_ || !check.is_mismatch();
+  is_first_confirmed_ = is_first_confirmed_ || check.agreement.state == AgreementState::match ||
+                        check.agreement.state == AgreementState::close;
   return check;
 }
 
@@ -116,9 +124,10 @@ OutputCheck AnswerCheck::judge_by_first(const std::vector<Reply>& replies, bool 
   Strings faults;
   for (std::size_t index = 0; index < replies.size(); ++index) {
     if (replies[index].fault || first_replies_[index].fault) continue;
-    ++compared;
     const std::string ours = plain_form(replies[index].text);
     const std::string theirs = plain_form(first_replies_[index].text);
+    if (trim(ours).empty() && trim(theirs).empty()) continue;  // That is no agreement.
+    ++compared;
     parted += trim(ours) == trim(theirs) ? 0U : 1U;
     if (trim(ours).substr(0, compared_bytes) == trim(theirs).substr(0, compared_bytes)) continue;
     faults.push_back(fmt::format(R"(it answers "{}" where {} has "{}")", quote(ours),

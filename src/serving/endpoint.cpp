@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/format.h>
 
 #include "process/signals.hpp"
@@ -19,6 +21,22 @@ bool is_refused_as_invalid(const Reply& reply) {
   constexpr long kUnprocessable = 422;
   const long status = reply.fault ? reply.fault->http_status : 0;
   return status == kBadRequest || status == kUnprocessable;
+}
+
+// Lower is nearer: the very name, the same without its owner, a name that goes on from it as
+// "gpt2:latest" does, one that holds it, and any other. Among equals, the shorter adds less.
+std::pair<int, std::size_t> distance_of_names(const std::string& wanted,
+                                              const std::string& listed) {
+  const auto stem_of = [](const std::string& name) {
+    return lowercase((Path(name) / "").parent_path().filename().native());
+  };
+  const std::string stem = stem_of(wanted);
+  const std::string other = stem_of(listed);
+  const std::array matches{listed == wanted, other == stem, other.starts_with(stem + ':'),
+                           other.starts_with(stem), other.find(stem) != std::string::npos};
+  const auto first = std::ranges::find(matches, true);
+  if (stem.empty() || first == matches.end()) return {matches.size(), 0};
+  return {first - matches.begin(), listed.size()};
 }
 
 Strings models_in(const std::string& listing) {
@@ -40,10 +58,13 @@ std::string Endpoint::body_of(const Question& question) const {
     body["input"] = question.prompt;
     return dump_json(body);
   }
-  body.update({{"prompt", question.prompt},
-               {"max_tokens", *question.new_tokens},
-               {"temperature", 0},
-               {"stream", true}});
+  if (settings_.chats) {
+    body["messages"] = Json::array({{{"role", "user"}, {"content", question.prompt}}});
+  } else {
+    body["prompt"] = question.prompt;
+  }
+  body.update({{"max_tokens", *question.new_tokens}, {"temperature", 0}, {"stream", true}});
+  body.update(parse_json(settings_.greedy));
   if (takes_stream_options_) body["stream_options"] = {{"include_usage", true}};
   if (takes_forcing_ && question.forces_length) body.update(parse_json(settings_.forcing));
   return dump_json(body);
@@ -51,7 +72,8 @@ std::string Endpoint::body_of(const Question& question) const {
 
 void Endpoint::send(const Question& question, Instant due, ReplyHandler on_reply) {
   const auto& new_tokens = question.new_tokens;
-  client_.start({settings_.url + (new_tokens ? "/completions" : "/embeddings"), body_of(question),
+  const char* for_text = settings_.chats ? "/chat/completions" : "/completions";
+  client_.start({settings_.url + (new_tokens ? for_text : "/embeddings"), body_of(question),
                  settings_.key, settings_.timeout},
                 new_tokens ? completion_reader(due, *new_tokens, std::move(on_reply))
                            : embedding_reader(due, std::move(on_reply)));
@@ -90,6 +112,17 @@ Reply Endpoint::ask(const Question& question) {
   return plainer;
 }
 
+// Some servers give that status for a model that they do not know, so only an answer tells.
+bool Endpoint::only_chats(const Question& question, const Reply& plain) {
+  constexpr std::array kNoSuchPath{404L, 405L, 501L};
+  if (settings_.chats || !question.new_tokens || !plain.fault) return false;
+  if (!contains(kNoSuchPath, plain.fault->http_status)) return false;
+  settings_.chats = true;
+  const Reply reply = ask(question);
+  settings_.chats = false;
+  return !reply.fault || !contains(kNoSuchPath, reply.fault->http_status);
+}
+
 Reply Endpoint::fetch(const std::string& url) {
   return await([&](ReplyHandler on_reply) {
     client_.start({url, std::nullopt, settings_.key, settings_.timeout},
@@ -99,25 +132,23 @@ Reply Endpoint::fetch(const std::string& url) {
 
 void Endpoint::choose_model(const std::optional<std::string>& preferred) {
   const Strings offered = models_in(fetch(settings_.url + "/models").text);
-  const std::string stem = lowercase(Path(preferred.value_or("")).filename().string());
-  const auto alike = std::ranges::find_if(offered, [&](const std::string& name) {
-    return lowercase(name).find(stem) != std::string::npos;
-  });
-  if (alike != offered.end()) {
-    settings_.model = *alike;
-  } else {
-    settings_.model = offered.empty() ? preferred.value_or("default") : offered.front();
-  }
+  const auto distance = std::bind_front(distance_of_names, preferred.value_or(""));
+  const auto nearest = std::ranges::min_element(offered, {}, distance);
+  settings_.model = nearest == offered.end() ? preferred.value_or("default") : *nearest;
 }
 
+// A server may escape the key's punctuation in any way, or give only a part of it.
 std::string Endpoint::quote(std::string text) const {
   constexpr std::size_t kWidth = 200;
-  if (settings_.key) boost::replace_all(text, *settings_.key, "[the key]");
+  constexpr std::size_t kShortestPart = 5;
+  if (!settings_.key) return shorten(printable(text), kWidth);
+  boost::replace_all(text, *settings_.key, "[the key]");
+  Strings parts;
+  boost::split(parts, *settings_.key, !boost::is_alnum());
+  for (const std::string& part : parts) {
+    if (part.size() >= kShortestPart) boost::replace_all(text, part, "[...]");
+  }
   return shorten(printable(text), kWidth);
-}
-
-std::string Endpoint::describe(const Fault& fault) const {
-  return fault.detail.empty() ? fault.kind : fmt::format("{}: {}", fault.kind, quote(fault.detail));
 }
 
 }  // namespace mlrace

@@ -16,6 +16,8 @@ class Endpoint {
     std::optional<std::string> key;
     std::string model;
     std::string forcing = "{}";  ///< The fields that keep it from stopping early, as JSON.
+    std::string greedy = "{}";   ///< The fields of every request for text, likewise.
+    bool chats = false;          ///< Whether a prompt is sent as a chat's one message.
     Seconds timeout{};
     /// Called about every 20 ms while mlrace waits for it. It may throw.
     std::function<void()> on_tick;
@@ -40,15 +42,17 @@ class Endpoint {
   /// Sends the question by itself, and waits. If the server refuses it for a field that not every
   /// server knows, this and all later questions do without that field.
   Reply ask(const Question& question);
+  /// Whether it answers the question as a chat, having no path for plain completions.
+  bool only_chats(const Question& question, const Reply& plain);
+
   /// GETs a URL of the same server.
   Reply fetch(const std::string& url);
-  /// Takes the model's name from the server's list: the one like `preferred`, or else the first.
+  /// Takes the model's name from the server's list: the most like `preferred`, or else the first.
   void choose_model(const std::optional<std::string>& preferred);
 
   [[nodiscard]] const std::string& model() const { return settings_.model; }
   /// What the server has said, fit to be shown: short, and without the key.
   [[nodiscard]] std::string quote(std::string text) const;
-  [[nodiscard]] std::string describe(const Fault& fault) const;
 
  private:
   [[nodiscard]] std::string body_of(const Question& question) const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/text.hpp"
+
 namespace mlrace {
 
 void EventStream::feed(std::string_view bytes, const Handler& on_event) {
@@ -23,9 +25,13 @@ void EventStream::feed(std::string_view bytes, const Handler& on_event) {
 
 void EventStream::end_line(const Handler& on_event) {
   constexpr std::string_view kField = "data:";
-  if (line_.empty() && !data_.empty()) {
-    on_event(data_);
+  constexpr std::string_view kName = "event:";
+  if (line_.empty()) {
+    if (!data_.empty()) on_event(name_, data_);
+    name_.clear();
     data_.clear();
+  } else if (line_.starts_with(kName)) {
+    name_ = trim(std::string_view(line_).substr(kName.size()));
   } else if (line_.starts_with(kField)) {
     if (!data_.empty()) data_ += '\n';
     data_.append(line_, kField.size());

@@ -9,9 +9,9 @@ namespace mlrace {
 /// Splits a stream of server-sent events, wherever its packets happen to end.
 class EventStream {
  public:
-  using Handler = std::function<void(std::string_view data)>;
+  using Handler = std::function<void(std::string_view name, std::string_view data)>;
 
-  /// Calls `on_event` with the data of each event that `bytes` complete.
+  /// Calls `on_event` for each event that `bytes` complete. Its name may be empty.
   void feed(std::string_view bytes, const Handler& on_event);
   /// Some servers leave out the empty line after their last event.
   void finish(const Handler& on_event) { feed("\n\n\n", on_event); }
@@ -20,6 +20,7 @@ class EventStream {
   void end_line(const Handler& on_event);
 
   std::string line_;
+  std::string name_;
   std::string data_;
   bool follows_return_ = false;
 };

@@ -6,12 +6,14 @@
 #include <utility>
 
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/timerfd.h>
 
 #include <curl/curl.h>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 
 namespace mlrace {
 namespace {
@@ -24,6 +26,7 @@ HttpEnd::Kind kind_of_end(CURLcode code) {
     case CURLE_COULDNT_CONNECT:
     case CURLE_SSL_CONNECT_ERROR:
     case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
     case CURLE_URL_MALFORMAT:
       return HttpEnd::unreachable;
     case CURLE_OPERATION_TIMEDOUT:
@@ -33,6 +36,32 @@ HttpEnd::Kind kind_of_end(CURLcode code) {
     default:
       return HttpEnd::cut;
   }
+}
+
+// libcurl knows only where the system that built it keeps them, and an installation carries it on.
+const std::optional<std::string>& certificate_file() {
+  static const auto file = []() -> std::optional<std::string> {
+    for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+      if (auto named = environment_variable(variable)) return named;
+    }
+    // Those of Debian, Red Hat, SUSE and Alpine.
+    for (const char* usual :
+         {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+          "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+      if (access(usual, R_OK) == 0) return usual;
+    }
+    return std::nullopt;
+  }();
+  return file;
+}
+
+// Each request in flight takes a socket, and each server keeps its own open between its turns.
+rlim_t raise_limit_on_open_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_max;
 }
 
 // epoll's own timeout counts whole milliseconds, which would make every arrival late.
@@ -52,6 +81,7 @@ struct HttpClient::Exchange {
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_PROXY, "");
     set(CURLOPT_NOSIGNAL, 1L);
+    if (const auto& file = certificate_file()) set(CURLOPT_CAINFO, file->c_str());
     set(CURLOPT_TIMEOUT_MS, std::max(1L, static_cast<long>(to_ms(request.timeout))));
     set(CURLOPT_USERAGENT, "mlrace/" MLRACE_VERSION);
     set(CURLOPT_WRITEFUNCTION, &write);
@@ -98,6 +128,7 @@ HttpClient::HttpClient()
   epoll_event event{EPOLLIN, {.fd = alarm_.get()}};
   if (multi_ == nullptr || epoll_ctl(poller_.get(), EPOLL_CTL_ADD, alarm_.get(), &event) != 0)
     throw Error("cannot set up an HTTP client: {}", last_system_error());
+  raise_limit_on_open_files();
   curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, &watch_socket);
   curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
   curl_multi_setopt(multi_, CURLMOPT_TIMERFUNCTION, &set_deadline);
@@ -130,8 +161,17 @@ int HttpClient::set_deadline(void* /*multi*/, long ms, void* self) {
   return 0;
 }
 
+int HttpClient::open_socket(void* self, int /*purpose*/, const curl_sockaddr* address) {
+  const int opened = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+  if (opened < 0 && (errno == EMFILE || errno == ENFILE))
+    static_cast<HttpClient*>(self)->lacks_descriptors_ = true;
+  return opened;
+}
+
 void HttpClient::start(const HttpRequest& request, std::unique_ptr<HttpReceiver> receiver) {
   auto exchange = std::make_unique<Exchange>(request, std::move(receiver));
+  exchange->set(CURLOPT_OPENSOCKETFUNCTION, &open_socket);
+  exchange->set(CURLOPT_OPENSOCKETDATA, this);
   CURL* easy = exchange->easy.get();
   exchanges_[easy] = std::move(exchange);
   curl_multi_add_handle(multi_, easy);
@@ -159,6 +199,10 @@ void HttpClient::serve_until(Instant deadline) {
 void HttpClient::act_on(int socket, int events) {
   int running = 0;
   curl_multi_socket_action(multi_, socket, events, &running);
+  if (lacks_descriptors_) {
+    throw Error("this load needs more than the {} open files that mlrace may have; raise ulimit -n",
+                raise_limit_on_open_files());
+  }
   finish_exchanges();
 }
 

@@ -11,6 +11,8 @@
 #include "process/descriptor.hpp"
 #include "support/units.hpp"
 
+struct curl_sockaddr;
+
 namespace mlrace {
 
 using Instant = std::chrono::steady_clock::time_point;
@@ -52,7 +54,8 @@ class HttpClient {
   ~HttpClient();
 
   void start(const HttpRequest& request, std::unique_ptr<HttpReceiver> receiver);
-  /// Serves the exchanges until something has happened, or until `deadline`.
+  /// Serves the exchanges until something has happened, or until `deadline`. Throws Error if this
+  /// process may open no more sockets, which is no fault of the server's.
   void serve_until(Instant deadline);
   [[nodiscard]] std::size_t in_flight() const { return exchanges_.size(); }
   /// Drops every exchange, and tells no receiver.
@@ -63,12 +66,15 @@ class HttpClient {
 
   static int watch_socket(void* easy, int socket, int wanted, void* self, void* assigned);
   static int set_deadline(void* multi, long ms, void* self);
+  static int open_socket(void* self, int purpose, const curl_sockaddr* address);
+
   void act_on(int socket, int events);
   void finish_exchanges();
 
   Descriptor poller_;
   Descriptor alarm_;
   void* multi_;
+  bool lacks_descriptors_ = false;
   std::optional<Instant> curls_deadline_;
   std::map<void*, std::unique_ptr<Exchange>> exchanges_;  // By libcurl's handle.
 };

@@ -40,7 +40,16 @@ std::string message_in(const std::string& body) {
         &member_of(json, "message"), &member_of(json, "detail")}) {
     if (place->is_string()) return place->get<std::string>();
   }
-  return std::string(trim(body));
+  return json.is_discarded() ? std::string(trim(body)) : dump_json(json);
+}
+
+// There is no fixed list of the reasons for which a completion may end well.
+bool is_failure_reason(const std::string& reason) {
+  const auto is_in_it = [text = lowercase(reason)](const char* word) {
+    return text.find(word) != std::string::npos;
+  };
+  return std::ranges::any_of(std::array{"abort", "cancel", "error", "fail", "filter", "timeout"},
+                             is_in_it);
 }
 
 // What all replies have in common: their status, their bound, and how an exchange can fail.
@@ -68,9 +77,8 @@ class ReplyReader : public HttpReceiver {
     if (reply_.latency == Seconds(0)) reply_.latency = elapsed();
     if (end.status != kHttpOk && end.status != 0) {
       reply_.fault = {Status::crashed, fmt::format("HTTP {}", end.status),
-                      end.status / 100 == 3 ? "mlrace follows no redirect; give the final URL"
-                                            : message_in(reply_.text),
-                      end.status};
+                      end.status / 100 == 3 ? "mlrace follows no redirect; give the final URL" : "",
+                      end.status, message_in(reply_.text)};
     } else if (end.kind == HttpEnd::unreachable) {
       reply_.fault = {Status::setup_failed, "no connection", end.cause};
     } else if (end.kind == HttpEnd::timed_out && !is_whole()) {
@@ -93,6 +101,10 @@ class ReplyReader : public HttpReceiver {
   void fail(std::string kind, std::string detail, Status status = Status::wrong_output) {
     if (!reply_.fault) reply_.fault = {status, std::move(kind), std::move(detail)};
   }
+
+  void fail_by_its_word(std::string said) {
+    if (!reply_.fault) reply_.fault = {.kind = "error in the stream", .said = std::move(said)};
+  }
   [[nodiscard]] Seconds elapsed() const { return Instant::clock::now() - due_; }
   [[nodiscard]] Reply& reply() { return reply_; }
 
@@ -113,19 +125,19 @@ class CompletionReader final : public ReplyReader {
 
  private:
   void read(std::string_view data) override {
-    events_.feed(data, [this](std::string_view event) { read_event(event); });
+    events_.feed(data, std::bind_front(&CompletionReader::read_event, this));
   }
 
   [[nodiscard]] bool is_whole() const override { return is_done_; }
 
   void conclude() override {
-    events_.finish([this](std::string_view event) { read_event(event); });
+    events_.finish(std::bind_front(&CompletionReader::read_event, this));
     if (!has_choices_) fail("no stream", "the reply holds no streamed completion");
     if (!is_done_ && !has_finished_) fail("cut off", "the stream ended midway", Status::crashed);
-    if (!reply().first_token) reply().first_token = reply().latency;
+    if (reply().text.empty()) fail("no text", "the reply holds no text");
   }
 
-  void read_event(std::string_view data) {
+  void read_event(std::string_view name, std::string_view data) {
     if (is_done_ || trim(data).empty()) return;
     if (trim(data) == "[DONE]") {
       is_done_ = true;
@@ -133,9 +145,11 @@ class CompletionReader final : public ReplyReader {
       return;
     }
     const Json event = parse_json(data);
-    if (!event.is_object()) fail("malformed", "an event is no JSON object");
-    if (!member_of(event, "error").is_null())
-      fail("error in the stream", message_in(std::string(data)), Status::crashed);
+    if (name == "error" || !member_of(event, "error").is_null())
+      fail_by_its_word(message_in(std::string(data)));
+    // One of another name, such as a ping, may hold anything.
+    if (!event.is_object() && (name.empty() || name == "message"))
+      fail("malformed", "an event is no JSON object");
     read_choice(first_item(member_of(event, "choices")));
     const Json& usage = member_of(event, "usage");
     if (const auto tokens = count_in(usage, "completion_tokens")) reply().tokens = tokens;
@@ -144,14 +158,27 @@ class CompletionReader final : public ReplyReader {
 
   void read_choice(const Json& choice) {
     has_choices_ = has_choices_ || choice.is_object();
-    if (const auto* text = member_of(choice, "text").get_ptr<const std::string*>()) {
-      if (!text->empty() && !reply().first_token) reply().first_token = elapsed();
-      reply().text += *text;
+    const Json& delta = member_of(choice, "delta");
+    // A server may give the same piece under two of these names.
+    for (const Json* place :
+         {&member_of(delta, "reasoning_content"), &member_of(delta, "reasoning")}) {
+      if (add_text(*place)) break;
     }
+    if (!add_text(member_of(delta, "content"))) add_text(member_of(choice, "text"));
     if (const auto* reason = member_of(choice, "finish_reason").get_ptr<const std::string*>()) {
       has_finished_ = has_finished_ || !reason->empty();
       reply().hit_length = reply().hit_length || *reason == "length";
+      if (is_failure_reason(*reason)) fail_by_its_word(*reason);
     }
+  }
+
+  // Returns whether there was any.
+  bool add_text(const Json& piece) {
+    const auto* text = piece.get_ptr<const std::string*>();
+    if (text == nullptr || text->empty()) return false;
+    if (!reply().first_token) reply().first_token = elapsed();
+    reply().text += *text;
+    return true;
   }
 
   EventStream events_;

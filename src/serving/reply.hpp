@@ -16,8 +16,10 @@ namespace mlrace {
 struct Fault {
   Status status = Status::crashed;  ///< That of a server whose requests all fail so.
   std::string kind;                 ///< What failures are counted by, such as "HTTP 429".
-  std::string detail;               ///< In the server's or the library's own words.
+  std::string detail;               ///< In mlrace's or its HTTP library's own words.
   long http_status = 0;
+  /// The server's own words. They may repeat a key or a prompt, so they are shown and never stored.
+  std::string said;
 };
 
 /// What became of one request. Its times count from when it was due, not from when it was sent.

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "process/signals.hpp"
+#include "race/checked_choice.hpp"
 #include "race/ranking.hpp"
 #include "race/turn_order.hpp"
 #include "serving/server_run.hpp"
@@ -69,6 +70,7 @@ class ServeLoop {
     const Figure before = race_.earlier == nullptr ? Figure() : race_.earlier->outcome.timing_s;
     if (rounds_ > 0) outcome.timing_s = spent_.count() + before.value_or(0);
     if (rounds_ > 0 && !racing().empty()) outcome.verdict = verdict(is_complete);
+    choose_among_checked(outcome);
     outcome.verdict.caveats = serving_caveats(outcome);
     return outcome;
   }

@@ -24,8 +24,15 @@ struct ServeRace {
   Seconds timeout{};  ///< For one request.
   Bytes memory = 0;   ///< What the servers may hold between them.
   std::uint64_t seed = 0;
+  std::uint64_t prompt_salt = 0;         ///< Changes the prompts, and not their arrivals.
   std::size_t cases = 1;                 ///< In the whole run.
   const EarlierRace* earlier = nullptr;  ///< The race to go on from, if any.
+};
+
+/// Thrown before any timing if a server has only chat completions, and was asked for plain ones.
+struct OnlyChats : std::exception {
+  explicit OnlyChats(std::string name) : server(std::move(name)) {}
+  std::string server;
 };
 
 /// Checks the servers, has them take turns under the same load, and judges them. After Ctrl-C it

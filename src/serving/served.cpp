@@ -22,9 +22,13 @@ void Served::start() {
     process_ = std::make_unique<ServerProcess>(*entry_.launch, progress_);
     settings.url.insert(0, process_->origin());
     settings.model = process_->fill(settings.model);
+    settings.key = process_->fill("{key}");
   }
   endpoint_ = std::make_unique<Endpoint>(settings);
-  if (entry_.launch) await_readiness(entry_.launch->entry.ready);
+  if (entry_.launch) {
+    await_readiness(entry_.launch->entry.ready);
+    process_->expect_prompts();
+  }
   if (settings.model.empty()) endpoint_->choose_model(spec_.model);
 }
 

@@ -1,6 +1,7 @@
 #include "serving/server_process.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include <sys/socket.h>
 
@@ -18,6 +19,12 @@ int free_port() {
   if (bind(probe.get(), general, size) != 0 || getsockname(probe.get(), general, &size) != 0)
     throw Failure(Status::setup_failed, "there is no free port: {}", last_system_error());
   return ntohs(address.sin_port);
+}
+
+// Other users of the machine can reach its port.
+std::string random_key() {
+  std::random_device device;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", device(), device(), device(), device());
 }
 
 // The last line that speaks of an error, or else the last line.
@@ -48,6 +55,7 @@ std::string fill_placeholders(std::string_view text, const StringMap& values) {
 
 ServerProcess::ServerProcess(const ServerLaunch& launch, Progress& progress)
     : launch_(launch),
+      progress_(progress),
       waiting_{.on_output = [&progress](std::string_view text) { progress.child_output(text); }},
       values_(set_up(launch)),
       child_(serving_command()) {}
@@ -60,6 +68,7 @@ StringMap ServerProcess::set_up(const ServerLaunch& launch) {
   std::filesystem::create_symlink(values.at("model"), launch.folder / "model");
   values["model"] = launch.folder / "model";
   values["folder"] = launch.folder;
+  values["key"] = random_key();
   values["port"] = std::to_string(free_port());
   for (const auto& [name, content] : launch.entry.files)
     write_file(launch.folder / name, fill_placeholders(content, values));
@@ -92,7 +101,9 @@ void ServerProcess::prepare(Seconds timeout) {
 void ServerProcess::watch() {
   if (!child_.has_line(waiting_) || child_.read_line(waiting_)) return;
   const Exit exit = child_.wait(waiting_);
-  throw Failure(Status::crashed, "the server {}{}", exit.describe(), last_words_of(child_));
+  const std::string words = last_words_of(child_);
+  if (expects_prompts_ && !words.empty()) progress_.note("A server has ended" + words);
+  throw Failure(Status::crashed, "the server {}{}", exit.describe(), expects_prompts_ ? "" : words);
 }
 
 Bytes ServerProcess::memory() {

@@ -13,7 +13,7 @@ namespace mlrace {
 /// All that it takes to start one server for one case.
 struct ServerLaunch {
   Server entry;
-  StringMap values;   ///< Of the entry's placeholders, but for the port and the folder.
+  StringMap values;   ///< Of the entry's placeholders, but for the port, the key and the folder.
   Command command;    ///< The program, its surroundings and its CPUs.
   Strings arguments;  ///< Further ones, such as the user's.
   Path folder;        ///< An empty one, for its files.
@@ -35,6 +35,9 @@ class ServerProcess {
   }
   /// Runs the entry's command for a server that is ready, if it has one. Throws Failure.
   void prepare(Seconds timeout);
+  /// From now on its output may repeat a prompt, so it is shown and no part of a Failure.
+  void expect_prompts() { expects_prompts_ = true; }
+
   /// Takes its output, which would block it otherwise. Throws Failure if it has ended.
   void watch();
   /// What its processes hold between them.
@@ -47,6 +50,8 @@ class ServerProcess {
   [[nodiscard]] Command serving_command() const;
 
   const ServerLaunch& launch_;
+  Progress& progress_;
+  bool expects_prompts_ = false;
   WaitOptions waiting_;
   StringMap values_;
   Child child_;

@@ -30,6 +30,7 @@ ServerRun::ServerRun(const ServerEntry& entry, ServeRace& race, Listener& listen
     : entry_(entry),
       race_(race),
       listener_(listener),
+      progress_(progress),
       served_(entry, race.spec, progress),
       result_(entry.result) {
   if (race.earlier == nullptr) return;
@@ -50,12 +51,15 @@ void ServerRun::make_ready() try {
 }
 
 void ServerRun::launch() {
+  if (entry_.launch && entry_.endpoint.chats && !entry_.launch->entry.chats)
+    throw Failure(Status::unsupported, "mlrace starts it without the model's chat template");
   listener_.launching(name(), ++result_.launches);
   const Instant began = Instant::clock::now();
   served_.start();
   if (entry_.launch && !result_.load_ms) result_.load_ms = to_ms(Instant::clock::now() - began);
   if (!entry_.launch)
     result_.effective["model"] = served_.endpoint().quote(served_.endpoint().model());
+  if (entry_.endpoint.chats) result_.effective["endpoint"] = "chat";
   listener_.warming_up(name());
   check_answers();
   warm_up();
@@ -69,13 +73,15 @@ std::vector<Reply> ServerRun::ask_each(const Strings& prompts, std::optional<int
   std::vector<Reply> replies;
   for (const std::string& prompt : prompts) {
     Reply& reply = replies.emplace_back(endpoint.ask({prompt, new_tokens, forces_length}));
+    if (tally_.windows().empty() && endpoint.only_chats({prompt, new_tokens}, reply))
+      throw OnlyChats(name());
     const bool is_slow = reply.fault && reply.fault->status == Status::timeout;
     if (reply.fault && !is_slow) reply = endpoint.ask({prompt, new_tokens, forces_length});
     if (is_slow && replies.size() > 1 && std::ranges::all_of(replies, has_fault)) break;
   }
   if (const auto& fault = replies.back().fault; fault && std::ranges::all_of(replies, has_fault)) {
     served_.await_death();
-    throw Failure(fault->status, "it answers no request; {}", endpoint.describe(*fault));
+    throw Failure(fault->status, "it answers no request; {}", explain(*fault));
   }
   return replies;
 }
@@ -104,8 +110,9 @@ void ServerRun::check_answers() {
 
 void ServerRun::warm_up() {
   constexpr int kLeastRequests = 3;
-  PromptWriter writer(race_.prompts, race_.spec,
-                      ~race_.seed - static_cast<std::uint64_t>(result_.launches));
+  PromptWriter writer(
+      race_.prompts, race_.spec,
+      race_.prompt_salt + ~race_.seed - static_cast<std::uint64_t>(result_.launches));
   Strings prompts;
   for (int count = 0; count < std::max(kLeastRequests, race_.rules.warmup); ++count)
     prompts.push_back(writer.next());
@@ -147,12 +154,15 @@ void ServerRun::count_tokens(std::vector<Reply>& replies) const {
 ServerRun::Window ServerRun::run_window(const Load& load,
                                         const std::function<bool(const Reply&)>& should_stop) {
   Endpoint& endpoint = served_.endpoint();
-  PromptWriter writer(race_.prompts, race_.spec, load.seed + 1);
+  PromptWriter writer(race_.prompts, race_.spec, race_.prompt_salt + load.seed + 1);
   const auto next = [&] { return Endpoint::Question{writer.next(), race_.spec.new_tokens, true}; };
   const Seconds cpu_before = served_.cpu_time();
   Window window{.outcome = send_load(endpoint, load, next, should_stop)};
   cpu_time_ += served_.cpu_time() - cpu_before;
   window_time_ += window.outcome.duration;
+  for (const Reply& reply : window.outcome.replies) {
+    if (reply.fault) explain(*reply.fault);
+  }
   note_memory();
   count_tokens(window.outcome.replies);
   window.summary =
@@ -179,8 +189,7 @@ ServerRun::Turn ServerRun::run_at_fixed_load(const Load& load) {
   if (fault && (windows_without_answer_ >= kMostWindowsWithoutAnswer ||
                 tally_.completed() + window.summary.completed == 0)) {
     tally_.add(window.summary, window.outcome);
-    throw Failure(fault->status, "under this load, every request fails; {}",
-                  served_.endpoint().describe(*fault));
+    throw Failure(fault->status, "under this load, every request fails; {}", explain(*fault));
   }
   return {std::move(window)};
 }
@@ -259,6 +268,14 @@ void ServerRun::record(const Turn& turn, int round, int launch) {
   tally_.add(placed(turn.counted.summary), turn.counted.outcome);
   listener_.sampled(name(),
                     samples_of(turn.counted.outcome, result_.launches, round, Phase::timed));
+}
+
+std::string ServerRun::explain(const Fault& fault) {
+  if (!fault.said.empty() && shown_faults_.insert(fault.kind).second) {
+    progress_.note(
+        fmt::format("{} says ({}): {}", name(), fault.kind, served_.endpoint().quote(fault.said)));
+  }
+  return fault.detail.empty() ? fault.kind : fmt::format("{}: {}", fault.kind, fault.detail);
 }
 
 void ServerRun::note_memory() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -54,17 +55,21 @@ class ServerRun {
   Turn run_at_fixed_load(const Load& load);
   bool keeps_up(const Window& window, std::uint64_t seed);
   Turn seek_highest_rate(std::uint64_t seed);
+  /// The fault in words that may be stored. What the server said of it goes to the terminal.
+  std::string explain(const Fault& fault);
   void note_memory();
   void fail(const Failure& failure);
 
   const ServerEntry& entry_;
   ServeRace& race_;
   Listener& listener_;
+  Progress& progress_;
   Served served_;
   Result result_;
   Tally tally_;
   Seconds idle_latency_{};
   std::optional<double> latest_rate_;
+  std::set<std::string> shown_faults_;  // By their kind.
   int windows_without_answer_ = 0;
   Bytes memory_ = 0;
   Seconds cpu_time_{};

@@ -66,10 +66,11 @@ std::optional<Interval> median_interval(std::span<const double> sorted) {
   return Interval{sorted[*skipped], sorted[sorted.size() - 1 - *skipped]};
 }
 
-std::optional<Interval> mean_interval(std::span<const double> values) {
+std::optional<Interval> mean_interval(std::span<const double> values, std::size_t among) {
   const auto deviation = standard_deviation(values);
   if (!deviation) return std::nullopt;
-  const double t = boost::math::quantile(boost::math::students_t(count(values) - 1), 1 - kTail);
+  const double t = boost::math::quantile(boost::math::students_t(count(values) - 1),
+                                         1 - kTail / static_cast<double>(among));
   const double margin = t * *deviation / std::sqrt(count(values));
   return Interval{mean(values) - margin, mean(values) + margin};
 }

@@ -35,7 +35,8 @@ std::optional<Interval> median_interval(std::span<const double> sorted);
 std::optional<Interval> geometric_mean_interval(std::span<const double> values);
 
 /// Student's 95% interval of the mean; it takes two values.
-std::optional<Interval> mean_interval(std::span<const double> values);
+/// With `among`, it is widened so that so many such intervals all hold at once.
+std::optional<Interval> mean_interval(std::span<const double> values, std::size_t among = 1);
 
 /// Wilson's 95% interval of a share that was seen in so many trials.
 Interval share_interval(double share, std::size_t trials);

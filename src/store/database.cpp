@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -85,6 +86,9 @@ std::unique_ptr<SQLite::Database> open_for_writing(const Path& file) {
     throw Error("cannot write to {}: {}; {}", file.string(), last_system_error(),
                 remedy_for(SQLITE_READONLY));
   }
+  // Made here, since SQLite would let everyone read it. The log takes the store's own permissions.
+  mknod(file.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+  for (const char* suffix : {"", "-wal", "-shm"}) make_private(file.string() + suffix);
   try {
     return open_in_mode(file, "NORMAL");
   } catch (const SQLite::Exception& error) {

@@ -48,6 +48,12 @@ std::optional<Import> import_in(const SQLite::Column& column) {
   return parse_unless_damaged<Import>(column).value_or(Import{"an unknown file", "unknown"});
 }
 
+// The user's texts stay in their file, if the plan says which that is.
+std::string stored_form(Plan plan) {
+  if (plan.text_file) plan.texts.clear();
+  return dump_json(plan);
+}
+
 void delete_case(SQLite::Database& database, const std::string& run, std::size_t position) {
   for (const char* sql : {"DELETE FROM samples WHERE run = ? AND position = ?",
                           "DELETE FROM cases WHERE run = ? AND position = ?"}) {
@@ -98,7 +104,7 @@ void Store::add_run(const Run& run) {
             "INSERT INTO runs (id, started, mlrace_version, command, planned_cases, machine, plan,"
             " imported) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 'null'))",
             run.id, run.started, run.mlrace_version, run.command, as_integer(run.plan.cases.size()),
-            dump_json(run.machine), dump_json(run.plan), dump_json(run.imported));
+            dump_json(run.machine), stored_form(run.plan), dump_json(run.imported));
   });
 }
 
@@ -123,7 +129,8 @@ bool Store::add_whole_run(const Run& run) {
 void Store::update_run(const Run& run) {
   guarded("write to", [&] {
     execute(*database_, "UPDATE runs SET planned_cases = ?, machine = ?, plan = ? WHERE id = ?",
-            as_integer(run.plan.cases.size()), dump_json(run.machine), dump_json(run.plan), run.id);
+            as_integer(run.plan.cases.size()), dump_json(run.machine), stored_form(run.plan),
+            run.id);
   });
 }
 
@@ -160,6 +167,21 @@ void Store::save_case(const std::string& run, std::size_t position, const CaseRe
   guarded("write to", [&] {
     execute(*database_, "REPLACE INTO cases (run, position, complete, outcome) VALUES (?, ?, ?, ?)",
             run, as_integer(position), outcome.complete ? 1 : 0, dump_json(outcome));
+  });
+}
+
+void Store::remove(const std::string& name) {
+  guarded("write to", [&] {
+    const std::string id = resolve(name);
+    database_->exec("PRAGMA secure_delete = ON");
+    SQLite::Transaction transaction(*database_);
+    for (const char* sql : {"DELETE FROM samples WHERE run = ?", "DELETE FROM cases WHERE run = ?",
+                            "DELETE FROM runs WHERE id = ?"}) {
+      execute(*database_, sql, id);
+    }
+    transaction.commit();
+    // Earlier versions of its rows may lie in free pages, and in the log.
+    database_->exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
   });
 }
 

@@ -41,11 +41,16 @@ class Store {
                    std::span<const Sample> samples);
   void save_case(const std::string& run, std::size_t position, const CaseResult& outcome);
 
+  /// Removes the run that `load` would give, so that nothing of it is left in the file.
+  void remove(const std::string& name);
+
   /// The run with this id, or the only one whose id starts so, or "last". Throws InputError.
   [[nodiscard]] Run load(const std::string& name) const;
   /// Fills in the samples of a run that was loaded.
   void load_samples(Run& run) const;
   [[nodiscard]] CaseSamples samples_of(const std::string& run, std::size_t position) const;
+  /// The id of the run that `load` would give. Throws InputError.
+  [[nodiscard]] std::string resolve(const std::string& name) const;
   [[nodiscard]] bool has(const std::string& id) const;
   /// Newest first.
   [[nodiscard]] std::vector<RunSummary> list() const;
@@ -53,7 +58,6 @@ class Store {
  private:
   template <typename Action>
   auto guarded(std::string_view verb, Action action) const;
-  [[nodiscard]] std::string resolve(const std::string& name) const;
 
   Path file_;
   std::unique_ptr<SQLite::Database> database_;

@@ -7,7 +7,6 @@
 #include <memory>
 #include <system_error>
 
-#include <iconv.h>
 #include <unistd.h>
 
 #include "support/error.hpp"
@@ -18,29 +17,6 @@ namespace mlrace {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The bytes as UTF-8, or nothing if they are not valid in `encoding`.
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", encoding),
-                                                          iconv_close);
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv(converter.get(), &from, &unread, &to, &room);
-  if (unread > 0) return std::nullopt;
-  text.resize(text.size() - room);
-  return text;
-}
-
-// Notepad's "Unicode" and PowerShell's redirection both write UTF-16, after a byte order mark.
-std::optional<std::string> decode_text(std::string bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-    return to_utf8(std::move(bytes), "UTF-16");
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-  return is_utf8(bytes) ? std::optional(std::move(bytes)) : std::nullopt;
-}
 
 bool write_directly(const Path& path, std::string_view content) {
   std::ofstream file(path, std::ios::binary);
@@ -77,11 +53,17 @@ std::string read_text_file(const Path& path, Bytes limit) {
   if (!file.eof()) {
     throw InputError("cannot read {}: {}; check the path", path.string(), last_system_error());
   }
-  std::optional<std::string> text = decode_text(std::move(bytes));
-  if (!text || text->find('\0') != std::string::npos) {
-    throw InputError("{} is not UTF-8 text; save it as UTF-8", path.string());
-  }
-  return std::move(*text);
+  if (!is_utf8(bytes) || bytes.find('\0') != std::string::npos) throw not_utf8(path);
+  return std::string(without_byte_order_mark(bytes));
+}
+
+InputError not_utf8(const std::string& name) {
+  return InputError{"{} is not UTF-8 text; save it as UTF-8", name};
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 
 void write_file(const Path& path, std::string_view content) {
@@ -120,6 +102,17 @@ void make_folder(const Path& folder) {
     throw Error("cannot create {}: {}; point MLRACE_HOME at a writable folder", folder.string(),
                 error.message());
   }
+}
+
+void make_private_folder(const Path& folder) {
+  make_folder(folder);
+  make_private(folder);
+}
+
+void make_private(const Path& path) {
+  std::error_code ignored;
+  fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                  ignored);
 }
 
 Strings files_in(const Path& folder) {

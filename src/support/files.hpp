@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -14,6 +15,11 @@ using Path = std::filesystem::path;
 /// The text of a file that the user wrote, as UTF-8 without a byte order mark. Throws InputError.
 std::string read_text_file(const Path& path, Bytes limit = 16 * kMiB);
 
+/// The one refusal of every text file in another encoding.
+InputError not_utf8(const std::string& name);
+
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Writes `content` so that a failure leaves an existing file as it was. Throws Error.
 void write_file(const Path& path, std::string_view content);
 
@@ -22,6 +28,12 @@ void require_writable(const Path& path);
 
 /// Creates `folder` and its parents. Throws Error.
 void make_folder(const Path& folder);
+
+/// The same for one that only its owner may open, even if it was there before.
+void make_private_folder(const Path& folder);
+
+/// Takes away what the group and others may do with `path`, if it is there and the user's own.
+void make_private(const Path& path);
 
 /// The names of the files in `folder`, sorted.
 Strings files_in(const Path& folder);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <random>
@@ -21,6 +22,27 @@ class Random {
   float within(float bound) {
     constexpr std::size_t kSteps = 1U << 24U;
     return bound * (2 * static_cast<float>(below(kSteps)) / kSteps - 1);
+  }
+
+  /// `count` rising numbers, one from each equal share of [0, total). Of items that are sorted by
+  /// class, each class then gets its share. `count` must not be over `total`.
+  std::vector<std::size_t> spread(std::size_t count, std::size_t total) {
+    std::vector<std::size_t> chosen(count);
+    for (std::size_t share = 0; share < count; ++share) {
+      const std::size_t first = share * total / count;
+      chosen[share] = first + below((share + 1) * total / count - first);
+    }
+    return chosen;
+  }
+
+  /// Moves such a sample of the items to their front. The others keep their order.
+  template <typename Item>
+  void bring_sample_forward(std::vector<Item>& items, std::size_t count) {
+    auto front = items.begin();
+    for (const std::size_t index : spread(std::min(count, items.size()), items.size())) {
+      const auto chosen = items.begin() + static_cast<std::ptrdiff_t>(index);
+      std::rotate(front++, chosen, chosen + 1);
+    }
   }
 
   template <typename Item>

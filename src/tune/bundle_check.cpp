@@ -70,8 +70,11 @@ class Trial {
     return data_.head.generates() ? Figure() : std::sqrt(squared_error_ / squared_size_);
   }
 
-  [[nodiscard]] Quality quality() const {
-    return grade(*scorer_, actual_, {data_.labels ? &*data_.labels : nullptr, &expected_});
+  [[nodiscard]] Quality quality(std::size_t candidates) const {
+    Quality found =
+        grade(*scorer_, actual_, {data_.labels ? &*data_.labels : nullptr, &expected_, candidates});
+    for (std::size_t& number : found.changed) number = data_.dataset.number_of(number - 1);
+    return found;
   }
 
  private:
@@ -169,11 +172,15 @@ BundleCheck check_bundle(const Path& folder, const Original& original, const Cas
   };
 
   const Trial own = run_trial(original.data);
-  BundleCheck check{original.data.judged, 0, own.error(), own.quality()};
+  BundleCheck check{original.data.judged, 0, own.error(), own.quality(original.candidates)};
   const double limit = setup.plan.rules.max_drop.value_or(kUsualDropOfGenerated);
   const bool is_judged_by_quality = spec.precision != Precision::fp32 || !check.error;
   if (is_judged_by_quality && drops_more_than(check.quality, limit))
     throw parting("{}, over {:g}%", describe_drop(check.quality), 100 * limit);
+  if (spec.precision != Precision::fp32 && !is_shown_within(check.quality, limit)) {
+    throw parting("{}, and {}, over {:g}%", describe_drop(check.quality),
+                  describe_bound(check.quality), 100 * limit);
+  }
   if (reads_text(bundle)) {
     in_fp32.batch = 1;  // A batch would be as long as its over-long text.
     const EncodedData hard = encode_hard_texts(

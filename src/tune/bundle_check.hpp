@@ -11,6 +11,7 @@ struct Original {
   const Checkpoint& checkpoint;
   const WorkerSpec& reference;
   const EncodedData& data;
+  std::size_t candidates = 1;  ///< From which the bundle's was picked.
 };
 
 /// Gives the bundle in `folder` the user's raw examples, and then texts that tokenizers often get

@@ -8,23 +8,20 @@
 #include "models/weight_files.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/table.hpp"
+#include "tune/draft_folder.hpp"
 
 namespace mlrace {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kDraft = ".unfinished-bundle";
-
 template <typename Predicate>
-std::size_t copy_files(const Path& from, const Path& to, Predicate is_wanted) {
-  std::size_t copied = 0;
+void copy_files(const Path& from, const Path& to, Predicate is_wanted) {
   for (const std::string& name : files_in(from)) {
     if (!is_wanted(name)) continue;
     fs::create_directories(to);
-    copied += fs::copy_file(from / name, to / name, fs::copy_options::skip_existing) ? 1 : 0;
+    fs::copy_file(from / name, to / name, fs::copy_options::skip_existing);
   }
-  return copied;
 }
 
 void copy_runtime(const NativeWorker& native, const Path& package, const Path& to) {
@@ -110,7 +107,9 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
     pipeline.update(copy_processor(*parts.processor, library, folder));
     write_file(folder / manifest.pipeline.emplace("pipeline.json"), dump_json(pipeline, 2) + '\n');
   }
-  if (copy_files(parts.files.folder.value_or(""), folder / "tokenizer", is_tokenizer_file) > 0) {
+  if (!fs::is_empty(parts.tokenizer)) {
+    fs::copy(parts.tokenizer, folder / "tokenizer", fs::copy_options::recursive);
+    fs::permissions(folder / "tokenizer", fs::status(folder / "model").permissions());
     manifest.tokenizer = "tokenizer";
   }
   seal_bundle(folder, manifest, about);
@@ -126,7 +125,7 @@ std::optional<Path> foreign_file_in(const Path& folder) {
   }
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     Path name = entry.path().lexically_relative(folder);
-    if (*name.begin() == kDraft) continue;
+    if (*name.begin() == DraftFolder::kName) continue;
     if (!entry.is_directory() && name != kManifestFile && !files.contains(name)) return name;
   }
   return std::nullopt;
@@ -143,6 +142,12 @@ void require_room_for_bundle(const Path& folder) {
       throw InputError("{} holds {}, which is no part of a bundle; give --output a new folder",
                        folder.string(), foreign->string());
     }
+    if (fs::exists(folder / kManifestFile, error) && !DraftFolder::can_replace(folder)) {
+      throw InputError(
+          "{} holds a bundle, and cannot be swapped for a new one since it is the current folder, "
+          "a mount point or in a read-only one; give --output a folder within it",
+          folder.string());
+    }
   }
   Path existing = folder;
   while (!fs::exists(existing, error) && existing.has_relative_path())
@@ -153,30 +158,13 @@ void require_room_for_bundle(const Path& folder) {
 void write_bundle(const BundleParts& parts, const Json& about, const Path& folder,
                   const std::function<void(const Path&)>& check) {
   require_room_for_bundle(folder);  // Again, since the search has taken minutes.
-  // Within the folder, which stays: it may be a mount point, or someone's working directory.
-  const Path draft = folder / kDraft;
-  const bool is_new = !exists(folder);
-  const auto discard = [&] {
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
-    if (is_new) fs::remove(folder, ignored);
-  };
   try {
-    fs::remove_all(draft);
-    fill(parts, about, draft);
-    check(draft);
-    for (const auto& entry : fs::directory_iterator(folder)) {
-      if (entry.path() != draft) fs::remove_all(entry);
-    }
-    for (const auto& entry : fs::directory_iterator(draft))
-      fs::rename(entry, folder / entry.path().filename());
-    fs::remove(draft);
+    DraftFolder draft(folder);
+    fill(parts, about, draft.path());
+    check(draft.path());
+    draft.commit();
   } catch (const fs::filesystem_error& error) {
-    discard();
     throw Error("cannot write the bundle {}: {}", folder.string(), error.what());
-  } catch (...) {
-    discard();
-    throw;
   }
 }
 

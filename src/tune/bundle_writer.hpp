@@ -19,15 +19,16 @@ struct BundleParts {
   const Stack& stack;
   const WorkerSpec& worker;
   const Checkpoint& checkpoint;
-  const ModelFiles& files;
-  Case spec;  ///< As the winner ran it.
+  Path tokenizer;  ///< The folder that the tokenizer has saved itself in.
+  Case spec;       ///< As the winner ran it.
   std::string architecture;
   double latency_ms = 0;
   const Processor* processor = nullptr;  ///< Of a whole model.
 };
 
-/// Leaves an earlier bundle as it was unless the new one is complete, and `check`, which is given
-/// its folder, has returned. Throws Error, and whatever `check` throws.
+/// Leaves an earlier bundle whole unless the new one is complete, and `check`, which is given its
+/// folder, has returned. The two then change places at once. Throws Error, and whatever `check`
+/// throws.
 void write_bundle(const BundleParts& parts, const nlohmann::ordered_json& about, const Path& folder,
                   const std::function<void(const Path&)>& check);
 

@@ -33,6 +33,17 @@ void add(std::vector<Contender>& candidates, const std::optional<Contender>& can
   }
 }
 
+// Where one scale serves a whole batch, an answer would depend on its neighbours, so each row runs
+// alone. Empty if the user has set another split.
+std::optional<Contender> with_rows_apart(std::optional<Contender> start, const Stack& stack) {
+  if (!start || start->precision != Precision::int8 || stack.mixes_rows.empty()) return start;
+  const auto method = start->options.find("int8");
+  if (!contains(stack.mixes_rows,
+                method == start->options.end() ? stack.options.at("int8").front() : method->second))
+    return start;
+  return start->options.try_emplace("split", "1").first->second == "1" ? start : std::nullopt;
+}
+
 const NativeWorker& shippable(const Contender& contender, const Catalogue& catalogue,
                               const Task& task = {}) {
   const auto& native = catalogue.stack(contender.stack).native;
@@ -74,10 +85,12 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
     }
     std::vector<Variation> starts = native.starts;
     if (leeway.has_data) std::ranges::copy(native.data_starts, std::back_inserter(starts));
-    if (traits_of(leeway.task).takes_prompt) starts = decoder_starts(stack, leeway.task);
+    const bool takes_prompt = traits_of(leeway.task).takes_prompt;
+    if (takes_prompt) starts = decoder_starts(stack, leeway.task);
     for (const Variation& start : starts) {
-      if (leeway.allows_error || start.precision == Precision::fp32)
-        add(candidates, changed(runtime, start));
+      if (!leeway.allows_error && start.precision != Precision::fp32) continue;
+      const auto candidate = changed(runtime, start);
+      add(candidates, takes_prompt ? candidate : with_rows_apart(candidate, stack));
     }
   }
   return candidates;
@@ -89,6 +102,14 @@ std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& cat
   for (const Variation& fallback : shippable(start, catalogue).fallbacks)
     add(candidates, changed(start, fallback));
   return candidates;
+}
+
+std::size_t count_lossy_candidates(const Plan& plan, const Catalogue& catalogue) {
+  const Case& spec = plan.cases.at(0);
+  std::size_t fallbacks = 0;
+  for (const Contender& start : plan.contenders)
+    fallbacks = std::max(fallbacks, fallbacks_of(start, catalogue).size());
+  return plan.lossy_contenders(spec) + (traits_of(spec.task).takes_prompt ? 0 : fallbacks);
 }
 
 std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catalogue,

@@ -24,6 +24,9 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
 /// `start` with more and more of its layers kept in fp32.
 std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue);
 
+/// The most that a search from the plan's contenders grades below fp32. Only one gets fallbacks.
+std::size_t count_lossy_candidates(const Plan& plan, const Catalogue& catalogue);
+
 /// `leader` with one change each: a setting of its runtime, or half or a quarter of the threads.
 std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& catalogue,
                                      const Case& spec);

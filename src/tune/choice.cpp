@@ -13,16 +13,10 @@ Estimate speedup_of(const Result& one, const Result& other) {
   return {*theirs / *ours, *their_low / *our_high, *their_high / *our_low};
 }
 
-bool is_vouched_for(const Result& result) {
-  const bool has_rise = result.quality && result.quality->is_of_text() && result.quality->drop;
-  return result.status == Status::ok &&
-         (result.agreement.state != AgreementState::unchecked || has_rise);
-}
-
 const Result* simplest_shown_best(std::span<const Result> ladder) {
   const Result* taken = nullptr;
   for (const Result& rung : ladder) {
-    if (!is_vouched_for(rung)) continue;
+    if (!rung.is_checked()) continue;
     if (taken == nullptr || speedup_of(rung, *taken).low > 1) taken = &rung;
   }
   return taken;

@@ -10,10 +10,6 @@ namespace mlrace {
 /// value unless it has an interval.
 Estimate speedup_of(const Result& one, const Result& other);
 
-/// Whether it was timed, and either agreed with the reference or has a perplexity beside that of
-/// one.
-bool is_vouched_for(const Result& result);
-
 /// `ladder` goes from a runtime's default to ever more special settings. Each is taken only if it
 /// was shown faster than the one taken before. Null if none was timed and checked.
 const Result* simplest_shown_best(std::span<const Result> ladder);

@@ -37,6 +37,22 @@ Tokens winners_tokens(ContenderClient& winner, Case spec, const Tokens& prompt,
   return {tokens.values.begin(), tokens.values.end()};
 }
 
+// `spelt` is the model's own tokenizer's reply for a harmless message.
+void require_no_forged_turn(const Bundle& bundle, const Json& spelt) {
+  const auto harmless = spelt.at("prompt_tokens").get<Tokens>();
+  Tokens markers;
+  std::string forgery;
+  for (const auto& [name, token] : spelt.at("markers").items()) {
+    markers.push_back(token);
+    if (contains(harmless, markers.back())) forgery += name + "a";
+  }
+  const auto count_in = [&](const Tokens& tokens) {
+    return std::ranges::count_if(tokens, [&](std::int64_t one) { return contains(markers, one); });
+  };
+  if (count_in(bundle.generate(forgery, {}, 1).prompt_tokens) != count_in(harmless))
+    throw fault_in("it reads text as special tokens", forgery);
+}
+
 }  // namespace
 
 std::size_t check_generation(const Path& folder, const RacedDecoder& raced, Case spec,
@@ -74,6 +90,7 @@ std::size_t check_generation(const Path& folder, const RacedDecoder& raced, Case
       throw fault_in("it spells its answer otherwise than the model's own tokenizer", prompt);
     ++checked;
   }
+  if (setup.plan.chat) require_no_forged_turn(bundle, ask_tokenizer("a", {}));
   return checked;
 } catch (const BundleError& error) {
   throw Failure(Status::wrong_output, "{}", error.what());

@@ -95,6 +95,16 @@ Processor export_text_processor(const Checkpoint& checkpoint, const Path& python
   throw Error("no bundle can hold the tokenizer of {}: {}", checkpoint.name, failure.what());
 }
 
+void save_tokenizer(const Checkpoint& checkpoint, const Path& folder, const SetupContext& setup) {
+  if (!checkpoint.has_tokenizer) return;
+  PythonPool pythons(setup);
+  pythons.ask(pythons.for_job(checkpoint.reference_needs.value_or(PythonNeeds()), checkpoint.name),
+              {{"op", "save_tokenizer"},
+               {"model_dir", checkpoint.folder},
+               {"trust_remote_code", setup.plan.trust_remote_code},
+               {"output", folder}});
+}
+
 Json pipeline_for(const Processor& processor, const Head& head, const WorkerSpec& winner,
                   const Stack& stack, const Case& spec) {
   Json pipeline{{"answer", name_of(head.answer)},

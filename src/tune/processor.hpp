@@ -26,6 +26,10 @@ Processor export_processor(const Checkpoint& checkpoint, const EncodedData& data
 Processor export_text_processor(const Checkpoint& checkpoint, const Path& python, const Case& spec,
                                 const SetupContext& setup);
 
+/// Has the model's tokenizer write its own files into `folder`, which stays empty if there is none.
+/// The model's folder may also hold secrets and training data, under any name.
+void save_tokenizer(const Checkpoint& checkpoint, const Path& folder, const SetupContext& setup);
+
 /// The processor's rules, and how the winner is given its batches.
 Json pipeline_for(const Processor& processor, const Head& head, const WorkerSpec& winner,
                   const Stack& stack, const Case& spec);

@@ -8,6 +8,7 @@
 #include "domain/describe.hpp"
 #include "domain/json.hpp"
 #include "report/case_table.hpp"
+#include "report/data_report.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
@@ -49,16 +50,36 @@ std::string refusal(const std::string& fault) {
 }
 
 void add_over_limit(Document& document, const CaseResult& outcome, const Tuning& tuning) {
-  Strings names;
+  Strings over;
+  Strings unproven;
   for (const Result& result : outcome.results) {
-    if (tuning.loses_too_much(result)) names.push_back(result.name);
+    if (tuning.loses_too_much(result)) over.push_back(result.name);
+    if (tuning.is_unproven(result)) unproven.push_back(result.name);
   }
-  if (names.empty()) return;
-  document.emplace_back(
-      Paragraph{fmt::format("Over --max-drop: {}.", enumerate(names)), Tone::warning});
+  const auto add = [&](std::string_view words, const Strings& names) {
+    if (names.empty()) return;
+    document.emplace_back(
+        Paragraph{fmt::format("{} --max-drop: {}.", words, enumerate(names)), Tone::warning});
+  };
+  add("Over", over);
+  add("Not shown to be within", unproven);
 }
 
-void add_check(Document& document, const BundleCheck& check, const Tuning& tuning) {
+// Against the fastest that was shown within the limit, in the race where the two met.
+std::optional<std::string> prospect(const Tuning& tuning) {
+  if (tuning.stages.empty()) return std::nullopt;
+  std::vector<Result> ranked = tuning.stages.front().outcome().results;
+  std::erase_if(ranked,
+                [&](const Result& one) { return !one.is_checked() || tuning.loses_too_much(one); });
+  std::ranges::sort(ranked, {}, [](const Result& one) { return one.latency_ms.median; });
+  if (ranked.empty() || !tuning.is_unproven(ranked.front())) return std::nullopt;
+  const auto shown =
+      std::ranges::find_if(ranked, [&](const Result& one) { return !tuning.is_unproven(one); });
+  return prospect_sentence(ranked.front(), shown == ranked.end() ? nullptr : &*shown,
+                           tuning.max_drop.value_or(0));
+}
+
+void add_check(Document& document, const BundleCheck& check) {
   const Quality& quality = check.quality;
   document.emplace_back(Paragraph{
       quality.is_of_text()
@@ -70,14 +91,6 @@ void add_check(Document& document, const BundleCheck& check, const Tuning& tunin
                 check.hard_texts > 0 ? " and " + count_of(check.hard_texts, "hard text") : "",
                 quality.same_answers == 1 ? "every example gets the original's answer"
                                           : describe_drop(quality))});
-  if (tuning.winner && tuning.winner->precision != Precision::fp32 &&
-      quality.drop_high > tuning.max_drop) {
-    document.emplace_back(
-        Paragraph{fmt::format("So few {} cannot rule out a drop of up to {:.1f}%; give more.",
-                              quality.is_of_text() ? "tokens" : "examples",
-                              100 * quality.drop_high.value_or(0)),
-                  Tone::warning});
-  }
 }
 
 }  // namespace
@@ -113,7 +126,10 @@ Document tuning_document(const Tuning& tuning) {
     document.emplace_back(Paragraph{
         "Only fp32 was tried. With a limit such as --max-drop 5%, tune tries fewer bits too."});
   }
-  if (tuning.check) add_check(document, *tuning.check, tuning);
+  for (const auto& sentence : {tuning.too_few, prospect(tuning)}) {
+    if (sentence) document.emplace_back(Paragraph{*sentence, Tone::warning});
+  }
+  if (tuning.check) add_check(document, *tuning.check);
   document.emplace_back(
       tuning.fault ? Paragraph{refusal(*tuning.fault), Tone::bad}
                    : Paragraph{fmt::format("The bundle is in {}", tuning.bundle.string())});
@@ -127,6 +143,8 @@ Json tuning_json(const Tuning& tuning) {
             {"winner", nullptr},
             {"check", nullptr},
             {"fault", tuning.fault},
+            {"too_few_examples", tuning.too_few},
+            {"prospect", prospect(tuning)},
             {"errors", tuning.errors},
             {"excluded", Json::array()},
             {"stages", Json::array()}};

@@ -74,19 +74,17 @@ Candidates Search::without_faulty_runtimes(Candidates ranked, const Candidates& 
   return ranked;
 }
 
-// Those that lose too much quality leave. The fastest of them keeps more and more of its layers in
-// fp32, until it meets the limit or is no longer ahead.
+// Those that are not shown within the limit leave. The fastest of them keeps more and more of its
+// layers in fp32, until it meets the limit or is no longer ahead.
 Candidates Search::within_limit(Candidates ranked) {
   constexpr StageLimits kFallback{"Sensitive layers in fp32", 0.05, 20};
-  const auto fails = [&](const Candidate& one) {
-    return tuning_.loses_too_much(latest_result(one));
-  };
+  const auto fails = [&](const Candidate& one) { return tuning_.misses_limit(latest_result(one)); };
   if (ranked.empty()) return ranked;
   const Candidate fastest = ranked.front();
   const bool is_out = fails(fastest);
   std::erase_if(ranked, fails);
-  // A decoder cannot be calibrated.
-  if (!is_out || ranked.empty() || setting_.prepared.passage) return ranked;
+  // A decoder cannot be calibrated, and no fallback makes up for too few examples.
+  if (!is_out || ranked.empty() || setting_.prepared.passage || tuning_.too_few) return ranked;
   for (const Contender& fallback : fallbacks_of(fastest.contender, setting_.context.catalogue)) {
     Candidates pair = set_up({fallback}, fallback.name);
     if (pair.empty()) break;
@@ -139,7 +137,7 @@ std::optional<Candidate> Search::confirm(const Candidates& ladder) {
   workers_.end_all();
   std::vector<Result> results;
   for (const Candidate& rung : ladder) {
-    if (!tuning_.loses_too_much(latest_result(rung))) results.push_back(latest_result(rung));
+    if (!tuning_.misses_limit(latest_result(rung))) results.push_back(latest_result(rung));
   }
   const Result* best = simplest_shown_best(results);
   if (best == nullptr) return std::nullopt;
@@ -233,7 +231,8 @@ Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
   stage.rules.min_rounds = limits.least_rounds;
   stage.rules.max_launches = limits.most_launches;
   // One that passes the user's limit is still timed, to tell whether mending it is worth while.
-  if (stage.rules.max_drop) stage.rules.max_drop = 1;
+  constexpr double kNoLimit = 1e6;
+  if (stage.rules.max_drop) stage.rules.max_drop = kNoLimit;
 
   const Context& context = setting_.context;
   context.progress.note(
@@ -250,7 +249,7 @@ Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
 
   Candidates ranked = entrants;
   std::erase_if(ranked,
-                [&](const Candidate& entrant) { return !is_vouched_for(latest_result(entrant)); });
+                [&](const Candidate& entrant) { return !latest_result(entrant).is_checked(); });
   std::ranges::stable_sort(ranked, {}, [&](const Candidate& entrant) {
     return latest_result(entrant).ratio.value.value_or(HUGE_VAL);
   });

@@ -7,6 +7,7 @@
 
 #include "agreement/compare_outputs.hpp"
 #include "race/worker_pool.hpp"
+#include "support/random.hpp"
 #include "tasks/inputs.hpp"
 
 namespace mlrace {
@@ -16,6 +17,7 @@ TextCheck::TextCheck(const InputRecipe& recipe, const Case& spec, const WorkerSp
     : scratch_(std::move(scratch)), setup_(setup) {
   const auto rows = static_cast<std::size_t>(spec.batch);
   InputRecipe next = recipe;
+  Random(recipe.seed).bring_sample_forward(next.texts, std::max(rows, kMostTexts));
   next.texts.resize(std::min(next.texts.size(), std::max(rows, kMostTexts)));
   for (; batches_ * rows < next.texts.size(); ++batches_) {
     write_inputs(next, spec, file("inputs", batches_));

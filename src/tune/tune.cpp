@@ -5,11 +5,13 @@
 #include "analysis/roofline.hpp"
 #include "domain/failure.hpp"
 #include "provision/scratch.hpp"
+#include "quality/proof.hpp"
 #include "run/timing_lock.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
 #include "tune/bundle_check.hpp"
 #include "tune/bundle_writer.hpp"
+#include "tune/candidates.hpp"
 #include "tune/generation_check.hpp"
 #include "tune/search.hpp"
 #include "tune/text_check.hpp"
@@ -53,9 +55,9 @@ class Tuner {
     Model& model = plan_.models.at(0);
     Case& spec = plan_.cases.at(0);
     if (auto& data = plan_.data) data->revision = provisioner.fetch(*data).revision;
-    files_ = provisioner.fetch(model);
-    model.revision = files_.revision;
-    prepared_ = provisioner.provide(model, files_, [&](const Signature& signature) {
+    const ModelFiles files = provisioner.fetch(model);
+    model.revision = files.revision;
+    prepared_ = provisioner.provide(model, files, [&](const Signature& signature) {
       spec = fit_to_inputs(spec, signature.recipe);
       const auto& head = signature.head;
       if (head && spec.batch > 1 && head->has_mixed_shapes && !head->pads_exactly) {
@@ -64,6 +66,13 @@ class Tuner {
       }
     });
     if (prepared_.checkpoint) tuning_.reference = prepared_.checkpoint->reference_stack;
+    const std::size_t candidates = count_lossy_candidates(plan_, context_.catalogue);
+    prepared_.candidates = candidates;
+    if (tuning_.max_drop && candidates > 0 && prepared_.data.contains(spec.seq)) {
+      tuning_.too_few =
+          why_too_few(prepared_.data.at(spec.seq)->judged, candidates, *tuning_.max_drop);
+      if (tuning_.too_few) context_.progress.note(*tuning_.too_few);
+    }
     prepared_.most_batches = most_batches_for(spec);
     if (ceiling_for(spec, topology_.machine, load_ceilings(context_.paths.ceilings)))
       provisioner.count(spec, prepared_);
@@ -135,15 +144,18 @@ class Tuner {
         return;
       }
       const Original original{*prepared_.checkpoint, std::get<WorkerSpec>(*prepared_.reference),
-                              *prepared_.data.at(spec.seq)};
+                              *prepared_.data.at(spec.seq),
+                              std::max<std::size_t>(1, prepared_.candidates.value_or(1))};
       tuning_.check = check_bundle(draft, original, spec, setup_);
     };
     const TimingLock timing_lock(context_);
+    const Scratch tokenizer(context_.paths.scratch);
     try {
+      save_tokenizer(*prepared_.checkpoint, tokenizer.folder(), setup_);
       write_bundle(
           {context_.catalogue.stack(winner.contender.stack), winner.worker, *prepared_.checkpoint,
-           files_, spec, last.machine.architecture, tuning_.result.latency_ms.median.value_or(0),
-           processor_ ? &*processor_ : nullptr},
+           tokenizer.folder(), spec, last.machine.architecture,
+           tuning_.result.latency_ms.median.value_or(0), processor_ ? &*processor_ : nullptr},
           about(last), folder, check);
       tuning_.bundle = folder;
     } catch (const Failure& failure) {
@@ -170,7 +182,6 @@ class Tuner {
   const Context& context_;
   Cache cache_;
   SetupContext setup_;
-  ModelFiles files_;
   PreparedModel prepared_;
   std::optional<Processor> processor_;
   Tuning tuning_;

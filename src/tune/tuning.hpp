@@ -47,11 +47,18 @@ struct Tuning {
   Path bundle;
   Goal goal = Goal::latency;
   std::optional<double> max_drop;
+  std::optional<std::string> too_few;  ///< Why the examples cannot show that limit.
   std::optional<BundleCheck> check;
   std::optional<std::string> fault;  ///< Why the winner's bundle failed its check.
 
   [[nodiscard]] bool loses_too_much(const Result& one) const {
     return max_drop && one.quality && drops_more_than(*one.quality, *max_drop);
+  }
+  [[nodiscard]] bool is_unproven(const Result& one) const {
+    return max_drop && one.status == Status::ok && one.is_unproven(*max_drop);
+  }
+  [[nodiscard]] bool misses_limit(const Result& one) const {
+    return loses_too_much(one) || is_unproven(one);
   }
 
   [[nodiscard]] Figure error_of(const Result& one) const {

@@ -21,7 +21,7 @@ MS = {
 SAVINGS = {
     "clean": lambda text: text.encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16 with tabs": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "tabs": lambda text: text.replace(",", "\t").encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ",").encode(),
     "title": lambda text: f"My results,,,\n\n{text}".encode(),

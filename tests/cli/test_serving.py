@@ -1,10 +1,15 @@
 """Races of servers, against mocks whose behaviour is known."""
 
 import csv
+import functools
 import io
+import json
+import resource
 import signal
 import socket
+import ssl
 import statistics
+import subprocess
 
 import pytest
 
@@ -109,6 +114,10 @@ def test_tokens_are_counted_however_they_are_streamed(mlrace, mock, way):
         ("huge", "too large"),
         ("garbage", "malformed"),
         ("error", "error in the stream"),
+        ("ends:error", "error in the stream"),
+        ("ends:abort", "error in the stream"),
+        ("empty:stop", "no text"),
+        ("empty:length", "no text"),
     ],
 )
 def test_failed_requests_are_counted_and_lose_the_race(mlrace, mock, fault, kind):
@@ -127,7 +136,9 @@ def test_failed_requests_are_counted_and_lose_the_race(mlrace, mock, fault, kind
 @pytest.mark.parametrize(
     ("way", "status", "words"),
     [
-        ({"fault": 500}, "crashed", "HTTP 500: not now"),
+        ({"fault": 500}, "crashed", "answers no request; HTTP 500"),
+        ({"fault": "empty:length"}, "wrong_output", "the reply holds no text"),
+        ({"fault": "empty:length", "after": UNTIMED}, "wrong_output", "every request fails"),
         ({"fault": "endless"}, "timeout", "raise --timeout"),
         ({"fault": "huge"}, "wrong_output", "the reply passed 288 KiB"),
         ({"fault": 429, "after": UNTIMED}, "crashed", "every request fails; HTTP 429"),
@@ -169,7 +180,7 @@ def test_key_is_sent_but_never_stored_or_shown(mlrace, mock):
         "--rounds=1", "--set=b:key_variable=OTHER", a=mock(key="sk-first"), b=mock(key="sk-third")
     )
     done = mlrace("run", *flags, "--verbose", "--output=page.html", status=1)
-    assert "HTTP 401: Bearer [the key] is no key of ours" in done.stdout
+    assert "b says (HTTP 401): Bearer [the key] is no key of ours" in done.stderr
     assert "Only a was measured" in done.stdout
     files = b"".join(path.read_bytes() for path in mlrace.folder.rglob("*") if path.is_file())
     for key in ("sk-first", "sk-second"):
@@ -181,6 +192,86 @@ def test_key_is_sent_but_never_stored_or_shown(mlrace, mock):
     for url in ("http://me:sk-first@127.0.0.1:1/v1", "a=http://127.0.0.1:1/v1?key=sk-first"):
         line = mlrace.refusal("run", f"--stack={url}")
         assert ("MLRACE_API_KEY" in line, "sk-first" in line) == (True, False)
+
+
+def test_what_a_server_says_is_shown_but_not_stored(mlrace, mock):
+    mlrace.env["MLRACE_API_KEY"] = "Zq81xk/Wm44ja"
+    server = mock(fault="echo", after=UNTIMED, every=2)
+    done = mlrace("run", *flags_for("--rounds=1", "--output=page.html", one=server))
+    prompt = server.requests[UNTIMED + 1]["prompt"]
+    assert prompt in done.stderr
+    assert "Zq81xk" not in done.stderr
+    server.behaviour.after, server.behaviour.every = 0, 1
+    mlrace("run", *flags_for("--rounds=1", "--output=page.html", one=server), status=1)
+    kept = b"".join(path.read_bytes() for path in mlrace.folder.rglob("*") if path.is_file())
+    kept += mlrace("share", "last").stdout.encode()
+    for secret in ("Zq81xk", "Wm44ja", prompt, server.requests[-1]["prompt"]):
+        assert secret.encode() not in kept
+
+
+def test_key_goes_to_one_host_and_never_unencrypted(mlrace, mock):
+    mlrace.env["MLRACE_API_KEY"] = "sk-first"
+    a, b = mock(), mock()
+    assert "goes to one host, and this race has 2" in mlrace.refusal("run", *flags_for(a=a, b=b))
+    assert a.keys == b.keys == set()
+    mlrace("run", *flags_for("--rounds=1", "--set=b:key_variable=MLRACE_API_KEY", a=a, b=b))
+    assert (a.keys, b.keys) == ({""}, {"Bearer sk-first"})
+    for host in ("models.invalid", "127.0.0.1.invalid", "localhost.invalid"):
+        assert "unencrypted" in mlrace.refusal("run", f"--stack=far=http://{host}/v1")
+
+
+@pytest.mark.parametrize("field", ["content", "reasoning_content", "reasoning"])
+def test_all_are_asked_to_chat_if_one_can_only_that(mlrace, mock, field):
+    both, chat = mock(), mock(paths=["/chat/completions"], chat_field=field)
+    case = mlrace.case(*flags_for("--rounds=1", "--rate=40", both=both, chat=chat))
+    for result in case["results"].values():
+        assert (result["agreement"]["state"], result["effective"]["endpoint"]) == ("match", "chat")
+        assert (result["serving"]["failed"], result["serving"]["output_tokens"]) == (0, 8 * TOKENS)
+    assert {one["path"] for one in both.requests[UNTIMED:]} == {"/chat/completions"}
+
+
+def test_chat_answers_are_compared(mlrace, mock):
+    a, b = mock(), mock(word="other")
+    case = mlrace.case(*flags_for("--rounds=1", "--endpoint=chat", a=a, b=b), status=1)
+    assert statuses(case) == {"a": "ok", "b": "wrong_output"}
+    assert {one["path"] for one in a.requests} == {"/chat/completions"}
+
+
+def test_server_without_either_path_costs_only_its_row(mlrace, mock):
+    good = mock()
+    case = mlrace.case(*flags_for("--rounds=1", good=good, lost=mock(paths=[])), status=1)
+    assert "HTTP 404" in case["results"]["lost"]["reason"]
+    assert {one["path"] for one in good.requests} == {"/completions"}
+
+
+def test_limit_on_open_files_is_raised_or_named(mlrace, mock):
+    def run_within(hard, status):
+        flags = flags_for("--rounds=1", "--concurrency=100", one=mock(first_ms=200))
+        limit = functools.partial(resource.setrlimit, resource.RLIMIT_NOFILE, (64, hard))
+        return mlrace("run", *flags, "--format=json", preexec_fn=limit, status=status)
+
+    (case,) = json.loads(run_within(512, status=0).stdout)["cases"]
+    assert case["results"][0]["serving"]["failed"] == 0
+    assert "more than the 64 open files" in run_within(64, status=1).stderr
+
+
+def test_https_trusts_the_named_certificates(mlrace, mock):
+    key, certificate = mlrace.folder / "key.pem", mlrace.folder / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True)
+    server = mock()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    server.get_request = lambda: (
+        context.wrap_socket((accepted := server.socket.accept())[0], server_side=True),
+        accepted[1],
+    )
+    server.url = f"https://localhost:{server.server_port}/v1"
+    for file in (mlrace.folder / "none.pem", None):
+        mlrace.env["SSL_CERT_FILE"] = mlrace.env["CURL_CA_BUNDLE"] = str(file or "")
+        assert "no connection" in alone(mlrace, server, status=1)["reason"]
+    mlrace.env["SSL_CERT_FILE"] = str(certificate)
+    assert alone(mlrace, server)["serving"]["failed"] == 0
 
 
 def test_shared_run_does_not_name_the_servers_host(mlrace, mock):
@@ -205,6 +296,14 @@ def test_shared_prefix_begins_every_prompt(mlrace, mock):
     prompts = [one["prompt"].split() for one in server.requests[UNTIMED:]]
     assert len({tuple(words[:10]) for words in prompts}) == 1
     assert len({tuple(words[10:]) for words in prompts}) == len(prompts) == 8
+
+
+def test_server_is_not_sent_the_prompts_of_an_earlier_run(mlrace, mock):
+    server = mock()
+    for _ in range(2):
+        alone(mlrace, server, "--rate=40")
+    timed = [one["prompt"] for one in server.requests if one["max_tokens"] == TOKENS]
+    assert len(set(timed)) == len(timed) == 22
 
 
 def test_highest_rate_is_below_the_capacity_and_ranks_the_servers(mlrace, mock):

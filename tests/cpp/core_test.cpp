@@ -60,17 +60,14 @@ TEST(Text, ShellQuotingKeepsOneWord) {
 TEST(Files, TextIsReadAsEditorsSaveIt) {
   const TemporaryFolder folder;
   EXPECT_EQ(read_text_file(folder.file("bom", "\xEF\xBB\xBFé")), "é");
-  EXPECT_EQ(read_text_file(folder.file("le", "\xFF\xFEz\0\xE9\0\x3D\xD8\x00\xDE"s)), "zé😀");
-  EXPECT_EQ(read_text_file(folder.file("be", "\xFE\xFF\0z\x20\xAC"s)), "z€");
 }
 
 TEST(Files, UnreadableTextNamesTheCause) {
   const TemporaryFolder folder;
   EXPECT_THAT(message_of([&] { read_text_file(folder.file("latin", "caf\xE9")); }),
               HasSubstr("not UTF-8"));
-  EXPECT_THAT(
-      message_of([&] { read_text_file(folder.file("half a pair", "\xFF\xFE\x3D\xD8z\0"s)); }),
-      HasSubstr("not UTF-8"));
+  EXPECT_THAT(message_of([&] { read_text_file(folder.file("utf-16", "\xFF\xFEz\0"s)); }),
+              HasSubstr("not UTF-8"));
   EXPECT_THAT(message_of([&] { read_text_file(folder / "absent"); }), HasSubstr("No such file"));
   EXPECT_THAT(message_of([&] { read_text_file(folder / ""); }), HasSubstr("Is a directory"));
   EXPECT_THAT(message_of([] { read_text_file("/dev/zero"); }), HasSubstr("larger than 16 MiB"));

@@ -51,7 +51,6 @@ TEST_F(PlanFileTest, SaysAllThatFlagsSay) {
     override = "a=1"
     inputs = "texts.txt"
     seed = 7
-    trust-remote-code = true
     tie = "2%"
     budget = 5
     rounds = 20
@@ -65,7 +64,7 @@ TEST_F(PlanFileTest, SaysAllThatFlagsSay) {
       "a/b c/d --stack old=torch,jax --set old:attention=eager --pin old:transformers==4.57.6 "
       "--python jax:/bin/sh --batch 1,2 --seq 8,16 --task generate --new-tokens 3 --precision "
       "fp32,bf16 --max-error 5% --threads 1 --weights random --layers 2 --image-size 32 --override "
-      "a=1 --seed 7 --trust-remote-code yes --tie 2% --budget 5s --rounds 20 --launches 2 "
+      "a=1 --seed 7 --tie 2% --budget 5s --rounds 20 --launches 2 "
       "--timeout "
       "1m --memory-limit 1G --protocol classic --warmup 2 --repeats 4 --inputs " +
       texts);

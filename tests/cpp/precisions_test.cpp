@@ -98,6 +98,7 @@ class ScriptedGrader final : public Grader {
                    .value = 10 * (1 + rise),
                    .reference = 10,
                    .drop = rise,
+                   .drop_bound = rise + 0.01,
                    .kl = divergences[contender]};
   }
   std::map<std::string, double> rises;

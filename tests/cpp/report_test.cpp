@@ -58,7 +58,8 @@ TEST(Sentence, SaysWhatWasShownAndNoMore) {
 TEST(Sentence, OneTimedOverItsLimitWasStillMeasured) {
   CaseResult outcome = outcome_of(VerdictKind::none, {});
   outcome.results[0].status = Status::wrong_output;
-  EXPECT_EQ(verdict_sentence(outcome, {}), "No contender is within the limit on quality.");
+  EXPECT_EQ(verdict_sentence(outcome, {}),
+            "No contender is shown to be within the limit on quality.");
 }
 
 TEST(Sentence, WinnerIsQualifiedByPrecisionAndAgreement) {

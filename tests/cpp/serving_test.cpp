@@ -19,15 +19,17 @@ using testing::HasSubstr;
 
 TEST(Serving, EventsAreTheSameWhereverAPacketEnds) {
   const std::string_view bytes =
-      ": hi\r\n\r\ndata:a\r\ndata:b\r\n\r\nid: 1\ndata:c\n\ndata:d\r\rdata:e";
+      ": hi\r\n\r\ndata:a\r\ndata:b\r\n\r\nid: 1\nevent: ping\ndata:c\n\ndata:d\r\rdata:e";
   for (std::size_t cut = 0; cut <= bytes.size(); ++cut) {
     Strings events;
-    const auto keep = [&](std::string_view data) { events.emplace_back(data); };
+    const auto keep = [&](std::string_view name, std::string_view data) {
+      events.push_back(fmt::format("{}{}", name, data));
+    };
     EventStream stream;
     stream.feed(bytes.substr(0, cut), keep);
     stream.feed(bytes.substr(cut), keep);
     stream.finish(keep);
-    EXPECT_THAT(events, ElementsAre("a\nb", "c", "d", "e")) << cut;
+    EXPECT_THAT(events, ElementsAre("a\nb", "pingc", "d", "e")) << cut;
   }
 }
 
@@ -93,6 +95,16 @@ TEST(Serving, AnswerMayLeaveTheReferenceOnlyAtANearTie) {
   for (const char* wrong : {" the dog", " there is", " the end", "", " nothing"})
     EXPECT_EQ(check_of(wrong, 0.005).agreement.state, mismatch) << wrong;
   EXPECT_THAT(check_of(" the dog", 0.005).fault, HasSubstr(R"(clearly has " the cat")"));
+}
+
+TEST(Serving, EmptyAnswersNeverAgree) {
+  AnswerCheck check({"prompt"}, {});
+  for (const char* server : {"one", "two"}) {
+    EXPECT_EQ(check.judge(server, {{.text = " \n"}}, 0.005, true, std::identity()).agreement.state,
+              AgreementState::unchecked);
+  }
+  EXPECT_EQ(check.confirmed_first(), std::nullopt);
+  EXPECT_TRUE(check.judge("three", {{.text = "word"}}, 0.005, true, std::identity()).is_mismatch());
 }
 
 TEST(Serving, PlaceholdersAreFilledOnce) {

@@ -40,9 +40,9 @@ TEST(TunedChoice, RiseInPerplexityVouchesWhereThereIsNoReferenceInFp32) {
   Result large = rung("int4", {1});
   large.agreement.state = AgreementState::unchecked;
   large.quality = {.metric = Quality::kPerplexity, .value = 9};
-  EXPECT_FALSE(is_vouched_for(large));
+  EXPECT_FALSE(large.is_checked());
   large.quality->drop = 0.01;
-  EXPECT_TRUE(is_vouched_for(large));
+  EXPECT_TRUE(large.is_checked());
 }
 
 TEST(TunedChoice, GainWithoutAnIntervalIsNoGain) {

@@ -13,6 +13,8 @@ GRAPHS = {
         y = Add(x, state) }""",
     "settings": """(float[batch,seq,3] x, float[3] scales, float speed) => (float[batch,seq,3] y) {
         scaled = Mul(x, scales) y = Div(scaled, speed) }""",
+    "dropout": """(float[batch,4] z, float[batch,4] x) => (float[batch,4] y) {
+        a = Dropout(z) b = Dropout(x) y = Sub(a, b) }""",
     "colon": "(float[batch,4] x) => (float[batch,4] y) { y = Relu(x) }",
     "half": "(float16[batch,4] x) => (float[batch,4] y) { y = Cast<to=1>(x) }",
     "bytes": """(uint8[batch,4] x, bool[batch,4] on) => (uint8[batch,4] y) {
@@ -54,6 +56,9 @@ for name, text in GRAPHS.items():
         table = np.arange(33 * 8, dtype="float32").reshape(33, 8)
         model.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
     onnx.save(model, folder / f"{name}.onnx")
+    if name == "table":
+        apart = {"location": "external.onnx_data", "size_threshold": 0}
+        onnx.save(model, folder / "external.onnx", save_as_external_data=True, **apart)
 
 np.savez(folder / "shape.npz", shape=[7, 10])
 np.savez_compressed(folder / "unnamed.npz", np.ones((5, 64)))

@@ -2,10 +2,13 @@
 
 import json
 import select
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
+import xxhash
 
 from checks import write_data
 from harness import Mlrace
@@ -33,7 +36,10 @@ def classifier(made_once, cache, heads):
         mlrace = Mlrace(folder)
         mlrace.env.update(MLRACE_CACHE=str(cache), OMP_WAIT_POLICY="passive")
         data = f"--data={heads}/validation-00000-of-00001.parquet"
-        tuning = tune(mlrace, heads / "classifier", data, "--batch=4", stack="all")
+        model = shutil.copytree(heads / "classifier", folder / "model")
+        for name in (".hf_token", "tokenized_train.jsonl", "vocab_notes.txt"):
+            (model / name).write_text("zyzzyva")
+        tuning = tune(mlrace, model, data, "--batch=4", stack="all")
         assert tuning["check"]["hard_texts"] == 10
         assert tuning["check"]["quality"]["same_answers"] == 1
         (folder / "out").rename(folder / "moved bündle")
@@ -56,6 +62,57 @@ def test_command_python_and_cpp_give_the_pipelines_labels(mlrace, classifier, an
     assert [float(score) for _, score in found] == pytest.approx(column(printed, "score"), abs=1e-4)
 
 
+def test_bundle_holds_only_what_the_tokenizer_saves(classifier):
+    assert (classifier / "tokenizer/tokenizer.json").exists()
+    small = [one for one in classifier.rglob("*") if one.is_file() and one.stat().st_size < 10**6]
+    assert [one for one in small if b"zyzzyva" in one.read_bytes()] == []
+
+
+def test_fork_after_loading_raises_and_ends_well(mlrace, classifier):
+    found = mlrace.python(f"""
+        import os, sys
+        path = {str(classifier)!r}
+        model = mlrace.load(path)
+        before = model("fine")
+        if child := os.fork():
+            print(json.dumps([os.waitpid(child, 0)[1], model("fine") == before]))
+            sys.exit()
+        for call in (lambda: model("fine"), lambda: mlrace.load(path)):
+            try:
+                call()
+                sys.exit(3)
+            except mlrace.InputError as error:
+                assert "load bundles only after the fork" in str(error)
+        del model
+    """)
+    assert found == [0, True]
+
+
+def test_int8_answer_does_not_depend_on_its_batch(mlrace, heads, answers):
+    data = f"--data={heads}/validation-00000-of-00001.parquet"
+    flags = ("--batch=4", "--max-drop=90%", "--seq=40")
+    tuning = tune(mlrace, heads / "classifier", data, *flags)
+    raced = {one["name"]: one for one in tuning["stages"][0]["case"]["results"]}
+    assert raced["onnxruntime int8"]["effective"]["split"] == 1
+    # Whichever won, the bundle is now made one of the plain int8 graph, as earlier releases wrote.
+    exports = mlrace.json("cache", "list", "exports")
+    label = f"{heads / 'classifier'}, onnx"
+    (plain,) = (Path(one["path"]) for one in exports if one["label"] == f"{label}, int8, predict")
+    shutil.copytree(plain, mlrace.folder / "out/model", dirs_exist_ok=True)
+    manifest = json.loads((mlrace.folder / "out/bundle.json").read_text())
+    graph = f"model/{next(plain.glob('*.onnx')).name}"
+    manifest.update(precision="int8", options={}, graph=graph)
+    manifest["files"] = {k: v for k, v in manifest["files"].items() if not k.startswith("model/")}
+    content = (mlrace.folder / "out" / graph).read_bytes()
+    manifest["files"][graph] = {"bytes": len(content), "xxh3": xxhash.xxh3_64_hexdigest(content)}
+    (mlrace.folder / "out/bundle.json").write_text(json.dumps(manifest))
+    together, alone = mlrace.python(f"""
+        model, texts = mlrace.load("out"), {answers["texts"][:8]!r}
+        print(json.dumps([model(texts, outputs=True), [model(t, outputs=True)[0] for t in texts]]))
+    """)
+    assert together == alone
+
+
 def test_each_line_is_answered_before_the_next_arrives(mlrace, classifier, answers):
     process = mlrace.start("predict", classifier, stdin=subprocess.PIPE)
     for text, label in zip(answers["texts"][:3], answers["classifier"], strict=False):
@@ -66,13 +123,20 @@ def test_each_line_is_answered_before_the_next_arrives(mlrace, classifier, answe
 
 def test_bad_line_costs_only_its_own_answer(mlrace, classifier, answers):
     first, second = (text.encode() for text in answers["texts"][:2])
-    lines = [b"\xef\xbb\xbf" + first, b"caf\xe9", b"", b"on " * 9000, second, b"a\rb"]
+    lines = [
+        b"\xef\xbb\xbf" + first,
+        b"caf\xe9",
+        b"",
+        b"on " * 9000,
+        b"x" * 17 * 2**20,
+        b"a\r" + second,
+    ]
     (mlrace.folder / "saved.txt").write_bytes(b"\r\n".join(lines))
     found = predict(mlrace, "saved.txt", bundle=classifier, status=1)
-    one, latin, empty, long, two, joined = found
+    one, latin, empty, long, endless, _, two = found
     assert [one["label"], two["label"]] == answers["classifier"][:2]
     assert latin == {"error": "line 2 of saved.txt: its text is not in UTF-8"}
-    assert "line 6 of saved.txt: it holds a carriage return" in joined["error"]
+    assert endless == {"error": "line 5 of saved.txt: it is longer than 16 MiB"}
     assert (empty.get("truncated"), long["truncated"]) == (None, True)
     assert "cannot read none.txt" in mlrace.refusal("predict", classifier, "none.txt")
 
@@ -157,6 +221,11 @@ def test_pairs(mlrace, heads, answers):
     )
     found = predict(mlrace, lines=[f"{texts[0]}\t{text}" for text in texts])
     assert column(found, "score") == pytest.approx(answers["reranker"], abs=1e-4)
+    pair = (texts[0], texts[1])
+    code = (
+        f"model = mlrace.load('out'); print(json.dumps([model({pair!r}), model({list(pair)!r})]))"
+    )
+    assert mlrace.python(code) == [[found[1]]] * 2
 
 
 @pytest.mark.full
@@ -185,5 +254,6 @@ def test_onnx_file_beside_its_config_is_tuned_and_quantized(mlrace, heads, answe
     assert "PyTorch" not in tuning["sentence"]
     judged = tuning["check"]["examples"]
     assert judged == 23  # The rest calibrate.
-    found = predict(mlrace, lines=answers["texts"][:judged])
-    assert column(found, "label") == answers["classifier"][:judged]
+    assert tuning["winner"]["precision"] == "fp32"
+    assert "No number of examples" in tuning["too_few_examples"]
+    assert column(predict(mlrace, lines=answers["texts"]), "label") == answers["classifier"]

@@ -25,10 +25,12 @@ def test_quality_decides_below_fp32_and_the_data_stays_private(mlrace, heads, an
     done = mlrace("run", heads / "classifier", data, stacks, *flags, status=1)
     assert re.search(rf'\n  line \d+: (bad|fair) -> good, for "{SECRET} ', done.stderr)
     assert "1 of the 31 examples was too long, and truncated." in done.stdout
-    assert "too few examples (31) to show a drop within --max-drop 7%: torch may" in done.stdout
+    assert "That takes at least 67 examples, and these can show 14.0% at best." in done.stderr
+    assert "Not shown to be within --max-drop 7%, and timed only briefly: torch." in done.stdout
+    assert ("Take" in done.stdout, "accuracy" in done.stdout) == (False, False)
 
     (case,) = map(by_name, mlrace.json("show", "last", status=0)["cases"])
-    assert statuses(case) == {"torch": "ok", "lazy": "wrong_output"}
+    assert statuses(case) == {"torch": "unproven", "lazy": "wrong_output"}
     lazy = case["results"]["lazy"]
     assert lazy["reason"].endswith("over --max-drop 7%")
     assert lazy["quality"]["drop_low"] < lazy["quality"]["drop"] < lazy["quality"]["drop_high"]
@@ -44,6 +46,15 @@ def test_quality_decides_below_fp32_and_the_data_stays_private(mlrace, heads, an
         *(one for one in mlrace.home.rglob("*") if one.is_file()),
     ]
     assert [path for path in kept if SECRET.encode() in path.read_bytes()] == []
+
+
+def test_texts_of_inputs_are_read_again_and_never_stored(mlrace, heads):
+    (mlrace.folder / "texts.txt").write_text(f"{SECRET} one\rtwo\r")
+    case = run(mlrace, heads / "classifier", ["torch"], "--inputs=texts.txt")
+    assert case["texts"]["given"] == 2
+    assert not any(SECRET.encode() in one.read_bytes() for one in mlrace.home.glob("results.*"))
+    (mlrace.folder / "texts.txt").write_text("three\n")
+    assert "texts.txt has changed since the run began" in mlrace.refusal("explain", "last")
 
 
 def test_unknown_label_is_refused_before_any_race(mlrace, heads):

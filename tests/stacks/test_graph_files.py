@@ -11,18 +11,31 @@ from harness import statuses
 BOTH = ["onnxruntime", "openvino"]
 
 
+def assert_runs_alone(case):
+    """It gave the same outputs twice, or the cause would be another."""
+    (result,) = (one for one in case["results"].values() if one["status"] == "ok")
+    assert result["agreement"]["state"] == "unchecked"
+    assert "no other contender gave the same outputs" in " ".join(case["verdict"]["caveats"])
+
+
 @pytest.fixture(scope="session")
 def odd(made_by):
     return made_by("make_odd_graphs.py")
 
 
 @pytest.mark.parametrize(
-    "name", ["recurrent", "settings", "colon", "half", "bytes", "table", "root", "total"]
+    "name", ["recurrent", "settings", "dropout", "colon", "half", "bytes", "table", "root", "total"]
 )
 def test_made_up_inputs_follow_the_graph(mlrace, odd, name):
     case = mlrace.case(odd / f"{name}.onnx", "--batch=4", *BRIEFLY)
     assert_all_match(case, BOTH)
     assert case["batch"] == 4
+
+
+def test_weights_may_be_links_as_in_the_hubs_cache(mlrace, odd):
+    for name in ("external.onnx", "external.onnx_data"):
+        (mlrace.folder / name).symlink_to(odd / name)
+    assert_all_match(mlrace.case("./external.onnx", *BRIEFLY), BOTH)
 
 
 def test_graph_runs_at_its_own_batch_unless_one_is_named(mlrace, odd):
@@ -37,7 +50,7 @@ def test_examples_stand_in_for_values_that_cannot_be_guessed(mlrace, odd):
     assert result["status"] == "unsupported"
     assert "give it real ones with --inputs FILE.npz" in result["reason"]
     for name in ("shape.safetensors", "shape.npz"):
-        assert_all_match(mlrace.case(*args, "--inputs", odd / name), ["onnxruntime"])
+        assert_runs_alone(mlrace.case(*args, "--inputs", odd / name))
     assert "shape.npz" not in str(mlrace.json("share", "last")["plan"])
 
 
@@ -46,7 +59,7 @@ def test_examples_may_be_unnamed_of_another_type_or_text(mlrace, odd):
     assert_all_match(case, BOTH)
     assert case["batch"] == 5
     words = (odd / "words.onnx", "--stack=onnxruntime", "--inputs", odd / "words.npz")
-    assert_all_match(mlrace.case(*words, *BRIEFLY), ["onnxruntime"])
+    assert_runs_alone(mlrace.case(*words, *BRIEFLY))
 
 
 def test_examples_that_do_not_fit_are_refused(mlrace, odd):
@@ -92,4 +105,4 @@ def test_stateful_model_starts_each_call_afresh(mlrace, odd):
     (folder,) = {entry["path"] for entry in entries if entry["label"] == "openvino"}
     script = Path(__file__).with_name("make_stateful_graph.py")
     subprocess.run([f"{folder}/bin/python", script, mlrace.folder], check=True)
-    assert_all_match(mlrace.case("sum.xml", *BRIEFLY), ["openvino"])
+    assert_runs_alone(mlrace.case("sum.xml", *BRIEFLY))

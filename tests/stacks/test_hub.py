@@ -132,6 +132,26 @@ def test_model_that_cannot_be_had_gets_one_line(mlrace, model, message):
     assert message in mlrace.refusal("run", model)
 
 
+def test_data_set_follows_its_readme_and_is_found_offline(mlrace, hub, heads):
+    hub.files = {
+        "README.md": b"---\nconfigs:\n- config_name: en\n  data_files:\n"
+        b"  - split: test\n    path: en_*\n---\n",
+        "de_test.csv": b"text\neins\n",
+        "en_test.csv": b"text\none\ntwo\n",
+    }
+    assert "is gated" in mlrace.refusal("run", heads / "classifier", "--data=acme/gated")
+    for offline in ("0", "1"):
+        mlrace.env["HF_HUB_OFFLINE"] = offline
+        case = mlrace.case(heads / "classifier", "--data=acme/set", *BRIEFLY)
+        assert case["data"]["examples"] == 2
+
+
+def test_downloaded_config_cannot_choose_an_unpatched_library(mlrace, hub):
+    hub.files = {"config.json": b'{"model_type": "transfo-xl", "vocab_size": 99}'}
+    line = mlrace.refusal("run", "acme/bert", "--weights=random", "--stack=torch")
+    assert line.endswith("known security holes; if you trust the model, pass --trust-remote-code")
+
+
 @pytest.mark.usefixtures("hub")
 def test_environment_is_installed_with_its_bytecode(mlrace):
     """With the uv that mlrace ships, as the other tests install through lazy_uv."""

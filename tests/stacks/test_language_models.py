@@ -180,6 +180,8 @@ def test_bundle_streams_transformers_text_to_the_shell_python_and_cpp(
     """)
     assert ("".join(pieces), first, whole) == (reply, pieces[0], [{"text": reply}])
     assert len(pieces) > 6
+    rules = json.loads((mlrace.folder / "out/generation.json").read_text())
+    assert any(name in rules["after"] for name in rules["markers"])  # Its check forged a turn.
     command = [examples / "stream_text", mlrace.folder / "out", prompt]
     assert subprocess.check_output(command, text=True) == reply + "\n"
 

@@ -1,6 +1,7 @@
 """Real servers, which mlrace installs, starts and stops, on a tiny model."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -49,6 +50,21 @@ def test_two_real_servers_agree_with_pytorch_and_are_stopped(mlrace, chat, mock)
     assert forced["output_tokens"] == 6 * forced["completed"]
     assert not any("Not like for like" in one for one in case["verdict"]["caveats"])
     assert processes_of(mlrace) == []
+
+
+def test_server_is_asked_for_the_model_by_its_nearest_name(mlrace, chat, mock):
+    server = mock(models=["distilchat", "acme/chat-large", "acme/Chat"])
+    mlrace.case(chat, *BRIEFLY, f"--stack=one={server.url}", status=1)
+    assert {one["model"] for one in server.requests} == {"acme/Chat"}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("endpoint", ["completions", "chat"])
+def test_models_own_penalty_on_repeats_is_undone(mlrace, chat, endpoint):
+    model = shutil.copytree(chat, mlrace.folder / "model")
+    (model / "generation_config.json").write_text('{"repetition_penalty": 50.0}')
+    flags = ("--stack=transformers-serve", f"--endpoint={endpoint}")
+    assert_served_alike(mlrace.case(model, *BRIEFLY, *flags))
 
 
 def test_server_that_dies_at_its_start_says_why(mlrace, chat):

@@ -28,6 +28,7 @@ _PLAIN_TOOLS = {
     "read_prompts": "tokenizer",
     "count_tokens": "tokenizer",
     "detokenize": "tokenizer",
+    "save_tokenizer": "tokenizer",
     "prompt_recipe": "prompts",
     "spell": "prompts",
     "to_openvino": "openvino_export",

@@ -13,6 +13,7 @@ from ..messages import Message, handles
 from ..models import Family, ModelPart, ModelSpec
 from ..models.head import AnswerKind
 from ..models.torch_model import PositionalModel
+from . import chat
 from .prompts import end_tokens
 from .requests import ModelRequest
 
@@ -25,11 +26,14 @@ class AnswerRequest(ModelRequest):
 
     prompts: Sequence[str] = ()
     new_tokens: int = 0
+    chat: bool = False
 
 
 @handles(AnswerRequest)
 def complete_greedily(request: AnswerRequest) -> Message:
     tokenizer = request.source().tokenizer("add the tokenizer's files")
+    if request.chat and not tokenizer.chat_template:
+        raise UnsupportedError("the model has no chat template")
     model = request.source().load_torch(ModelSpec(ModelPart.GENERATION, Family.DECODER))
     ends = end_tokens(tokenizer, Path(request.model_dir))
 
@@ -39,7 +43,8 @@ def complete_greedily(request: AnswerRequest) -> Message:
         )
 
     def steps_of(prompt: str) -> list[Any]:
-        tokens, steps = tokenizer.encode(prompt), []
+        tokens = chat.tokens(tokenizer, prompt) if request.chat else tokenizer.encode(prompt)
+        steps = []
         start = len(text_of(tokens))
         for _ in range(request.new_tokens):
             logits = model(torch.tensor([tokens]), use_cache=False).logits[0, -1]

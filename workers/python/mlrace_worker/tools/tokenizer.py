@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
 from .. import data
-from ..data import columns
+from ..data import columns, sampling
 from ..errors import InputError
 from ..messages import Message, handles
 from . import chat
@@ -37,6 +36,7 @@ class ReadTextRequest(ModelRequest):
     files: Sequence[str] = ()
     input_columns: Sequence[str] = ()
     limit: int | None = None
+    seed: int = 0
     most_tokens: int = 0
 
 
@@ -45,6 +45,23 @@ class DetokenizeRequest(ModelRequest):
     """The end of a prompt, and then its continuations."""
 
     tokens: Sequence[Sequence[int]] = ()
+
+
+@dataclass(frozen=True)
+class SaveTokenizerRequest(ModelRequest):
+    """The folder to save it in."""
+
+    output: str = ""
+
+
+@handles(SaveTokenizerRequest)
+def save_tokenizer(request: SaveTokenizerRequest) -> Message:
+    try:
+        tokenizer = request.source().tokenizer(_ADD_FILES)
+    except InputError:  # A backbone's bundle does without.
+        return {}
+    tokenizer.save_pretrained(request.output)
+    return {}
 
 
 @handles(TokenizeRequest)
@@ -63,7 +80,7 @@ def read_text(request: ReadTextRequest) -> Message:
     tokenizer = request.source().tokenizer(_ADD_FILES)
     texts: list[str] = []
     room = _MOST_CHARACTERS_A_TOKEN * request.most_tokens
-    for text in itertools.islice(_texts_in(request), request.limit):
+    for text in _sample(request, request.limit) if request.limit else _texts_in(request):
         texts.append(text[:room])
         if (room := room - len(text) - 1) <= 0:
             break
@@ -81,17 +98,23 @@ def read_text(request: ReadTextRequest) -> Message:
 
 @handles(ReadTextRequest)
 def read_prompts(request: ReadTextRequest) -> Message:
+    count = characters = 0
+    for text in _texts_in(request):
+        count, characters = count + 1, characters + len(text)
+    wanted = min(count, request.limit or count)
+    fitting = max(1, _MOST_CHARACTERS_OF_PROMPTS * count // max(characters, 1))
+    size = min(wanted, fitting, _MOST_PROMPTS)
     texts: list[str] = []
     room = _MOST_CHARACTERS_OF_PROMPTS
-    for text in itertools.islice(_texts_in(request), request.limit):
-        if (room := room - len(text)) < 0 and not texts:
-            raise InputError(
-                f"a prompt has over {_MOST_CHARACTERS_OF_PROMPTS:,} characters; shorten it"
-            )
-        if room < 0 or len(texts) == _MOST_PROMPTS:
-            return {"texts": texts, "is_cut_short": True}
-        texts.append(text)
-    return {"texts": texts, "is_cut_short": False}
+    for text in sampling.sample(_texts_in(request), count, size, request.seed):
+        if len(text) <= room:
+            texts.append(text)
+            room -= len(text)
+    if count and not texts:
+        raise InputError(
+            f"a prompt has over {_MOST_CHARACTERS_OF_PROMPTS:,} characters; shorten it"
+        )
+    return {"texts": texts, "is_cut_short": len(texts) < wanted}
 
 
 @handles(TokenizeRequest)
@@ -114,6 +137,11 @@ def detokenize(request: DetokenizeRequest) -> Message:
 
     start = text_of(prompt)
     return {"texts": [start, *(text_of([*prompt, *one])[len(start) :] for one in continuations)]}
+
+
+def _sample(request: ReadTextRequest, size: int) -> Iterator[str]:
+    count = sum(1 for _ in _texts_in(request))
+    return sampling.sample(_texts_in(request), count, size, request.seed)
 
 
 def _texts_in(request: ReadTextRequest) -> Iterator[str]:
