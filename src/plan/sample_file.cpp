@@ -30,7 +30,7 @@ Strings read_texts(const std::string& file) {
       throw InputError("{} is larger than {}; check that it is the right file", file,
                        format_bytes(kLargest));
     if (!is_utf8(*line) || line->find('\0') != std::string::npos) throw not_utf8(file);
-    if (!trim(*line).empty()) texts.push_back(std::move(*line));
+    if (const auto text = trim(*line); !text.empty()) texts.emplace_back(text);
   }
   if (texts.empty()) throw InputError("{} holds no text; put one sample on each line", file);
   return texts;

@@ -113,6 +113,10 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
     manifest.tokenizer = "tokenizer";
   }
   seal_bundle(folder, manifest, about);
+  // Some exporters write for their owner alone, and a service may run the bundle as another user.
+  const fs::perms usual = fs::status(folder / kManifestFile).permissions();
+  for (const std::string& name : files_in(folder / "model"))
+    fs::permissions(folder / "model" / name, usual);
 }
 
 // The first thing in `folder` that no bundle put there.

@@ -97,7 +97,7 @@ def test_a_table_is_known_under_another_name_or_title(read, name, content):
 
 def test_lines_of_prose_are_no_table(read):
     lines = ["text, pictures and sound", " one\ttab ", "label"]
-    assert read("\r".join(lines), "a.txt") == [(line, None) for line in lines]
+    assert read("\r".join(lines), "a.txt") == [(line.strip(), None) for line in lines]
 
 
 @pytest.mark.parametrize(

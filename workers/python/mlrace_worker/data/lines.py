@@ -22,7 +22,7 @@ def read(path: Path, wanted: Wanted) -> Table:
 
 def _is_table(lines: list[str], wanted: Wanted) -> bool:
     """Prose has commas and a stray tab, but neither a header nor as many tabs in every line."""
-    tabs = {line.strip().count("\t") for line in lines}
+    tabs = {line.count("\t") for line in lines}
     if len(lines) > 1 and len(tabs) == 1 and tabs != {0}:
         return True
     for line, separator in itertools.product(lines, delimited.SEPARATORS):

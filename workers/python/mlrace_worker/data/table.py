@@ -38,16 +38,16 @@ def text_lines(path: Path) -> Iterator[str]:
         with path.open(encoding="utf-8-sig", newline="") as file:
             for line in file:
                 if "\0" in line:  # As in UTF-16.
-                    raise UnicodeError
+                    raise InputError(f"{path} holds a NUL, so it is not UTF-8 text; save it anew")
                 yield line
-    except UnicodeError:
+    except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def filled_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """The place and the text of each line that is not blank."""
+    """The place and the text of each line that is not blank, without its outer spaces."""
     for number, line in enumerate(text_lines(path), 1):
-        if line.strip(" \t\r\n"):
-            yield f"line {number}", line.rstrip("\r\n")
+        if text := line.strip(" \t\r\n"):
+            yield f"line {number}", text
