@@ -14,7 +14,6 @@ include(cmake/Bundling.cmake)
 add_subdirectory(src)
 add_subdirectory(workers/native)
 add_subdirectory(library)
-add_subdirectory(compat)
 add_subdirectory(python)
 mlrace_install_dependencies()
 

@@ -11,8 +11,6 @@ target_link_libraries(run_bundle PRIVATE mlrace::bundle)
 
 add_executable(my_worker my_worker.cpp)
 target_link_libraries(my_worker PRIVATE mlrace::worker)
-# Optional: leaves out the names that are kept only for older programs.
-target_compile_definitions(my_worker PRIVATE MLRACE_NO_COMPAT)
 
 add_executable(stream_text stream_text.cpp)
 target_link_libraries(stream_text PRIVATE mlrace::bundle)

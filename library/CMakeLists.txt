@@ -12,8 +12,7 @@ list(TRANSFORM members PREPEND Bundle::)
 mlrace_export_symbols(mlrace_bundle ${members})
 
 # Never built here. It gives clang-tidy and editors the flags of the programs that others build.
-file(GLOB programs ../benchmarks/*.cpp ../examples/*.cpp ../tests/compat/*.cpp
-  ../tests/compat/examples/*.cpp ../tests/stacks/c_interfaces/*.cpp)
+file(GLOB programs ../benchmarks/*.cpp ../examples/*.cpp ../tests/stacks/c_interfaces/*.cpp)
 add_library(mlrace_users OBJECT EXCLUDE_FROM_ALL ${programs})
 target_include_directories(mlrace_users PRIVATE
-  "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/include/mlrace" ../workers/native ../src)
+  "${PROJECT_BINARY_DIR}/include" ../workers/native ../src)

@@ -73,7 +73,7 @@ need_actionlint() {
 
 # The C++ files that are formatted and linted.
 cpp_files() {
-  find benchmarks compat examples library python src tests workers -name '*.cpp' -o -name '*.hpp' | sort
+  find benchmarks examples library python src tests workers -name '*.cpp' -o -name '*.hpp' | sort
 }
 
 # The pinned release of an LLVM program, or else whichever is installed.

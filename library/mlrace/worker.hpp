@@ -1,13 +1,11 @@
 #pragma once
 
 // For a C++ program that enters a race: implement mlrace::worker::Runtime, call serve, and link
-// mlrace::worker. Compiled programs depend on the members of these types and on their order, so
-// none may be added, moved or removed.
+// mlrace::worker. Build it again for each release.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -40,40 +38,15 @@ struct TensorView {
   std::span<const std::byte> data;
 };
 
-/// Whether a model has its real size, or is cut down.
-enum class Scale { full, small };
+namespace worker {
 
-/// What is held equal between the contenders. A worker is told only `batch`, `seq`, `replicas` and
-/// `new_tokens` here; the task, the precision and the like are in its LoadRequest.
+/// The size of a step. The task, the precision and the like are in the LoadRequest.
 struct Case {
-  std::optional<std::string> model;
-  std::string task = "forward";
   int batch = 1;
   std::optional<int> seq = 1;  ///< Empty where the model takes no sequence of that length.
-  std::string precision = "fp32";
-  std::string device = "cpu";
-  int threads = 1;
   int replicas = 1;
-  std::string api = "low";
-  std::optional<int> image_size;
   std::optional<int> new_tokens;  ///< For the task "generate".
-  std::optional<int> rank;
-  std::optional<std::string> workload;
-  Scale scale = Scale::full;
-
-  /// Whether a step changes the weights.
-  [[nodiscard]] bool trains() const { return task == "train" || task == "lora"; }
-  [[nodiscard]] bool on_gpu() const { return device != "cpu" && device != "unknown"; }
-  /// "cpu" or "cuda".
-  [[nodiscard]] std::string device_kind() const { return device.substr(0, device.find(':')); }
-  /// The N of "cuda:N".
-  [[nodiscard]] std::size_t gpu_index() const {
-    return std::strtoul(device.substr(device.find(':') + 1).c_str(), nullptr, 10);
-  }
-  bool operator==(const Case&) const = default;
 };
-
-namespace worker {
 
 /// The `load` request of docs/protocol.md. A path that was not given is empty.
 struct LoadRequest {
@@ -119,6 +92,33 @@ class Unsupported : public std::runtime_error {
 /// The input called `name`. Throws Unsupported.
 Input& input_named(std::vector<Input>& inputs, const std::string& name);
 
+/// One run of a kernel, as in docs/protocol.md.
+struct OperatorRun {
+  std::string name;
+  std::vector<std::string> scopes;
+  std::optional<std::int64_t> start_ns;
+  std::int64_t ns = 0;
+  bool is_fallback = false;
+};
+
+/// What a Profiler saw.
+struct Profile {
+  std::vector<OperatorRun> operators;
+  /// The runtime's own account, where the caller's clock would count the writing of files.
+  std::optional<std::int64_t> wall_ns;
+};
+
+/// A runtime's own means of timing its operators.
+class Profiler {
+ public:
+  virtual ~Profiler() = default;
+
+  virtual Profile record(const std::function<void()>& call) = 0;
+};
+
+/// In a launch that is profiled, this option holds a folder for the profiler's files.
+constexpr const char* kProfileOption = "profile_dir";
+
 /// One runtime with one model loaded. The library speaks the protocol and does the timing. A member
 /// may throw Unsupported or std::bad_alloc; any other exception counts as a crash.
 class Runtime {
@@ -127,8 +127,7 @@ class Runtime {
 
   /// The versions of the runtime's packages, by their names.
   [[nodiscard]] virtual StringMap versions() const = 0;
-  /// Tells the `batch`, `seq`, `replicas` and `new_tokens` of the case that is about to be
-  /// prepared.
+  /// Tells the size of the case that is about to be prepared.
   virtual void begin_case(const Case& /*spec*/) {}
   /// Takes the case's inputs, in the order of the model's parameters, and returns the shapes of
   /// those that the model is fed.
@@ -145,6 +144,18 @@ class Runtime {
   [[nodiscard]] virtual Settings effective() const = 0;
   /// Frees all that belongs to the case.
   virtual void release() = 0;
+
+  /// For a perplexity: the logits at the last `kept` positions of one row of tokens, as F32.
+  virtual Input score(std::span<const std::int64_t> /*tokens*/, std::size_t /*kept*/) {
+    throw Unsupported("this worker cannot score a text");
+  }
+  /// For `mlrace explain`. Null if it has none, or was not loaded for it.
+  [[nodiscard]] virtual Profiler* profiler() const { return nullptr; }
+  /// For the same: all that one pass shows of its modules' outputs.
+  virtual std::vector<TensorView> watch() {
+    step();
+    return outputs();
+  }
 };
 
 /// Makes the Runtime, with its model loaded.
@@ -153,7 +164,7 @@ using Loader = std::function<std::unique_ptr<Runtime>(const LoadRequest&)>;
 /// What a worker tells mlrace that it can do. A case that needs more is `unsupported`.
 struct Capabilities {
   std::vector<std::string> tasks;  ///< As --task spells them. If there are none, any task is tried.
-  std::optional<bool> replicas;    ///< Whether it runs as many as Case::replicas asks for.
+  bool replicas = false;           ///< Whether it runs as many as Case::replicas asks for.
 };
 
 /// Serves the worker protocol until mlrace hangs up. Returns the exit status.
@@ -210,10 +221,7 @@ class Greedy {
 };
 
 }  // namespace worker
-}  // namespace mlrace
 
-// For programs written against release 0.2.0, where this header also declared some of mlrace's
-// internals. Nothing above needs it, and a new program may define MLRACE_NO_COMPAT.
-#if !defined(MLRACE_NO_COMPAT) && __has_include("frozen_names.hpp")
-#include "frozen_names.hpp"
-#endif
+using Case = worker::Case;
+
+}  // namespace mlrace

@@ -14,17 +14,14 @@ std::chrono::nanoseconds read_time(const Json& value) {
   return std::chrono::nanoseconds(value.get<std::int64_t>());
 }
 
-void require_able(const Capabilities& can, const WorkerSpec& worker, const Case& spec) {
+void require_able(const Capabilities& can, const Case& spec) {
   constexpr std::size_t kLongestList = 200;
   if (can.tasks && !contains(*can.tasks, spec.task)) {
     const std::string tasks = shorten(enumerate(names_of_all(*can.tasks)), kLongestList);
     throw Failure(Status::unsupported, "its worker runs only {}, not {}", tasks, spec.task.name());
   }
-  if (spec.replicas > 1 && !can.replicas.value_or(worker.presumed_to_replicate)) {
-    throw Failure(
-        Status::unsupported, "{}",
-        can.replicas ? "its worker runs no replicas" : "a program cannot be told of replicas");
-  }
+  if (spec.replicas > 1 && !can.replicas.value_or(false))
+    throw Failure(Status::unsupported, "its worker runs no replicas");
 }
 
 Json load_request(const WorkerSpec& worker, const Case& spec) {
@@ -75,7 +72,7 @@ auto ContenderClient::ask(const Json& request, const Read& read) {
 }
 
 Pending<StringMap> ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
-  require_able(connection_->capabilities(waiting_), worker, spec);
+  require_able(connection_->capabilities(waiting_), spec);
   return ask(load_request(worker, spec),
              [](const Json& reply) { return reply.at("versions").get<StringMap>(); });
 }

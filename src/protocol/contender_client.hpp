@@ -33,9 +33,6 @@ struct WorkerSpec {
   /// is promised a fresh start.
   bool reusable = true;
   bool may_be_forked = false;  ///< Not so for the user's code, which chooses its own imports.
-  /// Whether it runs replicas, if its greeting does not say. The user's program may be too old to
-  /// have heard of them, and would run one in silence.
-  bool presumed_to_replicate = true;
   /// What the exporter read back from `artifact`, and the runtime cannot tell.
   Settings graph_settings;
   StringMap versions;                 ///< Of a server, which cannot be asked for them.

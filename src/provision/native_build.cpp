@@ -9,7 +9,7 @@ namespace mlrace {
 namespace {
 
 Strings compile_flags(const NativeWorker& native, const Path& runtime, const Paths& paths) {
-  Strings flags{"-std=c++20", "-O2", "-DMLRACE_NO_COMPAT"};
+  Strings flags{"-std=c++20", "-O2"};
   for (const Path& folder : {paths.prefix / "include", paths.data}) {
     flags.push_back("-I" + folder.string());
   }

@@ -326,7 +326,6 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     worker.command = own_command(contender, setup_.paths);
     worker.artifact = contender.script;
     worker.reusable = false;
-    worker.presumed_to_replicate = contender.stack != Catalogue::kProgram;
     return worker;
   }
 

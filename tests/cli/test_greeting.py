@@ -21,9 +21,9 @@ channel.readline()
     ("capabilities", "replicas", "reason"),
     [
         (None, 1, "asked for train on 1"),
-        (None, 2, "a program cannot be told of replicas"),
+        (None, 2, "its worker runs no replicas"),
         ("anything", 1, "asked for train on 1"),
-        ({"tasks": [3], "replicas": "yes"}, 2, "a program cannot be told of replicas"),
+        ({"tasks": [3], "replicas": "yes"}, 2, "its worker runs no replicas"),
         ({"tasks": ["forward", "serve"]}, 1, "its worker runs only forward and serve, not train"),
         ({"tasks": ["train"], "replicas": False}, 2, "its worker runs no replicas"),
         ({"tasks": ["train"], "replicas": True}, 2, "asked for train on 2"),

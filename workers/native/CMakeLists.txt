@@ -1,4 +1,4 @@
-# mlrace/worker.hpp has a Case of its own, so nothing here may include or link src/domain.
+# Nothing here may include or link src/domain, which has names in common with mlrace/worker.hpp.
 
 # The part of mlrace/worker.hpp that the bundle library needs too.
 add_library(mlrace_worker_input OBJECT worker/input.cpp)

@@ -6,7 +6,7 @@
 namespace mlrace::worker {
 namespace {
 
-class Generation final : public ScoringRuntime {
+class Generation final : public Runtime {
  public:
   explicit Generation(std::unique_ptr<Decoder> decoder) : decoder_(std::move(decoder)) {}
 

@@ -5,7 +5,6 @@
 #include <memory>
 #include <span>
 
-#include "common/inspection.hpp"
 #include "mlrace/worker.hpp"
 
 namespace mlrace::worker {
@@ -39,18 +38,11 @@ class Decoder {
   /// Reads one more token of each row, which must be its likeliest.
   virtual Logits advance(Tokens tokens) = 0;
 
-  // These two are as in InspectedRuntime.
+  // These two are as in Runtime.
   [[nodiscard]] virtual Profiler* profiler() const { return nullptr; }
   virtual std::vector<TensorView> watch(Tokens /*prompts*/) {
     throw Unsupported("this runtime does not show its modules' outputs");
   }
-};
-
-/// A Runtime that answers the request `score`, which the installed interface lacks.
-class ScoringRuntime : public InspectedRuntime {
- public:
-  /// The logits at the last `kept` positions of one row of tokens, as F32.
-  virtual Input score(Decoder::Tokens tokens, std::size_t kept) = 0;
 };
 
 /// A Runtime whose step is a greedy generation with `decoder`.

@@ -63,7 +63,7 @@ std::optional<std::size_t> rows_a_split(const StringMap& options) {
   return static_cast<std::size_t>(rows);
 }
 
-class Splitter final : public InspectedRuntime {
+class Splitter final : public Runtime {
  public:
   Splitter(Streams streams, std::optional<std::size_t> split)
       : streams_(std::move(streams)), split_(split), team_(streams_.size()) {}

@@ -3,12 +3,12 @@
 #include <memory>
 #include <vector>
 
-#include "common/inspection.hpp"
+#include "mlrace/worker.hpp"
 
 namespace mlrace::worker {
 
 /// Runtimes that share one loaded model, and may run at the same time.
-using Streams = std::vector<std::unique_ptr<InspectedRuntime>>;
+using Streams = std::vector<std::unique_ptr<Runtime>>;
 
 /// How many streams the option `streams` asks for. Several have one thread each.
 int count_streams(const LoadRequest& request);

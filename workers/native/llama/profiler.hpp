@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/inspection.hpp"
 #include "common/llama_binding.hpp"
+#include "mlrace/worker.hpp"
 
 namespace mlrace::llama {
 

@@ -5,7 +5,7 @@
 namespace mlrace::ort {
 namespace {
 
-class Forward final : public worker::InspectedRuntime {
+class Forward final : public worker::Runtime {
  public:
   explicit Forward(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)) {}
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/inspection.hpp"
+#include "mlrace/worker.hpp"
 #include "onnxruntime/api.hpp"
 
 namespace mlrace::ort {

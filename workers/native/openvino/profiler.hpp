@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "common/inspection.hpp"
+#include "mlrace/worker.hpp"
 #include "openvino/api.hpp"
 
 namespace mlrace::openvino {

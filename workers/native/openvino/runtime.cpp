@@ -12,7 +12,7 @@ std::string plain_name(const std::string& name) {
   return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name;
 }
 
-class Stream final : public worker::InspectedRuntime {
+class Stream final : public worker::Runtime {
  public:
   Stream(std::shared_ptr<Compiler> compiler, bool resets_state)
       : compiler_(std::move(compiler)), api_(compiler_->api()), resets_state_(resets_state) {}

@@ -6,7 +6,6 @@
 
 #include <malloc.h>
 
-#include "common/decoder.hpp"
 #include "common/worker_error.hpp"
 #include "formats/tensor_file.hpp"
 #include "mlrace/worker.hpp"
@@ -57,7 +56,7 @@ Json refusal(WorkerError::Kind kind, const std::string& message) {
 Json greeting(const Capabilities& capabilities) {
   Json message{{"hello", kGreeting}, {"protocol", kProtocolVersion}};
   if (!capabilities.tasks.empty()) message["capabilities"]["tasks"] = capabilities.tasks;
-  if (capabilities.replicas) message["capabilities"]["replicas"] = *capabilities.replicas;
+  if (capabilities.replicas) message["capabilities"]["replicas"] = true;
   return message;
 }
 
@@ -171,7 +170,7 @@ class Server {
     } else if (op == "profile") {
       profile(request, reply);
     } else if (op == "watch") {
-      write_views(request.at("path"), inspected().watch());
+      write_views(request.at("path"), runtime_->watch());
     } else if (op == "seal") {
       seal(reply);
     } else if (op == "release") {
@@ -209,23 +208,15 @@ class Server {
   }
 
   void score(const Json& request) {
-    auto* scorer = dynamic_cast<ScoringRuntime*>(runtime_.get());
-    if (scorer == nullptr) throw Unsupported("this worker cannot score a text");
     std::vector<Input> inputs = read_inputs(request.at("inputs"));
     std::vector<Input> logits;
-    logits.push_back(
-        scorer->score(input_named(inputs, "input_ids").values<std::int64_t>(), request.at("kept")));
+    logits.push_back(runtime_->score(input_named(inputs, "input_ids").values<std::int64_t>(),
+                                     request.at("kept")));
     write_copies(request.at("path"), logits);
   }
 
-  [[nodiscard]] InspectedRuntime& inspected() const {
-    auto* inspected = dynamic_cast<InspectedRuntime*>(runtime_.get());
-    if (inspected == nullptr) throw Unsupported("this worker cannot look into its runtime");
-    return *inspected;
-  }
-
   void profile(const Json& request, Json& reply) {
-    Profiler* profiler = inspected().profiler();
+    Profiler* profiler = runtime_->profiler();
     if (profiler == nullptr) throw Unsupported("this worker has no profiler");
     const int tokens = request.value("first_token", false) ? 1 : new_tokens_.value_or(1);
     std::int64_t wall_ns = 0;
