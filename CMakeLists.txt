@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(mlrace VERSION 0.3.0 LANGUAGES C CXX)
 
 option(MLRACE_TESTS "Build the tests" OFF)
+option(MLRACE_QUICK "Optimise only the code that loops over data, for a short build" OFF)
 option(MLRACE_UNITY "Compile files in batches, with a precompiled header" ON)
 option(MLRACE_SANITIZE "Build with ASan and UBSan, and add the fuzzers; needs Clang" OFF)
 

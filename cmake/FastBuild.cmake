@@ -1,12 +1,15 @@
 # Most of a build's time goes into instantiating and optimising the same templates for every file.
-# So a target's files are compiled together, and only code that loops over data is fully optimised.
+# So a target's files are compiled together. With MLRACE_QUICK, only code that loops over data is
+# fully optimised.
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC would otherwise spend a tenth of its time collecting garbage. This is in KiB.
   add_compile_options(--param=ggc-min-heapsize=1048576)
 endif()
 
-set(MLRACE_LIGHT_OPTIMISATION "$<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MLRACE_SANITIZE}>>>:-Og>")
+if(MLRACE_QUICK AND NOT MLRACE_SANITIZE)
+  set(MLRACE_LIGHT_OPTIMISATION "$<$<CONFIG:Release>:-Og>")
+endif()
 
 if(MLRACE_UNITY)
   file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")

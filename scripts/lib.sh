@@ -79,14 +79,16 @@ cpp_files() {
 # The pinned release of an LLVM program, or else whichever is installed.
 llvm_program() { command -v "$1-$llvm" || echo "$1"; }
 
-# Makes build/ ready for the preset `default` or `test`, with all that it needs.
+# Makes build/ ready for the preset `default`, `release` or `test`, with all that it needs.
 configure() {
   need_packages "${build_packages[@]}"
   need_tools requirements.txt
 
   cd "$root"
-  if [[ ! -f build/build.ninja ]] ||
-    { [[ $1 == test ]] && ! grep -q '^MLRACE_TESTS:BOOL=ON' build/CMakeCache.txt; }; then
+  local setting=MLRACE_QUICK:BOOL=ON
+  [[ $1 != test ]] || setting=MLRACE_TESTS:BOOL=ON
+  [[ $1 != release ]] || setting=MLRACE_QUICK:BOOL=OFF
+  if [[ ! -f build/build.ninja ]] || ! grep -q "^$setting" build/CMakeCache.txt; then
     cmake --preset "$1" --log-level=WARNING >&2
   fi
 }
