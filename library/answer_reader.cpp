@@ -104,9 +104,9 @@ Bundle::Answer AnswerReader::read(Bundle::Array outputs, const Encoded& example)
       answer.entities = entities_of(logits, labels_, example);
       break;
     case AnswerKind::span: {
-      const heads::Passage passage = heads::best_passage(logits, example.word_of_token);
-      answer.text = words_at(example, passage.first, passage.count).text;
-      answer.score = passage.probability;
+      const heads::WordSpan span = heads::best_span(logits, example.word_of_token);
+      answer.text = words_at(example, span.first, span.count).text;
+      answer.score = span.probability;
       break;
     }
     case AnswerKind::embedding:

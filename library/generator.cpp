@@ -94,14 +94,14 @@ std::vector<std::int64_t> Generator::tokenize(std::string_view prompt) const {
 
 // Room may take long to make, so it is kept for the next prompt, and grows by doubling.
 void Generator::make_room(std::size_t prompt, std::size_t added) const {
-  if (prompt <= room_.prompt && prompt + added <= room_.prompt + room_.added) return;
+  if (prompt <= capacity_.prompt && prompt + added <= capacity_.prompt + capacity_.added) return;
   const std::size_t most = rules_.max_tokens.value_or(kMostTokensWithoutLimit);
   const std::size_t roomy = std::min(std::bit_ceil(prompt), most - 1);
-  const worker::Decoder::Room room{1, roomy, std::min(added, most - roomy)};
-  room_ = {1, 0, 0};
+  const worker::Decoder::Capacity capacity{1, roomy, std::min(added, most - roomy)};
+  capacity_ = {1, 0, 0};
   try {
-    decoder_->reserve(room);
-    room_ = room;
+    decoder_->reserve(capacity);
+    capacity_ = capacity;
   } catch (const worker::Unsupported&) {
     decoder_->reserve({1, prompt, added});  // The spare room may be what it refuses.
   }

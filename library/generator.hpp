@@ -40,7 +40,7 @@ class Generator {
   SharedGraph detokenizer_;
   mutable std::mutex mutex_;
   std::unique_ptr<worker::Decoder> decoder_;
-  mutable worker::Decoder::Room room_{1, 0, 0};
+  mutable worker::Decoder::Capacity capacity_{1, 0, 0};
 };
 
 }  // namespace mlrace::bundle

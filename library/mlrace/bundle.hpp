@@ -82,7 +82,8 @@ class Bundle {
     std::string label;
     double score = 0;  ///< Its probability.
     std::string text;
-    std::size_t start = 0;  ///< Of `text` in the example, in characters, and so is `end`.
+    /// Where `text` starts and ends in the example, in characters.
+    std::size_t start = 0;
     std::size_t end = 0;
     std::array<double, 4> box{};  ///< Left, top, right and bottom, in pixels.
   };

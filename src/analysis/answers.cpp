@@ -312,7 +312,8 @@ class AnswerBuilder {
       return why_missing(*outcome, names_).has_value();
     });
     std::vector<std::pair<std::size_t, Finding>> ranked;
-    for (const std::string& name : outcomes_.empty() ? Strings() : names_) {
+    for (const std::string& name : names_) {
+      if (outcomes_.empty()) break;
       Finding finding{.subject = name, .cases = shared.size(), .remark = "never ran out"};
       for (const CaseResult* outcome : shared) {
         finding.estimate.value = std::max(finding.estimate.value, result_of(*outcome, name)->*peak);

@@ -30,17 +30,17 @@ void visit_counts(Json& run, Visit visit) {
 // One row a call: [case, contender, launch, round, phase, wall_ns, cpu_ns, first_token_ns].
 Json samples_to_json(const Run& run) {
   Json rows = Json::array();
-  std::size_t index = 0;
+  std::size_t cases = 0;
   for (const auto& [position, outcome] : run.cases) {
-    const auto found = run.samples.find(position);
-    for (const auto& [name, samples] : found == run.samples.end() ? CaseSamples() : found->second) {
+    const std::size_t index = cases++;
+    if (!run.samples.contains(position)) continue;
+    for (const auto& [name, samples] : run.samples.at(position)) {
       for (const auto& [launch, round, phase, call] : samples) {
         rows.push_back({index, name, launch, round, name_of(phase), call.wall.count(),
                         call.cpu.count(),
                         call.first_token ? Json(call.first_token->count()) : Json()});
       }
     }
-    ++index;
   }
   return rows;
 }

@@ -42,7 +42,7 @@ std::vector<Entity> entities_in(const Strings& tags) {
   return entities;
 }
 
-Passage best_passage(std::span<const double> logits, std::span<const int> word_of_token) {
+WordSpan best_span(std::span<const double> logits, std::span<const int> word_of_token) {
   constexpr std::size_t kMostTokens = 15;  // As in transformers' pipeline.
   std::vector<double> starts;
   std::vector<double> ends;

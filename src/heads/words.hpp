@@ -26,7 +26,7 @@ struct Tag {
 };
 
 /// The words that answer a question. There are none if the context has none.
-struct Passage {
+struct WordSpan {
   std::size_t first = 0;
   std::size_t count = 0;
   double probability = 0;
@@ -41,6 +41,6 @@ std::vector<Tag> tag_words(std::span<const double> logits, std::size_t classes,
 std::vector<Entity> entities_in(const Strings& tags);
 
 /// The likeliest start and end within the context, widened to whole words.
-Passage best_passage(std::span<const double> logits, std::span<const int> word_of_token);
+WordSpan best_span(std::span<const double> logits, std::span<const int> word_of_token);
 
 }  // namespace mlrace::heads

@@ -23,8 +23,8 @@ class SpanScorer final : public Scorer {
 
   [[nodiscard]] Prediction read(const Output& output, const Example& example) const override {
     require_shape(output, 2, 2);
-    const heads::Passage passage = heads::best_passage(output.values, example.word_of_token);
-    const auto words = std::span(example.words).subspan(passage.first, passage.count);
+    const heads::WordSpan span = heads::best_span(output.values, example.word_of_token);
+    const auto words = std::span(example.words).subspan(span.first, span.count);
     return Strings{std::string(trim(join(words, "")))};
   }
 

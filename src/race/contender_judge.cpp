@@ -125,8 +125,9 @@ void ContenderJudge::check_quality(const Result& result) const {
   }
   // Rounding raises the loss by about the divergence. Other weights may even lower it.
   constexpr double kLeastDivergence = 0.05;
-  constexpr double kLeeway = 3;
-  if (is_users_export() && quality.kl > std::max(kLeastDivergence, kLeeway * std::log1p(*limit))) {
+  constexpr double kMostTimesTheLimit = 3;
+  if (is_users_export() &&
+      quality.kl > std::max(kLeastDivergence, kMostTimesTheLimit * std::log1p(*limit))) {
     throw Failure(Status::wrong_output,
                   "its KL divergence of {:.2g} is more than rounding explains at that perplexity; "
                   "the file may be of another model",

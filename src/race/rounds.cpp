@@ -186,13 +186,13 @@ class RoundLoop {
   // others need not wait out those rounds.
   void drop_those_past_their_plateau() {
     if (rounds_ < state_.rules.min_rounds) return;
-    for (const std::size_t index : rule_.reprieved()) {
+    for (const std::size_t index : rule_.beaten_but_kept()) {
       ContenderRun& contender = *contenders_[index];
       const double before = turn_time(contender.last_call().timed());
       const stats::Gap gap = rule_.gap(index, rule_.leader()).value_or(stats::Gap{});
       contender.outlast_plateau(spending_limit());
       const double gain = std::log(before / turn_time(contender.last_call().timed()));
-      if (contender.is_droppable() && gain < gap.value / 2) standings_.end_reprieve(index);
+      if (contender.is_droppable() && gain < gap.value / 2) standings_.drop_if_beaten(index);
     }
   }
 

@@ -64,8 +64,8 @@ void Standings::withdraw_failed() {
   }
 }
 
-void Standings::end_reprieve(std::size_t contender) {
-  rule_.end_reprieve(contender);
+void Standings::drop_if_beaten(std::size_t contender) {
+  rule_.drop_if_beaten(contender);
   advice_ = rule_.advice();
 }
 

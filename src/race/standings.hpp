@@ -18,7 +18,7 @@ class Standings {
   /// `launch` counts from 1 after those of the earlier race.
   void add_round(int launch, std::span<const stats::Turn> turns);
   void withdraw_failed();
-  void end_reprieve(std::size_t contender);
+  void drop_if_beaten(std::size_t contender);
 
   [[nodiscard]] const stats::StoppingRule& rule() const { return rule_; }
   [[nodiscard]] const stats::BaselineTest& gate() const { return gate_; }

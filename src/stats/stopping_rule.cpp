@@ -49,13 +49,14 @@ bool StoppingRule::withdraw(std::size_t contender) {
   return true;
 }
 
-std::vector<std::size_t> StoppingRule::reprieved() const {
-  std::vector<std::size_t> reprieved = survivors_;
-  std::erase_if(reprieved, [&](std::size_t one) { return droppable_[one] || !is_beaten(one); });
-  return reprieved;
+std::vector<std::size_t> StoppingRule::beaten_but_kept() const {
+  std::vector<std::size_t> beaten_but_kept = survivors_;
+  std::erase_if(beaten_but_kept,
+                [&](std::size_t one) { return droppable_[one] || !is_beaten(one); });
+  return beaten_but_kept;
 }
 
-void StoppingRule::end_reprieve(std::size_t contender) {
+void StoppingRule::drop_if_beaten(std::size_t contender) {
   droppable_[contender] = true;
   drop_losers();
 }

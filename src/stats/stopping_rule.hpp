@@ -56,9 +56,9 @@ class StoppingRule {
   bool withdraw(std::size_t contender);
 
   /// Those who are shown to be slower than a survivor, and stay only as they were not droppable.
-  [[nodiscard]] std::vector<std::size_t> reprieved() const;
-  /// Drops the contender if it was reprieved, now that its speed is known to be no plateau.
-  void end_reprieve(std::size_t contender);
+  [[nodiscard]] std::vector<std::size_t> beaten_but_kept() const;
+  /// Drops the contender if it is one of those, now that its speed is known to be no plateau.
+  void drop_if_beaten(std::size_t contender);
 
   [[nodiscard]] Advice advice() const;
 

@@ -74,21 +74,21 @@ Strings shippable_stacks(const Catalogue& catalogue, const Task& task) {
 }
 
 std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
-                                           const Catalogue& catalogue, const Leeway& leeway) {
+                                           const Catalogue& catalogue, const SearchSpace& space) {
   std::vector<Contender> candidates;
   for (const Contender& runtime : runtimes) {
-    const NativeWorker& native = shippable(runtime, catalogue, leeway.task);
+    const NativeWorker& native = shippable(runtime, catalogue, space.task);
     const Stack& stack = catalogue.stack(runtime.stack);
-    if (!contains(stack.tasks, leeway.task)) {
-      throw InputError("{} does not run {}; choose from {}", runtime.name, leeway.task.name(),
-                       enumerate(shippable_stacks(catalogue, leeway.task)));
+    if (!contains(stack.tasks, space.task)) {
+      throw InputError("{} does not run {}; choose from {}", runtime.name, space.task.name(),
+                       enumerate(shippable_stacks(catalogue, space.task)));
     }
     std::vector<Variation> starts = native.starts;
-    if (leeway.has_data) std::ranges::copy(native.data_starts, std::back_inserter(starts));
-    const bool takes_prompt = traits_of(leeway.task).takes_prompt;
-    if (takes_prompt) starts = decoder_starts(stack, leeway.task);
+    if (space.has_data) std::ranges::copy(native.data_starts, std::back_inserter(starts));
+    const bool takes_prompt = traits_of(space.task).takes_prompt;
+    if (takes_prompt) starts = decoder_starts(stack, space.task);
     for (const Variation& start : starts) {
-      if (!leeway.allows_error && start.precision != Precision::fp32) continue;
+      if (!space.allows_error && start.precision != Precision::fp32) continue;
       const auto candidate = changed(runtime, start);
       add(candidates, takes_prompt ? candidate : with_rows_apart(candidate, stack));
     }

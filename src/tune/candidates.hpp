@@ -10,7 +10,7 @@ namespace mlrace {
 // The candidates of `tune`. Each is named after all that sets it apart.
 
 /// What the user has given the search to work with.
-struct Leeway {
+struct SearchSpace {
   bool allows_error = false;  ///< And so precisions below fp32.
   bool has_data = false;
   Task task;
@@ -19,7 +19,7 @@ struct Leeway {
 /// The graphs and precisions of each of `runtimes`, its default first. Throws InputError for a
 /// stack that no bundle can hold.
 std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
-                                           const Catalogue& catalogue, const Leeway& leeway);
+                                           const Catalogue& catalogue, const SearchSpace& space);
 
 /// `start` with more and more of its layers kept in fp32.
 std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue);

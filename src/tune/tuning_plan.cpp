@@ -66,8 +66,8 @@ Plan plan_tuning(Options options, const Topology& topology, const Catalogue& cat
   Case& spec = plan.cases[0];
   if (goal == Goal::throughput && plan.default_batch)
     spec.batch = std::max(kLeastExamplesForThroughput, kExamplesAThread * spec.threads);
-  const Leeway leeway{max_error > 0 || plan.rules.max_drop, plan.data.has_value(), task};
-  plan.contenders = starting_candidates(plan.contenders, catalogue, leeway);
+  const SearchSpace space{max_error > 0 || plan.rules.max_drop, plan.data.has_value(), task};
+  plan.contenders = starting_candidates(plan.contenders, catalogue, space);
   plan.rules.max_error = max_error;
   return plan;
 }

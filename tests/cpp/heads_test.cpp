@@ -21,10 +21,10 @@ TEST(Heads, WordHasItsFirstTokensTagAndNoneIfItWasCutOff) {
 TEST(Heads, PassageLiesInTheContextAndEndsAfterItStarts) {
   // The question has the best start and end, and the context's best end is before its best start.
   const std::vector<double> logits{9, 9, 0, 4, 5, 0, 0, 0, 0, 3};
-  const Passage passage = best_passage(logits, std::vector{-1, 0, 1, 2, 2});
-  EXPECT_EQ(passage.first, 1);
-  EXPECT_EQ(passage.count, 2);
-  EXPECT_EQ(best_passage(logits, std::vector{-1, -1}).count, 0);
+  const WordSpan span = best_span(logits, std::vector{-1, 0, 1, 2, 2});
+  EXPECT_EQ(span.first, 1);
+  EXPECT_EQ(span.count, 2);
+  EXPECT_EQ(best_span(logits, std::vector{-1, -1}).count, 0);
 }
 
 TEST(Heads, DetectionsLeaveOutTheClassForNoObjectAndHaveCorners) {

@@ -60,8 +60,8 @@ class TunedCandidates : public testing::Test {
 };
 
 TEST_F(TunedCandidates, LowerPrecisionsNeedALimitAndCalibrationNeedsData) {
-  const auto starts = [&](const Leeway& leeway) {
-    return names_among(starting_candidates({runtime}, catalogue, leeway));
+  const auto starts = [&](const SearchSpace& space) {
+    return names_among(starting_candidates({runtime}, catalogue, space));
   };
   EXPECT_THAT(starts({.has_data = true}), ElementsAre("openvino fp32"));
   EXPECT_THAT(starts({.allows_error = true}),

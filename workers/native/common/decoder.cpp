@@ -14,16 +14,16 @@ class Generation final : public Runtime {
   [[nodiscard]] Settings effective() const override { return decoder_->effective(); }
 
   void begin_case(const Case& spec) override {
-    room_.added = static_cast<std::size_t>(spec.new_tokens.value_or(1));
+    capacity_.added = static_cast<std::size_t>(spec.new_tokens.value_or(1));
   }
 
   Shapes prepare(std::vector<Input> inputs) override {
     const Input& prompt = input_named(inputs, "input_ids");
     const auto tokens = prompt.values<std::int64_t>();
     prompt_.assign(tokens.begin(), tokens.end());
-    room_.rows = static_cast<std::size_t>(prompt.shape.at(0));
-    room_.prompt = prompt_.size() / room_.rows;
-    decoder_->reserve(room_);
+    capacity_.rows = static_cast<std::size_t>(prompt.shape.at(0));
+    capacity_.prompt = prompt_.size() / capacity_.rows;
+    decoder_->reserve(capacity_);
     return {{prompt.name, prompt.shape}};
   }
 
@@ -32,13 +32,13 @@ class Generation final : public Runtime {
   void step() override { throw Unsupported("this graph only generates"); }
 
   void generate(int new_tokens) override {
-    greedy_.begin(room_.rows, new_tokens);
-    std::vector<std::int64_t> tokens(room_.rows);
+    greedy_.begin(capacity_.rows, new_tokens);
+    std::vector<std::int64_t> tokens(capacity_.rows);
     for (int position = 0; position < new_tokens; ++position) {
       const Decoder::Logits logits =
           position == 0 ? decoder_->prefill(prompt_, 1) : decoder_->advance(tokens);
-      const std::size_t vocabulary = logits.size() / room_.rows;
-      for (std::size_t row = 0; row < room_.rows; ++row)
+      const std::size_t vocabulary = logits.size() / capacity_.rows;
+      for (std::size_t row = 0; row < capacity_.rows; ++row)
         tokens[row] = greedy_.choose(row, position, logits.subspan(row * vocabulary, vocabulary));
     }
   }
@@ -53,10 +53,10 @@ class Generation final : public Runtime {
                       static_cast<std::int64_t>(logits.size() / kept)};
       scored.data.assign(bytes, bytes + logits.size_bytes());
     } catch (const Unsupported&) {
-      decoder_->reserve(room_);  // The case goes on without a perplexity.
+      decoder_->reserve(capacity_);  // The case goes on without a perplexity.
       throw;
     }
-    decoder_->reserve(room_);
+    decoder_->reserve(capacity_);
     return scored;
   }
 
@@ -73,7 +73,7 @@ class Generation final : public Runtime {
 
  private:
   std::unique_ptr<Decoder> decoder_;
-  Decoder::Room room_;
+  Decoder::Capacity capacity_;
   std::vector<std::int64_t> prompt_;
   Greedy greedy_;
 };

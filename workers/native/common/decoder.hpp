@@ -16,11 +16,11 @@ class Decoder {
   using Tokens = std::span<const std::int64_t>;
   using Logits = std::span<const float>;
 
-  /// What it must have room for.
-  struct Room {
+  /// The largest generation that it must hold.
+  struct Capacity {
     std::size_t rows = 1;
-    std::size_t prompt = 1;  ///< The tokens of a row, and so is the next.
-    std::size_t added = 0;
+    std::size_t prompt = 1;  ///< Tokens in each row's prompt.
+    std::size_t added = 0;   ///< Tokens that are generated for each row.
   };
 
   virtual ~Decoder() = default;
@@ -28,7 +28,7 @@ class Decoder {
   [[nodiscard]] virtual StringMap versions() const = 0;
   [[nodiscard]] virtual Settings effective() const = 0;
 
-  virtual void reserve(const Room& room) = 0;
+  virtual void reserve(const Capacity& capacity) = 0;
   virtual void release() = 0;
 
   /// Forgets all, and reads the prompts. Gives the logits at the last `kept` positions of each.

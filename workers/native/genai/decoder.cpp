@@ -44,13 +44,13 @@ class BuiltDecoder final : public worker::Decoder {
 
   [[nodiscard]] Settings effective() const override { return settings_; }
 
-  void reserve(const Room& room) override {
+  void reserve(const Capacity& capacity) override {
     release();
-    rows_ = room.rows;
+    rows_ = capacity.rows;
     parameters_ = api_.make(kCreateParams, kFreeParams, model_.get());
-    api_.call(kSetNumber, parameters_.get(), "batch_size", static_cast<double>(room.rows));
+    api_.call(kSetNumber, parameters_.get(), "batch_size", static_cast<double>(capacity.rows));
     api_.call(kSetNumber, parameters_.get(), "max_length",
-              static_cast<double>(room.prompt + room.added));
+              static_cast<double>(capacity.prompt + capacity.added));
   }
 
   void release() override {

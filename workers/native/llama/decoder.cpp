@@ -47,8 +47,8 @@ class BoundDecoder final : public worker::Decoder {
     return settings;
   }
 
-  void reserve(const Room& room) override {
-    check(library_.find(kReserve)(llama_.get(), room.rows, room.prompt, room.added));
+  void reserve(const Capacity& capacity) override {
+    check(library_.find(kReserve)(llama_.get(), capacity.rows, capacity.prompt, capacity.added));
   }
 
   void release() override { reserve({.rows = 0}); }

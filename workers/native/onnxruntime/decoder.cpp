@@ -36,7 +36,9 @@ class CachedDecoder final : public worker::Decoder {
     return settings;
   }
 
-  void reserve(const Room& room) override { rows_ = static_cast<std::int64_t>(room.rows); }
+  void reserve(const Capacity& capacity) override {
+    rows_ = static_cast<std::int64_t>(capacity.rows);
+  }
 
   void release() override { outputs_.clear(); }
 

@@ -33,7 +33,9 @@ class StatefulDecoder final : public worker::Decoder {
     return settings;
   }
 
-  void reserve(const Room& room) override { rows_ = static_cast<std::int64_t>(room.rows); }
+  void reserve(const Capacity& capacity) override {
+    rows_ = static_cast<std::int64_t>(capacity.rows);
+  }
 
   void release() override { request_.reset(); }
 
