@@ -54,16 +54,16 @@ Ranking compare_means(std::vector<ContenderRun*> contenders, double tie) {
   });
   if (contenders.empty()) return {};
 
-  ContenderRun* leader = contenders.front();
-  const auto best = positive_times(leader);
+  const std::string& leader = contenders.front()->name();
+  const auto best = positive_times(contenders.front());
   Ranking ranking{.fastest = {leader}, .gaps = {{leader, {0, stats::Interval{}}}}};
   for (ContenderRun* contender : std::span(contenders).subspan(1)) {
     const auto times = positive_times(contender);
     const double gap = std::log(stats::mean(times) / stats::mean(best));
     const auto interval = stats::log_mean_ratio_interval(times, best);
-    ranking.gaps[contender] = {gap, interval};
+    ranking.gaps[contender->name()] = {gap, interval};
     if (interval && interval->low > 0 && gap > std::log1p(tie)) continue;
-    ranking.fastest.push_back(contender);
+    ranking.fastest.push_back(contender->name());
     ranking.most_behind = std::max(ranking.most_behind, interval ? -interval->low : HUGE_VAL);
     ranking.settled = ranking.settled && interval && interval->high <= std::log1p(tie);
   }

@@ -198,6 +198,22 @@ std::optional<TurnCalls> ContenderRun::take_turn() {
   return turn;
 }
 
+std::map<int, Entrant::EarlierTurn> ContenderRun::earlier_turns() const {
+  std::map<int, EarlierTurn> turns;
+  if (state_.earlier == nullptr) return turns;
+  for (const auto& [round, turn] : state_.earlier->turns_of(name()))
+    turns[round] = {turn.launch, turn_time(turn.timed)};
+  return turns;
+}
+
+// A lone contender has no rival to outlast, but its median still needs an interval.
+bool ContenderRun::needs_turns(bool has_rivals) const {
+  constexpr std::size_t kLeastLoneTurns = 10;
+  if (has_rivals) return false;
+  return !is_droppable() || timings_.turns() < kLeastLoneTurns ||
+         !timings_.is_precise(state_.rules.tie);
+}
+
 Seconds ContenderRun::time_for(const stats::Forecast& forecast) const {
   constexpr double kUsualWarmUpCalls = 5;
   const double calls = forecast.rounds * calls_a_turn(step_time_) +

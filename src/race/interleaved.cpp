@@ -60,7 +60,7 @@ void fill(std::vector<ContenderRun*>& group, std::vector<ContenderRun*>& waiting
 // Joins the ranking of `group` to `earlier`, whose leader raced in both.
 Ranking chain(Ranking earlier, Ranking group) {
   if (earlier.fastest.empty()) return group;
-  const ContenderRun* pacer = earlier.fastest.front();
+  const std::string& pacer = earlier.fastest.front();
   if (!group.gaps.contains(pacer)) {  // Ctrl-C came before the first round.
     earlier.interrupted = true;
     return earlier;
@@ -73,7 +73,7 @@ Ranking chain(Ranking earlier, Ranking group) {
 
   // Those level with the pacer are beaten only if it is, and only as far as the chain shows.
   const bool pacer_lost = std::ranges::count(group.fastest, pacer) == 0;
-  for (ContenderRun* contender : std::span(earlier.fastest).subspan(1)) {
+  for (const std::string& contender : std::span(earlier.fastest).subspan(1)) {
     const auto interval = group.gaps.at(contender).interval;
     if (pacer_lost && interval && interval->low > 0) continue;
     group.settled = group.settled && earlier.settled && group.fastest.front() == pacer;
@@ -105,7 +105,8 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
   while (!waiting.empty() && !ranking.interrupted) {
     const auto still_to_race = static_cast<double>(waiting.size());
     std::vector<ContenderRun*> group;
-    if (!ranking.fastest.empty()) group.push_back(ranking.fastest.front());
+    if (!ranking.fastest.empty())
+      group.push_back(*std::ranges::find(contenders, ranking.fastest.front(), &ContenderRun::name));
     fill(group, waiting, memory, state.gpu_memory);
     const bool alternate = group.size() == 1 && !waiting.empty();
     if (alternate) {
@@ -122,13 +123,13 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
     RoundLimits limits{state.spent() + allowed, seed++, overtime};
     if (!state.rules.budget) limits.settling_limit = state.spent() + allowed * settling_share;
     state.one_turn_a_launch = alternate;
-    Ranking latest = run_rounds(group, state, limits);
-    if (!ranking.fastest.empty() && ranking.fastest.front()->has_failed()) {
+    Ranking latest = run_rounds({group.begin(), group.end()}, state, limits);
+    if (!ranking.fastest.empty() && group.front()->has_failed()) {
       // All that was known of the earlier groups was relative to the pacer, so they race again.
-      std::ranges::copy_if(contenders, std::back_inserter(waiting),
-                           [&](const ContenderRun* contender) {
-                             return ranking.gaps.contains(contender) && !contender->has_failed();
-                           });
+      std::ranges::copy_if(
+          contenders, std::back_inserter(waiting), [&](const ContenderRun* contender) {
+            return ranking.gaps.contains(contender->name()) && !contender->has_failed();
+          });
       ranking = {};
     }
     ranking = chain(std::move(ranking), std::move(latest));

@@ -5,43 +5,13 @@
 #include <deque>
 
 #include "race/caveats.hpp"
-#include "race/checked_choice.hpp"
 #include "race/classic.hpp"
 #include "race/interleaved.hpp"
+#include "race/verdict.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
-
-std::optional<BaselineRatio> baseline_ratio_of(const ContenderRun& contender,
-                                               const Ranking& ranking) {
-  const auto found = ranking.from_baseline.find(&contender);
-  if (found == ranking.from_baseline.end()) return std::nullopt;
-  return BaselineRatio{ratio_of(found->second.gap), found->second.is_slower};
-}
-
-VerdictKind kind_of(const Ranking& ranking, const std::vector<Result>& results) {
-  const auto ranked = std::ranges::count(results, Status::ok, &Result::status);
-  if (ranked == 0) return VerdictKind::none;
-  if (ranked == 1) return VerdictKind::single;
-  if (!ranking.settled) return VerdictKind::unresolved;
-  return ranking.fastest.size() == 1 ? VerdictKind::winner : VerdictKind::tie;
-}
-
-void advise(CaseResult& outcome, const Ranking& ranking) {
-  Verdict& verdict = outcome.verdict;
-  if (verdict.fastest.empty()) return;
-  Choice& choice = verdict.choice.emplace(Choice{verdict.fastest.front()});
-  const bool have_all_met = outcome.complete && verdict.fastest.size() == ranking.fastest.size();
-  if (!have_all_met) return;
-  if (verdict.fastest.size() == 1) {
-    choice.at_most = 0;
-  } else if (std::isfinite(ranking.most_behind)) {
-    choice.at_most = std::expm1(ranking.most_behind);
-  }
-  if (verdict.kind == VerdictKind::unresolved && ranking.needs > Seconds(0))
-    verdict.needs_s = ranking.needs.count();
-}
 
 void add_earlier_totals(CaseResult& outcome, const CaseResult& earlier) {
   outcome.timing_s = outcome.timing_s.value_or(0) + earlier.timing_s.value_or(0);
@@ -68,7 +38,8 @@ void note_gpu_use(CaseResult& outcome, const std::vector<ContenderRun*>& contend
 // agrees with it.
 void mark_unchecked_if_alone(std::vector<Result>& results, bool is_own_reference) {
   const auto agrees = [](const Result& result) {
-    return result.status == Status::ok && result.agreement.state != AgreementState::unchecked;
+    return result.status == Status::ok && result.steps > 0 &&
+           result.agreement.state != AgreementState::unchecked;
   };
   if (std::ranges::count_if(results, agrees) != 1) return;
   Agreement& agreement = std::ranges::find_if(results, agrees)->agreement;
@@ -101,8 +72,8 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   for (const RaceEntry& entry : race.entries) names.push_back(entry.name);
   PartStandings parts(definition_of(race.spec.task).parts(race.spec), names, race.rules.tie,
                       race.earlier);
-  RaceState state{race.spec, race.rules,  clock, listener,
-                  checker,   fp32_checks, parts, race.entries.size()};
+  RaceState state{
+      {race.rules, clock, listener, parts, race.entries.size()}, race.spec, checker, fp32_checks};
   state.gpu_memory = race.gpu_memory;
   state.cases = race.cases;
   state.earlier = race.earlier;
@@ -119,26 +90,8 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
                               ? race_classic(contenders, state)
                               : race_interleaved(contenders, state, race.memory, race.seed);
 
-  CaseResult outcome{.spec = race.spec,
-                     .schedule = ranking.schedule,
-                     .rounds = state.rounds,
-                     .complete = !ranking.interrupted};
-  for (const ContenderRun* contender : ranking.fastest)
-    outcome.verdict.fastest.push_back(contender->name());
-  for (const ContenderRun& contender : entered) {
-    Result result = contender.result();
-    if (result.status == Status::ok) {
-      if (result.steps == 0) continue;
-      result.ratio = {};
-      if (const auto gap = ranking.gaps.find(&contender); gap != ranking.gaps.end()) {
-        result.ratio = ratio_of(gap->second);
-      } else if (!contains(outcome.verdict.fastest, contender.name())) {
-        outcome.verdict.fastest.push_back(contender.name());  // It never met the leader.
-      }
-      result.vs_baseline = baseline_ratio_of(contender, ranking);
-    }
-    outcome.results.push_back(std::move(result));
-  }
+  CaseResult outcome{.spec = race.spec, .rounds = state.rounds};
+  for (const ContenderRun& contender : entered) outcome.results.push_back(contender.result());
 
   // The kernel counts CPU time in ticks, which are too coarse for a shorter stretch.
   constexpr Seconds kEnoughToJudgeContention{0.5};
@@ -149,9 +102,7 @@ CaseResult run_race(const Race& race, const Clock& clock, Listener& listener) {
   note_gpu_use(outcome, contenders);
   if (checker.reduced_reference() || race.lacks_own_reference)
     mark_unchecked_if_alone(outcome.results, race.lacks_own_reference);
-  outcome.verdict.kind = kind_of(ranking, outcome.results);
-  advise(outcome, ranking);
-  choose_among_checked(outcome);
+  add_verdict(outcome, ranking);
   if (outcome.complete) outcome.part_verdicts = parts.verdicts(outcome.results);
   outcome.max_drop = race.rules.max_drop;
   if (race.earlier != nullptr) add_earlier_totals(outcome, race.earlier->outcome);

@@ -9,7 +9,7 @@
 #include "race/fp32_checks.hpp"
 #include "race/interfaces.hpp"
 #include "race/output_checker.hpp"
-#include "race/part_standings.hpp"
+#include "race/round_state.hpp"
 
 namespace mlrace {
 
@@ -31,32 +31,17 @@ struct RaceEntry {
       false;  ///< Whether it differs from the reference only in its precision.
 };
 
-/// What the contenders of one case share.
-struct RaceState {
+/// What the workers of one case share.
+struct RaceState : RoundState {
   const Case& spec;
-  const Rules& rules;
-  const Clock& clock;
-  Listener& listener;
   OutputChecker& checker;
   Fp32Checks& fp32_checks;
-  PartStandings& parts;
-  std::size_t contenders = 0;
-
-  bool one_turn_a_launch = false;  ///< Set where no two workers fit in memory together.
-  int rounds = 0;
-  Seconds call_time{};        ///< Time in warm-up calls and turns.
-  Seconds foreign_cpu{};      ///< What other programs took of the cores during that time.
-  Seconds launch_overhead{};  ///< The part of that time that was a cost of launching.
+  Seconds foreign_cpu{};  ///< What other programs took of the cores during the calls.
   Bytes gpu_memory = std::numeric_limits<Bytes>::max();  ///< What is free for the workers.
-  std::size_t cases = 1;  ///< In the whole run, whose gate they share.
   const EarlierRace* earlier = nullptr;
-  std::function<Seconds()> yardstick;
   Grader* grader = nullptr;
   Runner* reference = nullptr;  ///< Where that is no contender.
   std::size_t batches = 1;
-
-  /// What counts against the budget. Launches, first calls and checks do not.
-  [[nodiscard]] Seconds spent() const { return call_time - launch_overhead; }
 };
 
 }  // namespace mlrace

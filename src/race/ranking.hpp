@@ -9,20 +9,18 @@
 
 namespace mlrace {
 
-class ContenderRun;
-
-/// Who is ahead, and by how much.
+/// Who is ahead, and by how much. It knows the contenders by their names.
 struct Ranking {
   /// All that were not shown slower, the leader first. Empty if nobody was timed.
-  std::vector<ContenderRun*> fastest;
+  Strings fastest;
   /// log(a contender's time / the leader's).
-  std::map<const ContenderRun*, stats::Gap> gaps;
+  std::map<std::string, stats::Gap> gaps;
   /// Whether the fastest are one, or were shown to be tied.
   bool settled = true;
   Schedule schedule = Schedule::interleaved;
   bool interrupted = false;
   /// Of those who shared rounds with the baseline.
-  std::map<const ContenderRun*, stats::Change> from_baseline;
+  std::map<std::string, stats::Change> from_baseline;
   /// The most that log(the leader's time / the best one's) may be; infinite after too few rounds.
   double most_behind = 0;
   /// If it is not settled, roughly how much more timing would settle it.

@@ -7,6 +7,7 @@
 
 #include "race/standings.hpp"
 #include "race/stopwatch.hpp"
+#include "race/timings.hpp"
 #include "race/turn_order.hpp"
 
 namespace mlrace {
@@ -17,16 +18,13 @@ using stats::StoppingRule;
 
 // With a launch for every turn, rounds are too dear to let the budget alone bound them.
 constexpr int kMostAlternatingRounds = 16;
-// A lone contender has no rival to outlast, but its median still needs an interval.
-constexpr std::size_t kLeastLoneTurns = 10;
 // Where settling a race is out of reach, a choice that risks no more than this will do.
 constexpr double kTolerableRisk = 0.10;
 constexpr int kRoundsBeforeGivingUp = 8;
 
 class RoundLoop {
  public:
-  RoundLoop(const std::vector<ContenderRun*>& contenders, RaceState& state,
-            const RoundLimits& limits)
+  RoundLoop(const std::vector<Entrant*>& contenders, RoundState& state, const RoundLimits& limits)
       : contenders_(contenders),
         state_(state),
         limits_(limits),
@@ -81,7 +79,7 @@ class RoundLoop {
     std::vector<std::size_t> contesting;
     if (rounds_ >= kRoundsBeforeGivingUp || state_.one_turn_a_launch) return contesting;
     for (std::size_t index = 0; index < contenders_.size(); ++index) {
-      const ContenderRun& contender = *contenders_[index];
+      const Entrant& contender = *contenders_[index];
       if (!contender.has_failed() && !contender.has_lost_earlier() &&
           state_.parts.needs(contender.name())) {
         contesting.push_back(index);
@@ -90,12 +88,16 @@ class RoundLoop {
     return contesting;
   }
 
-  // Those, and any that have lost but are still needed to decide the gate or a part.
+  // Those, and any that have lost but are still needed: for the gate, a part or their own figures.
   [[nodiscard]] std::vector<std::size_t> racing() const {
     std::set<std::size_t> racing;
     for (const std::size_t index : contesting()) racing.insert(index);
     for (const std::size_t index : standings_.gate().needed()) racing.insert(index);
     for (const std::size_t index : contesting_parts()) racing.insert(index);
+    for (std::size_t index = 0; index < contenders_.size(); ++index) {
+      if (contenders_[index]->runs_every_round() && !contenders_[index]->has_failed())
+        racing.insert(index);
+    }
     return {racing.begin(), racing.end()};
   }
 
@@ -105,7 +107,8 @@ class RoundLoop {
   }
 
   [[nodiscard]] Seconds spending_limit() const {
-    return limits_.spending_limit + (is_gate_open() ? limits_.overtime : Seconds(0));
+    return std::max(limits_.spending_limit, limits_.least_rounds * round_time_) +
+           (is_gate_open() ? limits_.overtime : Seconds(0));
   }
 
   [[nodiscard]] Seconds budget_left() const { return spending_limit() - state_.spent(); }
@@ -122,15 +125,15 @@ class RoundLoop {
     if (!standings_.has_rounds()) return false;
     if (rounds_left() <= 0 || !can_afford_round()) return true;
     if (is_gate_open() || contesting_parts().size() > 1) return false;
-    if (standings_.advice() == Advice::tie) return true;
-    if (standings_.advice() != Advice::winner) return contesting().size() < 2;
-    const ContenderRun& winner = *contenders_[rule_.leader()];
-    const auto is_rival = [&](const ContenderRun* contender) {
-      return contender != &winner && !contender->has_failed();
-    };
-    if (std::ranges::any_of(contenders_, is_rival)) return true;
-    return winner.is_droppable() && winner.timings().turns() >= kLeastLoneTurns &&
-           winner.timings().is_precise(state_.rules.tie);
+    if (has_anyone_too_few_turns()) return false;
+    return stats::is_final(standings_.advice()) || contesting().size() < 2;
+  }
+
+  [[nodiscard]] bool has_anyone_too_few_turns() const {
+    const bool has_rivals = std::ranges::count(contenders_, false, &Entrant::has_failed) > 1;
+    return std::ranges::any_of(contenders_, [&](const Entrant* contender) {
+      return !contender->has_failed() && contender->needs_turns(has_rivals);
+    });
   }
 
   [[nodiscard]] bool should_relaunch() const {
@@ -187,7 +190,7 @@ class RoundLoop {
   void drop_those_past_their_plateau() {
     if (rounds_ < state_.rules.min_rounds) return;
     for (const std::size_t index : rule_.beaten_but_kept()) {
-      ContenderRun& contender = *contenders_[index];
+      Entrant& contender = *contenders_[index];
       const double before = turn_time(contender.last_call().timed());
       const stats::Gap gap = rule_.gap(index, rule_.leader()).value_or(stats::Gap{});
       contender.outlast_plateau(spending_limit());
@@ -229,6 +232,8 @@ class RoundLoop {
       log_total += std::log(turns.back().time);
     }
     ++state_.rounds;
+    const int launch = state_.one_turn_a_launch ? rounds_ + 1 : launch_;
+    state_.launch = standings_.earlier_launches() + launch;
     const auto peers = static_cast<double>(round.size() - 1);
     for (std::size_t place = 0; place < round.size(); ++place) {
       std::optional<double> peer_time;
@@ -238,7 +243,6 @@ class RoundLoop {
 
     ++rounds_;
     ++launch_rounds_;
-    const int launch = state_.one_turn_a_launch ? rounds_ : launch_;
     standings_.add_round(launch, turns);
     state_.parts.add_round(launch, calls);
     state_.listener.round_ended({state_.rounds, rule_.survivors().size(),
@@ -253,8 +257,8 @@ class RoundLoop {
     }
   }
 
-  const std::vector<ContenderRun*>& contenders_;
-  RaceState& state_;
+  const std::vector<Entrant*>& contenders_;
+  RoundState& state_;
   RoundLimits limits_;
   Standings standings_;
   const StoppingRule& rule_;
@@ -269,7 +273,7 @@ class RoundLoop {
 
 }  // namespace
 
-Ranking run_rounds(const std::vector<ContenderRun*>& contenders, RaceState& state,
+Ranking run_rounds(const std::vector<Entrant*>& contenders, RoundState& state,
                    const RoundLimits& limits) {
   RoundLoop loop(contenders, state, limits);
   bool interrupted = false;

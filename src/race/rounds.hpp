@@ -4,8 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "race/contender_run.hpp"
+#include "race/entrant.hpp"
 #include "race/ranking.hpp"
+#include "race/round_state.hpp"
 
 namespace mlrace {
 
@@ -18,11 +19,13 @@ struct RoundLimits {
   Seconds overtime{};
   /// A race that would not be settled by this much ends as soon as its choice is safe enough.
   std::optional<Seconds> settling_limit;
+  /// The limit on spending is at least the time of so many rounds.
+  double least_rounds = 0;
 };
 
 /// Runs rounds between `contenders` until the stopping rule or the budget ends them, or Ctrl-C
 /// does.
-Ranking run_rounds(const std::vector<ContenderRun*>& contenders, RaceState& state,
+Ranking run_rounds(const std::vector<Entrant*>& contenders, RoundState& state,
                    const RoundLimits& limits);
 
 }  // namespace mlrace

@@ -6,13 +6,13 @@
 namespace mlrace {
 namespace {
 
-int rounds_to_confirm(const RaceState& state) {
+int rounds_to_confirm(const RoundState& state) {
   return state.one_turn_a_launch ? 1 : stats::StoppingRule::kRoundsToConfirm;
 }
 
-stats::BaselineTest baseline_test_for(const std::vector<ContenderRun*>& contenders,
-                                      const RaceState& state) {
-  const auto baseline = std::ranges::find_if(contenders, &ContenderRun::is_baseline);
+stats::BaselineTest baseline_test_for(const std::vector<Entrant*>& contenders,
+                                      const RoundState& state) {
+  const auto baseline = std::ranges::find(contenders, state.rules.gate.baseline, &Entrant::name);
   if (baseline == contenders.end()) return {0, {}};
   return {contenders.size(),
           {static_cast<std::size_t>(baseline - contenders.begin()), state.rules.gate.slower,
@@ -21,15 +21,15 @@ stats::BaselineTest baseline_test_for(const std::vector<ContenderRun*>& contende
 
 }  // namespace
 
-Standings::Standings(const std::vector<ContenderRun*>& contenders, const RaceState& state)
+Standings::Standings(const std::vector<Entrant*>& contenders, const RoundState& state)
     : contenders_(contenders),
       rule_(contenders.size(), state.contenders, state.rules.tie, rounds_to_confirm(state)),
       gate_(baseline_test_for(contenders, state)) {
-  if (state.earlier != nullptr) replay(*state.earlier);
+  replay();
 }
 
 // The intervals hold however long a race goes on, so a pause does not spoil them.
-void Standings::replay(const EarlierRace& earlier) {
+void Standings::replay() {
   struct StoredRound {
     int launch = 0;
     std::vector<stats::Turn> turns;
@@ -37,11 +37,11 @@ void Standings::replay(const EarlierRace& earlier) {
   std::map<int, StoredRound> rounds;
   int launches = 0;
   for (std::size_t index = 0; index < contenders_.size(); ++index) {
-    const ContenderRun& contender = *contenders_[index];
-    for (const auto& [number, turn] : earlier.turns_of(contender.name())) {
+    const Entrant& contender = *contenders_[index];
+    for (const auto& [number, turn] : contender.earlier_turns()) {
       StoredRound& round = rounds[number];
       round.launch = std::max(round.launch, turn.launch);
-      round.turns.push_back({index, turn_time(turn.timed), contender.has_lost_earlier()});
+      round.turns.push_back({index, turn.time, contender.has_lost_earlier()});
       launches = std::max(launches, turn.launch);
     }
   }
@@ -86,16 +86,16 @@ Standings::Cost Standings::cost_to_settle() const {
 Ranking Standings::ranking() const {
   if (rule_.survivors().empty() || !has_rounds_) return {};
   const std::size_t leader = rule_.leader();
-  Ranking ranking{.fastest = {contenders_[leader]}, .settled = stats::is_final(advice_)};
+  Ranking ranking{.fastest = {contenders_[leader]->name()}, .settled = stats::is_final(advice_)};
   for (const std::size_t index : rule_.survivors()) {
-    if (index != leader) ranking.fastest.push_back(contenders_[index]);
+    if (index != leader) ranking.fastest.push_back(contenders_[index]->name());
     ranking.most_behind = std::max(ranking.most_behind, rule_.most_behind(leader, index));
   }
   if (!ranking.settled) ranking.needs = cost_to_settle().timing;
   for (std::size_t index = 0; index < contenders_.size(); ++index) {
-    if (const auto gap = rule_.gap(index, leader)) ranking.gaps[contenders_[index]] = *gap;
+    if (const auto gap = rule_.gap(index, leader)) ranking.gaps[contenders_[index]->name()] = *gap;
     if (const auto gap = gate_.gap(index)) {
-      ranking.from_baseline[contenders_[index]] = {*gap, gate_.is_slower(index)};
+      ranking.from_baseline[contenders_[index]->name()] = {*gap, gate_.is_slower(index)};
     }
   }
   return ranking;

@@ -3,8 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "race/contender_run.hpp"
+#include "race/entrant.hpp"
 #include "race/ranking.hpp"
+#include "race/round_state.hpp"
 #include "stats/baseline_test.hpp"
 
 namespace mlrace {
@@ -13,7 +14,7 @@ namespace mlrace {
 class Standings {
  public:
   /// It begins with the rounds of the earlier race, if there was one.
-  Standings(const std::vector<ContenderRun*>& contenders, const RaceState& state);
+  Standings(const std::vector<Entrant*>& contenders, const RoundState& state);
 
   /// `launch` counts from 1 after those of the earlier race.
   void add_round(int launch, std::span<const stats::Turn> turns);
@@ -23,6 +24,7 @@ class Standings {
   [[nodiscard]] const stats::StoppingRule& rule() const { return rule_; }
   [[nodiscard]] const stats::BaselineTest& gate() const { return gate_; }
   [[nodiscard]] stats::Advice advice() const { return advice_; }
+  [[nodiscard]] int earlier_launches() const { return earlier_launches_; }
   [[nodiscard]] bool has_rounds() const { return has_rounds_; }
 
   /// What it would probably take to settle the race.
@@ -36,9 +38,9 @@ class Standings {
   [[nodiscard]] Ranking ranking() const;
 
  private:
-  void replay(const EarlierRace& earlier);
+  void replay();
 
-  const std::vector<ContenderRun*>& contenders_;
+  const std::vector<Entrant*>& contenders_;
   stats::StoppingRule rule_;
   stats::BaselineTest gate_;
   stats::Advice advice_ = stats::Advice::keep_racing;

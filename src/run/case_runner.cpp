@@ -57,7 +57,7 @@ CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology, Work
 CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared,
                            const Clock& clock, Listener& listener) {
   keep_workers_if_they_suit(order.spec);
-  CaseResult outcome = order.spec.has_load() ? run_servers(order, prepared, listener)
+  CaseResult outcome = order.spec.has_load() ? run_servers(order, prepared, clock, listener)
                                              : run_workers(order, prepared, clock, listener);
   std::ranges::sort(outcome.results, {}, [&](const Result& result) {
     return std::ranges::find(setup_.plan.contenders, result.name, &Contender::name);
@@ -94,10 +94,10 @@ void CaseRunner::compile_ahead(const CaseResult& outcome, std::span<const Case> 
 }
 
 CaseResult CaseRunner::run_servers(const CaseOrder& order, const PreparedModel& prepared,
-                                   Listener& listener) {
+                                   const Clock& clock, Listener& listener) {
   const auto [entrants, absent] = field_of(order, prepared);
-  CaseResult outcome = run_served_case({order.spec, order.rules, entrants, order.earlier}, prepared,
-                                       setup_, topology_, pythons_, listener);
+  CaseResult outcome = run_served_case({order.spec, order.rules, entrants, clock, order.earlier},
+                                       prepared, setup_, topology_, pythons_, listener);
   outcome.results.insert(outcome.results.end(), absent.begin(), absent.end());
   return outcome;
 }

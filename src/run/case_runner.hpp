@@ -49,7 +49,8 @@ class CaseRunner {
     std::vector<Result> absent;
   };
 
-  CaseResult run_servers(const CaseOrder& order, const PreparedModel& prepared, Listener& listener);
+  CaseResult run_servers(const CaseOrder& order, const PreparedModel& prepared, const Clock& clock,
+                         Listener& listener);
   CaseResult run_workers(const CaseOrder& order, const PreparedModel& prepared, const Clock& clock,
                          Listener& listener);
   [[nodiscard]] Field field_of(const CaseOrder& order, const PreparedModel& prepared) const;

@@ -113,17 +113,16 @@ ServeRace race_for(const ServedCase& served, const PreparedModel& prepared, bool
                    const SetupContext& setup, PythonPool& pythons) {
   const ServedPrompts& prompts = *prepared.served;
   const Asked plain = served.spec.new_tokens ? Asked::completions : Asked::embeddings;
-  ServeRace race{
-      .spec = served.spec,
-      .rules = served.rules,
-      .prompts = prompts.source,
-      .check = {prompts.checked, expected_answers(prompts, prepared.checkpoint,
-                                                  chats ? Asked::chat : plain, setup, pythons)},
-      .timeout = setup.plan.timeout,
-      .memory = setup.host_memory,
-      .seed = seed_of(served.spec, setup.plan.seed),
-      .cases = setup.plan.cases.size(),
-      .earlier = served.earlier};
+  ServeRace race{{.spec = served.spec,
+                  .rules = served.rules,
+                  .memory = setup.host_memory,
+                  .seed = seed_of(served.spec, setup.plan.seed),
+                  .cases = setup.plan.cases.size(),
+                  .earlier = served.earlier},
+                 prompts.source,
+                 {prompts.checked, expected_answers(prompts, prepared.checkpoint,
+                                                    chats ? Asked::chat : plain, setup, pythons)},
+                 setup.plan.timeout};
   if (prompts.python && prepared.checkpoint) {
     race.count_tokens = [&, &checkpoint = *prepared.checkpoint,
                          &python = *prompts.python](const Strings& texts) {
@@ -148,7 +147,7 @@ CaseResult run_served_case(const ServedCase& served, const PreparedModel& prepar
     ServeRace race = race_for(served, prepared, chats, setup, pythons);
     for (const std::size_t place : served.entrants)
       race.entries.push_back(entries.entry_at(place, served.spec, chats));
-    return race_servers(race, listener, setup.progress);
+    return race_servers(race, served.clock, listener, setup.progress);
   };
   try {
     return race_by(served.rules.chat_endpoint && served.spec.new_tokens);

@@ -14,6 +14,7 @@ struct ServedCase {
   const Case& spec;
   const Rules& rules;
   std::span<const std::size_t> entrants;  ///< By their place in the plan.
+  const Clock& clock;
   const EarlierRace* earlier = nullptr;
 };
 

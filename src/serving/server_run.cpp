@@ -246,19 +246,18 @@ ServerRun::Turn ServerRun::seek_highest_rate(std::uint64_t seed) {
                 format_number(search.least));
 }
 
-std::optional<ServerRun::Turn> ServerRun::take_turn(const Load& load) try {
-  make_ready();
-  if (has_failed()) return std::nullopt;
+std::optional<ServedWindow> ServerRun::take_turn(const Load& load) try {
   served_.resume();
-  Turn turn = race_.spec.seeks_max_rate ? seek_highest_rate(load.seed) : run_at_fixed_load(load);
+  latest_ = race_.spec.seeks_max_rate ? seek_highest_rate(load.seed) : run_at_fixed_load(load);
   served_.pause();
-  return turn;
+  return latest_.counted.summary;
 } catch (const Failure& failure) {
   fail(failure);
   return std::nullopt;
 }
 
-void ServerRun::record(const Turn& turn, int round, int launch) {
+void ServerRun::record(int round, int launch) {
+  const Turn turn = std::exchange(latest_, {});
   const auto placed = [&](ServedWindow window) {
     window.round = round;
     window.launch = launch;

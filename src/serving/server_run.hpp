@@ -11,40 +11,40 @@
 
 namespace mlrace {
 
-/// One server's part in one case: its launches, its check and its windows. A failure ends that
-/// part, and becomes its status.
-class ServerRun {
+/// A real server's launches, its check and its windows.
+class ServerRun final : public RacedServer {
  public:
+  ServerRun(const ServerEntry& entry, ServeRace& race, Listener& listener, Progress& progress);
+
+  [[nodiscard]] const std::string& name() const override { return result_.name; }
+  [[nodiscard]] bool has_failed() const override { return result_.status != Status::ok; }
+
+  void make_ready() override;
+  void stop() override { served_.stop(); }
+  [[nodiscard]] Bytes memory() const override { return served_.is_running() ? memory_ : 0; }
+  [[nodiscard]] Seconds idle_latency() const override { return idle_latency_; }
+
+  std::optional<ServedWindow> take_turn(const Load& load) override;
+  void record(int round, int launch) override;
+  [[nodiscard]] const std::vector<ServedWindow>& windows() const override {
+    return tally_.windows();
+  }
+
+  [[nodiscard]] Result result() const override;
+
+ private:
   /// One window, and what came of it.
   struct Window {
     ServedWindow summary;
     LoadOutcome outcome;
   };
+
   /// What it did in one round: the window that counts, and those that only tried a rate.
   struct Turn {
     Window counted;
     std::vector<ServedWindow> trials;
   };
 
-  ServerRun(const ServerEntry& entry, ServeRace& race, Listener& listener, Progress& progress);
-
-  /// Starts, checks and warms up the server unless it is running, and leaves it paused.
-  void make_ready();
-  void stop() { served_.stop(); }
-  /// Sends the load, or with --rate max seeks the highest rate. Empty if the server has failed.
-  std::optional<Turn> take_turn(const Load& load);
-  void record(const Turn& turn, int round, int launch);
-
-  [[nodiscard]] const std::string& name() const { return result_.name; }
-  [[nodiscard]] bool has_failed() const { return result_.status != Status::ok; }
-  [[nodiscard]] const Tally& tally() const { return tally_; }
-  /// Of a request that has the server to itself.
-  [[nodiscard]] Seconds idle_latency() const { return idle_latency_; }
-  /// As last measured; nothing once it has stopped.
-  [[nodiscard]] Bytes memory() const { return served_.is_running() ? memory_ : 0; }
-  [[nodiscard]] Result result() const;
-
- private:
   void launch();
   std::vector<Reply> ask_each(const Strings& prompts, std::optional<int> new_tokens,
                               bool forces_length);
@@ -67,6 +67,7 @@ class ServerRun {
   Served served_;
   Result result_;
   Tally tally_;
+  Turn latest_;
   Seconds idle_latency_{};
   std::optional<double> latest_rate_;
   std::set<std::string> shown_faults_;  // By their kind.

@@ -6,7 +6,7 @@
 #include "quality/grade.hpp"
 #include "quality/perplexity.hpp"
 #include "quality/proof.hpp"
-#include "race/checked_choice.hpp"
+#include "race/verdict.hpp"
 #include "report/sentence.hpp"
 #include "support/random.hpp"
 

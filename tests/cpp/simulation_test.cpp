@@ -173,6 +173,24 @@ TEST_P(Simulation, ThriceTheForecastMostlySettlesARace) {
   }
 }
 
+Tally simulate_servers(Noise kind, const std::vector<double>& slowness) {
+  return tally_of(slowness, [&](const std::vector<double>& entered, std::uint64_t seed) {
+    return serve_under(kind, entered, seed, {.budget = std::chrono::minutes(10)});
+  });
+}
+
+TEST_P(Simulation, IdenticalServersSeldomHaveAWinner) {
+  const Tally tally = simulate_servers(GetParam(), {1, 1});
+  EXPECT_LE(tally.any_winner.value(), 0.01);
+  EXPECT_GE(tally.covered.value(), 0.93);
+}
+
+TEST_P(Simulation, ClearlyFasterServerWins) {
+  const Tally tally = simulate_servers(GetParam(), {1, 1.25});
+  EXPECT_GE(tally.right_winner.value(), 0.95);
+  EXPECT_GE(tally.covered.value(), 0.93);
+}
+
 INSTANTIATE_TEST_SUITE_P(Under, Simulation, testing::ValuesIn(kNoises),
                          [](const auto& test) { return std::string(name_of(test.param)); });
 
