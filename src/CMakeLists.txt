@@ -1,6 +1,7 @@
 # One library for each folder. A folder uses only the layers below its own.
 function(mlrace_library folder)
-  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/program/[^/]+$")
   add_library(mlrace_${folder} STATIC ${sources})
   target_include_directories(mlrace_${folder} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_definitions(mlrace_${folder} PRIVATE MLRACE_VERSION="${PROJECT_VERSION}")
@@ -44,9 +45,11 @@ mlrace_library(store mlrace_domain SQLiteCpp)
 mlrace_library(analysis mlrace_tasks)
 mlrace_library(report mlrace_analysis)
 
+# Workloads
+mlrace_library(workloads mlrace_plan mlrace_quality mlrace_serving)
+
 # Use cases
-mlrace_library(run mlrace_plan mlrace_provision mlrace_quality mlrace_serving mlrace_store
-  mlrace_report)
+mlrace_library(run mlrace_workloads mlrace_store mlrace_report)
 mlrace_library(tune mlrace_run mlrace_bundle)
 mlrace_library(explain mlrace_run)
 mlrace_library(cluster mlrace_run)
@@ -80,4 +83,4 @@ mlrace_optimise_lightly(
   mlrace mlrace_analysis mlrace_app mlrace_cluster mlrace_data mlrace_domain mlrace_exchange
   mlrace_explain mlrace_formats mlrace_machine mlrace_models mlrace_plan mlrace_process
   mlrace_protocol mlrace_provision mlrace_race mlrace_report mlrace_run mlrace_store mlrace_tasks
-  mlrace_tune)
+  mlrace_tune mlrace_workloads)

@@ -74,7 +74,8 @@ void require_explainable(const Plan& plan) {
   const auto refuse_if = [&](auto holds, std::string_view reason) {
     if (std::ranges::any_of(plan.cases, holds)) throw InputError("explain {}", reason);
   };
-  refuse_if(&Case::has_load, "cannot look into a server; race its runtime with another --task");
+  refuse_if([](const Case& spec) { return !make_workload(spec.task)->runs_on_workers(); },
+            "cannot look into a server; race its runtime with another --task");
   refuse_if(&Case::on_gpu, "profiles only on the CPU; drop --device");
   refuse_if([](const Case& spec) { return spec.replicas > 1; },
             "profiles one replica; drop --replicas");

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "agreement/compare_outputs.hpp"
-#include "run/input_trial.hpp"
 #include "tasks/limits.hpp"
-#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -47,24 +45,17 @@ Launches::Launches(const RacedCase& raced, const Case& spec)
       pool_(raced.setup.launcher, raced.setup.host_memory, raced.setup.plan.timeout,
             raced.setup.progress),
       starts_(pool_, limits_for(raced, spec), raced.setup.progress),
-      resources_{pool_, raced.topology.cpus_for(spec.threads), std::nullopt, scratch_.folder()} {
+      resources_{pool_, raced.topology.cpus_for(spec.threads), std::nullopt, scratch_.folder()},
+      pythons_(raced.setup) {
   resources_.starts = &starts_;
   const PreparedModel& prepared = raced.prepared;
-  if (!prepared.checkpoint) return;
-  const Signature& model = prepared.checkpoint->signature;
-  if (traits_of(spec.task).runs_whole && prepared.data.contains(spec.seq)) {
-    data_.emplace(*prepared.data.at(spec.seq), spec, model, CaseData::Sample{raced.setup.plan.seed},
-                  folder());
-    resources_.pass_for = std::bind_front(&CaseData::pass_for, &*data_);
-    return;
-  }
-  resources_.inputs = folder() / "inputs.safetensors";
+  work_ = prepared.workload(raced.outcome.spec)
+              .start_case({spec_, prepared.checkpoint, raced.setup, pythons_, {.is_wanted = false}},
+                          resources_);
   const auto& results = raced.outcome.results;
   const auto ran = std::ranges::find(results, Status::ok, &Result::status);
   const WorkerSpec& tester = raced.worker((ran == results.end() ? results.front() : *ran).name);
-  if (const auto failure =
-          provide_inputs(model.recipe, spec, tester, resources_, raced.setup.progress))
-    throw Failure(*failure);
+  if (const auto failure = work_->write_inputs(tester)) throw Failure(*failure);
 }
 
 std::unique_ptr<ProcessRunner> Launches::runner(const std::string& name, WorkerSpec worker,
@@ -85,15 +76,20 @@ std::unique_ptr<ProcessRunner> Launches::start_reference(const WorkerSpec& refer
 }
 
 void Launches::keep_first_batch() {
-  if (!data_) return;
-  resources_.inputs = data_->pass_for(false).batches.front();
+  const std::vector<Path> batches = work_->batches();
+  if (batches.empty()) return;
+  resources_.inputs = batches.front();
   resources_.pass_for = nullptr;
+}
+
+std::size_t Launches::batches_a_step() const {
+  return std::max<std::size_t>(1, work_->batches().size());
 }
 
 double Launches::padding_share() {
   double padded = 0;
   double all = 0;
-  for (const Path& batch : data_ ? data_->pass_for(false).batches : std::vector<Path>()) {
+  for (const Path& batch : work_->batches()) {
     const std::vector<double> mask = read_output(batch, "attention_mask").value_or(Output()).values;
     padded += static_cast<double>(std::ranges::count(mask, 0));
     all += static_cast<double>(mask.size());

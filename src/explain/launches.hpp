@@ -6,7 +6,6 @@
 
 #include "machine/topology.hpp"
 #include "provision/scratch.hpp"
-#include "run/case_data.hpp"
 #include "run/provisioner.hpp"
 
 namespace mlrace {
@@ -45,6 +44,7 @@ class Launches {
 
   [[nodiscard]] const Path& folder() const { return scratch_.folder(); }
   [[nodiscard]] const std::optional<Path>& inputs() const { return resources_.inputs; }
+  [[nodiscard]] std::size_t batches_a_step() const;
   /// The share of a step's positions that are padding.
   [[nodiscard]] double padding_share();
 
@@ -54,7 +54,8 @@ class Launches {
   WorkerPool pool_;
   StartQueue starts_;
   CaseResources resources_;
-  std::optional<CaseData> data_;
+  PythonPool pythons_;
+  std::unique_ptr<WorkerCase> work_;
   int launched_ = 0;
 };
 

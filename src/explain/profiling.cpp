@@ -27,7 +27,7 @@ class CaseProfiler {
       : raced_(raced),
         spec_(raced.outcome.spec),
         launches_(raced, spec_),
-        batches_(raced.outcome.data ? raced.outcome.data->batches : 1),
+        batches_(launches_.batches_a_step()),
         generates_(!definition_of(spec_.task).parts(spec_).empty()) {}
 
   CaseProfiles run() && {

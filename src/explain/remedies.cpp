@@ -47,7 +47,7 @@ CaseResult race_against(const Contender& contender, const std::vector<Proposal>&
   PreparedModel prepared = raced.prepared;
   prepared.reference.reset();
   prepared.shortened.reset();
-  prepared.grades = false;
+  prepared.grading.is_wanted = false;
   prepared.workers = {{prepared.kind_of(spec), {raced.worker(contender.name)}}};
   const std::vector changed(plan.contenders.begin() + 1, plan.contenders.end());
   std::ranges::move(

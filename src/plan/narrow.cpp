@@ -10,7 +10,7 @@
 namespace mlrace {
 namespace {
 
-using Workloads = std::vector<Workload>;
+using PlanParts = std::vector<PlanPart>;
 
 // As typed: a misspelt one is refused later, with the choices.
 Task task_of(const Options& options) {
@@ -28,7 +28,7 @@ void require_listed(std::string_view what, const Strings& asked, Strings listed)
   }
 }
 
-void select_models(Workloads& workloads, const Strings& asked) {
+void select_models(PlanParts& workloads, const Strings& asked) {
   if (asked.empty()) return;
   Strings listed;
   for (const auto& [name, options] : workloads) {
@@ -40,25 +40,25 @@ void select_models(Workloads& workloads, const Strings& asked) {
     std::erase_if(options.models,
                   [&](const std::string& model) { return !contains(asked, model); });
   }
-  std::erase_if(workloads, [](const Workload& one) { return one.options.models.empty(); });
+  std::erase_if(workloads, [](const PlanPart& one) { return one.options.models.empty(); });
 }
 
-void select_task(Workloads& workloads, const Options& flags) {
-  const auto names_a_task = [](const Workload& one) { return one.options.has(option::kTask); };
+void select_task(PlanParts& workloads, const Options& flags) {
+  const auto names_a_task = [](const PlanPart& one) { return one.options.has(option::kTask); };
   if (!flags.has(option::kTask) || std::ranges::none_of(workloads, names_a_task)) return;
   Strings listed;
-  for (const Workload& workload : workloads) listed.push_back(task_of(workload.options).name());
+  for (const PlanPart& workload : workloads) listed.push_back(task_of(workload.options).name());
   require_listed("task", {task_of(flags).name()}, listed);
   std::erase_if(workloads,
-                [&](const Workload& one) { return task_of(one.options) != task_of(flags); });
+                [&](const PlanPart& one) { return task_of(one.options) != task_of(flags); });
 }
 
 // An option for the whole run is meant for the workloads that can take it, if there are any.
-void drop_what_does_not_apply(Workloads& workloads, const Workloads& listed) {
+void drop_what_does_not_apply(PlanParts& workloads, const PlanParts& listed) {
   const auto keep_for = [&](const OptionSpec& flag, const auto& suits) {
-    const auto takes_it = [&](const Workload& one) { return suits(task_of(one.options)); };
+    const auto takes_it = [&](const PlanPart& one) { return suits(task_of(one.options)); };
     if (listed.size() < 2 || std::ranges::none_of(listed, takes_it)) return;
-    for (Workload& workload : workloads) {
+    for (PlanPart& workload : workloads) {
       if (!takes_it(workload)) workload.options.erase(flag);
     }
   };
@@ -77,15 +77,15 @@ bool answers_to(const Contender& contender, const std::string& word, const Catal
 
 }  // namespace
 
-Workloads select_workloads(const PlanFile& file, const Options& flags) {
-  Workloads listed = file.workloads.empty() ? Workloads(1) : file.workloads;
-  for (Workload& workload : listed) workload.options = file.options.with(workload.options);
-  Workloads workloads = listed;
+PlanParts select_workloads(const PlanFile& file, const Options& flags) {
+  PlanParts listed = file.workloads.empty() ? PlanParts(1) : file.workloads;
+  for (PlanPart& workload : listed) workload.options = file.options.with(workload.options);
+  PlanParts workloads = listed;
   select_models(workloads, flags.models);
   select_task(workloads, flags);
   Options replacing = flags;
   replacing.models.clear();
-  for (Workload& workload : workloads) workload.options = workload.options.with(replacing);
+  for (PlanPart& workload : workloads) workload.options = workload.options.with(replacing);
   drop_what_does_not_apply(workloads, listed);
   return workloads;
 }

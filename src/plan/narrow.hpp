@@ -11,7 +11,7 @@ namespace mlrace {
 
 /// The workloads that the flags select, each with all the options that apply to it. Without a
 /// file, that is the flags themselves. Throws InputError.
-std::vector<Workload> select_workloads(const PlanFile& file, const Options& flags);
+std::vector<PlanPart> select_workloads(const PlanFile& file, const Options& flags);
 
 /// Those of the plan's `contenders` that --stack names, by name or by stack. Throws InputError.
 std::vector<Contender> select_contenders(std::vector<Contender> contenders, const Options& flags,

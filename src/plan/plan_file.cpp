@@ -127,7 +127,7 @@ class Reader {
 
   void read_workload(const TomlTable& table) {
     const auto name = table.text("name");
-    if (name && std::ranges::count(file_.workloads, name, &Workload::name) > 0) {
+    if (name && std::ranges::count(file_.workloads, name, &PlanPart::name) > 0) {
       throw InputError("{}: two workloads are named '{}'; rename one", table.place("name"), *name);
     }
     const Keys keys = keys_of_a_workload();
@@ -145,7 +145,7 @@ class Reader {
 
   void read_model(const std::string& name, const TomlTable& table) {
     Strings listed = file_.options.models;
-    for (const Workload& workload : file_.workloads) {
+    for (const PlanPart& workload : file_.workloads) {
       listed.insert(listed.end(), workload.options.models.begin(), workload.options.models.end());
     }
     if (!listed.empty() && !contains(listed, name)) {

@@ -12,7 +12,7 @@
 namespace mlrace {
 
 /// Cases that share a task and a grid.
-struct Workload {
+struct PlanPart {
   std::optional<std::string> name;
   Options options;
 };
@@ -22,7 +22,7 @@ struct PlanFile {
   Path path;
   Scale scale = Scale::full;
   Options options;
-  std::vector<Workload> workloads;
+  std::vector<PlanPart> workloads;
   std::map<std::string, Options> models;  ///< The options of single models, by name.
   Study study;
 };

@@ -48,10 +48,10 @@ Rules plan_rules(const Options& options) {
   return rules;
 }
 
-std::vector<Model> plan_models(const std::vector<Workload>& workloads, const PlanFile& file,
+std::vector<Model> plan_models(const std::vector<PlanPart>& workloads, const PlanFile& file,
                                const Options& flags, const Catalogue& catalogue) {
   std::vector<Model> models;
-  for (const Workload& workload : workloads) {
+  for (const PlanPart& workload : workloads) {
     const Path folder =
         workload.options.is_from_file(option::kModels) ? file.path.parent_path() : "";
     for (const std::string& name : workload.options.models) {
@@ -64,9 +64,8 @@ std::vector<Model> plan_models(const std::vector<Workload>& workloads, const Pla
 }
 
 // That of the workload's models, if they all have the same.
-Task default_task_of(const Workload& workload, std::span<const Model> models) {
-  if (std::ranges::any_of(workload.options.all(option::kStack), is_url)) return served_task();
-  if (workload.options.has(option::kData)) return whole_model_task();
+Task default_task_of(const PlanPart& workload, std::span<const Model> models) {
+  if (const auto task = implied_task(workload.options)) return *task;
   std::set<Task> tasks;
   for (const Model& model : models) {
     if (contains(workload.options.models, model.name))
@@ -99,8 +98,8 @@ std::vector<Contender> plan_all_contenders(const PlanFile& file, const Options& 
 }
 
 void check_options_apply(const Plan& plan, const Options& options,
-                         const std::vector<Workload>& workloads) {
-  const auto names_a_precision = [](const Workload& one) {
+                         const std::vector<PlanPart>& workloads) {
+  const auto names_a_precision = [](const PlanPart& one) {
     return one.options.has(option::kPrecision);
   };
   if (plan.rules.max_error && std::ranges::none_of(workloads, names_a_precision) &&
@@ -125,10 +124,10 @@ void check_options_apply(const Plan& plan, const Options& options,
   }
 }
 
-void plan_search(Plan& plan, const std::vector<Workload>& workloads) {
+void plan_search(Plan& plan, const std::vector<PlanPart>& workloads) {
   // A search has dozens of cases, and its largest steps are slow.
   constexpr Seconds kBudget{3};
-  const auto seeks = [](const Workload& one) { return seeks_largest_batch(one.options); };
+  const auto seeks = [](const PlanPart& one) { return seeks_largest_batch(one.options); };
   plan.seeks_largest_batch = std::ranges::any_of(workloads, seeks);
   if (!plan.seeks_largest_batch) return;
   if (!std::ranges::all_of(workloads, seeks)) {
@@ -156,6 +155,12 @@ void check_baseline(const Plan& plan) {
 
 }  // namespace
 
+std::optional<Task> implied_task(const Options& options) {
+  if (std::ranges::any_of(options.all(option::kStack), is_url)) return served_task();
+  if (options.has(option::kData)) return whole_model_task();
+  return std::nullopt;
+}
+
 Gate plan_gate(const Options& options) {
   return {options.text(option::kBaseline), options.percentage(option::kFailIfSlower),
           options.percentage(option::kFailIfLarger)};
@@ -168,11 +173,11 @@ Plan make_plan(const Options& flags, const Catalogue& catalogue, CpuCount cpus) 
 Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& catalogue,
                CpuCount cpus) {
   const Options options = file.options.with(flags);
-  const std::vector<Workload> workloads = select_workloads(file, flags);
+  const std::vector<PlanPart> workloads = select_workloads(file, flags);
   const std::vector<Model> models = plan_models(workloads, file, flags, catalogue);
   std::vector<Case> steps;
   std::vector<Case> cases;
-  for (const Workload& workload : workloads) {
+  for (const PlanPart& workload : workloads) {
     Case& step = steps.emplace_back(plan_step(workload.options, default_task_of(workload, models)));
     step.workload = workload.name;
     step.scale = file.scale;
@@ -200,7 +205,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   check_options_apply(plan, options, workloads);
   options.reading(option::kBaseline, [&] { check_baseline(plan); });
   plan.default_batch = std::ranges::none_of(
-      workloads, [](const Workload& one) { return one.options.has(option::kBatch); });
+      workloads, [](const PlanPart& one) { return one.options.has(option::kBatch); });
   plan.data = plan_data(options, plan);
   if (const auto file = options.text(option::kInputs)) {
     options.reading(option::kInputs, [&] { take_sample_file(plan, *file); });

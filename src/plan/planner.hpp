@@ -15,6 +15,9 @@ Plan make_plan(const Options& flags, const Catalogue& catalogue, CpuCount cpus);
 Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& catalogue,
                CpuCount cpus);
 
+/// The task that a URL or --data implies, if either is given.
+std::optional<Task> implied_task(const Options& options);
+
 /// The gate that the options ask for. Throws InputError.
 Gate plan_gate(const Options& options);
 

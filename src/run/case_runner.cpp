@@ -10,22 +10,14 @@
 #include "machine/yardstick.hpp"
 #include "models/footprint.hpp"
 #include "provision/scratch.hpp"
-#include "quality/batch_outputs.hpp"
-#include "quality/proof.hpp"
-#include "run/input_trial.hpp"
 #include "run/race_builder.hpp"
 #include "run/scaling.hpp"
-#include "run/served_case.hpp"
-#include "run/sizes.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
-
-// The rise in perplexity that is accepted unless the user sets a limit.
-constexpr double kUsualRise = 0.05;
 
 std::optional<std::string> approximation_of(const Stack& stack, const PreparedModel& prepared,
                                             const Case& spec) {
@@ -37,18 +29,6 @@ std::optional<std::string> approximation_of(const Stack& stack, const PreparedMo
   return std::nullopt;
 }
 
-// What the case leaves out of the model and of the user's texts.
-void note_scope(CaseResult& outcome, const Signature& model, const Plan& plan) {
-  const TaskTraits& task = traits_of(outcome.spec.task);
-  // A graph file, or a model that describes its own inputs, runs as it is.
-  const bool has_backbone = !model.graph && model.recipe.described.empty();
-  outcome.backbone_only = has_backbone && !task.uses_head && !task.runs_whole;
-  if (plan.texts.empty()) return;
-  outcome.texts = {
-      std::min(static_cast<std::size_t>(outcome.spec.batch), model.recipe.texts.size()),
-      plan.texts.size()};
-}
-
 }  // namespace
 
 CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology, WorkerPool& pool)
@@ -57,8 +37,21 @@ CaseRunner::CaseRunner(const SetupContext& setup, const Topology& topology, Work
 CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared,
                            const Clock& clock, Listener& listener) {
   keep_workers_if_they_suit(order.spec);
-  CaseResult outcome = order.spec.has_load() ? run_servers(order, prepared, clock, listener)
-                                             : run_workers(order, prepared, clock, listener);
+  const Entries entries = entries_of(order, prepared);
+  CaseRace race{.context = {order.spec, prepared.checkpoint, setup_, pythons_, prepared.grading},
+                .rules = order.rules,
+                .absent = entries.absent,
+                .earlier = order.earlier,
+                .topology = topology_,
+                .clock = clock,
+                .listener = listener};
+  for (const std::size_t index : entries.entrants) {
+    race.entrants.push_back(
+        {setup_.plan.contenders[index], std::get<WorkerSpec>(prepared.worker(order.spec, index))});
+  }
+  CaseResult outcome = prepared.workload(order.spec).race(race, [&] {
+    return run_workers(race, entries, prepared);
+  });
   std::ranges::sort(outcome.results, {}, [&](const Result& result) {
     return std::ranges::find(setup_.plan.contenders, result.name, &Contender::name);
   });
@@ -68,8 +61,8 @@ CaseResult CaseRunner::run(const CaseOrder& order, const PreparedModel& prepared
 void CaseRunner::compile_ahead(const CaseResult& outcome, std::span<const Case> later,
                                const Rules& rules, const PreparedModel& prepared) {
   // On a GPU, the compilers pick their kernels by timing them.
-  if (outcome.spec.on_gpu() || outcome.data || rules.protocol == Protocol::classic ||
-      !prepared.checkpoint)
+  if (outcome.spec.on_gpu() || !prepared.workload(outcome.spec).follows_recipe() ||
+      rules.protocol == Protocol::classic || !prepared.checkpoint)
     return;
 
   const auto& contenders = setup_.plan.contenders;
@@ -90,24 +83,15 @@ void CaseRunner::compile_ahead(const CaseResult& outcome, std::span<const Case> 
   precompiler_.run(
       std::move(jobs), prepared.checkpoint->signature.recipe,
       {pool_, topology_.cpus_for(outcome.spec.threads), std::nullopt, scratch.folder()},
-      start_limits({outcome.spec, rules}, prepared), setup_.progress);
+      start_limits(outcome.spec, rules, prepared), setup_.progress);
 }
 
-CaseResult CaseRunner::run_servers(const CaseOrder& order, const PreparedModel& prepared,
-                                   const Clock& clock, Listener& listener) {
-  const auto [entrants, absent] = field_of(order, prepared);
-  CaseResult outcome = run_served_case({order.spec, order.rules, entrants, clock, order.earlier},
-                                       prepared, setup_, topology_, pythons_, listener);
-  outcome.results.insert(outcome.results.end(), absent.begin(), absent.end());
-  return outcome;
-}
-
-CaseResult CaseRunner::run_workers(const CaseOrder& order, const PreparedModel& prepared,
-                                   const Clock& clock, Listener& listener) {
+CaseResult CaseRunner::run_workers(const CaseRace& order, const Entries& entries,
+                                   const PreparedModel& prepared) {
   const Plan& plan = setup_.plan;
-  const Case& spec = order.spec;
+  const Case& spec = order.context.spec;
   const Scratch scratch(setup_.paths.scratch);
-  StartQueue starts(pool_, start_limits(order, prepared), setup_.progress);
+  StartQueue starts(pool_, start_limits(spec, order.rules, prepared), setup_.progress);
   CaseResources resources{pool_, topology_.cpus_for(spec.threads), std::nullopt, scratch.folder()};
   resources.starts = &starts;
   Race race{spec, order.rules, {}, {}, pool_.memory_limit(), plan.seed};
@@ -124,29 +108,14 @@ CaseResult CaseRunner::run_workers(const CaseOrder& order, const PreparedModel& 
       return yardstick->measure();
     };
   }
-  const Exam exam = set_exam(prepared, spec, scratch.folder());
-  if (exam.data) {
-    resources.pass_for = std::bind_front(&CaseData::pass_for, exam.data.get());
-    race.grader = exam.grader.get();
-    race.batches = exam.data->use().batches;
-  }
-  if (exam.passage_grader) {
-    race.grader = exam.passage_grader.get();
-    if (!race.rules.max_error) race.rules.max_drop = race.rules.max_drop.value_or(kUsualRise);
-  }
-  RaceBuilder builder(race, plan, prepared, resources);
-  if (exam.data) builder.compare_by(pass_comparator(exam.data->encoded().head));
+  const auto work = prepared.workload(spec).start_case(order.context, resources);
+  work->add_grader(race);
+  RaceBuilder builder(race, plan, prepared, resources, work->comparator());
   fit_reference_to_memory(builder, prepared, spec);
-
-  auto [entrants, results] = field_of(order, prepared);
+  std::vector<Result> results = entries.absent;
   std::optional<Failure> lacks_inputs;
-  if (prepared.checkpoint && !entrants.empty() && !exam.data) {
-    resources.inputs = scratch.folder() / "inputs.safetensors";
-    lacks_inputs = provide_inputs(prepared.checkpoint->signature.recipe, spec,
-                                  std::get<WorkerSpec>(prepared.worker(spec, entrants.front())),
-                                  resources, setup_.progress);
-  }
-  for (const std::size_t index : entrants) {
+  if (!order.entrants.empty()) lacks_inputs = work->write_inputs(order.entrants.front().worker);
+  for (const std::size_t index : entries.entrants) {
     const Contender& contender = plan.contenders[index];
     if (lacks_inputs) {
       results.push_back(failed_result(contender, lacks_inputs->status(), lacks_inputs->what()));
@@ -155,15 +124,16 @@ CaseResult CaseRunner::run_workers(const CaseOrder& order, const PreparedModel& 
     enter(builder, index, prepared, spec);
   }
 
-  CaseResult outcome = run_race(builder.build(), clock, listener);
+  CaseResult outcome = run_race(builder.build(), order.clock, order.listener);
   // Such a failure is the disk's, and must not be stored as the contender's.
   if (std::ranges::any_of(outcome.results, is_failure, &Result::status) && scratch.is_disk_full()) {
     throw Error("the disk that holds {} is full; free some space", scratch.folder().string());
   }
   note_checked(spec, outcome);
-  if (spec.replicas > 1 && outcome.complete) add_scaling(outcome, race, prepared, resources, clock);
+  if (spec.replicas > 1 && outcome.complete)
+    add_scaling(outcome, race, prepared, resources, order.clock);
   outcome.results.insert(outcome.results.end(), results.begin(), results.end());
-  add_details(outcome, prepared, exam, resources);
+  add_details(outcome, prepared, *work);
   return outcome;
 }
 
@@ -209,8 +179,7 @@ void CaseRunner::enter(RaceBuilder& builder, std::size_t index, const PreparedMo
 }
 
 // All that is known of the case besides what its race has measured.
-void CaseRunner::add_details(CaseResult& outcome, const PreparedModel& prepared, const Exam& exam,
-                             const CaseResources& resources) {
+void CaseRunner::add_details(CaseResult& outcome, const PreparedModel& prepared, WorkerCase& work) {
   const Plan& plan = setup_.plan;
   for (Result& result : outcome.results) {
     const auto contender = std::ranges::find(plan.contenders, result.name, &Contender::name);
@@ -219,79 +188,36 @@ void CaseRunner::add_details(CaseResult& outcome, const PreparedModel& prepared,
     precompiler_.amend(result, spec);
     const auto* worker = std::get_if<WorkerSpec>(&prepared.worker(
         outcome.spec, static_cast<std::size_t>(contender - plan.contenders.begin())));
-    if (prepared.checkpoint && worker != nullptr && !contender->script)
-      add_sizes(result, *worker, prepared.checkpoint->signature, spec);
+    if (prepared.checkpoint && worker != nullptr && !contender->script && !result.effective.empty())
+      work.add_sizes(result, *worker, prepared.checkpoint->signature, spec);
   }
   if (outcome.spec.precision == Precision::any) outcome.frontier = frontier_of(outcome);
-  if (exam.data) outcome.data = exam.data->use();
-  if (!prepared.checkpoint) return;
-  note_scope(outcome, prepared.checkpoint->signature, plan);
-  if (!exam.passage_grader || !resources.inputs) return;
-  outcome.passage = prepared.passage->use;
-  if (!outcome.complete) return;
-  try {
-    pool_.pause_running();
-    exam.passage_grader->add_samples(
-        outcome, *resources.inputs, [&](const std::vector<Tokens>& tokens) {
-          return continuations_of(tokens, *prepared.checkpoint, prepared.passage->python, setup_,
-                                  pythons_);
-        });
-  } catch (const Error& error) {
-    setup_.progress.note(fmt::format("No samples: {}", error.what()));
-  }
+  if (prepared.checkpoint) work.add_details(outcome, prepared.checkpoint->signature);
 }
 
-CaseRunner::Exam CaseRunner::set_exam(const PreparedModel& prepared, const Case& spec,
-                                      const Path& scratch) {
-  const std::size_t lossy = setup_.plan.lossy_contenders(spec);
-  const std::size_t candidates = std::max<std::size_t>(1, prepared.candidates.value_or(lossy));
-  if (traits_of(spec.task).takes_prompt && prepared.passage && prepared.grades)
-    return {.passage_grader = std::make_unique<PassageGrader>(*prepared.passage, spec, candidates,
-                                                              setup_.progress)};
-  if (!traits_of(spec.task).runs_whole) return {};
-  const auto found = prepared.data.find(spec.seq);
-  if (found == prepared.data.end() || !prepared.checkpoint) return {};
-  const EncodedData& encoded = *found->second;
-  const Checkpoint& checkpoint = *prepared.checkpoint;
-  auto data = std::make_unique<CaseData>(encoded, spec, checkpoint.signature,
-                                         CaseData::Sample{setup_.plan.seed, prepared.most_batches},
-                                         scratch);
-  if (!prepared.grades) return {std::move(data)};
-  const auto& limit = setup_.plan.rules.max_drop;
-  if (limit && !prepared.candidates && lossy > 0) {
-    if (const auto lack = why_too_few(encoded.judged, candidates, *limit))
-      setup_.progress.note(*lack);
-  }
-  auto grader = std::make_unique<DataGrader>(
-      *data, (*prepared.data_grades)[describe_shape(spec)], spec, candidates,
-      encoded.detokenizer(checkpoint, setup_, pythons_), scratch, setup_.progress);
-  return {std::move(data), std::move(grader)};
-}
-
-CaseRunner::Field CaseRunner::field_of(const CaseOrder& order,
-                                       const PreparedModel& prepared) const {
-  Field field;
+CaseRunner::Entries CaseRunner::entries_of(const CaseOrder& order,
+                                           const PreparedModel& prepared) const {
+  Entries entries;
   for (std::size_t index = 0; index < setup_.plan.contenders.size(); ++index) {
     const Contender& contender = setup_.plan.contenders[index];
     if (contains(order.left_out, contender.name)) continue;
     const auto failure = why_skipped(index, order.spec, prepared);
     if (order.earlier != nullptr && !order.earlier->has_ranked(contender.name)) {
-      field.absent.push_back(order.earlier->outcome.result_of(contender.name));
+      entries.absent.push_back(order.earlier->outcome.result_of(contender.name));
     } else if (!failure) {
-      field.entrants.push_back(index);
+      entries.entrants.push_back(index);
     } else if (order.earlier == nullptr) {
-      field.absent.push_back(failed_result(contender, failure->status(), failure->what()));
+      entries.absent.push_back(failed_result(contender, failure->status(), failure->what()));
     } else {
       throw Error("{} cannot race now: {}; mend that", contender.name, failure->what());
     }
   }
-  return field;
+  return entries;
 }
 
-StartQueue::Limits CaseRunner::start_limits(const CaseOrder& order,
+StartQueue::Limits CaseRunner::start_limits(const Case& spec, const Rules& rules,
                                             const PreparedModel& prepared) const {
-  const Case& spec = order.spec;
-  StartQueue::Limits limits{static_cast<std::size_t>(order.rules.overlap.value_or(spec.threads))};
+  StartQueue::Limits limits{static_cast<std::size_t>(rules.overlap.value_or(spec.threads))};
   // Without the driver's list, a worker's GPU memory is known only by how much fuller the card
   // gets.
   if (spec.on_gpu() && !driver_lists_workers_) limits.at_once = 1;

@@ -11,8 +11,6 @@
 #include "machine/topology.hpp"
 #include "race/process_runner.hpp"
 #include "race/race.hpp"
-#include "run/data_grader.hpp"
-#include "run/passage_grader.hpp"
 #include "run/precompiler.hpp"
 #include "run/provisioner.hpp"
 #include "run/race_builder.hpp"
@@ -44,34 +42,23 @@ class CaseRunner {
 
  private:
   /// Who races, by place in the plan, and the results of those who do not.
-  struct Field {
+  struct Entries {
     std::vector<std::size_t> entrants;
     std::vector<Result> absent;
   };
 
-  CaseResult run_servers(const CaseOrder& order, const PreparedModel& prepared, const Clock& clock,
-                         Listener& listener);
-  CaseResult run_workers(const CaseOrder& order, const PreparedModel& prepared, const Clock& clock,
-                         Listener& listener);
-  [[nodiscard]] Field field_of(const CaseOrder& order, const PreparedModel& prepared) const;
-  [[nodiscard]] StartQueue::Limits start_limits(const CaseOrder& order,
+  CaseResult run_workers(const CaseRace& order, const Entries& entries,
+                         const PreparedModel& prepared);
+  [[nodiscard]] Entries entries_of(const CaseOrder& order, const PreparedModel& prepared) const;
+  [[nodiscard]] StartQueue::Limits start_limits(const Case& spec, const Rules& rules,
                                                 const PreparedModel& prepared) const;
   [[nodiscard]] std::optional<Failure> why_skipped(std::size_t contender, const Case& planned,
                                                    const PreparedModel& prepared) const;
-  /// A case's part of the user's data, and what grades the answers to it.
-  struct Exam {
-    std::unique_ptr<CaseData> data;
-    std::unique_ptr<DataGrader> grader;
-    std::unique_ptr<PassageGrader> passage_grader;  ///< In place of both, for a language model.
-  };
-
-  Exam set_exam(const PreparedModel& prepared, const Case& spec, const Path& scratch);
   void fit_reference_to_memory(RaceBuilder& builder, const PreparedModel& prepared,
                                const Case& spec) const;
   void enter(RaceBuilder& builder, std::size_t index, const PreparedModel& prepared,
              const Case& spec) const;
-  void add_details(CaseResult& outcome, const PreparedModel& prepared, const Exam& exam,
-                   const CaseResources& resources);
+  void add_details(CaseResult& outcome, const PreparedModel& prepared, WorkerCase& work);
   void note_checked(const Case& spec, const CaseResult& outcome);
   void add_scaling(CaseResult& outcome, const Race& race, const PreparedModel& prepared,
                    const CaseResources& resources, const Clock& clock) const;

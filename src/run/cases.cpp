@@ -10,7 +10,6 @@
 #include "process/signals.hpp"
 #include "run/case_runner.hpp"
 #include "run/recorder.hpp"
-#include "tasks/inputs.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
@@ -22,8 +21,7 @@ void fit_cases(Plan& plan, const Model& model, const Signature& signature, Progr
   for (Case& spec : plan.cases) {
     if (spec.model != model.name) continue;
     const std::optional<int> asked = spec.seq;
-    if (!spec.has_load()) spec = fit_to_inputs(spec, signature.recipe);
-    if (spec.has_load() && !signature.graph && !signature.generates()) spec.new_tokens.reset();
+    spec = make_workload(spec.task)->fit_case(spec, signature);
     if (const auto& graph = signature.graph) {
       spec.precision = graph->precision;
       if (plan.default_batch) {

@@ -4,7 +4,6 @@
 #include <thread>
 #include <utility>
 
-#include "formats/checksum.hpp"
 #include "machine/hazards.hpp"
 #include "machine/kernel_files.hpp"
 #include "models/work.hpp"
@@ -12,7 +11,6 @@
 #include "provision/native_build.hpp"
 #include "provision/server_program.hpp"
 #include "tasks/limits.hpp"
-#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -30,21 +28,6 @@ std::optional<std::string> suspect_for(const Stack& stack, const Signature& mode
   if (stack.native) return "mlrace's export of the model";
   if (!stack.model_types.empty()) return "the port of the model, or in how mlrace loads it";
   return std::nullopt;
-}
-
-// Where the batches differ in shape, a stack takes the options for that, or else needs buckets.
-void fit_to_mixed_shapes(WorkerSpec& worker, const Stack& stack, const Head& head) {
-  worker.needs_buckets = stack.needs_buckets;
-  for (const auto& [key, value] : stack.for_mixed_shapes) {
-    if (worker.options.emplace(key, value).first->second != value) worker.needs_buckets = true;
-  }
-  if (!worker.needs_buckets) return;
-  if (!head.pads_exactly) {
-    throw Failure(Status::unsupported,
-                  "{} compiles anew for each shape, and padding would change this model's answers",
-                  stack.name);
-  }
-  if (stack.native) worker.options["buckets"] = "true";
 }
 
 void add_library_path(Command& command, const Path& package, const Strings& folders) {
@@ -74,7 +57,7 @@ bool is_checked_on_two_layers(const Contender& contender, const Case& spec, cons
   const bool is_plain_reference =
       contender.stack == Catalogue::kReference && spec.api == Api::low && spec.replicas == 1 &&
       contender.options.empty() && !contender.python && contender.pins.empty();
-  if (spec.has_load() || contender.script || contender.graph || is_plain_reference ||
+  if (contender.script || contender.graph || is_plain_reference ||
       std::ranges::none_of(setup.plan.as_run(spec), is_reduced)) {
     return false;
   }
@@ -108,8 +91,10 @@ std::string PreparedModel::kind_of(const Case& spec) const {
 }
 
 PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files,
-                                   const std::function<void(const Signature&)>& once_read) {
-  PreparedModel prepared;
+                                   const std::function<void(const Signature&)>& once_read,
+                                   Workloads own) {
+  PreparedModel prepared{.workloads = std::move(own)};
+  add_workloads(prepared, model.name);
   try {
     prepared.checkpoint = files.source->prepare({model, files, setup_, pythons_});
   } catch (const Failure& failure) {
@@ -119,16 +104,24 @@ PreparedModel Provisioner::provide(const Model& model, const ModelFiles& files,
     return prepared;
   }
   if (once_read) once_read(prepared.checkpoint->signature);
-  if (data_files_ && runs_whole(setup_.plan, model.name))
-    add_data(prepared, *prepared.checkpoint, *data_files_);
-  if (takes_prompt(setup_.plan, model.name))
-    prepared.passage = read_passage(*prepared.checkpoint, data_files_, setup_, pythons_);
-  if (is_served(setup_.plan, model.name))
-    prepared.served = prepare_prompts(prepared.checkpoint, data_files_, setup_, pythons_);
+  prepare_workloads(prepared);
   add_workers(prepared, model.name);
   add_reference(prepared);
   add_shortened(prepared, model, files);
   return prepared;
+}
+
+void Provisioner::add_workloads(PreparedModel& prepared,
+                                const std::optional<std::string>& model) const {
+  for (const Case& spec : setup_.plan.cases_of(model)) {
+    if (!prepared.workloads.contains(spec.task))
+      prepared.workloads[spec.task] = make_workload(spec.task);
+  }
+}
+
+void Provisioner::prepare_workloads(PreparedModel& prepared) {
+  for (const auto& [task, workload] : prepared.workloads)
+    workload->prepare({prepared.checkpoint, data_files_, setup_, pythons_});
 }
 
 void Provisioner::add_reference(PreparedModel& prepared) {
@@ -138,9 +131,9 @@ void Provisioner::add_reference(PreparedModel& prepared) {
     Contender reference{.stack = checkpoint.reference_stack};
     if (reference.stack == Catalogue::kReference)
       reference.python = pythons_.for_job(*prepared.checkpoint->reference_needs, checkpoint.name);
-    // A native reference runs the graph of the whole model.
-    const Task task = prepared.data.empty() ? Task() : whole_model_task();
-    prepared.reference = worker(reference, prepared.checkpoint, {.task = task});
+    Case spec;
+    for (const auto& [task, workload] : prepared.workloads) workload->fit_reference(spec);
+    prepared.reference = worker(reference, prepared.checkpoint, spec);
     prepared.references =
         std::make_shared<ReferenceStore>(checkpoint, reference.python, setup_, pythons_);
   } catch (const Failure& failure) {
@@ -150,10 +143,11 @@ void Provisioner::add_reference(PreparedModel& prepared) {
 
 void Provisioner::add_shortened(PreparedModel& prepared, Model model, const ModelFiles& files) {
   constexpr int kLayers = 2;
-  if (!prepared.checkpoint || !prepared.reference || !prepared.data.empty()) return;
+  if (!prepared.checkpoint || !prepared.reference) return;
   const Plan& plan = setup_.plan;
   const auto is_checked_in_part = [&](const Contender& contender, const Case& spec) {
-    return is_checked_on_two_layers(contender, spec, prepared.checkpoint->signature, setup_);
+    return prepared.workload(spec).follows_recipe() &&
+           is_checked_on_two_layers(contender, spec, prepared.checkpoint->signature, setup_);
   };
   std::vector<Case> cases = plan.cases_of(model.name);
   std::erase_if(cases, [&](const Case& spec) {
@@ -195,8 +189,8 @@ void Provisioner::add_shortened(PreparedModel& prepared, Model model, const Mode
 
 PreparedModel Provisioner::provide() {
   PreparedModel prepared;
-  if (is_served(setup_.plan, std::nullopt))
-    prepared.served = prepare_prompts(std::nullopt, data_files_, setup_, pythons_);
+  add_workloads(prepared, std::nullopt);
+  prepare_workloads(prepared);
   add_workers(prepared, std::nullopt);
   return prepared;
 }
@@ -208,30 +202,13 @@ void Provisioner::count(const Case& spec, PreparedModel& prepared) {
   }
 }
 
-// Before any contender is set up, so that a fault in the data costs no install or export.
-void Provisioner::add_data(PreparedModel& prepared, Checkpoint& checkpoint,
-                           const DataFiles& files) {
-  if (!checkpoint.signature.head) {
-    throw InputError("{} cannot answer --data: {}", checkpoint.name,
-                     checkpoint.signature.why_no_head);
-  }
-  for (const Case& spec : setup_.plan.cases_of(checkpoint.name)) {
-    if (prepared.data.contains(spec.seq) || why_too_long(checkpoint.signature, spec)) continue;
-    const auto data = prepared.data[spec.seq] =
-        std::make_shared<EncodedData>(encode_data(files, checkpoint, spec.seq, setup_, pythons_));
-    if (data->judged == data->dataset.size() || checkpoint.calibration) continue;
-    checkpoint.calibration = data->write_calibration();
-    checkpoint.calibration_identity = checksum_of(*checkpoint.calibration);
-  }
-}
-
 // A stack that is raced at another precision is first checked in fp32.
 std::map<std::string, Case> Provisioner::kinds_of(const PreparedModel& prepared,
                                                   const std::optional<std::string>& model) const {
   std::map<std::string, Case> kinds;
   for (Case spec : setup_.plan.cases_of(model)) {
     kinds.emplace(prepared.kind_of(spec), spec);
-    if (spec.has_load()) continue;  // A server is checked as it runs.
+    if (!prepared.workload(spec).runs_on_workers()) continue;
     spec.precision = Precision::fp32;
     kinds.emplace(prepared.kind_of(spec), spec);
   }
@@ -315,11 +292,7 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     const auto& graph = checkpoint->signature.graph;
     if (graph && graph->has_state && stack.native) worker.options["reset_state"] = "true";
     if (graph) worker.unoptimized = stack.unoptimized;
-    const bool keeps_lengths = setup_.plan.data && traits_of(spec.task).runs_whole &&
-                               std::ranges::any_of(setup_.plan.cases_of(checkpoint->name),
-                                                   [](const Case& one) { return !one.seq; });
-    const auto& head = checkpoint->signature.head;
-    if (keeps_lengths && head && head->has_mixed_shapes) fit_to_mixed_shapes(worker, stack, *head);
+    make_workload(spec.task)->fit_worker(worker, stack, *checkpoint, setup_.plan);
   }
   if (contender.url) return worker;
   if (!stack.needs || !checkpoint) {

@@ -10,7 +10,6 @@
 #include "domain/failure.hpp"
 #include "models/fetch.hpp"
 #include "protocol/contender_client.hpp"
-#include "run/encoded_data.hpp"
 #include "run/prepared_model.hpp"
 
 namespace mlrace {
@@ -29,9 +28,11 @@ class Provisioner {
   }
 
   /// A contender that cannot be set up becomes a Failure in the prepared model. Throws InputError.
-  /// `once_read` may change the plan's cases, which decide what is set up.
+  /// `once_read` may change the plan's cases, which decide what is set up. A task that has no
+  /// workload in `own` gets a new one.
   PreparedModel provide(const Model& model, const ModelFiles& files,
-                        const std::function<void(const Signature&)>& once_read = {});
+                        const std::function<void(const Signature&)>& once_read = {},
+                        Workloads own = {});
   /// The same for the user's own code, with no model.
   PreparedModel provide();
   /// Sets up one contender, which need not be in the plan. `spec` is the case as it runs it.
@@ -47,7 +48,8 @@ class Provisioner {
  private:
   [[nodiscard]] std::map<std::string, Case> kinds_of(const PreparedModel& prepared,
                                                      const std::optional<std::string>& model) const;
-  void add_data(PreparedModel& prepared, Checkpoint& checkpoint, const DataFiles& files);
+  void add_workloads(PreparedModel& prepared, const std::optional<std::string>& model) const;
+  void prepare_workloads(PreparedModel& prepared);
   void add_workers(PreparedModel& prepared, const std::optional<std::string>& model);
   void add_reference(PreparedModel& prepared);
   void add_shortened(PreparedModel& prepared, Model model, const ModelFiles& files);

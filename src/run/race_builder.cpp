@@ -26,7 +26,7 @@ std::string identity_of(const WorkerSpec& worker) {
 }  // namespace
 
 RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepared,
-                         const CaseResources& resources)
+                         const CaseResources& resources, const Comparator& comparator)
     : race_(std::move(race)), prepared_(prepared), resources_(resources) {
   const auto model = std::ranges::find(plan.models, race_.spec.model, &Model::name);
   has_seeded_weights_ = model != plan.models.end() && model->weights == Weights::random;
@@ -36,7 +36,7 @@ RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepa
   const bool all_own = std::ranges::all_of(
       plan.contenders, [](const Contender& contender) { return contender.script.has_value(); });
   if (!prepared.checkpoint || (all_own && traits_of(race_.spec.task).uses_head)) return;
-  race_.reference.comparator = &definition_of(race_.spec.task).comparator();
+  race_.reference.comparator = &comparator;
   if (!prepared.reference) return;
   race_.lacks_own_reference = false;
   reference_ = std::get_if<WorkerSpec>(&*prepared.reference);

@@ -15,15 +15,13 @@ namespace mlrace {
 class RaceBuilder {
  public:
   RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepared,
-              const CaseResources& resources);
+              const CaseResources& resources, const Comparator& comparator);
 
   /// For a reference that cannot be held in fp32. Call either before any contender enters.
   void forgo_reference(const std::string& reason);
   void stream_reference() { is_streamed_ = true; }
   [[nodiscard]] bool is_streamed() const { return is_streamed_; }
 
-  /// In place of the task's own comparator.
-  void compare_by(const Comparator& comparator) { race_.reference.comparator = &comparator; }
   /// A contender's workers in fp32. Either may be null.
   struct InFp32 {
     const WorkerSpec* whole = nullptr;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "protocol/contender_client.hpp"
-#include "run/encoded_data.hpp"
 #include "tune/tuning.hpp"
+#include "workloads/predict/encoded_data.hpp"
 
 namespace mlrace {
 

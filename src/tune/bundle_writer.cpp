@@ -7,8 +7,8 @@
 #include "formats/manifest.hpp"
 #include "models/weight_files.hpp"
 #include "tasks/inputs.hpp"
-#include "tasks/table.hpp"
 #include "tune/draft_folder.hpp"
+#include "tune/packager.hpp"
 
 namespace mlrace {
 namespace {
@@ -97,16 +97,7 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
                     .latency_ms = parts.latency_ms,
                     .needs = instructions_for(parts.stack, parts.spec.precision),
                     .timed_with = present_instructions()};
-  if (parts.processor != nullptr && traits_of(parts.spec.task).takes_prompt) {
-    Json rules = parts.processor->rules;
-    rules.update(copy_processor(*parts.processor, library, folder));
-    write_file(folder / manifest.generation.emplace("generation.json"), dump_json(rules, 2) + '\n');
-  } else if (parts.processor != nullptr) {
-    Json pipeline = pipeline_for(*parts.processor, parts.checkpoint.signature.head.value_or(Head()),
-                                 parts.worker, parts.stack, parts.spec);
-    pipeline.update(copy_processor(*parts.processor, library, folder));
-    write_file(folder / manifest.pipeline.emplace("pipeline.json"), dump_json(pipeline, 2) + '\n');
-  }
+  parts.packager.add_files(parts, folder, manifest);
   if (!fs::is_empty(parts.tokenizer)) {
     fs::copy(parts.tokenizer, folder / "tokenizer", fs::copy_options::recursive);
     fs::permissions(folder / "tokenizer", fs::status(folder / "model").permissions());
@@ -157,6 +148,12 @@ void require_room_for_bundle(const Path& folder) {
   while (!fs::exists(existing, error) && existing.has_relative_path())
     existing = existing.parent_path();
   require_writable(existing / ".mlrace-probe");
+}
+
+void write_processor(const Processor& processor, const BundleParts& parts, Json rules,
+                     const Path& folder, const Path& name) {
+  rules.update(copy_processor(processor, parts.worker.runtime.value_or(""), folder));
+  write_file(folder / name, dump_json(rules, 2) + '\n');
 }
 
 void write_bundle(const BundleParts& parts, const Json& about, const Path& folder,

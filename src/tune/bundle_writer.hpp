@@ -14,6 +14,8 @@ namespace mlrace {
 /// Throws InputError unless `folder` can be made, is empty, or holds a bundle and nothing else.
 void require_room_for_bundle(const Path& folder);
 
+class Packager;
+
 /// What a bundle is made of.
 struct BundleParts {
   const Stack& stack;
@@ -23,8 +25,13 @@ struct BundleParts {
   Case spec;       ///< As the winner ran it.
   std::string architecture;
   double latency_ms = 0;
-  const Processor* processor = nullptr;  ///< Of a whole model.
+  const Packager& packager;  ///< Which adds the files of its kind.
 };
+
+/// Copies the processor into the bundle in `folder`, and writes `rules` to the file `name` there,
+/// with the paths of the processor's files.
+void write_processor(const Processor& processor, const BundleParts& parts, Json rules,
+                     const Path& folder, const Path& name);
 
 /// Leaves an earlier bundle whole unless the new one is complete, and `check`, which is given its
 /// folder, has returned. The two then change places at once. Throws Error, and whatever `check`

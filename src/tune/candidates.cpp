@@ -4,8 +4,6 @@
 
 #include "support/error.hpp"
 #include "support/units.hpp"
-#include "tasks/limits.hpp"
-#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -33,33 +31,12 @@ void add(std::vector<Contender>& candidates, const std::optional<Contender>& can
   }
 }
 
-// Where one scale serves a whole batch, an answer would depend on its neighbours, so each row runs
-// alone. Empty if the user has set another split.
-std::optional<Contender> with_rows_apart(std::optional<Contender> start, const Stack& stack) {
-  if (!start || start->precision != Precision::int8 || stack.mixes_rows.empty()) return start;
-  const auto method = start->options.find("int8");
-  if (!contains(stack.mixes_rows,
-                method == start->options.end() ? stack.options.at("int8").front() : method->second))
-    return start;
-  return start->options.try_emplace("split", "1").first->second == "1" ? start : std::nullopt;
-}
-
 const NativeWorker& shippable(const Contender& contender, const Catalogue& catalogue,
                               const Task& task = {}) {
   const auto& native = catalogue.stack(contender.stack).native;
   if (native && !native->ships.empty()) return *native;
   throw InputError("a bundle cannot hold {}; choose from {}", contender.name,
                    enumerate(shippable_stacks(catalogue, task)));
-}
-
-// A decoder has one graph for each precision.
-std::vector<Variation> decoder_starts(const Stack& stack, const Task& task) {
-  std::vector<Variation> starts;
-  for (const Precision& precision : stack.precisions) {
-    if (!why_unsupported(stack, {.task = task, .precision = precision}))
-      starts.push_back({precision});
-  }
-  return starts;
 }
 
 }  // namespace
@@ -74,7 +51,8 @@ Strings shippable_stacks(const Catalogue& catalogue, const Task& task) {
 }
 
 std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
-                                           const Catalogue& catalogue, const SearchSpace& space) {
+                                           const Catalogue& catalogue, const SearchSpace& space,
+                                           const Packager& packager) {
   std::vector<Contender> candidates;
   for (const Contender& runtime : runtimes) {
     const NativeWorker& native = shippable(runtime, catalogue, space.task);
@@ -83,33 +61,31 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
       throw InputError("{} does not run {}; choose from {}", runtime.name, space.task.name(),
                        enumerate(shippable_stacks(catalogue, space.task)));
     }
-    std::vector<Variation> starts = native.starts;
-    if (space.has_data) std::ranges::copy(native.data_starts, std::back_inserter(starts));
-    const bool takes_prompt = traits_of(space.task).takes_prompt;
-    if (takes_prompt) starts = decoder_starts(stack, space.task);
-    for (const Variation& start : starts) {
+    for (const Variation& start : packager.starts(stack, native)) {
       if (!space.allows_error && start.precision != Precision::fp32) continue;
-      const auto candidate = changed(runtime, start);
-      add(candidates, takes_prompt ? candidate : with_rows_apart(candidate, stack));
+      if (const auto candidate = changed(runtime, start))
+        add(candidates, packager.fit_start(*candidate, stack));
     }
   }
   return candidates;
 }
 
-std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue) {
+std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue,
+                                    const Packager& packager) {
   std::vector<Contender> candidates;
   if (start.precision != Precision::int8) return candidates;
-  for (const Variation& fallback : shippable(start, catalogue).fallbacks)
+  for (const Variation& fallback : packager.fallbacks(shippable(start, catalogue)))
     add(candidates, changed(start, fallback));
   return candidates;
 }
 
-std::size_t count_lossy_candidates(const Plan& plan, const Catalogue& catalogue) {
+std::size_t count_lossy_candidates(const Plan& plan, const Catalogue& catalogue,
+                                   const Packager& packager) {
   const Case& spec = plan.cases.at(0);
   std::size_t fallbacks = 0;
   for (const Contender& start : plan.contenders)
-    fallbacks = std::max(fallbacks, fallbacks_of(start, catalogue).size());
-  return plan.lossy_contenders(spec) + (traits_of(spec.task).takes_prompt ? 0 : fallbacks);
+    fallbacks = std::max(fallbacks, fallbacks_of(start, catalogue, packager).size());
+  return plan.lossy_contenders(spec) + fallbacks;
 }
 
 std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catalogue,
@@ -130,12 +106,10 @@ std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catal
 }
 
 std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& catalogue,
-                                     const Case& spec) {
+                                     const Case& spec, const Packager& packager) {
   std::vector<Contender> candidates{leader};
   const NativeWorker& native = shippable(leader, catalogue);
-  for (const Variation& tweak :
-       traits_of(spec.task).takes_prompt ? native.decoder_tweaks : native.tweaks)
-    add(candidates, changed(leader, tweak));
+  for (const Variation& tweak : packager.tweaks(native)) add(candidates, changed(leader, tweak));
   for (const int fewer : {spec.threads / 2, spec.threads / 4}) {
     if (fewer == 0) break;
     Contender& candidate = candidates.emplace_back(leader);

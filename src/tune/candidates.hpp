@@ -4,6 +4,7 @@
 
 #include "domain/catalogue.hpp"
 #include "domain/plan.hpp"
+#include "tune/packager.hpp"
 
 namespace mlrace {
 
@@ -12,24 +13,26 @@ namespace mlrace {
 /// What the user has given the search to work with.
 struct SearchSpace {
   bool allows_error = false;  ///< And so precisions below fp32.
-  bool has_data = false;
   Task task;
 };
 
 /// The graphs and precisions of each of `runtimes`, its default first. Throws InputError for a
 /// stack that no bundle can hold.
 std::vector<Contender> starting_candidates(const std::vector<Contender>& runtimes,
-                                           const Catalogue& catalogue, const SearchSpace& space);
+                                           const Catalogue& catalogue, const SearchSpace& space,
+                                           const Packager& packager);
 
 /// `start` with more and more of its layers kept in fp32.
-std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue);
+std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue,
+                                    const Packager& packager);
 
 /// The most that a search from the plan's contenders grades below fp32. Only one gets fallbacks.
-std::size_t count_lossy_candidates(const Plan& plan, const Catalogue& catalogue);
+std::size_t count_lossy_candidates(const Plan& plan, const Catalogue& catalogue,
+                                   const Packager& packager);
 
 /// `leader` with one change each: a setting of its runtime, or half or a quarter of the threads.
 std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& catalogue,
-                                     const Case& spec);
+                                     const Case& spec, const Packager& packager);
 
 /// `leader` with the case's batch cut into equal parts, which run in turn or side by side.
 std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catalogue,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/encoded_data.hpp"
+#include "workloads/predict/encoded_data.hpp"
 
 namespace mlrace {
 

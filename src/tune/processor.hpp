@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "protocol/contender_client.hpp"
-#include "run/encoded_data.hpp"
 #include "support/json.hpp"
+#include "workloads/predict/encoded_data.hpp"
 
 namespace mlrace {
 

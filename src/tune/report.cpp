@@ -122,10 +122,7 @@ Document tuning_document(const Tuning& tuning) {
   }
   for (const std::string& caveat : verdict.caveats)
     document.emplace_back(Paragraph{caveat, Tone::warning});
-  if (!tuning.max_drop && tuning.stages.back().outcome().passage) {
-    document.emplace_back(Paragraph{
-        "Only fp32 was tried. With a limit such as --max-drop 5%, tune tries fewer bits too."});
-  }
+  if (tuning.advice) document.emplace_back(Paragraph{*tuning.advice});
   for (const auto& sentence : {tuning.too_few, prospect(tuning)}) {
     if (sentence) document.emplace_back(Paragraph{*sentence, Tone::warning});
   }

@@ -61,9 +61,10 @@ std::optional<Candidate> Search::run(const Candidates& starts) {
   return confirm(ladder);
 }
 
-// A decoder's perplexity is no proof that its runtime computes the same model.
+// A grade of quality is no proof that its runtime computes the same model.
 Candidates Search::without_faulty_runtimes(Candidates ranked, const Candidates& starts) const {
-  for (const Candidate& start : setting_.prepared.passage ? starts : Candidates()) {
+  if (setting_.packager.compares_reduced_outputs()) return ranked;
+  for (const Candidate& start : starts) {
     if (start.contender.precision != Precision::fp32 ||
         latest_result(start).status != Status::wrong_output) {
       continue;
@@ -83,9 +84,10 @@ Candidates Search::within_limit(Candidates ranked) {
   const Candidate fastest = ranked.front();
   const bool is_out = fails(fastest);
   std::erase_if(ranked, fails);
-  // A decoder cannot be calibrated, and no fallback makes up for too few examples.
-  if (!is_out || ranked.empty() || setting_.prepared.passage || tuning_.too_few) return ranked;
-  for (const Contender& fallback : fallbacks_of(fastest.contender, setting_.context.catalogue)) {
+  // No fallback makes up for too few examples.
+  if (!is_out || ranked.empty() || tuning_.too_few) return ranked;
+  for (const Contender& fallback :
+       fallbacks_of(fastest.contender, setting_.context.catalogue, setting_.packager)) {
     Candidates pair = set_up({fallback}, fallback.name);
     if (pair.empty()) break;
     pair.push_back(ranked.front());
@@ -114,9 +116,10 @@ Candidates Search::refine(const Candidates& ranked) {
         entrants.push_back(variant);
     }
   };
-  add(leader, neighbours_of(leader.contender, catalogue, spec));
+  add(leader, neighbours_of(leader.contender, catalogue, spec, setting_.packager));
+  if (!plan().data) return race(kRefinement, entrants);
   Strings runtimes;
-  for (const Candidate& graph : plan().data ? ranked : Candidates()) {
+  for (const Candidate& graph : ranked) {
     if (contains(runtimes, graph.contender.stack)) continue;
     runtimes.push_back(graph.contender.stack);
     add(graph, splits_of(graph.contender, catalogue, spec));
@@ -225,7 +228,7 @@ Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
     if (const auto error = tuning_.errors.find(entrant.start); error != tuning_.errors.end())
       tuning_.errors[entrant.contender.name] = error->second;
   }
-  prepared.grades = limits.grades;
+  prepared.grading.is_wanted = limits.grades;
   stage.rules.budget = budget_for(limits, entrants);
   stage.rules.max_rounds = limits.most_rounds;
   stage.rules.min_rounds = limits.least_rounds;

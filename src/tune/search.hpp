@@ -4,6 +4,7 @@
 #include "race/worker_pool.hpp"
 #include "run/context.hpp"
 #include "run/provisioner.hpp"
+#include "tune/packager.hpp"
 #include "tune/tuning.hpp"
 
 namespace mlrace {
@@ -25,6 +26,7 @@ class Search {
   struct Setting {
     const SetupContext& setup;
     const PreparedModel& prepared;
+    const Packager& packager;
     const Topology& topology;
     const std::string& command;
     const Context& context;

@@ -5,14 +5,12 @@
 #include "analysis/roofline.hpp"
 #include "domain/failure.hpp"
 #include "provision/scratch.hpp"
-#include "quality/proof.hpp"
 #include "run/timing_lock.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
-#include "tune/bundle_check.hpp"
 #include "tune/bundle_writer.hpp"
 #include "tune/candidates.hpp"
-#include "tune/generation_check.hpp"
+#include "tune/packager.hpp"
 #include "tune/search.hpp"
 #include "tune/text_check.hpp"
 #include "tune/tuning_plan.hpp"
@@ -36,13 +34,14 @@ class Tuner {
         cache_(context.paths.cache, context.progress),
         setup_{plan_,  context.catalogue, context.paths,
                cache_, context.progress,  *context.launcher},
+        packager_(make_packager(plan_.cases.at(0).task)),
         tuning_{.goal = goal, .max_drop = plan_.rules.max_drop} {
     setup_.ships = true;
   }
 
   Tuning tune(const Path& folder, const std::string& command) {
     provide();
-    Search search({setup_, prepared_, topology_, command, context_}, tuning_);
+    Search search({setup_, prepared_, *packager_, topology_, command, context_}, tuning_);
     if (const auto winner = search.run(starts())) ship(*winner, folder);
     return tuning_;
   }
@@ -57,31 +56,22 @@ class Tuner {
     if (auto& data = plan_.data) data->revision = provisioner.fetch(*data).revision;
     const ModelFiles files = provisioner.fetch(model);
     model.revision = files.revision;
-    prepared_ = provisioner.provide(model, files, [&](const Signature& signature) {
+    const auto fit = [&](const Signature& signature) {
       spec = fit_to_inputs(spec, signature.recipe);
       const auto& head = signature.head;
       if (head && spec.batch > 1 && head->has_mixed_shapes && !head->pads_exactly) {
         throw InputError("padding would change the answers of {}; tune it for --batch 1",
                          model.name);
       }
-    });
+    };
+    prepared_ = provisioner.provide(model, files, fit, {{spec.task, packager_->workload()}});
     if (prepared_.checkpoint) tuning_.reference = prepared_.checkpoint->reference_stack;
-    const std::size_t candidates = count_lossy_candidates(plan_, context_.catalogue);
-    prepared_.candidates = candidates;
-    if (tuning_.max_drop && candidates > 0 && prepared_.data.contains(spec.seq)) {
-      tuning_.too_few =
-          why_too_few(prepared_.data.at(spec.seq)->judged, candidates, *tuning_.max_drop);
-      if (tuning_.too_few) context_.progress.note(*tuning_.too_few);
-    }
-    prepared_.most_batches = most_batches_for(spec);
+    prepared_.grading = {
+        .candidates = count_lossy_candidates(plan_, context_.catalogue, *packager_),
+        .most_batches = most_batches_for(spec)};
     if (ceiling_for(spec, topology_.machine, load_ceilings(context_.paths.ceilings)))
       provisioner.count(spec, prepared_);
-    if (prepared_.checkpoint && prepared_.data.contains(spec.seq))
-      processor_ =
-          export_processor(*prepared_.checkpoint, *prepared_.data.at(spec.seq), spec, setup_);
-    if (prepared_.checkpoint && prepared_.passage)
-      processor_ =
-          export_text_processor(*prepared_.checkpoint, prepared_.passage->python, spec, setup_);
+    packager_->prepare(prepared_, setup_, tuning_);
   }
 
   // Those that are worth racing.
@@ -113,7 +103,7 @@ class Tuner {
     }
     const Signature& model = prepared_.checkpoint->signature;
     if (const auto failure = why_too_long(model, spec)) throw Failure(*failure);
-    if (candidate.precision == Precision::fp32 || prepared_.passage ||
+    if (candidate.precision == Precision::fp32 || !packager_->compares_reduced_outputs() ||
         std::ssize(model.recipe.texts) <= spec.batch)
       return;
     context_.progress.stage("Checking " + candidate.name + " on the sample texts");
@@ -133,30 +123,21 @@ class Tuner {
     context_.progress.stage("Writing the bundle");
     const Run& last = tuning_.stages.back().run;
     const Case spec = as_run_by(winner.contender, plan_.cases[0]);
-    const auto check = [&](const Path& draft) {
-      if (!processor_ || !prepared_.reference) return;
-      if (prepared_.passage) {
-        tuning_.check = {
-            .hard_texts = check_generation(
-                draft, {*prepared_.checkpoint, prepared_.passage->python, winner.worker}, spec,
-                setup_),
-            .quality = tuning_.result.quality.value_or(Quality())};
-        return;
-      }
-      const Original original{*prepared_.checkpoint, std::get<WorkerSpec>(*prepared_.reference),
-                              *prepared_.data.at(spec.seq),
-                              std::max<std::size_t>(1, prepared_.candidates.value_or(1))};
-      tuning_.check = check_bundle(draft, original, spec, setup_);
-    };
     const TimingLock timing_lock(context_);
     const Scratch tokenizer(context_.paths.scratch);
     try {
       save_tokenizer(*prepared_.checkpoint, tokenizer.folder(), setup_);
-      write_bundle(
-          {context_.catalogue.stack(winner.contender.stack), winner.worker, *prepared_.checkpoint,
-           tokenizer.folder(), spec, last.machine.architecture,
-           tuning_.result.latency_ms.median.value_or(0), processor_ ? &*processor_ : nullptr},
-          about(last), folder, check);
+      const BundleParts parts{context_.catalogue.stack(winner.contender.stack),
+                              winner.worker,
+                              *prepared_.checkpoint,
+                              tokenizer.folder(),
+                              spec,
+                              last.machine.architecture,
+                              tuning_.result.latency_ms.median.value_or(0),
+                              *packager_};
+      write_bundle(parts, about(last), folder, [&](const Path& draft) {
+        packager_->check_draft(draft, parts, prepared_, setup_, tuning_);
+      });
       tuning_.bundle = folder;
     } catch (const Failure& failure) {
       tuning_.fault = failure.what();
@@ -183,7 +164,7 @@ class Tuner {
   Cache cache_;
   SetupContext setup_;
   PreparedModel prepared_;
-  std::optional<Processor> processor_;
+  std::unique_ptr<Packager> packager_;
   Tuning tuning_;
 };
 

@@ -48,6 +48,7 @@ struct Tuning {
   Goal goal = Goal::latency;
   std::optional<double> max_drop;
   std::optional<std::string> too_few;  ///< Why the examples cannot show that limit.
+  std::optional<std::string> advice;   ///< How the search could have been wider.
   std::optional<BundleCheck> check;
   std::optional<std::string> fault;  ///< Why the winner's bundle failed its check.
 

@@ -2,13 +2,16 @@
 
 import re
 
+import pytest
+
 from harness import ROOT
 
 BASE = {"support", "domain"}
 FOUNDATION = BASE | {"stats", "machine", "process", "formats", "heads", "protocol"}
 RULES = FOUNDATION | {"agreement", "tasks", "data", "quality"}
 STAGES = RULES | {"plan", "models", "provision", "race", "serving", "store", "analysis", "report"}
-USE_CASES = STAGES | {"run", "tune", "explain", "cluster", "exchange"}
+WORKLOADS = STAGES | {"workloads"}
+USE_CASES = WORKLOADS | {"run", "tune", "explain", "cluster", "exchange"}
 ALLOWED = {
     "support": set(),
     "domain": {"support"},
@@ -27,31 +30,37 @@ ALLOWED = {
     "plan": RULES | {"models"},
     "serving": RULES | {"race"},
     "report": RULES | {"analysis"},
-    "run": STAGES,
-    "explain": STAGES | {"run"},
-    "cluster": STAGES | {"run"},
-    "tune": STAGES | {"run", "mlrace"},  # The installed header of bundles.
+    "workloads": STAGES,
+    "run": WORKLOADS,
+    "explain": WORKLOADS | {"run"},
+    "cluster": WORKLOADS | {"run"},
+    "tune": WORKLOADS | {"run", "mlrace"},  # The installed header of bundles.
     "app": USE_CASES | {"mlrace"},
     "cli": USE_CASES | {"app"},
 }
 
 
+def sources():
+    """The code of each file in src, by its path from there."""
+    return {
+        path.relative_to(ROOT / "src"): re.sub(r"//.*", "", path.read_text())
+        for path in (ROOT / "src").glob("*/**/*pp")
+    }
+
+
 def test_a_folder_includes_only_the_layers_below_it():
     used = {}
-    for path in (ROOT / "src").glob("*/*pp"):
-        folders = set(re.findall(r'#include "(\w+)/', path.read_text()))
-        used.setdefault(path.parent.name, set()).update(folders - {path.parent.name})
+    for path, code in sources().items():
+        folders = set(re.findall(r'#include "(\w+)/', code))
+        used.setdefault(path.parts[0], set()).update(folders - {path.parts[0]})
     assert {folder: used[folder] - ALLOWED[folder] for folder in used} == {
         folder: set() for folder in ALLOWED
     }
 
 
 def files_with(pattern):
-    sources = (ROOT / "src").glob("*/*pp")
     return {
-        f"{path.parent.name}/{path.stem}"
-        for path in sources
-        if re.search(pattern, re.sub(r"//.*", "", path.read_text()))
+        str(path.with_suffix("")) for path, code in sources().items() if re.search(pattern, code)
     }
 
 
@@ -73,16 +82,51 @@ def test_only_the_tables_name_a_kind():
         f"tasks/{task}" for task in ("forward", "train", "lora", "generate", "predict", "serve")
     }
     kinds = ("transformers", "sam", "diffusers", "graph", "onnx_model", "peft", "own_model")
-    sources = {f"models/{kind}" for kind in kinds}
+    files = {f"models/{kind}" for kind in kinds}
     # A graph file is exported for one task, and its source says which.
     assert files_with(r"\b(forward|train|lora|generate|predict|serve)_task\(") == tasks | {
         "tasks/table",
+        "workloads/table",
+        "workloads/predict/predict_workload",
+        "tune/table",
+        "tune/generator_packager",
         "models/graph",
     }
-    assert files_with(rf"\b({'|'.join(kinds)})_source\(") == sources | {"models/table"}
+    assert files_with(rf"\b({'|'.join(kinds)})_source\(") == files | {"models/table"}
     assert files_with(r'"(sam|diffusion|unet|model_index.json|gguf)"') == {
         "models/sam",
         "models/diffusers",
         "models/diffusers_size",
         "models/graph",
     }
+
+
+# A flag that is true of one task, a field that only one fills, a cast, or one task's own header.
+DISGUISE = (
+    r"\b(takes_prompt|runs_whole|is_served|has_load|(whole_model|prompted|served)_task)\b"
+    r"|(outcome|prepared)\w*(\(\))?(\.|->)(data|passage|served)\b"
+    r"|\bdynamic_(pointer_)?cast\b|\btypeid\b|\.task [=!]= (Task\b|\w+_task\()"
+    r'|#include "workloads/\w+/'
+)
+
+
+def test_use_cases_never_ask_which_task_they_have():
+    asking = {name for name in files_with(DISGUISE) if re.match("(run|tune|explain)/", name)}
+    packagers = ("pipeline_packager", "generator_packager")
+    their_parts = ("processor", "bundle_check", "hard_texts")
+    assert asking == {f"tune/{name}" for name in packagers + their_parts}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "if (traits_of(spec.task).takes_prompt) return;",
+        "if (!prepared_.passage) return;",
+        "if (stage.outcome().data) return;",
+        "return spec.has_load() ? run_servers() : run_workers();",
+        "if (spec.task != Task()) return;",
+        "auto* own = dynamic_cast<PredictWorkload*>(&workload);",
+    ],
+)
+def test_guard_sees_a_task_in_disguise(line):
+    assert re.search(DISGUISE, line)

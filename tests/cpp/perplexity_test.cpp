@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "fixtures/helpers.hpp"
-#include "run/passage.hpp"
 #include "stats/describe.hpp"
 #include "support/random.hpp"
+#include "workloads/generate/passage.hpp"
 
 namespace mlrace {
 namespace {

@@ -232,7 +232,7 @@ TEST(Precisions, KerasSuiteHasTheFrameworksOwnDefaultsOnlyOnAGpu) {
     flags.set(option::kSuite, {"keras-2024"});
     flags.set(option::kDevice, {device});
     return std::ranges::count_if(read_plan_file(flags, catalogue).workloads,
-                                 [](const Workload& one) {
+                                 [](const PlanPart& one) {
                                    return contains(one.options.all(option::kPrecision), "default");
                                  });
   };

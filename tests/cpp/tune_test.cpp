@@ -60,13 +60,14 @@ class TunedCandidates : public testing::Test {
 };
 
 TEST_F(TunedCandidates, LowerPrecisionsNeedALimitAndCalibrationNeedsData) {
-  const auto starts = [&](const SearchSpace& space) {
-    return names_among(starting_candidates({runtime}, catalogue, space));
+  const auto starts = [&](const SearchSpace& space, const std::string& task) {
+    return names_among(
+        starting_candidates({runtime}, catalogue, space, *make_packager(Task::named(task))));
   };
-  EXPECT_THAT(starts({.has_data = true}), ElementsAre("openvino fp32"));
-  EXPECT_THAT(starts({.allows_error = true}),
+  EXPECT_THAT(starts({}, "predict"), ElementsAre("openvino fp32"));
+  EXPECT_THAT(starts({.allows_error = true}, "forward"),
               ElementsAre("openvino fp32", "openvino bf16", "openvino int8"));
-  EXPECT_EQ(starts({.allows_error = true, .has_data = true}).back(), "openvino int8 static");
+  EXPECT_EQ(starts({.allows_error = true}, "predict").back(), "openvino int8 static");
 }
 
 TEST_F(TunedCandidates, SplitsDivideTheBatchAndStreamsNeedAPartEach) {
@@ -81,16 +82,16 @@ TEST_F(TunedCandidates, SplitsDivideTheBatchAndStreamsNeedAPartEach) {
 
 TEST_F(TunedCandidates, BucketsAreNotNamedLikeStaticInt8) {
   runtime.name = "openvino int8";
-  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, {.threads = 1})),
+  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, {.threads = 1}, Packager())),
               ElementsAre("openvino int8 dynamic", "openvino int8 shapes=static"));
 }
 
 TEST_F(TunedCandidates, OptionThatTheUserHasSetIsNeverChanged) {
   runtime.precision = Precision::int8;
   runtime.options = {{"shapes", "dynamic"}, {"keep", "25"}};
-  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, {.threads = 2})),
+  EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, {.threads = 2}, Packager())),
               ElementsAre("openvino threads=1"));
-  for (const Contender& fallback : fallbacks_of(runtime, catalogue))
+  for (const Contender& fallback : fallbacks_of(runtime, catalogue, Packager()))
     EXPECT_EQ(fallback.options, runtime.options);
 }
 

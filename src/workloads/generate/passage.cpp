@@ -1,4 +1,4 @@
-#include "run/passage.hpp"
+#include "workloads/generate/passage.hpp"
 
 #include <algorithm>
 

@@ -1,15 +1,21 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "race/interfaces.hpp"
-#include "run/case_data.hpp"
-#include "run/prepared_model.hpp"
 #include "support/progress.hpp"
+#include "workloads/predict/case_data.hpp"
 
 namespace mlrace {
+
+/// What the races on the user's data have found out in one shape, for later cases and stages.
+struct DataGrades {
+  std::optional<Answers> reference;
+  std::map<std::string, Quality> grades;  ///< By device, precision and contender.
+};
 
 /// Has each contender answer all of a case's examples, batch by batch, and grades it.
 ///

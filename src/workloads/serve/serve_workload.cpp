@@ -1,4 +1,4 @@
-#include "run/served_case.hpp"
+#include "workloads/serve/serve_workload.hpp"
 
 #include <algorithm>
 #include <random>
@@ -6,7 +6,6 @@
 #include "domain/json.hpp"
 #include "plan/api_keys.hpp"
 #include "provision/scratch.hpp"
-#include "run/served_prompts.hpp"
 #include "serving/serve_race.hpp"
 
 namespace mlrace {
@@ -19,8 +18,8 @@ std::optional<std::string> option_of(const Contender& contender, const std::stri
 
 // The placeholders of docs/catalogue.md.
 StringMap values_for(const Contender& contender, const Server& server, const Case& spec,
-                     const PreparedModel& prepared, bool chats) {
-  const PromptSource& prompts = prepared.served->source;
+                     const PromptSource& prompts, const std::optional<Checkpoint>& checkpoint,
+                     bool chats) {
   constexpr int kUsualSlots = 4;
   constexpr int kContextStep = 256;  // Servers round to this, some of them down.
   const auto slots = parse_integer(option_of(contender, "slots").value_or(""))
@@ -30,8 +29,7 @@ StringMap values_for(const Contender& contender, const Server& server, const Cas
       (prompts.most_tokens(spec) + spec.new_tokens.value_or(0)) / kContextStep * kContextStep +
       kContextStep + for_template;
   // vLLM refuses a context that is longer than the model's.
-  const int most =
-      prepared.checkpoint ? prepared.checkpoint->signature.max_tokens.value_or(tokens) : tokens;
+  const int most = checkpoint ? checkpoint->signature.max_tokens.value_or(tokens) : tokens;
   const auto dtype = server.dtypes.find(spec.precision.name());
   return {{"threads", std::to_string(spec.threads)},
           {"slots", std::to_string(slots)},
@@ -59,15 +57,18 @@ Command command_of(const WorkerSpec& worker, const Case& spec, const Topology& t
 
 class ServerEntries {
  public:
-  ServerEntries(const PreparedModel& prepared, const SetupContext& setup, const Topology& topology)
-      : prepared_(prepared), setup_(setup), topology_(topology), scratch_(setup.paths.scratch) {}
+  ServerEntries(const CaseRace& served, const PromptSource& prompts)
+      : served_(served),
+        setup_(served.context.setup),
+        prompts_(prompts),
+        scratch_(setup_.paths.scratch) {}
 
-  [[nodiscard]] ServerEntry entry_at(std::size_t place, const Case& planned, bool chats) const {
-    const Contender& contender = setup_.plan.contenders[place];
-    const Case spec = as_run_by(contender, planned);
+  [[nodiscard]] ServerEntry entry_at(std::size_t place, bool chats) const {
+    const auto& [contender, worker] = served_.entrants[place];
+    const Case spec = as_run_by(contender, served_.context.spec);
     const Server server = setup_.catalogue.stack(contender.stack).server.value_or(Server());
-    const auto& worker = std::get<WorkerSpec>(prepared_.worker(planned, place));
-    StringMap values = values_for(contender, server, spec, prepared_, chats);
+    StringMap values =
+        values_for(contender, server, spec, prompts_, served_.context.checkpoint, chats);
     ServerEntry entry{{.name = contender.name,
                        .stack = contender.stack,
                        .versions = worker.versions,
@@ -89,15 +90,15 @@ class ServerEntries {
     Strings arguments = spec.new_tokens ? Strings() : server.for_embeddings.value_or(Strings());
     std::ranges::copy(split(option_of(contender, "arguments").value_or(""), ' '),
                       std::back_inserter(arguments));
-    entry.launch = {server, std::move(values), command_of(worker, spec, topology_),
+    entry.launch = {server, std::move(values), command_of(worker, spec, served_.topology),
                     std::move(arguments), scratch_.folder() / fmt::format("server-{}", place)};
     return entry;
   }
 
  private:
-  const PreparedModel& prepared_;
+  const CaseRace& served_;
   const SetupContext& setup_;
-  const Topology& topology_;
+  const PromptSource& prompts_;
   Scratch scratch_;
 };
 
@@ -109,24 +110,25 @@ std::uint64_t seed_of(const Case& spec, std::uint64_t seed) {
                      kHexadecimal);
 }
 
-ServeRace race_for(const ServedCase& served, const PreparedModel& prepared, bool chats,
-                   const SetupContext& setup, PythonPool& pythons) {
-  const ServedPrompts& prompts = *prepared.served;
-  const Asked plain = served.spec.new_tokens ? Asked::completions : Asked::embeddings;
-  ServeRace race{{.spec = served.spec,
-                  .rules = served.rules,
-                  .memory = setup.host_memory,
-                  .seed = seed_of(served.spec, setup.plan.seed),
-                  .cases = setup.plan.cases.size(),
-                  .earlier = served.earlier},
-                 prompts.source,
-                 {prompts.checked, expected_answers(prompts, prepared.checkpoint,
-                                                    chats ? Asked::chat : plain, setup, pythons)},
-                 setup.plan.timeout};
-  if (prompts.python && prepared.checkpoint) {
-    race.count_tokens = [&, &checkpoint = *prepared.checkpoint,
+ServeRace race_for(const CaseRace& served, const ServedPrompts& prompts, bool chats) {
+  const CaseContext& context = served.context;
+  const SetupContext& setup = context.setup;
+  const Asked plain = context.spec.new_tokens ? Asked::completions : Asked::embeddings;
+  ServeRace race{
+      {.spec = context.spec,
+       .rules = served.rules,
+       .memory = setup.host_memory,
+       .seed = seed_of(context.spec, setup.plan.seed),
+       .cases = setup.plan.cases.size(),
+       .earlier = served.earlier},
+      prompts.source,
+      {prompts.checked, expected_answers(prompts, context.checkpoint, chats ? Asked::chat : plain,
+                                         setup, context.pythons)},
+      setup.plan.timeout};
+  if (prompts.python && context.checkpoint) {
+    race.count_tokens = [&, &checkpoint = *context.checkpoint,
                          &python = *prompts.python](const Strings& texts) {
-      return count_tokens_in(texts, checkpoint, python, setup, pythons);
+      return count_tokens_in(texts, checkpoint, python, setup, context.pythons);
     };
   }
   // A user's server also outlives the run, and would look faster on prompts that it remembers.
@@ -136,27 +138,42 @@ ServeRace race_for(const ServedCase& served, const PreparedModel& prepared, bool
   return race;
 }
 
-}  // namespace
-
-CaseResult run_served_case(const ServedCase& served, const PreparedModel& prepared,
-                           const SetupContext& setup, const Topology& topology, PythonPool& pythons,
-                           Listener& listener) {
-  if (served.entrants.empty()) return {.spec = served.spec};
-  const ServerEntries entries(prepared, setup, topology);
+CaseResult race_entrants(const CaseRace& served, const ServedPrompts& prompts) {
+  Progress& progress = served.context.setup.progress;
+  const ServerEntries entries(served, prompts.source);
   const auto race_by = [&](bool chats) {
-    ServeRace race = race_for(served, prepared, chats, setup, pythons);
-    for (const std::size_t place : served.entrants)
-      race.entries.push_back(entries.entry_at(place, served.spec, chats));
-    return race_servers(race, served.clock, listener, setup.progress);
+    ServeRace race = race_for(served, prompts, chats);
+    for (std::size_t place = 0; place < served.entrants.size(); ++place)
+      race.entries.push_back(entries.entry_at(place, chats));
+    return race_servers(race, served.clock, served.listener, progress);
   };
   try {
-    return race_by(served.rules.chat_endpoint && served.spec.new_tokens);
+    return race_by(served.rules.chat_endpoint && served.context.spec.new_tokens);
   } catch (const OnlyChats& only) {
     // A template changes the prompt, so the others must be asked in the same way.
-    setup.progress.note(
+    progress.note(
         fmt::format("{} has only chat completions, so all are asked for those", only.server));
     return race_by(/*chats=*/true);
   }
+}
+
+}  // namespace
+
+Case ServeWorkload::fit_case(Case spec, const Signature& model) const {
+  if (!model.graph && !model.generates()) spec.new_tokens.reset();
+  return spec;
+}
+
+void ServeWorkload::prepare(const Preparation& model) {
+  prompts_ = prepare_prompts(model.checkpoint, model.data, model.setup, model.pythons);
+}
+
+CaseResult ServeWorkload::race(const CaseRace& served,
+                               const std::function<CaseResult()>& /*on_workers*/) {
+  CaseResult outcome{.spec = served.context.spec};
+  if (!served.entrants.empty()) outcome = race_entrants(served, *prompts_);
+  outcome.results.insert(outcome.results.end(), served.absent.begin(), served.absent.end());
+  return outcome;
 }
 
 }  // namespace mlrace

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "race/process_runner.hpp"
-#include "run/encoded_data.hpp"
+#include "workloads/predict/encoded_data.hpp"
 
 namespace mlrace {
 

@@ -1,4 +1,4 @@
-#include "run/data_grader.hpp"
+#include "workloads/predict/data_grader.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "run/served_prompts.hpp"
+#include "workloads/serve/served_prompts.hpp"
 
 #include <algorithm>
 

@@ -6,7 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "run/encoded_data.hpp"
+#include "domain/checkpoint.hpp"
+#include "domain/result.hpp"
+#include "provision/scratch.hpp"
+#include "workloads/data_files.hpp"
 
 namespace mlrace {
 

@@ -1,4 +1,4 @@
-#include "run/case_data.hpp"
+#include "workloads/predict/case_data.hpp"
 
 #include "quality/batch_outputs.hpp"
 

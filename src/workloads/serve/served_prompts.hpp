@@ -3,9 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "run/encoded_data.hpp"
+#include "domain/checkpoint.hpp"
 #include "serving/answer_check.hpp"
 #include "serving/prompts.hpp"
+#include "workloads/data_files.hpp"
 
 namespace mlrace {
 

@@ -1,4 +1,4 @@
-#include "run/passage_grader.hpp"
+#include "workloads/generate/passage_grader.hpp"
 
 #include <array>
 #include <utility>

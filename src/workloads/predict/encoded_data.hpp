@@ -9,18 +9,9 @@
 #include "provision/python_pool.hpp"
 #include "provision/scratch.hpp"
 #include "quality/scorer.hpp"
+#include "workloads/data_files.hpp"
 
 namespace mlrace {
-
-/// The user's data on this machine.
-struct DataFiles {
-  std::vector<Path> paths;  ///< One file or folder, or the shards of a Hub data set.
-  std::string revision;     ///< A Hub commit, or a digest of the local files.
-};
-
-/// Finds the data, and downloads it if need be. Throws InputError, also if it is no longer at the
-/// revision that `source` has.
-DataFiles fetch_data(const DataSource& source, const SetupContext& setup, PythonPool& pythons);
 
 /// The user's data as one model takes it, at one sequence length. It lies in a scratch folder for
 /// as long as the run lasts, and never in the cache.

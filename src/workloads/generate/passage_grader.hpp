@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "quality/scorer.hpp"
 #include "race/interfaces.hpp"
-#include "run/passage.hpp"
+#include "workloads/generate/passage.hpp"
 
 namespace mlrace {
 

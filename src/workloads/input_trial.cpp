@@ -1,11 +1,10 @@
-#include "run/input_trial.hpp"
+#include "workloads/input_trial.hpp"
 
 #include <array>
 #include <cmath>
 
 #include "agreement/compare_outputs.hpp"
 #include "tasks/inputs.hpp"
-#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -84,7 +83,7 @@ std::optional<Failure> provide_inputs(InputRecipe recipe, const Case& spec,
     write_inputs(recipe, spec, resources.inputs.value_or(""));
   };
   write(kGuesses.front());
-  if (!recipe.is_guesswork || traits_of(spec.task).takes_prompt) return std::nullopt;
+  if (!recipe.is_guesswork) return std::nullopt;
 
   progress.detail("trying made-up inputs");
   InputTrial trial(spec, worker, resources);

@@ -1,0 +1,86 @@
+#include "tune/generator_packager.hpp"
+
+#include "tasks/generate.hpp"
+#include "tasks/limits.hpp"
+#include "tune/generation_check.hpp"
+#include "workloads/generate/generate_workload.hpp"
+
+namespace mlrace {
+namespace {
+
+class GeneratorPackager final : public Packager {
+ public:
+  void check_plan(const Plan& plan, Goal goal) const override {
+    if (plan.rules.max_error) {
+      throw InputError(
+          "a language model's limit is on perplexity; use --max-drop, not --max-error");
+    }
+    if (plan.cases.at(0).batch > 1 || goal == Goal::throughput)
+      throw InputError("a bundle generates for one prompt at a time; drop --batch and --goal");
+  }
+
+  // A decoder has one graph for each precision.
+  [[nodiscard]] std::vector<Variation> starts(const Stack& stack,
+                                              const NativeWorker& /*native*/) const override {
+    std::vector<Variation> all;
+    for (const Precision& precision : stack.precisions) {
+      if (!why_unsupported(stack, {.task = generate_task().traits().id, .precision = precision}))
+        all.push_back({precision});
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::optional<Contender> fit_start(Contender start,
+                                                   const Stack& /*stack*/) const override {
+    return start;
+  }
+
+  // A decoder cannot be calibrated.
+  [[nodiscard]] std::vector<Variation> fallbacks(const NativeWorker& /*native*/) const override {
+    return {};
+  }
+
+  [[nodiscard]] std::vector<Variation> tweaks(const NativeWorker& native) const override {
+    return native.decoder_tweaks;
+  }
+
+  [[nodiscard]] bool compares_reduced_outputs() const override { return false; }
+
+  [[nodiscard]] std::shared_ptr<Workload> workload() const override { return workload_; }
+
+  void prepare(const PreparedModel& model, const SetupContext& setup, Tuning& tuning) override {
+    const Passage* passage = workload_->passage();
+    if (passage == nullptr || !model.checkpoint) return;
+    python_ = passage->python;
+    processor_ = export_text_processor(*model.checkpoint, python_, setup.plan.cases.at(0), setup);
+    if (!tuning.max_drop) {
+      tuning.advice =
+          "Only fp32 was tried. With a limit such as --max-drop 5%, tune tries fewer bits too.";
+    }
+  }
+
+  void add_files(const BundleParts& parts, const Path& folder, Manifest& manifest) const override {
+    write_processor(processor_, parts, processor_.rules, folder,
+                    manifest.generation.emplace("generation.json"));
+  }
+
+  void check_draft(const Path& draft, const BundleParts& parts, const PreparedModel& /*model*/,
+                   const SetupContext& setup, Tuning& tuning) const override {
+    tuning.check = {.hard_texts = check_generation(draft, {parts.checkpoint, python_, parts.worker},
+                                                   parts.spec, setup),
+                    .quality = tuning.result.quality.value_or(Quality())};
+  }
+
+ private:
+  std::shared_ptr<GenerateWorkload> workload_ = std::make_shared<GenerateWorkload>();
+  Path python_;
+  Processor processor_;
+};
+
+}  // namespace
+
+std::unique_ptr<Packager> make_generator_packager() {
+  return std::make_unique<GeneratorPackager>();
+}
+
+}  // namespace mlrace
