@@ -87,7 +87,7 @@ def test_each_onnxruntime_slot_does_what_its_name_says(environment_of, tmp_path)
         *(NATIVE / f"onnxruntime/{name}.cpp" for name in ("api", "providers")),
         ROOT / "build/src/libmlrace_support.a",
     ]
-    libraries = ["-ldl", "-lfmt", "-lutf8proc"]
+    libraries = ["-ldl", "-lfmt", "-lutf8proc", "-lxxhash"]
     subprocess.run([*COMPILER, *sources, "-o", program, "-rdynamic", *libraries], check=True)
     library = file_in(environment, "onnxruntime/capi/libonnxruntime.so*")
     subprocess.run([program, library, tmp_path], check=True)
