@@ -51,7 +51,7 @@ bool is_loopback(const std::string& url) {
 std::optional<std::string> api_key_of(const Contender& contender, const Plan& plan) {
   const auto named = key_variable_of(contender);
   const auto value = environment_variable(named.value_or(kKeyVariable).c_str());
-  const std::string key(trim(value.value_or("")));
+  std::string key(trim(value.value_or("")));
   // The name is not repeated, since it may be the key itself, given by mistake.
   if (key.empty() && named) {
     throw InputError("the variable that holds the key of {} is not set; set it, or mend its {}",

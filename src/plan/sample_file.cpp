@@ -26,7 +26,8 @@ Strings read_texts(const std::string& file) {
   Strings texts;
   Bytes size = 0;
   for (LineReader lines(user_path(file)); auto line = lines.next();) {
-    if ((size += line->size() + 1) > kLargest)
+    size += line->size() + 1;
+    if (size > kLargest)
       throw InputError("{} is larger than {}; check that it is the right file", file,
                        format_bytes(kLargest));
     if (!is_utf8(*line) || line->find('\0') != std::string::npos) throw not_utf8(file);

@@ -117,9 +117,10 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   }
   if (medians_mislead(outcome))
     column({"comparable ms", true}, format_figure(comparable_ms(result, outcome)));
+  const char* why_apart = result.status == Status::unproven ? "unproven" : "over the limit";
   column({"vs fastest"},
          result.is_timed_apart()
-             ? result.status == Status::unproven ? "unproven" : "over the limit"
+             ? why_apart
              : ratio(result.ratio, !fastest.empty() && fastest.front() == result.name));
   if (shown == Columns::all || !task.parts(spec).empty()) {
     for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);

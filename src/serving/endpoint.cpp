@@ -34,9 +34,9 @@ std::pair<int, std::size_t> distance_of_names(const std::string& wanted,
   const std::string other = stem_of(listed);
   const std::array matches{listed == wanted, other == stem, other.starts_with(stem + ':'),
                            other.starts_with(stem), other.find(stem) != std::string::npos};
-  const auto first = std::ranges::find(matches, true);
-  if (stem.empty() || first == matches.end()) return {matches.size(), 0};
-  return {first - matches.begin(), listed.size()};
+  const auto rank = std::ranges::find(matches, true) - matches.begin();
+  if (stem.empty() || rank == std::ssize(matches)) return {matches.size(), 0};
+  return {rank, listed.size()};
 }
 
 Strings models_in(const std::string& listing) {

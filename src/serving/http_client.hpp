@@ -11,7 +11,7 @@
 #include "process/descriptor.hpp"
 #include "support/units.hpp"
 
-struct curl_sockaddr;
+struct curl_sockaddr;  // NOLINT(readability-identifier-naming): the name is libcurl's.
 
 namespace mlrace {
 

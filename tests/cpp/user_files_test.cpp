@@ -65,7 +65,10 @@ TEST_F(UserFiles, KillWhileAFolderIsReplacedLeavesOneVersionWhole) {
   replace(0);
   for (int attempt = 0; attempt < 100; ++attempt) {
     const pid_t writer = fork();
-    for (int version = 1; writer == 0; ++version) replace(version);
+    ASSERT_GE(writer, 0);
+    if (writer == 0) {
+      for (int version = 1;; ++version) replace(version);
+    }
     std::this_thread::sleep_for(std::chrono::microseconds(1000 + 37 * attempt));
     kill(writer, SIGKILL);
     waitpid(writer, nullptr, 0);
