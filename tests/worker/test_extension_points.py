@@ -103,3 +103,10 @@ def test_the_tables_list_each_kind_and_need_no_framework():
 def test_a_folder_goes_to_the_source_of_its_config(tmp_path, model_type, name):
     (tmp_path / "config.json").write_text(f'{{"model_type": "{model_type}"}}')
     assert type(sources.find(str(tmp_path), trust_remote_code=False)) is source_class(name)
+
+
+def test_tasks_import_neither_the_adapters_nor_the_settings():
+    """Both of those import the tasks."""
+    for path in Path(tasks.__file__).parent.glob("*.py"):
+        imported = imports_in(ast.parse(path.read_text()), ("tasks", path.stem))
+        assert not {parts[0] for _, parts in imported} & {"adapters", "settings"}, path.name

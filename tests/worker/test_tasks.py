@@ -6,10 +6,10 @@ import pytest
 
 from mlrace_worker import tasks
 from mlrace_worker.adapters.model_adapter import ModelAdapter
-from mlrace_worker.adapters.primitives import Generation, Training
 from mlrace_worker.arrays import to_tensor
 from mlrace_worker.errors import UnsupportedError
 from mlrace_worker.models import ModelPart
+from mlrace_worker.primitives import Generation, Training
 from mlrace_worker.settings import Settings
 from mlrace_worker.sources.description import Description, InputSpec
 from mlrace_worker.step import Case, Step

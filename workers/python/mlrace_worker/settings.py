@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Mapping
+from typing import Any, Mapping
 
 from . import tasks
 from .messages import parsed_with
 from .models import Family
 from .precision import Precision
-
-if TYPE_CHECKING:
-    from .tasks.base import Task
+from .tasks.base import Task
 
 
 class Device(Enum):

@@ -8,10 +8,10 @@ from typing import Any
 from ..errors import UnsupportedError
 from ..models import Family, Postprocess
 from ..precision import Precision
+from ..primitives import Generation
 from ..settings import Settings
 from ..step import Case, Step
 from .model_adapter import ModelAdapter
-from .primitives import Generation
 
 _COMPUTE_TYPES = {Precision.FP32: "float32", Precision.INT8: "int8_float32"}
 _NO_TOKEN = 2**31 - 1

@@ -9,14 +9,14 @@ from typing import Any, ClassVar, ContextManager
 
 from .. import sources
 from ..arrays import to_tensor
-from ..models import ModelSpec, Postprocess
+from ..models import ModelSpec, Objective, Postprocess
 from ..passes import Predictor
+from ..primitives import Generation, Training, TrainingRecipe
 from ..profiling import Note, main_output
 from ..settings import Settings
 from ..sources.base import Source
 from ..step import Case, Step
 from .base import Adapter, imported_versions
-from .primitives import Generation, Training, TrainingRecipe
 
 
 class ModelAdapter(Adapter):
@@ -37,6 +37,18 @@ class ModelAdapter(Adapter):
     @functools.cached_property
     def source(self) -> Source:
         return sources.find(self.settings.model_dir, self.settings.trust_remote_code)
+
+    @property
+    def objective(self) -> Objective:
+        return self.source.objective
+
+    @property
+    def lora_rank(self) -> int:
+        return self.settings.rank or 1
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.settings.on_gpu
 
     def model_spec(self, attention: str | None = None) -> ModelSpec:
         """What to ask the source for."""

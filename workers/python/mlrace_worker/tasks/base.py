@@ -6,10 +6,10 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
 from ..models import ModelPart
+from ..primitives import Primitives
 from ..step import Case, Step
 
 if TYPE_CHECKING:
-    from ..adapters.model_adapter import ModelAdapter
     from ..sources.description import Description
 
 
@@ -25,7 +25,7 @@ class Task(ABC):
         self.name = name
 
     @abstractmethod
-    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
+    def build_step(self, adapter: Primitives, case: Case) -> Step:
         """Builds the step without calling or compiling it."""
 
     def applies_to(self, model: Description) -> bool:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..adapters.primitives import pool
 from ..models import ModelPart
+from ..primitives import Primitives, pool
 from ..step import Case, Step
 from .base import Task
 from .train import CLASSIFIER
-
-if TYPE_CHECKING:
-    from ..adapters.model_adapter import ModelAdapter
 
 
 class Classify(Task):
@@ -20,7 +17,7 @@ class Classify(Task):
 
     part = ModelPart.BACKBONE
 
-    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
+    def build_step(self, adapter: Primitives, case: Case) -> Step:
         inputs = dict(case.inputs)
         weight, bias = (adapter.constant(inputs.pop(name).to_numpy()) for name in CLASSIFIER)
 

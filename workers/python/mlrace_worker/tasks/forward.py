@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..models import ModelPart
+from ..primitives import Primitives
 from ..step import Case, Step
 from .base import Task
-
-if TYPE_CHECKING:
-    from ..adapters.model_adapter import ModelAdapter
 
 
 class Forward(Task):
@@ -17,7 +13,7 @@ class Forward(Task):
 
     part = ModelPart.BACKBONE
 
-    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
+    def build_step(self, adapter: Primitives, case: Case) -> Step:
         return adapter.forward(case)
 
 

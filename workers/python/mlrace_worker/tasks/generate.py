@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..models import ModelPart
+from ..primitives import Primitives
 from ..step import Case, Step, shapes_of
 from .base import Task
-
-if TYPE_CHECKING:
-    from ..adapters.model_adapter import ModelAdapter
 
 
 class Generate(Task):
@@ -17,7 +15,7 @@ class Generate(Task):
 
     part = ModelPart.GENERATION
 
-    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
+    def build_step(self, adapter: Primitives, case: Case) -> Step:
         generation = adapter.generate(case)
         new_tokens = case.new_tokens or 1
         logits: dict[str, Any] = {}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..primitives import Primitives
 from ..step import Case, Step
 from .train import Train
 
 if TYPE_CHECKING:
-    from ..adapters.model_adapter import ModelAdapter
     from ..sources.description import Description
 
 
@@ -17,8 +17,8 @@ class Lora(Train):
 
     trains_all_weights = False
 
-    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
-        adapter.add_lora(adapter.settings.rank or 1)
+    def build_step(self, adapter: Primitives, case: Case) -> Step:
+        adapter.add_lora(adapter.lora_rank)
         return super().build_step(adapter, case)
 
     def should_move(self, weight_name: str) -> bool:

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..models import ModelPart
 from ..passes import step_over
+from ..primitives import Primitives
 from ..step import Case, Step
 from .base import Task
-
-if TYPE_CHECKING:
-    from ..adapters.model_adapter import ModelAdapter
 
 
 class Predict(Task):
@@ -18,8 +14,8 @@ class Predict(Task):
 
     part = ModelPart.WHOLE
 
-    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
-        return step_over(adapter.predictor(case), case, adapter.settings.on_gpu)
+    def build_step(self, adapter: Primitives, case: Case) -> Step:
+        return step_over(adapter.predictor(case), case, adapter.on_gpu)
 
 
 TASK = Predict

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import zlib
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from ..adapters.primitives import AdamW, TrainingRecipe
 from ..arrays import to_tensor
 from ..models import ModelPart, Objective
+from ..primitives import AdamW, Primitives, TrainingRecipe
 from ..step import Case, Step
 from .base import Task
-
-if TYPE_CHECKING:
-    from ..adapters.model_adapter import ModelAdapter
 
 _OPTIMIZER = AdamW(
     learning_rate=1e-5,
@@ -37,8 +34,8 @@ class Train(Task):
     part = ModelPart.TRAINING
     trains_all_weights: ClassVar[bool] = True
 
-    def build_step(self, adapter: ModelAdapter, case: Case) -> Step:
-        training = adapter.train(self._recipe(case, adapter.source.objective))
+    def build_step(self, adapter: Primitives, case: Case) -> Step:
+        training = adapter.train(self._recipe(case, adapter.objective))
 
         def loss_and_checksums(loss: Any) -> dict[str, Any]:
             trained: list[int] = []

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import UnsupportedError
 from ...precision import Precision
-from ..primitives import AdamW
+from ...primitives import AdamW
 from .paused_loop import Pause, PausedLoop
 
 

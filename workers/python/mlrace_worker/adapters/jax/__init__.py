@@ -10,13 +10,13 @@ from ...imports import Layer
 from ...messages import unsupported_choice
 from ...models import Postprocess
 from ...passes import Predictor
+from ...primitives import Generation, Training, TrainingRecipe
 from ...profiling import Note, Profile
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ...tensors import to_arrays
 from ..common.generation import greedy_config, prompt_inputs, text_inputs
 from ..model_adapter import ModelAdapter
-from ..primitives import Generation, Training, TrainingRecipe
 
 
 class JaxAdapter(ModelAdapter):

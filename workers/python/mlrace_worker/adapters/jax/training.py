@@ -9,7 +9,7 @@ import optax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from ...precision import Precision
-from ..primitives import TrainingRecipe, pool
+from ...primitives import TrainingRecipe, pool
 
 _MOST_SKIPPED_STEPS = 100  # In a row, for gradients that overflow in fp16.
 

@@ -14,6 +14,7 @@ from ...messages import parse, switch
 from ...models import Objective, Postprocess
 from ...passes import Predictor
 from ...precision import Precision
+from ...primitives import Generation, Training, TrainingRecipe
 from ...profiling import Note, Profile, keras_layers
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
@@ -21,7 +22,6 @@ from ...tensors import to_arrays
 from ..common import keras_training
 from ..common.generation import text_inputs
 from ..model_adapter import ModelAdapter
-from ..primitives import Generation, Training, TrainingRecipe
 from .backends import find_backend
 
 

@@ -8,7 +8,7 @@ import keras
 
 from ...models import Postprocess
 from ...models.keras_model import KerasModel, as_model
-from ..primitives import pool
+from ...primitives import pool
 
 
 def channels_first(output: Any, transpose: Callable[[Any, Any], Any]) -> Any:

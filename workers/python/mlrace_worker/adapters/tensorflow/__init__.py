@@ -14,6 +14,7 @@ from ...imports import Layer
 from ...messages import parse, parse_choice, switch
 from ...models import ModelPart, Objective, Postprocess
 from ...passes import Predictor
+from ...primitives import Generation, Training, TrainingRecipe, pool
 from ...profiling import Note, Profile, keras_layers
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
@@ -21,7 +22,6 @@ from ...tensors import to_arrays
 from ..common import keras_training
 from ..common.generation import greedy_config, prompt_inputs, text_inputs
 from ..model_adapter import ModelAdapter
-from ..primitives import Generation, Training, TrainingRecipe, pool
 from .modes import Compiler, Mode
 
 

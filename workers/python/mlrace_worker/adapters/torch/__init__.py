@@ -13,11 +13,11 @@ from ...messages import Message, parse
 from ...models import ModelPart, Postprocess
 from ...passes import Predictor
 from ...precision import Precision
+from ...primitives import Generation, Training, TrainingRecipe
 from ...profiling import Note, Profile
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
 from ..model_adapter import ModelAdapter
-from ..primitives import Generation, Training, TrainingRecipe
 from .modes import Options, find_mode
 
 

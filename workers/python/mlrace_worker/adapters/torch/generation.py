@@ -10,10 +10,10 @@ from transformers import GenerationMixin
 
 from ... import signatures
 from ...models import Family, torch_model
+from ...primitives import Generation
 from ...settings import Settings
 from ...step import Call, Case
 from ..common.generation import greedy_config, prompt_inputs
-from ..primitives import Generation
 from .modes import Eager
 
 _TOP_TOKENS = 64  # How many of each position's likeliest tokens can count as a near-tie.

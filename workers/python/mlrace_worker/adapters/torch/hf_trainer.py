@@ -11,10 +11,10 @@ import transformers
 from ...errors import UnsupportedError
 from ...frameworks import require_packages
 from ...precision import Precision
+from ...primitives import AdamW
 from ...settings import Settings
 from ...step import Call
 from ..common.paused_loop import Pause, PausedLoop
-from ..primitives import AdamW
 
 
 class _KeywordModel(torch.nn.Module):  # type: ignore[misc]

@@ -10,9 +10,9 @@ from ...frameworks import require_packages
 from ...models import Objective, torch_lora, torch_model
 from ...models.torch_streaming import StreamedWeight
 from ...precision import Precision
+from ...primitives import TrainingRecipe, pool
 from ...settings import Settings
 from ...step import Call
-from ..primitives import TrainingRecipe, pool
 from . import ddp
 from .modes import Eager, Wrapper
 

@@ -1,12 +1,13 @@
-"""What tasks and adapters hand each other for training and generation."""
+"""What a task may ask of an adapter, and what the two hand each other."""
 
 from __future__ import annotations
 
-from typing import Any, Callable, Iterable, NamedTuple
+from typing import Any, Callable, Iterable, NamedTuple, Protocol
 
-from ..models import Objective
-from ..step import Call
-from ..tensors import Tensor
+from .models import Objective, Postprocess
+from .passes import Predictor
+from .step import Call, Case, Step
+from .tensors import Tensor
 
 
 class AdamW(NamedTuple):
@@ -54,3 +55,21 @@ class Generation(NamedTuple):
 def pool(hidden: Any, mean: Callable[[Any, Any], Any], image_axes: tuple[int, int] = (2, 3)) -> Any:
     """What a classifier reads: the first token, or the mean of a feature map."""
     return hidden[:, 0] if len(hidden.shape) == 3 else mean(hidden, image_axes)
+
+
+class Primitives(Protocol):
+    """All that a task sees of an adapter. adapters/model_adapter.py says what each must do."""
+
+    @property
+    def objective(self) -> Objective: ...
+    @property
+    def lora_rank(self) -> int: ...
+    @property
+    def on_gpu(self) -> bool: ...
+
+    def forward(self, case: Case, postprocess: Postprocess | None = None) -> Step: ...
+    def constant(self, array: Any) -> Any: ...
+    def predictor(self, case: Case) -> Predictor: ...
+    def train(self, recipe: TrainingRecipe) -> Training: ...
+    def add_lora(self, rank: int) -> None: ...
+    def generate(self, case: Case) -> Generation: ...
