@@ -7,12 +7,9 @@
 
 #include "formats/instructions.hpp"
 #include "formats/manifest.hpp"
-#include "genai/decoder.hpp"
 #include "generator.hpp"
-#include "llama/decoder.hpp"
-#include "onnxruntime/runtime.hpp"
-#include "openvino/runtime.hpp"
 #include "predictor.hpp"
+#include "runtimes.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -48,36 +45,6 @@ bool mixes_rows(const Manifest& manifest) {
   return manifest.stack == "onnxruntime" && manifest.precision == "int8" &&
          (method == manifest.options.end() || method->second == "plain" ||
           method->second == "smoothed");
-}
-
-worker::LoadRequest request_for(const Manifest& manifest, const Path& folder) {
-  return {.runtime = folder / manifest.runtime,
-          .artifact = folder / manifest.graph,
-          .threads = manifest.threads,
-          .options = manifest.options,
-          .precision = manifest.precision};
-}
-
-Error unknown_stack(const Manifest& manifest, const Path& folder) {
-  return Error("{} needs {}, which this release cannot load", folder.string(), manifest.stack);
-}
-
-// A bundle is run by the very class that ran it in the race.
-std::unique_ptr<worker::Runtime> load_runtime(const Manifest& manifest, const Path& folder,
-                                              const std::vector<Shapes>& shapes) {
-  const worker::LoadRequest request = request_for(manifest, folder);
-  if (manifest.stack == "onnxruntime") return ort::load_forward(request);
-  if (manifest.stack == "openvino") return openvino::load_compiled(request, shapes);
-  throw unknown_stack(manifest, folder);
-}
-
-std::unique_ptr<worker::Decoder> load_decoder(const Manifest& manifest, const Path& folder) {
-  const worker::LoadRequest request = request_for(manifest, folder);
-  if (manifest.stack == "llama.cpp") return llama::load_decoder(request);
-  if (manifest.stack == "onnxruntime") return ort::load_decoder(request);
-  if (manifest.stack == "onnxruntime-genai") return genai::load_decoder(request);
-  if (manifest.stack == "openvino") return openvino::load_decoder(request);
-  throw unknown_stack(manifest, folder);
 }
 
 Bundle::Answer answer_by(const bundle::Generator& generator, const Bundle::Example& example) {
@@ -140,7 +107,7 @@ struct [[gnu::visibility("hidden")]] Bundle::State {
     auto processor =
         std::async(std::launch::async, [&] { predictor.emplace(pipeline, manifest.inputs); });
     model = std::make_unique<bundle::SharedGraph>(
-        load_runtime(manifest, folder, shapes_to_compile(pipeline, manifest.inputs)));
+        bundle::load_graph(manifest, folder, shapes_to_compile(pipeline, manifest.inputs)));
     processor.get();
   }
 };
@@ -154,12 +121,12 @@ Bundle::Bundle(const std::filesystem::path& folder) : state_(std::make_unique<St
     }
     if (const auto& generation = state_->manifest.generation) {
       state_->generator.emplace(bundle::read_generation(state_->folder, *generation),
-                                load_decoder(state_->manifest, state_->folder));
+                                bundle::load_decoder(state_->manifest, state_->folder));
     } else if (const auto& pipeline = state_->manifest.pipeline) {
       state_->load_whole(*pipeline);
     } else {
-      state_->model =
-          std::make_unique<bundle::SharedGraph>(load_runtime(state_->manifest, state_->folder, {}));
+      state_->model = std::make_unique<bundle::SharedGraph>(
+          bundle::load_graph(state_->manifest, state_->folder, {}));
     }
   });
 }
