@@ -56,7 +56,7 @@ Json refusal(WorkerError::Kind kind, const std::string& message) {
 Json greeting(const Capabilities& capabilities) {
   Json message{{"hello", kGreeting}, {"protocol", kProtocolVersion}};
   if (!capabilities.tasks.empty()) message["capabilities"]["tasks"] = capabilities.tasks;
-  if (capabilities.replicas) message["capabilities"]["replicas"] = true;
+  message["capabilities"]["replicas"] = capabilities.replicas;
   return message;
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,12 +50,11 @@ def hub_dataset(request: DatasetRequest) -> Message:
     except Exception as error:
         cause = explain(error, repo, revision, "data set")
         raise InputError(f"{repo} is no file or folder, and {cause}") from error
-    is_for_training = split.name.startswith("train")
     return {
         "commit": commit,
         "files": files,
         "split": split.name,
-        "is_for_training": is_for_training,
+        "is_for_training": fnmatch.fnmatch(split.name, "train*"),
     }
 
 
