@@ -2,8 +2,12 @@
 
 namespace mlrace {
 
-void Packager::check_plan(const Plan& /*plan*/, Goal goal) const {
-  if (goal == Goal::throughput)
+void Packager::check_plan(const Plan& plan, Goal goal) const {
+  if (goal == Goal::throughput) require_data(plan);
+}
+
+void Packager::require_data(const Plan& plan) {
+  if (!plan.data)
     throw InputError("a whole model is tuned and checked on your examples; add --data");
 }
 

@@ -54,6 +54,9 @@ class Packager {
   virtual void check_draft(const Path& /*draft*/, const BundleParts& /*parts*/,
                            const PreparedModel& /*model*/, const SetupContext& /*setup*/,
                            Tuning& /*tuning*/) const {}
+
+ protected:
+  static void require_data(const Plan& plan);
 };
 
 /// A new one for the task, from the table of packagers. Throws InputError if it has none.

@@ -11,10 +11,7 @@ namespace {
 
 class PipelinePackager final : public Packager {
  public:
-  void check_plan(const Plan& plan, Goal /*goal*/) const override {
-    if (!plan.data)
-      throw InputError("a whole model is tuned and checked on your examples; add --data");
-  }
+  void check_plan(const Plan& plan, Goal /*goal*/) const override { require_data(plan); }
 
   [[nodiscard]] std::vector<Variation> starts(const Stack& /*stack*/,
                                               const NativeWorker& native) const override {

@@ -3,6 +3,7 @@
     loop, contender   read requests, and time steps; the standard library only
     imports, forking  let workers share the import of a framework
     tasks/            what a step is: one file for each --task
+    primitives        what a task may ask of an adapter
     sources/          where a model comes from: one folder for each kind
     data/             reads the user's examples, and takes them through a model's preprocessor
     adapters/         the stacks, whose primitives the tasks build their steps from
