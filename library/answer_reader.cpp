@@ -74,9 +74,9 @@ std::string ctc_text(Logits rows, std::size_t width, const Strings& vocabulary) 
 
 }  // namespace
 
-AnswerReader::AnswerReader(const Pipeline& pipeline)
+AnswerReader::AnswerReader(const Pipeline& pipeline, const Graphs& graphs)
     : kind_(pipeline.answer), labels_(pipeline.labels) {
-  if (!pipeline.decoder.empty()) decoder_.emplace(pipeline.load(pipeline.decoder));
+  if (kind_ == AnswerKind::text) decoder_.emplace(graphs.load_processor(Manifest::kDecoder));
 }
 
 std::string AnswerReader::detokenize(const std::vector<float>& tokens) const {

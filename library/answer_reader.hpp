@@ -1,7 +1,8 @@
 #pragma once
 
+#include "domain/pipeline.hpp"
 #include "encoded.hpp"
-#include "pipeline.hpp"
+#include "graphs.hpp"
 #include "shared_graph.hpp"
 
 namespace mlrace::bundle {
@@ -9,7 +10,7 @@ namespace mlrace::bundle {
 /// Reads answers from a whole model's outputs. Several threads may call one at once.
 class AnswerReader {
  public:
-  explicit AnswerReader(const Pipeline& pipeline);
+  AnswerReader(const Pipeline& pipeline, const Graphs& graphs);
 
   /// `outputs` are the example's own, without what only padding has caused.
   [[nodiscard]] Bundle::Answer read(Bundle::Array outputs, const Encoded& example) const;

@@ -8,9 +8,10 @@
 #include "formats/instructions.hpp"
 #include "formats/manifest.hpp"
 #include "generator.hpp"
+#include "graphs.hpp"
 #include "predictor.hpp"
-#include "runtimes.hpp"
 #include "support/error.hpp"
+#include "support/record.hpp"
 
 namespace mlrace {
 namespace {
@@ -81,11 +82,9 @@ worker::Input input_for(const Bundle::Input& input, const Bundle::Port& port) {
 
 }  // namespace
 
-struct [[gnu::visibility("hidden")]] Bundle::State {
-  Path folder;
-  Manifest manifest;
+struct [[gnu::visibility("hidden")]] Bundle::State : bundle::Graphs {
   std::vector<Port> ports;
-  std::unique_ptr<bundle::SharedGraph> model;
+  std::unique_ptr<bundle::SharedGraph> graph;
   std::optional<bundle::Predictor> predictor;
   std::optional<bundle::Generator> generator;
   worker::Input latest;  // What `run` has returned.
@@ -99,15 +98,14 @@ struct [[gnu::visibility("hidden")]] Bundle::State {
 
   // The processor's graphs load while the model does.
   void load_whole(const std::string& file) {
-    bundle::Pipeline pipeline = bundle::read_pipeline(folder, file);
+    auto pipeline = read_record<Pipeline>(folder / file);
     if (mixes_rows(manifest)) {
       manifest.options["split"] = "1";
       if (pipeline.text.pads_left) pipeline.batch = 1;  // A split drops padding only on the right.
     }
-    auto processor =
-        std::async(std::launch::async, [&] { predictor.emplace(pipeline, manifest.inputs); });
-    model = std::make_unique<bundle::SharedGraph>(
-        bundle::load_graph(manifest, folder, shapes_to_compile(pipeline, manifest.inputs)));
+    auto processor = std::async(std::launch::async, [&] { predictor.emplace(pipeline, *this); });
+    graph = std::make_unique<bundle::SharedGraph>(
+        load_model(bundle::shapes_to_compile(pipeline, model().inputs)));
     processor.get();
   }
 };
@@ -116,17 +114,17 @@ Bundle::Bundle(const std::filesystem::path& folder) : state_(std::make_unique<St
   or_bundle_error([&] {
     state_->folder = std::filesystem::absolute(folder);
     state_->manifest = open_bundle(state_->folder);
-    for (const auto& [name, dtype, shape] : state_->manifest.inputs) {
+    for (const auto& [name, dtype, shape] : state_->model().inputs) {
       state_->ports.push_back({name, dtype == "I64", shape});
     }
-    if (const auto& generation = state_->manifest.generation) {
-      state_->generator.emplace(bundle::read_generation(state_->folder, *generation),
-                                bundle::load_decoder(state_->manifest, state_->folder));
-    } else if (const auto& pipeline = state_->manifest.pipeline) {
-      state_->load_whole(*pipeline);
+    const StringMap& processors = state_->manifest.processors;
+    if (const auto rules = processors.find(GenerationRules::kName); rules != processors.end()) {
+      state_->generator.emplace(read_record<GenerationRules>(state_->folder / rules->second),
+                                *state_);
+    } else if (processors.contains(Pipeline::kName)) {
+      state_->load_whole(processors.at(Pipeline::kName));
     } else {
-      state_->model = std::make_unique<bundle::SharedGraph>(
-          bundle::load_graph(state_->manifest, state_->folder, {}));
+      state_->graph = std::make_unique<bundle::SharedGraph>(state_->load_model({}));
     }
   });
 }
@@ -148,7 +146,8 @@ std::filesystem::path Bundle::tokenizer() const {
 double Bundle::measured_ms() const { return state_->manifest.latency_ms; }
 
 Bundle::Medium Bundle::medium() const {
-  return generates() ? Medium::text : state_->whole().pipeline().medium;
+  static_assert(static_cast<int>(Medium::arrays) == static_cast<int>(mlrace::Medium::arrays));
+  return generates() ? Medium::text : static_cast<Medium>(state_->whole().pipeline().reads);
 }
 
 std::size_t Bundle::batch() const {
@@ -166,7 +165,7 @@ std::string Bundle::caveat() const {
 std::vector<Bundle::Answer> Bundle::predict(const std::vector<Example>& examples) const {
   return or_bundle_error([&] {
     const auto& generator = state_->generator;
-    if (!generator) return state_->whole().predict(examples, *state_->model);
+    if (!generator) return state_->whole().predict(examples, *state_->graph);
     std::vector<Answer> answers;
     answers.reserve(examples.size());
     for (const Example& example : examples) answers.push_back(answer_by(*generator, example));
@@ -188,7 +187,7 @@ Bundle::Continuation Bundle::generate(std::string_view prompt, const TextSink& o
 
 Bundle::Output Bundle::run(const std::map<std::string, Input>& inputs) {
   return or_bundle_error([&] {
-    if (!state_->model) throw Error("{} only generates", state_->folder.string());
+    if (!state_->graph) throw Error("{} only generates", state_->folder.string());
     std::vector<worker::Input> copies;
     copies.reserve(state_->ports.size());
     for (const Port& port : state_->ports) {
@@ -196,7 +195,7 @@ Bundle::Output Bundle::run(const std::map<std::string, Input>& inputs) {
       check_input(inputs.at(port.name), port);
       copies.push_back(input_for(inputs.at(port.name), port));
     }
-    worker::Input& output = state_->latest = std::move(state_->model->run(std::move(copies)).at(0));
+    worker::Input& output = state_->latest = std::move(state_->graph->run(std::move(copies)).at(0));
     output.convert_to("F32");
     return Output{output.shape, output.values<float>()};
   });

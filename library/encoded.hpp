@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "mlrace/bundle.hpp"
 #include "mlrace/worker.hpp"
 
 namespace mlrace::bundle {
@@ -12,8 +13,8 @@ struct Encoded {
   bool is_truncated = false;
   /// For an answer that is made of the example's own words. Each has the space before it.
   std::vector<std::string> words;
-  std::vector<int> word_of_token;    ///< -1 for a token of no such word.
-  std::array<double, 2> size{1, 1};  ///< An image's width and height.
+  std::vector<std::int64_t> word_of_token;  ///< -1 for a token of no such word.
+  std::array<double, 2> size{1, 1};         ///< An image's width and height.
 };
 
 /// A copy of `values`. `dtype` must name their type.

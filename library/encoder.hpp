@@ -1,8 +1,9 @@
 #pragma once
 
+#include "domain/pipeline.hpp"
 #include "encoded.hpp"
 #include "formats/manifest.hpp"
-#include "pipeline.hpp"
+#include "graphs.hpp"
 
 namespace mlrace::bundle {
 
@@ -15,12 +16,10 @@ class Encoder {
   [[nodiscard]] virtual Encoded encode(const Bundle::Example& example) const = 0;
 };
 
-using Ports = std::vector<Manifest::Input>;
-
 /// For texts and pairs.
-std::unique_ptr<Encoder> text_encoder(const Pipeline& pipeline, const Ports& ports);
-std::unique_ptr<Encoder> image_encoder(const Pipeline& pipeline);
-std::unique_ptr<Encoder> sound_encoder(const Pipeline& pipeline);
+std::unique_ptr<Encoder> text_encoder(const Pipeline& pipeline, const Graphs& graphs);
+std::unique_ptr<Encoder> image_encoder(const Pipeline& pipeline, const Graphs& graphs);
+std::unique_ptr<Encoder> sound_encoder(const Pipeline& pipeline, const Graphs& graphs);
 /// For examples that are the model's very inputs.
 std::unique_ptr<Encoder> array_encoder(const Ports& ports);
 

@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "support/error.hpp"
-#include "support/files.hpp"
-#include "support/json.hpp"
 #include "text_graphs.hpp"
 
 namespace mlrace::bundle {
@@ -55,26 +53,11 @@ class TextStream {
 
 }  // namespace
 
-GenerationRules read_generation(const Path& folder, const Path& file) {
-  const Json json = Json::parse(read_text_file(folder / file));
-  const auto path_of = [&](const char* key) { return folder / json.at(key).get<std::string>(); };
-  return {.frame = {json.at("before"), json.at("after"), json.at("trims"),
-                    json.value("markers", std::map<std::string, std::int64_t>())},
-          .start_tokens = json.at("start_tokens").get<std::vector<std::int64_t>>(),
-          .end_tokens = json.at("end_tokens").get<std::vector<std::int64_t>>(),
-          .new_tokens = json.at("new_tokens"),
-          .max_tokens = json.at("max_tokens").get<std::optional<std::size_t>>(),
-          .graphs = {.runtime = path_of("runtime"),
-                     .extension = path_of("extension"),
-                     .encoder = path_of("encoder"),
-                     .decoder = path_of("decoder")}};
-}
-
-Generator::Generator(GenerationRules rules, std::unique_ptr<worker::Decoder> decoder)
+Generator::Generator(GenerationRules rules, const Graphs& graphs)
     : rules_(std::move(rules)),
-      tokenizer_(rules_.graphs.load(rules_.graphs.encoder)),
-      detokenizer_(rules_.graphs.load(rules_.graphs.decoder)),
-      decoder_(std::move(decoder)) {}
+      tokenizer_(graphs.load_processor(Manifest::kEncoder)),
+      detokenizer_(graphs.load_processor(Manifest::kDecoder)),
+      decoder_(graphs.load_decoder()) {}
 
 std::vector<std::int64_t> Generator::tokenize(std::string_view prompt) const {
   constexpr std::size_t kMostBytesAToken = 100;
@@ -86,7 +69,7 @@ std::vector<std::int64_t> Generator::tokenize(std::string_view prompt) const {
   if (prompt.size() > kMostBytesAToken * most) throw too_long();
 
   std::vector<std::int64_t> tokens = rules_.start_tokens;
-  std::ranges::copy(encode_prompt(prompt, rules_.frame, tokenizer_), std::back_inserter(tokens));
+  std::ranges::copy(encode_prompt(prompt, rules_, tokenizer_), std::back_inserter(tokens));
   if (tokens.empty()) throw Error("the prompt has no tokens");
   if (tokens.size() >= most) throw too_long();
   return tokens;

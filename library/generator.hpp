@@ -3,29 +3,17 @@
 #include <mutex>
 
 #include "common/decoder.hpp"
-#include "pipeline.hpp"
+#include "domain/pipeline.hpp"
+#include "graphs.hpp"
 #include "prompt_encoder.hpp"
 #include "shared_graph.hpp"
 
 namespace mlrace::bundle {
 
-/// What goes on around a language model: generation.json in docs/bundles.md.
-struct GenerationRules {
-  ChatFrame frame;  ///< Empty unless the model chats.
-  std::vector<std::int64_t> start_tokens;
-  std::vector<std::int64_t> end_tokens;
-  std::size_t new_tokens = 1;
-  std::optional<std::size_t> max_tokens;
-  Pipeline graphs;  ///< Only its paths are used.
-};
-
-/// `file` is within the bundle's `folder`.
-GenerationRules read_generation(const Path& folder, const Path& file);
-
 /// Takes a prompt through a language model, and gives its text as it comes.
 class Generator {
  public:
-  Generator(GenerationRules rules, std::unique_ptr<worker::Decoder> decoder);
+  Generator(GenerationRules rules, const Graphs& graphs);
 
   /// Throws Error.
   Bundle::Continuation generate(std::string_view prompt, const Bundle::TextSink& on_text,

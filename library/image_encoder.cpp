@@ -93,8 +93,8 @@ worker::Input image_in(const Bundle::Array& array) {
 
 class ImageEncoder final : public Encoder {
  public:
-  explicit ImageEncoder(const Pipeline& pipeline)
-      : rules_(pipeline.image), graph_(pipeline.load(pipeline.encoder)) {}
+  ImageEncoder(const Pipeline& pipeline, const Graphs& graphs)
+      : rules_(pipeline.image), graph_(graphs.load_processor(Manifest::kEncoder)) {}
 
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
     const worker::Input image =
@@ -110,8 +110,8 @@ class ImageEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> image_encoder(const Pipeline& pipeline) {
-  return std::make_unique<ImageEncoder>(pipeline);
+std::unique_ptr<Encoder> image_encoder(const Pipeline& pipeline, const Graphs& graphs) {
+  return std::make_unique<ImageEncoder>(pipeline, graphs);
 }
 
 }  // namespace mlrace::bundle

@@ -64,7 +64,8 @@ std::vector<Taps> taps_along(std::size_t axis, const ImageSize& old, const Image
   std::vector<Taps> taps;
   for (std::int64_t at = 0; at < kept; ++at) {
     const double centre = (margin + static_cast<double>(at) + 0.5) * scale;
-    taps.push_back(taps_around(centre, std::max(scale, 1.0), old.at(axis), rules.is_bicubic));
+    taps.push_back(
+        taps_around(centre, std::max(scale, 1.0), old.at(axis), rules.filter == "bicubic"));
   }
   return taps;
 }

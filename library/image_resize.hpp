@@ -1,6 +1,7 @@
 #pragma once
 
-#include "pipeline.hpp"
+#include "domain/pipeline.hpp"
+#include "mlrace/worker.hpp"
 
 namespace mlrace::bundle {
 

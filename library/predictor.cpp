@@ -7,19 +7,19 @@
 namespace mlrace::bundle {
 namespace {
 
-std::unique_ptr<Encoder> encoder_for(const Pipeline& pipeline, const Ports& ports) {
-  switch (pipeline.medium) {
-    case Bundle::Medium::text:
-    case Bundle::Medium::pair:
-      return text_encoder(pipeline, ports);
-    case Bundle::Medium::image:
-      return image_encoder(pipeline);
-    case Bundle::Medium::audio:
-      return sound_encoder(pipeline);
-    case Bundle::Medium::arrays:
+std::unique_ptr<Encoder> encoder_for(const Pipeline& pipeline, const Graphs& graphs) {
+  switch (pipeline.reads) {
+    case Medium::text:
+    case Medium::pair:
+      return text_encoder(pipeline, graphs);
+    case Medium::image:
+      return image_encoder(pipeline, graphs);
+    case Medium::audio:
+      return sound_encoder(pipeline, graphs);
+    case Medium::arrays:
       break;
   }
-  return array_encoder(ports);
+  return array_encoder(graphs.model().inputs);
 }
 
 std::int64_t length_of(const Encoded& row) { return row.inputs.front().shape.back(); }
@@ -34,11 +34,11 @@ void pad_tokens(worker::Input& row, std::int64_t length, const TextRules& rules)
 
 }  // namespace
 
-Predictor::Predictor(Pipeline pipeline, const Ports& ports)
+Predictor::Predictor(Pipeline pipeline, const Graphs& graphs)
     : pipeline_(std::move(pipeline)),
-      encoder_(encoder_for(pipeline_, ports)),
-      ready_made_(array_encoder(ports)),
-      reader_(pipeline_) {}
+      encoder_(encoder_for(pipeline_, graphs)),
+      ready_made_(array_encoder(graphs.model().inputs)),
+      reader_(pipeline_, graphs) {}
 
 std::vector<Bundle::Answer> Predictor::predict(std::span<const Bundle::Example> examples,
                                                const SharedGraph& model) const {

@@ -8,7 +8,7 @@ namespace mlrace::bundle {
 /// Takes examples through a whole model: encodes them, batches them, and reads their answers.
 class Predictor {
  public:
-  Predictor(Pipeline pipeline, const Ports& ports);
+  Predictor(Pipeline pipeline, const Graphs& graphs);
 
   [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
 

@@ -42,7 +42,7 @@ std::size_t place_to_cut(const std::string& name) {
   return start.size();
 }
 
-std::size_t count_markers(const TokenIds& tokens, const ChatFrame& frame) {
+std::size_t count_markers(const TokenIds& tokens, const GenerationRules& frame) {
   std::set<std::int64_t> markers;
   for (const auto& [name, token] : frame.markers) markers.insert(token);
   return static_cast<std::size_t>(
@@ -53,7 +53,7 @@ std::size_t count_markers(const TokenIds& tokens, const ChatFrame& frame) {
 
 // The graph finds markers wherever they are, so it is never given one of the message's in one
 // piece.
-TokenIds encode_prompt(std::string_view message, const ChatFrame& frame,
+TokenIds encode_prompt(std::string_view message, const GenerationRules& frame,
                        const SharedGraph& tokenizer) {
   if (frame.trims) message = trim(message);
   const std::string text = frame.before + std::string(message) + frame.after;

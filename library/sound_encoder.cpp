@@ -57,8 +57,8 @@ std::vector<float> decode_sound(const std::vector<std::byte>& content, int rate)
 
 class SoundEncoder final : public Encoder {
  public:
-  explicit SoundEncoder(const Pipeline& pipeline)
-      : rules_(pipeline.sound), graph_(pipeline.load(pipeline.encoder)) {}
+  SoundEncoder(const Pipeline& pipeline, const Graphs& graphs)
+      : rules_(pipeline.sound), graph_(graphs.load_processor(Manifest::kEncoder)) {}
 
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
     if (example.array && example.array->shape.size() != 1)
@@ -81,8 +81,8 @@ class SoundEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> sound_encoder(const Pipeline& pipeline) {
-  return std::make_unique<SoundEncoder>(pipeline);
+std::unique_ptr<Encoder> sound_encoder(const Pipeline& pipeline, const Graphs& graphs) {
+  return std::make_unique<SoundEncoder>(pipeline, graphs);
 }
 
 }  // namespace mlrace::bundle

@@ -36,12 +36,12 @@ void cut_longest_first(Tokens& first, Tokens& second, std::size_t room) {
 // otherwise than transformers, and answers an empty one with the tokens of the call before.
 class TextEncoder final : public Encoder {
  public:
-  TextEncoder(const Pipeline& pipeline, Ports ports)
+  TextEncoder(const Pipeline& pipeline, const Graphs& graphs)
       : rules_(pipeline.text),
-        reads_pairs_(pipeline.medium == Bundle::Medium::pair || rules_.cuts_second),
-        ports_(std::move(ports)),
+        reads_pairs_(pipeline.reads == Medium::pair || rules_.cuts_second),
+        ports_(graphs.model().inputs),
         word_pattern_(rules_.word_pattern),
-        tokenizer_(pipeline.load(pipeline.encoder)) {}
+        tokenizer_(graphs.load_processor(Manifest::kEncoder)) {}
 
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
     const Strings texts = readable_texts(example);
@@ -134,8 +134,7 @@ class TextEncoder final : public Encoder {
       pending += *word++;
       const std::size_t count = std::min(own.size(), end - encoded.word_of_token.size());
       if (count == 0) continue;
-      encoded.word_of_token.insert(encoded.word_of_token.end(), count,
-                                   static_cast<int>(encoded.words.size()));
+      encoded.word_of_token.insert(encoded.word_of_token.end(), count, std::ssize(encoded.words));
       encoded.words.push_back(std::exchange(pending, {}));
     }
   }
@@ -149,8 +148,8 @@ class TextEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> text_encoder(const Pipeline& pipeline, const Ports& ports) {
-  return std::make_unique<TextEncoder>(pipeline, ports);
+std::unique_ptr<Encoder> text_encoder(const Pipeline& pipeline, const Graphs& graphs) {
+  return std::make_unique<TextEncoder>(pipeline, graphs);
 }
 
 }  // namespace mlrace::bundle

@@ -2,6 +2,7 @@
 function(mlrace_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/program/[^/]+$")
+  list(FILTER sources EXCLUDE REGEX "/workloads/.+_task\\.cpp$")
   add_library(mlrace_${folder} STATIC ${sources})
   target_include_directories(mlrace_${folder} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_definitions(mlrace_${folder} PRIVATE MLRACE_VERSION="${PROJECT_VERSION}")
@@ -32,6 +33,9 @@ set_source_files_properties(formats/element_type.cpp PROPERTIES
 # Rules
 mlrace_library(agreement mlrace_domain mlrace_formats)
 mlrace_library(tasks mlrace_agreement mlrace_stats)
+# Planning and reports need a task's definition, and nothing else of its folder.
+file(GLOB definitions CONFIGURE_DEPENDS workloads/*/*_task.cpp)
+target_sources(mlrace_tasks PRIVATE ${definitions})
 mlrace_library(data mlrace_domain mlrace_formats)
 mlrace_library(quality mlrace_agreement mlrace_data mlrace_heads mlrace_stats)
 

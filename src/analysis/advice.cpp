@@ -45,7 +45,7 @@ Figure comparable_ms(const Result& result, const CaseResult& outcome) {
 }
 
 bool medians_mislead(const CaseResult& outcome) {
-  if (outcome.schedule == Schedule::sequential || outcome.spec.has_load()) return false;
+  if (outcome.schedule == Schedule::sequential || outcome.spec.load.is_set()) return false;
   return std::ranges::any_of(outcome.results, [&](const Result& result) {
     const Figure comparable = comparable_ms(result, outcome);
     const double ratio = result.ratio.value.value_or(1);

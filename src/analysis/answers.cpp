@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "domain/case.hpp"
+#include "domain/figures.hpp"
 #include "stats/pairing.hpp"
 #include "support/names.hpp"
 
@@ -305,7 +306,7 @@ class AnswerBuilder {
   void answer_memory() {
     const auto is_on_gpu = [](const CaseResult* outcome) { return outcome->spec.on_gpu(); };
     const bool is_of_card = std::ranges::any_of(outcomes_, is_on_gpu);
-    const auto peak = is_of_card ? &Result::peak_device_mib : &Result::peak_rss_mib;
+    const FigureSpec& peak = is_of_card ? figure::kPeakDevice : figure::kPeakHost;
     answer_.unit = is_of_card ? "peak GPU MiB" : "peak MiB";
     Outcomes shared = outcomes_;
     std::erase_if(shared, [&](const CaseResult* outcome) {
@@ -316,7 +317,8 @@ class AnswerBuilder {
       if (outcomes_.empty()) break;
       Finding finding{.subject = name, .cases = shared.size(), .remark = "never ran out"};
       for (const CaseResult* outcome : shared) {
-        finding.estimate.value = std::max(finding.estimate.value, result_of(*outcome, name)->*peak);
+        finding.estimate.value =
+            std::max(finding.estimate.value, peak.of(*result_of(*outcome, name)));
       }
       const Outcomes exhausted = out_of_memory(name);
       if (!exhausted.empty()) {

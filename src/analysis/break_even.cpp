@@ -12,8 +12,9 @@ using Results = std::vector<const Result*>;
 
 // What a start costs beyond one ordinary call. A worker that served an earlier shape has no load.
 double cold_ms(const Result& result, bool with_load) {
-  return (with_load ? result.load_ms.value_or(0) : 0) +
-         std::max(0.0, result.first_call_ms.value_or(0) - result.latency_ms.median.value_or(0));
+  return (with_load ? result.cold.load_ms.value_or(0) : 0) +
+         std::max(0.0,
+                  result.cold.first_call_ms.value_or(0) - result.latency_ms.median.value_or(0));
 }
 
 const Result* rival_of(const Result& contender, const Results& timed, bool with_load) {
@@ -34,12 +35,12 @@ std::vector<BreakEven> break_evens_in(const CaseResult& outcome) {
   constexpr double kMostCalls = 1e15;
   Results timed;
   for (const Result& result : outcome.results) {
-    if (result.status == Status::ok && result.first_call_ms && result.latency_ms.median) {
+    if (result.status == Status::ok && result.cold.first_call_ms && result.latency_ms.median) {
       timed.push_back(&result);
     }
   }
-  const bool with_load =
-      std::ranges::all_of(timed, [](const Result* result) { return result->load_ms.has_value(); });
+  const bool with_load = std::ranges::all_of(
+      timed, [](const Result* result) { return result->cold.load_ms.has_value(); });
   std::vector<BreakEven> break_evens;
   for (const Result* contender : timed) {
     if (contender->stack == Catalogue::kReference || contender->stack.ends_with("-eager")) continue;

@@ -7,6 +7,7 @@
 #include "analysis/counterparts.hpp"
 #include "analysis/differences.hpp"
 #include "domain/case.hpp"
+#include "domain/figures.hpp"
 #include "stats/describe.hpp"
 #include "stats/unpaired.hpp"
 #include "support/error.hpp"
@@ -91,9 +92,9 @@ void judge_time(ResultPair& pair, const Gate& gate, std::size_t comparisons) {
 
 void judge_memory(ResultPair& pair, const Gate& gate) {
   double most_growth = 0;
-  for (const auto peak : {&Result::peak_rss_mib, &Result::peak_device_mib}) {
-    const double before = (pair.before.*peak).value_or(0);
-    const double after = (pair.after.*peak).value_or(0);
+  for (const FigureSpec& peak : {figure::kPeakHost, figure::kPeakDevice}) {
+    const double before = peak.of(pair.before).value_or(0);
+    const double after = peak.of(pair.after).value_or(0);
     if (before <= 0 || after <= 0) continue;
     const double allowed = std::max(gate.larger.value_or(HUGE_VAL), kMemoryNoise) * before;
     pair.too_large = pair.too_large || after - before > std::max(allowed, kMemoryNoiseMib);

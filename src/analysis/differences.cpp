@@ -10,6 +10,7 @@
 #include "domain/model.hpp"
 #include "domain/settings.hpp"
 #include "support/names.hpp"
+#include "support/record.hpp"
 
 namespace mlrace {
 namespace {
@@ -57,7 +58,7 @@ StringMap facts_of(const Model& model) {
 StringMap facts_of(const Result& result) {
   StringMap facts = result.versions;
   facts["stack"] = result.stack;
-  const Json settings = settings_to_json(result.effective);
+  const Json settings = encode(result.effective);
   for (const char* key :
        {setting::kPrecisionUsed.name, setting::kAttention.name, setting::kThreadsUsed.name}) {
     if (!settings.contains(key)) continue;

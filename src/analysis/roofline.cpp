@@ -59,15 +59,17 @@ void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& cei
   for (Result& result : outcome.results) {
     const Seconds step = Milliseconds(result.latency_ms.median.value_or(0));
     if (step <= Seconds(0)) continue;
-    result.flop_per_s = work.flops / step.count();
+    result.roofline.flop_per_s = work.flops / step.count();
     const auto precision = result.precision();
     if (precision.value_or(outcome.precision_of(result)) == Precision::fp32) {
-      result.roofline_share = least / step.count();
+      result.roofline.roofline_share = least / step.count();
     }
   }
-  const auto beats_it = [](const Result& result) { return result.roofline_share > kMostShare; };
+  const auto beats_it = [](const Result& result) {
+    return result.roofline.roofline_share > kMostShare;
+  };
   if (std::ranges::none_of(outcome.results, beats_it)) return;
-  for (Result& result : outcome.results) result.roofline_share.reset();
+  for (Result& result : outcome.results) result.roofline.roofline_share.reset();
   outcome.verdict.caveats.emplace_back(
       "No share of the roofline is given, since a contender beat the measured ceilings; run mlrace "
       "doctor when the machine is quiet.");
@@ -82,13 +84,15 @@ void place_decoding_on_roofline(CaseResult& outcome, const Ceiling& ceiling) {
   for (Result& result : outcome.results) {
     const auto weights = setting_of(result.effective, setting::kWeightBytes);
     const auto table = setting_of(result.effective, setting::kLookupBytes);
-    if (!result.decode_tokens_per_s || !weights || !table) continue;
-    const double bytes = static_cast<double>(*weights - *table) +
-                         mean_fullness * result.cache_mib.value_or(0) * static_cast<double>(kMiB);
-    const double share = *result.decode_tokens_per_s / spec.batch * bytes / ceiling.bytes_per_s;
+    if (!result.generated.decode_tokens_per_s || !weights || !table) continue;
+    const double bytes =
+        static_cast<double>(*weights - *table) +
+        mean_fullness * result.generated.cache_mib.value_or(0) * static_cast<double>(kMiB);
+    const double share =
+        *result.generated.decode_tokens_per_s / spec.batch * bytes / ceiling.bytes_per_s;
     // A model that fits in the processor's cache is not bound by the memory's bandwidth.
     if (bytes > static_cast<double>(ceiling.cache_bytes) && share <= kMostShare)
-      result.roofline_share = share;
+      result.roofline.roofline_share = share;
   }
 }
 

@@ -66,9 +66,9 @@ class DryRunBuilder {
     return std::ranges::any_of(setup_.plan.contenders, [&](const Contender& contender) {
       const Stack& stack = setup_.catalogue.stack(contender.stack);
       const bool is_known =
-          !stack.model_types.empty() && contender.pins.empty() && !contender.python;
+          !stack.coverage.model_types.empty() && contender.pins.empty() && !contender.python;
       return !why_unsupported(stack, as_run_by(contender, spec)) &&
-             (!is_known || contains(stack.model_types, type));
+             (!is_known || contains(stack.coverage.model_types, type));
     });
   }
 
@@ -76,7 +76,7 @@ class DryRunBuilder {
                                const std::string& type) const {
     const Stack& stack = setup_.catalogue.stack(contender.stack);
     const bool lacks_architecture =
-        !stack.model_types.empty() && !contains(stack.model_types, type);
+        !stack.coverage.model_types.empty() && !contains(stack.coverage.model_types, type);
     if (setup_.plan.default_stacks && lacks_architecture) return false;
     return std::ranges::any_of(setup_.plan.cases_of(model.name), [&](const Case& spec) {
       return !why_unsupported(stack, as_run_by(contender, spec));

@@ -10,11 +10,11 @@
 #include "explain/explain.hpp"
 #include "machine/hazards.hpp"
 #include "machine/kernel_files.hpp"
-#include "plan/run_options.hpp"
 #include "plan/sample_file.hpp"
 #include "run/local_run.hpp"
 #include "run/outcome.hpp"
 #include "store/store.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace {
 namespace {

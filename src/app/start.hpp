@@ -5,9 +5,9 @@
 
 #include "cluster/submit.hpp"
 #include "plan/plan_file.hpp"
-#include "plan/run_options.hpp"
 #include "run/context.hpp"
 #include "run/outcome.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace {
 

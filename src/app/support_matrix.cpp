@@ -9,9 +9,9 @@
 #include "models/table.hpp"
 #include "plan/models.hpp"
 #include "plan/planner.hpp"
-#include "plan/run_options.hpp"
 #include "provision/python_pool.hpp"
 #include "tasks/limits.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
@@ -24,7 +24,8 @@ SupportMatrix find_support_matrix(Options options, const Context& context) {
   options.set(option::kWeights,
               {std::string(name_of(Weights::random))});  // So that none are downloaded.
   options.set(option::kStack, {std::string(Catalogue::kReference)});
-  options.set(option::kTask, {whole_model_task().name()});  // So that its head is looked for.
+  options.set(option::kTask,
+              {task_for(ModelPart::whole).name()});  // So that its head is looked for.
   const Plan plan = make_plan(options, context.catalogue, {});
   Cache cache(context.paths.cache, context.progress);
   const SetupContext setup{plan,  context.catalogue, context.paths,

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "domain/task.hpp"
-#include "plan/options.hpp"
 #include "run/context.hpp"
+#include "support/options.hpp"
 
 namespace mlrace {
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "plan/options.hpp"
 #include "report/console.hpp"
 #include "run/context.hpp"
+#include "support/options.hpp"
 
 namespace mlrace::cli {
 

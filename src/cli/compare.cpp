@@ -2,7 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "plan/planner.hpp"
-#include "plan/run_options.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace::cli {
 namespace {

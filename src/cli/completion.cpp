@@ -3,7 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "domain/precision.hpp"
-#include "plan/run_options.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace::cli {

@@ -9,12 +9,12 @@
 #include "cli/command.hpp"
 #include "domain/dry_run.hpp"
 #include "domain/json.hpp"
-#include "plan/run_options.hpp"
 #include "report/comparison_report.hpp"
 #include "report/dry_run_report.hpp"
 #include "report/page.hpp"
 #include "store/store.hpp"
 #include "support/json.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace::cli {
 namespace {

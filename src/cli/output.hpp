@@ -8,12 +8,12 @@
 
 #include "analysis/comparison.hpp"
 #include "domain/dry_run.hpp"
-#include "plan/options.hpp"
-#include "plan/run_options.hpp"
 #include "report/console.hpp"
 #include "report/render.hpp"
 #include "run/context.hpp"
 #include "run/outcome.hpp"
+#include "support/options.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace::cli {
 

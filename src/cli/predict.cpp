@@ -4,7 +4,6 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "tasks/table.hpp"
 
 namespace mlrace::cli {
 namespace {
@@ -34,7 +33,7 @@ int predict(const Invocation& invocation) {
 
 Subcommand predict_command() {
   return {
-      whole_model_task().name(),
+      "predict",
       "Answer texts, images or sounds with a bundle, as lines of JSON",
       {"DIR", "A bundle, and then files of texts, or images or sounds (default: standard input)", 1,
        std::numeric_limits<int>::max()},

@@ -42,8 +42,8 @@ Subcommand tune_command() {
       option::kThreads.described_as("N", "Search", "The most threads (default: all cores)"),
       option::kBudget.described_as("TIME", "Search",
                                    "Most time to spend timing, over all stages (default: 2m)")};
-  for (const TaskParameter& parameter : traits_of(prompted_task()).parameters)
-    options.push_back(option_for(parameter).described_as("N", "Search", parameter.help));
+  options.push_back(
+      option_for(kTokensToGenerate).described_as("N", "Search", kTokensToGenerate.help));
   options.insert(options.end(),
                  {option::kData, option::kTextColumn, option::kLabelColumn, option::kLimit,
                   option::kMaxDrop.described_as(

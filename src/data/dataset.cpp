@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "support/error.hpp"
-#include "support/json.hpp"
+#include "support/record.hpp"
 
 namespace mlrace {
 namespace {
@@ -12,36 +12,7 @@ namespace {
 constexpr std::string_view kExamplesFile = "examples.jsonl";
 constexpr std::string_view kTensorsFile = "tensors.bin";
 
-TensorInfo parse_stored_tensor(const Json& json) {
-  TensorInfo tensor{.dtype = json.at("dtype"),
-                    .shape = json.at("shape").get<Shape>(),
-                    .offset = json.at("offset"),
-                    .size = json.at("size")};
-  for (const std::int64_t extent : tensor.shape)
-    tensor.elements *= static_cast<std::size_t>(extent);
-  return tensor;
-}
-
-Example parse_example(const std::string& line) try {
-  const Json json = Json::parse(line);
-  Example example{.place = json.at("place"),
-                  .number = json.value("number", std::size_t{0}),
-                  .preview = json.at("preview"),
-                  .label = json.at("label").get<std::optional<Strings>>(),
-                  .label_boxes = json.at("label_boxes").get<std::vector<double>>(),
-                  .is_truncated = json.at("is_truncated"),
-                  .words = json.at("words").get<Strings>(),
-                  .word_of_token = json.at("word_of_token").get<std::vector<int>>()};
-  for (const Json& input : json.at("tensors"))
-    example.inputs.push_back({input.at("name"), parse_stored_tensor(input)});
-  const Json raw = json.value("raw", Json::object());
-  example.raw.texts = raw.value("texts", Strings());
-  if (raw.contains("file")) example.raw.file = parse_stored_tensor(raw["file"]);
-  if (raw.contains("array")) example.raw.array = parse_stored_tensor(raw["array"]);
-  return example;
-} catch (const Json::exception& error) {
-  throw Error("an encoded example is damaged: {}", error.what());
-}
+Example parse_example(const std::string& line) { return decoded<Example>(Json::parse(line)); }
 
 std::ifstream open_at(const Path& path, Bytes offset) {
   std::ifstream file(path, std::ios::binary);

@@ -17,6 +17,10 @@ struct Example {
   struct Input {
     std::string name;
     TensorInfo tensor;  ///< Without a batch axis, and without padding.
+    static void fields(auto& self, auto&& field) {
+      MLRACE_SOME_FIELDS(name)
+      TensorInfo::fields(self.tensor, field);
+    }
   };
 
   /// What it was made of, if that was kept. At most one member is filled in.
@@ -24,6 +28,7 @@ struct Example {
     Strings texts;  ///< Or the path of an image or a sound.
     std::optional<TensorInfo> file;
     std::optional<TensorInfo> array;
+    MLRACE_FIELDS(texts, file, array)
   };
 
   std::string place;       ///< As the user would look it up: "row 17", or a file's name.
@@ -34,12 +39,14 @@ struct Example {
   bool is_truncated = false;
   /// For an answer that is made of the example's own words. Each has the space before it.
   Strings words;
-  std::vector<int> word_of_token;  ///< -1 for a token of no such word.
-  std::vector<Input> inputs;       ///< The main one first.
+  std::vector<std::int64_t> word_of_token;  ///< -1 for a token of no such word.
+  std::vector<Input> inputs;                ///< The main one first.
   Raw raw;
 
   /// Its tokens, or the like: the last extent of the main input.
   [[nodiscard]] std::int64_t length() const { return inputs.front().tensor.shape.back(); }
+  MLRACE_FIELDS(place, number, preview, label, label_boxes, is_truncated, words, word_of_token,
+                inputs, raw)
 };
 
 /// What holds for all the examples.
@@ -49,6 +56,8 @@ struct Encoding {
   std::map<std::string, std::int64_t> pad_values;  ///< Of the inputs that are not padded with 0.
   bool pads_left = false;
   Tokens special_tokens;  ///< Those in an answer that stand for no text.
+
+  MLRACE_FIELDS(labels, pad_values, pads_left, special_tokens)
 };
 
 /// The examples that the `encode` request has written to a folder. They stay on disk, and only a

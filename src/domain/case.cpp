@@ -19,9 +19,9 @@ std::string describe_sample(const Case& spec) {
 std::string describe_shape(const Case& spec) {
   const std::string sample = describe_sample(spec);
   std::string load = fmt::format("batch {}", spec.batch);
-  if (spec.rate) load = fmt::format("{:g} requests/s", *spec.rate);
-  if (spec.concurrency) load = fmt::format("concurrency {}", *spec.concurrency);
-  if (spec.seeks_max_rate) load = "highest rate";
+  if (spec.load.rate) load = fmt::format("{:g} requests/s", *spec.load.rate);
+  if (spec.load.concurrency) load = fmt::format("concurrency {}", *spec.load.concurrency);
+  if (spec.load.seeks_max_rate) load = "highest rate";
   return sample.empty() ? load : fmt::format("{} x {}", load, sample);
 }
 

@@ -7,6 +7,7 @@
 #include "domain/device.hpp"
 #include "domain/precision.hpp"
 #include "domain/task.hpp"
+#include "support/fields.hpp"
 #include "support/names.hpp"
 
 namespace mlrace {
@@ -28,6 +29,18 @@ constexpr auto names_of(Scale /*tag*/) {
   return std::to_array<EnumName<Scale>>({{full, "full"}, {small, "small"}});
 }
 
+/// The requests that a server gets. It has one of the three kinds of load.
+struct ServerLoad {
+  std::optional<double> rate;  ///< Of arrivals, a second.
+  std::optional<int> concurrency;
+  bool seeks_max_rate = false;
+  int shared_prefix = 0;  ///< The tokens that all prompts begin with.
+
+  [[nodiscard]] bool is_set() const { return rate || concurrency || seeks_max_rate; }
+  bool operator==(const ServerLoad&) const = default;
+  MLRACE_FIELDS(rate, concurrency, seeks_max_rate, shared_prefix)
+};
+
 /// What is held equal between the contenders.
 struct Case {
   std::optional<std::string> model;  ///< The Model's name; empty if the user's code brings its own.
@@ -44,18 +57,19 @@ struct Case {
   std::optional<int> rank;              ///< For the task "lora".
   std::optional<std::string> workload;  ///< Its name in a plan file; only a label.
   Scale scale = Scale::full;
-  // A served case has one of these three loads. Without `new_tokens`, it asks for embeddings.
-  std::optional<double> rate;  ///< Of arrivals, a second.
-  std::optional<int> concurrency;
-  bool seeks_max_rate = false;
-  int shared_prefix = 0;  ///< The tokens that all its prompts begin with.
+  ServerLoad load;  ///< Of a served case. Without `new_tokens`, it asks for embeddings.
 
-  [[nodiscard]] bool has_load() const { return rate || concurrency || seeks_max_rate; }
   [[nodiscard]] std::int64_t tokens() const { return std::int64_t{batch} * seq.value_or(1); }
   [[nodiscard]] bool on_gpu() const { return device.is_gpu(); }
   /// The N of "cuda:N".
   [[nodiscard]] std::size_t gpu_index() const { return device.index.value_or(0); }
   bool operator==(const Case&) const = default;
+
+  static void fields(auto& self, auto&& field) {
+    MLRACE_SOME_FIELDS(model, task, batch, seq, precision, device, threads, replicas, api,
+                       image_size, new_tokens, rank, workload, scale)
+    ServerLoad::fields(self.load, field);
+  }
 };
 
 /// Whether the same workers can serve both cases.

@@ -115,6 +115,31 @@ struct Server {
   StringMap dtypes;     ///< Its words for the precisions.
 };
 
+/// What a stack compiles, and when.
+struct Compilation {
+  bool compiles = false;       ///< Whether its first call does.
+  bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
+  /// The options that spare it that, where the batches differ in shape.
+  StringMap for_mixed_shapes;
+  StringMap autotunes;  ///< The options under which its first call picks kernels by timing them.
+};
+
+/// How a stack's export gets to int8.
+struct Quantization {
+  /// The options, with their values, under which it learns from examples.
+  std::map<std::string, Strings> calibrates;
+  /// The values of its option `int8` under which one scale serves all the rows of a batch.
+  Strings mixes_rows;
+};
+
+/// The models that a stack has.
+struct Coverage {
+  Strings model_types;                 ///< The architectures; empty if not known beforehand.
+  std::vector<Family> generates_with;  ///< Empty for all that generate.
+  bool decodes = false;                ///< Whether it runs a whole model that generates its answer.
+  Strings has_heads_of;  ///< The only model types that it runs whole; empty for all that it has.
+};
+
 /// A framework in one execution mode, or a server.
 struct Stack {
   std::string name;
@@ -128,25 +153,15 @@ struct Stack {
   std::vector<Precision> precisions;
   StringMap precision_aliases;  ///< Its maker's names for some of those.
   std::vector<Api> apis;
-  Strings model_types;  ///< The architectures that it has; empty if not known beforehand.
-  std::vector<Family> generates_with;      ///< Empty for all that generate.
+  Coverage coverage;
   std::map<std::string, Strings> options;  ///< For `--set`. One without values takes any.
   std::vector<Task> default_for;           ///< The tasks in which it races without being named.
   std::vector<Task> default_on_gpu;        ///< Further such tasks, on a GPU alone.
   std::vector<DeviceType> devices;
   StringMap approximations;  ///< By model type or device, how its library departs from fp32.
   StringMap unoptimized;     ///< The options with which it runs a graph file as it is written.
-  StringMap autotunes;  ///< The options under which its first call picks kernels by timing them.
-  /// The options, with their values, under which its export learns from examples.
-  std::map<std::string, Strings> calibrates;
-  /// The values of its option `int8` under which one scale serves all the rows of a batch.
-  Strings mixes_rows;
-  bool compiles = false;       ///< Whether its first call does.
-  bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
-  /// The options that spare it that, where the batches differ in shape.
-  StringMap for_mixed_shapes;
-  bool decodes = false;  ///< Whether it runs a whole model that generates its answer.
-  Strings has_heads_of;  ///< The only model types that it runs whole; empty for all that it has.
+  Compilation compilation;
+  Quantization quantization;
   std::optional<Server> server;
   bool has_profiler = false;
   std::map<Cause, StringMap> remedies;  ///< The options that `explain` tries against each.

@@ -18,9 +18,9 @@ Strings settings_of(const Case& spec) {
   if (spec.new_tokens) {
     parts.push_back(count_of(static_cast<std::size_t>(*spec.new_tokens), "new token"));
   }
-  if (spec.has_load() && !spec.new_tokens) parts.emplace_back("embeddings");
-  if (spec.shared_prefix > 0)
-    parts.push_back(fmt::format("a shared prefix of {}", spec.shared_prefix));
+  if (spec.load.is_set() && !spec.new_tokens) parts.emplace_back("embeddings");
+  if (spec.load.shared_prefix > 0)
+    parts.push_back(fmt::format("a shared prefix of {}", spec.load.shared_prefix));
   if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
   if (spec.api == Api::high) parts.emplace_back("high-level APIs at their defaults");
   if (spec.precision != Precision::unknown) parts.push_back(describe_precision(spec.precision));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "support/fields.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 
@@ -65,6 +66,8 @@ struct Part {
     if (other.least_ms) least_ms = least_ms.value_or(0) + *other.least_ms;
     for (const auto& [contender, own] : other.ms) ms[contender] += own;
   }
+
+  MLRACE_FIELDS(name, kind, phase, fused_with, flops, least_ms, ms)
 };
 
 /// The relative L2 distance from the reference, on both sides of one module.
@@ -72,6 +75,8 @@ struct ModuleError {
   std::string name;
   double before = 0;
   double after = 0;
+
+  MLRACE_FIELDS(name, before, after)
 };
 
 /// Where a contender's outputs part from the reference's.
@@ -79,6 +84,8 @@ struct Divergence {
   std::optional<ModuleError> first;     ///< The first module over the limit, if it disagrees.
   std::vector<ModuleError> most_added;  ///< Below fp32, the layers by the error that they add.
   std::optional<std::string> why_unknown;
+
+  MLRACE_FIELDS(first, most_added, why_unknown)
 };
 
 /// A known reason for slowness, for which the catalogue or mlrace has a remedy.
@@ -110,6 +117,8 @@ struct Remedy {
   double gain = 1;
   std::optional<double> gain_low;
   std::optional<double> gain_high;
+
+  MLRACE_FIELDS(contender, cause, evidence, flag, gain, gain_low, gain_high)
 };
 
 /// Where a case's time goes, and where its outputs part.
@@ -125,6 +134,9 @@ struct Explanation {
   std::map<std::string, Divergence> divergence;
   std::vector<Remedy> advice;   ///< Those that were shown faster.
   std::vector<Remedy> no_gain;  ///< Those that were not.
+
+  MLRACE_FIELDS(parts, kinds, covered, mapped, overhead, drift, not_profiled, divergence, advice,
+                no_gain)
 };
 
 }  // namespace mlrace

@@ -1,5 +1,6 @@
 #include "domain/figures.hpp"
 
+#include <cmath>
 #include <ratio>
 
 #include <fmt/format.h>
@@ -21,13 +22,25 @@ std::string format_billions(double value) { return format_number(value / std::gi
 
 std::string format_percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
+// Without the sign that a tiny negative value would keep.
+std::string format_points(double share) {
+  const double rounded = std::round(1000 * share) / 10;
+  return fmt::format("{:.1f}%", rounded == 0 ? 0.0 : rounded);
+}
+
+std::string format_hundredths(double value) { return fmt::format("{:.2f}", value); }
+
+std::string format_nats(double nats) {
+  constexpr double kRounding = 5e-5;
+  return nats < kRounding ? "0" : fmt::format("{:.4f}", nats);
+}
+
 std::string format_figure(Figure figure) { return figure ? format_number(*figure) : "-"; }
 
 Figure FigureSpec::of(const Result& result) const {
-  if (const auto* member = std::get_if<Figure Result::*>(&place)) return result.**member;
-  if (const auto* member = std::get_if<Figure Latency::*>(&place))
-    return result.latency_ms.**member;
-  return std::get<Getter>(place)(result);
+  if (getter != nullptr) return getter(result);
+  const auto found = result.figures.find(key);
+  return found == result.figures.end() ? Figure() : found->second;
 }
 
 std::string FigureSpec::title() const {
@@ -36,11 +49,6 @@ std::string FigureSpec::title() const {
 
 std::string FigureSpec::compact_title() const {
   return compact.title.empty() ? title() : std::string(compact.title);
-}
-
-std::string FigureSpec::csv_name() const {
-  const bool is_latency = std::holds_alternative<Figure Latency::*>(place);
-  return is_latency ? fmt::format("latency_{}_{}", key, unit) : key;
 }
 
 std::string FigureSpec::text(const Result& result) const { return format_figure(of(result)); }

@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include "support/fields.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 
@@ -33,6 +34,7 @@ struct Head {
 
   /// Whether it makes its answer token by token, in a loop that only some stacks can run.
   [[nodiscard]] bool generates() const { return answer == AnswerKind::text; }
+  MLRACE_FIELDS(name, answer, labels, pads_exactly)
 };
 
 }  // namespace mlrace

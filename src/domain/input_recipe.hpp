@@ -58,6 +58,7 @@ struct PromptFrame {
   Tokens after;
 
   [[nodiscard]] std::size_t size() const { return before.size() + after.size(); }
+  MLRACE_FIELDS(before, after)
 };
 
 /// How to make a model's inputs at any shape.

@@ -6,17 +6,12 @@
 
 #include "domain/case.hpp"
 #include "domain/run.hpp"
-#include "domain/settings.hpp"
 #include "support/json.hpp"
 
 namespace mlrace {
 
 /// The version of the public JSON.
 constexpr int kJsonSchema = 1;
-
-/// Nested values are kept as their JSON text, and nulls are left out.
-Settings settings_from(const Json& json);
-Json settings_to_json(const Settings& settings);
 
 // One encoding serves the public JSON and the store. Readers take a missing key as its default,
 // so that records of earlier releases keep opening. A value of the wrong kind throws Error.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "support/fields.hpp"
 #include "support/names.hpp"
 #include "support/open_enum.hpp"
 #include "support/text.hpp"
@@ -44,6 +45,12 @@ struct Model {
   std::optional<int> image_size;
   StringMap overrides;  ///< Keys of the config, with a dot before a nested one, and their values.
   Strings feed;  ///< A graph file's inputs, each as NAME or NAME=SHAPE, if the user lists them.
+
+  static void fields(auto& self, auto&& field) {
+    MLRACE_SOME_FIELDS(name)
+    field("source", self.origin);
+    MLRACE_SOME_FIELDS(location, revision, weights, layers, image_size, overrides, feed)
+  }
 };
 
 }  // namespace mlrace

@@ -12,6 +12,7 @@
 #include "domain/model.hpp"
 #include "domain/serving.hpp"
 #include "domain/study.hpp"
+#include "support/fields.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -36,6 +37,9 @@ struct Contender {
 
   /// Its name, less any "@PRECISION".
   [[nodiscard]] std::string base_name() const { return name.substr(0, name.rfind('@')); }
+
+  MLRACE_FIELDS(name, stack, script, python, pins, options, precision, threads, graph, is_offered,
+                url)
 };
 
 /// How contenders are timed: in interleaved rounds, or one after another.
@@ -53,6 +57,12 @@ struct Gate {
   std::optional<double> drift;  ///< Between two runs, as a standard deviation, if not the usual.
 
   [[nodiscard]] bool has_limit() const { return slower || larger; }
+
+  static void fields(auto& self, auto&& field) {
+    MLRACE_SOME_FIELDS(baseline)
+    field("fail_if_slower", self.slower);
+    field("fail_if_larger", self.larger);
+  }
 };
 
 /// How a case is timed and judged.
@@ -73,6 +83,16 @@ struct Rules {
   Slo slo;
   bool chat_endpoint = false;  ///< Whether servers are asked for chat completions from the start.
   Seconds window{3};           ///< How long a server is under load in its turn.
+
+  static void fields(auto& self, auto&& field) {
+    MLRACE_SOME_FIELDS(protocol, tie)
+    field("budget_s", self.budget);
+    MLRACE_SOME_FIELDS(warmup, repeats, max_rounds, min_rounds, max_launches, max_error, overlap,
+                       max_drop, slo)
+    field("window_s", self.window);
+    MLRACE_SOME_FIELDS(chat_endpoint)
+    Gate::fields(self.gate, field);
+  }
 };
 
 /// The user's examples, as --data and its flags name them.
@@ -84,12 +104,16 @@ struct DataSource {
   std::optional<std::string> label_column;
   std::optional<std::size_t> limit;
   std::optional<std::string> revision;  ///< Once provisioned, a Hub commit or the files' digest.
+
+  MLRACE_FIELDS(name, location, is_on_hub, input_columns, label_column, limit, revision)
 };
 
 /// Where the texts of --inputs came from. The store keeps this in their place.
 struct TextFile {
   std::string path;
   std::string digest;
+
+  MLRACE_FIELDS(path, digest)
 };
 
 /// Everything that a run will do, validated, and independent of the working directory.
@@ -126,6 +150,14 @@ struct Plan {
   [[nodiscard]] std::size_t lossy_contenders(const Case& spec) const;
   [[nodiscard]] Strings contender_names() const;
   [[nodiscard]] std::vector<Case> cases_of(const std::optional<std::string>& model) const;
+
+  static void fields(auto& self, auto&& field) {
+    MLRACE_SOME_FIELDS(models, contenders, cases, rules, texts, text_file, examples, seed)
+    field("timeout_s", self.timeout);
+    field("memory_limit_bytes", self.memory_limit);
+    MLRACE_SOME_FIELDS(trust_remote_code, default_stacks, default_batch, study, seeks_largest_batch,
+                       chat, data)
+  }
 };
 
 /// The case as this contender runs it.

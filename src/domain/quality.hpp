@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "support/fields.hpp"
 #include "support/text.hpp"
 
 namespace mlrace {
@@ -41,6 +42,9 @@ struct Quality {
 
   static constexpr const char* kPerplexity = "perplexity";
   [[nodiscard]] bool is_of_text() const { return metric == kPerplexity; }
+
+  MLRACE_FIELDS(metric, value, reference, drop, drop_low, drop_high, drop_bound, same_answers,
+                examples, changed, value_low, value_high, same_low, same_high, kl, kl_low, kl_high)
 };
 
 inline bool drops_more_than(const Quality& quality, double limit) {
@@ -76,6 +80,9 @@ struct DataUse {
   std::size_t batches = 1;              ///< In a timed step.
   std::optional<double> preprocess_ms;  ///< For a batch. It is part of no contender's time.
   std::size_t skipped_files = 0;  ///< Of a folder, since they are of no type that the model reads.
+
+  MLRACE_FIELDS(head, revision, examples, has_labels, truncated, calibration, skipped_files,
+                batches, preprocess_ms)
 };
 
 /// The text on which a case scored a language model.
@@ -88,12 +95,16 @@ struct PassageUse {
   std::optional<std::string> reference_precision;
   /// How the prompt that the samples continue ends, unless it is the user's.
   std::optional<std::string> prompt_end;
+
+  MLRACE_FIELDS(revision, windows, window_tokens, is_cut_short, reference_precision, prompt_end)
 };
 
 /// How many of the texts of --inputs a case's one batch holds.
 struct TextUse {
   std::size_t used = 0;
   std::size_t given = 0;
+
+  MLRACE_FIELDS(used, given)
 };
 
 }  // namespace mlrace

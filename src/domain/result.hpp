@@ -18,6 +18,7 @@
 #include "domain/quality.hpp"
 #include "domain/settings.hpp"
 #include "domain/status.hpp"
+#include "support/fields.hpp"
 
 namespace mlrace {
 
@@ -53,6 +54,8 @@ struct Estimate {
   Figure value;
   Figure low;
   Figure high;
+
+  MLRACE_FIELDS(value, low, high)
 };
 
 /// Milliseconds a step.
@@ -64,12 +67,16 @@ struct Latency {
   Figure stdev;
   Figure p95;
   Figure p99;
+
+  MLRACE_FIELDS(median, low, high, mean, stdev, p95, p99)
 };
 
 /// How much is done in a second.
 struct Throughput {
   Figure value;
   std::string unit = "samples/s";
+
+  MLRACE_FIELDS(value, unit)
 };
 
 /// Whether the outputs are the reference's. `close` is within the limit of a lower precision.
@@ -88,12 +95,65 @@ struct Agreement {
   std::optional<std::string> note;  ///< What qualifies the state, such as a near-tie.
   /// Of the outputs that it was compared with, if they were not in fp32.
   std::optional<Precision> reference_precision;
+
+  MLRACE_FIELDS(state, error, limit, note, reference_precision)
 };
 
 /// A contender against the baseline, over the rounds that both ran.
 struct BaselineRatio {
   Estimate ratio;
   bool shown_slower = false;
+
+  static void fields(auto& self, auto&& field) {
+    Estimate::fields(self.ratio, field);
+    MLRACE_SOME_FIELDS(shown_slower)
+  }
+};
+
+/// What a contender costs before its first timed call.
+struct ColdCosts {
+  Figure load_ms;
+  Figure first_call_ms;
+  /// Whether other workers were starting meanwhile, which lengthens them.
+  bool load_overlapped = false;
+  bool first_call_overlapped = false;
+
+  [[nodiscard]] bool has_overlapped() const { return load_overlapped || first_call_overlapped; }
+  MLRACE_FIELDS(load_ms, first_call_ms, load_overlapped, first_call_overlapped)
+};
+
+/// Of a step that generates tokens.
+struct Generated {
+  Figure first_token_ms;
+  Figure decode_tokens_per_s;         ///< Of the whole batch, after its first tokens.
+  Figure cache_mib;                   ///< Of the keys and values, at the end.
+  std::optional<std::string> sample;  ///< The text.
+
+  MLRACE_FIELDS(first_token_ms, decode_tokens_per_s, cache_mib, sample)
+};
+
+/// Of a step on a GPU.
+struct CardUse {
+  Figure peak_device_mib;
+  Figure energy_j;  ///< What the whole card draws during a step.
+
+  MLRACE_FIELDS(peak_device_mib, energy_j)
+};
+
+/// Of a step whose work is known.
+struct RooflineUse {
+  Figure flop_per_s;
+  Figure roofline_share;  ///< The least time that the device's ceilings allow, over the median.
+
+  MLRACE_FIELDS(flop_per_s, roofline_share)
+};
+
+/// Of a model that mlrace has loaded or exported.
+struct WeightSize {
+  Figure bits_per_weight;  ///< All that its weights take, over their number in the checkpoint.
+  Figure file_mib;         ///< Of the export that it loads.
+
+  MLRACE_FIELDS(bits_per_weight, file_mib)
 };
 
 /// How one contender fared in one case.
@@ -107,36 +167,27 @@ struct Result {
   Latency latency_ms;
   Throughput throughput;
   Estimate ratio;  ///< Time over the leader's time.
-  Figure first_token_ms;
-  Figure decode_tokens_per_s;  ///< Of the whole batch, after its first tokens.
-  Figure load_ms;
-  Figure first_call_ms;
+  ColdCosts cold;
   Figure peak_rss_mib;
   Figure cores_used;  ///< CPU time over wall time.
   Agreement agreement;
   StringMap versions;
   Settings effective;
-  Figure peak_device_mib;
-  Figure energy_j;  ///< What the whole card draws during a step.
-  Figure flop_per_s;
-  Figure roofline_share;  ///< The least time that the device's ceilings allow, over the median.
   std::optional<BaselineRatio> vs_baseline;
   /// The speed-up of the replicas over one of them, divided by their number: 1 is perfect scaling.
   Estimate scaling_efficiency;
   std::optional<std::string> node;  ///< Of a cluster.
-  /// Whether other workers were starting meanwhile, which lengthens these two cold costs.
-  bool load_overlapped = false;
-  bool first_call_overlapped = false;
   /// The time of a fixed workload between its rounds, which tells how fast the machine then was.
   Figure yardstick_ms;
   std::optional<Quality> quality;
   /// The precision that it was entered in. An earlier release stored none.
   std::optional<Precision> entered_in;
-  Figure bits_per_weight;  ///< All that its weights take, over their number in the checkpoint.
-  Figure file_mib;         ///< Of the export that it loads.
-  Figure cache_mib;        ///< Of the keys and values, at the end of a generation.
-  std::optional<std::string> sample;  ///< The text that it generated.
+  Generated generated;
+  CardUse card;
+  RooflineUse roofline;
+  WeightSize weights;
   std::optional<Serving> serving;
+  std::map<std::string, double> figures;  ///< Any others that its task has, by their keys.
 
   /// Whether it is not shown within the limit on quality, but has rough timings all the same.
   [[nodiscard]] bool is_timed_apart() const { return status != Status::ok && steps > 0; }
@@ -153,12 +204,24 @@ struct Result {
     const bool has_rise = quality && quality->is_of_text() && quality->drop;
     return status == Status::ok && (agreement.state != AgreementState::unchecked || has_rise);
   }
-  [[nodiscard]] bool has_overlapped() const { return load_overlapped || first_call_overlapped; }
 
   /// The precision that it ran in, if its worker said.
   [[nodiscard]] std::optional<Precision> precision() const {
     const auto name = setting_of(effective, setting::kPrecisionUsed);
     return name ? std::optional(Precision::named(*name)) : std::nullopt;
+  }
+
+  static void fields(auto& self, auto&& field) {
+    MLRACE_SOME_FIELDS(name, stack)
+    field("precision", self.entered_in);
+    MLRACE_SOME_FIELDS(status, reason, steps, launches, latency_ms, throughput, ratio, vs_baseline)
+    ColdCosts::fields(self.cold, field);
+    Generated::fields(self.generated, field);
+    CardUse::fields(self.card, field);
+    RooflineUse::fields(self.roofline, field);
+    WeightSize::fields(self.weights, field);
+    MLRACE_SOME_FIELDS(peak_rss_mib, cores_used, yardstick_ms, scaling_efficiency, node, agreement,
+                       quality, serving, figures, versions, effective)
   }
 };
 
@@ -166,6 +229,8 @@ struct Result {
 struct Work {
   double flops = 0;
   double bytes = 0;  ///< Of the weights, inputs and outputs, each moved once, in fp32.
+
+  MLRACE_FIELDS(flops, bytes)
 };
 
 /// How a race ended: with nobody timed, with one, or as a contest with one of three outcomes.
@@ -184,6 +249,8 @@ struct Choice {
   std::string name;
   /// The largest fraction by which it may be slower than the best. Empty after too few rounds.
   Figure at_most;
+
+  MLRACE_FIELDS(name, at_most)
 };
 
 /// Who is fastest in a case.
@@ -203,6 +270,8 @@ struct Verdict {
   [[nodiscard]] bool is_contested() const {
     return kind != VerdictKind::none && kind != VerdictKind::single;
   }
+
+  MLRACE_FIELDS(kind, fastest, choice, needs_s, caveats)
 };
 
 /// Who is fastest in one part of a step, such as the prefill of a generation.
@@ -211,6 +280,8 @@ struct PartVerdict {
   VerdictKind kind = VerdictKind::none;
   Strings fastest;                         ///< All that were not shown slower, the leader first.
   std::map<std::string, Estimate> ratios;  ///< By contender, its time over the leader's.
+
+  MLRACE_FIELDS(part, kind, fastest, ratios)
 };
 
 /// How the contenders shared the machine.
@@ -267,6 +338,13 @@ struct CaseResult {
     constexpr double kNoticeableCores = 0.2;
     constexpr double kNoticeableShare = 0.05;
     return foreign_cores >= std::max(kNoticeableCores, kNoticeableShare * spec.threads);
+  }
+
+  static void fields(auto& self, auto&& field) {
+    Case::fields(self.spec, field);
+    MLRACE_SOME_FIELDS(complete, schedule, rounds, timing_s, foreign_cores, foreign_device_mib,
+                       throttled_by, work, backbone_only, texts, data, passage, max_drop, verdict,
+                       part_verdicts, frontier, results)
   }
 };
 

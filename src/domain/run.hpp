@@ -8,6 +8,7 @@
 
 #include "domain/plan.hpp"
 #include "domain/result.hpp"
+#include "support/fields.hpp"
 
 namespace mlrace {
 
@@ -20,6 +21,8 @@ struct Gpu {
   int cuda = 0;  ///< The newest major version of CUDA that the driver runs.
 
   bool operator==(const Gpu&) const = default;
+
+  MLRACE_FIELDS(name, memory_mib, compute_capability, driver, cuda)
 };
 
 /// The most that a device can do, as measured.
@@ -30,6 +33,8 @@ struct Ceiling {
   double flop_per_s = 0;  ///< In fp32.
   double bytes_per_s = 0;
   Bytes cache_bytes = 0;
+
+  MLRACE_FIELDS(device, hardware, cores, flop_per_s, bytes_per_s, cache_bytes)
 };
 
 /// The machine, as a run records it.
@@ -44,6 +49,8 @@ struct Machine {
   std::vector<Gpu> gpus;  ///< By the N of "cuda:N". They are looked for only if one is needed.
 
   bool operator==(const Machine&) const = default;
+
+  MLRACE_FIELDS(host, os, architecture, cpu, cores, logical_cpus, memory_mib, gpus)
 };
 
 /// Where a run came from that this store's mlrace did not measure.
@@ -54,6 +61,8 @@ struct Import {
   bool complete = true;  ///< False if the file says that the run was cut short.
 
   [[nodiscard]] bool is_foreign() const { return format != "mlrace"; }
+
+  MLRACE_FIELDS(file, format, complete)
 };
 
 /// One case's calls in the order made, by contender.

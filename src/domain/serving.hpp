@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "support/fields.hpp"
 #include "support/units.hpp"
 
 namespace mlrace {
@@ -22,6 +23,12 @@ struct Slo {
   std::optional<Seconds> latency;
 
   [[nodiscard]] bool is_set() const { return ttft || tpot || latency; }
+
+  static void fields(auto& self, auto&& field) {
+    field("ttft_s", self.ttft);
+    field("tpot_s", self.tpot);
+    field("latency_s", self.latency);
+  }
 };
 
 /// A percentile is empty unless five requests lie beyond it.
@@ -29,6 +36,8 @@ struct Percentiles {
   std::optional<double> median;
   std::optional<double> p95;
   std::optional<double> p99;
+
+  MLRACE_FIELDS(median, p95, p99)
 };
 
 /// A stretch of load on one server, which begins and ends with no request in flight.
@@ -49,6 +58,10 @@ struct ServedWindow {
   double comparable_ms = 0;   ///< What it is ranked by at a fixed load.
   double lag_ms = 0;          ///< The 95th percentile of how late the generator sent.
   double generator_busy = 0;  ///< The share of the time that it computed.
+
+  MLRACE_FIELDS(round, launch, is_counted, rate, seconds, sent, completed, within_slo,
+                stopped_early, prompt_tokens, output_tokens, failures, median_ms, comparable_ms,
+                lag_ms, generator_busy)
 };
 
 /// How a server fared under load.
@@ -67,6 +80,9 @@ struct Serving {
   Percentiles ttft_ms;
   Percentiles tpot_ms;
   std::vector<ServedWindow> windows;
+
+  MLRACE_FIELDS(sent, completed, failed, failures, stopped_early, output_tokens, tokens_per_s,
+                goodput, max_rate, max_rate_low, max_rate_high, ttft_ms, tpot_ms, windows)
 };
 
 }  // namespace mlrace

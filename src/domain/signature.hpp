@@ -42,6 +42,8 @@ struct DecoderSize {
   double parameters = 0;     ///< With its head.
   double cache_values = 0;   ///< Keys and values for each token; 0 for another kind of cache.
   bool has_experts = false;  ///< Then a token reads only some of the weights.
+
+  MLRACE_FIELDS(parameters, cache_values, has_experts)
 };
 
 /// What a model is and takes, as far as can be told without its weights.

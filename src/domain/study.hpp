@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/fields.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 
@@ -34,6 +35,8 @@ struct Question {
   Strings over;
   std::string published;  ///< What the study found, in words.
   Figures figures;        ///< The same in numbers, by the row of the answer.
+
+  MLRACE_FIELDS(kind, title, of, over, published, figures)
 };
 
 /// What a plan's summary is to answer, and what was published on it.
@@ -41,6 +44,8 @@ struct Study {
   std::string title;
   std::vector<Question> questions;
   std::map<std::string, Figures> published_ms;  ///< By workload, then by contender.
+
+  MLRACE_FIELDS(title, questions, published_ms)
 };
 
 }  // namespace mlrace

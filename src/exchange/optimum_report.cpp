@@ -284,13 +284,12 @@ Run read_optimum_report(const Json& json, const ImportHints& hints) {
                       .stack = stack,
                       .steps = samples.size(),
                       .latency_ms = latency_in(values, target, samples),
-                      .first_token_ms = median_in(values, "prefill"),
-                      .decode_tokens_per_s = decode_rate_in(values),
-                      .load_ms = either(values.ms("load_model", "mean"), values.ms("load", "mean")),
-                      .first_call_ms = values.ms("first_" + target, "mean"),
+                      .cold = {either(values.ms("load_model", "mean"), values.ms("load", "mean")),
+                               values.ms("first_" + target, "mean")},
                       .peak_rss_mib = memory_in(values, target, "max_ram"),
                       .versions = versions_in(values),
-                      .peak_device_mib = memory_in(values, target, "max_process_vram")};
+                      .generated = {median_in(values, "prefill"), decode_rate_in(values)},
+                      .card = {memory_in(values, target, "max_process_vram")}};
 
   Run run = foreign_run("optimum-benchmark");
   run.machine = machine_in(values);

@@ -172,7 +172,7 @@ Result result_of(Figure figure, const Case& spec, const ImportHints& hints) {
                          "the file has no figure, and no reason");
   Result result{.name = stack, .stack = stack};
   if (hints.unit == FigureUnit::megabytes) {
-    (spec.on_gpu() ? result.peak_device_mib : result.peak_rss_mib) = figure;
+    (spec.on_gpu() ? result.card.peak_device_mib : result.peak_rss_mib) = figure;
   } else {
     const double ms = hints.unit == FigureUnit::milliseconds ? *figure : to_ms(Seconds(*figure));
     result.latency_ms = {.median = ms, .mean = ms};

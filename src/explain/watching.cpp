@@ -10,6 +10,13 @@
 namespace mlrace {
 namespace {
 
+struct Expose {
+  std::string format;
+  Path graph;
+  Path output;
+  MLRACE_REQUEST("expose", format, graph, output)
+};
+
 bool disagrees(const Result& result) { return result.agreement.state == AgreementState::mismatch; }
 
 bool is_reduced(const Result& result, const CaseResult& outcome) {
@@ -81,10 +88,7 @@ class Watcher {
     make_folder(folder);
     const Path exposed = folder / Path(*worker.artifact).filename();
     pythons_.ask(pythons_.for_contender(contender, *stack.needs),
-                 {{"op", "expose"},
-                  {"format", stack.native->steps.back().format},
-                  {"graph", worker.artifact},
-                  {"output", exposed}});
+                 Expose{stack.native->steps.back().format, *worker.artifact, exposed});
     worker.artifact = exposed;
     return worker;
   }

@@ -7,20 +7,12 @@
 #include "formats/checksum.hpp"
 #include "formats/instructions.hpp"
 #include "support/error.hpp"
-#include "support/json.hpp"
+#include "support/record.hpp"
 
 namespace mlrace {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kFormat = 3;
-
-// The oldest that can hold it, so that as many releases as possible open it.
-int format_of(const Manifest& manifest) {
-  if (manifest.generation) return kFormat;
-  return manifest.pipeline ? 2 : 1;
-}
 
 void check_file(const Path& folder, const Path& name, const Json& sealed) {
   if (name.is_absolute() || std::ranges::count(name, "..") > 0) {
@@ -34,65 +26,56 @@ void check_file(const Path& folder, const Path& name, const Json& sealed) {
     throw Error("{} has changed", name.string());
 }
 
+// Formats 1 to 3 had one graph, and named the processor's graphs in the file of its rules.
+void convert_old_format(const Json& json, const Path& folder, Manifest& manifest) {
+  manifest.graphs[Manifest::kModel] = {
+      .file = json.at("graph"),
+      .runtime = json.at("runtime"),
+      .inputs = decoded<std::vector<Manifest::Input>>(json.at("inputs"))};
+  for (const char* kind : {"pipeline", "generation"}) {
+    const auto file = json.value(kind, std::optional<std::string>());
+    if (!file) continue;
+    manifest.processors[kind] = *file;
+    if (!json.at("files").contains(*file)) return;
+    const Json rules = parse_json(read_text_file(folder / *file));
+    for (const char* name : {Manifest::kEncoder, Manifest::kDecoder}) {
+      if (!rules.contains(name)) continue;
+      manifest.graphs[name] = {rules.at(name), rules.at("runtime"),
+                               rules.value("extension", std::optional<std::string>())};
+    }
+  }
+}
+
 Manifest read_checked(const Json& json, const Path& folder) {
-  Manifest manifest{.stack = json.at("stack"),
-                    .runtime = json.at("runtime"),
-                    .graph = json.at("graph"),
-                    .precision = json.at("precision"),
-                    .threads = json.at("threads"),
-                    .options = json.at("options").get<StringMap>(),
-                    .tokenizer = json.at("tokenizer").get<std::optional<std::string>>(),
-                    .architecture = json.at("architecture"),
-                    .latency_ms = json.at("latency_ms"),
-                    .pipeline = json.value("pipeline", std::optional<std::string>()),
-                    .needs = json.value("needs", Strings()),
-                    .timed_with = json.value("timed_with", Strings()),
-                    .generation = json.value("generation", std::optional<std::string>())};
-  for (const Json& input : json.at("inputs")) {
-    manifest.inputs.push_back(
-        {input.at("name"), input.at("dtype"), input.at("shape").get<Shape>()});
-  }
-  if (manifest.threads < 1) throw Error("it asks for {} threads", manifest.threads);
   const Json& files = json.at("files");
-  for (const std::string& needed :
-       {manifest.runtime, manifest.graph, manifest.pipeline.value_or(manifest.graph),
-        manifest.generation.value_or(manifest.graph)}) {
-    if (!files.contains(needed)) throw Error("{} is not among its files", needed);
-  }
   for (const auto& [name, sealed] : files.items()) check_file(folder, name, sealed);
+
+  auto manifest = decoded<Manifest>(json);
+  if (json.at("format") < Manifest::kFormat) convert_old_format(json, folder, manifest);
+  if (manifest.threads < 1) throw Error("it asks for {} threads", manifest.threads);
+  if (!manifest.graphs.contains(Manifest::kModel)) throw Error("it has no model");
+  Strings needed;
+  for (const auto& [name, graph] : manifest.graphs)
+    needed.insert(needed.end(), {graph.runtime, graph.file, graph.extension.value_or(graph.file)});
+  for (const auto& [kind, file] : manifest.processors) needed.push_back(file);
+  for (const std::string& file : needed) {
+    if (!files.contains(file)) throw Error("{} is not among its files", file);
+  }
   return manifest;
 }
 
 }  // namespace
 
 void seal_bundle(const Path& folder, const Manifest& manifest, const Json& about) {
-  Json inputs = Json::array();
-  for (const auto& [name, dtype, shape] : manifest.inputs) {
-    inputs.push_back({{"name", name}, {"dtype", dtype}, {"shape", shape}});
-  }
   std::map<std::string, Json> files;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     if (!entry.is_regular_file()) continue;
     files[entry.path().lexically_relative(folder)] = {{"bytes", entry.file_size()},
                                                       {"xxh3", checksum_of(entry.path())}};
   }
-  const Json json{{"format", format_of(manifest)},
-                  {"stack", manifest.stack},
-                  {"runtime", manifest.runtime},
-                  {"architecture", manifest.architecture},
-                  {"graph", manifest.graph},
-                  {"precision", manifest.precision},
-                  {"threads", manifest.threads},
-                  {"options", manifest.options},
-                  {"inputs", inputs},
-                  {"tokenizer", manifest.tokenizer},
-                  {"latency_ms", manifest.latency_ms},
-                  {"pipeline", manifest.pipeline},
-                  {"generation", manifest.generation},
-                  {"needs", manifest.needs},
-                  {"timed_with", manifest.timed_with},
-                  {"about", about},
-                  {"files", files}};
+  Json json{{"format", Manifest::kFormat}};
+  json.update(encode(manifest));
+  json.update({{"about", about}, {"files", files}});
   write_file(folder / kManifestFile, dump_json(json, 2) + '\n');
 }
 
@@ -102,9 +85,9 @@ Manifest open_bundle(const Path& folder) {
     throw Error("{} is no bundle, as it has no {}", folder.string(), kManifestFile);
   }
   const Json json = parse_json(read_text_file(folder / kManifestFile));
-  if (json.contains("format") && json["format"].is_number() && json["format"] > kFormat) {
+  if (json.contains("format") && json["format"].is_number() && json["format"] > Manifest::kFormat) {
     throw Error("{} has format {}, and this release reads up to {}; update mlrace", folder.string(),
-                dump_json(json["format"]), kFormat);
+                dump_json(json["format"]), Manifest::kFormat);
   }
   Manifest manifest;
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "formats/tensor_file.hpp"
+#include "support/fields.hpp"
 #include "support/text.hpp"
 
 namespace mlrace {
@@ -16,27 +18,45 @@ constexpr std::string_view kManifestFile = "bundle.json";
 
 /// What it takes to run a bundle; docs/bundles.md has the format. Paths are within the bundle.
 struct Manifest {
+  static constexpr int kFormat = 4;
+  // The names of graphs.
+  static constexpr const char* kModel = "model";
+  static constexpr const char* kEncoder = "encoder";
+  static constexpr const char* kDecoder = "decoder";
+
   struct Input {
     std::string name;
     std::string dtype;
     Shape shape;
+    MLRACE_FIELDS(name, dtype, shape)
   };
 
+  struct Graph {
+    std::string file;
+    std::string runtime;
+    std::optional<std::string> extension;  ///< A library of further operators.
+    std::vector<Input> inputs;
+    Strings outputs;  ///< Empty for all that it has.
+    MLRACE_FIELDS(file, runtime, extension, inputs, outputs)
+  };
+
+  // How the model's graph is run.
   std::string stack;
-  std::string runtime;
-  std::string graph;
+  std::string device = "cpu";
   std::string precision;
   int threads = 1;
   StringMap options;
-  std::vector<Input> inputs;
+
+  std::map<std::string, Graph> graphs;
+  StringMap processors;  ///< The file of each one's rules, by its kind.
   std::optional<std::string> tokenizer;
   std::string architecture;  ///< Of the processor that the runtime is built for.
-  double latency_ms = 0;
-  std::optional<std::string> pipeline;  ///< The file that makes it a whole model, and format 2.
   Strings needs;       ///< The instruction sets without which it computes otherwise, or not at all.
   Strings timed_with;  ///< Those of the CPU that it was tuned on.
-  /// The file that makes it a language model which generates, and format 3.
-  std::optional<std::string> generation;
+  double latency_ms = 0;
+
+  MLRACE_FIELDS(stack, device, precision, threads, options, graphs, processors, tokenizer,
+                architecture, needs, timed_with, latency_ms)
 };
 
 /// Writes the manifest into `folder`, with a checksum of each file there. `about` is for people.

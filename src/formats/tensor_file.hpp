@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "support/fields.hpp"
 #include "support/files.hpp"
 
 namespace mlrace {
@@ -25,6 +26,8 @@ struct TensorInfo {
   std::size_t elements = 1;
   Bytes offset = 0;  ///< From the start of the file.
   Bytes size = 0;
+
+  MLRACE_FIELDS(dtype, shape, elements, offset, size)
 };
 
 /// A safetensors file. Values are read in pieces, so its size never shows in mlrace's memory.

@@ -7,7 +7,7 @@
 namespace mlrace::heads {
 
 std::vector<Tag> tag_words(std::span<const double> logits, std::size_t classes,
-                           std::span<const int> word_of_token, std::size_t words) {
+                           std::span<const std::int64_t> word_of_token, std::size_t words) {
   std::vector<Tag> tags(words);
   for (std::size_t token = std::min(logits.size() / classes, word_of_token.size()); token-- > 0;) {
     if (word_of_token[token] < 0) continue;
@@ -42,7 +42,7 @@ std::vector<Entity> entities_in(const Strings& tags) {
   return entities;
 }
 
-WordSpan best_span(std::span<const double> logits, std::span<const int> word_of_token) {
+WordSpan best_span(std::span<const double> logits, std::span<const std::int64_t> word_of_token) {
   constexpr std::size_t kMostTokens = 15;  // As in transformers' pipeline.
   std::vector<double> starts;
   std::vector<double> ends;

@@ -34,13 +34,13 @@ struct WordSpan {
 
 /// A word has the tag of its first token, which is the one that such models are trained on.
 std::vector<Tag> tag_words(std::span<const double> logits, std::size_t classes,
-                           std::span<const int> word_of_token, std::size_t words);
+                           std::span<const std::int64_t> word_of_token, std::size_t words);
 
 /// Reads the schemes BIO, BIOES and BILOU. A tag of none, such as a part of speech, is one word's.
 /// They are in the order of the text.
 std::vector<Entity> entities_in(const Strings& tags);
 
 /// The likeliest start and end within the context, widened to whole words.
-WordSpan best_span(std::span<const double> logits, std::span<const int> word_of_token);
+WordSpan best_span(std::span<const double> logits, std::span<const std::int64_t> word_of_token);
 
 }  // namespace mlrace::heads

@@ -6,13 +6,19 @@
 #include "models/checkpoint_source.hpp"
 #include "models/config.hpp"
 #include "models/model_source.hpp"
+#include "models/tokenize.hpp"
 #include "models/weight_files.hpp"
 #include "provision/cache.hpp"
-#include "support/json.hpp"
 #include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {
+
+struct Seed {
+  std::uint64_t seed = 0;
+  Path output;
+  MLRACE_REQUEST("seed", seed, output)
+};
 
 bool is_seeded(const Model& model) { return model.weights == Weights::random; }
 
@@ -48,9 +54,7 @@ Path derive_folder(const CheckpointSource& source, const ModelJob& job, const Js
     write_config(folder / kConfigFile, config);
     link_files(job.files.main.parent_path(), linked, folder);
     if (is_seeded(model)) {
-      source.have_written(
-          job, "Seeding", folder,
-          {{"op", "seed"}, {"seed", job.setup.plan.seed}, {"output", folder / kWeightsFile}});
+      source.ask(job, "Seeding", folder, Seed{job.setup.plan.seed, folder / kWeightsFile});
     } else {
       source.place_weights(job, config, folder);
     }
@@ -65,12 +69,12 @@ Path derive_folder(const CheckpointSource& source, const ModelJob& job, const Js
 }
 
 void tokenize_texts(const CheckpointSource& source, const ModelJob& job, Checkpoint& checkpoint) {
-  const Json reply = source.ask(
-      job, "Tokenizing for", checkpoint.folder,
-      {{"op", "tokenize"}, {"texts", job.setup.plan.texts}, {"is_framed", job.setup.plan.chat}});
+  auto [tokens, pad_token] =
+      source.ask<Tokenized>(job, "Tokenizing for", checkpoint.folder,
+                            Tokenize{job.setup.plan.texts, job.setup.plan.chat});
   InputRecipe& recipe = checkpoint.signature.recipe;
-  recipe.texts = reply.at("tokens").get<std::vector<Tokens>>();
-  recipe.pad_token = reply.at("pad_token").get<std::optional<std::int64_t>>().value_or(0);
+  recipe.texts = std::move(tokens);
+  recipe.pad_token = pad_token.value_or(0);
   std::erase(recipe.texts, Tokens{});
   if (recipe.texts.empty()) throw InputError("no text in --inputs has any tokens; give others");
 }

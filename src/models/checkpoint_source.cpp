@@ -102,19 +102,9 @@ void CheckpointSource::place_weights(const ModelJob& job, const Json& /*config*/
     link_files(original, weights, folder);
     return;
   }
-  Json request{{"op", "convert"}, {"output", folder / kWeightsFile}};
-  if (job.model.image_size) request["resize_for"] = folder;
-  have_written(job, "Converting", original, request);
-}
-
-Json CheckpointSource::ask(const ModelJob& job, std::string_view activity, const Path& model_dir,
-                           Json request) const {
-  const Path python =
-      job.pythons.for_job(needs(model_type(job.files.main), job.setup.catalogue), job.model.name);
-  job.setup.progress.stage(fmt::format("{} {}", activity, job.model.name));
-  request["model_dir"] = model_dir;
-  request["trust_remote_code"] = job.setup.plan.trust_remote_code;
-  return job.pythons.ask(python, request);
+  Convert request{folder / kWeightsFile};
+  if (job.model.image_size) request.resize_for = folder;
+  ask(job, "Converting", original, request);
 }
 
 }  // namespace mlrace

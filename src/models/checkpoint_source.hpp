@@ -12,6 +12,13 @@
 
 namespace mlrace {
 
+struct Convert {
+  Path output;
+  std::optional<std::string> stem;
+  std::optional<Path> resize_for;
+  MLRACE_REQUEST("convert", output, stem, resize_for)
+};
+
 /// A source whose models are a JSON config with weights beside it, which PyTorch can load. Such a
 /// model can be seeded, cut down and overridden; a subclass says only how its files differ.
 class CheckpointSource : public ModelSource {
@@ -43,12 +50,14 @@ class CheckpointSource : public ModelSource {
   virtual void place_weights(const ModelJob& job, const Json& config, const Path& folder) const;
 
   /// Sends a set-up request about the model in `model_dir`, and shows `activity` meanwhile.
-  [[nodiscard]] Json ask(const ModelJob& job, std::string_view activity, const Path& model_dir,
-                         Json request) const;
-  /// Likewise, for a request that only writes files.
-  void have_written(const ModelJob& job, std::string_view activity, const Path& model_dir,
-                    Json request) const {
-    static_cast<void>(ask(job, activity, model_dir, std::move(request)));
+  template <typename Reply = Json>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): some requests only write files.
+  Reply ask(const ModelJob& job, std::string_view activity, const Path& model_dir,
+            const auto& request) const {
+    const Path python =
+        job.pythons.for_job(needs(model_type(job.files.main), job.setup.catalogue), job.model.name);
+    job.setup.progress.stage(fmt::format("{} {}", activity, job.model.name));
+    return job.pythons.ask<Reply>(python, model_dir, request);
   }
 };
 

@@ -119,8 +119,7 @@ class DiffusersSource final : public CheckpointSource {
       if (weights.size() == 1 && weights.front().ends_with(".safetensors")) {
         std::filesystem::create_symlink(original / weights.front(), plain);
       } else if (!weights.empty() && weights.back().ends_with(".bin")) {
-        have_written(job, "Converting", original / part,
-                     {{"op", "convert"}, {"stem", kPartWeights}, {"output", plain}});
+        ask(job, "Converting", original / part, Convert{plain, std::string(kPartWeights)});
       } else {
         for (const std::string& shard : weights)
           std::filesystem::create_symlink(original / shard, folder / shard);

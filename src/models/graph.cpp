@@ -8,8 +8,7 @@
 #include "models/weight_files.hpp"
 #include "provision/setup_context.hpp"
 #include "support/error.hpp"
-#include "tasks/forward.hpp"
-#include "tasks/generate.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {

@@ -2,50 +2,34 @@
 
 #include "models/graph.hpp"
 #include "provision/setup_context.hpp"
-#include "support/json.hpp"
 
 namespace mlrace {
 namespace {
 
-GraphInput parse_graph_input(const Json& input) {
-  return {.name = input.at("name"),
-          .shape = input.at("shape").get<std::optional<Shape>>(),
-          .axes = input.at("axes").get<Strings>(),
-          .dtype = input.at("dtype"),
-          .is_exact = input.value("is_exact", false),
-          .is_sequence = input.value("is_sequence", false),
-          .rows = input.value("rows", Json()).get<std::optional<std::int64_t>>()};
-}
+struct Inspect {
+  Path graph;
+  std::string format;
+  std::string reader;
+  MLRACE_REQUEST("inspect", graph, format, reader)
+};
 
-GraphDescription parse_inspection(const Json& reply) {
-  GraphDescription description{
-      .precision = Precision::named(reply.at("precision").get<std::string>()),
-      .generates = reply.value("generates", false),
-      .needs_compiling = reply.value("needs_compiling", false),
-      .has_state = reply.value("has_state", false),
-      .max_tokens = reply.value("max_tokens", Json()).get<std::optional<int>>()};
-  if (!reply.contains("inputs")) return description;
-  std::vector<GraphInput>& inputs = description.inputs.emplace();
-  for (const Json& input : reply.at("inputs")) inputs.push_back(parse_graph_input(input));
-  return description;
-}
+struct ReadArrays {
+  Path path;
+  Path output;
+  MLRACE_REQUEST("read_arrays", path, output)
+};
 
 }  // namespace
 
 GraphDescription GraphReader::describe(const std::string& format) const {
-  constexpr std::string_view kFile = "graph.json";
   const Model& model = job.model;
-  const auto build = [&](const Path& folder) {
+  const Cache::Key key{CacheKind::models,
+                       model.name + ", signature",
+                       {model.location, job.files.revision, package, MLRACE_VERSION, Inspect::op}};
+  return job.setup.cache.remember<GraphDescription>(key, [&](const Path& /*folder*/) {
     job.setup.progress.stage("Reading " + model.name);
-    const Json request{
-        {"op", "inspect"}, {"graph", loadable_graph(job)}, {"format", format}, {"reader", package}};
-    write_file(folder / kFile, dump_json(job.pythons.ask(python, request)));
-  };
-  const Cache::Key key{
-      CacheKind::models,
-      model.name + ", signature",
-      {model.location, job.files.revision, package, MLRACE_VERSION, std::string(kFile)}};
-  return parse_inspection(parse_json(read_text_file(job.setup.cache.obtain(key, build) / kFile)));
+    return job.pythons.ask(python, Inspect{loadable_graph(job), format, package});
+  });
 }
 
 std::optional<Path> GraphReader::examples() const {
@@ -54,7 +38,7 @@ std::optional<Path> GraphReader::examples() const {
   Path given = *job.setup.plan.examples;
   if (lowercase(given.extension().string()) == ".safetensors") return given;
   const auto build = [&](const Path& folder) {
-    job.pythons.ask(python, {{"op", "read_arrays"}, {"path", given}, {"output", folder / kFile}});
+    job.pythons.ask(python, ReadArrays{given, folder / kFile});
   };
   // The model's revision covers this file too.
   const Cache::Key key{

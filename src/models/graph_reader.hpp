@@ -28,6 +28,7 @@ struct GraphInput {
   [[nodiscard]] std::string axis_name(std::size_t axis) const {
     return axis < axes.size() ? axes[axis] : "";
   }
+  MLRACE_FIELDS(name, shape, axes, dtype, is_exact, is_sequence, rows)
 };
 
 /// The reply to `inspect` in docs/protocol.md.
@@ -38,6 +39,8 @@ struct GraphDescription {
   bool needs_compiling = false;
   bool has_state = false;
   std::optional<int> max_tokens;
+
+  MLRACE_FIELDS(precision, inputs, generates, needs_compiling, has_state, max_tokens)
 };
 
 /// Has a runtime's Python package read a graph and its examples. The answers are cached. Its

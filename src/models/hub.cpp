@@ -4,10 +4,30 @@
 #include "models/table.hpp"
 #include "models/weight_files.hpp"
 #include "provision/python_pool.hpp"
-#include "support/json.hpp"
 
 namespace mlrace {
 namespace {
+
+struct ListFiles {
+  std::string repo;
+  std::optional<std::string> revision;
+  MLRACE_REQUEST("hub_files", repo, revision)
+};
+
+struct Listing {
+  std::string commit;
+  std::map<std::string, std::optional<Bytes>> files;
+  Strings cached;
+  bool offline = false;
+  MLRACE_FIELDS(commit, files, cached, offline)
+};
+
+struct Download {
+  std::string repo;
+  std::string commit;
+  Strings files;
+  MLRACE_REQUEST("hub_download", repo, commit, files)
+};
 
 Path hub_client(const Model& model, const SetupContext& setup, PythonPool& pythons) {
   try {
@@ -25,18 +45,15 @@ HubRepository::HubRepository(const Model& model, const SetupContext& setup, Pyth
       pythons_(pythons),
       python_(hub_client(model, setup, pythons)) {
   progress_.stage("Looking up " + model.name);
-  const Json listing = pythons.ask(
-      python_, {{"op", "hub_files"}, {"repo", model.location}, {"revision", model.revision}});
-  commit_ = listing.at("commit");
-  for (const auto& [name, size] : listing.at("files").items()) {
+  const auto listing = pythons.ask<Listing>(python_, ListFiles{model.location, model.revision});
+  commit_ = listing.commit;
+  for (const auto& [name, size] : listing.files) {
     names_.push_back(name);
-    if (size.is_number()) uncached_sizes_[name] = size;
+    if (size && !contains(listing.cached, name)) uncached_sizes_[name] = *size;
   }
-  for (const std::string& name : listing.value("cached", Strings())) uncached_sizes_.erase(name);
 
   const ModelSource& source = source_for_files(names_);
-  const bool is_offline = listing.value("offline", false);
-  if (is_offline && model.weights == Weights::pretrained && !source.has_weights(names_)) {
+  if (listing.offline && model.weights == Weights::pretrained && !source.has_weights(names_)) {
     throw InputError(
         "the Hub is out of reach, and the weights of {} are not cached; check the network, or "
         "pass --weights random",
@@ -69,10 +86,7 @@ Bytes HubRepository::uncached_bytes() const {
 }
 
 ModelFiles HubRepository::download(const Strings& names) const {
-  const Json reply = pythons_.ask(
-      python_,
-      {{"op", "hub_download"}, {"repo", model_.location}, {"commit", commit_}, {"files", names}});
-  const Path folder = reply.at("folder").get<std::string>();
+  const Path folder = pythons_.ask(python_, Download{model_.location, commit_, names}).at("folder");
   const Path main = folder / names.front();
   return {&source_for_config(main, names_), main, folder, commit_, names};
 }

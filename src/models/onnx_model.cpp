@@ -1,7 +1,7 @@
 #include "models/onnx_model.hpp"
 
+#include "models/description.hpp"
 #include "models/graph.hpp"
-#include "models/read_signature.hpp"
 #include "models/weight_files.hpp"
 #include "tasks/inputs.hpp"
 
@@ -61,19 +61,19 @@ class OnnxModelSource final : public ModelSource {
       create_symlink(graph, folder / "graph");
       if (const auto published = published_folder(file))
         create_directory_symlink(*published, folder / "published");
-      const Json request{{"op", "describe"},
-                         {"model_dir", folder},
-                         {"inputs", known_inputs()},
-                         {"with_head", true}};
-      write_file(folder / kFile, dump_json(job.pythons.ask(python, request)));
+      write_file(folder / kFile,
+                 dump_json(job.pythons.ask(python, folder, Describe{known_inputs(), true})));
     };
     Checkpoint checkpoint{.name = job.model.name,
                           .identity = digest({graph, job.files.revision, "whole"}),
                           .reference_needs = needs,
                           .reference_stack = kOnnxReader};
-    checkpoint.folder = job.setup.cache.obtain(
-        {CacheKind::models, job.model.name, {checkpoint.identity, MLRACE_VERSION}}, describe);
-    checkpoint.signature = signature_in(parse_json(read_text_file(checkpoint.folder / kFile)));
+    checkpoint.folder =
+        job.setup.cache.obtain({CacheKind::models,
+                                job.model.name,
+                                {checkpoint.identity, MLRACE_VERSION, Description::kRevision}},
+                               describe);
+    checkpoint.signature = signature_in(read_record<Description>(checkpoint.folder / kFile));
     checkpoint.has_tokenizer =
         std::ranges::any_of(files_in(checkpoint.folder / "published"), is_tokenizer_file);
     checkpoint.signature.model_type = "onnx";

@@ -4,7 +4,7 @@
 
 #include <re2/re2.h>
 
-#include "models/read_signature.hpp"
+#include "models/description.hpp"
 #include "models/weight_files.hpp"
 #include "models/with_pins.hpp"
 #include "provision/scratch.hpp"
@@ -12,6 +12,18 @@
 
 namespace mlrace {
 namespace {
+
+struct Snapshot {
+  MLRACE_REQUEST("snapshot")
+};
+
+struct MakeInputs {
+  Task task;
+  int batch = 1;
+  int seq = 1;
+  Path output;
+  MLRACE_REQUEST("make_inputs", task, batch, seq, output)
+};
 
 constexpr std::string_view kKerasModel = "keras_model";  // As the catalogue's model types have it.
 
@@ -26,12 +38,8 @@ bool uses_keras(const Path& file) {
 auto input_writer_for(const Path& python, const Path& folder, const SetupContext& setup) {
   return [python, folder, pythons = std::make_shared<PythonPool>(setup)](const Case& spec,
                                                                          const Path& file) {
-    pythons->ask(python, {{"op", "make_inputs"},
-                          {"model_dir", folder},
-                          {"task", spec.task.name()},
-                          {"batch", spec.batch},
-                          {"seq", spec.seq.value_or(kDefaultSeq)},
-                          {"output", file}});
+    pythons->ask(python, folder,
+                 MakeInputs{spec.task, spec.batch, spec.seq.value_or(kDefaultSeq), file});
   };
 }
 
@@ -46,10 +54,10 @@ Checkpoint take_snapshot(const ModelJob& job, const PythonNeeds& needs) {
                                                         {"file", files.main},
                                                         {"uses_keras", uses_keras(files.main)},
                                                         {"seed", setup.plan.seed}}));
-  const Json snapshot = pythons.ask(python, {{"op", "snapshot"}, {"model_dir", scratch.folder()}});
-  const Json description = pythons.ask(python, {{"op", "describe"},
-                                                {"model_dir", scratch.folder()},
-                                                {"with_head", runs_whole(setup.plan, model.name)}});
+  const Json snapshot = pythons.ask(python, scratch.folder(), Snapshot{});
+  const auto description = pythons.ask<Description>(
+      python, scratch.folder(),
+      Describe{.with_head = largest_part(setup.plan, model.name) == ModelPart::whole});
 
   Checkpoint checkpoint{.name = model.name,
                         .identity = digest({files.main, files.revision, snapshot.at("digest"),
@@ -60,7 +68,7 @@ Checkpoint take_snapshot(const ModelJob& job, const PythonNeeds& needs) {
       {CacheKind::models, model.name, {checkpoint.identity, MLRACE_VERSION}},
       [&](const Path& folder) { std::filesystem::copy(scratch.folder(), folder); });
   Signature& signature = checkpoint.signature;
-  signature.model_type = description.at("config").at("architecture");
+  signature.model_type = description.config.at("architecture");
   signature.recipe.write_own = input_writer_for(python, checkpoint.folder, setup);
   return checkpoint;
 }
@@ -78,7 +86,8 @@ class OwnModelSource final : public ModelSource {
   [[nodiscard]] std::optional<bool> races_by_default(const Stack& stack,
                                                      const Model& model) const override {
     const bool is_keras = uses_keras(model.location);
-    if (!stack.model_types.empty()) return is_keras && contains(stack.model_types, kKerasModel);
+    if (!stack.coverage.model_types.empty())
+      return is_keras && contains(stack.coverage.model_types, kKerasModel);
     if (is_keras && !stack.native) return false;
     return std::nullopt;
   }

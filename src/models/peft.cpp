@@ -9,6 +9,12 @@
 namespace mlrace {
 namespace {
 
+struct MergeAdapter {
+  Path adapter;
+  Path output;
+  MLRACE_REQUEST("merge_adapter", adapter, output)
+};
+
 constexpr std::string_view kAdapterConfig = "adapter_config.json";
 constexpr std::string_view kAdapterWeights = "adapter_model.safetensors";
 
@@ -50,11 +56,7 @@ Path merged_folder(const ModelJob& job) {
   const auto build = [&](const Path& folder) {
     const Path python = pythons.for_job(setup.catalogue.needs_of("torch"), model.name);
     setup.progress.stage("Merging " + model.name + " into its base model");
-    pythons.ask(python, {{"op", "merge_adapter"},
-                         {"model_dir", base.main.parent_path()},
-                         {"trust_remote_code", setup.plan.trust_remote_code},
-                         {"adapter", adapter},
-                         {"output", folder}});
+    pythons.ask(python, base.main.parent_path(), MergeAdapter{adapter, folder});
     for (const std::string& name : files_in(folder)) {
       std::erase(own, name);
       std::erase(inherited, name);

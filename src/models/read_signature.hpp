@@ -8,7 +8,4 @@ namespace mlrace {
 /// InputError, and Failure if no stack could run the model.
 Signature read_signature(const CheckpointSource& source, const ModelJob& job);
 
-/// What a reply to `describe` in docs/protocol.md says.
-Signature signature_in(const Json& description);
-
 }  // namespace mlrace

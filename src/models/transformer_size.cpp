@@ -88,8 +88,8 @@ std::optional<ModelSize> one_transformer_size(const Json& config, const Case& sp
           : 0;
 
   const double positions = config_number(config, {"max_position_embeddings", "n_positions"});
-  const bool has_own_head =
-      traits_of(spec.task).uses_head && config.value("tie_word_embeddings", Json()) == false;
+  const bool has_own_head = traits_of(spec.task).part == ModelPart::with_head &&
+                            config.value("tie_word_embeddings", Json()) == false;
   ModelSize size{stack_of(layers) + stack_of(decoders) + decoders * attention +
                  (has_own_head ? 2 : 1) * embedding_parameters(config, width) +
                  (is_gated ? 0 : positions * width)};

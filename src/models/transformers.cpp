@@ -28,16 +28,18 @@ Strings TransformersSource::needed_files(const Model& model, const Strings& name
   }
 
   const Plan& plan = setup.plan;
-  const bool is_whole = runs_whole(plan, model.name) || is_served(plan, model.name);
-  // The perplexity of seeded weights says nothing, so they read text only on request.
-  const bool reads_prose = takes_prompt(plan, model.name) &&
-                           (model.weights == Weights::pretrained || plan.asks_for_text());
-  const bool needs_tokenizer =
-      is_whole || reads_prose || setup.ships || plan.has_users_code() || !plan.texts.empty();
+  Preprocessing most = plan.has_users_code() || !plan.texts.empty() || setup.ships
+                           ? Preprocessing::tokenizer
+                           : Preprocessing::none;
+  for (const Case& spec : plan.cases_of(model.name)) {
+    const Preprocessing own = definition_of(spec.task).preprocessing(model, plan);
+    most =
+        std::max(most, setup.ships && own != Preprocessing::none ? Preprocessing::processor : own);
+  }
   for (const std::string& name : names) {
     const bool is_trusted_code = plan.trust_remote_code && name.ends_with(".py");
-    if (is_trusted_code || (needs_tokenizer && is_tokenizer_file(name)) ||
-        ((is_whole || (reads_prose && setup.ships)) && is_processor_file(name))) {
+    if (is_trusted_code || (most != Preprocessing::none && is_tokenizer_file(name)) ||
+        (most == Preprocessing::processor && is_processor_file(name))) {
       needed.push_back(name);
     }
   }

@@ -1,15 +1,21 @@
 #include "models/work.hpp"
 
-#include "domain/json.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/limits.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
+namespace {
+
+struct Count {
+  Path inputs;
+  MLRACE_REQUEST("count", inputs)
+};
+
+}  // namespace
 
 std::optional<Work> count_work(const Checkpoint& checkpoint, const Case& spec,
                                const SetupContext& setup, PythonPool& pythons) {
-  constexpr std::string_view kFile = "work.json";
   constexpr double kMostInputValues = 1e8;
   const Signature& signature = checkpoint.signature;
   if (!checkpoint.reference_needs || !traits_of(spec.task).has_roofline ||
@@ -18,23 +24,18 @@ std::optional<Work> count_work(const Checkpoint& checkpoint, const Case& spec,
     return std::nullopt;
   }
   const auto build = [&](const Path& folder) {
-    const Path python = pythons.for_job(*checkpoint.reference_needs, checkpoint.name);
     setup.progress.stage("Counting the operations of " + describe(spec));
     const Path inputs = folder / "inputs.safetensors";
     write_inputs(signature.recipe, spec, inputs);
-    write_file(folder / kFile,
-               dump_json(pythons.ask(python, {{"op", "count"},
-                                              {"model_dir", checkpoint.folder},
-                                              {"trust_remote_code", setup.plan.trust_remote_code},
-                                              {"inputs", inputs}})));
+    Json counts = pythons.ask(checkpoint, Count{inputs});
     std::filesystem::remove(inputs);
+    return counts;
   };
   try {
     const Cache::Key key{CacheKind::models,
                          describe(spec) + ", operations",
                          {checkpoint.identity, describe_shape(spec), "work", MLRACE_VERSION}};
-    const Json counts = parse_json(read_text_file(setup.cache.obtain(key, build) / kFile));
-    if (counts.at("flops") > 0) return Work{counts.at("flops"), counts.at("bytes")};
+    if (const auto work = setup.cache.remember<Work>(key, build); work.flops > 0) return work;
   } catch (const Error& error) {
     setup.progress.note(fmt::format("No roofline for {}: {}", describe(spec), error.what()));
   }

@@ -4,8 +4,7 @@
 #include <numeric>
 #include <span>
 
-#include "plan/run_options.hpp"
-#include "plan/serving.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
 
@@ -63,11 +62,8 @@ void sweep(std::vector<Case>& cases, Member Case::* axis, const Values& values,
 void check_replicas(const Case& spec) {
   if (spec.replicas == 1) return;
   if (!traits_of(spec.task).changes_weights) {
-    Strings flags;
-    for (const Task& task : all_tasks()) {
-      if (traits_of(task).changes_weights) flags.push_back("--task " + task.name());
-    }
-    throw InputError("--replicas needs {}", enumerate(flags, "or"));
+    const auto trains = [](const TaskDefinition& task) { return task.traits().changes_weights; };
+    throw InputError("--replicas needs --task {}", tasks_for_which(trains));
   }
   if (spec.api == Api::high) throw InputError("--replicas does not go with --api high; drop one");
   if (spec.batch % spec.replicas != 0) {
@@ -100,7 +96,7 @@ Case plan_step(const Options& options, const Task& default_task) {
             .device = plan_device(options),
             .api = options.choice<Api>(option::kApi).value_or(Api::low)};
   plan_task_parameters(spec, options);
-  plan_requests(spec, options);
+
   if (spec.api == Api::high && !traits_of(spec.task).takes_api) {
     throw InputError("--task {} has no choice of APIs; drop --api", spec.task.name());
   }
@@ -118,8 +114,7 @@ void add_cases(std::vector<Case>& cases, const Case& step, const Options& option
   const int threads = cpus.threads_for(std::ranges::max(replicas));
 
   const std::size_t earlier = cases.size();
-  const TaskTraits& task = traits_of(step.task);
-  std::vector<Case> own = task.is_served ? under_each_load(step, options) : std::vector{step};
+  std::vector<Case> own = definition_of(step.task).plan_steps(step, options);
   sweep(own, &Case::model, names, earlier);
   sweep(own, &Case::precision, plan_precisions(options), earlier);
   sweep(own, &Case::threads, options.counts(option::kThreads, cpus.most_threads, threads), earlier);
@@ -129,7 +124,7 @@ void add_cases(std::vector<Case>& cases, const Case& step, const Options& option
                                      : options.counts(option::kBatch, kMostExtent, least_batch),
         earlier);
   if (options.has(option::kData) && !options.has(option::kSeq) &&
-      (task.runs_whole || task.is_served)) {
+      traits_of(step.task).keeps_lengths) {
     for (Case& spec : own) spec.seq.reset();  // The examples keep their own lengths.
   } else {
     sweep(own, &Case::seq, options.counts(option::kSeq, kMostExtent, kDefaultSeq), earlier);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "domain/case.hpp"
-#include "plan/options.hpp"
+#include "support/options.hpp"
 
 namespace mlrace {
 

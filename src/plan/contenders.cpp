@@ -7,10 +7,10 @@
 
 #include "models/table.hpp"
 #include "plan/precisions.hpp"
-#include "plan/run_options.hpp"
-#include "plan/serving.hpp"
+#include "plan/server_url.hpp"
 #include "support/error.hpp"
 #include "support/paths.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
@@ -245,7 +245,7 @@ void enter_those_that(Suits suits, const Catalogue& catalogue, std::span<const C
     const bool suits_a_step =
         std::ranges::any_of(steps, [&](const Case& step) { return suits(stack, step); });
     const auto is_of_its_kind = [&](const Case& step) {
-      return traits_of(step.task).is_served == stack.server.has_value();
+      return definition_of(step.task).is_for(stack);
     };
     if (std::ranges::none_of(steps, is_of_its_kind)) continue;
     const auto suits_model = [&](const Model& model) {

@@ -5,7 +5,7 @@
 
 #include "domain/catalogue.hpp"
 #include "domain/plan.hpp"
-#include "plan/options.hpp"
+#include "support/options.hpp"
 
 namespace mlrace {
 

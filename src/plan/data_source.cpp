@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "plan/run_options.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
@@ -28,36 +28,22 @@ DataSource locate_data(const std::string& name) {
   throw InputError("there is no file or folder {}; check the path of --data", name);
 }
 
-void check_plan_takes_data(const Options& options, const Plan& plan) {
-  if (std::ranges::all_of(plan.cases, &Case::has_load)) return;
+void check_plan_takes_data(const Plan& plan) {
+  if (std::ranges::all_of(plan.cases, [](const Case& spec) { return spec.load.is_set(); })) return;
   if (plan.models.empty()) throw InputError("--data needs a MODEL");
   if (plan.seeks_largest_batch) throw InputError("--batch max needs made-up inputs; drop --data");
+  const auto takes_data = [](const TaskDefinition& task) { return task.takes(option::kData); };
   for (const Case& spec : plan.cases) {
-    const TaskTraits& task = traits_of(spec.task);
-    if (task.takes_prompt && options.has(option::kLabelColumn))
-      throw InputError("--task {} scores texts, which need no labels; drop --label-column",
-                       task.id.name());
-    if (task.runs_whole || task.takes_prompt || task.is_served) continue;
-    throw InputError(
-        "--data is for --task {}, {} or {}, not {}; drop --task, or give texts with --inputs",
-        whole_model_task().name(), prompted_task().name(), served_task().name(), spec.task.name());
+    if (takes_data(definition_of(spec.task))) continue;
+    throw InputError("--data is for --task {}, not {}; drop --task, or give texts with --inputs",
+                     tasks_for_which(takes_data), spec.task.name());
   }
 }
 
 }  // namespace
 
 std::optional<DataSource> plan_data(const Options& options, const Plan& plan) {
-  const auto runs_whole = [](const Case& spec) { return traits_of(spec.task).runs_whole; };
-  if (options.has(option::kInputs) && std::ranges::any_of(plan.cases, runs_whole)) {
-    throw InputError("--task {} takes its examples from --data; drop --inputs",
-                     whole_model_task().name());
-  }
   const auto name = options.text(option::kData);
-  // A language model is scored on mlrace's own text, if there is no other.
-  const auto takes_prompt = [](const Case& spec) { return traits_of(spec.task).takes_prompt; };
-  const bool is_graded =
-      name || (!plan.models.empty() && std::ranges::all_of(plan.cases, takes_prompt));
-  if (options.has(option::kMaxDrop) && !is_graded) throw InputError("--max-drop needs --data");
   if (options.has(option::kMaxDrop) && options.has(option::kMaxError))
     throw InputError("--max-drop takes the place of --max-error; keep one");
   if (!name) {
@@ -66,7 +52,7 @@ std::optional<DataSource> plan_data(const Options& options, const Plan& plan) {
     }
     return std::nullopt;
   }
-  check_plan_takes_data(options, plan);
+  check_plan_takes_data(plan);
   DataSource data = options.reading(option::kData, [&] { return locate_data(*name); });
   data.input_columns = split(join(options.all(option::kTextColumn), ","), ',');
   if (data.input_columns.size() > 2 ||

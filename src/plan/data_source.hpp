@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "domain/plan.hpp"
-#include "plan/options.hpp"
+#include "support/options.hpp"
 
 namespace mlrace {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "plan/run_options.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace {
 namespace {

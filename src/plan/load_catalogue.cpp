@@ -201,41 +201,42 @@ class CatalogueReader {
                       "has_profiler", "remedies",       "native",
                       "server"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
-    Stack stack{.name = required(table, "name"),
-                .description = required(table, "description"),
-                .aliases = table.texts("aliases"),
-                .adapter = table.text("adapter").value_or(""),
-                .mode = table.text("mode").value_or(""),
-                .tasks = tasks_in(table, "tasks", {Task()}),
-                .precisions = chosen(table, "precisions", selectable_precisions(), {Precision()}),
-                .precision_aliases = texts_by_key(table.table("precision_aliases")),
-                .apis = chosen<Api>(table, "apis", {Api::low, Api::high}, {Api::low}),
-                .generates_with = chosen<Family>(
-                    table, "generates_with", {Family::decoder, Family::seq2seq, Family::speech}),
-                .options = lists_by_key(table.table("options")),
-                .default_for = tasks_in(table, "default_for"),
-                .default_on_gpu = tasks_in(table, "default_on_gpu"),
-                .devices = chosen(table, "devices", devices, devices),
-                .approximations = texts_by_key(table.table("approximations")),
-                .unoptimized = texts_by_key(table.table("unoptimized")),
-                .autotunes = texts_by_key(table.table("autotunes")),
-                .calibrates = lists_by_key(table.table("calibrates")),
-                .mixes_rows = table.texts("mixes_rows"),
-                .compiles = table.is_true("compiles"),
-                .needs_buckets = table.is_true("needs_buckets"),
-                .decodes = table.is_true("decodes"),
-                .has_heads_of = table.texts("has_heads_of"),
-                .has_profiler = table.is_true("has_profiler")};
+    Stack stack{
+        .name = required(table, "name"),
+        .description = required(table, "description"),
+        .aliases = table.texts("aliases"),
+        .adapter = table.text("adapter").value_or(""),
+        .mode = table.text("mode").value_or(""),
+        .tasks = tasks_in(table, "tasks", {Task()}),
+        .precisions = chosen(table, "precisions", selectable_precisions(), {Precision()}),
+        .precision_aliases = texts_by_key(table.table("precision_aliases")),
+        .apis = chosen<Api>(table, "apis", {Api::low, Api::high}, {Api::low}),
+        .coverage = {.generates_with =
+                         chosen<Family>(table, "generates_with",
+                                        {Family::decoder, Family::seq2seq, Family::speech}),
+                     .decodes = table.is_true("decodes"),
+                     .has_heads_of = table.texts("has_heads_of")},
+        .options = lists_by_key(table.table("options")),
+        .default_for = tasks_in(table, "default_for"),
+        .default_on_gpu = tasks_in(table, "default_on_gpu"),
+        .devices = chosen(table, "devices", devices, devices),
+        .approximations = texts_by_key(table.table("approximations")),
+        .unoptimized = texts_by_key(table.table("unoptimized")),
+        .compilation = {.compiles = table.is_true("compiles"),
+                        .needs_buckets = table.is_true("needs_buckets"),
+                        .autotunes = texts_by_key(table.table("autotunes"))},
+        .quantization = {lists_by_key(table.table("calibrates")), table.texts("mixes_rows")},
+        .has_profiler = table.is_true("has_profiler")};
     if (const auto remedies = table.table("remedies"))
       stack.remedies = read_remedies(*remedies, stack);
     for (const auto& [alias, name] : stack.precision_aliases)
       require_among(table, "precision_aliases", name, names_of_all(stack.precisions));
     if (const auto list = table.text("model_types")) {
       require_among(table, "model_types", *list, keys_of(model_types_));
-      stack.model_types = model_types_.at(*list);
+      stack.coverage.model_types = model_types_.at(*list);
     }
     if (const auto options = table.table("for_mixed_shapes"))
-      stack.for_mixed_shapes = read_variation(*options, stack).options;
+      stack.compilation.for_mixed_shapes = read_variation(*options, stack).options;
     if (table.has("environment")) {
       stack.needs = needs_in(table);
       if (table.has("modules")) stack.needs->modules = table.texts("modules");

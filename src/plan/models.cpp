@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "models/table.hpp"
-#include "plan/run_options.hpp"
 #include "support/error.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "domain/catalogue.hpp"
 #include "domain/model.hpp"
-#include "plan/options.hpp"
+#include "support/options.hpp"
 
 namespace mlrace {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "plan/contenders.hpp"
-#include "plan/run_options.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
 

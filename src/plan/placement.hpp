@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "domain/plan.hpp"
-#include "plan/options.hpp"
+#include "support/options.hpp"
 
 namespace mlrace {
 

@@ -4,9 +4,9 @@
 
 #include "plan/cases.hpp"
 #include "plan/plan_trust.hpp"
-#include "plan/run_options.hpp"
 #include "plan/toml_table.hpp"
 #include "support/names.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "domain/catalogue.hpp"
 #include "domain/study.hpp"
-#include "plan/options.hpp"
+#include "support/options.hpp"
 
 namespace mlrace {
 

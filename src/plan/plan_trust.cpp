@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "plan/api_keys.hpp"
-#include "plan/run_options.hpp"
 #include "support/paths.hpp"
+#include "tasks/run_options.hpp"
 
 namespace mlrace {
 namespace {

@@ -12,10 +12,9 @@
 #include "plan/narrow.hpp"
 #include "plan/plan_trust.hpp"
 #include "plan/precisions.hpp"
-#include "plan/run_options.hpp"
 #include "plan/sample_file.hpp"
-#include "plan/serving.hpp"
 #include "support/error.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
@@ -103,12 +102,9 @@ void check_options_apply(const Plan& plan, const Options& options,
     return one.options.has(option::kPrecision);
   };
   if (plan.rules.max_error && std::ranges::none_of(workloads, names_a_precision) &&
-      plan.cases.front().precision != Precision::any && !plan.cases.front().has_load()) {
+      plan.cases.front().precision != Precision::any && !plan.cases.front().load.is_set()) {
     throw InputError("--max-error does not apply to fp32; add a --precision");
   }
-  const auto takes_prompt = [](const Case& spec) { return traits_of(spec.task).takes_prompt; };
-  if (plan.chat && std::ranges::none_of(plan.cases, takes_prompt))
-    throw InputError("--chat needs --task {}", prompted_task().name());
   if (plan.cases_of(std::nullopt).empty()) return;
   if (!plan.models.empty()) throw InputError("a workload of the plan has no models; list some");
   for (const OptionSpec& flag :
@@ -122,6 +118,30 @@ void check_options_apply(const Plan& plan, const Options& options,
                        plan.default_stacks ? "a run" : contender.name);
     }
   }
+}
+
+// Has each of the plan's tasks set its rules, and refuses what is meant for any other.
+void plan_tasks(Plan& plan, const Options& options, const Catalogue& catalogue) {
+  std::set<Task> tasks;
+  for (const Case& spec : plan.cases) tasks.insert(spec.task);
+  const auto require_one = [&](const std::string& asked, const auto& suits) {
+    if (std::ranges::none_of(tasks, suits, definition_of))
+      throw InputError("{} needs --task {}", asked, tasks_for_which(suits));
+  };
+  for (const TaskDefinition* other : task_definitions()) {
+    for (const OptionSpec& flag : other->traits().options) {
+      if (!options.has(flag) || flag == option::kData) continue;  // Every case must take that.
+      require_one(fmt::format("--{}", flag.name),
+                  [&](const TaskDefinition& task) { return task.takes(flag); });
+    }
+  }
+  for (const Contender& contender : plan.contenders) {
+    if (!contender.url) continue;
+    require_one("a URL in --stack", [&](const TaskDefinition& task) {
+      return task.is_for(catalogue.stack(contender.stack));
+    });
+  }
+  for (const Task& task : tasks) definition_of(task).plan_rules(plan, options);
 }
 
 void plan_search(Plan& plan, const std::vector<PlanPart>& workloads) {
@@ -156,9 +176,11 @@ void check_baseline(const Plan& plan) {
 }  // namespace
 
 std::optional<Task> implied_task(const Options& options) {
-  if (std::ranges::any_of(options.all(option::kStack), is_url)) return served_task();
-  if (options.has(option::kData)) return whole_model_task();
-  return std::nullopt;
+  std::optional<Task> implied;  // A later one in the table is more particular.
+  for (const TaskDefinition* task : task_definitions()) {
+    if (task->is_implied_by(options)) implied = task->traits().id;
+  }
+  return implied;
 }
 
 Gate plan_gate(const Options& options) {
@@ -200,7 +222,7 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
   plan.seed = static_cast<std::uint64_t>(
       options.integer(option::kSeed, 0, std::numeric_limits<std::uint32_t>::max()).value_or(0));
   plan_search(plan, workloads);
-  plan_serving(plan, options);
+  plan_tasks(plan, options, catalogue);
   check_plan_file_urls(plan, file, flags);
   check_options_apply(plan, options, workloads);
   options.reading(option::kBaseline, [&] { check_baseline(plan); });

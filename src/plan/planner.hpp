@@ -3,8 +3,8 @@
 #include "domain/catalogue.hpp"
 #include "domain/plan.hpp"
 #include "plan/cases.hpp"
-#include "plan/options.hpp"
 #include "plan/plan_file.hpp"
+#include "support/options.hpp"
 
 namespace mlrace {
 

@@ -12,9 +12,7 @@ namespace {
 
 bool is_pointless(const Case& spec) {
   if (spec.precision == Precision::framework_default) return true;  // It is fp32 or tf32.
-  // Mixed precision keeps fp32 weights, and the time of decoding goes into reading the weights.
-  return traits_of(spec.task).takes_prompt &&
-         (spec.precision == Precision::mixed_bf16 || spec.precision == Precision::mixed_fp16);
+  return !definition_of(spec.task).gains_from(spec.precision);
 }
 
 // Those in which the stack can run some case. If there are none, fp32 will show the reason.

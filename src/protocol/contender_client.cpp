@@ -1,7 +1,8 @@
 #include "protocol/contender_client.hpp"
 
 #include "domain/failure.hpp"
-#include "domain/json.hpp"
+#include "protocol/requests.hpp"
+#include "support/record.hpp"
 
 namespace mlrace {
 namespace {
@@ -24,72 +25,66 @@ void require_able(const Capabilities& can, const Case& spec) {
     throw Failure(Status::unsupported, "its worker runs no replicas");
 }
 
-Json load_request(const WorkerSpec& worker, const Case& spec) {
-  return {{"op", "load"},
-          {"adapter", worker.adapter},
-          {"mode", worker.mode},
-          {"options", worker.options},
-          {"model_dir", worker.model_dir},
-          {"family", worker.family},
-          {"config", parse_json(worker.config)},
-          {"artifact", worker.artifact},
-          {"runtime", worker.runtime},
-          {"compile_cache", worker.compile_cache},
-          {"profile_dir", worker.profile_dir},
-          {"task", spec.task.name()},
-          {"api", name_of(spec.api)},
-          {"rank", spec.rank},
-          {"precision", spec.precision.name()},
-          {"device", spec.device.type.name()},
-          {"threads", spec.threads},
-          {"replicas", spec.replicas},
-          {"seed", worker.seed},
-          {"trust_remote_code", worker.trust_remote_code}};
-}
+struct LoadModel {
+  const WorkerSpec& worker;
+  const Case& spec;
+
+  static constexpr const char* op = "load";
+  static void fields(const LoadModel& load, auto&& field) {
+    field("config", parse_json(load.worker.config));
+    field("device", load.spec.device.type);
+    [&](const WorkerSpec& self) {
+      MLRACE_SOME_FIELDS(adapter, mode, options, model_dir, family, artifact, runtime,
+                         compile_cache, profile_dir, seed, trust_remote_code)
+    }(load.worker);
+    [&](const Case& self) {
+      MLRACE_SOME_FIELDS(task, api, rank, precision, threads, replicas)
+    }(load.spec);
+  }
+};
+
+void ignore_reply(const Json& /*reply*/) {}
 
 }  // namespace
 
 Launch launch_of(const WorkerSpec& worker, const Case& spec) {
-  return {worker.command, worker.may_be_forked ? dump_json(load_request(worker, spec)) : ""};
+  return {worker.command,
+          worker.may_be_forked ? dump_json(message_of(LoadModel{worker, spec})) : ""};
 }
 
 ContenderClient::ContenderClient(std::unique_ptr<Connection> connection, WaitOptions waiting)
     : connection_(std::move(connection)), waiting_(std::move(waiting)) {}
 
-template <typename Read>
-auto ContenderClient::ask(const Json& request, const Read& read) {
-  connection_->send(request, waiting_);
-  return Pending(std::function([this, read, op = request.at("op").get<std::string>()] {
+template <typename Request, typename Read>
+auto ContenderClient::ask(const Request& request, Read read) {
+  connection_->send(message_of(request), waiting_);
+  return Pending(std::function([this, read] {
     try {
       return read(connection_->await_reply(waiting_));
     } catch (const InputError& error) {
       // Another stack may well accept the same input, so this costs one row only.
       throw Failure(Status::setup_failed, "{}", error.what());
     } catch (const Json::exception& error) {
-      throw Failure(Status::crashed, "the worker answered nonsense to '{}': {}", op, error.what());
+      throw Failure(Status::crashed, "the worker answered nonsense to '{}': {}", Request::op,
+                    error.what());
     }
   }));
 }
 
 Pending<StringMap> ContenderClient::load(const WorkerSpec& worker, const Case& spec) {
   require_able(connection_->capabilities(waiting_), spec);
-  return ask(load_request(worker, spec),
+  return ask(LoadModel{worker, spec},
              [](const Json& reply) { return reply.at("versions").get<StringMap>(); });
 }
 
 Pending<Shapes> ContenderClient::prepare(const Case& spec, const std::optional<Path>& inputs,
                                          const std::vector<Path>& batches) {
-  return ask({{"op", "prepare"},
-              {"batch", spec.batch},
-              {"seq", spec.seq},
-              {"new_tokens", spec.new_tokens},
-              {"inputs", inputs},
-              {"batches", batches}},
+  return ask(request::Prepare{spec.batch, spec.seq, spec.new_tokens, inputs, batches},
              [](const Json& reply) { return reply.at("shapes").get<Shapes>(); });
 }
 
 Pending<std::vector<Call>> ContenderClient::step(int calls) {
-  return ask({{"op", "step"}, {"calls", calls}}, [calls](const Json& reply) {
+  return ask(request::Step{calls}, [calls](const Json& reply) {
     const Json& wall = reply.at("wall_ns");
     const Json& cpu = reply.at("cpu_ns");
     if (std::ssize(wall) != calls || std::ssize(cpu) != calls) {
@@ -108,47 +103,41 @@ Pending<std::vector<Call>> ContenderClient::step(int calls) {
 }
 
 bool ContenderClient::write_outputs(const Path& path) {
-  return ask({{"op", "outputs"}, {"path", path}},
+  return ask(request::Outputs{path},
              [](const Json& reply) { return reply.at("written").get<bool>(); })
       .get();
 }
 
 void ContenderClient::infer(const Path& inputs, const Path& outputs) {
-  ask({{"op", "infer"}, {"inputs", inputs}, {"path", outputs}}, [](const Json& /*reply*/) {}).get();
+  ask(request::Infer{inputs, outputs}, ignore_reply).get();
 }
 
 void ContenderClient::score(const Path& inputs, std::size_t kept, const Path& outputs) {
-  ask({{"op", "score"}, {"inputs", inputs}, {"kept", kept}, {"path", outputs}},
-      [](const Json& /*reply*/) {})
-      .get();
+  ask(request::Score{inputs, kept, outputs}, ignore_reply).get();
 }
 
 std::vector<ModuleWork> ContenderClient::outline(Extent extent) {
-  return ask({{"op", "outline"}, {"first_token", extent == Extent::first_token}},
+  return ask(request::Outline{extent == Extent::first_token},
              [](const Json& reply) { return read_outline(reply.at("modules")); })
       .get();
 }
 
 CallProfile ContenderClient::profile(Extent extent, const Path& file) {
-  return ask({{"op", "profile"}, {"first_token", extent == Extent::first_token}, {"path", file}},
+  return ask(request::Profile{extent == Extent::first_token, file},
              [&file](const Json& reply) {
                return CallProfile{read_time(reply.at("wall_ns")), read_operators(file)};
              })
       .get();
 }
 
-void ContenderClient::watch(const Path& file) {
-  ask({{"op", "watch"}, {"path", file}}, [](const Json& /*reply*/) {}).get();
-}
+void ContenderClient::watch(const Path& file) { ask(request::Watch{file}, ignore_reply).get(); }
 
 Settings ContenderClient::seal() {
-  return ask({{"op", "seal"}},
-             [](const Json& reply) { return settings_from(reply.at("effective")); })
+  return ask(request::Seal{},
+             [](const Json& reply) { return decoded<Settings>(reply.at("effective")); })
       .get();
 }
 
-void ContenderClient::release() {
-  ask({{"op", "release"}}, [](const Json& /*reply*/) {}).get();
-}
+void ContenderClient::release() { ask(request::Release{}, ignore_reply).get(); }
 
 }  // namespace mlrace

@@ -13,6 +13,21 @@
 
 namespace mlrace {
 
+/// What mlrace knows of the graph that a worker loads.
+struct GraphFacts {
+  Settings settings;  ///< What the exporter read back from it, and the runtime cannot tell.
+  std::optional<Bytes> bytes;  ///< Of all the files of an export.
+  StringMap unoptimized;       ///< The options with which the user's graph runs as it is written.
+};
+
+/// How a worker's first calls behave.
+struct FirstCalls {
+  bool compiles = false;
+  bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
+  /// Whether they must have the machine alone, as those that pick kernels by timing them.
+  bool are_alone = true;
+};
+
 /// All that it takes to launch one contender on one model.
 struct WorkerSpec {
   Command command;
@@ -33,17 +48,11 @@ struct WorkerSpec {
   /// is promised a fresh start.
   bool reusable = true;
   bool may_be_forked = false;  ///< Not so for the user's code, which chooses its own imports.
-  /// What the exporter read back from `artifact`, and the runtime cannot tell.
-  Settings graph_settings;
-  StringMap versions;                 ///< Of a server, which cannot be asked for them.
-  std::optional<Bytes> export_bytes;  ///< Of all the files of an export.
+  GraphFacts graph;
+  StringMap versions;  ///< Of a server, which cannot be asked for them.
   /// What else than the stack may be to blame for a wrong output, such as mlrace's export.
   std::optional<std::string> suspect;
-  StringMap unoptimized;  ///< The options with which it runs the user's graph as it is written.
-  /// Whether its first call must have the machine alone, as one that picks kernels by timing them.
-  bool calls_first_alone = true;
-  bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
-  bool compiles = false;       ///< Whether its first call does.
+  FirstCalls first_calls;
 };
 
 /// What a launcher needs to start the worker for a case.
@@ -94,8 +103,8 @@ class ContenderClient {
   [[nodiscard]] Child& child() { return connection_->child(); }
 
  private:
-  template <typename Read>
-  auto ask(const nlohmann::ordered_json& request, const Read& read);
+  template <typename Request, typename Read>
+  auto ask(const Request& request, Read read);
 
   std::unique_ptr<Connection> connection_;
   WaitOptions waiting_;

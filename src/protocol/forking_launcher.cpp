@@ -5,11 +5,26 @@
 #include <thread>
 
 #include "domain/failure.hpp"
-#include "domain/json.hpp"
 #include "process/jobs.hpp"
 #include "process/signals.hpp"
+#include "support/record.hpp"
 
 namespace mlrace {
+namespace {
+
+struct AskImports {
+  Json request;
+  MLRACE_REQUEST("imports", request)
+};
+
+struct Fork {
+  Path keeper;
+  decltype(Launch::variables) variables;
+  std::vector<int> cpus;
+  MLRACE_REQUEST("fork", keeper, variables, cpus)
+};
+
+}  // namespace
 
 struct ForkingLauncher::Parent {
   enum class State { waiting, importing, ready, failed };
@@ -117,7 +132,7 @@ ForkingLauncher::ParentPointer ForkingLauncher::parent_for(const Launch& launch)
 
   Json layers;
   try {
-    const Json request{{"op", "imports"}, {"request", parse_json(launch.purpose)}};
+    const Json request = message_of(AskImports{parse_json(launch.purpose)});
     layers = root->connection->request(request, waiting_).at("layers");
   } catch (const Failure&) {
     root->fail();
@@ -217,10 +232,7 @@ void ForkingLauncher::sleep() {
 // Null if the parent has failed.
 std::unique_ptr<Connection> ForkingLauncher::fork(Parent& parent, const Launch& launch) {
   const KeepTurn keep_turn;
-  const Json request{{"op", "fork"},
-                     {"keeper", keeper_program_},
-                     {"variables", launch.variables},
-                     {"cpus", launch.command.cpus}};
+  const Json request = message_of(Fork{keeper_program_, launch.variables, launch.command.cpus});
   try {
     parent.has_forked = true;
     return std::make_unique<Connection>(parent.connection, request, waiting_);

@@ -13,6 +13,7 @@
 #include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/progress.hpp"
+#include "support/record.hpp"
 #include "support/text.hpp"
 
 namespace mlrace {
@@ -51,6 +52,17 @@ class Cache {
   /// The key's folder, filled by `build` unless it is there. While this Cache lives, no process
   /// removes it.
   Path obtain(const Key& key, const std::function<void(const Path&)>& build);
+  /// The reply that `ask(folder)` gives, kept as a file in the key's folder.
+  template <typename Reply>
+  Reply remember(const Key& key, const auto& ask) {
+    constexpr std::string_view kFile = "reply.json";
+    const auto build = [&](const Path& folder) {
+      write_file(folder / kFile, dump_json(ask(folder)));
+    };
+    return read_record<Reply>(
+        obtain({key.kind, key.label, key.identity, std::string(kFile)}, build) / kFile);
+  }
+
   /// Of the jobs that run side by side, only so many build at once.
   void limit_builds(std::size_t most) { most_builds_ = most; }
   [[nodiscard]] bool has(const Key& key) const;

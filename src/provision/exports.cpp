@@ -6,11 +6,23 @@
 #include "domain/json.hpp"
 #include "machine/topology.hpp"
 #include "support/random.hpp"
+#include "support/record.hpp"
 #include "tasks/inputs.hpp"
 #include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
+
+struct ExportRequest {
+  std::string op;
+  std::string format;
+  Family family;
+  std::optional<Path> graph;
+  StringMap settings;
+  Path inputs;
+  Path output;
+  MLRACE_FIELDS(format, family, graph, settings, inputs, output)
+};
 
 // Raised whenever an exporter comes to write another graph, so that none is taken from the cache.
 constexpr const char* kExporterRevision = "4";
@@ -32,7 +44,7 @@ void write_example(const Checkpoint& checkpoint, const Task& task, bool calibrat
   if (!calibrates) recipe.texts.clear();
   Random(0).bring_sample_forward(recipe.texts, kCalibrationRows);
   write_inputs(recipe,
-               {.task = traits_of(task).runs_whole ? task : Task(),
+               {.task = traits_of(task).part == ModelPart::whole ? task : Task(),
                 .batch = calibrates ? kCalibrationRows : 2,
                 .seq = std::min(kSeq, signature.max_tokens.value_or(kSeq))},
                file);
@@ -108,30 +120,23 @@ class Exporter {
       const Path example = folder / "example.safetensors";
       write_example(checkpoint_, task, contains(step.depends_on, ExportInput::texts), example);
       const Json reply =
-          ask(python, {{"op", step.op},
-                       {"format", step.format},
-                       {"model_dir", checkpoint_.folder},
-                       {"family", checkpoint_.signature.family.name()},
-                       {"trust_remote_code", setup_.plan.trust_remote_code},
-                       {"graph", graph},
-                       {"settings", settings},
-                       {"inputs", example},
-                       {"output", step.op == "export" ? folder : folder / step.file}});
+          ask(python, {step.op, step.format, checkpoint_.signature.family, graph, settings, example,
+                       step.op == "export" ? folder : folder / step.file});
       write_file(folder / kEffectiveFile, dump_json(reply.value("effective", Json::object())));
       std::filesystem::remove(example);
     };
     const Path folder = setup_.cache.obtain(key, build);
-    return {folder / step.file, settings_from(parse_json(read_text_file(folder / kEffectiveFile))),
-            bytes_in(folder)};
+    return {folder / step.file, read_record<Settings>(folder / kEffectiveFile), bytes_in(folder)};
   }
 
  private:
   // Another stack may well accept the same model, so its refusal costs one row only.
-  Json ask(const Path& python, const Json& request) {
+  Json ask(const Path& python, const ExportRequest& request) {
     // The slowest quantizer takes 10 minutes of one core for a billion weights.
     constexpr Seconds kForEachWeight{20 * 60 / 1e9};
     try {
-      return pythons_.ask(python, request, checkpoint_.signature.parameters * kForEachWeight);
+      return pythons_.ask(python, checkpoint_.folder, request,
+                          checkpoint_.signature.parameters * kForEachWeight);
     } catch (const InputError& error) {
       throw Failure(Status::setup_failed, "{}", error.what());
     }

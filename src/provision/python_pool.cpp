@@ -8,6 +8,19 @@
 #include "provision/environment.hpp"
 
 namespace mlrace {
+namespace {
+
+struct Probe {
+  Strings modules;
+  MLRACE_REQUEST("probe", modules)
+};
+
+struct Probed {
+  std::map<std::string, std::optional<Path>> modules;
+  MLRACE_FIELDS(modules)
+};
+
+}  // namespace
 
 Command python_worker(const Path& python, const Paths& paths, bool online) {
   Command command{{python, paths.data / "python/worker.py"}};
@@ -38,7 +51,7 @@ Path PythonPool::for_contender(const Contender& contender, const PythonNeeds& ne
 }
 
 Path PythonPool::for_job(const PythonNeeds& needs, const std::string& model) {
-  const Strings& pins = job_pins_[{needs.environment, model}];
+  const Strings& pins = setup_.job_pins[{needs.environment, model}];
   if (!pins.empty()) return managed(needs.environment, pins);
   const auto& contenders = setup_.plan.contenders;
   const bool is_managed_anyway = std::ranges::any_of(contenders, [&](const Contender& contender) {
@@ -69,15 +82,13 @@ std::vector<Strings> PythonPool::pins_to_try(const PythonNeeds& needs) const {
 }
 
 void PythonPool::pin_jobs(const PythonNeeds& needs, const std::string& model, const Strings& pins) {
-  job_pins_[{needs.environment, model}] = pins;
+  setup_.job_pins[{needs.environment, model}] = pins;
 }
 
 std::optional<Path> PythonPool::locate(const Path& python, const std::string& module) {
   const std::pair key{python, module};
-  if (!modules_.contains(key)) {
-    const Json reply = ask(python, {{"op", "probe"}, {"modules", Strings{module}}});
-    modules_.emplace(key, reply.at("modules").at(module).get<std::optional<std::string>>());
-  }
+  if (!modules_.contains(key))
+    modules_.emplace(key, ask<Probed>(python, Probe{{module}}).modules[module]);
   return modules_.at(key);
 }
 
@@ -92,7 +103,7 @@ std::string PythonPool::identity(const Path& python, const PythonNeeds& needs) {
   return digest(parts);
 }
 
-Json PythonPool::ask(const Path& python, const Json& request, Seconds more_time) {
+Json PythonPool::send(const Path& python, const Json& request, Seconds more_time) {
   const bool online = request.at("op").get<std::string>().starts_with("hub_");
   Launch launch{
       python_worker(python, setup_.paths, online),

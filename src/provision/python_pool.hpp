@@ -7,17 +7,23 @@
 #include <tuple>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
+#include "domain/checkpoint.hpp"
 #include "domain/failure.hpp"
 #include "machine/resources.hpp"
 #include "protocol/connection.hpp"
 #include "provision/setup_context.hpp"
+#include "support/record.hpp"
 
 namespace mlrace {
 
 /// The command that starts the Python worker. Unless `online`, it has no token and no Hub.
 Command python_worker(const Path& python, const Paths& paths, bool online = false);
+
+/// The reply of several requests.
+struct Texts {
+  Strings texts;
+  MLRACE_FIELDS(texts)
+};
 
 /// Finds the Python for each contender and each set-up job, and runs those jobs.
 class PythonPool {
@@ -42,12 +48,31 @@ class PythonPool {
   /// Changes whenever the packages of `python` that matter to `needs` do.
   std::string identity(const Path& python, const PythonNeeds& needs);
 
-  /// Sends a set-up request. The process is kept for the next one, since imports take seconds.
-  /// `more_time` adds to the least timeout. Throws InputError and Failure.
-  nlohmann::ordered_json ask(const Path& python, const nlohmann::ordered_json& request,
-                             Seconds more_time = {});
+  // These send a set-up request, and return its reply as a `Reply`. The process is kept for the
+  // next one, since imports take seconds. They throw InputError and Failure.
+
+  template <typename Reply = Json>
+  Reply ask(const Path& python, const auto& request) {
+    return decoded<Reply>(send(python, message_of(request), {}));
+  }
+  /// About the model in a folder. `more_time` adds to the least timeout.
+  template <typename Reply = Json>
+  Reply ask(const Path& python, const Path& model_dir, const auto& request,
+            Seconds more_time = {}) {
+    Json message = message_of(request);
+    message.update(
+        {{"model_dir", model_dir}, {"trust_remote_code", setup_.plan.trust_remote_code}});
+    return decoded<Reply>(send(python, message, more_time));
+  }
+  /// In the Python that has the checkpoint's own library.
+  template <typename Reply = Json>
+  Reply ask(const Checkpoint& checkpoint, const auto& request) {
+    return ask<Reply>(for_job(checkpoint.reference_needs.value_or(PythonNeeds()), checkpoint.name),
+                      checkpoint.folder, request);
+  }
 
  private:
+  Json send(const Path& python, const Json& request, Seconds more_time);
   Path managed(const std::string& environment, const Strings& pins);
   Strings lacking(const Path& python, const PythonNeeds& needs);
 
@@ -56,7 +81,6 @@ class PythonPool {
   std::map<std::pair<std::string, Strings>, Path> installed_;
   std::map<std::pair<std::string, Strings>, Failure> failed_;
   Claims installing_;
-  std::map<std::pair<std::string, std::string>, Strings> job_pins_;  ///< By environment and model.
   std::map<std::pair<Path, std::string>, std::optional<Path>> modules_;
   /// The idle workers: by their Python, whether they are online, and what they have imported.
   std::multimap<std::tuple<Path, bool, std::string>, std::unique_ptr<Connection>> idle_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "domain/catalogue.hpp"
@@ -25,6 +26,8 @@ struct SetupContext {
   Bytes host_memory = plan.memory_limit.value_or(spare_memory());
   /// Whether a bundle is to be made, which needs the model's tokenizer and the raw examples.
   bool ships = false;
+  /// The pins with which a model's set-up jobs run, by environment and model.
+  mutable std::map<std::pair<std::string, std::string>, Strings> job_pins;
 
   /// The memory that must hold the case's model: its card's, or what the workers may take.
   [[nodiscard]] Bytes room_for(const Case& spec) const {

@@ -32,17 +32,14 @@ Result without_timings(Result result) {
           .status = result.status,
           .reason = std::move(result.reason),
           .launches = result.launches,
-          .load_ms = result.load_ms,
-          .first_call_ms = result.first_call_ms,
+          .cold = result.cold,
           .peak_rss_mib = result.peak_rss_mib,
           .agreement = std::move(result.agreement),
           .versions = std::move(result.versions),
           .effective = std::move(result.effective),
-          .peak_device_mib = result.peak_device_mib,
-          .load_overlapped = result.load_overlapped,
-          .first_call_overlapped = result.first_call_overlapped,
           .quality = std::move(result.quality),
-          .entered_in = std::move(result.entered_in)};
+          .entered_in = std::move(result.entered_in),
+          .card = {result.card.peak_device_mib}};
 }
 
 }  // namespace
@@ -97,8 +94,8 @@ Call ContenderRun::start_and_call() {
   result_.versions = start.versions;
   const bool is_first = result_.launches == 1;
   if (is_first && start.load_time) {
-    result_.load_ms = to_ms(*start.load_time);
-    result_.load_overlapped = start.load_overlapped;
+    result_.cold.load_ms = to_ms(*start.load_time);
+    result_.cold.load_overlapped = start.load_overlapped;
   }
 
   if (runner_.compiles() && !start.first_call) {
@@ -110,8 +107,8 @@ Call ContenderRun::start_and_call() {
   const Call first = start.first_call ? *start.first_call : runner_.call(1).calls.front();
   const bool undisturbed = (start.first_call ? start.load_time : stopwatch.elapsed()).has_value();
   if (is_first && undisturbed) {
-    result_.first_call_ms = to_ms(first.wall);
-    result_.first_call_overlapped = start.first_call_overlapped;
+    result_.cold.first_call_ms = to_ms(first.wall);
+    result_.cold.first_call_overlapped = start.first_call_overlapped;
   }
   announce(undisturbed ? Phase::first : Phase::discarded, first);
   return first;
@@ -242,7 +239,7 @@ void ContenderRun::outlast_plateau(Seconds spending_limit) {
 
 void ContenderRun::measure_energy() {
   const Seconds cost = EnergyMeter::kLeastStretch * static_cast<double>(state_.contenders);
-  if (has_failed() || !runner_.is_running() || result_.energy_j) return;
+  if (has_failed() || !runner_.is_running() || result_.card.energy_j) return;
   if (state_.rules.budget.value_or(cost) < cost) return;
   try {
     energy_.run_stretch(step_time_, state_.clock);
@@ -304,10 +301,10 @@ Result ContenderRun::result() const {
     if (peak) mib = std::max(mib.value_or(0), std::round(to_mib(*peak)));
   };
   raise(result.peak_rss_mib, runner_.peak_memory());
-  raise(result.peak_device_mib, gpu_use().peak);
+  raise(result.card.peak_device_mib, gpu_use().peak);
   if (has_failed() && !is_timed_apart_) return without_timings(std::move(result));
   if (const auto joules = energy_.joules_a_step())
-    result.energy_j = *joules / static_cast<double>(state_.batches);
+    result.card.energy_j = *joules / static_cast<double>(state_.batches);
   if (timings_.turns() > 0)
     timings_.describe(result, state_.spec, state_.rules.protocol, state_.batches);
   return result;

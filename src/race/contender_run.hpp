@@ -43,7 +43,7 @@ class ContenderRun final : public Entrant {
 
   [[nodiscard]] Seconds step_time() const override { return step_time_; }
   [[nodiscard]] Seconds launch_cost() const override {
-    return Milliseconds(result_.load_ms.value_or(0) + result_.first_call_ms.value_or(0));
+    return Milliseconds(result_.cold.load_ms.value_or(0) + result_.cold.first_call_ms.value_or(0));
   }
   [[nodiscard]] Seconds time_for(const stats::Forecast& forecast) const override;
 

@@ -120,7 +120,8 @@ void ProcessRunner::ask_to_prepare(LiveWorker& live) {
     if (live.load_time && prepare_time) start_.load_time = *live.load_time + *prepare_time;
     // A call that only computes would fight the others for the cores. On a GPU, every framework
     // picks its kernels by timing them.
-    if (is_queued_ && worker_.compiles && !worker_.calls_first_alone && !spec_.on_gpu())
+    if (is_queued_ && worker_.first_calls.compiles && !worker_.first_calls.are_alone &&
+        !spec_.on_gpu())
       ask_for_first_call(live);
   };
 }
@@ -304,7 +305,7 @@ Settings ProcessRunner::seal() {
   LiveWorker& live = resources_.pool.activate(name_);
   timed_series_.insert(live.series);
   Settings effective = live.client.seal();
-  effective.insert(worker_.graph_settings.begin(), worker_.graph_settings.end());
+  effective.insert(worker_.graph.settings.begin(), worker_.graph.settings.end());
   const auto replicas = setting_of(effective, setting::kReplicasUsed).value_or(spec_.replicas);
   if (replicas != spec_.replicas) {
     throw Failure(Status::unsupported, "it ran {} of the {} replicas", replicas, spec_.replicas);

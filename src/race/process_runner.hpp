@@ -61,8 +61,8 @@ class ProcessRunner final : public Runner, private StagedStart {
   Settings seal() override;
   void infer(const Path& inputs, const Path& outputs) override;
   void score(const Path& inputs, std::size_t kept, const Path& outputs) override;
-  [[nodiscard]] bool needs_buckets() const override { return worker_.needs_buckets; }
-  [[nodiscard]] bool compiles() const override { return worker_.compiles; }
+  [[nodiscard]] bool needs_buckets() const override { return worker_.first_calls.needs_buckets; }
+  [[nodiscard]] bool compiles() const override { return worker_.first_calls.compiles; }
   [[nodiscard]] std::optional<Bytes> peak_memory() const override { return peak_; }
   [[nodiscard]] GpuUse gpu_use() const override { return meter_ ? meter_->use() : GpuUse{}; }
   [[nodiscard]] std::optional<double> energy() const override;

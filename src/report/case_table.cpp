@@ -27,10 +27,10 @@ std::string ratio(const Estimate& ratio, bool is_leader) {
 }
 
 std::string highest_rate(const Result& result) {
-  const Serving serving = result.serving.value_or(Serving());
-  if (!serving.max_rate_low) return format_figure(serving.max_rate);
-  return fmt::format("{} ({}-{})", format_figure(serving.max_rate),
-                     format_figure(serving.max_rate_low), format_figure(serving.max_rate_high));
+  using namespace figure;
+  if (!kMaxRateLow.of(result)) return kMaxRate.text(result);
+  return fmt::format("{} ({}-{})", kMaxRate.text(result), kMaxRateLow.text(result),
+                     kMaxRateHigh.text(result));
 }
 
 std::string efficiency(const Estimate& share) {
@@ -60,10 +60,6 @@ bool is_known_of_any(const FigureSpec& spec, const CaseResult& outcome) {
                              [&](const Result& one) { return spec.of(one).has_value(); });
 }
 
-Table::Column column_for(const FigureSpec& spec) {
-  return {spec.compact_title(), true, spec.compact.drop_priority};
-}
-
 // The last columns: memory, sizes and agreement.
 void for_each_size_column(const CaseResult& outcome, const Result& result, Columns shown,
                           auto& column) {
@@ -74,7 +70,7 @@ void for_each_size_column(const CaseResult& outcome, const Result& result, Colum
     if (is_known_of_any(spec, outcome)) add(spec);
   };
   const Case& spec = outcome.spec;
-  if (spec.has_load()) {
+  if (spec.load.is_set()) {
     add_if_known(figure::kLoad);
     add_if_known(figure::kPeakHost);
     column({"output"}, agreement(result.agreement, /*with_error=*/false));
@@ -107,7 +103,7 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   const Strings& fastest = outcome.verdict.fastest;
 
   column({"contender"}, result.name);
-  if (spec.seeks_max_rate) column({"most requests/s", true}, highest_rate(result));
+  if (spec.load.seeks_max_rate) column(column_for(figure::kMaxRate), highest_rate(result));
   if (protocol == Protocol::classic) {
     add(figure::kMean);
     add(figure::kStdev);
@@ -131,9 +127,9 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
   for (const FigureSpec& other : task.other_figures()) add(other);
   // With quality and sizes to show, a race across precisions has no room for the cold costs.
-  if (!spec.has_load() && shown == Columns::all && spec.precision != Precision::any) {
-    add(figure::kLoad, result.load_overlapped ? "~" : "");
-    add(figure::kFirstCall, fmt::format("{}{}", result.first_call_overlapped ? "~" : "",
+  if (!spec.load.is_set() && shown == Columns::all && spec.precision != Precision::any) {
+    add(figure::kLoad, result.cold.load_overlapped ? "~" : "");
+    add(figure::kFirstCall, fmt::format("{}{}", result.cold.first_call_overlapped ? "~" : "",
                                         found_compiled_code(result) ? "*" : ""));
   }
   for_each_size_column(outcome, result, shown, column);

@@ -102,14 +102,14 @@ Json frontier_data(const CaseResult& outcome) {
 // Cases with the same `line` differ only in their load.
 Json load_data(const CaseResult& outcome) {
   Case line = outcome.spec;
-  if (!line.has_load()) return nullptr;
+  if (!line.load.is_set()) return nullptr;
   Json points = Json::array();
   for (const Result& result : outcome.results) {
     if (result.status != Status::ok || !result.serving) continue;
     const std::string name = printable(result.name);
-    if (!line.seeks_max_rate) {
+    if (!line.load.seeks_max_rate) {
       points.push_back({{"name", name},
-                        {"x", line.rate.value_or(line.concurrency.value_or(0))},
+                        {"x", line.load.rate.value_or(line.load.concurrency.value_or(0))},
                         {"y", result.latency_ms.median},
                         {"low", result.latency_ms.low},
                         {"high", result.latency_ms.high},
@@ -125,11 +125,11 @@ Json load_data(const CaseResult& outcome) {
                         {"isHollow", !window.is_counted}});
     }
   }
-  if (line.rate) line.rate = 0;
-  if (line.concurrency) line.concurrency = 0;
+  if (line.load.rate) line.load.rate = 0;
+  if (line.load.concurrency) line.load.concurrency = 0;
   return {{"line", dump_json(line)},
-          {"title", line.concurrency ? "requests in flight" : "requests a second"},
-          {"isSearch", line.seeks_max_rate},
+          {"title", line.load.concurrency ? "requests in flight" : "requests a second"},
+          {"isSearch", line.load.seeks_max_rate},
           {"points", std::move(points)}};
 }
 

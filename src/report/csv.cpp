@@ -10,6 +10,7 @@
 #include "domain/describe.hpp"
 #include "domain/figures.hpp"
 #include "support/names.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
@@ -48,35 +49,10 @@ void case_columns(const Case& spec, auto&& column) {
   column("replicas", spec.replicas);
 }
 
-void serving_columns(const Case& spec, const std::optional<Serving>& served, auto&& column) {
-  static const Serving none;
-  const Serving& serving = served ? *served : none;
-  const auto count = [&](std::size_t number) {
-    return served ? std::optional(number) : std::nullopt;
-  };
-  column("rate", spec.rate);
-  column("concurrency", spec.concurrency);
-  column("sent", count(serving.sent));
-  column("completed", count(serving.completed));
-  column("failed", count(serving.failed));
-  column("output_tokens", count(serving.output_tokens));
-  column("tokens_per_s", serving.tokens_per_s);
-  column("goodput", serving.goodput);
-  column("max_rate", serving.max_rate);
-  column("max_rate_low", serving.max_rate_low);
-  column("max_rate_high", serving.max_rate_high);
-  column("ttft_median_ms", serving.ttft_ms.median);
-  column("ttft_p95_ms", serving.ttft_ms.p95);
-  column("ttft_p99_ms", serving.ttft_ms.p99);
-  column("tpot_median_ms", serving.tpot_ms.median);
-  column("tpot_p95_ms", serving.tpot_ms.p95);
-  column("tpot_p99_ms", serving.tpot_ms.p99);
-}
-
 // Readers may go by position, so a new column goes at the end.
 void columns(const Run& run, const CaseResult& outcome, const Result& result, auto&& column) {
   const auto figures = [&](std::initializer_list<FigureSpec> specs) {
-    for (const FigureSpec& spec : specs) column(spec, spec.of(result));
+    for (const FigureSpec& spec : specs) column(spec.key, spec.of(result));
   };
   column("run", run.id);
   case_columns(outcome.spec, column);
@@ -88,15 +64,15 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("fastest", contains(outcome.verdict.fastest, result.name));
   column("steps", result.steps);
   column("launches", result.launches);
-  for (const FigureSpec& spec : figure::kOfLatency) figures({spec});
-  figures({figure::kThroughput});
+  using namespace figure;
+  figures({kMedian, kLow, kHigh, kMean, kStdev, kP95, kP99, kThroughput});
   column("throughput_unit", result.throughput.unit);
   column("ratio", result.ratio.value);
   column("ratio_low", result.ratio.low);
   column("ratio_high", result.ratio.high);
-  figures({figure::kLoad, figure::kFirstCall});
+  figures({kLoad, kFirstCall});
   column("compile_cache", setting_of(result.effective, setting::kCompileCache));
-  figures({figure::kPeakHost, figure::kCoresUsed});
+  figures({kPeakHost, kCoresUsed});
   column("agreement", result.agreement.state);
   column("agreement_error", result.agreement.error);
   column("protocol", run.plan.rules.protocol);
@@ -105,7 +81,7 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("image_size", outcome.spec.image_size);
   column("new_tokens", outcome.spec.new_tokens);
   column("rank", outcome.spec.rank);
-  figures({figure::kFirstToken, figure::kDecodeRate});
+  figures({kFirstToken, kDecodeRate});
   column("trainable_parameters", setting_of(result.effective, setting::kTrainableParameters));
   column("caveats", join(outcome.verdict.caveats, " "));
   column("workload", outcome.spec.workload);
@@ -113,7 +89,7 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   const auto model = std::ranges::find(run.plan.models, outcome.spec.model, &Model::name);
   column("model_changes", model == run.plan.models.end() ? "" : describe_changes(*model));
   column("gpu", gpu_name(run.machine, outcome.spec));
-  figures({figure::kPeakDevice, figure::kEnergy, figure::kFlopRate, figure::kRooflineShare});
+  figures({kPeakDevice, kEnergy, kFlopRate, kRooflineShare});
   const Estimate vs_baseline = result.vs_baseline.value_or(BaselineRatio{}).ratio;
   column("vs_baseline", vs_baseline.value);
   column("vs_baseline_low", vs_baseline.low);
@@ -121,30 +97,31 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("imported", run.imported ? run.imported->format : "");
   column("scaling_efficiency", result.scaling_efficiency.value);
   column("node", result.node);
-  figures({figure::kQuantizedShare});
+  figures({kQuantizedShare});
   const Choice choice = outcome.verdict.choice.value_or(Choice{});
   column("choice", choice.name);
   column("choice_at_most", choice.at_most);
   column("needs_s", outcome.verdict.needs_s);
-  column("load_overlapped", result.load_overlapped);
-  column("first_call_overlapped", result.first_call_overlapped);
-  figures({figure::kYardstick});
-  const Quality quality = result.quality.value_or(Quality());
-  column("quality_metric", quality.metric);
-  column("quality", quality.value);
-  column("quality_reference", quality.reference);
-  column("quality_drop", quality.drop);
-  column("quality_drop_low", quality.drop_low);
-  column("quality_drop_high", quality.drop_high);
-  column("same_answers", quality.same_answers);
+  column("load_overlapped", result.cold.load_overlapped);
+  column("first_call_overlapped", result.cold.first_call_overlapped);
+  figures({kYardstick});
+  column("quality_metric", result.quality ? result.quality->metric : "");
+  figures({kQuality, kReferenceQuality, kDrop, kDropLow, kDropHigh, kSameAnswers});
   column("examples", outcome.data ? std::optional(outcome.data->examples) : std::nullopt);
   column("preprocess_ms", outcome.data.value_or(DataUse()).preprocess_ms);
   column("result_precision", outcome.precision_of(result));
   column("on_frontier",
          outcome.frontier ? std::optional(contains(*outcome.frontier, result.name)) : std::nullopt);
-  column("kl", quality.kl);
-  figures({figure::kBitsPerWeight, figure::kFileSize, figure::kCacheSize});
-  serving_columns(outcome.spec, result.serving, column);
+  figures({kDivergence, kBitsPerWeight, kFileSize, kCacheSize});
+  column("rate", outcome.spec.load.rate);
+  column("concurrency", outcome.spec.load.concurrency);
+  figures({kSent, kCompleted, kFailed, kOutputTokens, kTokenRate, kGoodput, kMaxRate, kMaxRateLow,
+           kMaxRateHigh, kTtft, kTtftP95, kTtftP99, kTpot, kTpotP95, kTpotP99});
+  for (const TaskDefinition* task : task_definitions()) {
+    for (const FigureSpec& spec : task->other_figures()) {
+      if (spec.getter == nullptr) figures({spec});
+    }
+  }
 }
 
 void columns(const ResultPair& pair, auto&& column) {
@@ -165,18 +142,14 @@ void columns(const ResultPair& pair, auto&& column) {
   column("too_large", pair.too_large);
   column("machine_ratio", pair.machine_ratio);
   column("cannot_tell", pair.cannot_tell);
-  column("rate", pair.spec.rate);
-  column("concurrency", pair.spec.concurrency);
+  column("rate", pair.spec.load.rate);
+  column("concurrency", pair.spec.load.concurrency);
 }
-
-std::string header_name(const char* name) { return name; }
-std::string header_name(const FigureSpec& spec) { return spec.csv_name(); }
 
 template <typename... Records>
 std::string header_of(const Records&... records) {
   Strings names;
-  columns(records...,
-          [&](const auto& column, const auto& /*value*/) { names.push_back(header_name(column)); });
+  columns(records..., [&](const char* name, const auto& /*value*/) { names.emplace_back(name); });
   return join(names, ",") + '\n';
 }
 

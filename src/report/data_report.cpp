@@ -10,39 +10,17 @@
 namespace mlrace {
 namespace {
 
-// In percent, without the sign that a tiny negative value would keep.
-std::string points(double share) {
-  const double rounded = std::round(1000 * share) / 10;
-  return fmt::format("{:.1f}", rounded == 0 ? 0.0 : rounded);
-}
-
 // To two digits, as it is only a forecast.
 double rounded_up(double count) {
   const double step = std::max(1.0, std::pow(10, std::floor(std::log10(count)) - 1));
   return std::ceil(count / step) * step;
 }
 
-std::string percent_or_dash(Figure share) { return share ? points(*share) + "%" : "-"; }
-
 std::string drop_cell(const Quality& quality) {
   if (!quality.drop_low || !quality.drop_high || quality.drop_low == quality.drop_high) return "-";
-  return fmt::format("{} ({} to {})", percent_or_dash(quality.drop), points(*quality.drop_low),
-                     points(*quality.drop_high));
-}
-
-std::string kl_cell(Figure kl) {
-  constexpr double kRounding = 5e-5;
-  if (!kl) return "-";
-  return *kl < kRounding ? "0" : fmt::format("{:.4f}", *kl);
-}
-
-void for_each_perplexity_column(const Quality& quality, const ColumnSink& column) {
-  constexpr double kRounding = 5e-4;
-  column({"perplexity", true, 3}, quality.value ? fmt::format("{:.2f}", *quality.value) : "-");
-  const bool is_exact = quality.drop_high.value_or(0) - quality.drop_low.value_or(0) < kRounding;
-  column({"rise"}, is_exact ? percent_or_dash(quality.drop) : drop_cell(quality));
-  column({"KL", true, 1}, kl_cell(quality.kl));
-  column({"same top", true, 2}, percent_or_dash(quality.same_answers));
+  const auto points = [](double share) { return split(format_points(share), '%').front(); };
+  return fmt::format("{} ({} to {})", format_points(quality.drop.value_or(0)),
+                     points(*quality.drop_low), points(*quality.drop_high));
 }
 
 Paragraph passage_paragraph(const PassageUse& passage) {
@@ -79,22 +57,34 @@ Paragraph preprocessing_paragraph(double ms, const std::vector<Result>& results)
 
 }  // namespace
 
+Table::Column column_for(const FigureSpec& spec) {
+  return {spec.compact_title(), true, spec.compact.drop_priority};
+}
+
 void for_each_quality_column(const CaseResult& outcome, const Result& result,
                              const ColumnSink& column) {
   const auto graded = std::ranges::find_if(
       outcome.results, [](const Result& one) { return one.quality.has_value(); });
   if (graded == outcome.results.end()) return;
   const Quality quality = result.quality.value_or(Quality());
+  const auto add = [&](const FigureSpec& spec) {
+    column(column_for(spec), spec.compact_text(result));
+  };
   if (graded->quality.value_or(Quality()).is_of_text()) {
-    for_each_perplexity_column(quality, column);
+    constexpr double kRounding = 5e-4;
+    const bool is_exact = quality.drop_high.value_or(0) - quality.drop_low.value_or(0) < kRounding;
+    add(figure::kPerplexity);
+    column({"rise"}, is_exact ? figure::kDrop.compact_text(result) : drop_cell(quality));
+    add(figure::kDivergence);
+    add(figure::kSameTop);
     return;
   }
   Quality named = graded->quality.value_or(Quality());
   // A stored run may have the name that the metric has with labels.
   if (outcome.data && !outcome.data->has_labels) named.metric = without_labels(named.metric);
-  column({describe_metric(named), true}, percent_or_dash(quality.value));
+  column({describe_metric(named), true}, figure::kQuality.compact_text(result));
   column({"drop"}, drop_cell(quality));
-  column({"same answers", true, 1}, percent_or_dash(quality.same_answers));
+  add(figure::kSameAnswers);
 }
 
 std::string prospect_sentence(const Result& unproven, const Result* taken, double limit) {
@@ -138,12 +128,15 @@ Document sample_table(const CaseResult& outcome) {
   if (!outcome.passage || !outcome.passage->prompt_end) return {};
   Table table{{{"contender"}}};
   for (const Result& result : outcome.results) {
-    if (!result.sample) continue;
-    const Result& first = *std::ranges::find(outcome.results, result.sample, &Result::sample);
+    if (!result.generated.sample) continue;
+    const Result& first =
+        *std::ranges::find(outcome.results, result.generated.sample,
+                           [](const Result& one) { return one.generated.sample; });
     const bool is_new = &first == &result;
-    table.rows.push_back({{result.name},
-                          is_new ? Tone::plain : Tone::quiet,
-                          is_new ? fmt::format(R"("{}")", *result.sample) : "as " + first.name});
+    table.rows.push_back(
+        {{result.name},
+         is_new ? Tone::plain : Tone::quiet,
+         is_new ? fmt::format(R"("{}")", *result.generated.sample) : "as " + first.name});
   }
   if (table.rows.empty()) return {};
   table.columns.push_back({"goes on"});

@@ -3,10 +3,13 @@
 #include <functional>
 #include <string>
 
+#include "domain/figures.hpp"
 #include "domain/result.hpp"
 #include "report/document.hpp"
 
 namespace mlrace {
+
+Table::Column column_for(const FigureSpec& spec);
 
 using ColumnSink = std::function<void(const Table::Column&, std::string cell)>;
 

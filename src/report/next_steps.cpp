@@ -27,22 +27,14 @@ std::string budget_for(double needed_s) {
 std::optional<std::string> tune_command(const Run& run) {
   if (run.plan.models.size() != 1) return std::nullopt;
   const Model& model = run.plan.models.front();
-  const Case& spec = run.cases.begin()->second.spec;
+  const CaseResult& outcome = run.cases.begin()->second;
   const bool is_checkpoint =
       model.origin == ModelOrigin::hub || model.origin == ModelOrigin::folder;
   const bool is_as_trained =
       model.weights == Weights::pretrained && !model.layers && model.overrides.empty();
-  if (!is_checkpoint || !is_as_trained || !traits_of(spec.task).can_ship || spec.on_gpu())
-    return std::nullopt;
-  std::string flags = fmt::format("--batch {}", spec.batch);
-  if (spec.seq) flags += fmt::format(" --seq {}", *spec.seq);
-  if (traits_of(spec.task).takes_prompt) {
-    const CaseResult& outcome = run.cases.begin()->second;
-    if (!outcome.passage || spec.batch > 1) return std::nullopt;
-    flags = fmt::format("--task {}{}", spec.task.name(), run.plan.chat ? " --chat" : "");
-    if (outcome.max_drop) flags += fmt::format(" --max-drop {:g}%", 100 * *outcome.max_drop);
-  }
-  return fmt::format("mlrace tune {} {} --output bundle", shell_quote(model.name), flags);
+  const auto flags = definition_of(outcome.spec.task).tune_flags(outcome, run.plan);
+  if (!is_checkpoint || !is_as_trained || !flags || outcome.spec.on_gpu()) return std::nullopt;
+  return fmt::format("mlrace tune {} {} --output bundle", shell_quote(model.name), *flags);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ std::string remark_on(const BreakEven& break_even) {
   Strings remarks;
   if (!break_even.is_saving_shown) remarks.emplace_back("the saving is within the noise");
   if (found_compiled_code(*break_even.contender)) remarks.emplace_back("with a warm compile cache");
-  if (break_even.contender->has_overlapped() || break_even.rival->has_overlapped())
+  if (break_even.contender->cold.has_overlapped() || break_even.rival->cold.has_overlapped())
     remarks.emplace_back("rough, as the starts overlapped");
   return join(remarks, "; ");
 }
@@ -93,7 +93,7 @@ Document results_of(const Run& run) {
            result.ratio.value ? fmt::format("{:.2f}x", *result.ratio.value) : "-");
     add(figure::kLoad);
     add(figure::kFirstCall);
-    column({"start"}, result.has_overlapped() ? "overlapped" : "alone");
+    column({"start"}, result.cold.has_overlapped() ? "overlapped" : "alone");
     add(figure::kPeakHost);
     column({"output"}, std::string(name_of(result.agreement.state)));
     if (uses_gpu) add(figure::kPeakDevice);

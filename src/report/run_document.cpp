@@ -91,7 +91,7 @@ void add_marks(Document& document, const Run& run) {
     for (const Result& result : outcome.results) {
       if (result.status != Status::ok || outcome.spec.precision == Precision::any) continue;
       has_cached = has_cached || found_compiled_code(result);
-      has_overlapped = has_overlapped || result.has_overlapped();
+      has_overlapped = has_overlapped || result.cold.has_overlapped();
     }
   }
   if (has_cached) {

@@ -32,7 +32,7 @@ std::string runner_up(const std::map<std::string, Estimate>& ratios, const Strin
 std::string runner_up(const CaseResult& outcome) {
   std::map<std::string, Estimate> ratios;
   for (const Result& result : outcome.results) ratios[result.name] = result.ratio;
-  return runner_up(ratios, outcome.verdict.fastest, outcome.spec.seeks_max_rate);
+  return runner_up(ratios, outcome.verdict.fastest, outcome.spec.load.seeks_max_rate);
 }
 
 // What the choice gives up for its speed, if that shows in the figure's last digit.
@@ -94,7 +94,7 @@ std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
       return fmt::format("Only {} was measured, so there is nothing to compare.", fastest);
     case VerdictKind::winner:
       return fmt::format("{} {}{}{}", fastest,
-                         outcome.spec.seeks_max_rate ? "holds the highest rate" : "is fastest",
+                         outcome.spec.load.seeks_max_rate ? "holds the highest rate" : "is fastest",
                          qualifier(outcome), runner_up(outcome));
     case VerdictKind::tie:
       return fmt::format("{} tie, within {:g}% of each other{}{}", fastest, rules.tie * 100,

@@ -230,7 +230,7 @@ StartQueue::Limits CaseRunner::start_limits(const Case& spec, const Rules& rules
 
 void CaseRunner::note_checked(const Case& spec, const CaseResult& outcome) {
   for (const Result& result : outcome.results) {
-    driver_lists_workers_ = driver_lists_workers_ || result.peak_device_mib;
+    driver_lists_workers_ = driver_lists_workers_ || result.card.peak_device_mib;
     if (result.status == Status::ok && result.agreement.state != AgreementState::unchecked &&
         !result.agreement.note) {
       checked_.emplace(spec.model, spec.task, result.name);

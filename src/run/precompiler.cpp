@@ -22,14 +22,14 @@ bool Precompiler::is_worthwhile(const Result& result) {
   constexpr double kLeastSteps = 5;
   return result.status == Status::ok &&
          setting_of(result.effective, setting::kCompileCache) == kCold &&
-         result.first_call_ms >
+         result.cold.first_call_ms >
              std::max(kLeastMs, kLeastSteps * result.latency_ms.median.value_or(0));
 }
 
 void Precompiler::run(std::vector<Job> jobs, const InputRecipe& recipe, const CaseResources& shared,
                       const StartQueue::Limits& limits, Progress& progress) {
   std::erase_if(jobs, [&](const Job& job) {
-    return job.worker->calls_first_alone ||
+    return job.worker->first_calls.are_alone ||
            first_calls_ms_.contains(key_of(job.contender, job.spec));
   });
   const std::size_t at_once = std::min<Bytes>(
@@ -74,9 +74,9 @@ void Precompiler::run_together(std::span<const Job> jobs, const InputRecipe& rec
 
 void Precompiler::amend(Result& result, const Case& spec) const {
   const auto found = first_calls_ms_.find(key_of(result.name, spec));
-  if (found == first_calls_ms_.end() || !found->second || !result.first_call_ms) return;
-  result.first_call_ms = found->second;
-  result.first_call_overlapped = true;
+  if (found == first_calls_ms_.end() || !found->second || !result.cold.first_call_ms) return;
+  result.cold.first_call_ms = found->second;
+  result.cold.first_call_overlapped = true;
   result.effective[std::string(setting::kCompileCache.name)] = std::string(kCold);
 }
 

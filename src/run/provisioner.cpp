@@ -26,7 +26,8 @@ std::optional<std::string> suspect_for(const Stack& stack, const Signature& mode
   if (model.recipe.is_guesswork) return "the values that mlrace made up, so try --inputs";
   if (model.graph) return std::nullopt;
   if (stack.native) return "mlrace's export of the model";
-  if (!stack.model_types.empty()) return "the port of the model, or in how mlrace loads it";
+  if (!stack.coverage.model_types.empty())
+    return "the port of the model, or in how mlrace loads it";
   return std::nullopt;
 }
 
@@ -291,7 +292,7 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     worker.config = checkpoint->signature.config;
     const auto& graph = checkpoint->signature.graph;
     if (graph && graph->has_state && stack.native) worker.options["reset_state"] = "true";
-    if (graph) worker.unoptimized = stack.unoptimized;
+    if (graph) worker.graph.unoptimized = stack.unoptimized;
     make_workload(spec.task)->fit_worker(worker, stack, *checkpoint, setup_.plan);
   }
   if (contender.url) return worker;
@@ -305,10 +306,11 @@ WorkerSpec Provisioner::worker(const Contender& contender,
   const PythonNeeds needs =
       setup_.catalogue.for_model(*stack.needs, checkpoint->signature.model_type);
   const Path python = pythons_.for_contender(contender, needs);
-  worker.calls_first_alone = std::ranges::any_of(
-      stack.autotunes, [&](const auto& option) { return contains(contender.options, option); });
+  worker.first_calls.are_alone =
+      std::ranges::any_of(stack.compilation.autotunes,
+                          [&](const auto& option) { return contains(contender.options, option); });
   worker.suspect = suspect_for(stack, checkpoint->signature);
-  worker.compiles = stack.compiles;
+  worker.first_calls.compiles = stack.compilation.compiles;
   if (!stack.adapter.empty()) {
     worker.may_be_forked = true;
     worker.command = python_worker(python, setup_.paths);
@@ -350,7 +352,7 @@ void Provisioner::add_native_parts(WorkerSpec& worker, const Contender& contende
   if (spec.on_gpu()) add_library_path(worker.command, folder, native.gpu_folders);
   if (contender.graph) {
     worker.artifact = contender.graph;
-    worker.export_bytes = std::filesystem::file_size(*contender.graph);
+    worker.graph.bytes = std::filesystem::file_size(*contender.graph);
     worker.suspect = "the file";
     return;
   }
@@ -371,8 +373,8 @@ void Provisioner::add_native_parts(WorkerSpec& worker, const Contender& contende
     throw;
   }
   worker.artifact = made.graph;
-  worker.graph_settings = made.effective;
-  worker.export_bytes = made.bytes;
+  worker.graph.settings = made.effective;
+  worker.graph.bytes = made.bytes;
 }
 
 }  // namespace mlrace

@@ -35,7 +35,8 @@ RaceBuilder::RaceBuilder(Race race, const Plan& plan, const PreparedModel& prepa
   // Among themselves, the user's own files may train and generate as they like.
   const bool all_own = std::ranges::all_of(
       plan.contenders, [](const Contender& contender) { return contender.script.has_value(); });
-  if (!prepared.checkpoint || (all_own && traits_of(race_.spec.task).uses_head)) return;
+  if (!prepared.checkpoint || (all_own && traits_of(race_.spec.task).part == ModelPart::with_head))
+    return;
   race_.reference.comparator = &comparator;
   if (!prepared.reference) return;
   race_.lacks_own_reference = false;
@@ -64,7 +65,7 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker, co
   const bool is_reference =
       is_reference_stack && spec.precision == Precision::fp32 && !reference_entered_ && launches;
   reference_entered_ = reference_entered_ || is_reference;
-  if (race_.entries.empty() && !worker.unoptimized.empty()) add_unoptimized(worker);
+  if (race_.entries.empty() && !worker.graph.unoptimized.empty()) add_unoptimized(worker);
   RaceEntry& entry = race_.entries.emplace_back(
       RaceEntry{.name = contender.name,
                 .stack = contender.stack,
@@ -136,7 +137,7 @@ Reference RaceBuilder::reference_for(const PreparedModel& model, const std::stri
 // The first contender is a graph file's reference.
 void RaceBuilder::add_unoptimized(const WorkerSpec& worker) {
   WorkerSpec unoptimized = worker;
-  for (const auto& [key, value] : worker.unoptimized) unoptimized.options[key] = value;
+  for (const auto& [key, value] : worker.graph.unoptimized) unoptimized.options[key] = value;
   race_.reference.exact_runner =
       runner(kUnoptimizedName, unoptimized, race_.spec.precision, Api::low);
   race_.reference.exact_is_unoptimized = true;

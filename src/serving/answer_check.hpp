@@ -7,6 +7,7 @@
 
 #include "agreement/comparator.hpp"
 #include "serving/reply.hpp"
+#include "support/fields.hpp"
 
 namespace mlrace {
 
@@ -17,11 +18,14 @@ struct ExpectedAnswer {
     std::string text;
     double margin = 0;  ///< Behind the likeliest token, relative to the size of the logits.
     bool ends = false;  ///< Whether the token ends the answer.
+    MLRACE_FIELDS(text, margin, ends)
   };
 
   /// For each token of the greedy answer, the likeliest branches, the greedy one first.
   std::vector<std::vector<Branch>> steps;
   std::vector<double> embedding;
+
+  MLRACE_FIELDS(steps, embedding)
 };
 
 /// Checks servers' answers to the same few prompts: against the model's own, or where those are

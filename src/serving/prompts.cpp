@@ -13,7 +13,7 @@ constexpr int kRandomWords = 3;
 
 int PromptSource::most_tokens(const Case& spec) const {
   constexpr int kMostForRandomWords = 4 * kRandomWords;
-  return slack * spec.seq.value_or(spec.shared_prefix) + longest_text + kMostForRandomWords;
+  return slack * spec.seq.value_or(spec.load.shared_prefix) + longest_text + kMostForRandomWords;
 }
 
 std::vector<PromptSource::Word> words_of(const std::string& text) {
@@ -33,13 +33,14 @@ PromptWriter::PromptWriter(const PromptSource& source, const Case& spec, std::ui
     }
     if (tokens > std::ranges::max(source.prose, {}, &PromptSource::Word::tokens).tokens) break;
   }
-  add_prose(prefix_, 0, spec.shared_prefix);  // Before the seed, so that every window has the same.
+  add_prose(prefix_, 0,
+            spec.load.shared_prefix);  // Before the seed, so that every window has the same.
   random_ = Random(seed);
 }
 
 std::string PromptWriter::next() {
   std::string prompt = prefix_;
-  int left = spec_.seq.value_or(0) - spec_.shared_prefix - source_.added_tokens;
+  int left = spec_.seq.value_or(0) - spec_.load.shared_prefix - source_.added_tokens;
   for (int count = 0; count < kRandomWords && (count == 0 || left > 0 || !spec_.seq); ++count) {
     const auto& word = random_word(left);
     prompt += word.text;

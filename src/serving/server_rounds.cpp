@@ -24,8 +24,8 @@ class LoadPlanner {
     // A round that Ctrl-Z has spoilt is played again, and must not repeat its prompts.
     const int round = state_.rounds + state_.clock.suspensions() + 1;
     if (std::exchange(round_, round) == round) return load_;
-    const int clients = race_.spec.concurrency.value_or(1);
-    return load_ = {requests_for(clients), race_.spec.rate, static_cast<std::size_t>(clients),
+    const int clients = race_.spec.load.concurrency.value_or(1);
+    return load_ = {requests_for(clients), race_.spec.load.rate, static_cast<std::size_t>(clients),
                     race_.seed + kSeedsARound * static_cast<std::uint64_t>(round)};
   }
 
@@ -33,7 +33,7 @@ class LoadPlanner {
   [[nodiscard]] std::size_t requests_for(int clients) const {
     constexpr double kLeastRequests = 8;
     constexpr double kLeastForEachClient = 3;
-    const double rate = race_.spec.rate ? *race_.spec.rate : rate_of_slowest();
+    const double rate = race_.spec.load.rate ? *race_.spec.load.rate : rate_of_slowest();
     return static_cast<std::size_t>(
         std::clamp(std::round(rate * race_.rules.window.count()),
                    std::max(kLeastRequests, kLeastForEachClient * clients),
@@ -102,7 +102,7 @@ class ServerEntrant final : public Entrant {
   [[nodiscard]] Seconds step_time() const override { return turn_time_; }
 
   [[nodiscard]] Seconds launch_cost() const override {
-    return Milliseconds(server_.result().load_ms.value_or(0));
+    return Milliseconds(server_.result().cold.load_ms.value_or(0));
   }
 
   [[nodiscard]] Seconds time_for(const stats::Forecast& forecast) const override {
@@ -155,7 +155,7 @@ RoundLimits limits_of(const ServerRounds& race, std::size_t servers) {
   return {.spending_limit = usual,
           .seed = race.seed,
           .overtime = 2 * usual,
-          .least_rounds = race.spec.seeks_max_rate ? 4.0 : 8.0};
+          .least_rounds = race.spec.load.seeks_max_rate ? 4.0 : 8.0};
 }
 
 }  // namespace
@@ -174,7 +174,7 @@ CaseResult run_server_rounds(const ServerRounds& race, const std::vector<RacedSe
     state.one_turn_a_launch = !start_all(servers, race.memory);
     for (RacedServer* server : servers) {
       if (server->has_failed()) continue;
-      ready.push_back(&entered.emplace_back(*server, loads, state, race.spec.seeks_max_rate));
+      ready.push_back(&entered.emplace_back(*server, loads, state, race.spec.load.seeks_max_rate));
     }
     ranking = ready.empty() ? Ranking() : run_rounds(ready, state, limits_of(race, ready.size()));
   } catch (const Interrupted&) {

@@ -56,7 +56,8 @@ void ServerRun::launch() {
   listener_.launching(name(), ++result_.launches);
   const Instant began = Instant::clock::now();
   served_.start();
-  if (entry_.launch && !result_.load_ms) result_.load_ms = to_ms(Instant::clock::now() - began);
+  if (entry_.launch && !result_.cold.load_ms)
+    result_.cold.load_ms = to_ms(Instant::clock::now() - began);
   if (!entry_.launch)
     result_.effective["model"] = served_.endpoint().quote(served_.endpoint().model());
   if (entry_.endpoint.chats) result_.effective["endpoint"] = "chat";
@@ -91,8 +92,8 @@ void ServerRun::check_answers() {
       race_.spec.new_tokens ? std::optional(AnswerCheck::kTokens) : std::nullopt;
   const std::vector<Reply> replies =
       ask_each(race_.check.prompts(), new_tokens, /*forces_length=*/false);
-  if (entry_.launch && !result_.first_call_ms)
-    result_.first_call_ms = to_ms(replies.front().latency);
+  if (entry_.launch && !result_.cold.first_call_ms)
+    result_.cold.first_call_ms = to_ms(replies.front().latency);
 
   // Even in fp32, servers keep their cache in 16 bits.
   const Precision precision = result_.entered_in.value_or(race_.spec.precision);
@@ -123,7 +124,7 @@ void ServerRun::warm_up() {
   idle_latency_ = std::ranges::min(outcome.replies, {}, &Reply::latency).latency;
 
   const auto is_in_time = [&](const Reply& reply) { return meets(reply, race_.rules.slo); };
-  if (!race_.spec.seeks_max_rate || std::ranges::any_of(outcome.replies, is_in_time)) return;
+  if (!race_.spec.load.seeks_max_rate || std::ranges::any_of(outcome.replies, is_in_time)) return;
   const Reply& last = outcome.replies.back();
   throw Failure(
       Status::unsupported, "it misses the --slo even when idle: a request takes {}{}",
@@ -248,7 +249,7 @@ ServerRun::Turn ServerRun::seek_highest_rate(std::uint64_t seed) {
 
 std::optional<ServedWindow> ServerRun::take_turn(const Load& load) try {
   served_.resume();
-  latest_ = race_.spec.seeks_max_rate ? seek_highest_rate(load.seed) : run_at_fixed_load(load);
+  latest_ = race_.spec.load.seeks_max_rate ? seek_highest_rate(load.seed) : run_at_fixed_load(load);
   served_.pause();
   return latest_.counted.summary;
 } catch (const Failure& failure) {
@@ -298,7 +299,7 @@ Result ServerRun::result() const {
   if (has_failed()) {
     result.steps = 0;
     result.latency_ms = {};
-    result.throughput.value = result.first_token_ms = std::nullopt;
+    result.throughput.value = result.generated.first_token_ms = std::nullopt;
   }
   result.ratio = {};
   tally_.describe(result, race_.spec);

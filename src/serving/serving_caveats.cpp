@@ -53,11 +53,13 @@ void add_overload(Strings& caveats, const Result& result, const Serving& serving
   const double seconds =
       sum_of(serving, &ServedWindow::seconds) -
       sum_of(serving, &ServedWindow::is_counted) * Seconds(Milliseconds(least_ms)).count() / 2;
-  if (!spec.rate || static_cast<double>(serving.sent) >= kKeepingUp * *spec.rate * seconds) return;
+  if (!spec.load.rate ||
+      static_cast<double>(serving.sent) >= kKeepingUp * *spec.load.rate * seconds)
+    return;
   caveats.push_back(
       fmt::format("{} fell behind, at {} of the {:g} requests a second. Its latency would grow "
                   "with a longer --window.",
-                  result.name, format_number(handled), *spec.rate));
+                  result.name, format_number(handled), *spec.load.rate));
 }
 
 // With --rate max, it may have held down a rate that does not count, so every window is looked at.

@@ -147,8 +147,8 @@ void Tally::describe(Result& result, const Case& spec) const {
   if (spec.new_tokens) serving.tokens_per_s = static_cast<double>(serving.output_tokens) / seconds;
   serving.ttft_ms = percentiles_of(ttft_ms_);
   serving.tpot_ms = percentiles_of(tpot_ms_);
-  result.first_token_ms = serving.ttft_ms.median;
-  if (spec.seeks_max_rate) add_max_rate(serving);
+  result.generated.first_token_ms = serving.ttft_ms.median;
+  if (spec.load.seeks_max_rate) add_max_rate(serving);
 }
 
 }  // namespace mlrace

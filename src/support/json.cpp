@@ -1,6 +1,5 @@
 #include "support/json.hpp"
 
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -82,91 +81,18 @@ class LimitChecker final : public nlohmann::json_sax<Json> {
   bool is_first_ = true;
 };
 
-// Builds the value of a sound text. The library's own builder looks for each new key among all the
-// earlier ones, which takes minutes for a file of large objects.
-class Builder final : public nlohmann::json_sax<Json> {
- public:
-  bool null() override { return add(nullptr); }
-  bool boolean(bool value) override { return add(value); }
-  bool number_integer(number_integer_t value) override { return add(value); }
-  bool number_unsigned(number_unsigned_t value) override { return add(value); }
-  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
-  bool string(string_t& value) override { return add(std::move(value)); }
-  bool binary(binary_t& /*value*/) override { return false; }
-  bool start_object(std::size_t /*size*/) override { return open(); }
-  bool start_array(std::size_t /*size*/) override { return open(); }
-
-  bool key(string_t& name) override {
-    open_.back().keys.push_back(std::move(name));
-    return true;
-  }
-
-  bool end_array() override { return add(close().values); }
-
-  // A repeated key keeps its first place and its last value, as in Python.
-  bool end_object() override {
-    auto [keys, values] = close();
-    Json::object_t object;
-    object.reserve(keys.size());
-    std::unordered_map<std::string_view, Json*> places;
-    for (std::size_t index = 0; index < keys.size(); ++index) {
-      Json*& place = places[keys[index]];
-      if (place == nullptr) place = &object.emplace_back(keys[index], nullptr).second;
-      *place = std::move(values[index]);
-    }
-    return add(std::move(object));
-  }
-
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                   const Json::exception& /*error*/) override {
-    return false;
-  }
-
-  Json result() && { return std::move(open_.front().values.front()); }
-
- private:
-  struct Container {
-    Strings keys;
-    Json::array_t values;
-  };
-
-  bool add(Json value) {
-    open_.back().values.push_back(std::move(value));
-    return true;
-  }
-
-  bool open() {
-    open_.emplace_back();
-    return true;
-  }
-
-  Container close() {
-    Container container = std::move(open_.back());
-    open_.pop_back();
-    return container;
-  }
-
-  std::vector<Container> open_{1};  // The first holds the whole value.
-};
-
-// Through the interface, so that the parser is compiled once.
-void listen_to(std::string_view text, nlohmann::json_sax<Json>& listener) {
-  Json::sax_parse(text, &listener);
-}
-
 }  // namespace
 
 std::optional<JsonFault> find_json_fault(std::string_view text) {
   LimitChecker checker;
-  listen_to(text, checker);
+  Json::sax_parse(text, &checker);
   return checker.fault;
 }
 
 Json parse_json(std::string_view text) {
   if (find_json_fault(text)) return Json::value_t::discarded;
-  Builder builder;
-  listen_to(text, builder);
-  return std::move(builder).result();
+  // An ordered object looks for each new key among all the earlier ones, and a sorted one does not.
+  return nlohmann::json::parse(text);
 }
 
 std::string dump_json(const Json& json, int indent) {

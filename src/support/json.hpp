@@ -20,8 +20,7 @@ struct JsonFault {
 /// Empty if the text is sound. Its cost is linear in the text, whatever that holds.
 std::optional<JsonFault> find_json_fault(std::string_view text);
 
-/// The parsed text, or a discarded value if it is malformed or passes a limit. Its cost is linear
-/// too.
+/// The parsed text with its keys sorted, or a discarded value if it is malformed or passes a limit.
 Json parse_json(std::string_view text);
 
 /// Stray bytes become U+FFFD, so that the result is always valid JSON.

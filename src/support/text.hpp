@@ -46,4 +46,6 @@ std::string shell_quote(std::string_view text);
 /// The next step after a misspelt `word`: "did you mean 'x'?", or else the list of choices.
 std::string suggest(std::string_view word, std::span<const std::string> choices);
 
+inline bool is_url(std::string_view text) { return text.find("://") != std::string_view::npos; }
+
 }  // namespace mlrace

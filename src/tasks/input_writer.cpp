@@ -5,49 +5,11 @@
 #include "formats/tensor_file.hpp"
 
 namespace mlrace {
-namespace {
 
-TokenBatch padded_texts(const InputRecipe& recipe, std::size_t rows, std::size_t length) {
-  TokenBatch batch{Tokens(rows * length, recipe.pad_token), Tokens(rows * length, 0)};
-  for (std::size_t row = 0; row < rows; ++row) {
-    const Tokens& text = recipe.texts[row % recipe.texts.size()];
-    for (std::size_t column = 0; column < std::min(length, text.size()); ++column) {
-      batch.ids[row * length + column] = text[column];
-      batch.mask[row * length + column] = 1;
-    }
-  }
-  return batch;
-}
-
-// Each row is full. It repeats one of the user's texts, or goes on where the last left the prose.
-TokenBatch prompts(const InputRecipe& recipe, std::size_t rows, std::size_t length) {
-  const PromptFrame frame = length > recipe.frame.size() ? recipe.frame : PromptFrame();
-  const std::size_t room = length - frame.size();
-  Tokens ids;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const bool is_own = !recipe.texts.empty();
-    const Tokens& text = is_own ? recipe.texts[row % recipe.texts.size()] : recipe.prose;
-    const std::size_t first = is_own ? 0 : row * room;
-    ids.insert(ids.end(), frame.before.begin(), frame.before.end());
-    for (std::size_t at = first; at < first + room; ++at) ids.push_back(text[at % text.size()]);
-    ids.insert(ids.end(), frame.after.begin(), frame.after.end());
-  }
-  return {std::move(ids), Tokens(rows * length, 1)};
-}
-
-}  // namespace
-
-InputWriter::InputWriter(const InputRecipe& recipe, const Case& spec, bool is_prompt)
-    : recipe_(recipe), spec_(spec), random_(recipe.seed) {
-  const auto rows = static_cast<std::size_t>(spec.batch);
-  const auto length = static_cast<std::size_t>(spec.seq.value_or(0));
-  if (is_prompt && !(recipe.texts.empty() && recipe.prose.empty())) {
-    tokens_ = prompts(recipe, rows, length);
-  } else if (!recipe.texts.empty()) {
-    tokens_ = padded_texts(recipe, rows, length);
-  } else {
-    tokens_ = {draw_tokens(rows * length), Tokens(rows * length, 1)};
-  }
+InputWriter::InputWriter(const InputRecipe& recipe, const Case& spec, TokenBatch text)
+    : recipe_(recipe), spec_(spec), random_(recipe.seed), tokens_(std::move(text)) {
+  const auto count = static_cast<std::size_t>(spec.seq ? spec.tokens() : 0);
+  if (tokens_.ids.empty()) tokens_ = {draw_tokens(count), Tokens(count, 1)};
 }
 
 std::int64_t InputWriter::draw_below(std::int64_t bound) {

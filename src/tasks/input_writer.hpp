@@ -22,9 +22,8 @@ struct TokenBatch {
 /// calls give every contender, and every run, the same values.
 class InputWriter {
  public:
-  /// The user's texts fill the batch in turn, each cut or padded to the sequence. With
-  /// `is_prompt`, a short one is repeated instead.
-  InputWriter(const InputRecipe& recipe, const Case& spec, bool is_prompt);
+  /// Without a `text`, it draws the tokens.
+  InputWriter(const InputRecipe& recipe, const Case& spec, TokenBatch text);
 
   [[nodiscard]] const InputRecipe& recipe() const { return recipe_; }
   [[nodiscard]] const Case& spec() const { return spec_; }

@@ -44,13 +44,9 @@ const std::vector<InputKind>& input_kinds() {
 }
 
 std::vector<InputKind> kinds_for(const InputRecipe& recipe, const Case& spec) {
-  if (traits_of(spec.task).runs_whole) return {};
+  const Strings names = definition_of(spec.task).named_inputs(recipe);
   std::vector<InputKind> kinds = input_kinds();
-  std::erase_if(kinds, [&](const InputKind& kind) {
-    // In generation, the decoder's tokens are the output.
-    return !contains(recipe.names, kind.name) ||
-           (traits_of(spec.task).takes_prompt && kind.name == "decoder_input_ids");
-  });
+  std::erase_if(kinds, [&](const InputKind& kind) { return !contains(names, kind.name); });
   return kinds;
 }
 
@@ -64,13 +60,6 @@ Shape shape_of(const InputKind& kind, const InputRecipe& recipe, const Case& spe
   Shape shape{spec.batch};
   for (const Axis& axis : kind.axes) shape.push_back(extent_of(axis, recipe, spec));
   return shape;
-}
-
-std::span<const DescribedInput> described_for(const InputRecipe& recipe, const Case& spec) {
-  if (traits_of(spec.task).runs_whole) return recipe.of_whole_model;
-  const auto found = recipe.described.find(base_of(spec.task));
-  if (found == recipe.described.end()) return {};
-  return found->second;
 }
 
 void add_input(InputWriter& writer, const InputKind& kind) {
@@ -122,10 +111,8 @@ Case fit_to_inputs(Case spec, const InputRecipe& recipe) {
       has_seq = has_seq || std::ranges::count(input.shape, kSeqAxis) > 0;
     if (recipe.extents.contains("image_size")) spec.image_size = recipe.extents.at("image_size");
   }
-  if (traits_of(spec.task).runs_whole) {
-    for (const DescribedInput& input : recipe.of_whole_model)
-      has_seq = has_seq || contains(input.shape, kSeqAxis);
-  }
+  for (const DescribedInput& input : definition_of(spec.task).described_inputs(recipe))
+    has_seq = has_seq || contains(input.shape, kSeqAxis);
   if (!has_seq) spec.seq.reset();
   return spec;
 }
@@ -135,7 +122,7 @@ double count_input_values(const InputRecipe& recipe, const Case& spec) {
   for (const InputKind& kind : kinds_for(recipe, spec)) {
     count += elements_of<double>(shape_of(kind, recipe, spec));
   }
-  for (const DescribedInput& input : described_for(recipe, spec)) {
+  for (const DescribedInput& input : definition_of(spec.task).described_inputs(recipe)) {
     count += elements_of<double>(shape_in_case(input, spec));
   }
   return count;
@@ -147,9 +134,11 @@ void write_inputs(const InputRecipe& recipe, const Case& spec, const Path& file)
     return;
   }
   const TaskDefinition& task = definition_of(spec.task);
-  InputWriter writer(recipe, spec, /*is_prompt=*/task.traits().takes_prompt);
+  InputWriter writer(recipe, spec,
+                     task.text(recipe, static_cast<std::size_t>(spec.batch),
+                               static_cast<std::size_t>(spec.seq.value_or(0))));
   for (const InputKind& kind : kinds_for(recipe, spec)) add_input(writer, kind);
-  for (const DescribedInput& input : described_for(recipe, spec)) add_described(writer, input);
+  for (const DescribedInput& input : task.described_inputs(recipe)) add_described(writer, input);
   task.add_inputs(writer);
   writer.write(file);
 }

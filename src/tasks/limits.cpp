@@ -24,7 +24,7 @@ std::optional<Failure> why_unsupported(const Stack& stack, const ExportedGraph& 
   if (!stack.native || !contains(stack.native->reads, graph.format)) {
     return unsupported("{} does not read {} files", stack.name, graph.format);
   }
-  if (!contains(graph.tasks, traits_of(spec.task).is_served ? prompted_task() : spec.task)) {
+  if (!contains(graph.tasks, traits_of(spec.task).graph_task.value_or(spec.task))) {
     return unsupported("this graph is for --task {}", enumerate(names_of_all(graph.tasks), "or"));
   }
   if (graph.fixed_batch.value_or(spec.batch) != spec.batch) {
@@ -37,12 +37,10 @@ std::optional<Failure> why_unsupported(const Stack& stack, const ExportedGraph& 
 }  // namespace
 
 std::optional<Failure> why_unsupported(const Stack& stack, const Case& spec) {
-  const bool is_served = traits_of(spec.task).is_served;
-  // The user's own code or server answers for itself.
-  if (!stack.needs && is_served == stack.server.has_value()) return std::nullopt;
-  if (is_served && !stack.server) return unsupported("{} is no server", stack.name);
-  if (is_served && !spec.new_tokens && stack.server && !stack.server->for_embeddings)
-    return unsupported("{} serves no embeddings", stack.name);
+  const TaskDefinition& task = definition_of(spec.task);
+  if (!stack.needs && task.is_for(stack))
+    return std::nullopt;  // The user's own answers for itself.
+  if (auto failure = unsupported_if(task.refuses_case(stack, spec))) return failure;
   if (!contains(stack.tasks, spec.task)) {
     return unsupported("{} runs only {}, not {}", stack.name, enumerate(names_of_all(stack.tasks)),
                        spec.task.name());
@@ -59,17 +57,17 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Case& spec) {
     return unsupported("{} runs in {}, not in {}", stack.name,
                        enumerate(names_of_all(stack.precisions)), spec.precision.name());
   }
-  return unsupported_if(definition_of(spec.task).refuses_precision(spec.precision));
+  return std::nullopt;
 }
 
 std::optional<Failure> why_unsupported(const Signature& model, const Case& spec) {
   if (const auto reason = definition_of(spec.task).refuses_model(model))
     return unsupported_if(reason);
-  if (traits_of(spec.task).runs_whole) return std::nullopt;
+  if (traits_of(spec.task).part == ModelPart::whole) return std::nullopt;
   const auto& described = model.recipe.described;
   if (described.empty() && model.recipe.names.empty()) {
     return unsupported("{} takes no tokens, images or spectrograms by themselves; try --task {}",
-                       model.model_type, whole_model_task().name());
+                       model.model_type, task_for(ModelPart::whole).name());
   }
   if (described.empty() || described.contains(base_of(spec.task))) return std::nullopt;
   return unsupported("this {} model has no image encoder that mlrace can train", model.model_type);
@@ -77,7 +75,8 @@ std::optional<Failure> why_unsupported(const Signature& model, const Case& spec)
 
 std::optional<Failure> why_unsupported(const Stack& stack, const Signature& model,
                                        const Case& spec) {
-  if (!stack.model_types.empty() && !contains(stack.model_types, model.model_type)) {
+  if (!stack.coverage.model_types.empty() &&
+      !contains(stack.coverage.model_types, model.model_type)) {
     return unsupported("{} has no model for {}", stack.name, model.model_type);
   }
   return unsupported_if(definition_of(spec.task).refuses_stack(stack, model));
@@ -91,7 +90,7 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Signature* mode
   if (failure || model == nullptr || !stack.needs) return failure;
   failure = why_unsupported(*model, spec);
   if (failure) return failure;
-  if (model->head && traits_of(spec.task).runs_whole) {
+  if (model->head && traits_of(spec.task).part == ModelPart::whole) {
     if (model->head->generates() && !plan.data)
       return unsupported("the length of its answers depends on its inputs, so it needs --data");
     failure = unsupported_if(definition_of(spec.task).refuses_stack(stack, *model));

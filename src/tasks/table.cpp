@@ -3,20 +3,15 @@
 #include <algorithm>
 
 #include "domain/result.hpp"
-#include "tasks/classify.hpp"
-#include "tasks/forward.hpp"
-#include "tasks/generate.hpp"
-#include "tasks/lora.hpp"
-#include "tasks/predict.hpp"
-#include "tasks/serve.hpp"
-#include "tasks/train.hpp"
 
 namespace mlrace {
 
 const std::vector<const TaskDefinition*>& task_definitions() {
   static const std::vector<const TaskDefinition*> table{
-      &forward_task(), &train_task(), &lora_task(),     &generate_task(),
-      &predict_task(), &serve_task(), &classify_task(),
+// NOLINTNEXTLINE(cppcoreguidelines-macro-usage)
+#define MLRACE_TASK(name, workload) &name##_task(),
+#include "workloads/tasks.def"
+#undef MLRACE_TASK
   };
   return table;
 }
@@ -36,34 +31,21 @@ const TaskDefinition& definition_of(const Task& task) {
   return foreign;
 }
 
-Task whole_model_task() {
-  const auto runs_whole = [](const TaskDefinition* task) { return task->traits().runs_whole; };
-  return (*std::ranges::find_if(task_definitions(), runs_whole))->traits().id;
+std::string tasks_for_which(const std::function<bool(const TaskDefinition&)>& holds) {
+  std::vector<Task> tasks = all_tasks();
+  std::erase_if(tasks, [&](const Task& task) { return !holds(definition_of(task)); });
+  return enumerate(names_of_all(tasks), "or");
 }
 
-Task prompted_task() {
-  const auto takes_prompt = [](const TaskDefinition* task) { return task->traits().takes_prompt; };
-  return (*std::ranges::find_if(task_definitions(), takes_prompt))->traits().id;
+Task task_for(ModelPart part) {
+  const std::vector<Task> tasks = all_tasks();
+  return *std::ranges::find(tasks, part, [](const Task& task) { return traits_of(task).part; });
 }
 
-Task served_task() { return serve_task().traits().id; }
-
-bool takes_prompt(const Plan& plan, const std::string& model) {
-  return std::ranges::any_of(plan.cases, [&](const Case& spec) {
-    return spec.model == model && traits_of(spec.task).takes_prompt;
-  });
-}
-
-bool is_served(const Plan& plan, const std::optional<std::string>& model) {
-  return std::ranges::any_of(plan.cases, [&](const Case& spec) {
-    return spec.model == model && traits_of(spec.task).is_served;
-  });
-}
-
-bool runs_whole(const Plan& plan, const std::string& model) {
-  return std::ranges::any_of(plan.cases, [&](const Case& spec) {
-    return spec.model == model && traits_of(spec.task).runs_whole;
-  });
+ModelPart largest_part(const Plan& plan, const std::string& model) {
+  ModelPart part = ModelPart::backbone;
+  for (const Case& spec : plan.cases_of(model)) part = std::max(part, traits_of(spec.task).part);
+  return part;
 }
 
 Throughput throughput_of(const Case& spec, Seconds step) {

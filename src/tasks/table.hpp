@@ -7,6 +7,13 @@
 
 namespace mlrace {
 
+// NOLINTNEXTLINE(cppcoreguidelines-macro-usage)
+#define MLRACE_TASK(name, workload) const TaskDefinition& name##_task();
+#include <functional>
+
+#include "workloads/tasks.def"
+#undef MLRACE_TASK
+
 /// Every task, in the order of the help.
 const std::vector<const TaskDefinition*>& task_definitions();
 std::vector<Task> all_tasks();
@@ -19,20 +26,14 @@ inline const TaskTraits& traits_of(const Task& task) { return definition_of(task
 /// The task whose stacks and exports serve this one: itself, unless it is built on another.
 inline Task base_of(const Task& task) { return traits_of(task).built_on.value_or(task); }
 
-/// The task that --data implies.
-Task whole_model_task();
+/// The names of the tasks for which `holds(definition)`, as in "train or lora".
+std::string tasks_for_which(const std::function<bool(const TaskDefinition&)>& holds);
 
-/// The task that continues a prompt.
-Task prompted_task();
-/// The task whose steps are requests to a server.
-Task served_task();
+/// The first task that runs this part of a model.
+Task task_for(ModelPart part);
 
-/// Whether any of the plan's cases gives this model a prompt.
-bool takes_prompt(const Plan& plan, const std::string& model);
-/// Whether any of the model's cases needs its head and its processor.
-bool runs_whole(const Plan& plan, const std::string& model);
-/// The same for one that is served.
-bool is_served(const Plan& plan, const std::optional<std::string>& model);
+/// The most of the model that any of its cases runs.
+ModelPart largest_part(const Plan& plan, const std::string& model);
 
 /// The case's throughput, if a step takes this long. It has no value for a step of no time.
 Throughput throughput_of(const Case& spec, Seconds step);

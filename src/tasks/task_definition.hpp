@@ -9,10 +9,10 @@
 #include "agreement/comparator.hpp"
 #include "domain/catalogue.hpp"
 #include "domain/figures.hpp"
+#include "support/options.hpp"
+#include "tasks/input_writer.hpp"
 
 namespace mlrace {
-
-class InputWriter;
 
 /// A whole-number option that only some tasks take.
 struct TaskParameter {
@@ -22,6 +22,19 @@ struct TaskParameter {
   int default_value = 1;
   int most = 1;
 };
+
+inline constexpr TaskParameter kTokensToGenerate{"new-tokens", "Tokens to generate (default: 32)",
+                                                 &Case::new_tokens, 32, 1 << 24};
+
+/// How much of a model a step runs.
+enum class ModelPart {
+  backbone,
+  with_head,  ///< With a head that the task chooses.
+  whole,      ///< With the checkpoint's own head, whose answers can be judged.
+};
+
+/// What a step needs of a model's files to make its inputs.
+enum class Preprocessing { none, tokenizer, processor };
 
 /// A part of a step that gets a verdict of its own.
 struct StepPart {
@@ -35,27 +48,23 @@ struct TaskTraits {
   Task id;
   /// The task in the catalogue whose stacks run this one too, if its step is made of that one's.
   std::optional<Task> built_on;
+  /// The task that a finished graph must have been exported for, if not this one.
+  std::optional<Task> graph_task;
   std::vector<TaskParameter> parameters;
+  /// Of the options that only some tasks take, those that this one does.
+  std::vector<OptionSpec> options;
   /// Whether --api has a choice to make. If not, each stack has one way to run the step.
   bool takes_api = true;
-  /// Whether a step runs a head on top of the backbone.
-  bool uses_head = false;
+  ModelPart part = ModelPart::backbone;
   /// Whether a step changes weights. Such a step can be shared by replicas, and no worker that has
   /// made one still holds the checkpoint.
   bool changes_weights = false;
   /// Whether every weight has a gradient and the optimizer's state beside it.
   bool trains_all_weights = false;
-  /// Whether the inputs are a prompt, which is not padded, and whose continuation is the output.
-  /// The quality of such a model is its perplexity on a text.
-  bool takes_prompt = false;
   /// Whether a step is one forward pass, whose operations can be counted for the roofline.
   bool has_roofline = false;
-  /// Whether `tune` can make a bundle that runs the step.
-  bool can_ship = false;
-  /// Whether a step runs the checkpoint's own head, whose answers can be judged on --data.
-  bool runs_whole = false;
-  /// Whether a step is a request to a server, and not a call of a worker.
-  bool is_served = false;
+  /// Whether the examples of --data keep their own lengths, unless there is a --seq.
+  bool keeps_lengths = false;
 };
 
 /// All that sets one task apart: what its step takes, who can run it, what agreement means, and
@@ -66,11 +75,34 @@ class TaskDefinition {
   virtual ~TaskDefinition() = default;
 
   [[nodiscard]] const TaskTraits& traits() const { return traits_; }
+  [[nodiscard]] bool takes(const OptionSpec& option) const {
+    return contains(traits_.options, option);
+  }
+
+  // Planning. These throw InputError.
+
+  /// Whether the options ask for this task without naming it.
+  [[nodiscard]] virtual bool is_implied_by(const Options& /*options*/) const { return false; }
+  /// The steps that the task's own options make of `step`.
+  [[nodiscard]] virtual std::vector<Case> plan_steps(const Case& step,
+                                                     const Options& /*options*/) const {
+    return {step};
+  }
+  /// Sets the task's rules in a plan that has it, and checks that the other options go with them.
+  virtual void plan_rules(Plan& plan, const Options& options) const;
+  /// Whether --precision any should offer one that can run.
+  [[nodiscard]] virtual bool gains_from(const Precision& /*precision*/) const { return true; }
+  [[nodiscard]] virtual Preprocessing preprocessing(const Model& /*model*/,
+                                                    const Plan& /*plan*/) const {
+    return Preprocessing::none;
+  }
+  /// Whether the stack is of the kind that takes the task's steps: a worker, or a server.
+  [[nodiscard]] virtual bool is_for(const Stack& stack) const { return !stack.server; }
 
   // Each of these gives the reason why the task cannot be done, if it cannot.
 
-  [[nodiscard]] virtual std::optional<std::string> refuses_precision(
-      const Precision& /*precision*/) const {
+  [[nodiscard]] virtual std::optional<std::string> refuses_case(const Stack& /*stack*/,
+                                                                const Case& /*spec*/) const {
     return std::nullopt;
   }
   [[nodiscard]] virtual std::optional<std::string> refuses_model(const Signature& /*model*/) const {
@@ -80,6 +112,17 @@ class TaskDefinition {
                                                                  const Signature& /*model*/) const {
     return std::nullopt;
   }
+
+  /// The inputs that a step feeds, of those that mlrace makes by their names.
+  [[nodiscard]] virtual Strings named_inputs(const InputRecipe& recipe) const {
+    return recipe.names;
+  }
+  /// Those that the model's library has described.
+  [[nodiscard]] virtual std::span<const DescribedInput> described_inputs(
+      const InputRecipe& recipe) const;
+  /// The text of a step. Empty for seeded tokens.
+  [[nodiscard]] virtual TokenBatch text(const InputRecipe& recipe, std::size_t rows,
+                                        std::size_t length) const;
 
   /// Adds what a step needs beyond the model's own inputs, such as labels.
   virtual void add_inputs(InputWriter& /*writer*/) const {}
@@ -110,7 +153,7 @@ class TaskDefinition {
   [[nodiscard]] virtual std::vector<FigureSpec> speed_figures(const Case& /*spec*/) const {
     return {figure::kThroughput};
   }
-  /// Its other columns.
+  /// Its other columns. One without a getter is also a column of the CSV.
   [[nodiscard]] virtual std::vector<FigureSpec> other_figures() const { return {}; }
 
   /// A sentence under the verdict, if the contenders did not do quite the same work.
@@ -119,6 +162,12 @@ class TaskDefinition {
   }
   /// A few words within the verdict, if that matters even to a reader who sees nothing else.
   [[nodiscard]] virtual std::optional<std::string> doubt(const CaseResult& /*outcome*/) const {
+    return std::nullopt;
+  }
+
+  /// The flags with which `tune` makes a bundle for this case; empty if it cannot.
+  [[nodiscard]] virtual std::optional<std::string> tune_flags(const CaseResult& /*outcome*/,
+                                                              const Plan& /*plan*/) const {
     return std::nullopt;
   }
 

@@ -165,7 +165,7 @@ BundleCheck check_bundle(const Path& folder, const Original& original, const Cas
   ContenderClient& reference = pool.launch("", launch_of(original.reference, in_fp32)).client;
   reference.load(original.reference, in_fp32).get();
   const auto run_trial = [&](const EncodedData& data) {
-    Trial trial(bundle, reference, data, data.detokenizer(original.checkpoint, setup, pythons));
+    Trial trial(bundle, reference, data, detokenizer_of(original.checkpoint, pythons));
     trial.run(in_fp32, setup.progress);
     if (spec.precision == Precision::fp32) require_close(trial, bundle, data);
     return trial;

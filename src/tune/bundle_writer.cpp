@@ -42,28 +42,6 @@ std::vector<Manifest::Input> write_example(InputRecipe recipe, const Case& spec,
   return inputs;
 }
 
-// Returns what pipeline.json says of the processor's files.
-Json copy_processor(const Processor& processor, const Path& library, const Path& folder) {
-  Json paths = Json::object();
-  if (!processor.graphs) return paths;
-  // Two releases of one runtime have files of the same names.
-  const Path runtime = processor.library == library ? "runtime" : "processor/runtime";
-  copy_runtime(*processor.runtime, processor.package, folder / runtime);
-  paths["runtime"] = runtime / processor.library.filename();
-  if (!processor.extension.empty()) {
-    paths["extension"] = runtime / processor.extension.filename();
-    fs::copy_file(processor.extension, folder / runtime / processor.extension.filename());
-  }
-  const Path graphs = processor.graphs->folder();
-  copy_files(graphs, folder / "processor", [](const std::string& name) {
-    return name.ends_with(".xml") || name.ends_with(".bin");
-  });
-  for (const std::string graph : {"encoder", "decoder"}) {
-    if (exists(graphs / (graph + ".xml"))) paths[graph] = "processor/" + graph + ".xml";
-  }
-  return paths;
-}
-
 Strings instructions_for(const Stack& stack, const Precision& precision) {
   Strings needed = present_instructions();
   if (stack.native && !stack.native->source.empty()) return needed;  // It is compiled for this CPU.
@@ -85,18 +63,20 @@ void fill(const BundleParts& parts, const Json& about, const Path& folder) {
   if (parts.stack.native)
     copy_runtime(*parts.stack.native, parts.worker.package, folder / "runtime");
   fs::copy_file(library, folder / "runtime" / library.filename(), fs::copy_options::skip_existing);
+  const Manifest::Graph model{.file = "model" / graph.filename(),
+                              .runtime = "runtime" / library.filename(),
+                              .inputs = write_example(parts.checkpoint.signature.recipe, parts.spec,
+                                                      folder / "example.safetensors")};
   Manifest manifest{.stack = parts.stack.name,
-                    .runtime = "runtime" / library.filename(),
-                    .graph = "model" / graph.filename(),
+                    .device = parts.spec.device.type.name(),
                     .precision = parts.spec.precision.name(),
                     .threads = parts.spec.threads,
                     .options = parts.worker.options,
-                    .inputs = write_example(parts.checkpoint.signature.recipe, parts.spec,
-                                            folder / "example.safetensors"),
+                    .graphs = {{Manifest::kModel, model}},
                     .architecture = parts.architecture,
-                    .latency_ms = parts.latency_ms,
                     .needs = instructions_for(parts.stack, parts.spec.precision),
-                    .timed_with = present_instructions()};
+                    .timed_with = present_instructions(),
+                    .latency_ms = parts.latency_ms};
   parts.packager.add_files(parts, folder, manifest);
   if (!fs::is_empty(parts.tokenizer)) {
     fs::copy(parts.tokenizer, folder / "tokenizer", fs::copy_options::recursive);
@@ -150,10 +130,25 @@ void require_room_for_bundle(const Path& folder) {
   require_writable(existing / ".mlrace-probe");
 }
 
-void write_processor(const Processor& processor, const BundleParts& parts, Json rules,
-                     const Path& folder, const Path& name) {
-  rules.update(copy_processor(processor, parts.worker.runtime.value_or(""), folder));
-  write_file(folder / name, dump_json(rules, 2) + '\n');
+void copy_graphs(const ProcessorGraphs& graphs, const BundleParts& parts, const Path& folder,
+                 Manifest& manifest) {
+  if (!graphs.scratch) return;
+  // Two releases of one runtime have files of the same names.
+  const Path runtime =
+      graphs.library == parts.worker.runtime.value_or("") ? "runtime" : "processor/runtime";
+  copy_runtime(*graphs.runtime, graphs.package, folder / runtime);
+  Manifest::Graph graph{.runtime = runtime / graphs.library.filename()};
+  if (!graphs.extension.empty())
+    fs::copy_file(graphs.extension,
+                  folder / graph.extension.emplace(runtime / graphs.extension.filename()));
+
+  copy_files(graphs.scratch->folder(), folder / "processor", [](const std::string& name) {
+    return name.ends_with(".xml") || name.ends_with(".bin");
+  });
+  for (const char* name : {Manifest::kEncoder, Manifest::kDecoder}) {
+    graph.file = fmt::format("processor/{}.xml", name);
+    if (exists(folder / graph.file)) manifest.graphs[name] = graph;
+  }
 }
 
 void write_bundle(const BundleParts& parts, const Json& about, const Path& folder,

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "formats/manifest.hpp"
 #include "models/model_source.hpp"
 #include "protocol/contender_client.hpp"
 #include "tune/processor.hpp"
@@ -28,10 +29,18 @@ struct BundleParts {
   const Packager& packager;  ///< Which adds the files of its kind.
 };
 
-/// Copies the processor into the bundle in `folder`, and writes `rules` to the file `name` there,
-/// with the paths of the processor's files.
-void write_processor(const Processor& processor, const BundleParts& parts, Json rules,
-                     const Path& folder, const Path& name);
+void copy_graphs(const ProcessorGraphs& graphs, const BundleParts& parts, const Path& folder,
+                 Manifest& manifest);
+
+/// Puts a processor's rules and graphs into the bundle in `folder`.
+template <typename Rules>
+void write_processor(const Rules& rules, const ProcessorGraphs& graphs, const BundleParts& parts,
+                     const Path& folder, Manifest& manifest) {
+  const std::string& file = manifest.processors[Rules::kName] =
+      fmt::format("{}.json", Rules::kName);
+  write_file(folder / file, dump_json(encode(rules), 2) + '\n');
+  copy_graphs(graphs, parts, folder, manifest);
+}
 
 /// Leaves an earlier bundle whole unless the new one is complete, and `check`, which is given its
 /// folder, has returned. The two then change places at once. Throws Error, and whatever `check`

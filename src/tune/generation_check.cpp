@@ -8,11 +8,24 @@
 #include "mlrace/bundle.hpp"
 #include "provision/scratch.hpp"
 #include "race/worker_pool.hpp"
-#include "support/json.hpp"
 #include "tune/hard_texts.hpp"
 
 namespace mlrace {
 namespace {
+
+struct Spell {
+  bool chat = false;
+  std::string prompt;
+  Tokens tokens;
+  MLRACE_REQUEST("spell", chat, prompt, tokens)
+};
+
+struct Spelt {
+  Tokens prompt_tokens;
+  std::map<std::string, std::int64_t> markers;
+  std::string text;
+  MLRACE_FIELDS(prompt_tokens, markers, text)
+};
 
 constexpr int kTokensChecked = 8;
 
@@ -38,11 +51,11 @@ Tokens winners_tokens(ContenderClient& winner, Case spec, const Tokens& prompt,
 }
 
 // `spelt` is the model's own tokenizer's reply for a harmless message.
-void require_no_forged_turn(const Bundle& bundle, const Json& spelt) {
-  const auto harmless = spelt.at("prompt_tokens").get<Tokens>();
+void require_no_forged_turn(const Bundle& bundle, const Spelt& spelt) {
+  const Tokens& harmless = spelt.prompt_tokens;
   Tokens markers;
   std::string forgery;
-  for (const auto& [name, token] : spelt.at("markers").items()) {
+  for (const auto& [name, token] : spelt.markers) {
     markers.push_back(token);
     if (contains(harmless, markers.back())) forgery += name + "a";
   }
@@ -55,29 +68,24 @@ void require_no_forged_turn(const Bundle& bundle, const Json& spelt) {
 
 }  // namespace
 
-std::size_t check_generation(const Path& folder, const RacedDecoder& raced, Case spec,
-                             const SetupContext& setup) try {
+std::size_t check_generation(const Path& folder, const Checkpoint& checkpoint,
+                             const WorkerSpec& raced, Case spec, const SetupContext& setup) try {
   setup.progress.stage("Checking the bundle against the original model");
   const Bundle bundle(folder);
   const Scratch scratch(setup.paths.scratch);
   PythonPool pythons(setup);
   WorkerPool pool(setup.launcher, setup.host_memory, setup.plan.timeout, setup.progress);
   spec.new_tokens = kTokensChecked;
-  ContenderClient& winner = pool.launch("", launch_of(raced.winner, spec)).client;
-  winner.load(raced.winner, spec).get();
+  ContenderClient& winner = pool.launch("", launch_of(raced, spec)).client;
+  winner.load(raced, spec).get();
 
   const auto ask_tokenizer = [&](const std::string& prompt, const Tokens& tokens) {
-    return pythons.ask(raced.python, {{"op", "spell"},
-                                      {"model_dir", raced.checkpoint.folder},
-                                      {"trust_remote_code", setup.plan.trust_remote_code},
-                                      {"chat", setup.plan.chat},
-                                      {"prompt", prompt},
-                                      {"tokens", tokens}});
+    return pythons.ask<Spelt>(checkpoint, Spell{setup.plan.chat, prompt, tokens});
   };
   std::size_t checked = 0;
   for (const std::string& prompt : hard_texts(0)) {
-    const auto expected = ask_tokenizer(prompt, {}).at("prompt_tokens").get<Tokens>();
-    const int room = raced.checkpoint.signature.max_tokens.value_or(INT_MAX) - kTokensChecked;
+    const auto expected = ask_tokenizer(prompt, {}).prompt_tokens;
+    const int room = checkpoint.signature.max_tokens.value_or(INT_MAX) - kTokensChecked;
     if (prompt.empty() || expected.empty() || std::ssize(expected) > room) continue;
 
     const Bundle::Continuation made = bundle.generate(prompt, {}, kTokensChecked);
@@ -86,7 +94,7 @@ std::size_t check_generation(const Path& folder, const RacedDecoder& raced, Case
     Tokens chosen = winners_tokens(winner, spec, expected, scratch.folder());
     if (made.is_finished) chosen.resize(made.tokens.size());
     if (made.tokens != chosen) throw fault_in("it chooses other tokens than the winner", prompt);
-    if (made.text != ask_tokenizer(prompt, made.tokens).at("text").get<std::string>())
+    if (made.text != ask_tokenizer(prompt, made.tokens).text)
       throw fault_in("it spells its answer otherwise than the model's own tokenizer", prompt);
     ++checked;
   }

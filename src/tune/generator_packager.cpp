@@ -1,7 +1,7 @@
 #include "tune/generator_packager.hpp"
 
-#include "tasks/generate.hpp"
 #include "tasks/limits.hpp"
+#include "tasks/table.hpp"
 #include "tune/generation_check.hpp"
 #include "workloads/generate/generate_workload.hpp"
 
@@ -49,10 +49,9 @@ class GeneratorPackager final : public Packager {
   [[nodiscard]] std::shared_ptr<Workload> workload() const override { return workload_; }
 
   void prepare(const PreparedModel& model, const SetupContext& setup, Tuning& tuning) override {
-    const Passage* passage = workload_->passage();
-    if (passage == nullptr || !model.checkpoint) return;
-    python_ = passage->python;
-    processor_ = export_text_processor(*model.checkpoint, python_, setup.plan.cases.at(0), setup);
+    if (workload_->passage() == nullptr || !model.checkpoint) return;
+
+    processor_ = export_text_processor(*model.checkpoint, setup.plan.cases.at(0), setup);
     if (!tuning.max_drop) {
       tuning.advice =
           "Only fp32 was tried. With a limit such as --max-drop 5%, tune tries fewer bits too.";
@@ -60,21 +59,19 @@ class GeneratorPackager final : public Packager {
   }
 
   void add_files(const BundleParts& parts, const Path& folder, Manifest& manifest) const override {
-    write_processor(processor_, parts, processor_.rules, folder,
-                    manifest.generation.emplace("generation.json"));
+    write_processor(processor_.rules, processor_.graphs, parts, folder, manifest);
   }
 
   void check_draft(const Path& draft, const BundleParts& parts, const PreparedModel& /*model*/,
                    const SetupContext& setup, Tuning& tuning) const override {
-    tuning.check = {.hard_texts = check_generation(draft, {parts.checkpoint, python_, parts.worker},
-                                                   parts.spec, setup),
-                    .quality = tuning.result.quality.value_or(Quality())};
+    tuning.check = {
+        .hard_texts = check_generation(draft, parts.checkpoint, parts.worker, parts.spec, setup),
+        .quality = tuning.result.quality.value_or(Quality())};
   }
 
  private:
   std::shared_ptr<GenerateWorkload> workload_ = std::make_shared<GenerateWorkload>();
-  Path python_;
-  Processor processor_;
+  Processor<GenerationRules> processor_;
 };
 
 }  // namespace

@@ -34,10 +34,9 @@ class PipelinePackager final : public Packager {
   }
 
   void add_files(const BundleParts& parts, const Path& folder, Manifest& manifest) const override {
-    const Head head = parts.checkpoint.signature.head.value_or(Head());
-    write_processor(processor_, parts,
-                    pipeline_for(processor_, head, parts.worker, parts.stack, parts.spec), folder,
-                    manifest.pipeline.emplace("pipeline.json"));
+    Pipeline rules = processor_.rules;
+    fit_batches(rules, parts.worker, parts.stack, parts.spec);
+    write_processor(rules, processor_.graphs, parts, folder, manifest);
   }
 
   void check_draft(const Path& draft, const BundleParts& parts, const PreparedModel& model,
@@ -51,7 +50,7 @@ class PipelinePackager final : public Packager {
  private:
   std::shared_ptr<PredictWorkload> workload_ = std::make_shared<PredictWorkload>();
   const EncodedData* data_ = nullptr;  // There whenever a candidate can race.
-  Processor processor_;
+  Processor<Pipeline> processor_;
 };
 
 }  // namespace

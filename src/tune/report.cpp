@@ -29,7 +29,7 @@ std::string conclusion(const Tuning& tuning) {
                          ? fmt::format("{} answers {} examples a second", tuning.result.name,
                                        format_number(batch * std::milli::den / ms))
                          : fmt::format("{} takes {} ms", tuning.result.name, format_number(ms));
-  if (const Figure rate = tuning.result.decode_tokens_per_s)
+  if (const Figure rate = tuning.result.generated.decode_tokens_per_s)
     text += fmt::format(", decodes {} tokens a second", format_number(*rate));
   const std::string original =
       tuning.reference == Catalogue::kReference ? "PyTorch" : "the file on " + tuning.reference;

@@ -184,8 +184,8 @@ Seconds Search::budget_for(const StageLimits& limits, const Candidates& entrants
   std::map<std::string, Milliseconds> calls;
   Milliseconds slowest{};
   for (const Result& result : tuning_.stages.front().outcome().results) {
-    calls[result.name] =
-        Milliseconds(result.latency_ms.median.value_or(0) + result.first_token_ms.value_or(0));
+    calls[result.name] = Milliseconds(result.latency_ms.median.value_or(0) +
+                                      result.generated.first_token_ms.value_or(0));
     slowest = std::max(slowest, calls[result.name]);
   }
   Seconds round{};

@@ -1,6 +1,5 @@
-#include "tasks/forward.hpp"
-#include "tasks/generate.hpp"
-#include "tasks/predict.hpp"
+#include "tasks/table.hpp"
+
 #include "tune/generator_packager.hpp"
 #include "tune/pipeline_packager.hpp"
 

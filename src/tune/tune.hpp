@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "plan/options.hpp"
 #include "run/context.hpp"
+#include "support/options.hpp"
 #include "tune/tuning.hpp"
 
 namespace mlrace {

@@ -4,7 +4,7 @@
 #include "plan/cases.hpp"
 #include "plan/contenders.hpp"
 #include "plan/planner.hpp"
-#include "plan/run_options.hpp"
+#include "tasks/run_options.hpp"
 #include "tune/candidates.hpp"
 
 namespace mlrace {
@@ -40,7 +40,7 @@ Plan plan_tuning(Options options, const Topology& topology, const Catalogue& cat
   if (max_error && options.has(option::kData))
     throw InputError("with --data, the limit is on quality; use --max-drop, not --max-error");
   const Task task = plan_step(options, implied_task(options).value_or(Task())).task;
-  static_cast<void>(make_packager(task));  // A task that has none is refused before its stacks are.
+  const auto packager = make_packager(task);
   options.erase(option::kMaxError);
   if (!options.has(option::kStack) || asks_for_all_stacks(options))
     options.set(option::kStack, shippable_stacks(catalogue, task));
@@ -48,7 +48,7 @@ Plan plan_tuning(Options options, const Topology& topology, const Catalogue& cat
       make_plan(options, catalogue, {topology.default_threads, topology.machine.logical_cpus});
   const Goal goal = goal_in(options);
   plan.rules.max_error = max_error;
-  const auto packager = make_packager(plan.cases.at(0).task);
+
   check_tunable(plan, goal, *packager);
   Case& spec = plan.cases[0];
   if (goal == Goal::throughput && plan.default_batch)

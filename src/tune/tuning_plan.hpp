@@ -2,7 +2,7 @@
 
 #include "domain/catalogue.hpp"
 #include "machine/topology.hpp"
-#include "plan/options.hpp"
+#include "support/options.hpp"
 #include "tune/tuning.hpp"
 
 namespace mlrace {

@@ -3,27 +3,38 @@
 #include <algorithm>
 
 #include "models/fetch.hpp"
-#include "support/json.hpp"
 
 namespace mlrace {
 namespace {
+
+struct FetchDataset {
+  std::string repo;
+  std::string part;
+  std::optional<std::string> revision;
+  MLRACE_REQUEST("hub_dataset", repo, part, revision)
+};
+
+struct FetchedDataset {
+  std::string commit;
+  std::vector<Path> files;
+  std::string split;
+  bool is_for_training = false;
+  MLRACE_FIELDS(commit, files, split, is_for_training)
+};
 
 DataFiles download_data(const DataSource& source, const SetupContext& setup, PythonPool& pythons) {
   const Path python = pythons.for_job(setup.catalogue.needs_of("hub"));
   setup.progress.stage("Fetching " + source.name);
   const std::size_t colon = source.location.find(':');
-  const Json reply = pythons.ask(
-      python, {{"op", "hub_dataset"},
-               {"repo", source.location.substr(0, colon)},
-               {"part", colon == std::string::npos ? "" : source.location.substr(colon + 1)},
-               {"revision", source.revision}});
-  if (const auto split = reply.at("split").get<std::string>(); !split.empty()) {
-    setup.progress.note(fmt::format(
-        "Using the split {} of {}{}", split, source.name,
-        reply.at("is_for_training") == true ? ", which the model may have learnt from" : ""));
+  const std::string part = colon == std::string::npos ? "" : source.location.substr(colon + 1);
+  const auto fetched = pythons.ask<FetchedDataset>(
+      python, FetchDataset{source.location.substr(0, colon), part, source.revision});
+  if (!fetched.split.empty()) {
+    setup.progress.note(
+        fmt::format("Using the split {} of {}{}", fetched.split, source.name,
+                    fetched.is_for_training ? ", which the model may have learnt from" : ""));
   }
-  const auto files = reply.at("files").get<Strings>();
-  return {{files.begin(), files.end()}, reply.at("commit")};
+  return {fetched.files, fetched.commit};
 }
 
 DataFiles find_data(const Path& path) try {

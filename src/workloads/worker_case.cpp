@@ -31,7 +31,7 @@ void WorkerCase::add_sizes(Result& result, const WorkerSpec& worker, const Signa
 void WorkerCase::add_details(CaseResult& outcome, const Signature& model) {
   // A graph file, or a model that describes its own inputs, runs as it is.
   const bool has_backbone = !model.graph && model.recipe.described.empty();
-  outcome.backbone_only = has_backbone && !traits_of(outcome.spec.task).uses_head;
+  outcome.backbone_only = has_backbone && traits_of(outcome.spec.task).part == ModelPart::backbone;
   const Strings& texts = context_.setup.plan.texts;
   if (texts.empty()) return;
   outcome.texts = {
@@ -44,14 +44,14 @@ Path WorkerCase::place_inputs() {
 }
 
 void add_weight_sizes(Result& result, const WorkerSpec& worker, double parameters) {
-  if (worker.export_bytes) {
-    result.file_mib = to_mib(*worker.export_bytes);
+  if (worker.graph.bytes) {
+    result.weights.file_mib = to_mib(*worker.graph.bytes);
     result.effective.emplace(setting::kWeightBytes.name,
-                             static_cast<std::int64_t>(*worker.export_bytes));
+                             static_cast<std::int64_t>(*worker.graph.bytes));
   }
   const auto bytes = setting_of(result.effective, setting::kWeightBytes);
   if (bytes && parameters > 0)
-    result.bits_per_weight = CHAR_BIT * static_cast<double>(*bytes) / parameters;
+    result.weights.bits_per_weight = CHAR_BIT * static_cast<double>(*bytes) / parameters;
 }
 
 }  // namespace mlrace

@@ -78,7 +78,13 @@ class Workload {
   }
 };
 
-/// A new one for the task, from the table of workloads.
+// NOLINTBEGIN(cppcoreguidelines-macro-usage, readability-redundant-declaration)
+#define MLRACE_TASK(name, workload) std::shared_ptr<Workload> workload();
+#include "workloads/tasks.def"
+#undef MLRACE_TASK
+// NOLINTEND(cppcoreguidelines-macro-usage, readability-redundant-declaration)
+
+/// A new one for the task.
 std::shared_ptr<Workload> make_workload(const Task& task);
 
 }  // namespace mlrace

@@ -10,7 +10,7 @@ import pytest
         (["--data=some/absent.csv"], "there is no file or folder some/absent.csv"),
         (
             ["--data=a.csv", "--task=train"],
-            "--data is for --task predict, generate or serve, not train",
+            "--data is for --task generate, predict or serve, not train",
         ),
         (["--data=a.csv", "--inputs=a.csv"], "takes its examples from --data; drop --inputs"),
         (["--data=a.csv", "--batch=max"], "--batch max needs made-up inputs"),

@@ -51,11 +51,19 @@ def sources():
 def test_a_folder_includes_only_the_layers_below_it():
     used = {}
     for path, code in sources().items():
-        folders = set(re.findall(r'#include "(\w+)/', code))
-        used.setdefault(path.parts[0], set()).update(folders - {path.parts[0]})
+        # A task's definition lies in the task's folder, and is part of the layer `tasks`.
+        layer = "tasks" if path.stem.endswith("_task") else path.parts[0]
+        folders = set(re.findall(r'#include "(\w+)/(?!tasks\.def|\w+/\w+_task\.hpp)', code))
+        used.setdefault(layer, set()).update(folders - {layer})
     assert {folder: used[folder] - ALLOWED[folder] for folder in used} == {
         folder: set() for folder in ALLOWED
     }
+
+
+DEFINITIONS = {
+    *(f"workloads/tensors/{task}_task" for task in ("forward", "train", "lora")),
+    *(f"workloads/{task}/{task}_task" for task in ("generate", "predict", "serve")),
+}
 
 
 def files_with(pattern):
@@ -66,27 +74,18 @@ def files_with(pattern):
 
 def test_only_a_tasks_own_file_spells_its_name():
     assert files_with(r'"(forward|train|lora|generate|predict|serve)"') == {
-        "tasks/forward",
-        "tasks/train",
-        "tasks/lora",
-        "tasks/generate",
-        "tasks/predict",
-        "tasks/serve",
+        *DEFINITIONS,
+        "cli/predict",  # The command.
         "domain/task",  # The default.
         "exchange/optimum_report",  # It translates another tool's words.
     }
 
 
 def test_only_the_tables_name_a_kind():
-    tasks = {
-        f"tasks/{task}" for task in ("forward", "train", "lora", "generate", "predict", "serve")
-    }
     kinds = ("transformers", "sam", "diffusers", "graph", "onnx_model", "peft", "own_model")
     files = {f"models/{kind}" for kind in kinds}
     # A graph file is exported for one task, and its source says which.
-    assert files_with(r"\b(forward|train|lora|generate|predict|serve)_task\(") == tasks | {
-        "tasks/table",
-        "workloads/table",
+    assert files_with(r"\b(forward|train|lora|generate|predict|serve)_task\(") == DEFINITIONS | {
         "workloads/predict/predict_workload",
         "tune/table",
         "tune/generator_packager",
@@ -103,7 +102,7 @@ def test_only_the_tables_name_a_kind():
 
 # A flag that is true of one task, a field that only one fills, a cast, or one task's own header.
 DISGUISE = (
-    r"\b(takes_prompt|runs_whole|is_served|has_load|(whole_model|prompted|served)_task)\b"
+    r"\b(ModelPart::whole|Preprocessing::|task_for|load\.is_set)\b|\.(takes|is_for)\("
     r"|(outcome|prepared)\w*(\(\))?(\.|->)(data|passage|served)\b"
     r"|\bdynamic_(pointer_)?cast\b|\btypeid\b|\.task [=!]= (Task\b|\w+_task\()"
     r'|#include "workloads/\w+/'
@@ -120,10 +119,11 @@ def test_use_cases_never_ask_which_task_they_have():
 @pytest.mark.parametrize(
     "line",
     [
-        "if (traits_of(spec.task).takes_prompt) return;",
+        "if (traits_of(spec.task).part == ModelPart::whole) return;",
+        "if (definition_of(spec.task).takes(option::kChat)) return;",
         "if (!prepared_.passage) return;",
         "if (stage.outcome().data) return;",
-        "return spec.has_load() ? run_servers() : run_workers();",
+        "return spec.load.is_set() ? run_servers() : run_workers();",
         "if (spec.task != Task()) return;",
         "auto* own = dynamic_cast<PredictWorkload*>(&workload);",
     ],

@@ -41,7 +41,7 @@ def test_installed_package_builds_a_contender_and_refuses_what_is_no_bundle(mlra
     assert "is no bundle, as it has no bundle.json" in refusal(None)
     for malformed in ("", '{"format": 1, "sta', "[]", '{"format": 1}'):
         assert "is damaged: bundle.json is malformed" in refusal(malformed)
-    assert "has format 4, and this release reads up to 3" in refusal('{"format": 4}')
+    assert "has format 5, and this release reads up to 4" in refusal('{"format": 5}')
 
 
 def test_bundle_turns_telemetry_off_before_it_loads_its_runtime(mlrace, examples):

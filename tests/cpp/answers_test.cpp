@@ -60,7 +60,8 @@ TEST_F(AnswersTest, MeansCoverOnlyTheCasesThatAllRan) {
 TEST_F(AnswersTest, MemoryOnAGpuIsTheCards) {
   CaseResult& outcome = add("m", 8, {10, 20, 30});
   outcome.spec.device = {DeviceType::cuda};
-  for (Result& result : outcome.results) result.peak_device_mib = result.name == "a" ? 900 : 50;
+  for (Result& result : outcome.results)
+    result.card.peak_device_mib = result.name == "a" ? 900 : 50;
   const Answer answer = ask({.kind = QuestionKind::memory});
   EXPECT_EQ(answer.unit, "peak GPU MiB");
   EXPECT_EQ(answer.findings.front().subject, "a");

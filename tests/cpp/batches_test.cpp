@@ -21,11 +21,12 @@ Dataset dataset_of(const TemporaryFolder& folder, const std::vector<Shape>& shap
     const Json tensor{{"name", "x"},
                       {"dtype", "I64"},
                       {"shape", shape},
+                      {"elements", own.size()},
                       {"offset", values.size() * 8},
                       {"size", own.size() * 8}};
     Json line = parse_json(R"({"place": "", "preview": "", "label": null, "label_boxes": [],
                                "is_truncated": false, "words": [], "word_of_token": []})");
-    line["tensors"].push_back(tensor);
+    line["inputs"].push_back(tensor);
     lines += dump_json(line) + '\n';
     values.insert(values.end(), own.begin(), own.end());
   }

@@ -13,7 +13,7 @@ std::string fault_with(const std::string& right, const std::string& wrong) {
   for (const char* name : {"presets", "suites"})
     create_directory_symlink(data / name, folder / name);
   const Path file = folder.file("catalogue.toml", text);
-  return message_of<Error>([&] { load_catalogue(file.parent_path()); });
+  return complaint_of<Error>([&] { load_catalogue(file.parent_path()); });
 }
 
 TEST(Catalogue, MisspeltKeyIsAnErrorInEveryKindOfTable) {

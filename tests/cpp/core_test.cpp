@@ -64,13 +64,13 @@ TEST(Files, TextIsReadAsEditorsSaveIt) {
 
 TEST(Files, UnreadableTextNamesTheCause) {
   const TemporaryFolder folder;
-  EXPECT_THAT(message_of([&] { read_text_file(folder.file("latin", "caf\xE9")); }),
+  EXPECT_THAT(complaint_of([&] { read_text_file(folder.file("latin", "caf\xE9")); }),
               HasSubstr("not UTF-8"));
-  EXPECT_THAT(message_of([&] { read_text_file(folder.file("utf-16", "\xFF\xFEz\0"s)); }),
+  EXPECT_THAT(complaint_of([&] { read_text_file(folder.file("utf-16", "\xFF\xFEz\0"s)); }),
               HasSubstr("not UTF-8"));
-  EXPECT_THAT(message_of([&] { read_text_file(folder / "absent"); }), HasSubstr("No such file"));
-  EXPECT_THAT(message_of([&] { read_text_file(folder / ""); }), HasSubstr("Is a directory"));
-  EXPECT_THAT(message_of([] { read_text_file("/dev/zero"); }), HasSubstr("larger than 16 MiB"));
+  EXPECT_THAT(complaint_of([&] { read_text_file(folder / "absent"); }), HasSubstr("No such file"));
+  EXPECT_THAT(complaint_of([&] { read_text_file(folder / ""); }), HasSubstr("Is a directory"));
+  EXPECT_THAT(complaint_of([] { read_text_file("/dev/zero"); }), HasSubstr("larger than 16 MiB"));
 }
 
 TEST(Files, WritingThroughALinkKeepsTheLink) {
@@ -98,13 +98,6 @@ TEST(Json, PlanSurvivesARoundTrip) {
   EXPECT_EQ(Json(copy), Json(plan));
   EXPECT_EQ(copy.cases, plan.cases);
   EXPECT_EQ(copy.rules.budget, Seconds(2));
-}
-
-TEST(ParseJson, AgreesWithTheLibrarysOwnBuilder) {
-  for (const char* text : {"1", "[]", "{}", R"("a")", R"([[], {}, [[-1, 2.5]], null, true])",
-                           R"({"b": 1, "a": {"b": [18446744073709551615]}, "b": {"c": 2}})"}) {
-    EXPECT_EQ(dump_json(parse_json(text)), dump_json(Json::parse(text)));
-  }
 }
 
 }  // namespace

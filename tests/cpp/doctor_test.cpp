@@ -39,11 +39,11 @@ TEST(Roofline, TheLowerRoofCountsAndOnlyInFp32) {
       .results = {{.latency_ms = {.median = 20}},
                   {.latency_ms = {.median = 5}, .effective = {{"precision", "int8"}}}}};
   place_on_roofline(outcome, {1e9, 60e6}, ceiling);
-  EXPECT_DOUBLE_EQ(outcome.results[0].roofline_share.value_or(0), 0.5);
+  EXPECT_DOUBLE_EQ(outcome.results[0].roofline.roofline_share.value_or(0), 0.5);
   place_on_roofline(outcome, {1e9, 200e6}, ceiling);
-  EXPECT_DOUBLE_EQ(outcome.results[0].roofline_share.value_or(0), 0.75);
-  EXPECT_DOUBLE_EQ(outcome.results[1].flop_per_s.value_or(0), 200e9);
-  EXPECT_FALSE(outcome.results[1].roofline_share);
+  EXPECT_DOUBLE_EQ(outcome.results[0].roofline.roofline_share.value_or(0), 0.75);
+  EXPECT_DOUBLE_EQ(outcome.results[1].roofline.flop_per_s.value_or(0), 200e9);
+  EXPECT_FALSE(outcome.results[1].roofline.roofline_share);
 
   const auto scaled = ceiling_for({.threads = 1}, {.cpu = "x", .cores = 4}, {ceiling});
   EXPECT_DOUBLE_EQ(scaled.value_or(Ceiling{}).flop_per_s, 25e9);
@@ -53,8 +53,8 @@ TEST(Roofline, TheLowerRoofCountsAndOnlyInFp32) {
 TEST(Roofline, CeilingThatIsBeatenGivesNoShares) {
   CaseResult outcome{.results = {{.latency_ms = {.median = 8}}, {.latency_ms = {.median = 20}}}};
   place_on_roofline(outcome, {.flops = 1e9}, {{DeviceType::cpu}, "x", 4, 100e9, 10e9});
-  EXPECT_FALSE(outcome.results[0].roofline_share);
-  EXPECT_FALSE(outcome.results[1].roofline_share);
+  EXPECT_FALSE(outcome.results[0].roofline.roofline_share);
+  EXPECT_FALSE(outcome.results[1].roofline.roofline_share);
   EXPECT_EQ(outcome.verdict.caveats.size(), 1);
 }
 

@@ -91,11 +91,11 @@ TEST(Reshape, ReachesIntoTheConfigsOfParts) {
 }
 
 TEST(Reshape, RefusesWhatTheLibraryWouldIgnoreOrMisread) {
-  EXPECT_EQ(message_of([] { reshaped("gpt2", {.overrides = {{"vocab_sise", "9"}}}); }),
+  EXPECT_EQ(complaint_of([] { reshaped("gpt2", {.overrides = {{"vocab_sise", "9"}}}); }),
             "the config of gpt2 has no 'vocab_sise' to override; did you mean 'vocab_size'?");
-  EXPECT_EQ(message_of([] { reshaped("gpt2", {.overrides = {{"vocab_size", "many"}}}); }),
+  EXPECT_EQ(complaint_of([] { reshaped("gpt2", {.overrides = {{"vocab_size", "many"}}}); }),
             "vocab_size of gpt2 cannot be 'many'; give a value like 50257");
-  EXPECT_THAT(message_of([] { reshaped("stable-diffusion-v1-4", {.layers = 1}); }),
+  EXPECT_THAT(complaint_of([] { reshaped("stable-diffusion-v1-4", {.layers = 1}); }),
               HasSubstr("add --weights random"));
 }
 
@@ -109,7 +109,7 @@ TEST(Pipeline, PlainWeightsArePreferredToVariants) {
                               stem + ".fp16-1-of-1.safetensors"}),
               ElementsAre(stem + ".safetensors.index.json", stem + "-1-of-1.safetensors"));
   EXPECT_THAT(
-      message_of([] { static_cast<void>(diffusers_source().read_config("m/model_index.json")); }),
+      complaint_of([] { static_cast<void>(diffusers_source().read_config("m/model_index.json")); }),
       HasSubstr("m has no unet or transformer"));
 }
 
@@ -145,7 +145,7 @@ TEST(Reshape, CutsALanguageModelThatIsNestedAndCountsAllParts) {
   EXPECT_EQ(size_of(dump_json(config)).value_or(ModelSize{}).parameters, 2 * 3 * 12 * 8 * 8);
   EXPECT_TRUE(cut_layers(config, 2, "model"));
   EXPECT_EQ(dump_json(config["text_config"]),
-            R"({"hidden_size":8,"num_hidden_layers":2,"no_rope_layers":[1,1]})");
+            R"({"hidden_size":8,"no_rope_layers":[1,1],"num_hidden_layers":2})");
   EXPECT_EQ(config["vision_config"], parse_json(part));
 }
 

@@ -15,7 +15,7 @@ class PlanFileTest : public testing::Test {
 
   // Without the folder's name.
   [[nodiscard]] std::string refusal(const std::string& toml, const std::string& flags = "") const {
-    const std::string message = message_of([&] { static_cast<void>(plan(toml, flags)); });
+    const std::string message = complaint_of([&] { static_cast<void>(plan(toml, flags)); });
     const std::size_t at = message.find("plan.toml");
     return at == std::string::npos ? message : message.substr(at);
   }
@@ -174,9 +174,9 @@ TEST(Suite, RefusesWhatItDoesNotHave) {
       {"m --scale small", "--scale small needs a --suite or a --plan; for one model, use --layers"},
   };
   for (const auto& entry : expected) {
-    EXPECT_EQ(message_of([&] { plan_of(entry.first); }), entry.second);
+    EXPECT_EQ(complaint_of([&] { plan_of(entry.first); }), entry.second);
   }
-  EXPECT_THAT(message_of([] { plan_of("--suite transformers-2019 --task train"); }),
+  EXPECT_THAT(complaint_of([] { plan_of("--suite transformers-2019 --task train"); }),
               HasSubstr("the plan has no task 'train'"));
 }
 

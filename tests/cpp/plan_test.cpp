@@ -58,10 +58,10 @@ TEST(Plan, AllIsEveryStackThatHasTheTask) {
 
 TEST(Plan, OptionsOfOneTaskAreRefusedInAnother) {
   EXPECT_EQ(plan_of("tiny-bert --task lora").cases[0].rank, 4);
-  EXPECT_EQ(message_of([] { plan_of("tiny-bert --rank 2"); }), "--rank needs --task lora");
-  EXPECT_EQ(message_of([] { plan_of("tiny-bert --task train --new-tokens 2"); }),
+  EXPECT_EQ(complaint_of([] { plan_of("tiny-bert --rank 2"); }), "--rank needs --task lora");
+  EXPECT_EQ(complaint_of([] { plan_of("tiny-bert --task train --new-tokens 2"); }),
             "--new-tokens needs --task generate");
-  EXPECT_THAT(message_of([] { plan_of("tiny-bert --task generate --api high"); }),
+  EXPECT_THAT(complaint_of([] { plan_of("tiny-bert --task generate --api high"); }),
               HasSubstr("drop --api"));
 }
 
@@ -137,7 +137,7 @@ TEST(Plan, BadInputNamesTheCauseAndTheNextStep) {
       {"--layers 2", "--layers needs a MODEL"},
   };
   for (const auto& entry : expected) {
-    EXPECT_EQ(message_of([&] { plan_of(entry.first); }), entry.second);
+    EXPECT_EQ(complaint_of([&] { plan_of(entry.first); }), entry.second);
   }
 }
 
@@ -152,7 +152,7 @@ TEST(Plan, PastedAddressNamesItsModelAndRevision) {
     const Model model = plan_of(typed).models.at(0);
     EXPECT_EQ(model.location + "@" + model.revision.value_or(""), meant);
   }
-  EXPECT_THAT(message_of([] { plan_of("https://huggingface.co/datasets/a/b"); }),
+  EXPECT_THAT(complaint_of([] { plan_of("https://huggingface.co/datasets/a/b"); }),
               HasSubstr("not a model's page"));
 }
 

@@ -129,7 +129,7 @@ TEST(Jobs, ClaimKeepsTheOthersOutAndAFaultIsThrown) {
     events += ')';
     if (events.size() == 4) throw InputError("the second");
   };
-  EXPECT_EQ(message_of<InputError>(
+  EXPECT_EQ(complaint_of<InputError>(
                 [&] { run_side_by_side(std::vector<std::function<void()>>{job, job}); }),
             "the second");
   EXPECT_EQ(events, "()()");
@@ -139,7 +139,7 @@ TEST(Worker, AnotherProtocolVersionIsRefused) {
   ContenderClient client(
       std::make_unique<Connection>(shell(R"(echo '{"hello":"mlrace-worker","protocol":2}' >&3)")),
       patient());
-  EXPECT_EQ(message_of<Failure>([&] { client.seal(); }),
+  EXPECT_EQ(complaint_of<Failure>([&] { client.seal(); }),
             "the worker speaks protocol 2, and this mlrace 1");
 }
 

@@ -78,7 +78,7 @@ TEST(ModelFiles, MissingShardIsNamed) {
   const TemporaryFolder folder;
   const Path index =
       folder.file("model.safetensors.index.json", R"({"weight_map": {"w": "gone"}})");
-  EXPECT_THAT(message_of([&] { check_weights(folder / "", {index.filename()}); }),
+  EXPECT_THAT(complaint_of([&] { check_weights(folder / "", {index.filename()}); }),
               HasSubstr(R"(lacks the shard "gone")"));
 }
 
@@ -87,15 +87,16 @@ TEST(ModelFiles, IndexWithADeeplyNestedShardIsDamaged) {
   const std::string nested = std::string(200'000, '[') + std::string(200'000, ']');
   const Path index =
       folder.file("model.safetensors.index.json", R"({"weight_map": {"w": )" + nested + "}}");
-  EXPECT_THAT(message_of([&] { check_weights(folder / "", {index.filename()}); }),
+  EXPECT_THAT(complaint_of([&] { check_weights(folder / "", {index.filename()}); }),
               HasSubstr("is damaged"));
 }
 
 TEST(ModelFiles, LayersAreCutUnderAnyOfTheirNames) {
   Json config = parse_json(R"({"n_layer": 3, "layer_types": ["a", "b", "c"]})");
   cut_layers(config, 2, "m");
-  EXPECT_EQ(dump_json(config), R"({"n_layer":2,"layer_types":["a","b"]})");
-  EXPECT_EQ(message_of([&] { cut_layers(config, 3, "m"); }), "m has only 2 layers; lower --layers");
+  EXPECT_EQ(dump_json(config), R"({"layer_types":["a","b"],"n_layer":2})");
+  EXPECT_EQ(complaint_of([&] { cut_layers(config, 3, "m"); }),
+            "m has only 2 layers; lower --layers");
 }
 
 }  // namespace

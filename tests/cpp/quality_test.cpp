@@ -32,7 +32,7 @@ TEST(Quality, LabelIsANameInAnyCaseOrANumber) {
 TEST(Quality, UnknownOrAmbiguousLabelIsAnError) {
   const auto fault = [](Strings names, const char* label) {
     const auto scorer = scorer_of(AnswerKind::one_class, std::move(names));
-    return message_of([&] { static_cast<void>(scorer->label_of(labelled({label}))); });
+    return complaint_of([&] { static_cast<void>(scorer->label_of(labelled({label}))); });
   };
   EXPECT_EQ(fault({"no", "yes"}, "maybe"),
             "row 7 of dev.csv has the label 'maybe', which the model does not know; use no or yes, "
@@ -112,7 +112,7 @@ TEST(Quality, TagsJoinIntoEntities) {
   EXPECT_EQ(scorer->label_of(example),
             Prediction(std::vector<Entity>{
                 {"LOC", 3, 3}, {"LOC", 5, 5}, {"LOC", 6, 6}, {"PER", 0, 1}, {"PER", 2, 2}}));
-  EXPECT_THAT(message_of([&] { static_cast<void>(scorer->label_of(labelled({"O O"}, {" w"}))); }),
+  EXPECT_THAT(complaint_of([&] { static_cast<void>(scorer->label_of(labelled({"O O"}, {" w"}))); }),
               HasSubstr("has 1 word and 2 tags"));
 }
 
@@ -140,7 +140,7 @@ TEST(Quality, NeighbourOverlapCountsThoseThatBothHave) {
 
 TEST(Quality, OutputOfAnotherShapeIsRefused) {
   EXPECT_THAT(
-      message_of<Error>([] {
+      complaint_of<Error>([] {
         static_cast<void>(scorer_of(AnswerKind::one_class, {"a", "b"})->read({{3}, {1, 2, 3}}, {}));
       }),
       HasSubstr("its output for one example is 3"));

@@ -46,7 +46,7 @@ TEST_F(RaceTest, ClearWinnerIsNamedOnOneLaunch) {
   EXPECT_EQ(outcome.results[1].ratio.value, 1);
   EXPECT_EQ(outcome.results[1].launches, 1);
   EXPECT_EQ(outcome.results[1].throughput.value, 40);
-  EXPECT_EQ(outcome.results[1].load_ms, 2000);
+  EXPECT_EQ(outcome.results[1].cold.load_ms, 2000);
 }
 
 TEST_F(RaceTest, NobodyLeavesBeforeTheLeastRounds) {
@@ -61,7 +61,7 @@ TEST_F(RaceTest, ColdCallsAreShownApartAndCostNoBudget) {
   const Result result = race({{[](const Moment& moment) {
                           return moment.call < 2 ? 2000.0 / (moment.call + 1) : 10;
                         }}}).results[0];
-  EXPECT_EQ(result.first_call_ms, 2000);
+  EXPECT_EQ(result.cold.first_call_ms, 2000);
   EXPECT_EQ(result.latency_ms.median, 10);
   EXPECT_EQ(result.latency_ms.mean, 10);
 }
@@ -265,7 +265,7 @@ TEST_F(RaceTest, SuspensionSpoilsNoFigureAndCostsNoBudget) {
   const CaseResult outcome = race({suspended, steady(150)});
   EXPECT_EQ(outcome.verdict.kind, VerdictKind::winner);
   EXPECT_EQ(outcome.results[0].latency_ms.mean, 100);
-  EXPECT_EQ(outcome.results[0].first_call_ms, std::nullopt);
+  EXPECT_EQ(outcome.results[0].cold.first_call_ms, std::nullopt);
 }
 
 TEST_F(RaceTest, InterruptionKeepsWhatIsKnown) {

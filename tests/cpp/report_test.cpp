@@ -15,8 +15,7 @@ Result measured(const std::string& name, double ms, double ratio) {
           .latency_ms = {ms, ms * 0.9, ms * 1.1, ms},
           .throughput = {1000 / ms},
           .ratio = {ratio, ratio * 0.95, ratio * 1.05},
-          .load_ms = 1500,
-          .first_call_ms = 250,
+          .cold = {1500, 250},
           .peak_rss_mib = 400,
           .agreement = {AgreementState::match, 1e-7}};
 }

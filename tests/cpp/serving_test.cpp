@@ -71,7 +71,7 @@ TEST(Serving, PromptsHaveTheLengthAskedFor) {
           {fmt::format(" {}{}", word, std::string(static_cast<std::size_t>(tokens), '#')), tokens});
     }
     for (const int seq : {12, 40}) {
-      const Case spec{.seq = seq, .shared_prefix = 7};
+      const Case spec{.seq = seq, .load = {.shared_prefix = 7}};
       PromptWriter writer(source, spec, 1);
       for (int count = 0; count < 50; ++count)
         EXPECT_EQ(std::ranges::count(writer.next(), '#'), seq - 1);

@@ -54,26 +54,26 @@ TEST_F(StoreTest, SamplesAreVisibleAtOnceAndANewAttemptReplacesThem) {
 }
 
 TEST_F(StoreTest, RunIsFoundByItsStartOrAsLast) {
-  EXPECT_THAT(message_of([&] { return Store(file).load("last"); }), HasSubstr("no runs yet"));
+  EXPECT_THAT(complaint_of([&] { return Store(file).load("last"); }), HasSubstr("no runs yet"));
   add_run("ab2");
   add_run("aa1");
   EXPECT_EQ(Store(file).load("last").id, "aa1");
   EXPECT_EQ(Store(file).load("ab").id, "ab2");
-  EXPECT_THAT(message_of([&] { return Store(file).load("a"); }), HasSubstr("more than one"));
-  EXPECT_THAT(message_of([&] { return Store(file).load("%"); }), HasSubstr("no run '%'"));
+  EXPECT_THAT(complaint_of([&] { return Store(file).load("a"); }), HasSubstr("more than one"));
+  EXPECT_THAT(complaint_of([&] { return Store(file).load("%"); }), HasSubstr("no run '%'"));
 }
 
 TEST_F(StoreTest, NewerStoreIsRefusedAndLeftAlone) {
   add_run("one");
   SQLite::Database(file.string(), SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
-  EXPECT_THAT(message_of([&] { const Store store(file); }), HasSubstr("version 99"));
+  EXPECT_THAT(complaint_of([&] { const Store store(file); }), HasSubstr("version 99"));
   EXPECT_EQ(query("PRAGMA user_version"), "99");
 }
 
 TEST_F(StoreTest, OtherFileIsNotOverwritten) {
   const std::string content(200, 'x');
   const Path other = folder.file("other", content);
-  EXPECT_THAT(message_of<Error>([&] { const Store store(other); }), HasSubstr("move it aside"));
+  EXPECT_THAT(complaint_of<Error>([&] { const Store store(other); }), HasSubstr("move it aside"));
   EXPECT_EQ(read_text_file(other), content);
 }
 

@@ -22,7 +22,7 @@ class TensorTest : public testing::Test {
   [[nodiscard]] std::string damage_in(const std::string& header, std::size_t data) const {
     const auto length = std::bit_cast<std::array<char, 8>>(header.size());
     write_file(file, std::string(length.data(), 8) + header + std::string(data, '\0'));
-    return message_of<Error>([&] { const TensorFile opened(file); });
+    return complaint_of<Error>([&] { const TensorFile opened(file); });
   }
 
   TemporaryFolder folder;
@@ -44,7 +44,7 @@ TEST_F(TensorTest, DamageIsNamed) {
       damage_in(R"({"x":{"dtype":"F32","shape":[4611686018427387904,4],"data_offsets":[0,0]}})", 0),
       HasSubstr("does not fit its shape"));
   write_file(file, "version https://git-lfs.github.com/spec/v1");
-  EXPECT_THAT(message_of<Error>([&] { const TensorFile opened(file); }),
+  EXPECT_THAT(complaint_of<Error>([&] { const TensorFile opened(file); }),
               HasSubstr("no safetensors header"));
 }
 

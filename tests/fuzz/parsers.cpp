@@ -16,13 +16,13 @@
 #include "plan/load_catalogue.hpp"
 #include "plan/placement.hpp"
 #include "plan/planner.hpp"
-#include "plan/run_options.hpp"
 #include "report/chart_data.hpp"
 #include "report/comparison_report.hpp"
 #include "report/page_answer.hpp"
 #include "report/page_sections.hpp"
 #include "serving/reply.hpp"
 #include "support/paths.hpp"
+#include "tasks/run_options.hpp"
 #include "tensorflow/signature.hpp"
 
 namespace mlrace {

@@ -25,14 +25,14 @@ TEST(ImageResize, ShrinksAsPillowDoes) {
   EXPECT_THAT(bytes_after({.size = ImageSize{2, 3}}),
               ElementsAre(81, 116, 196, 94, 180, 88, 169, 95, 107, 123, 94, 191, 77, 168, 119, 147,
                           148, 85));
-  EXPECT_THAT(bytes_after({.size = ImageSize{2, 3}, .is_bicubic = true}),
+  EXPECT_THAT(bytes_after({.size = ImageSize{2, 3}, .filter = "bicubic"}),
               ElementsAre(76, 113, 200, 90, 191, 80, 176, 88, 107, 131, 87, 195, 66, 175, 122, 150,
                           150, 79));
 }
 
 TEST(ImageResize, CropsAnEnlargedImageAboutItsCentre) {
   // At 8 x 11, both margins are 3.5.
-  ImageRules rules{.shortest_edge = 8, .is_bicubic = true, .crop = ImageSize{1, 4}};
+  ImageRules rules{.shortest_edge = 8, .filter = "bicubic", .crop = ImageSize{1, 4}};
   EXPECT_THAT(bytes_after(rules),
               ElementsAre(35, 138, 255, 64, 161, 180, 86, 183, 24, 108, 211, 36));
   rules.crop_rounds = true;

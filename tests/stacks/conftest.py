@@ -17,6 +17,7 @@ INSTALLING = {
     "tensorflow": ("tiny-bert", "--stack=tf", "--seq=513"),
     "jax": ("tiny-bert", "--stack=jax", "--seq=513"),
     "onnxruntime": ("tiny-bert", "--stack=onnxruntime", "--seq=513"),
+    "openvino": ("tiny-bert", "--stack=openvino", "--seq=513"),
     "torch-transformers-4-37": ("transfo-xl-wt103", "--stack=torch", "--memory-limit=1M"),
 }
 

@@ -101,7 +101,8 @@ def test_int8_answer_does_not_depend_on_its_batch(mlrace, heads, answers):
     shutil.copytree(plain, mlrace.folder / "out/model", dirs_exist_ok=True)
     manifest = json.loads((mlrace.folder / "out/bundle.json").read_text())
     graph = f"model/{next(plain.glob('*.onnx')).name}"
-    manifest.update(precision="int8", options={}, graph=graph)
+    manifest.update(precision="int8", options={})
+    manifest["graphs"]["model"]["file"] = graph
     manifest["files"] = {k: v for k, v in manifest["files"].items() if not k.startswith("model/")}
     content = (mlrace.folder / "out" / graph).read_bytes()
     manifest["files"][graph] = {"bytes": len(content), "xxh3": xxhash.xxh3_64_hexdigest(content)}

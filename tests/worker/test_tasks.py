@@ -97,4 +97,6 @@ def test_a_task_gets_the_inputs_of_its_part_if_it_applies_to_the_model(takes_lor
     own_inputs = {ModelPart.TRAINING: {"x": InputSpec((4,), pattern=[1])}}
     reply = to_reply(Description(1, {}, own_inputs=own_inputs, takes_lora=takes_lora))
     names = ["train", "lora"] if takes_lora else ["train"]
-    assert reply["tasks"] == {name: {"x": {"shape": (4,), "pattern": [1]}} for name in names}
+    assert reply["tasks"] == {
+        name: [{"name": "x", "shape": (4,), "pattern": [1]}] for name in names
+    }

@@ -35,7 +35,8 @@ class PromptCase : public WorkerCase {
     const double bits = told ? static_cast<double>(*told) : usual_cache_bits(spec.precision);
     const double tokens =
         static_cast<double>(spec.batch) * (spec.seq.value_or(0) + spec.new_tokens.value_or(0));
-    result.cache_mib = tokens * decoder.cache_values * bits / CHAR_BIT / static_cast<double>(kMiB);
+    result.generated.cache_mib =
+        tokens * decoder.cache_values * bits / CHAR_BIT / static_cast<double>(kMiB);
   }
 };
 
@@ -65,8 +66,7 @@ class PerplexityCase final : public PromptCase {
   void add_samples(CaseResult& outcome, const Path& inputs) const try {
     resources().pool.pause_running();
     grader_.add_samples(outcome, inputs, [&](const std::vector<Tokens>& tokens) {
-      return continuations_of(tokens, checkpoint_, passage_.python, context().setup,
-                              context().pythons);
+      return continuations_of(tokens, checkpoint_, context().pythons);
     });
   } catch (const Error& error) {
     context().setup.progress.note(fmt::format("No samples: {}", error.what()));
@@ -90,5 +90,7 @@ std::unique_ptr<WorkerCase> GenerateWorkload::start_case(const CaseContext& cont
     return std::make_unique<PromptCase>(context, resources);
   return std::make_unique<PerplexityCase>(context, resources, *context.checkpoint, *passage_);
 }
+
+std::shared_ptr<Workload> generate_workload() { return std::make_shared<GenerateWorkload>(); }
 
 }  // namespace mlrace

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "support/json.hpp"
-
 namespace mlrace {
 namespace {
 
@@ -12,67 +10,40 @@ constexpr std::size_t kLeastWindowTokens = 4;
 // The reference's logits for so many take up to 9 GB of disk.
 constexpr std::size_t kMostWindows = 32;
 
-// The reply to `read_text` in docs/protocol.md.
+struct ReadText {
+  Rows rows;
+  std::size_t most_tokens = (kMostWindows + 1) * kWindowTokens;
+
+  static constexpr const char* op = "read_text";
+  static void fields(auto& self, auto&& field) {
+    Rows::fields(self.rows, field);
+    MLRACE_SOME_FIELDS(most_tokens)
+  }
+};
+
 struct TokenizedText {
   Tokens tokens;
   Tokens start;
   std::optional<PromptFrame> chat;
+  MLRACE_FIELDS(tokens, start, chat)
 };
 
-TokenizedText parse_tokenized(const Json& reply) {
-  TokenizedText text{reply.at("tokens").get<Tokens>(), reply.at("start").get<Tokens>()};
-  if (const Json& chat = reply.at("chat"); !chat.is_null())
-    text.chat = {chat.at("before").get<Tokens>(), chat.at("after").get<Tokens>()};
-  return text;
+struct Detokenize {
+  std::vector<Tokens> tokens;
+  MLRACE_REQUEST("detokenize", tokens)
+};
+
+TokenizedText own_prose(const Checkpoint& checkpoint, const SetupContext& setup,
+                        PythonPool& pythons) {
+  const Path prose = setup.paths.data / "prose.txt";
+  const Cache::Key key{CacheKind::models,
+                       checkpoint.name + ", prose",
+                       {checkpoint.identity, read_text_file(prose), MLRACE_VERSION}};
+  return setup.cache.remember<TokenizedText>(key, [&](const Path& /*folder*/) {
+    setup.progress.stage("Tokenizing for " + checkpoint.name);
+    return pythons.ask(checkpoint, ReadText{{.files = {prose}}});
+  });
 }
-
-class TextReader {
- public:
-  TextReader(const Checkpoint& checkpoint, const SetupContext& setup, PythonPool& pythons)
-      : checkpoint_(checkpoint),
-        setup_(setup),
-        pythons_(pythons),
-        python_(
-            pythons.for_job(checkpoint.reference_needs.value_or(PythonNeeds()), checkpoint.name)) {}
-
-  [[nodiscard]] const Path& python() const { return python_; }
-
-  TokenizedText own_prose() {
-    constexpr std::string_view kFile = "tokens.json";
-    const Path prose = setup_.paths.data / "prose.txt";
-    const auto build = [&](const Path& folder) {
-      setup_.progress.stage("Tokenizing for " + checkpoint_.name);
-      write_file(folder / kFile, dump_json(ask({{"files", Strings{prose}}})));
-    };
-    const Cache::Key key{CacheKind::models,
-                         checkpoint_.name + ", prose",
-                         {checkpoint_.identity, read_text_file(prose), MLRACE_VERSION}};
-    return parse_tokenized(parse_json(read_text_file(setup_.cache.obtain(key, build) / kFile)));
-  }
-
-  // The user's data never enters the cache.
-  TokenizedText users(const DataSource& source, const DataFiles& files) {
-    setup_.progress.stage(fmt::format("Reading {} for {}", source.name, checkpoint_.name));
-    return parse_tokenized(ask({{"files", files.paths},
-                                {"input_columns", source.input_columns},
-                                {"limit", source.limit},
-                                {"seed", setup_.plan.seed}}));
-  }
-
- private:
-  Json ask(Json request) {
-    request.update({{"op", "read_text"},
-                    {"model_dir", checkpoint_.folder},
-                    {"trust_remote_code", setup_.plan.trust_remote_code},
-                    {"most_tokens", (kMostWindows + 1) * kWindowTokens}});
-    return pythons_.ask(python_, request);
-  }
-
-  const Checkpoint& checkpoint_;
-  const SetupContext& setup_;
-  PythonPool& pythons_;
-  Path python_;
-};
 
 void require_in_vocabulary(const Tokens& tokens, const Checkpoint& checkpoint) {
   const std::int64_t size = checkpoint.signature.recipe.vocab_size;
@@ -94,9 +65,12 @@ void take_prose(Checkpoint& checkpoint, const TokenizedText& prose, const Plan& 
 std::shared_ptr<Passage> read_texts(Checkpoint& checkpoint, const std::optional<DataFiles>& data,
                                     const SetupContext& setup, PythonPool& pythons) {
   const Plan& plan = setup.plan;
-  TextReader reader(checkpoint, setup, pythons);
-  const TokenizedText prose = reader.own_prose();
-  const TokenizedText text = data && plan.data ? reader.users(*plan.data, *data) : prose;
+  const TokenizedText prose = own_prose(checkpoint, setup, pythons);
+  TokenizedText text = prose;
+  if (data && plan.data) {  // The user's data never enters the cache.
+    setup.progress.stage(fmt::format("Reading {} for {}", plan.data->name, checkpoint.name));
+    text = pythons.ask<TokenizedText>(checkpoint, ReadText{rows_of(*data, plan)});
+  }
   require_in_vocabulary(prose.tokens, checkpoint);
   require_in_vocabulary(text.tokens, checkpoint);
   const auto positions =
@@ -117,7 +91,7 @@ std::shared_ptr<Passage> read_texts(Checkpoint& checkpoint, const std::optional<
                   .window_tokens = length,
                   .is_cut_short = data && windows.size() > kMostWindows};
   windows.resize(passage->use.windows);
-  passage->python = reader.python();
+
   passage->scratch = std::make_unique<Scratch>(setup.paths.scratch);
   return passage;
 }
@@ -161,12 +135,8 @@ std::shared_ptr<Passage> read_passage(Checkpoint& checkpoint, const std::optiona
 }
 
 Strings continuations_of(const std::vector<Tokens>& tokens, const Checkpoint& checkpoint,
-                         const Path& python, const SetupContext& setup, PythonPool& pythons) {
-  const Json request{{"op", "detokenize"},
-                     {"model_dir", checkpoint.folder},
-                     {"trust_remote_code", setup.plan.trust_remote_code},
-                     {"tokens", tokens}};
-  return pythons.ask(python, request).at("texts").get<Strings>();
+                         PythonPool& pythons) {
+  return pythons.ask<Texts>(checkpoint, Detokenize{tokens}).texts;
 }
 
 }  // namespace mlrace

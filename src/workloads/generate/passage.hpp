@@ -18,7 +18,6 @@ struct Passage {
   /// All of one length. As in llama-perplexity, the first half of each is only context.
   std::vector<Tokens> windows;
   PassageUse use;
-  Path python;  ///< Which has the model's tokenizer.
 
   std::unique_ptr<Scratch> scratch;       ///< For the logits, which are too large for memory.
   std::vector<Path> reference_logits;     ///< For each window, once they are known.
@@ -38,6 +37,6 @@ std::shared_ptr<Passage> read_passage(Checkpoint& checkpoint, const std::optiona
 
 /// The text of the first of `tokens`, and that of each other as it would follow the first.
 Strings continuations_of(const std::vector<Tokens>& tokens, const Checkpoint& checkpoint,
-                         const Path& python, const SetupContext& setup, PythonPool& pythons);
+                         PythonPool& pythons);
 
 }  // namespace mlrace

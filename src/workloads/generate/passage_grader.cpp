@@ -144,7 +144,7 @@ void PassageGrader::add_samples(CaseResult& outcome, const Path& inputs,
     if (outcome.texts) {
       progress_.note(fmt::format(R"({} goes on: "{}")", result.name, printable(text)));
     } else {
-      result.sample = text;
+      result.generated.sample = text;
     }
   }
 }

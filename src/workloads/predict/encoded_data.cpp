@@ -3,11 +3,42 @@
 #include <algorithm>
 #include <numeric>
 
-#include "support/json.hpp"
 #include "support/random.hpp"
 
 namespace mlrace {
 namespace {
+
+struct Encode {
+  Rows rows;
+  std::optional<int> max_tokens;
+  bool keeps_raw = false;
+  Path output;
+
+  static constexpr const char* op = "encode";
+  static void fields(auto& self, auto&& field) {
+    Rows::fields(self.rows, field);
+    MLRACE_SOME_FIELDS(max_tokens, keeps_raw, output)
+  }
+};
+
+struct EncodeReply {
+  bool done = false;
+  std::size_t examples = 0;
+  Seconds seconds_each{};
+  std::size_t skipped = 0;
+  Strings first_skipped;
+  Encoding encoding;
+
+  static void fields(auto& self, auto&& field) {
+    MLRACE_SOME_FIELDS(done, examples, seconds_each, skipped, first_skipped)
+    Encoding::fields(self.encoding, field);
+  }
+};
+
+struct Decode {
+  std::vector<Tokens> tokens;
+  MLRACE_REQUEST("decode", tokens)
+};
 
 constexpr std::size_t kCalibrationExamples = 16;
 
@@ -17,7 +48,7 @@ bool anyone_calibrates(const SetupContext& setup) {
     const auto is_int8 = [&](const Case& spec) {
       return as_run_by(contender, spec).precision == Precision::int8;
     };
-    const auto& learning = setup.catalogue.stack(contender.stack).calibrates;
+    const auto& learning = setup.catalogue.stack(contender.stack).quantization.calibrates;
     const auto learns = [&](const auto& option) {
       return learning.contains(option.first) && contains(learning.at(option.first), option.second);
     };
@@ -49,22 +80,12 @@ std::vector<std::size_t> order_of_use(std::size_t examples, std::size_t judged, 
   return order;
 }
 
-void note_skipped_files(const Json& reply, const DataSource& source, Progress& progress) {
-  const auto count = reply.at("skipped").get<std::size_t>();
-  auto names = reply.at("first_skipped").get<Strings>();
+void note_skipped_files(std::size_t count, Strings names, const DataSource& source,
+                        Progress& progress) {
   if (count == 0) return;
   if (count > names.size()) names.push_back(fmt::format("{} more", count - names.size()));
   progress.note(fmt::format("Skipped {} of {}, of a type that the model does not read: {}",
                             count_of(count, "file"), source.name, enumerate(names)));
-}
-
-Json await_encoding(const Json& request, const Path& python, const SetupContext& setup,
-                    PythonPool& pythons) {
-  for (;;) {
-    Json reply = pythons.ask(python, request);
-    if (reply.at("done") == true) return reply;
-    setup.progress.detail(count_of(reply.at("examples"), "example"));
-  }
 }
 
 }  // namespace
@@ -76,14 +97,9 @@ Path EncodedData::write_calibration() const {
   return file;
 }
 
-Detokenizer EncodedData::detokenizer(const Checkpoint& checkpoint, const SetupContext& setup,
-                                     PythonPool& pythons) const {
-  return [&, this](const std::vector<Tokens>& tokens) {
-    const Json request{{"op", "decode"},
-                       {"model_dir", checkpoint.folder},
-                       {"trust_remote_code", setup.plan.trust_remote_code},
-                       {"tokens", tokens}};
-    return pythons.ask(python, request).at("texts").get<Strings>();
+Detokenizer detokenizer_of(const Checkpoint& checkpoint, PythonPool& pythons) {
+  return [&](const std::vector<Tokens>& tokens) {
+    return pythons.ask<Texts>(checkpoint, Decode{tokens}).texts;
   };
 }
 
@@ -93,30 +109,21 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
   const Signature& model = checkpoint.signature;
   const Head head = model.head.value_or(Head());
   const bool calibrates = anyone_calibrates(setup);
-  std::optional<std::size_t> limit = source.limit;
-  if (limit && calibrates) *limit += kCalibrationExamples;
 
-  const Path python =
-      pythons.for_job(checkpoint.reference_needs.value_or(PythonNeeds()), checkpoint.name);
   setup.progress.stage(fmt::format("Reading {} for {}", source.name, checkpoint.name));
   auto scratch = std::make_unique<Scratch>(setup.paths.scratch);
-  const Json reply = await_encoding({{"op", "encode"},
-                                     {"model_dir", checkpoint.folder},
-                                     {"trust_remote_code", setup.plan.trust_remote_code},
-                                     {"files", files.paths},
-                                     {"input_columns", source.input_columns},
-                                     {"label_column", source.label_column},
-                                     {"limit", limit},
-                                     {"seed", setup.plan.seed},
-                                     {"keeps_raw", setup.ships},
-                                     {"max_tokens", seq ? seq : model.max_tokens},
-                                     {"output", scratch->folder()}},
-                                    python, setup, pythons);
-  const Encoding encoding{source.name, reply.at("labels").get<Strings>(),
-                          reply.at("pad_values").get<std::map<std::string, std::int64_t>>(),
-                          reply.at("pads_left"), reply.at("special_tokens").get<Tokens>()};
+  Encode request{rows_of(files, setup.plan), seq ? seq : model.max_tokens, setup.ships,
+                 scratch->folder()};
+  if (auto& limit = request.rows.limit; limit && calibrates) *limit += kCalibrationExamples;
+  EncodeReply reply;
+  while (!reply.done) {
+    reply = pythons.ask<EncodeReply>(checkpoint, request);
+    setup.progress.detail(count_of(reply.examples, "example"));
+  }
+  Encoding& encoding = reply.encoding;
+  encoding.name = source.name;
+  note_skipped_files(reply.skipped, reply.first_skipped, source, setup.progress);
 
-  note_skipped_files(reply, source, setup.progress);
   const auto scorer = make_scorer(head.answer, encoding);
   Answers labels;
   Dataset dataset(scratch->folder(), encoding, [&](const Example& example) {
@@ -134,12 +141,11 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
   return {std::move(scratch),
           std::move(dataset),
           files.revision,
-          python,
           head,
           std::move(judging_labels),
           judged,
-          Seconds(reply.at("seconds_each").get<double>()),
-          reply.at("skipped")};
+          reply.seconds_each,
+          reply.skipped};
 }
 
 }  // namespace mlrace

@@ -19,7 +19,7 @@ struct EncodedData {
   std::unique_ptr<Scratch> scratch;
   Dataset dataset;
   std::string revision;
-  Path python;  ///< Which has the model's processor.
+
   Head head;
   std::optional<Answers> labels;  ///< Of the examples that judge.
   std::size_t judged = 0;         ///< The first ones. Any after them only calibrate.
@@ -28,10 +28,10 @@ struct EncodedData {
 
   /// Writes those that calibrate as one batch, and returns its file.
   [[nodiscard]] Path write_calibration() const;
-  /// The model's own. It is valid as long as the arguments are.
-  [[nodiscard]] Detokenizer detokenizer(const Checkpoint& checkpoint, const SetupContext& setup,
-                                        PythonPool& pythons) const;
 };
+
+/// The model's own. It is valid as long as the arguments are.
+Detokenizer detokenizer_of(const Checkpoint& checkpoint, PythonPool& pythons);
 
 /// Reads the data once, for all contenders. The checkpoint must have a head. Throws InputError.
 EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,

@@ -6,18 +6,19 @@
 #include "quality/batch_outputs.hpp"
 #include "quality/proof.hpp"
 #include "tasks/limits.hpp"
-#include "tasks/predict.hpp"
+#include "tasks/table.hpp"
 
 namespace mlrace {
 namespace {
 
 // Where the batches differ in shape, a stack takes the options for that, or else needs buckets.
 void fit_to_mixed_shapes(WorkerSpec& worker, const Stack& stack, const Head& head) {
-  worker.needs_buckets = stack.needs_buckets;
-  for (const auto& [key, value] : stack.for_mixed_shapes) {
-    if (worker.options.emplace(key, value).first->second != value) worker.needs_buckets = true;
+  worker.first_calls.needs_buckets = stack.compilation.needs_buckets;
+  for (const auto& [key, value] : stack.compilation.for_mixed_shapes) {
+    if (worker.options.emplace(key, value).first->second != value)
+      worker.first_calls.needs_buckets = true;
   }
-  if (!worker.needs_buckets) return;
+  if (!worker.first_calls.needs_buckets) return;
   if (!head.pads_exactly) {
     throw Failure(Status::unsupported,
                   "{} compiles anew for each shape, and padding would change this model's answers",
@@ -26,21 +27,11 @@ void fit_to_mixed_shapes(WorkerSpec& worker, const Stack& stack, const Head& hea
   if (stack.native) worker.options["buckets"] = "true";
 }
 
-class WholeModelCase : public WorkerCase {
- public:
-  using WorkerCase::WorkerCase;
-
-  void add_details(CaseResult& outcome, const Signature& model) override {
-    WorkerCase::add_details(outcome, model);
-    outcome.backbone_only = false;
-  }
-};
-
-class ExamplesCase final : public WholeModelCase {
+class ExamplesCase final : public WorkerCase {
  public:
   ExamplesCase(const CaseContext& context, CaseResources& resources, const Checkpoint& checkpoint,
                const EncodedData& encoded, DataGrades& grades)
-      : WholeModelCase(context, resources),
+      : WorkerCase(context, resources),
         checkpoint_(checkpoint),
         data_(encoded, context.spec, checkpoint.signature,
               {context.setup.plan.seed, context.grading.most_batches}, resources.scratch),
@@ -63,14 +54,13 @@ class ExamplesCase final : public WholeModelCase {
     if (!context().grading.is_wanted) return;
     note_if_too_few();
     const SetupContext& setup = context().setup;
-    race.grader =
-        &grader_.emplace(data_, grades_, context().spec, context().candidates(),
-                         data_.encoded().detokenizer(checkpoint_, setup, context().pythons),
-                         resources().scratch, setup.progress);
+    race.grader = &grader_.emplace(data_, grades_, context().spec, context().candidates(),
+                                   detokenizer_of(checkpoint_, context().pythons),
+                                   resources().scratch, setup.progress);
   }
 
   void add_details(CaseResult& outcome, const Signature& model) override {
-    WholeModelCase::add_details(outcome, model);
+    WorkerCase::add_details(outcome, model);
     outcome.data = data_.use();
   }
 
@@ -129,7 +119,7 @@ std::unique_ptr<WorkerCase> PredictWorkload::start_case(const CaseContext& conte
                                                         CaseResources& resources) {
   const EncodedData* data = data_for(context.spec);
   if (data == nullptr || !context.checkpoint)
-    return std::make_unique<WholeModelCase>(context, resources);
+    return std::make_unique<WorkerCase>(context, resources);
   return std::make_unique<ExamplesCase>(context, resources, *context.checkpoint, *data,
                                         grades_[describe_shape(context.spec)]);
 }
@@ -137,5 +127,7 @@ std::unique_ptr<WorkerCase> PredictWorkload::start_case(const CaseContext& conte
 const EncodedData* PredictWorkload::data_for(const Case& spec) const {
   return data_.contains(spec.seq) ? &data_.at(spec.seq) : nullptr;
 }
+
+std::shared_ptr<Workload> predict_workload() { return std::make_shared<PredictWorkload>(); }
 
 }  // namespace mlrace

@@ -23,7 +23,7 @@ StringMap values_for(const Contender& contender, const Server& server, const Cas
   constexpr int kUsualSlots = 4;
   constexpr int kContextStep = 256;  // Servers round to this, some of them down.
   const auto slots = parse_integer(option_of(contender, "slots").value_or(""))
-                         .value_or(spec.concurrency.value_or(kUsualSlots));
+                         .value_or(spec.load.concurrency.value_or(kUsualSlots));
   const int for_template = chats ? kContextStep : 0;
   const int tokens =
       (prompts.most_tokens(spec) + spec.new_tokens.value_or(0)) / kContextStep * kContextStep +
@@ -86,7 +86,7 @@ class ServerEntries {
     }
     values["model"] = worker.artifact.value_or(worker.model_dir.value_or(""));
     entry.result.effective["slots"] = parse_integer(values.at("slots")).value_or(0);
-    if (worker.export_bytes) entry.result.file_mib = to_mib(*worker.export_bytes);
+    if (worker.graph.bytes) entry.result.weights.file_mib = to_mib(*worker.graph.bytes);
     Strings arguments = spec.new_tokens ? Strings() : server.for_embeddings.value_or(Strings());
     std::ranges::copy(split(option_of(contender, "arguments").value_or(""), ' '),
                       std::back_inserter(arguments));
@@ -125,10 +125,9 @@ ServeRace race_for(const CaseRace& served, const ServedPrompts& prompts, bool ch
       {prompts.checked, expected_answers(prompts, context.checkpoint, chats ? Asked::chat : plain,
                                          setup, context.pythons)},
       setup.plan.timeout};
-  if (prompts.python && context.checkpoint) {
-    race.count_tokens = [&, &checkpoint = *context.checkpoint,
-                         &python = *prompts.python](const Strings& texts) {
-      return count_tokens_in(texts, checkpoint, python, setup, context.pythons);
+  if (prompts.has_tokenizer && context.checkpoint) {
+    race.count_tokens = [&, &checkpoint = *context.checkpoint](const Strings& texts) {
+      return count_tokens_in(texts, checkpoint, context.pythons);
     };
   }
   // A user's server also outlives the run, and would look faster on prompts that it remembers.
@@ -175,5 +174,7 @@ CaseResult ServeWorkload::race(const CaseRace& served,
   outcome.results.insert(outcome.results.end(), served.absent.begin(), served.absent.end());
   return outcome;
 }
+
+std::shared_ptr<Workload> serve_workload() { return std::make_shared<ServeWorkload>(); }
 
 }  // namespace mlrace

@@ -2,17 +2,28 @@
 
 #include <algorithm>
 
-#include "support/json.hpp"
+#include "models/tokenize.hpp"
 #include "tasks/limits.hpp"
 
 namespace mlrace {
 namespace {
 
-Json request_about(const Checkpoint& checkpoint, const SetupContext& setup, Json request) {
-  request.update(
-      {{"model_dir", checkpoint.folder}, {"trust_remote_code", setup.plan.trust_remote_code}});
-  return request;
-}
+struct ReadPrompts : Rows {
+  static constexpr const char* op = "read_prompts";
+};
+
+struct CountTokens {
+  Strings texts;
+  MLRACE_REQUEST("count_tokens", texts)
+};
+
+struct AskReference {
+  std::string op;
+  Strings prompts;
+  bool chat = false;
+  int new_tokens = AnswerCheck::kTokens;
+  MLRACE_FIELDS(prompts, chat, new_tokens)
+};
 
 // Plain prose, since on made-up text a model has many near-ties.
 Strings prompts_to_check(const std::vector<PromptSource::Word>& prose) {
@@ -30,11 +41,7 @@ Strings prompts_to_check(const std::vector<PromptSource::Word>& prose) {
 Strings users_prompts(const DataSource& source, const DataFiles& files, const Path& python,
                       const SetupContext& setup, PythonPool& pythons) {
   setup.progress.stage("Reading " + source.name);
-  const Json reply = pythons.ask(python, {{"op", "read_prompts"},
-                                          {"files", files.paths},
-                                          {"input_columns", source.input_columns},
-                                          {"limit", source.limit},
-                                          {"seed", setup.plan.seed}});
+  const Json reply = pythons.ask(python, ReadPrompts{rows_of(files, setup.plan)});
   auto texts = reply.at("texts").get<Strings>();
   if (texts.empty()) throw InputError("{} holds no text to use as a prompt", source.name);
   if (reply.at("is_cut_short").get<bool>())
@@ -43,51 +50,32 @@ Strings users_prompts(const DataSource& source, const DataFiles& files, const Pa
   return texts;
 }
 
-void count_lengths(PromptSource& source, const Checkpoint& checkpoint, const Path& python,
-                   const SetupContext& setup, PythonPool& pythons) {
+void count_lengths(PromptSource& source, const Checkpoint& checkpoint, PythonPool& pythons) {
   Strings texts;
   for (const auto& word : source.prose) texts.push_back(word.text);
   texts.insert(texts.end(), source.texts.begin(), source.texts.end());
-  const std::vector<int> counts = count_tokens_in(texts, checkpoint, python, setup, pythons);
+  const std::vector<int> counts = count_tokens_in(texts, checkpoint, pythons);
   for (std::size_t index = 0; index < source.prose.size(); ++index)
     source.prose[index].tokens = counts.at(index);
   if (!source.texts.empty())
     source.longest_text = std::ranges::max(std::span(counts).subspan(source.prose.size()));
-  const Json framed = pythons.ask(
-      python,
-      request_about(checkpoint, setup, {{"op", "tokenize"}, {"texts", Strings{texts.front()}}}));
-  source.added_tokens = static_cast<int>(framed.at("tokens").at(0).size()) - counts.front();
+  const auto framed = pythons.ask<Tokenized>(checkpoint, Tokenize{{texts.front()}});
+  source.added_tokens = static_cast<int>(framed.tokens.at(0).size()) - counts.front();
 }
 
 std::vector<ExpectedAnswer> reference_answers(const Strings& prompts, Asked asked,
-                                              const Checkpoint& checkpoint, const Path& python,
+                                              const Checkpoint& checkpoint,
                                               const SetupContext& setup, PythonPool& pythons) {
-  constexpr std::string_view kFile = "answers.json";
-  const Json request =
-      request_about(checkpoint, setup,
-                    {{"op", asked == Asked::embeddings ? "embed" : "complete_greedily"},
-                     {"chat", asked == Asked::chat},
-                     {"prompts", prompts},
-                     {"new_tokens", AnswerCheck::kTokens}});
-  const auto build = [&](const Path& folder) {
-    setup.progress.stage("Asking the reference for its answers");
-    write_file(folder / kFile, dump_json(pythons.ask(python, request).at("answers")));
-  };
+  const AskReference request{asked == Asked::embeddings ? "embed" : "complete_greedily", prompts,
+                             asked == Asked::chat};
   const Cache::Key key{CacheKind::models,
                        checkpoint.name + ", answers",
-                       {checkpoint.identity, dump_json(request), MLRACE_VERSION}};
-  std::vector<ExpectedAnswer> answers;
-  for (const Json& given : parse_json(read_text_file(setup.cache.obtain(key, build) / kFile))) {
-    ExpectedAnswer& answer = answers.emplace_back();
-    answer.embedding = given.value("embedding", std::vector<double>());
-    for (const Json& step : given.value("steps", Json::array())) {
-      auto& branches = answer.steps.emplace_back();
-      for (const Json& branch : step)
-        branches.push_back({branch.at("text").get<std::string>(), branch.at("margin").get<double>(),
-                            branch.at("ends").get<bool>()});
-    }
-  }
-  return answers;
+                       {checkpoint.identity, dump_json(message_of(request)), MLRACE_VERSION}};
+  return setup.cache.remember<std::vector<ExpectedAnswer>>(
+      key, [&](const Path& /*folder*/) -> Json {
+        setup.progress.stage("Asking the reference for its answers");
+        return pythons.ask(checkpoint, request).at("answers");
+      });
 }
 
 }  // namespace
@@ -104,28 +92,28 @@ std::shared_ptr<const ServedPrompts> prepare_prompts(const std::optional<Checkpo
     if (!checkpoint->has_tokenizer)
       throw InputError("{} has no tokenizer, and a server takes text; give a model that has one",
                        checkpoint->name);
-    prompts->python =
-        pythons.for_job(checkpoint->reference_needs.value_or(PythonNeeds()), checkpoint->name);
+    prompts->has_tokenizer = true;
   }
-  const auto& python = prompts->python;
+
   if (data && setup.plan.data) {
-    source.texts = users_prompts(
-        *setup.plan.data, *data,
-        python ? *python : pythons.for_job(setup.catalogue.needs_of("hub")), setup, pythons);
+    const auto own = checkpoint ? checkpoint->reference_needs : std::nullopt;
+    const Path python = pythons.for_job(own.value_or(setup.catalogue.needs_of("hub")),
+                                        checkpoint ? checkpoint->name : "");
+    source.texts = users_prompts(*setup.plan.data, *data, python, setup, pythons);
     // No token is shorter than a byte, and most are four.
     for (const std::string& text : source.texts)
       source.longest_text = std::max(source.longest_text, static_cast<int>(text.size()));
   }
-  if (!checkpoint || !python) {
+  if (!checkpoint || !prompts->has_tokenizer) {
     constexpr int kMostTokensAWord = 2;
     source.slack = kMostTokensAWord;
     return prompts;
   }
-  count_lengths(source, *checkpoint, *python, setup, pythons);
+  count_lengths(source, *checkpoint, pythons);
   // Now, so that a cluster's jobs find them in the cache.
   for (const Case& spec : setup.plan.cases_of(checkpoint->name)) {
     const Asked text = setup.plan.rules.chat_endpoint ? Asked::chat : Asked::completions;
-    if (spec.has_load())
+    if (spec.load.is_set())
       expected_answers(*prompts, checkpoint, spec.new_tokens ? text : Asked::embeddings, setup,
                        pythons);
   }
@@ -137,12 +125,11 @@ const std::vector<ExpectedAnswer>& expected_answers(const ServedPrompts& prompts
                                                     Asked asked, const SetupContext& setup,
                                                     PythonPool& pythons) {
   const auto [entry, is_new] = prompts.expected.try_emplace(asked);
-  if (!is_new || !checkpoint || !prompts.python) return entry->second;
+  if (!is_new || !checkpoint || !prompts.has_tokenizer) return entry->second;
   try {
     if (const auto failure = why_too_large(checkpoint->signature, {}, setup.host_memory))
       throw Failure(*failure);
-    entry->second =
-        reference_answers(prompts.checked, asked, *checkpoint, *prompts.python, setup, pythons);
+    entry->second = reference_answers(prompts.checked, asked, *checkpoint, setup, pythons);
   } catch (const Failure& failure) {
     setup.progress.note(
         fmt::format("The servers are checked only against each other: {}", failure.what()));
@@ -151,11 +138,8 @@ const std::vector<ExpectedAnswer>& expected_answers(const ServedPrompts& prompts
 }
 
 std::vector<int> count_tokens_in(const Strings& texts, const Checkpoint& checkpoint,
-                                 const Path& python, const SetupContext& setup,
                                  PythonPool& pythons) {
-  const Json reply = pythons.ask(
-      python, request_about(checkpoint, setup, {{"op", "count_tokens"}, {"texts", texts}}));
-  return reply.at("counts").get<std::vector<int>>();
+  return pythons.ask(checkpoint, CountTokens{texts}).at("counts");
 }
 
 }  // namespace mlrace

@@ -18,7 +18,7 @@ struct ServedPrompts {
   Strings checked;  ///< The prompts of the check.
   /// Those that `expected_answers` has found so far.
   mutable std::map<Asked, std::vector<ExpectedAnswer>> expected;
-  std::optional<Path> python;  ///< Which has the model's tokenizer.
+  bool has_tokenizer = false;
 };
 
 /// Without a checkpoint or its tokenizer, a word counts as a token. Throws InputError and Failure.
@@ -35,7 +35,7 @@ const std::vector<ExpectedAnswer>& expected_answers(const ServedPrompts& prompts
 
 /// The number of tokens in each text, without those that the tokenizer puts around it.
 std::vector<int> count_tokens_in(const Strings& texts, const Checkpoint& checkpoint,
-                                 const Path& python, const SetupContext& setup,
+
                                  PythonPool& pythons);
 
 }  // namespace mlrace

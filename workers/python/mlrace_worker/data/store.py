@@ -50,7 +50,7 @@ class ExampleStore:
             "is_truncated": encoded.is_truncated,
             "words": encoded.words,
             "word_of_token": encoded.word_of_token,
-            "tensors": [self._store(name, array) for name, array in encoded.arrays.items()],
+            "inputs": [self._store(name, array) for name, array in encoded.arrays.items()],
             "raw": self._stored_raw(encoded.raw) if self._keeps_raw else {},
         }
         self._lines.write(json.dumps(line, ensure_ascii=False) + "\n")
@@ -58,7 +58,13 @@ class ExampleStore:
     def _store(self, name: str, array: Any) -> dict[str, Any]:
         tensor = to_tensor(array)
         where = {"offset": self._values.tell(), "size": self._values.write(tensor.data)}
-        return {"name": name, "dtype": tensor.dtype, "shape": tensor.shape, **where}
+        return {
+            "name": name,
+            "dtype": tensor.dtype,
+            "shape": tensor.shape,
+            "elements": np.size(array),
+            **where,
+        }
 
     def _stored_raw(self, raw: Any) -> dict[str, Any]:
         if isinstance(raw, (list, Path)):

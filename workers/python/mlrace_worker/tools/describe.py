@@ -36,7 +36,7 @@ def describe(request: DescribeRequest) -> Message:
     reply = to_reply(source.describe(request.inputs))
     if request.with_head:
         try:
-            reply["head"] = _head_to_reply(source.head())
+            reply.update(_head_to_reply(source.head()))
         except UnsupportedError as error:
             reply["why_no_head"] = str(error)
     return {**reply, "family": source.family} if source.family else reply
@@ -70,12 +70,15 @@ def to_reply(model: Description) -> Message:
 
 
 def _head_to_reply(head: Head) -> Message:
+    inputs = head.preprocessor.inputs().items()
     return {
-        "name": head.name,
-        "answer": head.answer.value,
-        "labels": head.labels,
-        "pads_exactly": head.pads_exactly,
-        "inputs": {name: one._asdict() for name, one in head.preprocessor.inputs().items()},
+        "head": {
+            "name": head.name,
+            "answer": head.answer.value,
+            "labels": head.labels,
+            "pads_exactly": head.pads_exactly,
+        },
+        "head_inputs": [{"name": name, **one._asdict()} for name, one in inputs],
     }
 
 
@@ -85,5 +88,5 @@ def _inputs_by_task(model: Description) -> Message:
     for task in map(tasks.find, tasks.NAMES):
         if task.part in model.own_inputs and task.applies_to(model):
             inputs = model.own_inputs[task.part]
-            by_task[task.name] = {name: asdict(spec) for name, spec in inputs.items()}
+            by_task[task.name] = [{"name": name, **asdict(spec)} for name, spec in inputs.items()]
     return by_task

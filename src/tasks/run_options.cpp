@@ -1,0 +1,46 @@
+#include "tasks/run_options.hpp"
+
+#include "domain/task.hpp"
+#include "tasks/table.hpp"
+#include "tasks/task_definition.hpp"
+
+namespace mlrace {
+namespace {
+
+OptionSpec task_option_with_choices() {
+  static const std::string help = fmt::format(
+      "A step is {} (default: {})", enumerate(names_of_all(all_tasks()), "or"), Task().name());
+  return option::kTask.described_as(option::kTask.placeholder, option::kTask.group, help);
+}
+
+}  // namespace
+
+std::vector<OptionSpec> task_options() {
+  std::vector<OptionSpec> options;
+  for (const TaskDefinition* task : task_definitions()) {
+    for (const TaskParameter& parameter : task->traits().parameters)
+      options.push_back(option_for(parameter));
+  }
+  std::ranges::sort(options, {}, &OptionSpec::name);
+  options.erase(std::unique(options.begin(), options.end()), options.end());
+  return options;
+}
+
+std::vector<OptionSpec> run_options() {
+  using namespace option;
+  std::vector<OptionSpec> options{kPlan, kSuite,  kScale, kStack, kSet,
+                                  kPin,  kPython, kBatch, kSeq,   task_option_with_choices()};
+  for (const OptionSpec& parameter : task_options()) options.push_back(parameter);
+  options.insert(options.end(), {kApi, kPrecision, kMaxError, kDevice, kThreads, kReplicas});
+  options.insert(options.end(), {kRate, kConcurrency, kSlo, kSharedPrefix, kEndpoint, kWindow});
+  options.insert(options.end(), {kData, kTextColumn, kLabelColumn, kLimit, kMaxDrop});
+  options.insert(options.end(), {kWeights, kLayers, kImageSize, kOverride, kInputs, kChat, kFeed,
+                                 kSeed, kTrustRemoteCode});
+  options.insert(options.end(), {kTie, kBudget, kRounds, kLaunches, kOverlap, kTimeout,
+                                 kMemoryLimit, kProtocol, kWarmup, kRepeats});
+  options.insert(options.end(), {kBaseline, kFailIfSlower, kFailIfLarger});
+  options.insert(options.end(), {kOn, kPartition, kGpus, kTime, kJobs, kSbatch, kNodeCuda});
+  return options;
+}
+
+}  // namespace mlrace
