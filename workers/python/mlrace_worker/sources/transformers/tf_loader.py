@@ -49,7 +49,9 @@ def load(source: Source, spec: ModelSpec) -> Any:
         tf_to_pt_weight_rename=getattr(model, "tf_to_pt_weight_rename", rename),
         skip_logger_warnings=True,
     )
-    checkpoint.require_none_missing(key for key in report["missing_keys"] if _is_read(key, config))
+    # MPNet's port cannot do without its pooler, which a checkpoint with a head does not have.
+    missing = (key for key in report["missing_keys"] if reads_pooler or "pooler." not in key)
+    checkpoint.require_none_missing(key for key in missing if _is_read(key, config))
     _mend(main_layer, config)
     return model
 
@@ -58,6 +60,8 @@ def _is_read(weight: str, config: Any) -> bool:
     """Newer checkpoints lack what a port computes itself, or builds and never uses."""
     if "position_embeddings" in weight:
         return getattr(config, "position_embedding_type", None) != "rotary"
+    if "embed_positions" in weight:
+        return bool(config.model_type != "marian")
     return "relative_position_index" not in weight and "inv_freq" not in weight
 
 

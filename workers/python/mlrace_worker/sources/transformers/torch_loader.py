@@ -93,7 +93,10 @@ def _loaded(source: Source, spec: ModelSpec, dtype: Any) -> Any:
     misshapen = [key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]]
     if misshapen:
         raise InputError(f"the shape of {min(misshapen)} in the checkpoint contradicts config.json")
-    checkpoint.require_none_missing(key for key in report["missing_keys"] if _is_used(key))
+    # Marian's positions are sines, which it does not save.
+    computed = ("embed_positions.weight",) if config.model_type == "marian" else ()
+    missing = (key for key in report["missing_keys"] if not key.endswith(computed))
+    checkpoint.require_none_missing(filter(_is_used, missing))
     return without_pooler(model).eval().requires_grad_(False)
 
 
