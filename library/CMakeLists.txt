@@ -7,7 +7,7 @@ mlrace_install_library(mlrace_bundle bundle)
 # By member, as the class's name would also match every template that returns one of its types. A
 # linker script cannot spell a tilde.
 set(members Bundle ?Bundle operator batch caveat generate generates inputs measured_ms medium
-  predict run tokenizer)
+  predict preprocess prompts run similarity tokenizer)
 list(TRANSFORM members PREPEND Bundle::)
 mlrace_export_symbols(mlrace_bundle ${members})
 

@@ -1,7 +1,10 @@
 #include "answer_reader.hpp"
 
+#include <cmath>
+
 #include "heads/objects.hpp"
 #include "heads/probability.hpp"
+#include "heads/transcript.hpp"
 #include "heads/words.hpp"
 #include "support/error.hpp"
 #include "text_graphs.hpp"
@@ -26,29 +29,36 @@ Findings present_classes(Logits logits, const Strings& labels) {
   return found;
 }
 
-Bundle::Finding words_at(const Encoded& example, std::size_t first, std::size_t count) {
-  const std::span words(example.words);
-  const std::string spaced = join(words.subspan(first, count), "");
-  const std::string text(trim(spaced));
-  const std::size_t start = count_characters(join(words.first(first), "")) + spaced.find(text);
-  return {.text = text, .start = start, .end = start + count_characters(text)};
+heads::Words words_of(const Encoded& example) {
+  heads::Words words{example.words, example.word_of_token, {}};
+  for (const Encoded::Window& window : example.windows)
+    words.window_lengths.push_back(static_cast<std::size_t>(window.front().shape.back()));
+  return words;
 }
 
-// An entity's score is the mean of its words'.
-Findings entities_of(Logits logits, const Strings& labels, const Encoded& example) {
-  const std::vector<heads::Tag> tags =
-      heads::tag_words(logits, labels.size(), example.word_of_token, example.words.size());
-  Strings names;
-  for (const auto [number, probability] : tags)
-    names.push_back(probability > 0 ? labels[number] : "O");
+Findings entities_of(Logits logits, const Pipeline& rules, const Encoded& example) {
+  const heads::Words words = words_of(example);
+  std::vector<std::size_t> ends{0};  // In characters.
+  for (const std::string& word : example.words)
+    ends.push_back(ends.back() + count_characters(word));
   Findings found;
-  for (const auto& [type, first, last] : heads::entities_in(names)) {
-    Bundle::Finding& entity = found.emplace_back(words_at(example, first, last - first + 1));
-    entity.label = type;
-    for (std::size_t word = first; word <= last; ++word)
-      entity.score += tags[word].probability / static_cast<double>(last - first + 1);
+  for (const auto& [entity, probability] :
+       heads::find_entities(logits, rules.labels, words, rules.follows_pipelines)) {
+    const std::string text = words.text_of(entity.first, entity.last - entity.first + 1);
+    const std::size_t end = ends[entity.last + 1];
+    found.push_back({entity.type, probability, text, end - count_characters(text), end});
   }
   return found;
+}
+
+std::map<std::string, Bundle::Array> parted(const std::vector<float>& row,
+                                            const NamedOutputs& outputs) {
+  std::map<std::string, Bundle::Array> parts;
+  for (auto start = row.begin(); const NamedOutput& output : fit_to_row(outputs, std::ssize(row))) {
+    parts[output.name] = {output.shape, {start, start + output.size()}};
+    start += output.size();
+  }
+  return parts;
 }
 
 Findings objects_of(Logits rows, std::size_t width, const Strings& labels, const Encoded& example) {
@@ -74,38 +84,76 @@ std::string ctc_text(Logits rows, std::size_t width, const Strings& vocabulary) 
 
 }  // namespace
 
-AnswerReader::AnswerReader(const Pipeline& pipeline, const Graphs& graphs)
-    : kind_(pipeline.answer), labels_(pipeline.labels) {
-  if (kind_ == AnswerKind::text) decoder_.emplace(graphs.load_processor(Manifest::kDecoder));
+AnswerReader::AnswerReader(const Pipeline& pipeline, const Graphs& graphs) : rules_(pipeline) {
+  if (rules_.answer == AnswerKind::text)
+    decoder_.emplace(graphs.load_processor(Manifest::kDecoder));
 }
 
 std::string AnswerReader::detokenize(const std::vector<float>& tokens) const {
   if (!decoder_) throw Error("the bundle has no decoder");
+  if (tokens.empty()) return "";
   const std::vector<std::int64_t> ids(tokens.begin(), tokens.end());
   return std::string(trim(run_detokenizer(*decoder_, ids)));
 }
 
-Bundle::Answer AnswerReader::read(Bundle::Array outputs, const Encoded& example) const {
+Bundle::Array AnswerReader::joined(std::vector<Bundle::Array> windows) const {
+  if (windows.size() > 1 && rules_.answer == AnswerKind::text) {
+    std::vector<std::vector<std::int64_t>> tokens;
+    tokens.reserve(windows.size());
+    for (const Bundle::Array& window : windows)
+      tokens.emplace_back(window.values.begin(), window.values.end());
+    const std::vector<std::int64_t> whole = heads::join_transcripts(tokens, rules_.special_tokens);
+    return {{std::ssize(whole)}, {whole.begin(), whole.end()}};
+  }
+  Bundle::Array whole = std::move(windows.front());
+  for (const Bundle::Array& window : std::span(windows).subspan(1)) {
+    whole.shape.at(0) += window.shape.at(0);
+    whole.values.insert(whole.values.end(), window.values.begin(), window.values.end());
+  }
+  return whole;
+}
+
+double AnswerReader::activated(double logit) const {
+  if (rules_.activation == Activation::sigmoid) return heads::sigmoid(logit);
+  return rules_.activation == Activation::tanh ? std::tanh(logit) : logit;
+}
+
+Bundle::Answer AnswerReader::read(std::vector<Bundle::Array> windows,
+                                  const Encoded& example) const {
+  Bundle::Array outputs = joined(std::move(windows));
   const std::vector<double> logits(outputs.values.begin(), outputs.values.end());
   const auto width = static_cast<std::size_t>(outputs.shape.back());
   Bundle::Answer answer{.is_truncated = example.is_truncated};
-  switch (kind_) {
+  switch (rules_.answer) {
     case AnswerKind::one_class:
-      answer.label = labels_.at(likeliest_in(logits));
-      answer.score = heads::softmax(logits[likeliest_in(logits)], logits);
+      answer.label = rules_.labels.at(likeliest_in(logits));
+      answer.score = rules_.activation == Activation::none
+                         ? heads::softmax(logits[likeliest_in(logits)], logits)
+                         : activated(logits[likeliest_in(logits)]);
       break;
     case AnswerKind::classes:
-      answer.labels = present_classes(logits, labels_);
+      answer.labels = present_classes(logits, rules_.labels);
       break;
     case AnswerKind::score:
-      answer.score = logits.at(0);
+      answer.score = activated(logits.at(0));
+      break;
+    case AnswerKind::scores:
+      answer.labels.emplace();
+      for (const std::string& label : rules_.labels)
+        answer.labels->push_back({label, logits.at(answer.labels->size())});
+      break;
+    case AnswerKind::outputs:
+      if (!rules_.outputs.empty()) answer.named_outputs = parted(outputs.values, rules_.outputs);
       break;
     case AnswerKind::entities:
-      answer.entities = entities_of(logits, labels_, example);
+      answer.entities = entities_of(logits, rules_, example);
       break;
     case AnswerKind::span: {
-      const heads::WordSpan span = heads::best_span(logits, example.word_of_token);
-      answer.text = words_at(example, span.first, span.count).text;
+      const heads::Words words = words_of(example);
+      const heads::WordSpan span = rules_.follows_pipelines ? heads::best_span(logits, words)
+                                                            : heads::best_span(logits, words, 1);
+      answer.text = words.text_of(span.first, span.count);
+      answer.is_unanswered = span.is_unanswered;
       answer.score = span.probability;
       break;
     }
@@ -113,10 +161,10 @@ Bundle::Answer AnswerReader::read(Bundle::Array outputs, const Encoded& example)
       answer.embedding = outputs.values;
       break;
     case AnswerKind::boxes:
-      answer.objects = objects_of(logits, width, labels_, example);
+      answer.objects = objects_of(logits, width, rules_.labels, example);
       break;
     case AnswerKind::ctc:
-      answer.text = ctc_text(logits, width, labels_);
+      answer.text = ctc_text(logits, width, rules_.labels);
       break;
     case AnswerKind::text:
       answer.text = detokenize(outputs.values);

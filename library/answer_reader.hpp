@@ -12,14 +12,17 @@ class AnswerReader {
  public:
   AnswerReader(const Pipeline& pipeline, const Graphs& graphs);
 
-  /// `outputs` are the example's own, without what only padding has caused.
-  [[nodiscard]] Bundle::Answer read(Bundle::Array outputs, const Encoded& example) const;
+  /// `windows` has the example's own outputs, without what only padding has caused.
+  [[nodiscard]] Bundle::Answer read(std::vector<Bundle::Array> windows,
+                                    const Encoded& example) const;
 
  private:
   [[nodiscard]] std::string detokenize(const std::vector<float>& tokens) const;
 
-  AnswerKind kind_;
-  Strings labels_;
+  [[nodiscard]] Bundle::Array joined(std::vector<Bundle::Array> windows) const;
+  [[nodiscard]] double activated(double logit) const;
+
+  Pipeline rules_;
   std::optional<SharedGraph> decoder_;
 };
 

@@ -9,7 +9,7 @@ class ArrayEncoder final : public Encoder {
   explicit ArrayEncoder(Ports ports) : ports_(std::move(ports)) {}
 
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
-    Encoded encoded;
+    Encoded::Window inputs;
     for (const auto& [name, dtype, batch_shape] : ports_) {
       const Bundle::Array& array = array_for(name, example);
       require_filled(array);
@@ -18,10 +18,10 @@ class ArrayEncoder final : public Encoder {
         throw Error("its {} is {}, and the model takes the likes of {}", name,
                     format_shape(array.shape), format_shape(like));
       }
-      encoded.inputs.push_back(input_of(name, "F32", array.shape, array.values));
-      encoded.inputs.back().convert_to(dtype);
+      inputs.push_back(input_of(name, "F32", array.shape, array.values));
+      inputs.back().convert_to(dtype);
     }
-    return encoded;
+    return {{std::move(inputs)}};
   }
 
  private:

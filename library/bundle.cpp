@@ -173,6 +173,28 @@ std::vector<Bundle::Answer> Bundle::predict(const std::vector<Example>& examples
   });
 }
 
+std::vector<std::map<std::string, Bundle::Array>> Bundle::preprocess(const Example& example) const {
+  return or_bundle_error([&] {
+    std::vector<std::map<std::string, Array>> windows;
+    for (bundle::Encoded encoded = state_->whole().encode(example);
+         auto& inputs : encoded.windows) {
+      std::map<std::string, Array>& window = windows.emplace_back();
+      for (worker::Input& input : inputs) {
+        input.convert_to("F32");
+        const auto values = input.values<float>();
+        window[input.name] = {input.shape, {values.begin(), values.end()}};
+      }
+    }
+    return windows;
+  });
+}
+
+std::map<std::string, std::string> Bundle::prompts() const {
+  return state_->predictor ? state_->whole().pipeline().text.prompts : StringMap();
+}
+
+std::string Bundle::similarity() const { return state_->whole().pipeline().text.similarity; }
+
 bool Bundle::generates() const { return state_->generator.has_value(); }
 
 Bundle::Continuation Bundle::generate(std::string_view prompt, const TextSink& on_text,

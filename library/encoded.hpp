@@ -9,11 +9,13 @@ namespace mlrace::bundle {
 
 /// One example as the model takes it, without a batch axis and without padding.
 struct Encoded {
-  std::vector<worker::Input> inputs;
+  using Window = std::vector<worker::Input>;
+
+  std::vector<Window> windows;  ///< Only a long example has more than one.
   bool is_truncated = false;
   /// For an answer that is made of the example's own words. Each has the space before it.
   std::vector<std::string> words;
-  std::vector<std::int64_t> word_of_token;  ///< -1 for a token of no such word.
+  std::vector<std::int64_t> word_of_token;  ///< Through all windows. See heads::Words.
   std::array<double, 2> size{1, 1};         ///< An image's width and height.
 };
 

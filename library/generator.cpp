@@ -2,6 +2,8 @@
 
 #include <array>
 #include <bit>
+#include <limits>
+#include <set>
 #include <utility>
 
 #include "support/error.hpp"
@@ -75,6 +77,23 @@ std::vector<std::int64_t> Generator::tokenize(std::string_view prompt) const {
   return tokens;
 }
 
+// As transformers does, the penalty divides a logit above 0 and multiplies one below.
+std::int64_t Generator::choose(std::span<const float> logits,
+                               const Bundle::Continuation& made) const {
+  const float penalty = rules_.repetition_penalty;
+  if (penalty == 1 && rules_.suppress_tokens.empty()) return worker::Greedy::likeliest(logits);
+  std::vector<float> own(logits.begin(), logits.end());
+  std::set seen(made.prompt_tokens.begin(), made.prompt_tokens.end());
+  seen.insert(made.tokens.begin(), made.tokens.end());
+  for (const std::int64_t token : seen) {
+    float& logit = own.at(static_cast<std::size_t>(token));
+    logit = logit > 0 ? logit / penalty : logit * penalty;
+  }
+  for (const std::int64_t token : rules_.suppress_tokens)
+    own.at(static_cast<std::size_t>(token)) = std::numeric_limits<float>::lowest();
+  return worker::Greedy::likeliest(own);
+}
+
 // Room may take long to make, so it is kept for the next prompt, and grows by doubling.
 void Generator::make_room(std::size_t prompt, std::size_t added) const {
   if (prompt <= capacity_.prompt && prompt + added <= capacity_.prompt + capacity_.added) return;
@@ -107,7 +126,7 @@ Bundle::Continuation Generator::generate(std::string_view prompt, const Bundle::
   while (made.tokens.size() < most) {
     const auto logits = made.tokens.empty() ? decoder_->prefill(made.prompt_tokens, 1)
                                             : decoder_->advance(std::span(made.tokens).last(1));
-    const std::int64_t token = worker::Greedy::likeliest(logits);
+    const std::int64_t token = choose(logits, made);
     made.is_finished = contains(rules_.end_tokens, token);
     if (made.is_finished) break;
     made.tokens.push_back(token);

@@ -21,6 +21,8 @@ class Generator {
 
  private:
   [[nodiscard]] std::vector<std::int64_t> tokenize(std::string_view prompt) const;
+  [[nodiscard]] std::int64_t choose(std::span<const float> logits,
+                                    const Bundle::Continuation& made) const;
   void make_room(std::size_t prompt, std::size_t added) const;
 
   GenerationRules rules_;

@@ -16,11 +16,20 @@ class Predictor {
   [[nodiscard]] std::vector<Bundle::Answer> predict(std::span<const Bundle::Example> examples,
                                                     const SharedGraph& model) const;
 
+  [[nodiscard]] Encoded encode(const Bundle::Example& example) const;
+
  private:
-  [[nodiscard]] bool fit_together(const Encoded& one, const Encoded& other) const;
-  [[nodiscard]] std::vector<worker::Input> stack(std::span<const Encoded> rows) const;
-  void answer(std::span<const Encoded> rows, const SharedGraph& model,
+  /// One window of an example, and where its output goes.
+  struct Row {
+    const Encoded::Window* inputs;
+    Bundle::Array* output;
+  };
+
+  void answer(std::span<const Encoded> examples, const SharedGraph& model,
               std::vector<Bundle::Answer>& answers) const;
+  [[nodiscard]] bool fit_together(const Row& one, const Row& other) const;
+  [[nodiscard]] std::vector<worker::Input> stack(std::span<const Row> rows) const;
+  void run(std::span<const Row> rows, const SharedGraph& model) const;
 
   Pipeline pipeline_;
   std::unique_ptr<Encoder> encoder_;

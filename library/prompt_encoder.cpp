@@ -1,7 +1,10 @@
 #include "prompt_encoder.hpp"
 
 #include <algorithm>
+#include <ctime>
+#include <iomanip>
 #include <set>
+#include <sstream>
 
 #include <re2/re2.h>
 
@@ -49,6 +52,21 @@ std::size_t count_markers(const TokenIds& tokens, const GenerationRules& frame) 
       std::ranges::count_if(tokens, [&](std::int64_t token) { return markers.contains(token); }));
 }
 
+// A template is rendered once, when the bundle is made, and its dates at each call.
+std::string with_todays_dates(const std::string& text) {
+  const std::time_t now = std::time(nullptr);
+  std::tm today{};
+  localtime_r(&now, &today);
+  std::istringstream parts(text);
+  std::ostringstream filled;
+  for (std::string plain, form; std::getline(parts, plain, GenerationRules::kDateMark);) {
+    filled << plain;
+    if (std::getline(parts, form, GenerationRules::kDateMark))
+      filled << std::put_time(&today, form.c_str());
+  }
+  return filled.str();
+}
+
 }  // namespace
 
 // The graph finds markers wherever they are, so it is never given one of the message's in one
@@ -56,11 +74,13 @@ std::size_t count_markers(const TokenIds& tokens, const GenerationRules& frame) 
 TokenIds encode_prompt(std::string_view message, const GenerationRules& frame,
                        const SharedGraph& tokenizer) {
   if (frame.trims) message = trim(message);
-  const std::string text = frame.before + std::string(message) + frame.after;
+  const std::string before = with_todays_dates(frame.before);
+  const std::string after = with_todays_dates(frame.after);
+  const std::string text = before + std::string(message) + after;
   std::set<std::size_t> cuts;
   for (const auto& [name, token] : frame.markers) {
     for (auto at = message.find(name); at != std::string::npos; at = message.find(name, at + 1))
-      cuts.insert(frame.before.size() + at + place_to_cut(name));
+      cuts.insert(before.size() + at + place_to_cut(name));
   }
   if (cuts.empty()) return tokens_of(text, tokenizer);
 
@@ -72,7 +92,7 @@ TokenIds encode_prompt(std::string_view message, const GenerationRules& frame,
     std::ranges::copy(tokens_going_on(text.substr(start, end - start), of_line_end, tokenizer),
                       std::back_inserter(tokens));
   }
-  const TokenIds of_frame = tokens_of(frame.before + "a" + frame.after, tokenizer);
+  const TokenIds of_frame = tokens_of(before + "a" + after, tokenizer);
   if (count_markers(tokens, frame) != count_markers(of_frame, frame))
     throw Error("the prompt holds a special token that cannot be spelt as text");
   return tokens;

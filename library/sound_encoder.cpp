@@ -14,6 +14,7 @@ namespace {
 
 // For a model that hears all of a sound at once, and whose attention grows with the square of it.
 constexpr std::int64_t kMostSeconds = 120;
+constexpr std::int64_t kMostSecondsInWindows = 3600;
 
 using SoundFile = std::unique_ptr<SNDFILE, decltype(&sf_close)>;
 
@@ -29,12 +30,13 @@ SoundFile open_sound(const std::vector<std::byte>& content, SF_INFO& info) {
 }
 
 // One channel at `rate`, of at most a second more than the limit.
-std::vector<float> decode_sound(const std::vector<std::byte>& content, int rate) {
+std::vector<float> decode_sound(const std::vector<std::byte>& content, int rate,
+                                std::int64_t most_seconds) {
   SF_INFO info{};
   const SoundFile file = open_sound(content, info);
   std::vector<float> mono;
   std::vector<float> frames(static_cast<std::size_t>(info.channels) << 10U);
-  while (std::ssize(mono) < (kMostSeconds + 1) * info.samplerate) {
+  while (std::ssize(mono) < (most_seconds + 1) * info.samplerate) {
     const auto end = frames.begin() + sf_read_float(file.get(), frames.data(), std::ssize(frames));
     if (end == frames.begin()) break;
     for (auto frame = frames.begin(); frame != end; frame += info.channels) {
@@ -63,15 +65,22 @@ class SoundEncoder final : public Encoder {
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
     if (example.array && example.array->shape.size() != 1)
       throw Error("its sound is {}, not one row of samples", format_shape(example.array->shape));
-    std::vector<float> samples =
-        example.array ? example.array->values : decode_sound(content_of(example), rules_.rate);
+    const std::int64_t most_seconds = rules_.overlap ? kMostSecondsInWindows : kMostSeconds;
+    std::vector<float> samples = example.array
+                                     ? example.array->values
+                                     : decode_sound(content_of(example), rules_.rate, most_seconds);
     const std::size_t most = rules_.most.value_or(samples.size());
-    const bool is_truncated = samples.size() > most;
-    if (is_truncated) samples.resize(most);
+    Encoded encoded{.is_truncated = !rules_.overlap && samples.size() > most};
+    if (encoded.is_truncated) samples.resize(most);
     if (samples.size() < rules_.least) throw Error("its sound is too short for the model");
-    if (std::ssize(samples) > kMostSeconds * rules_.rate)
-      throw Error("its sound is longer than {} s; cut it into pieces", kMostSeconds);
-    return {graph_.run({input_of("samples", "F32", {std::ssize(samples)}, samples)}), is_truncated};
+    if (std::ssize(samples) > most_seconds * rules_.rate)
+      throw Error("its sound is longer than {} s; cut it into pieces", most_seconds);
+    for (std::span rest(samples);; rest = rest.subspan(most - rules_.overlap.value_or(0))) {
+      const auto window = rest.first(std::min(most, rest.size()));
+      encoded.windows.push_back(
+          graph_.run({input_of("samples", "F32", {std::ssize(window)}, window)}));
+      if (rest.size() <= most) return encoded;
+    }
   }
 
  private:

@@ -3,9 +3,10 @@
 #include <re2/re2.h>
 
 #include "encoder.hpp"
-#include "shared_graph.hpp"
+#include "heads/words.hpp"
 #include "support/error.hpp"
-#include "text_graphs.hpp"
+#include "support/units.hpp"
+#include "tokenizer.hpp"
 
 namespace mlrace::bundle {
 namespace {
@@ -14,6 +15,7 @@ using Tokens = std::vector<std::int64_t>;
 
 // No tokenizer packs more of an ordinary text into a token, so the rest need not be read.
 constexpr std::size_t kMostBytesAToken = 100;
+constexpr Bytes kLongestInWindows = kMiB;
 
 std::string_view start_of(std::string_view text, std::size_t bytes) {
   constexpr unsigned kLeadingBits = 0xC0;
@@ -41,32 +43,35 @@ class TextEncoder final : public Encoder {
         reads_pairs_(pipeline.reads == Medium::pair || rules_.cuts_second),
         ports_(graphs.model().inputs),
         word_pattern_(rules_.word_pattern),
-        tokenizer_(graphs.load_processor(Manifest::kEncoder)) {}
+        tokenizer_(rules_, graphs) {}
 
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
     const Strings texts = readable_texts(example);
     const std::vector<Piece>& pieces = texts.size() == 1 ? rules_.single : rules_.pair;
-    std::vector<Tokens> tokens = tokenize(texts);
-    Encoded encoded{.is_truncated = cut_to_fit(tokens, pieces.size() - texts.size())};
-    // A question's answer lies in the second text.
-    const std::size_t answering = rules_.cuts_second ? 1 : 0;
-    Tokens ids;
-    Tokens types;
-    for (const Piece& piece : pieces) {
-      const Tokens own = piece.token ? Tokens{*piece.token} : tokens[piece.text];
-      if (!piece.token && piece.text == answering && !rules_.word_pattern.empty()) {
-        encoded.word_of_token.assign(ids.size(), -1);
-        add_words(texts[answering], own.size(), encoded);
-      }
-      ids.insert(ids.end(), own.begin(), own.end());
-      types.resize(ids.size(), piece.type);
+    std::vector<Tokens> tokens = tokenizer_.tokenize(texts);
+    const std::size_t room =
+        rules_.max_tokens - std::min(pieces.size() - texts.size(), rules_.max_tokens);
+    const std::size_t asked = tokens.size() == 2 ? tokens.front().size() : 0;
+    Encoded encoded{.is_truncated = !rules_.overlap && asked + tokens.back().size() > room};
+    if (tokens.size() == 2 && !rules_.cuts_second) {
+      if (encoded.is_truncated) cut_longest_first(tokens.front(), tokens.back(), room);
+    } else if (asked >= room) {
+      throw Error("its question leaves no room for the context");
+    } else if (encoded.is_truncated) {
+      tokens.back().resize(room - asked);
     }
-    if (ids.empty()) throw Error("its text has no tokens");
-    const std::map<std::string, Tokens> inputs{
-        {"input_ids", ids}, {"attention_mask", Tokens(ids.size(), 1)}, {"token_type_ids", types}};
-    for (const Manifest::Input& port : ports_)
-      encoded.inputs.push_back(input_of(port.name, "I64", {std::ssize(ids)}, inputs.at(port.name)));
-    return encoded;
+
+    // An answer lies in the last text, which the windows slide over.
+    const Tokens last = tokens.back();
+    const Tokens words = find_words(texts.back(), last.size(), encoded.words);
+    const std::size_t most = rules_.overlap ? room - asked : last.size();
+    for (std::size_t first = 0;; first += most - std::min(rules_.overlap.value_or(0), most - 1)) {
+      const std::size_t count = std::min(most, last.size() - first);
+      const auto own = std::span(last).subspan(first, count);
+      tokens.back().assign(own.begin(), own.end());
+      add_window(pieces, tokens, std::span(words).subspan(first, count), encoded);
+      if (first + count == last.size()) return encoded;
+    }
   }
 
  private:
@@ -80,70 +85,68 @@ class TextEncoder final : public Encoder {
     Strings texts;
     for (const std::string& text : example.texts) {
       if (!is_utf8(text)) throw Error("its text is not in UTF-8");
-      texts.emplace_back(start_of(text, kMostBytesAToken * rules_.max_tokens));
+      if (rules_.overlap && text.size() > kLongestInWindows)
+        throw Error("its text is longer than {}; cut it into pieces",
+                    format_bytes(kLongestInWindows));
+      texts.emplace_back(rules_.overlap ? text
+                                        : start_of(text, kMostBytesAToken * rules_.max_tokens));
     }
-    texts.front().insert(0, rules_.prompt);
-    if (texts.size() == 2 && texts.back().empty()) texts.pop_back();  // As in transformers.
+    texts.front().insert(0, example.prompt.value_or(rules_.prompt));
+    if (texts.size() == 2 && texts.back().empty() && !rules_.cuts_second)
+      texts.pop_back();  // As in transformers.
     return texts;
   }
 
-  // Without the special tokens around each.
-  [[nodiscard]] std::vector<Tokens> tokenize(const Strings& texts) const {
-    std::vector<worker::Input> outputs = run_tokenizer(tokenizer_, texts);
-    const auto ids = worker::input_named(outputs, "input_ids").values<std::int64_t>();
-    const auto mask = worker::input_named(outputs, "attention_mask").values<std::int64_t>();
-    const auto is_text = [](const Piece& piece) { return !piece.token; };
-    const auto before = std::ranges::find_if(rules_.single, is_text) - rules_.single.begin();
-    const std::size_t specials = rules_.single.size() - 1;
-    const std::size_t width = ids.size() / texts.size();
-    std::vector<Tokens> tokens(texts.size());
-    for (std::size_t row = 0; row < texts.size(); ++row) {
-      const auto length =
-          static_cast<std::size_t>(std::ranges::count(mask.subspan(row * width, width), 1));
-      if (length <= specials) continue;
-      const auto own =
-          ids.subspan(row * width + static_cast<std::size_t>(before), length - specials);
-      tokens[row].assign(own.begin(), own.end());
+  void add_window(const std::vector<Piece>& pieces, const std::vector<Tokens>& texts,
+                  std::span<const std::int64_t> words, Encoded& encoded) const {
+    Tokens ids;
+    Tokens types;
+    for (const Piece& piece : pieces) {
+      const Tokens own = piece.token ? Tokens{*piece.token} : texts[piece.text];
+      ids.insert(ids.end(), own.begin(), own.end());
+      types.resize(ids.size(), piece.type);
+      if (!piece.token && piece.text + 1 == texts.size()) {
+        encoded.word_of_token.insert(encoded.word_of_token.end(), words.begin(), words.end());
+      } else {
+        const bool is_null = piece.token && piece.token == rules_.null_token;
+        encoded.word_of_token.insert(encoded.word_of_token.end(), own.size(),
+                                     is_null ? heads::Words::kNull : heads::Words::kNone);
+      }
     }
-    return tokens;
+    if (ids.empty()) throw Error("its text has no tokens");
+    const std::map<std::string, Tokens> inputs{
+        {"input_ids", ids}, {"attention_mask", Tokens(ids.size(), 1)}, {"token_type_ids", types}};
+    Encoded::Window& window = encoded.windows.emplace_back();
+    for (const Manifest::Input& port : ports_)
+      window.push_back(input_of(port.name, "I64", {std::ssize(ids)}, inputs.at(port.name)));
   }
 
-  // Returns whether it had to.
-  bool cut_to_fit(std::vector<Tokens>& tokens, std::size_t specials) const {
-    const std::size_t room = rules_.max_tokens - std::min(specials, rules_.max_tokens);
-    const std::size_t first = tokens.size() == 2 ? tokens.front().size() : 0;
-    if (first + tokens.back().size() <= room) return false;
-    if (tokens.size() == 2 && !rules_.cuts_second) {
-      cut_longest_first(tokens.front(), tokens.back(), room);
-      return true;
-    }
-    if (first > 0 && first >= room) throw Error("its question leaves no room for the context");
-    tokens.back().resize(room - first);
-    return true;
-  }
-
-  // The graph gives no offsets, so each word is tokenized by itself to count its tokens.
-  void add_words(const std::string& text, std::size_t tokens, Encoded& encoded) const {
+  // The word of each of the text's `tokens`. The graph gives no offsets, so each word is tokenized
+  // by itself to count its own.
+  Tokens find_words(const std::string& text, std::size_t tokens, Strings& found) const {
     Strings words;
     re2::StringPiece rest(text);
-    for (std::string word; RE2::Consume(&rest, word_pattern_, &word);) words.push_back(word);
-    if (words.empty()) return;
-    const std::size_t end = encoded.word_of_token.size() + tokens;
+    for (std::string word;
+         !rules_.word_pattern.empty() && RE2::Consume(&rest, word_pattern_, &word);)
+      words.push_back(word);
+    Tokens of_token;
     std::string pending;  // Words without a token, such as an invisible space, join the next.
-    for (auto word = words.begin(); const Tokens& own : tokenize(words)) {
+    for (auto word = words.begin(); const Tokens& own : tokenizer_.tokenize(words)) {
       pending += *word++;
-      const std::size_t count = std::min(own.size(), end - encoded.word_of_token.size());
+      const std::size_t count = std::min(own.size(), tokens - of_token.size());
       if (count == 0) continue;
-      encoded.word_of_token.insert(encoded.word_of_token.end(), count, std::ssize(encoded.words));
-      encoded.words.push_back(std::exchange(pending, {}));
+      of_token.insert(of_token.end(), count, std::ssize(found));
+      found.push_back(std::exchange(pending, {}));
     }
+    of_token.resize(tokens, heads::Words::kNone);
+    return of_token;
   }
 
   TextRules rules_;
   bool reads_pairs_;
   Ports ports_;
   RE2 word_pattern_;
-  SharedGraph tokenizer_;
+  Tokenizer tokenizer_;
 };
 
 }  // namespace

@@ -67,14 +67,33 @@ nb::object object_from(const Json& json) {
   return nb::cast(json.get<double>());
 }
 
-nb::list answer(const Bundle& bundle, const nb::list& given, bool with_outputs) {
+std::vector<Bundle::Answer> answers_to(const Bundle& bundle, const nb::list& given,
+                                       const std::optional<std::string>& prompt) {
   std::vector<Bundle::Example> examples;
-  for (const nb::handle one : given) examples.push_back(example_from(one));
-  std::vector<Bundle::Answer> answers;
-  {
-    const nb::gil_scoped_release others_may_run;
-    answers = bundle.predict(examples);
+  for (const nb::handle one : given) examples.emplace_back(example_from(one)).prompt = prompt;
+  const nb::gil_scoped_release others_may_run;
+  return bundle.predict(examples);
+}
+
+// A row for each example: its one score if that is wanted, or else its outputs.
+nb::bytearray rows(const Bundle& bundle, const nb::list& given,
+                   const std::optional<std::string>& prompt, bool wants_scores) {
+  std::vector<float> values;
+  for (const Bundle::Answer& one : answers_to(bundle, given, prompt)) {
+    if (wants_scores && one.score && !one.label) {
+      values.push_back(static_cast<float>(*one.score));
+    } else if (wants_scores == one.embedding.has_value()) {
+      throw BundleError(wants_scores ? "the model gives embeddings; call encode"
+                                     : "the model gives no embeddings; call the bundle itself");
+    } else {
+      values.insert(values.end(), one.outputs.values.begin(), one.outputs.values.end());
+    }
   }
+  return nb::bytearray(values.data(), values.size() * sizeof(float));
+}
+
+nb::list answer(const Bundle& bundle, const nb::list& given, bool with_outputs) {
+  const std::vector<Bundle::Answer> answers = answers_to(bundle, given, std::nullopt);
   nb::list list;
   for (const Bundle::Answer& one : answers)
     list.append(object_from(answer_json(one, with_outputs || is_raw(bundle.medium()))));
@@ -113,5 +132,9 @@ NB_MODULE(_native, module) {
                    [](const Bundle& bundle) { return bundle.medium() == Bundle::Medium::pair; })
       .def("generate", &mlrace::generate, nb::arg("prompt"), nb::arg("on_text"),
            nb::arg("new_tokens").none())
+      .def_prop_ro("prompts", &Bundle::prompts)
+      .def_prop_ro("similarity", &Bundle::similarity)
+      .def("rows", &mlrace::rows, nb::arg("examples"), nb::arg("prompt").none(),
+           nb::arg("wants_scores"))
       .def("predict", &mlrace::answer);
 }

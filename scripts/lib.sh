@@ -14,6 +14,7 @@ build_packages=(
   libboost-dev libcli11-dev libcsv-dev libexif-dev libfmt-dev libhwloc-dev libhwy-dev libjs-chart.js
   libre2-dev libsndfile1-dev libsoxr-dev libsqlite3-dev libsqlitecpp-dev libstb-dev
   libcurl4-openssl-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev nlohmann-json3-dev
+  libgif-dev libspng-dev libtiff-dev libturbojpeg0-dev libwebp-dev
 )
 test_packages=("${build_packages[@]}" libgmock-dev libgtest-dev)
 lint_packages=("${test_packages[@]}" "clang-format-$llvm" "clang-tidy-$llvm" shellcheck)

@@ -75,6 +75,7 @@ class Bundle {
     /// input of a model that reads arrays.
     std::optional<Array> array;
     std::map<std::string, Array> inputs;  ///< The model's very inputs, by their names.
+    std::optional<std::string> prompt;  ///< To go before the first text, in place of the usual one.
   };
 
   /// Something that the model has found: a class, a run of words, or an object in an image.
@@ -100,6 +101,9 @@ class Bundle {
     std::optional<std::vector<Finding>> objects;
     Array outputs;  ///< What the others were read from, such as the logits.
     bool is_truncated = false;
+    bool is_unanswered =
+        false;  ///< Whether the model finds it likelier that a question has no answer.
+    std::map<std::string, Array> named_outputs;  ///< Of the user's own model that gives several.
   };
 
   /// What a language model has added to a prompt.
@@ -136,6 +140,14 @@ class Bundle {
   /// An answer for each example, of which there may be any number. Several threads may call it at
   /// once, and take turns at the model. Throws BundleError.
   [[nodiscard]] std::vector<Answer> predict(const std::vector<Example>& examples) const;
+
+  /// The inputs that `predict` gives the model for an example, with a set for each window of a long
+  /// one. Throws BundleError.
+  [[nodiscard]] std::vector<std::map<std::string, Array>> preprocess(const Example& example) const;
+  /// The texts that an embedder has saved to go before its inputs, by their names.
+  [[nodiscard]] std::map<std::string, std::string> prompts() const;
+  /// How an embedder's embeddings are compared: "cosine", "dot", "euclidean" or "manhattan".
+  [[nodiscard]] std::string similarity() const;
 
   /// Whether it holds a language model. `predict` then answers with the `text` that this gives.
   [[nodiscard]] bool generates() const;

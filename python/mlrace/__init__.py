@@ -6,7 +6,7 @@ Each keyword of `run` and `tune` is the command's flag of that name: `max_drop="
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 from . import _objects, _program
 from ._bundle import Bundle, load
@@ -38,7 +38,8 @@ def run(
     stacks: str | Sequence[str] | None = None,
     batch: int | str | Sequence[int] | None = None,
     seq: int | str | Sequence[int] | None = None,
-    data: PathLike | None = None,
+    data: Any = None,
+    metric: PathLike | Callable[[Any, Any], float] | None = None,
     inputs: Any = None,
     processor: Any = None,
     progress: bool = True,
@@ -50,8 +51,11 @@ def run(
     unless it knows its shapes or comes from transformers: a tuple or dict of tensors with a row
     for each example, or a function of `batch` and `seq` that makes them. `processor` is the
     tokenizer or processor of an object from transformers, which `data` needs.
+
+    `data` is a path, a list, a dict of columns, a DataFrame or a `datasets.Dataset`. `metric` is a
+    function of the outputs and the labels, where higher is better.
     """
-    flags.update(batch=batch, seq=seq, data=data)
+    flags.update(batch=batch, seq=seq, data=data, metric=metric)
     if stacks is not None:
         flags["stack"] = stacks
     return Run(_objects.call("run", model, inputs, processor, flags, progress))
@@ -61,7 +65,8 @@ def tune(
     model: Any,
     *,
     output: PathLike,
-    data: PathLike | None = None,
+    data: Any = None,
+    metric: PathLike | Callable[[Any, Any], float] | None = None,
     max_drop: str | float | None = None,
     stacks: str | Sequence[str] | None = None,
     inputs: Any = None,
@@ -73,7 +78,7 @@ def tune(
 
     It takes the models that `run` takes, and raises Error if no bundle could be written.
     """
-    flags.update(output=output, data=data, max_drop=max_drop)
+    flags.update(output=output, data=data, metric=metric, max_drop=max_drop)
     if stacks is not None:
         flags["stack"] = stacks
     tuning = Tuning(_objects.call("tune", model, inputs, processor, flags, progress))

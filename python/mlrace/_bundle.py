@@ -13,11 +13,12 @@ from typing import Any, Iterable, Iterator, Mapping
 
 from ._errors import Error, InputError
 from ._program import PathLike
+from ._sentences import SentenceCalls
 
 _BATCHES_A_CALL = 64  # An interrupt is heard only between calls.
 
 
-class Bundle:
+class Bundle(SentenceCalls):
     """A whole model as `tune` left it. Several threads may call it at once."""
 
     def __init__(self, folder: PathLike) -> None:

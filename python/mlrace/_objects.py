@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator, Mapping
 
-from . import _program, _saved_object
+from . import _data, _program, _saved_object
 from ._errors import InputError
 
 _PYTHON = "{}.{}".format(*sys.version_info)
@@ -23,6 +23,17 @@ def call(
     command: str, model: Any, inputs: Any, processor: Any, flags: dict[str, Any], progress: bool
 ) -> Any:
     """Runs `run` or `tune` on an id, a path or an object, and returns its JSON."""
+    with tempfile.TemporaryDirectory(prefix="mlrace-") as folder:  # The data must not outlast it.
+        if flags.get("data") is not None and not _is_path(flags["data"]):
+            flags["data"] = _data.save(flags["data"], Path(folder))
+        if callable(flags.get("metric")):
+            flags["metric"] = _save_metric(flags["metric"], Path(folder))
+        return _call(command, model, inputs, processor, flags, progress)
+
+
+def _call(
+    command: str, model: Any, inputs: Any, processor: Any, flags: dict[str, Any], progress: bool
+) -> Any:
     if _is_path(inputs):
         flags["inputs"], inputs = inputs, None
     if model is None or _is_path(model):
@@ -118,12 +129,34 @@ def _save_own(model: Any, inputs: Any, file: Path) -> None:
         raise
     except Exception as error:
         raise InputError(f"cannot save {file.stem} for the workers: {error}") from error
-    # Only the release that has pickled a class can load it.
-    unwanted = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(cloudpickle.__path__[0], file.parent / "cloudpickle", ignore=unwanted)
+    _copy_package(cloudpickle, file.parent)
     shutil.copy(_saved_object.__file__, file.parent)
     names = "build" if inputs is None else "build, inputs"
     file.write_text("import keras\n" * is_keras + f"from _saved_object import {names}\n")
+
+
+def _save_metric(metric: Any, folder: Path) -> Path:
+    import cloudpickle
+
+    try:
+        with _users_modules_by_value(cloudpickle):
+            pickled = cloudpickle.dumps(metric)
+    except Exception as error:
+        raise InputError(f"cannot save the metric for the workers: {error}") from error
+    _copy_package(cloudpickle, folder)
+    (folder / "metric.py").write_text(
+        "import pickle, sys\n"
+        f"if sys.version_info[:2] != {sys.version_info[:2]}:\n"
+        f"    raise RuntimeError({_saved_object.OTHER_PYTHON!r})\n"
+        f"metric = pickle.loads({pickled!r})\n"
+    )
+    return folder / "metric.py"
+
+
+def _copy_package(cloudpickle: Any, folder: Path) -> None:
+    """Only the release that has pickled a class can load it."""
+    unwanted = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(cloudpickle.__path__[0], folder / "cloudpickle", ignore=unwanted)
 
 
 @contextmanager

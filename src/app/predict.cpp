@@ -20,13 +20,17 @@ std::string printable_lines(std::string_view text) {
 // Gathers examples into the bundle's batches, and prints their answers in order.
 class AnswerStream {
  public:
-  AnswerStream(const Bundle& bundle, bool with_outputs,
+  AnswerStream(const Bundle& bundle, bool with_outputs, std::optional<std::string> prompt,
                std::function<void(const std::string&)> print)
-      : bundle_(bundle), with_outputs_(with_outputs), print_(std::move(print)) {}
+      : bundle_(bundle),
+        with_outputs_(with_outputs),
+        prompt_(std::move(prompt)),
+        print_(std::move(print)) {}
 
   void add(const std::string& line, const std::string& place) {
     try {
       examples_.push_back(example_in(line, bundle_.medium()));
+      examples_.back().prompt = prompt_;
       places_.push_back(place);
     } catch (const Error& error) {
       flush();
@@ -69,6 +73,7 @@ class AnswerStream {
 
   const Bundle& bundle_;
   bool with_outputs_;
+  std::optional<std::string> prompt_;
   std::function<void(const std::string&)> print_;
   std::vector<Bundle::Example> examples_;
   Strings places_;
@@ -100,6 +105,18 @@ bool continue_prompt(const Bundle& bundle, const std::string& line, const std::s
   return false;
 }
 
+std::optional<std::string> prompt_named(const std::optional<std::string>& name,
+                                        const Bundle& bundle) {
+  if (!name) return std::nullopt;
+  Strings names;
+  for (const auto& [own, text] : bundle.prompts()) {
+    if (own == *name) return text;
+    names.push_back(own);
+  }
+  throw InputError("the model has no prompt '{}'; {}", *name,
+                   names.empty() ? "drop --prompt" : suggest(*name, names));
+}
+
 Bundle open_whole_model(const Path& folder) try {
   Bundle bundle(folder);
   static_cast<void>(bundle.medium());
@@ -115,6 +132,7 @@ std::size_t stream_answers(const PredictRequest& request,
                            Progress& progress) {
   const Bundle bundle = open_whole_model(request.bundle);
   if (const std::string caveat = bundle.caveat(); !caveat.empty()) progress.note(caveat);
+  const auto prompt = prompt_named(request.prompt, bundle);
   const Strings files = request.files.empty() ? Strings{"-"} : request.files;
   if (bundle.generates()) {
     std::size_t refused = 0;
@@ -128,7 +146,7 @@ std::size_t stream_answers(const PredictRequest& request,
     throw InputError("{} holds no language model; drop --stream and --new-tokens",
                      request.bundle.string());
 
-  AnswerStream stream(bundle, request.with_outputs || is_raw(bundle.medium()), print);
+  AnswerStream stream(bundle, request.with_outputs || is_raw(bundle.medium()), prompt, print);
   try {
     for (const std::string& file : files) {
       if (is_in_files(bundle.medium()) && file != "-") {

@@ -17,6 +17,8 @@ struct PredictRequest {
   // For a language model alone.
   bool streams = false;  ///< Whether to print plain text as it comes, in place of JSON.
   std::optional<std::size_t> new_tokens;
+
+  std::optional<std::string> prompt;  ///< The name of one of an embedder's.
 };
 
 /// Prints a line of JSON for each example, as soon as it has its answer. One that has none gets a

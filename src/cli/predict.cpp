@@ -11,6 +11,8 @@ namespace {
 constexpr OptionSpec kOutputsOption{"outputs", "", "Output",
                                     "Also print the values behind each answer, such as its logits"};
 
+constexpr OptionSpec kPromptOption{"prompt", "NAME", "Embedders",
+                                   "Which saved prompt goes before each text (default: as tuned)"};
 constexpr OptionSpec kStreamOption{"stream", "", "Language models",
                                    "Print plain text as it comes, in place of JSON"};
 constexpr OptionSpec kNewTokensOption{"new-tokens", "N", "Language models",
@@ -23,7 +25,8 @@ int predict(const Invocation& invocation) {
       {operands.begin() + 1, operands.end()},
       invocation.options.has(kOutputsOption),
       invocation.options.has(kStreamOption),
-      invocation.options.integer(kNewTokensOption, 1, std::numeric_limits<int>::max())};
+      invocation.options.integer(kNewTokensOption, 1, std::numeric_limits<int>::max()),
+      invocation.options.text(kPromptOption)};
   const std::size_t refused = stream_answers(request, print, invocation.console);
   if (refused == 0) return kSuccess;
   throw Error("{} got no answer; see the lines with an error", count_of(refused, "example"));
@@ -37,7 +40,7 @@ Subcommand predict_command() {
       "Answer texts, images or sounds with a bundle, as lines of JSON",
       {"DIR", "A bundle, and then files of texts, or images or sounds (default: standard input)", 1,
        std::numeric_limits<int>::max()},
-      {kOutputsOption, kStreamOption, kNewTokensOption},
+      {kOutputsOption, kPromptOption, kStreamOption, kNewTokensOption},
       "  echo 'A fine film.' | mlrace predict bundle\n"
       "  echo 'What is a tide?' | mlrace predict bundle --stream --new-tokens 200\n"
       "  mlrace predict bundle photos/*.jpg",

@@ -46,6 +46,7 @@ Subcommand tune_command() {
       option_for(kTokensToGenerate).described_as("N", "Search", kTokensToGenerate.help));
   options.insert(options.end(),
                  {option::kData, option::kTextColumn, option::kLabelColumn, option::kLimit,
+                  option::kMetric, option::kPrompt,
                   option::kMaxDrop.described_as(
                       "PERCENT", "Data", "Try lower precisions within this loss of quality")});
   options.insert(options.end(),

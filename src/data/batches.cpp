@@ -78,7 +78,11 @@ std::int64_t Batches::padded(std::int64_t longest, Padding padding) const {
 }
 
 Batch Batches::write(std::size_t index, Padding padding, const Path& file) const {
-  Batch batch{dataset_.read(layout_.first + index * layout_.rows, rows_in(index))};
+  return write(dataset_.read(layout_.first + index * layout_.rows, rows_in(index)), padding, file);
+}
+
+Batch Batches::write(std::vector<Example> examples, Padding padding, const Path& file) const {
+  Batch batch{std::move(examples)};
   const std::vector<Example::Input>& inputs = batch.examples.at(0).inputs;
   std::vector<std::vector<char>> values(inputs.size());
   std::vector<TensorSpan> tensors;

@@ -41,6 +41,9 @@ class Batches {
   /// Writes one as a safetensors file. Throws Error.
   [[nodiscard]] Batch write(std::size_t index, Padding padding, const Path& file) const;
 
+  /// The same for any examples that fit into one.
+  [[nodiscard]] Batch write(std::vector<Example> examples, Padding padding, const Path& file) const;
+
   /// Up to `count` of them that have the data's mix of sizes: one from each equal share of the
   /// batches, when those are sorted by size.
   [[nodiscard]] std::vector<std::size_t> sample(std::size_t count, std::uint64_t seed) const;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "domain/input_recipe.hpp"
+#include "domain/named_outputs.hpp"
 #include "formats/tensor_file.hpp"
 
 namespace mlrace {
@@ -39,14 +40,37 @@ struct Example {
   bool is_truncated = false;
   /// For an answer that is made of the example's own words. Each has the space before it.
   Strings words;
-  std::vector<std::int64_t> word_of_token;  ///< -1 for a token of no such word.
+  std::vector<std::int64_t> word_of_token;  ///< Through all windows. See heads::Words.
   std::vector<Input> inputs;                ///< The main one first.
+  std::vector<std::vector<Input>> later;    ///< The further windows of a long example.
   Raw raw;
+  std::optional<std::string> prompt;  ///< What goes before its first text.
 
   /// Its tokens, or the like: the last extent of the main input.
   [[nodiscard]] std::int64_t length() const { return inputs.front().tensor.shape.back(); }
   MLRACE_FIELDS(place, number, preview, label, label_boxes, is_truncated, words, word_of_token,
-                inputs, raw)
+                inputs, later, raw, prompt)
+};
+
+/// Which of the examples are relevant to each query.
+struct Retrieval {
+  struct Relevant {
+    std::optional<std::size_t> example;  ///< Empty if the corpus lacks it.
+    int grade = 1;
+    MLRACE_FIELDS(example, grade)
+  };
+
+  /// The examples that a query ranks. For an embedder, query N is itself example N.
+  struct Query {
+    std::size_t first = 0;
+    std::size_t count = 0;
+    std::vector<Relevant> relevant;
+    MLRACE_FIELDS(first, count, relevant)
+  };
+
+  std::vector<Query> queries;
+  std::string similarity;
+  MLRACE_FIELDS(queries, similarity)
 };
 
 /// What holds for all the examples.
@@ -56,8 +80,10 @@ struct Encoding {
   std::map<std::string, std::int64_t> pad_values;  ///< Of the inputs that are not padded with 0.
   bool pads_left = false;
   Tokens special_tokens;  ///< Those in an answer that stand for no text.
+  std::optional<Retrieval> retrieval;
+  NamedOutputs outputs;
 
-  MLRACE_FIELDS(labels, pad_values, pads_left, special_tokens)
+  MLRACE_FIELDS(labels, pad_values, pads_left, special_tokens, retrieval)
 };
 
 /// The examples that the `encode` request has written to a folder. They stay on disk, and only a

@@ -48,6 +48,7 @@ std::string own_settings(const Case& spec, const Strings& shared) {
 }
 
 std::string describe_metric(const Quality& quality) {
+  if (quality.metric == "ndcg@10") return "nDCG@10";
   std::string name =
       quality.metric.starts_with("f1") ? "F" + quality.metric.substr(1) : quality.metric;
   std::ranges::replace(name, '_', ' ');

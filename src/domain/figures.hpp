@@ -201,6 +201,11 @@ inline constexpr FigureSpec kSameAnswers{
     "same_answers", kGraded<&Quality::same_answers>, "same answers", "", {"", format_points, 1}};
 inline constexpr FigureSpec kSameTop{
     "same_answers", kSameAnswers.getter, "same top", "", {"", format_points, 2}};
+inline constexpr FigureSpec kOwnMetric{"quality", kQuality.getter, "metric"};
+inline constexpr FigureSpec kRecall{
+    "recall_at_10", kGraded<&Quality::recall_at_10>, "recall@10", "", {"", format_points, 2}};
+inline constexpr FigureSpec kReciprocalRank{
+    "mrr", kGraded<&Quality::mrr>, "MRR", "", {"", format_points, 3}};
 inline constexpr FigureSpec kDivergence{
     "kl", kGraded<&Quality::kl>, "KL", "", {"", format_nats, 1}};
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "domain/head.hpp"
+#include "domain/named_outputs.hpp"
 #include "support/fields.hpp"
 
 // The rules of a bundle's processors, as docs/bundles.md describes their files. Where a file lacks
@@ -31,6 +32,17 @@ struct Piece {
   MLRACE_FIELDS(token, text, type)
 };
 
+/// A token that was added to a vocabulary, and that the tokenizer's graph would not find.
+struct AddedToken {
+  std::string text;
+  std::int64_t token = 0;
+  bool ignores_case = false;
+  bool lstrip = false;  ///< Whether it takes in the spaces before it.
+  bool rstrip = false;
+  bool single_word = false;
+  MLRACE_FIELDS(text, token, ignores_case, lstrip, rstrip, single_word)
+};
+
 /// How the tokens of one text or two become a model's inputs.
 struct TextRules {
   std::vector<Piece> single;
@@ -41,7 +53,15 @@ struct TextRules {
   std::string word_pattern;  ///< For an answer in the example's own words. RE2 reads it.
   std::int64_t pad_token = 0;
   bool pads_left = false;
-  MLRACE_FIELDS(single, pair, max_tokens, cuts_second, prompt, word_pattern, pad_token, pads_left)
+  /// The tokens that two windows of a long text share. Without it, such a text is cut.
+  std::optional<std::size_t> overlap;
+  std::optional<std::int64_t> null_token;  ///< At which a model points if it has no answer.
+  std::vector<AddedToken> added_tokens;
+  StringMap prompts;  ///< By name.
+  std::string similarity = "cosine";
+
+  MLRACE_FIELDS(single, pair, max_tokens, cuts_second, prompt, word_pattern, pad_token, pads_left,
+                overlap, null_token, added_tokens, prompts, similarity)
 };
 
 using ImageSize = std::array<std::int64_t, 2>;  ///< The height and the width.
@@ -54,15 +74,24 @@ struct ImageRules {
   std::string filter;
   std::optional<ImageSize> crop;
   bool crop_rounds = false;  ///< Whether half of an odd margin rounds to even. Else it rounds down.
-  MLRACE_FIELDS(size, shortest_edge, longest_edge, filter, crop, crop_rounds)
+  bool longest_rounds_down = false;  ///< As the processors for detection round the longer side.
+  /// Each side is rounded up to a multiple of this; or down, if it is negative.
+  std::int64_t multiple = 1;
+  /// The colour around an image that is smaller than the crop. Without it, the crop shrinks.
+  std::optional<std::array<unsigned char, 3>> fill;
+
+  MLRACE_FIELDS(size, shortest_edge, longest_edge, filter, crop, crop_rounds, longest_rounds_down,
+                multiple, fill)
 };
 
 /// The lengths of sound that a model hears, in samples.
 struct SoundRules {
   int rate = 0;
   std::size_t least = 0;
-  std::optional<std::size_t> most;  ///< The rest is cut off.
-  MLRACE_FIELDS(rate, least, most)
+  std::optional<std::size_t> most;  ///< In a window.
+  /// What two windows of a long sound share. Without it, such a sound is cut.
+  std::optional<std::size_t> overlap;
+  MLRACE_FIELDS(rate, least, most, overlap)
 };
 
 /// What goes on before and after a whole model's graph.
@@ -80,16 +109,25 @@ struct Pipeline {
   TextRules text;
   ImageRules image;
   SoundRules sound;
+  Activation activation = Activation::none;
+  NamedOutputs outputs;
+  std::vector<std::int64_t>
+      special_tokens;  ///< Those in a generated answer that stand for no text.
+  /// Whether tags are joined, and an answer's spans are summed, as transformers' pipelines do it.
+  bool follows_pipelines = false;
 
   [[nodiscard]] bool reads_text() const { return reads == Medium::text || reads == Medium::pair; }
-  MLRACE_FIELDS(reads, answer, labels, pads_exactly, batch, rows, lengths, text, image, sound)
+  MLRACE_FIELDS(reads, answer, labels, pads_exactly, batch, rows, lengths, text, image, sound,
+                activation, outputs, special_tokens, follows_pipelines)
 };
 
 /// What goes on around a language model.
 struct GenerationRules {
   static constexpr const char* kName = "generation";
 
-  /// The chat template around one message. All of it is empty unless the model chats.
+  /// The chat template around one message. All of it is empty unless the model chats. The format
+  /// of a date stands between two of `kDateMark`.
+  static constexpr char kDateMark = '\x1e';
   std::string before;
   std::string after;
   bool trims = false;  ///< Whether it drops the spaces around a message.
@@ -100,8 +138,11 @@ struct GenerationRules {
   std::vector<std::int64_t> end_tokens;
   std::size_t new_tokens = 1;
   std::optional<std::size_t> max_tokens;
+  float repetition_penalty = 1;
+  std::vector<std::int64_t> suppress_tokens;
 
-  MLRACE_FIELDS(before, after, trims, markers, start_tokens, end_tokens, new_tokens, max_tokens)
+  MLRACE_FIELDS(before, after, trims, markers, start_tokens, end_tokens, new_tokens, max_tokens,
+                repetition_penalty, suppress_tokens)
 };
 
 }  // namespace mlrace

@@ -104,8 +104,11 @@ struct DataSource {
   std::optional<std::string> label_column;
   std::optional<std::size_t> limit;
   std::optional<std::string> revision;  ///< Once provisioned, a Hub commit or the files' digest.
+  std::optional<std::string> metric;    ///< The absolute path of the user's own.
+  std::optional<std::string> prompt;    ///< The name of one of the model's.
 
-  MLRACE_FIELDS(name, location, is_on_hub, input_columns, label_column, limit, revision)
+  MLRACE_FIELDS(name, location, is_on_hub, input_columns, label_column, limit, revision, metric,
+                prompt)
 };
 
 /// Where the texts of --inputs came from. The store keeps this in their place.

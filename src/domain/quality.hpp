@@ -29,6 +29,10 @@ struct Quality {
   /// kept.
   std::vector<std::size_t> changed;
 
+  // Of retrieval, where an example is a query.
+  std::optional<double> recall_at_10;
+  std::optional<double> mrr;
+
   // The rest is of a language model. Its `drop` is the relative rise in perplexity, and an example
   // is a token.
   std::optional<double> value_low;
@@ -41,10 +45,12 @@ struct Quality {
   std::optional<double> kl_high;
 
   static constexpr const char* kPerplexity = "perplexity";
+  static constexpr const char* kOwn = "metric";  ///< The user's, which need not be a share.
   [[nodiscard]] bool is_of_text() const { return metric == kPerplexity; }
 
   MLRACE_FIELDS(metric, value, reference, drop, drop_low, drop_high, drop_bound, same_answers,
-                examples, changed, value_low, value_high, same_low, same_high, kl, kl_low, kl_high)
+                examples, changed, recall_at_10, mrr, value_low, value_high, same_low, same_high,
+                kl, kl_low, kl_high)
 };
 
 inline bool drops_more_than(const Quality& quality, double limit) {

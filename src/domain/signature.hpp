@@ -7,6 +7,7 @@
 
 #include "domain/head.hpp"
 #include "domain/input_recipe.hpp"
+#include "domain/named_outputs.hpp"
 #include "domain/precision.hpp"
 
 namespace mlrace {
@@ -61,6 +62,7 @@ struct Signature {
   /// Looked for only if a case runs the model whole.
   std::optional<Head> head;
   std::string why_no_head = "it has no head that answers a task";
+  NamedOutputs outputs;  ///< Empty unless it has several.
 
   [[nodiscard]] bool generates() const {
     return family == Family::decoder || family == Family::seq2seq || family == Family::speech;

@@ -26,7 +26,7 @@ std::string without_labels(const std::string& value) {
 }
 
 void add_argument(Strings& paths, const std::string& flag, const std::string& value) {
-  if (contains(Strings{"--output", "--plan", "--inputs", "--data"}, flag)) {
+  if (contains(Strings{"--output", "--plan", "--inputs", "--data", "--metric"}, flag)) {
     paths.push_back(value);
   } else if (flag == "--stack") {
     for (const std::string& stack : split(value, ',')) paths.push_back(without_labels(stack));

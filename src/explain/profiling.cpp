@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "analysis/advice.hpp"
 #include "analysis/roofline.hpp"
 #include "process/signals.hpp"
 #include "race/contender_run.hpp"
@@ -49,13 +50,19 @@ class CaseProfiler {
   }
 
  private:
+  // One that left the race early has a median of other rounds than the rest, when the machine may
+  // have had another speed. Its ratio is of the same rounds.
+  [[nodiscard]] double raced_ms(const Result& result) const {
+    return comparable_ms(result, raced_.outcome).value_or(result.latency_ms.median.value_or(0));
+  }
+
   void enter(const Result& result) try {
     const Contender& contender = raced_.contender(result.name);
     if (!raced_.setup.catalogue.stack(contender.stack).has_profiler)
       throw Failure(Status::unsupported, "mlrace knows no profiler for it");
     const Case spec = as_run_by(contender, spec_);
     Subject& subject = subjects_.emplace_back(
-        Subject{{result.name, result.latency_ms.median.value_or(0)},
+        Subject{{result.name, raced_ms(result)},
                 launches_.runner(result.name, raced_.worker(result.name), spec),
                 contender.stack == Catalogue::kReference && spec.api == Api::low &&
                     !quantized_bits(spec.precision)});

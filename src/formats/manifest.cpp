@@ -66,7 +66,7 @@ Manifest read_checked(const Json& json, const Path& folder) {
 
 }  // namespace
 
-void seal_bundle(const Path& folder, const Manifest& manifest, const Json& about) {
+void seal_bundle(const Path& folder, const Manifest& manifest) {
   std::map<std::string, Json> files;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     if (!entry.is_regular_file()) continue;
@@ -75,7 +75,13 @@ void seal_bundle(const Path& folder, const Manifest& manifest, const Json& about
   }
   Json json{{"format", Manifest::kFormat}};
   json.update(encode(manifest));
-  json.update({{"about", about}, {"files", files}});
+  json.update({{"about", nullptr}, {"files", files}});
+  write_file(folder / kManifestFile, dump_json(json, 2) + '\n');
+}
+
+void describe_bundle(const Path& folder, const Json& about) {
+  Json json = Json::parse(read_text_file(folder / kManifestFile));
+  json["about"] = about;
   write_file(folder / kManifestFile, dump_json(json, 2) + '\n');
 }
 

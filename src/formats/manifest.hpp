@@ -36,7 +36,7 @@ struct Manifest {
     std::string runtime;
     std::optional<std::string> extension;  ///< A library of further operators.
     std::vector<Input> inputs;
-    Strings outputs;  ///< Empty for all that it has.
+    Strings outputs;  ///< Those of a model that has several lie side by side in its one.
     MLRACE_FIELDS(file, runtime, extension, inputs, outputs)
   };
 
@@ -59,9 +59,12 @@ struct Manifest {
                 architecture, needs, timed_with, latency_ms)
 };
 
-/// Writes the manifest into `folder`, with a checksum of each file there. `about` is for people.
-/// Throws Error.
-void seal_bundle(const Path& folder, const Manifest& manifest, const nlohmann::ordered_json& about);
+// These two throw Error.
+
+/// Writes the manifest into `folder`, with a checksum of each file there.
+void seal_bundle(const Path& folder, const Manifest& manifest);
+/// Adds to it what is only for people.
+void describe_bundle(const Path& folder, const nlohmann::ordered_json& about);
 
 /// Throws Error, naming the damage, unless every file is as it was sealed.
 Manifest open_bundle(const Path& folder);

@@ -36,7 +36,8 @@ Signature signature_in(const Description& description) {
       .trained_parameters = description.trained_parameters.value_or(description.parameters),
       .decoder = description.decoder,
       .head = description.head,
-      .why_no_head = description.why_no_head};
+      .why_no_head = description.why_no_head,
+      .outputs = description.outputs};
   InputRecipe& recipe = signature.recipe;
   if (signature.family == Family::encoder) recipe.classifier_width = description.width;
   for (const auto& [key, value] : description.config.items()) {

@@ -19,7 +19,7 @@ struct Describe {
 /// What a model's library says of it: the reply to `describe` in docs/protocol.md.
 struct Description {
   /// Part of the key under which it is cached, and raised whenever it changes.
-  static constexpr const char* kRevision = "3";
+  static constexpr const char* kRevision = "4";
 
   struct Input {
     std::string name;
@@ -45,9 +45,11 @@ struct Description {
   std::optional<Head> head;
   std::vector<Input> head_inputs;
   std::string why_no_head = Signature().why_no_head;
+  NamedOutputs outputs;
 
   MLRACE_FIELDS(family, config, inputs, vocab_size, special_tokens, max_tokens, width, takes_lora,
-                parameters, trained_parameters, decoder, tasks, head, head_inputs, why_no_head)
+                parameters, trained_parameters, decoder, tasks, head, head_inputs, why_no_head,
+                outputs)
 };
 
 Signature signature_in(const Description& description);

@@ -48,7 +48,7 @@ Strings part_weight_files(const Strings& names, const std::string& part) {
 
 class DiffusersSource final : public CheckpointSource {
  public:
-  DiffusersSource() : CheckpointSource({.name = "diffusers", .subfolders = known_parts()}) {}
+  DiffusersSource() : CheckpointSource({.name = "diffusers"}) {}
 
   [[nodiscard]] bool claims_files(const Strings& names) const override {
     return contains(names, kPipelineFile);

@@ -83,12 +83,13 @@ FetchedConfigs fetch_configs(const Model& model, const SetupContext& setup, Pyth
 
 Strings model_files_in(const Path& folder) {
   Strings names = files_in(folder);
-  for (const ModelSource* source : model_sources()) {
-    for (const Path subfolder : source->traits().subfolders) {
-      for (const std::string& name : files_in(folder / subfolder))
-        names.push_back(subfolder / name);
-    }
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (!entry.is_directory(ignored)) continue;
+    for (const std::string& name : files_in(entry.path()))
+      names.push_back(entry.path().filename() / name);
   }
+  std::ranges::sort(names);
   return names;
 }
 

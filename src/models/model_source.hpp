@@ -45,8 +45,6 @@ struct SourceTraits {
   bool is_finished_graph = false;
   /// Whether the user may list a model's inputs with --feed, and --inputs holds tensors, not texts.
   bool takes_feed = false;
-  /// The folders within a model's own that may hold files of it.
-  Strings subfolders;
 };
 
 /// One kind of model: how to recognise it, which files it needs, what it takes as input, and how it

@@ -57,7 +57,8 @@ Checkpoint take_snapshot(const ModelJob& job, const PythonNeeds& needs) {
   const Json snapshot = pythons.ask(python, scratch.folder(), Snapshot{});
   const auto description = pythons.ask<Description>(
       python, scratch.folder(),
-      Describe{.with_head = largest_part(setup.plan, model.name) == ModelPart::whole});
+      Describe{.with_head =
+                   setup.ships || largest_part(setup.plan, model.name) == ModelPart::whole});
 
   Checkpoint checkpoint{.name = model.name,
                         .identity = digest({files.main, files.revision, snapshot.at("digest"),
@@ -65,7 +66,9 @@ Checkpoint take_snapshot(const ModelJob& job, const PythonNeeds& needs) {
                         .signature = signature_in(description),
                         .reference_needs = needs};
   checkpoint.folder = setup.cache.obtain(
-      {CacheKind::models, model.name, {checkpoint.identity, MLRACE_VERSION}},
+      {CacheKind::models,
+       model.name,
+       {checkpoint.identity, MLRACE_VERSION, Description::kRevision}},
       [&](const Path& folder) { std::filesystem::copy(scratch.folder(), folder); });
   Signature& signature = checkpoint.signature;
   signature.model_type = description.config.at("architecture");

@@ -55,7 +55,7 @@ std::optional<ModelSize> TransformersSource::size(const Json& config, const Case
 }
 
 const CheckpointSource& transformers_source() {
-  static const TransformersSource source({.name = "transformers", .subfolders = {"1_Pooling"}});
+  static const TransformersSource source({.name = "transformers"});
   return source;
 }
 

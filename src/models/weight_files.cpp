@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <re2/re2.h>
+
 #include "formats/tensor_file.hpp"
 #include "support/error.hpp"
 #include "support/json.hpp"
@@ -63,7 +65,9 @@ bool is_processor_file(std::string_view name) {
                       "modules.json",
                       "sentence_bert_config.json",
                       "config_sentence_transformers.json"};
-  return contains(names, name) || name.ends_with("_Pooling/config.json");
+  // As sentence-transformers saves its modules.
+  static const RE2 of_module(R"(\d+_\w+/(\w*config\.json|model\.safetensors))");
+  return contains(names, name) || RE2::FullMatch(std::string(name), of_module);
 }
 
 void link_files(const Path& original, const Strings& names, const Path& folder) {

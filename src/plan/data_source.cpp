@@ -47,7 +47,8 @@ std::optional<DataSource> plan_data(const Options& options, const Plan& plan) {
   if (options.has(option::kMaxDrop) && options.has(option::kMaxError))
     throw InputError("--max-drop takes the place of --max-error; keep one");
   if (!name) {
-    for (const OptionSpec& flag : {option::kTextColumn, option::kLabelColumn, option::kLimit}) {
+    for (const OptionSpec& flag : {option::kTextColumn, option::kLabelColumn, option::kLimit,
+                                   option::kMetric, option::kPrompt}) {
       if (options.has(flag)) throw InputError("--{} needs --data", flag.name);
     }
     return std::nullopt;
@@ -62,6 +63,13 @@ std::optional<DataSource> plan_data(const Options& options, const Plan& plan) {
   data.label_column = options.text(option::kLabelColumn);
   if (const auto limit = options.integer(option::kLimit, 1, std::numeric_limits<int>::max()))
     data.limit = static_cast<std::size_t>(*limit);
+  data.prompt = options.text(option::kPrompt);
+  if (const auto metric = options.text(option::kMetric)) {
+    std::error_code ignored;
+    if (!is_regular_file(user_path(*metric), ignored))
+      throw InputError("there is no file {}; check the path of --metric", *metric);
+    data.metric = user_path(*metric);
+  }
   return data;
 }
 

@@ -117,7 +117,8 @@ class Reader {
     } else if (key == option::kData) {
       // Otherwise it may be a data set on the Hub.
       if (std::error_code ignored; !exists(file_.path.parent_path() / text, ignored)) return text;
-    } else if (key != option::kInputs && (key != option::kOutput || text == "-")) {
+    } else if (key != option::kInputs && key != option::kMetric &&
+               (key != option::kOutput || text == "-")) {
       return text;
     }
     const std::string path = text.substr(start);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "agreement/comparator.hpp"
@@ -13,8 +14,20 @@ namespace mlrace {
 std::vector<Output> outputs_by_example(const Output& output, const Batch& batch,
                                        const Scorer& scorer);
 
-/// Rewrites the outputs of a pass over `batches` as one list of all the examples' own values, which
-/// is the same however the batches were padded. Throws Error.
+/// Runs a model on the file of a batch, and gives the file of its outputs.
+using Infer = std::function<Path(const Path&)>;
+
+/// The examples of a batch, and each one's output over all its windows. `inputs` is a file to use.
+std::pair<Batch, std::vector<Output>> answer_batch(const Batches& batches, std::size_t index,
+                                                   Padding padding, const Scorer& scorer,
+                                                   const Path& inputs, const Infer& infer);
+
+/// Rewrites a file that has a row for each example with each of the `outputs` by itself. Throws
+/// Error.
+void part_outputs(const Path& file, const NamedOutputs& outputs);
+
+/// Rewrites the outputs of a pass over `batches` as a list of all the examples' own values for
+/// each, which is the same however the batches were padded. Throws Error.
 void flatten_pass(const Path& file, const std::vector<Batch>& batches, const Head& head,
                   const Encoding& encoding);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "quality/words.hpp"
+#include "support/words.hpp"
 
 namespace mlrace {
 namespace {

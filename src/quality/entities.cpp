@@ -23,12 +23,12 @@ class EntityScorer final : public Scorer {
 
   [[nodiscard]] Prediction read(const Output& output, const Example& example) const override {
     require_shape(output, 2, names_.size());
-    Strings tags;
-    for (const auto [number, probability] : heads::tag_words(
-             output.values, names_.size(), example.word_of_token, example.words.size())) {
-      tags.push_back(probability > 0 ? names_.name_at(static_cast<std::int64_t>(number)) : "O");
-    }
-    return sorted_entities(tags);
+    Entities entities;
+    for (heads::ScoredEntity& found :
+         heads::find_entities(output.values, encoding().labels, words_of(example)))
+      entities.push_back(std::move(found.entity));
+    std::ranges::sort(entities);
+    return entities;
   }
 
   [[nodiscard]] Prediction label_of(const Example& example) const override {

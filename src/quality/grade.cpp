@@ -26,8 +26,11 @@ Quality grade(const Scorer& scorer, const Answers& answers, Standards standards)
   const double value = stats::ratio_of_sums(ours, flawless);
   Quality quality{.metric = has_labels ? std::string(name) : without_labels(std::string(name)),
                   .value = value,
-                  .examples = answers.size()};
-  if (standards.reference == nullptr) return quality;
+                  .examples = ours.size()};
+  if (standards.reference == nullptr) {
+    scorer.amend(quality, answers, standards);
+    return quality;
+  }
 
   const Tallies theirs = scorer.tally(*standards.reference, truths, has_labels);
   const double reference = stats::ratio_of_sums(theirs, flawless);
@@ -48,6 +51,7 @@ Quality grade(const Scorer& scorer, const Answers& answers, Standards standards)
   quality.drop_high = std::max(bounds.high, drop);
   quality.drop_bound = std::max({most, bounds.high, drop});
   add_changes(quality, scorer.are_same(answers, *standards.reference));
+  scorer.amend(quality, answers, standards);
   return quality;
 }
 

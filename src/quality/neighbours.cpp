@@ -4,7 +4,7 @@
 
 #include "quality/class_names.hpp"
 #include "quality/kinds.hpp"
-#include "quality/words.hpp"
+#include "support/words.hpp"
 
 namespace mlrace {
 namespace {

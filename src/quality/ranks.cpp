@@ -3,15 +3,21 @@
 #include <cmath>
 #include <numeric>
 
+#include <fmt/ranges.h>
+
 #include "quality/class_names.hpp"
 #include "quality/kinds.hpp"
 
 namespace mlrace {
 namespace {
 
+using Scores = std::vector<float>;
+
 // Equal scores share the mean of their ranks.
-std::vector<double> ranks_of(const Answers& scores) {
-  const auto score_at = [&](std::size_t index) { return std::get<double>(scores[index]); };
+std::vector<double> ranks_of(const Answers& scores, std::size_t column) {
+  const auto score_at = [&](std::size_t index) {
+    return std::get<Scores>(scores[index]).at(column);
+  };
   std::vector<std::size_t> order(scores.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, score_at);
@@ -25,8 +31,8 @@ std::vector<double> ranks_of(const Answers& scores) {
 }
 
 // With a mean of 0 and a variance of 1; empty if all are equal.
-std::vector<double> standard_ranks(const Answers& scores) {
-  std::vector<double> ranks = ranks_of(scores);
+std::vector<double> standard_ranks(const Answers& scores, std::size_t column) {
+  std::vector<double> ranks = ranks_of(scores, column);
   const auto count = static_cast<double>(ranks.size());
   for (double& rank : ranks) rank -= (count - 1) / 2;
   const double deviation =
@@ -38,27 +44,24 @@ std::vector<double> standard_ranks(const Answers& scores) {
 
 class RankScorer final : public Scorer {
  public:
-  using Scorer::Scorer;
+  RankScorer(const Encoding& encoding, std::size_t scores) : Scorer(encoding), scores_(scores) {}
 
   [[nodiscard]] Prediction read(const Output& output, const Example& /*example*/) const override {
-    require_shape(output, 1, 1);
-    return output.values.front();
+    require_shape(output, 1, scores_);
+    return Scores(output.values.begin(), output.values.end());
   }
 
   [[nodiscard]] Prediction label_of(const Example& example) const override {
-    std::string text(trim(only_label(encoding(), example)));
-    // A comma before three digits may separate thousands, and any other is a decimal one.
-    const std::size_t comma = text.find(',');
-    if (comma != std::string::npos && text.size() != comma + 4) text[comma] = '.';
-    double score = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), score);
-    if (error == std::errc() && end == text.data() + text.size() && std::isfinite(score))
-      return score;
-    throw bad_label(
-        encoding(), example,
-        fmt::format("has the label '{}', and the model gives a score; use a number such "
-                    "as 0.5",
-                    shorten(only_label(encoding(), example), 40)));
+    const Strings given =
+        scores_ == 1 ? Strings{only_label(encoding(), example)} : example.label.value_or(Strings());
+    if (given.size() != scores_) {
+      throw bad_label(encoding(), example,
+                      fmt::format("has {}, and the model gives {}; give a list of so many",
+                                  count_of(given.size(), "label"), scores_));
+    }
+    Scores scores;
+    for (const std::string& label : given) scores.push_back(number_in(label, example));
+    return scores;
   }
 
   [[nodiscard]] Metric metric(bool /*has_labels*/) const override { return {"rank_correlation"}; }
@@ -66,11 +69,16 @@ class RankScorer final : public Scorer {
   // Spearman's coefficient is 1 less half the mean squared difference of the standard ranks.
   [[nodiscard]] Tallies tally(const Answers& answers, const Answers& truths,
                               bool /*are_labels*/) const override {
-    const std::vector<double> ours = standard_ranks(answers);
-    const std::vector<double> theirs = standard_ranks(truths);
-    Tallies tallies(answers.size(), {ours.empty() && theirs.empty() ? 1.0 : 0.0});
-    for (std::size_t index = 0; index < std::min(ours.size(), theirs.size()); ++index)
-      tallies[index].part = 1 - std::pow(ours[index] - theirs[index], 2) / 2;
+    Tallies tallies(answers.size(), {0, static_cast<double>(scores_)});
+    for (std::size_t column = 0; column < scores_; ++column) {
+      const std::vector<double> ours = standard_ranks(answers, column);
+      const std::vector<double> theirs = standard_ranks(truths, column);
+      for (std::size_t index = 0; index < tallies.size(); ++index) {
+        if (ours.empty() && theirs.empty()) tallies[index].part += 1;
+        if (!ours.empty() && !theirs.empty())
+          tallies[index].part += 1 - std::pow(ours[index] - theirs[index], 2) / 2;
+      }
+    }
     return tallies;
   }
 
@@ -78,25 +86,45 @@ class RankScorer final : public Scorer {
   [[nodiscard]] std::vector<bool> are_same(const Answers& one,
                                            const Answers& other) const override {
     constexpr double kShareOfRanks = 0.01;
-    const std::vector<double> ours = ranks_of(one);
-    const std::vector<double> theirs = ranks_of(other);
     const double slack = std::max(0.5, kShareOfRanks * static_cast<double>(one.size()));
-    std::vector<bool> same(one.size());
-    for (std::size_t index = 0; index < same.size(); ++index)
-      same[index] = std::abs(ours[index] - theirs[index]) <= slack;
+    std::vector<bool> same(one.size(), true);
+    for (std::size_t column = 0; column < scores_; ++column) {
+      const std::vector<double> ours = ranks_of(one, column);
+      const std::vector<double> theirs = ranks_of(other, column);
+      for (std::size_t index = 0; index < same.size(); ++index)
+        same[index] = same[index] && std::abs(ours[index] - theirs[index]) <= slack;
+    }
     return same;
   }
 
   [[nodiscard]] std::string show(const Prediction& answer,
                                  const Example& /*example*/) const override {
-    return fmt::format("{:.4g}", std::get<double>(answer));
+    return fmt::format("{:.4g}", fmt::join(std::get<Scores>(answer), ", "));
   }
+
+ private:
+  [[nodiscard]] float number_in(const std::string& label, const Example& example) const {
+    std::string text(trim(label));
+    // A comma before three digits may separate thousands, and any other is a decimal one.
+    const std::size_t comma = text.find(',');
+    if (comma != std::string::npos && text.size() != comma + 4) text[comma] = '.';
+    float score = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), score);
+    if (error == std::errc() && end == text.data() + text.size() && std::isfinite(score))
+      return score;
+    throw bad_label(
+        encoding(), example,
+        fmt::format("has the label '{}', and the model gives a score; use a number such as 0.5",
+                    shorten(label, 40)));
+  }
+
+  std::size_t scores_;
 };
 
 }  // namespace
 
-std::unique_ptr<Scorer> rank_scorer(const Encoding& encoding) {
-  return std::make_unique<RankScorer>(encoding);
+std::unique_ptr<Scorer> rank_scorer(const Encoding& encoding, std::size_t scores) {
+  return std::make_unique<RankScorer>(encoding, scores);
 }
 
 }  // namespace mlrace

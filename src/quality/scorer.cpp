@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "quality/kinds.hpp"
+#include "quality/outputs.hpp"
 #include "support/error.hpp"
 
 namespace mlrace {
@@ -13,14 +14,37 @@ std::vector<bool> Scorer::are_same(const Answers& one, const Answers& other) con
   return same;
 }
 
+Output Scorer::join_windows(std::vector<Output> windows) const {
+  Output whole = std::move(windows.front());
+  for (const Output& window : std::span(windows).subspan(1)) {
+    whole.shape.at(0) += window.shape.at(0);
+    whole.values.insert(whole.values.end(), window.values.begin(), window.values.end());
+  }
+  return whole;
+}
+
+heads::Words words_of(const Example& example) {
+  heads::Words words{example.words, example.word_of_token};
+  if (example.later.empty()) return words;
+  words.window_lengths = {static_cast<std::size_t>(example.length())};
+  for (const auto& window : example.later)
+    words.window_lengths.push_back(window.front().tensor.elements);
+  return words;
+}
+
 std::unique_ptr<Scorer> make_scorer(AnswerKind kind, const Encoding& encoding) {
+  if (encoding.retrieval) return retrieval_scorer(encoding, kind == AnswerKind::embedding);
   switch (kind) {
     case AnswerKind::one_class:
       return class_scorer(encoding);
     case AnswerKind::classes:
       return multi_label_scorer(encoding);
     case AnswerKind::score:
-      return rank_scorer(encoding);
+      return rank_scorer(encoding, 1);
+    case AnswerKind::scores:
+      return rank_scorer(encoding, encoding.labels.size());
+    case AnswerKind::outputs:
+      return std::make_unique<OutputScorer>(encoding);
     case AnswerKind::entities:
       return entity_scorer(encoding);
     case AnswerKind::span:

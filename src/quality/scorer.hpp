@@ -12,6 +12,7 @@
 #include "agreement/compare_outputs.hpp"
 #include "data/dataset.hpp"
 #include "domain/head.hpp"
+#include "domain/quality.hpp"
 #include "heads/words.hpp"
 #include "stats/paired_ratio.hpp"
 
@@ -44,6 +45,13 @@ struct Metric {
   bool is_error = false;  ///< Whether less is better.
 };
 
+/// What a contender's answers are held against. Either may be null, but not both.
+struct Standards {
+  const Answers* labels = nullptr;
+  const Answers* reference = nullptr;
+  std::size_t candidates = 1;  ///< How many are graded, of which the best may be picked.
+};
+
 /// All that sets one kind of answer apart: how to read it from a model's output and from a label,
 /// and how to score it.
 class Scorer {
@@ -53,6 +61,9 @@ class Scorer {
 
   /// Whether an example's output has a row for each of its positions, padding included.
   [[nodiscard]] virtual bool is_by_position() const { return false; }
+  /// One output from those of a long example's windows.
+  [[nodiscard]] virtual Output join_windows(std::vector<Output> windows) const;
+
   /// From the example's own part of the output. Throws Error if that has another shape.
   [[nodiscard]] virtual Prediction read(const Output& output, const Example& example) const = 0;
   /// Finishes answers that take more than one example's output. `first` is where the block starts.
@@ -67,6 +78,10 @@ class Scorer {
                                       bool are_labels) const = 0;
   /// For each example, whether the two give the same answer.
   [[nodiscard]] virtual std::vector<bool> are_same(const Answers& one, const Answers& other) const;
+  /// Adds to a grade what the tallies do not tell.
+  virtual void amend(Quality& /*quality*/, const Answers& /*answers*/,
+                     const Standards& /*standards*/) const {}
+
   [[nodiscard]] virtual std::string show(const Prediction& answer,
                                          const Example& example) const = 0;
 
@@ -96,6 +111,8 @@ auto for_each_pair(const Answers& one, const Answers& other, Combine combine) {
 
 /// Throws Error unless the output has `rank` axes, and a last one of `width` where that is given.
 void require_shape(const Output& output, std::size_t rank, std::optional<std::size_t> width = {});
+heads::Words words_of(const Example& example);
+
 /// The position of the largest value in each row of the last axis.
 Numbers argmax_by_row(const Output& output);
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "quality/kinds.hpp"
-#include "quality/words.hpp"
+#include "support/words.hpp"
 
 namespace mlrace {
 namespace {
@@ -14,7 +14,8 @@ Strings without_articles(const std::string& answer) {
   return words;
 }
 
-// An answer is one text, and a label lists all that are right.
+// An answer is one text, with an empty one after it if the model would rather give none. A label
+// lists all that are right.
 class SpanScorer final : public Scorer {
  public:
   using Scorer::Scorer;
@@ -23,9 +24,11 @@ class SpanScorer final : public Scorer {
 
   [[nodiscard]] Prediction read(const Output& output, const Example& example) const override {
     require_shape(output, 2, 2);
-    const heads::WordSpan span = heads::best_span(output.values, example.word_of_token);
-    const auto words = std::span(example.words).subspan(span.first, span.count);
-    return Strings{std::string(trim(join(words, "")))};
+    const heads::Words words = words_of(example);
+    const heads::WordSpan span = heads::best_span(output.values, words);
+    Strings answer{words.text_of(span.first, span.count)};
+    if (span.is_unanswered) answer.emplace_back();
+    return answer;
   }
 
   [[nodiscard]] Prediction label_of(const Example& example) const override {
@@ -35,12 +38,19 @@ class SpanScorer final : public Scorer {
   [[nodiscard]] Metric metric(bool /*has_labels*/) const override { return {"exact_match"}; }
 
   [[nodiscard]] Tallies tally(const Answers& answers, const Answers& truths,
-                              bool /*are_labels*/) const override {
-    return for_each_pair<Strings>(answers, truths, [](const Strings& answer, const Strings& right) {
-      const bool is_right =
-          std::ranges::count(right, without_articles(answer.front()), without_articles) > 0;
-      return stats::Tally{is_right ? 1.0 : 0.0};
-    });
+                              bool are_labels) const override {
+    // Only data that has questions without an answer lets the model give none.
+    const bool may_decline = are_labels && std::ranges::any_of(truths, [](const Prediction& truth) {
+                               return std::get<Strings>(truth).empty();
+                             });
+    return for_each_pair<Strings>(
+        answers, truths, [&](const Strings& answer, const Strings& right) {
+          const Strings given = without_articles(may_decline ? answer.back() : answer.front());
+          const bool is_right = right.empty()
+                                    ? given.empty()
+                                    : std::ranges::count(right, given, without_articles) > 0;
+          return stats::Tally{is_right ? 1.0 : 0.0};
+        });
   }
 
   [[nodiscard]] std::string show(const Prediction& answer,

@@ -1,6 +1,7 @@
+#include "heads/transcript.hpp"
 #include "quality/class_names.hpp"
 #include "quality/kinds.hpp"
-#include "quality/words.hpp"
+#include "support/words.hpp"
 
 namespace mlrace {
 namespace {
@@ -9,6 +10,15 @@ namespace {
 class GeneratedTextScorer : public Scorer {
  public:
   using Scorer::Scorer;
+
+  [[nodiscard]] Output join_windows(std::vector<Output> windows) const override {
+    std::vector<Tokens> tokens;
+    tokens.reserve(windows.size());
+    for (const Output& window : windows)
+      tokens.emplace_back(window.values.begin(), window.values.end());
+    const Tokens whole = heads::join_transcripts(tokens, encoding().special_tokens);
+    return {{std::ssize(whole)}, {whole.begin(), whole.end()}};
+  }
 
   [[nodiscard]] Prediction read(const Output& output, const Example& /*example*/) const override {
     return Numbers(output.values.begin(), output.values.end());

@@ -281,7 +281,11 @@ std::optional<Path> ProcessRunner::outputs() {
   Path file = unused_file_in(resources_.scratch);
   if (!resources_.pool.activate(name_).client.write_outputs(file)) return std::nullopt;
   try {
-    if (resources_.pass_for) resources_.pass_for(needs_buckets()).strip_padding(file);
+    if (resources_.pass_for) {
+      resources_.pass_for(needs_buckets()).strip_padding(file);
+    } else if (resources_.rewrite_outputs) {
+      resources_.rewrite_outputs(file);
+    }
   } catch (const Error& error) {
     throw Failure(Status::wrong_output, "{}", error.what());
   }

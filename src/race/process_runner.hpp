@@ -44,6 +44,8 @@ struct CaseResources {
   StartQueue* starts = nullptr;  ///< Without one, every worker starts alone.
   /// With the user's data, it gives the pass for a worker that needs buckets, or for any other.
   std::function<const TimedPass&(bool needs_buckets)> pass_for;
+  /// Otherwise, it rewrites the file of a step's outputs as they are to be compared. Throws Error.
+  std::function<void(const Path&)> rewrite_outputs;
 };
 
 /// A Runner backed by a worker process. It takes over the pool's worker of the same name, if one

@@ -116,7 +116,8 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
   column("rate", outcome.spec.load.rate);
   column("concurrency", outcome.spec.load.concurrency);
   figures({kSent, kCompleted, kFailed, kOutputTokens, kTokenRate, kGoodput, kMaxRate, kMaxRateLow,
-           kMaxRateHigh, kTtft, kTtftP95, kTtftP99, kTpot, kTpotP95, kTpotP99});
+           kMaxRateHigh, kTtft, kTtftP95, kTtftP99, kTpot, kTpotP95, kTpotP99, kRecall,
+           kReciprocalRank});
   for (const TaskDefinition* task : task_definitions()) {
     for (const FigureSpec& spec : task->other_figures()) {
       if (spec.getter == nullptr) figures({spec});

@@ -82,7 +82,12 @@ void for_each_quality_column(const CaseResult& outcome, const Result& result,
   Quality named = graded->quality.value_or(Quality());
   // A stored run may have the name that the metric has with labels.
   if (outcome.data && !outcome.data->has_labels) named.metric = without_labels(named.metric);
-  column({describe_metric(named), true}, figure::kQuality.compact_text(result));
+  const FigureSpec& value = named.metric == Quality::kOwn ? figure::kOwnMetric : figure::kQuality;
+  column({describe_metric(named), true}, value.compact_text(result));
+  if (named.mrr) {
+    add(figure::kRecall);
+    add(figure::kReciprocalRank);
+  }
   column({"drop"}, drop_cell(quality));
   add(figure::kSameAnswers);
 }

@@ -33,7 +33,8 @@ std::vector<OptionSpec> run_options() {
   for (const OptionSpec& parameter : task_options()) options.push_back(parameter);
   options.insert(options.end(), {kApi, kPrecision, kMaxError, kDevice, kThreads, kReplicas});
   options.insert(options.end(), {kRate, kConcurrency, kSlo, kSharedPrefix, kEndpoint, kWindow});
-  options.insert(options.end(), {kData, kTextColumn, kLabelColumn, kLimit, kMaxDrop});
+  options.insert(options.end(),
+                 {kData, kTextColumn, kLabelColumn, kLimit, kMetric, kPrompt, kMaxDrop});
   options.insert(options.end(), {kWeights, kLayers, kImageSize, kOverride, kInputs, kChat, kFeed,
                                  kSeed, kTrustRemoteCode});
   options.insert(options.end(), {kTie, kBudget, kRounds, kLaunches, kOverlap, kTimeout,

@@ -68,6 +68,10 @@ constexpr OptionSpec kLabelColumn{"label-column", "C", "Data",
                                   "The column of right answers (default: label, if there is one)"};
 constexpr OptionSpec kLimit{"limit", "N", "Data",
                             "Use a seeded sample of N examples (default: all)"};
+constexpr OptionSpec kMetric{"metric", "FILE.py", "Data",
+                             "Judge by this file's metric(outputs, labels)"};
+constexpr OptionSpec kPrompt{"prompt", "NAME", "Data",
+                             "Which of an embedder's saved prompts goes before each text"};
 constexpr OptionSpec kMaxDrop{"max-drop", "PERCENT", "Data",
                               "The loss of quality to accept, in place of --max-error"};
 

@@ -20,6 +20,7 @@ Bundle::Example raw_example(const Example& example, const Dataset& dataset) {
   if (texts.empty() && !file && !array) return encoded_example(example, dataset);
   Bundle::Example raw;
   raw.texts = texts;
+  raw.prompt = example.prompt;
   if (array) raw.array = array_at(*array, dataset);
   if (file) {
     const std::vector<char> content = dataset.bytes_of(*file);
@@ -43,7 +44,7 @@ Output output_of(const Bundle::Answer& answer) {
 
 bool has_same_words(const Bundle::Answer& answer, const Prediction& finished,
                     const Example& example) {
-  if (answer.text) return std::get<Strings>(finished) == Strings{*answer.text};
+  if (answer.text) return std::get<Strings>(finished).front() == *answer.text;
   // Labelled words are cut as the user's file cuts them, which a plain text does not tell.
   if (!answer.entities || example.label) return true;
   std::multiset<std::pair<std::string, std::string>> expected;

@@ -46,20 +46,26 @@ class Trial {
         reference_(reference),
         data_(data),
         detokenize_(std::move(detokenize)),
-        scorer_(make_scorer(data.head.answer, data.dataset.encoding())) {}
+        scorer_(data.scorer.get()) {}
 
   void run(const Case& spec, Progress& progress) {
     const Batches batches(data_.dataset, {.examples = data_.judged,
                                           .rows = static_cast<std::size_t>(spec.batch),
                                           .length = spec.seq});
+    bool is_prepared = false;
     for (std::size_t index = 0; index < batches.size(); ++index) {
       throw_if_interrupted();
       progress.detail(fmt::format("example {} of {}", actual_.size() + 1, data_.judged));
-      const Path inputs = data_.scratch->folder() / "check.safetensors";
-      std::filesystem::remove(inputs);
-      const Batch batch = batches.write(index, Padding::longest, inputs);
-      if (index == 0) reference_.prepare(spec, inputs, {inputs}).get();
-      compare(batch, ask_reference(batch, inputs));
+      const auto infer = [&](const Path& inputs) {
+        if (!std::exchange(is_prepared, true)) reference_.prepare(spec, inputs, {inputs}).get();
+        Path outputs = data_.scratch->folder() / "expected.safetensors";
+        reference_.infer(inputs, outputs);
+        return outputs;
+      };
+      const auto [batch, expected] =
+          answer_batch(batches, index, Padding::longest, *scorer_,
+                       data_.scratch->folder() / "check.safetensors", infer);
+      compare(batch, expected);
     }
     finish_in_blocks(*scorer_, expected_, detokenize_);
     finish_in_blocks(*scorer_, actual_, detokenize_);
@@ -78,18 +84,11 @@ class Trial {
   }
 
  private:
-  std::vector<Output> ask_reference(const Batch& batch, const Path& inputs) {
-    const Path outputs = data_.scratch->folder() / "expected.safetensors";
-    std::filesystem::remove(outputs);
-    reference_.infer(inputs, outputs);
-    return outputs_by_example(read_main_output(outputs, "output"), batch, *scorer_);
-  }
-
-  template <typename Make>
-  [[nodiscard]] std::vector<Bundle::Answer> ask_bundle(const Batch& batch, Make make) const try {
+  [[nodiscard]] std::vector<Bundle::Answer> ask_bundle(const Batch& batch) const try {
     std::vector<Bundle::Example> examples;
     examples.reserve(batch.examples.size());
-    for (const Example& example : batch.examples) examples.push_back(make(example, data_.dataset));
+    for (const Example& example : batch.examples)
+      examples.push_back(raw_example(example, data_.dataset));
     return bundle_.predict(examples);
   } catch (const BundleError& error) {
     throw parting("it cannot answer the batch from {} on: {}",
@@ -97,8 +96,8 @@ class Trial {
   }
 
   void compare(const Batch& batch, const std::vector<Output>& expected) {
-    const std::vector<Bundle::Answer> answers = ask_bundle(batch, raw_example);
-    if (reads_text(bundle_)) require_same_tokens(batch, answers);
+    const std::vector<Bundle::Answer> answers = ask_bundle(batch);
+    if (reads_text(bundle_)) require_same_tokens(batch);
     for (std::size_t row = 0; row < answers.size(); ++row) {
       const Example& example = batch.examples[row];
       const Output actual = output_of(answers[row]);
@@ -114,13 +113,15 @@ class Trial {
     }
   }
 
-  // At any precision, one graph gives the same for the same tokens.
-  void require_same_tokens(const Batch& batch, const std::vector<Bundle::Answer>& answers) const {
-    const std::vector<Bundle::Answer> of_own_tokens = ask_bundle(batch, encoded_example);
-    for (std::size_t row = 0; row < answers.size(); ++row) {
-      if (answers[row].outputs.values == of_own_tokens[row].outputs.values) continue;
-      throw parting("its tokenizer reads {} otherwise than the model's own",
-                    describe_example(batch.examples[row], data_));
+  void require_same_tokens(const Batch& batch) const {
+    for (const Example& example : batch.examples) {
+      const auto own = bundle_.preprocess(raw_example(example, data_.dataset)).front();
+      const auto expected = encoded_example(example, data_.dataset).inputs;
+      for (const auto& [name, tokens] : own) {
+        if (tokens.values == expected.at(name).values) continue;
+        throw parting("its tokenizer reads {} otherwise than the model's own",
+                      describe_example(example, data_));
+      }
     }
   }
 
@@ -139,7 +140,7 @@ class Trial {
   ContenderClient& reference_;
   const EncodedData& data_;
   Detokenizer detokenize_;
-  std::unique_ptr<Scorer> scorer_;
+  const Scorer* scorer_;
   Answers expected_;
   Answers actual_;
   double squared_error_ = 0;
@@ -155,10 +156,10 @@ void require_close(const Trial& trial, const Bundle& bundle, const EncodedData& 
 
 }  // namespace
 
-BundleCheck check_bundle(const Path& folder, const Original& original, const Case& spec,
+BundleCheck check_bundle(const Bundle& bundle, const Original& original, const Case& spec,
                          const SetupContext& setup) try {
   setup.progress.stage("Checking the bundle against the original model");
-  const Bundle bundle(folder);
+
   Case in_fp32 = setup.plan.cases.at(0);
   PythonPool pythons(setup);
   WorkerPool pool(setup.launcher, setup.host_memory, setup.plan.timeout, setup.progress);
@@ -181,7 +182,7 @@ BundleCheck check_bundle(const Path& folder, const Original& original, const Cas
     throw parting("{}, and {}, over {:g}%", describe_drop(check.quality),
                   describe_bound(check.quality), 100 * limit);
   }
-  if (reads_text(bundle)) {
+  if (reads_text(bundle) && !original.has_library) {
     in_fp32.batch = 1;  // A batch would be as long as its over-long text.
     const EncodedData hard = encode_hard_texts(
         original.checkpoint, bundle.medium() == Bundle::Medium::pair, spec, setup, pythons);

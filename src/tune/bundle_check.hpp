@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mlrace/bundle.hpp"
 #include "protocol/contender_client.hpp"
 #include "tune/tuning.hpp"
 #include "workloads/predict/encoded_data.hpp"
@@ -12,11 +13,12 @@ struct Original {
   const WorkerSpec& reference;
   const EncodedData& data;
   std::size_t candidates = 1;  ///< From which the bundle's was picked.
+  bool has_library = false;    ///< Which then judges the hard examples.
 };
 
-/// Gives the bundle in `folder` the user's raw examples, and then texts that tokenizers often get
+/// Gives the bundle the user's raw examples, and then texts that tokenizers often get
 /// wrong. `spec` is the case as the bundle runs it. Throws Failure, which says where they part.
-BundleCheck check_bundle(const Path& folder, const Original& original, const Case& spec,
+BundleCheck check_bundle(const Bundle& bundle, const Original& original, const Case& spec,
                          const SetupContext& setup);
 
 }  // namespace mlrace

@@ -52,42 +52,10 @@ Strings instructions_for(const Stack& stack, const Precision& precision) {
   return needed;
 }
 
-void fill(const BundleParts& parts, const Json& about, const Path& folder) {
-  const Path graph = parts.worker.artifact.value_or("");
-  const Path library = parts.worker.runtime.value_or("");
-  copy_files(graph.parent_path(), folder / "model",
-             [](const std::string& name) { return !name.starts_with('.'); });
-  // The config of the user's own model holds only where its code lies.
-  if (!parts.checkpoint.signature.recipe.write_own)
-    fs::copy_file(parts.checkpoint.folder / kConfigFile, folder / kConfigFile);
-  if (parts.stack.native)
-    copy_runtime(*parts.stack.native, parts.worker.package, folder / "runtime");
-  fs::copy_file(library, folder / "runtime" / library.filename(), fs::copy_options::skip_existing);
-  const Manifest::Graph model{.file = "model" / graph.filename(),
-                              .runtime = "runtime" / library.filename(),
-                              .inputs = write_example(parts.checkpoint.signature.recipe, parts.spec,
-                                                      folder / "example.safetensors")};
-  Manifest manifest{.stack = parts.stack.name,
-                    .device = parts.spec.device.type.name(),
-                    .precision = parts.spec.precision.name(),
-                    .threads = parts.spec.threads,
-                    .options = parts.worker.options,
-                    .graphs = {{Manifest::kModel, model}},
-                    .architecture = parts.architecture,
-                    .needs = instructions_for(parts.stack, parts.spec.precision),
-                    .timed_with = present_instructions(),
-                    .latency_ms = parts.latency_ms};
-  parts.packager.add_files(parts, folder, manifest);
-  if (!fs::is_empty(parts.tokenizer)) {
-    fs::copy(parts.tokenizer, folder / "tokenizer", fs::copy_options::recursive);
-    fs::permissions(folder / "tokenizer", fs::status(folder / "model").permissions());
-    manifest.tokenizer = "tokenizer";
-  }
-  seal_bundle(folder, manifest, about);
-  // Some exporters write for their owner alone, and a service may run the bundle as another user.
-  const fs::perms usual = fs::status(folder / kManifestFile).permissions();
-  for (const std::string& name : files_in(folder / "model"))
-    fs::permissions(folder / "model" / name, usual);
+Strings names_of_outputs(const Signature& model) {
+  Strings names;
+  for (const NamedOutput& output : model.outputs) names.push_back(output.name);
+  return names.empty() ? Strings{"last_hidden_state"} : names;
 }
 
 // The first thing in `folder` that no bundle put there.
@@ -151,13 +119,53 @@ void copy_graphs(const ProcessorGraphs& graphs, const BundleParts& parts, const 
   }
 }
 
-void write_bundle(const BundleParts& parts, const Json& about, const Path& folder,
-                  const std::function<void(const Path&)>& check) {
+void fill_bundle(const BundleParts& parts, const Path& folder) {
+  fs::create_directories(folder);
+  const Path graph = parts.worker.artifact.value_or("");
+  const Path library = parts.worker.runtime.value_or("");
+  copy_files(graph.parent_path(), folder / "model",
+             [](const std::string& name) { return !name.starts_with('.'); });
+  // The config of the user's own model holds only where its code lies.
+  if (!parts.checkpoint.signature.recipe.write_own)
+    fs::copy_file(parts.checkpoint.folder / kConfigFile, folder / kConfigFile);
+  if (parts.stack.native)
+    copy_runtime(*parts.stack.native, parts.worker.package, folder / "runtime");
+  fs::copy_file(library, folder / "runtime" / library.filename(), fs::copy_options::skip_existing);
+  const Manifest::Graph model{.file = "model" / graph.filename(),
+                              .runtime = "runtime" / library.filename(),
+                              .inputs = write_example(parts.checkpoint.signature.recipe, parts.spec,
+                                                      folder / "example.safetensors"),
+                              .outputs = names_of_outputs(parts.checkpoint.signature)};
+  Manifest manifest{.stack = parts.stack.name,
+                    .device = parts.spec.device.type.name(),
+                    .precision = parts.spec.precision.name(),
+                    .threads = parts.spec.threads,
+                    .options = parts.worker.options,
+                    .graphs = {{Manifest::kModel, model}},
+                    .architecture = parts.architecture,
+                    .needs = instructions_for(parts.stack, parts.spec.precision),
+                    .timed_with = present_instructions(),
+                    .latency_ms = parts.latency_ms};
+  parts.packager.add_files(parts, folder, manifest);
+  if (!fs::is_empty(parts.tokenizer)) {
+    fs::copy(parts.tokenizer, folder / "tokenizer", fs::copy_options::recursive);
+    fs::permissions(folder / "tokenizer", fs::status(folder / "model").permissions());
+    manifest.tokenizer = "tokenizer";
+  }
+  seal_bundle(folder, manifest);
+  // Some exporters write for their owner alone, and a service may run the bundle as another user.
+  const fs::perms usual = fs::status(folder / kManifestFile).permissions();
+  for (const std::string& name : files_in(folder / "model"))
+    fs::permissions(folder / "model" / name, usual);
+}
+
+void write_bundle(const BundleParts& parts, const Path& folder,
+                  const std::function<Json(const Path&)>& check) {
   require_room_for_bundle(folder);  // Again, since the search has taken minutes.
   try {
     DraftFolder draft(folder);
-    fill(parts, about, draft.path());
-    check(draft.path());
+    fill_bundle(parts, draft.path());
+    describe_bundle(draft.path(), check(draft.path()));
     draft.commit();
   } catch (const fs::filesystem_error& error) {
     throw Error("cannot write the bundle {}: {}", folder.string(), error.what());

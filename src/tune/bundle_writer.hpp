@@ -42,10 +42,13 @@ void write_processor(const Rules& rules, const ProcessorGraphs& graphs, const Bu
   copy_graphs(graphs, parts, folder, manifest);
 }
 
+/// Writes a bundle's files into an empty or new folder, unchecked.
+void fill_bundle(const BundleParts& parts, const Path& folder);
+
 /// Leaves an earlier bundle whole unless the new one is complete, and `check`, which is given its
-/// folder, has returned. The two then change places at once. Throws Error, and whatever `check`
-/// throws.
-void write_bundle(const BundleParts& parts, const nlohmann::ordered_json& about, const Path& folder,
-                  const std::function<void(const Path&)>& check);
+/// folder, has returned what the manifest says about it. The two then change places at once. Throws
+/// Error, and whatever `check` throws.
+void write_bundle(const BundleParts& parts, const Path& folder,
+                  const std::function<Json(const Path&)>& check);
 
 }  // namespace mlrace

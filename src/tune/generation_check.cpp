@@ -69,7 +69,8 @@ void require_no_forged_turn(const Bundle& bundle, const Spelt& spelt) {
 }  // namespace
 
 std::size_t check_generation(const Path& folder, const Checkpoint& checkpoint,
-                             const WorkerSpec& raced, Case spec, const SetupContext& setup) try {
+                             const WorkerSpec& raced, const GenerationRules& rules, Case spec,
+                             const SetupContext& setup) try {
   setup.progress.stage("Checking the bundle against the original model");
   const Bundle bundle(folder);
   const Scratch scratch(setup.paths.scratch);
@@ -93,7 +94,15 @@ std::size_t check_generation(const Path& folder, const Checkpoint& checkpoint,
       throw fault_in("its tokenizer gives other tokens than the model's own", prompt);
     Tokens chosen = winners_tokens(winner, spec, expected, scratch.folder());
     if (made.is_finished) chosen.resize(made.tokens.size());
-    if (made.tokens != chosen) throw fault_in("it chooses other tokens than the winner", prompt);
+    // A penalty may keep the bundle from a token that it has seen, and from no other.
+    const auto [own, other] = std::ranges::mismatch(made.tokens, chosen);
+    const bool is_penalised =
+        other != chosen.end() &&
+        (contains(rules.suppress_tokens, *other) ||
+         (rules.repetition_penalty != 1 &&
+          (contains(expected, *other) || std::find(made.tokens.begin(), own, *other) != own)));
+    if (made.tokens != chosen && !is_penalised)
+      throw fault_in("it chooses other tokens than the winner", prompt);
     if (made.text != ask_tokenizer(prompt, made.tokens).text)
       throw fault_in("it spells its answer otherwise than the model's own tokenizer", prompt);
     ++checked;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "domain/checkpoint.hpp"
+#include "domain/pipeline.hpp"
 #include "protocol/contender_client.hpp"
 #include "provision/setup_context.hpp"
 
@@ -10,6 +11,7 @@ namespace mlrace {
 /// tokenizer does, choose the tokens that the winner does, and spell those as that tokenizer does.
 /// Returns how many prompts that were. Throws Failure.
 std::size_t check_generation(const Path& folder, const Checkpoint& checkpoint,
-                             const WorkerSpec& raced, Case spec, const SetupContext& setup);
+                             const WorkerSpec& raced, const GenerationRules& rules, Case spec,
+                             const SetupContext& setup);
 
 }  // namespace mlrace

@@ -64,9 +64,9 @@ class GeneratorPackager final : public Packager {
 
   void check_draft(const Path& draft, const BundleParts& parts, const PreparedModel& /*model*/,
                    const SetupContext& setup, Tuning& tuning) const override {
-    tuning.check = {
-        .hard_texts = check_generation(draft, parts.checkpoint, parts.worker, parts.spec, setup),
-        .quality = tuning.result.quality.value_or(Quality())};
+    tuning.check = {.hard_texts = check_generation(draft, parts.checkpoint, parts.worker,
+                                                   processor_.rules, parts.spec, setup),
+                    .quality = tuning.result.quality.value_or(Quality())};
   }
 
  private:

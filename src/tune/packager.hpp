@@ -23,6 +23,9 @@ class Packager {
   /// Throws InputError if no such bundle comes of the plan, which has one case.
   virtual void check_plan(const Plan& plan, Goal goal) const;
 
+  /// Throws InputError if none comes of the model, once that is read.
+  virtual void check_model(const Signature& /*model*/, const Case& /*spec*/) const {}
+
   /// The stack's graphs and precisions, its default first.
   [[nodiscard]] virtual std::vector<Variation> starts(const Stack& /*stack*/,
                                                       const NativeWorker& native) const {
@@ -50,6 +53,13 @@ class Packager {
                        Tuning& /*tuning*/) {}
   virtual void add_files(const BundleParts& /*parts*/, const Path& /*folder*/,
                          Manifest& /*manifest*/) const {}
+  /// Whether a bundle in fp32 is made before the search, and given to `check_rehearsal`. A model
+  /// that no bundle can follow then costs no search, and the processors of one in fewer bits are
+  /// known to give the library's answers.
+  [[nodiscard]] virtual bool rehearses() const { return false; }
+  /// Throws Failure.
+  virtual void check_rehearsal(const Path& /*draft*/) const {}
+
   /// Holds the bundle in `draft` against the model's own library. Throws Failure.
   virtual void check_draft(const Path& /*draft*/, const BundleParts& /*parts*/,
                            const PreparedModel& /*model*/, const SetupContext& /*setup*/,

@@ -12,7 +12,8 @@ constexpr const char* kTokenizersModule = "openvino_tokenizers";
 struct AskRecipe {
   Strings labels;
   std::optional<int> max_tokens;
-  MLRACE_REQUEST("recipe", labels, max_tokens)
+  std::optional<std::string> prompt_name;
+  MLRACE_REQUEST("recipe", labels, max_tokens, prompt_name)
 };
 
 struct AskPromptRecipe {
@@ -46,7 +47,7 @@ ProcessorGraphs export_graphs(ToProcessor request, const Checkpoint& checkpoint,
   for (const DescribedInput& input : checkpoint.signature.recipe.of_whole_model)
     request.inputs.push_back(input.name);
   request.output = graphs.scratch->folder();
-  pythons.ask(python, checkpoint.folder, request);
+  decode(pythons.ask(python, checkpoint.folder, request).at("added_tokens"), graphs.added_tokens);
 
   const auto folder_of = [&](const std::string& module) {
     return pythons.locate(python, module).value_or("");
@@ -85,16 +86,22 @@ Processor<Pipeline> export_processor(const Checkpoint& checkpoint, const Encoded
   const Json recipe =
       pythons
           .ask(checkpoint, AskRecipe{data.dataset.encoding().labels,
-                                     spec.seq ? spec.seq : checkpoint.signature.max_tokens})
+                                     spec.seq ? spec.seq : checkpoint.signature.max_tokens,
+                                     setup.plan.data.value_or(DataSource()).prompt})
           .at("recipe");
   Processor<Pipeline> processor{decoded<Pipeline>(recipe)};
   Pipeline& rules = processor.rules;
   rules.answer = data.head.answer;
   rules.pads_exactly = data.head.pads_exactly;
+  rules.activation = data.head.activation;
+  rules.outputs = checkpoint.signature.outputs;
+  rules.special_tokens = data.dataset.encoding().special_tokens;
+  rules.follows_pipelines = true;
   if (data.dataset.read(0, 1).at(0).raw.texts.size() == 2) rules.reads = Medium::pair;
   if (rules.reads != Medium::arrays)
     processor.graphs = export_graphs({.recipe = recipe, .decodes = data.head.generates()},
                                      checkpoint, setup, pythons);
+  rules.text.added_tokens = processor.graphs.added_tokens;
   return processor;
 } catch (const Failure& failure) {
   throw Error("no bundle can hold the processor of {}: {}", checkpoint.name, failure.what());

@@ -14,7 +14,8 @@ struct ProcessorGraphs {
   const NativeWorker* runtime = nullptr;
   Path package;
   Path library;
-  Path extension;  ///< Empty unless a graph tokenizes or decodes.
+  Path extension;                        ///< Empty unless a graph tokenizes or decodes.
+  std::vector<AddedToken> added_tokens;  ///< Those that the encoder would miss.
 };
 
 template <typename Rules>

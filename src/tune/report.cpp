@@ -31,8 +31,9 @@ std::string conclusion(const Tuning& tuning) {
                          : fmt::format("{} takes {} ms", tuning.result.name, format_number(ms));
   if (const Figure rate = tuning.result.generated.decode_tokens_per_s)
     text += fmt::format(", decodes {} tokens a second", format_number(*rate));
-  const std::string original =
+  std::string original =
       tuning.reference == Catalogue::kReference ? "PyTorch" : "the file on " + tuning.reference;
+  if (tuning.has_raced_library) original = tuning.library + ", from raw input to answer";
   if (speedup && low && high && *low > 1)
     text += fmt::format(", and is {:.2f}x ({:.2f}-{:.2f}) as fast as {}", *speedup, *low, *high,
                         original);
@@ -79,16 +80,16 @@ std::optional<std::string> prospect(const Tuning& tuning) {
                            tuning.max_drop.value_or(0));
 }
 
-void add_check(Document& document, const BundleCheck& check) {
+void add_check(Document& document, const BundleCheck& check, const std::string& library) {
   const Quality& quality = check.quality;
   document.emplace_back(Paragraph{
       quality.is_of_text()
           ? fmt::format("From prompt to text, the bundle passed its check on {}, and {}.",
                         count_of(check.hard_texts, "hard prompt"), describe_drop(quality))
           : fmt::format(
-                "From raw input to answer, the bundle passed its check on {}{}: {}.",
-                count_of(check.examples, "example"),
-                check.hard_texts > 0 ? " and " + count_of(check.hard_texts, "hard text") : "",
+                "From raw input to answer, the bundle passed its check{} on {}{}: {}.",
+                library.empty() ? "" : " against " + library, count_of(check.examples, "example"),
+                check.hard_texts > 0 ? " and " + count_of(check.hard_texts, "hard one") : "",
                 quality.same_answers == 1 ? "every example gets the original's answer"
                                           : describe_drop(quality))});
 }
@@ -126,7 +127,7 @@ Document tuning_document(const Tuning& tuning) {
   for (const auto& sentence : {tuning.too_few, prospect(tuning)}) {
     if (sentence) document.emplace_back(Paragraph{*sentence, Tone::warning});
   }
-  if (tuning.check) add_check(document, *tuning.check);
+  if (tuning.check && !tuning.fault) add_check(document, *tuning.check, tuning.library);
   document.emplace_back(
       tuning.fault ? Paragraph{refusal(*tuning.fault), Tone::bad}
                    : Paragraph{fmt::format("The bundle is in {}", tuning.bundle.string())});
@@ -139,6 +140,7 @@ Json tuning_json(const Tuning& tuning) {
             {"bundle", nullptr},
             {"winner", nullptr},
             {"check", nullptr},
+            {"library", tuning.library.empty() ? Json() : Json(tuning.library)},
             {"fault", tuning.fault},
             {"too_few_examples", tuning.too_few},
             {"prospect", prospect(tuning)},

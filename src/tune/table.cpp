@@ -7,7 +7,7 @@ namespace mlrace {
 
 std::unique_ptr<Packager> make_packager(const Task& task) {
   static const std::vector<std::pair<Task, std::unique_ptr<Packager> (*)()>> table{
-      {forward_task().traits().id, [] { return std::make_unique<Packager>(); }},
+      {forward_task().traits().id, make_forward_packager},
       {predict_task().traits().id, make_pipeline_packager},
       {generate_task().traits().id, make_generator_packager},
   };

@@ -32,6 +32,7 @@ class Tuner {
         topology_(topology),
         context_(context),
         cache_(context.paths.cache, context.progress),
+        rehearsals_(context.paths.scratch),
         setup_{plan_,  context.catalogue, context.paths,
                cache_, context.progress,  *context.launcher},
         packager_(make_packager(plan_.cases.at(0).task)),
@@ -41,8 +42,10 @@ class Tuner {
 
   Tuning tune(const Path& folder, const std::string& command) {
     provide();
+    Candidates candidates = starts();
+    if (packager_->rehearses()) rehearse(candidates);
     Search search({setup_, prepared_, *packager_, topology_, command, context_}, tuning_);
-    if (const auto winner = search.run(starts())) ship(*winner, folder);
+    if (const auto winner = search.run(std::move(candidates))) ship(*winner, folder);
     return tuning_;
   }
 
@@ -58,11 +61,7 @@ class Tuner {
     model.revision = files.revision;
     const auto fit = [&](const Signature& signature) {
       spec = fit_to_inputs(spec, signature.recipe);
-      const auto& head = signature.head;
-      if (head && spec.batch > 1 && head->has_mixed_shapes && !head->pads_exactly) {
-        throw InputError("padding would change the answers of {}; tune it for --batch 1",
-                         model.name);
-      }
+      packager_->check_model(signature, spec);
     };
     prepared_ = provisioner.provide(model, files, fit, {{spec.task, packager_->workload()}});
     if (prepared_.checkpoint) tuning_.reference = prepared_.checkpoint->reference_stack;
@@ -118,25 +117,51 @@ class Tuner {
     }
   }
 
+  [[nodiscard]] BundleParts parts_of(const Candidate& candidate, const Checkpoint& checkpoint,
+                                     const Path& tokenizer) const {
+    return {context_.catalogue.stack(candidate.contender.stack),
+            candidate.worker,
+            checkpoint,
+            tokenizer,
+            as_run_by(candidate.contender, plan_.cases[0]),
+            topology_.machine.architecture,
+            tuning_.result.latency_ms.median.value_or(0),
+            *packager_};
+  }
+
+  // The fault may be one runtime's, so any that passes will do.
+  void rehearse(const Candidates& candidates) {
+    context_.progress.stage("Checking a first bundle against " + tuning_.library);
+    const TimingLock timing_lock(context_);
+    const Scratch no_tokenizer(context_.paths.scratch);
+    std::optional<std::string> fault;
+    for (const Candidate& candidate : candidates) try {
+        if (!prepared_.checkpoint || candidate.contender.precision != Precision::fp32) continue;
+        const Path folder = rehearsals_.folder() / std::to_string(&candidate - candidates.data());
+        fill_bundle(parts_of(candidate, *prepared_.checkpoint, no_tokenizer.folder()), folder);
+        packager_->check_rehearsal(folder);
+        return;
+      } catch (const Failure& failure) {
+        fault = fault.value_or(failure.what());
+      }
+    if (fault)
+      throw Error("no bundle of {} would answer as its library does: {}", plan_.models[0].name,
+                  *fault);
+  }
+
   void ship(const Candidate& winner, const Path& folder) {
     if (!prepared_.checkpoint) return;
     context_.progress.stage("Writing the bundle");
     const Run& last = tuning_.stages.back().run;
-    const Case spec = as_run_by(winner.contender, plan_.cases[0]);
+
     const TimingLock timing_lock(context_);
     const Scratch tokenizer(context_.paths.scratch);
     try {
       save_tokenizer(*prepared_.checkpoint, tokenizer.folder(), setup_);
-      const BundleParts parts{context_.catalogue.stack(winner.contender.stack),
-                              winner.worker,
-                              *prepared_.checkpoint,
-                              tokenizer.folder(),
-                              spec,
-                              last.machine.architecture,
-                              tuning_.result.latency_ms.median.value_or(0),
-                              *packager_};
-      write_bundle(parts, about(last), folder, [&](const Path& draft) {
+      const BundleParts parts = parts_of(winner, *prepared_.checkpoint, tokenizer.folder());
+      write_bundle(parts, folder, [&](const Path& draft) {
         packager_->check_draft(draft, parts, prepared_, setup_, tuning_);
+        return about(last);
       });
       tuning_.bundle = folder;
     } catch (const Failure& failure) {
@@ -162,6 +187,8 @@ class Tuner {
   const Topology& topology_;
   const Context& context_;
   Cache cache_;
+  // They stay, as OpenVINO looks for its plugins beside the first copy that a process has loaded.
+  Scratch rehearsals_;
   SetupContext setup_;
   PreparedModel prepared_;
   std::unique_ptr<Packager> packager_;

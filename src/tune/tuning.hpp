@@ -21,8 +21,8 @@ constexpr auto names_of(Goal /*tag*/) {
 /// How a finished bundle of a whole model compared with the original.
 struct BundleCheck {
   std::size_t examples = 0;
-  std::size_t hard_texts = 0;
-  Figure error;  ///< The relative L2 distance of its outputs, unless it generates.
+  std::size_t hard_texts = 0;  ///< Or images, or sounds.
+  Figure error;                ///< The relative L2 distance of its outputs, unless it generates.
   Quality quality;
 };
 
@@ -43,7 +43,12 @@ struct Tuning {
   std::optional<Contender> winner;
   Result result;                                 ///< The winner's, in the last stage.
   std::string reference{Catalogue::kReference};  ///< The stack that runs the original.
-  Estimate speedup;  ///< The reference's time over the winner's, in the last stage.
+  /// The call of the model's own library that the bundle was held against, if it has one.
+  std::string library;
+  bool has_raced_library = false;
+  /// That call's time over the bundle's; or else the reference's over the winner's, in the last
+  /// stage.
+  Estimate speedup;
   Path bundle;
   Goal goal = Goal::latency;
   std::optional<double> max_drop;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "quality/batch_outputs.hpp"
 #include "tasks/table.hpp"
 #include "workloads/input_trial.hpp"
 
@@ -15,6 +16,9 @@ std::size_t CaseContext::candidates() const {
 std::optional<Failure> WorkerCase::write_inputs(const WorkerSpec& tester) {
   if (!context_.checkpoint) return std::nullopt;
   place_inputs();
+  const NamedOutputs& outputs = context_.checkpoint->signature.outputs;
+  if (!outputs.empty() && !traits_of(context_.spec.task).changes_weights)
+    resources_.rewrite_outputs = [outputs](const Path& file) { part_outputs(file, outputs); };
   return provide_inputs(context_.checkpoint->signature.recipe, context_.spec, tester, resources_,
                         context_.setup.progress);
 }

@@ -15,7 +15,13 @@ import transformers
 PREFIXES = {"jax": "flax", "tensorflow": "tf"}
 HEADS = (
     *("SEQ_TO_SEQ_CAUSAL_LM", "SPEECH_SEQ_2_SEQ", "MASKED_LM", "CAUSAL_LM", "CTC"),
-    *("ZERO_SHOT_IMAGE_CLASSIFICATION", "IMAGE_CLASSIFICATION", "SEQUENCE_CLASSIFICATION", "PRETRAINING", "QUESTION_ANSWERING"),
+    *(
+        "ZERO_SHOT_IMAGE_CLASSIFICATION",
+        "IMAGE_CLASSIFICATION",
+        "SEQUENCE_CLASSIFICATION",
+        "PRETRAINING",
+        "QUESTION_ANSWERING",
+    ),
 )
 DEPTHS = ("num_hidden_layers", "encoder_layers", "decoder_layers", "num_decoder_layers")
 WIDTHS = {
@@ -34,7 +40,10 @@ NEEDED = {
     "esm": {"vocab_size": 33, "pad_token_id": 1, **TOWER},
     "funnel": {"block_sizes": [1, 1]},
     "gpt_neo": {"num_layers": 1, "attention_types": [[["global"], 1]], "hidden_size": 64},
-    "vision-text-dual-encoder": {"vision_config": {"model_type": "vit", **TOWER}, "text_config": {"model_type": "bert", **TOWER}},
+    "vision-text-dual-encoder": {
+        "vision_config": {"model_type": "vit", **TOWER},
+        "text_config": {"model_type": "bert", **TOWER},
+    },
 }
 
 
@@ -47,7 +56,9 @@ def ported_types(framework):
 def save(folder, model_type):
     names = (getattr(transformers, f"MODEL_FOR_{head}_MAPPING") for head in HEADS)
     config = transformers.AutoConfig.for_model(model_type, **NEEDED.get(model_type, {}))
-    found = (one[type(config)] for one in (*names, transformers.MODEL_MAPPING) if type(config) in one)
+    found = (
+        one[type(config)] for one in (*names, transformers.MODEL_MAPPING) if type(config) in one
+    )
     with_head = next(found)
     with_head = with_head[0] if isinstance(with_head, tuple) else with_head
     changes = {} if model_type in NEEDED else dict.fromkeys(DEPTHS, 1)
@@ -81,5 +92,7 @@ match sys.argv[1:]:
             except Exception as error:  # PyTorch's release has lost it, or it has no defaults.
                 print(model_type, repr(error)[:200])
     case ["load", folder, framework]:
-        saved = [one for one in ported_types(framework) if Path(folder, one, "config.json").exists()]
+        saved = [
+            one for one in ported_types(framework) if Path(folder, one, "config.json").exists()
+        ]
         print(json.dumps({one: why_not(Path(folder, one), framework) for one in saved}))

@@ -15,7 +15,9 @@ UNBUILT = {"jax": {"vision-text-dual-encoder"}, "tensorflow": {"blip"}}
 
 @pytest.mark.full
 @pytest.mark.parametrize("framework", ["jax", "tensorflow"])
-def test_every_ported_architecture_loads_from_a_checkpoint_with_its_head(python_of, tmp_path, framework):
+def test_every_ported_architecture_loads_from_a_checkpoint_with_its_head(
+    python_of, tmp_path, framework
+):
     def run(environment, *args):
         command = [python_of(environment), Path(__file__).with_name("ported.py"), *args]
         env = {**os.environ, "PYTHONPATH": str(ROOT / "workers/python")}

@@ -14,7 +14,7 @@ DataGrader::DataGrader(const CaseData& data, DataGrades& known, const Case& spec
                        std::size_t candidates, Detokenizer detokenize, Path scratch,
                        Progress& progress)
     : data_(data),
-      scorer_(make_scorer(data.encoded().head.answer, data.encoded().dataset.encoding())),
+      scorer_(data.encoded().scorer.get()),
       reference_(known.reference),
       grades_(known.grades),
       key_(fmt::format("{} {} {} ", spec.device.name(), spec.precision.name(), spec.threads)),
@@ -45,22 +45,24 @@ Answers DataGrader::answers_of(const std::string& name, Runner& runner) const {
 }
 
 void DataGrader::add_answers(Answers& answers, std::size_t batch_index, Runner& runner) const {
-  const Path inputs = scratch_ / "examples.safetensors";
-  const Path outputs = scratch_ / "answers.safetensors";
-  // New files, since some file systems flush one that is written over.
-  std::filesystem::remove(inputs);
-  std::filesystem::remove(outputs);
-  const Batch batch =
-      data_.batches().write(batch_index, data_.padding_for(runner.needs_buckets()), inputs);
-  runner.infer(inputs, outputs);
+  const auto infer = [&](const Path& inputs) {
+    Path outputs = scratch_ / "answers.safetensors";
+    runner.infer(inputs, outputs);
+    return outputs;
+  };
   try {
-    const Output output = read_main_output(outputs, "output");
-    for (auto example = batch.examples.begin();
-         const Output& own : outputs_by_example(output, batch, *scorer_)) {
+    const auto [batch, outputs] =
+        answer_batch(data_.batches(), batch_index, data_.padding_for(runner.needs_buckets()),
+                     *scorer_, scratch_ / "examples.safetensors", infer);
+    for (auto example = batch.examples.begin(); const Output& own : outputs) {
       if (std::ranges::any_of(own.values, [](double value) { return std::isnan(value); }))
         throw Error("its output for example {} holds NaN", answers.size() + 1);
       answers.push_back(scorer_->read(own, *example++));
     }
+  } catch (const Failure&) {
+    throw;
+  } catch (const InputError&) {
+    throw;
   } catch (const Error& error) {
     throw Failure(Status::wrong_output, "{}", error.what());
   }
@@ -105,9 +107,14 @@ void DataGrader::show_changes(const std::string& contender, const Quality& quali
   if (quality.changed.empty()) return;
   const double changed =
       (1 - quality.same_answers.value_or(1)) * static_cast<double>(quality.examples);
+  const EncodedData& data = data_.encoded();
+  if (data.dataset.encoding().retrieval) {
+    progress_.note(fmt::format("{} changes the first result of {:.0f} of the {} queries.",
+                               contender, changed, quality.examples));
+    return;
+  }
   progress_.note(
       fmt::format("{} changes {:.0f} of the {} answers:", contender, changed, quality.examples));
-  const EncodedData& data = data_.encoded();
   for (const std::size_t number :
        std::span(quality.changed).first(std::min(kMostShown, quality.changed.size()))) {
     const Example example = data.dataset.read(number - 1, 1).at(0);

@@ -38,7 +38,7 @@ class DataGrader final : public Grader {
                     const Answers& reference) const;
 
   const CaseData& data_;
-  std::unique_ptr<Scorer> scorer_;
+  const Scorer* scorer_;
   std::optional<Answers>& reference_;
   std::map<std::string, Quality>& grades_;
   std::string key_;  // What a contender's name follows, among the grades.

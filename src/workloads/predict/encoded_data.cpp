@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "support/random.hpp"
+#include "workloads/predict/own_metric.hpp"
 
 namespace mlrace {
 namespace {
@@ -13,11 +14,13 @@ struct Encode {
   std::optional<int> max_tokens;
   bool keeps_raw = false;
   Path output;
+  std::optional<std::string> prompt_name;
+  std::size_t spare = 0;  // Beyond the limit, to calibrate on.
 
   static constexpr const char* op = "encode";
   static void fields(auto& self, auto&& field) {
     Rows::fields(self.rows, field);
-    MLRACE_SOME_FIELDS(max_tokens, keeps_raw, output)
+    MLRACE_SOME_FIELDS(max_tokens, keeps_raw, output, prompt_name, spare)
   }
 };
 
@@ -67,17 +70,20 @@ std::size_t count_judged(std::size_t examples, const DataSource& source, bool ca
 }
 
 // Those that judge, and then a sample that calibrates.
-std::vector<std::size_t> order_of_use(std::size_t examples, std::size_t judged, const Head& head,
-                                      std::uint64_t seed) {
-  std::vector<std::size_t> order(examples);
-  std::iota(order.begin(), order.end(), 0);
+void arrange_for_use(std::vector<std::size_t>& order, std::size_t judged, const Head& head,
+                     std::uint64_t seed) {
   Random random(seed);
   // Neighbours are sought within blocks, and in a sorted file a block would hold one class.
   if (head.answer == AnswerKind::embedding && ends_of_blocks(judged).size() > 1)
     random.shuffle(order);
-  random.bring_sample_forward(order, examples - judged);
+  random.bring_sample_forward(order, order.size() - judged);
   std::ranges::rotate(order, order.end() - static_cast<std::ptrdiff_t>(judged));
-  return order;
+}
+
+// Only whole numbers make classes of a lone output's values.
+bool has_class_label(const Example& example, const Encoding& encoding) {
+  return !encoding.labels.empty() && example.label && example.label->size() == 1 &&
+         parse_integer(trim(example.label->front()));
 }
 
 void note_skipped_files(std::size_t count, Strings names, const DataSource& source,
@@ -107,14 +113,17 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
                         std::optional<int> seq, const SetupContext& setup, PythonPool& pythons) {
   const DataSource source = setup.plan.data.value_or(DataSource());
   const Signature& model = checkpoint.signature;
-  const Head head = model.head.value_or(Head());
+  Head head = model.head.value_or(Head());
   const bool calibrates = anyone_calibrates(setup);
 
   setup.progress.stage(fmt::format("Reading {} for {}", source.name, checkpoint.name));
   auto scratch = std::make_unique<Scratch>(setup.paths.scratch);
-  Encode request{rows_of(files, setup.plan), seq ? seq : model.max_tokens, setup.ships,
-                 scratch->folder()};
-  if (auto& limit = request.rows.limit; limit && calibrates) *limit += kCalibrationExamples;
+  const Encode request{rows_of(files, setup.plan),
+                       seq ? seq : model.max_tokens,
+                       setup.ships,
+                       scratch->folder(),
+                       source.prompt,
+                       calibrates ? kCalibrationExamples : 0};
   EncodeReply reply;
   while (!reply.done) {
     reply = pythons.ask<EncodeReply>(checkpoint, request);
@@ -124,13 +133,32 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
   encoding.name = source.name;
   note_skipped_files(reply.skipped, reply.first_skipped, source, setup.progress);
 
-  const auto scorer = make_scorer(head.answer, encoding);
+  encoding.outputs = model.outputs;
+  if (encoding.retrieval)
+    head.name = head.answer == AnswerKind::embedding ? "retrieval" : "reranking";
+
+  std::unique_ptr<Scorer> scorer;
   Answers labels;
   Dataset dataset(scratch->folder(), encoding, [&](const Example& example) {
-    if (example.label) labels.push_back(scorer->label_of(example));
+    if (!scorer) {
+      if (head.answer == AnswerKind::outputs && has_class_label(example, encoding)) {
+        head.name = "classification";
+        head.answer = AnswerKind::one_class;
+      }
+      scorer = source.metric ? own_metric_scorer(*source.metric, encoding, checkpoint, setup)
+                             : make_scorer(head.answer, encoding);
+    }
+    if (example.label || encoding.retrieval) labels.push_back(scorer->label_of(example));
   });
-  const std::size_t judged = count_judged(dataset.size(), source, calibrates);
-  const auto order = order_of_use(dataset.size(), judged, head, setup.plan.seed);
+
+  // A search needs every document in its place, so those that calibrate are repeats at the end.
+  std::size_t judged = dataset.size() - std::min(request.spare, dataset.size() / 2);
+  std::vector<std::size_t> order(dataset.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!encoding.retrieval) {
+    judged = count_judged(dataset.size(), source, calibrates);
+    arrange_for_use(order, judged, head, setup.plan.seed);
+  }
   dataset.rearrange(order);
   std::optional<Answers> judging_labels;
   if (labels.size() == dataset.size()) {
@@ -138,13 +166,8 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
     for (const std::size_t index : std::span(order).first(judged))
       kept.push_back(std::move(labels[index]));
   }
-  return {std::move(scratch),
-          std::move(dataset),
-          files.revision,
-          head,
-          std::move(judging_labels),
-          judged,
-          reply.seconds_each,
+  return {std::move(scratch), std::move(dataset),        files.revision, head,
+          std::move(scorer),  std::move(judging_labels), judged,         reply.seconds_each,
           reply.skipped};
 }
 

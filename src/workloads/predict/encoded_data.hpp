@@ -20,11 +20,18 @@ struct EncodedData {
   Dataset dataset;
   std::string revision;
 
-  Head head;
+  Head head;  ///< As the data has shown it to be.
+  std::unique_ptr<Scorer> scorer;
   std::optional<Answers> labels;  ///< Of the examples that judge.
   std::size_t judged = 0;         ///< The first ones. Any after them only calibrate.
   Seconds preprocessing{};        ///< For one example.
   std::size_t skipped_files = 0;
+
+  /// How many a grade rests on: the examples, or in retrieval the queries.
+  [[nodiscard]] std::size_t graded() const {
+    const auto& retrieval = dataset.encoding().retrieval;
+    return retrieval ? retrieval->queries.size() : judged;
+  }
 
   /// Writes those that calibrate as one batch, and returns its file.
   [[nodiscard]] Path write_calibration() const;

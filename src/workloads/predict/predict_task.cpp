@@ -10,7 +10,7 @@ class PredictTask final : public TaskDefinition {
  public:
   PredictTask()
       : TaskDefinition({.id = Task::named("predict"),
-                        .options = {option::kData},
+                        .options = {option::kData, option::kMetric, option::kPrompt},
                         .takes_api = false,
                         .part = ModelPart::whole,
                         .keeps_lengths = true}) {}

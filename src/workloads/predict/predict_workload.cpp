@@ -71,7 +71,7 @@ class ExamplesCase final : public WorkerCase {
     const auto& limit = plan.rules.max_drop;
     if (!limit || context().grading.candidates || plan.lossy_contenders(context().spec) == 0)
       return;
-    if (const auto lack = why_too_few(data_.encoded().judged, context().candidates(), *limit))
+    if (const auto lack = why_too_few(data_.encoded().graded(), context().candidates(), *limit))
       context().setup.progress.note(*lack);
   }
 

@@ -19,8 +19,8 @@ from .table import Row, Table
 _PREVIEW = 200  # Characters.
 _MOST_CLASSES = 1000  # Of a zero-shot model, which encodes them all for each image.
 # Such answers need nothing of an example but its tensors, so those may come ready-made.
-_FROM_TENSORS = (AnswerKind.CLASS, AnswerKind.CLASSES, AnswerKind.SCORE, AnswerKind.EMBEDDING)
-_WITH_FLAGS = (AnswerKind.CLASS, AnswerKind.CLASSES, AnswerKind.SCORE)
+_WITH_FLAGS = (AnswerKind.CLASS, AnswerKind.CLASSES, AnswerKind.SCORE, AnswerKind.OUTPUTS)
+_FROM_TENSORS = (*_WITH_FLAGS, AnswerKind.SCORES, AnswerKind.EMBEDDING)
 
 
 class Encoder:
@@ -33,7 +33,9 @@ class Encoder:
         input_columns: Sequence[str],
         label_column: str,
         max_tokens: int | None,
+        prompt_name: str = "",
     ) -> None:
+        self._prompt_name = prompt_name
         self._head, self._files, self._max_tokens = head, files, max_tokens
         self._inputs = head.preprocessor.inputs()
         self._main_input = next(iter(self._inputs))
@@ -76,7 +78,7 @@ class Encoder:
     def _rows(self) -> Iterator[tuple[Table, Chosen, Row]]:
         for table, chosen in self._tables():
             if not self._is_ready_made(chosen):
-                self._head.preprocessor.start(self._max_tokens)
+                self._head.preprocessor.start(self._max_tokens, self._prompt_name)
             yield from ((table, chosen, row) for row in table.rows)
 
     def _size(self) -> int:
@@ -104,15 +106,19 @@ class Encoder:
         self._seconds[min(self._count, 1)] += time.perf_counter() - began
         self._count += 1
 
-        encoded.arrays = {
-            name: np.asarray(encoded.arrays[name], one.dtype) for name, one in self._inputs.items()
-        }
+        encoded.arrays, *encoded.later = (
+            {name: np.asarray(arrays[name], one.dtype) for name, one in self._inputs.items()}
+            for arrays in (encoded.arrays, *encoded.later)
+        )
         texts = (cell for cell in cells if isinstance(cell, str) and not table.path.is_dir())
         preview = " | ".join(text[:_PREVIEW] for text in texts)
         if chosen.label is None:
             return Example(row.place, preview, encoded, None, (), number)
         cell = row.cells.get(chosen.label)
-        label = labels.texts_of(cell, self._class_names(table, chosen.label))
+        is_unanswered = self._head.answer is AnswerKind.SPAN and cell == ""
+        label = (
+            [] if is_unanswered else labels.texts_of(cell, self._class_names(table, chosen.label))
+        )
         if self._head.answer in _WITH_FLAGS:
             label = labels.with_flags_as_numbers(label, self.labels)
         boxes = labels.boxes_of(cell, encoded.size)

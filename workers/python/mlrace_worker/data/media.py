@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 IMAGE_TYPES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif"),
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp"),
     *(".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm"),
 )
 AUDIO_TYPES = (".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff")

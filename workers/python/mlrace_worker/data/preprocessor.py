@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple, Sequence
 
+from ..errors import InputError
 from .columns import Wanted
 
 SEQ = -1  # In a shape, the number of tokens.
@@ -48,6 +49,18 @@ class Encoded:
     size: tuple[int, int] = (1, 1)  # An image's width and height.
     # As a bundle is given it: texts, a file's path or bytes, or an array. None if it is `arrays`.
     raw: Any = None
+    prompt: str | None = None  # In place of the default one.
+    # The arrays of the further windows of a long example. `word_of_token` goes on through them.
+    later: Sequence[Mapping[str, Any]] = ()
+
+
+class Search(NamedTuple):
+    """The prompts of queries and of documents, and how their embeddings are compared."""
+
+    default_prompt: str
+    query_prompt: str
+    document_prompt: str
+    similarity: str
 
 
 class Preprocessor(ABC):
@@ -63,8 +76,18 @@ class Preprocessor(ABC):
     def columns(self) -> Wanted:
         """Those that need no flag."""
 
-    def start(self, max_tokens: int | None) -> None:  # noqa: B027
+    def start(self, max_tokens: int | None, prompt_name: str = "") -> None:
         """Call before `encode`, so that no loading is timed."""
+        if prompt_name:
+            raise InputError("the model reads no text; drop --prompt")
+
+    def search_settings(self) -> Search:
+        """How the model is asked in retrieval."""
+        raise InputError("the model reads no text, so it cannot search a corpus")
+
+    def encode_with_prompt(self, texts: Sequence[str], prompt: str) -> Encoded:
+        """For a model that has `search_settings`."""
+        raise NotImplementedError
 
     @abstractmethod
     def encode(self, cells: Sequence[Any], folder: Path, has_label: bool) -> Encoded:

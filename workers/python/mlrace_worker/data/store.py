@@ -51,6 +51,8 @@ class ExampleStore:
             "words": encoded.words,
             "word_of_token": encoded.word_of_token,
             "inputs": [self._store(name, array) for name, array in encoded.arrays.items()],
+            "later": [[self._store(*one) for one in window.items()] for window in encoded.later],
+            "prompt": encoded.prompt,
             "raw": self._stored_raw(encoded.raw) if self._keeps_raw else {},
         }
         self._lines.write(json.dumps(line, ensure_ascii=False) + "\n")

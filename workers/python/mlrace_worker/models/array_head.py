@@ -37,8 +37,10 @@ class Arrays(Preprocessor):
         return Encoded(arrays)
 
 
-def head_of_arrays(inputs: dict[str, ModelInput], width: int) -> Head:
-    """A row of `width` outputs is taken for the logits of numbered classes, or for one score."""
+def head_of_arrays(inputs: dict[str, ModelInput], width: int | None) -> Head:
+    """`width` is that of a lone output with two axes. Only labels can make classes of it."""
     if width == 1:
         return Head("scoring", AnswerKind.SCORE, Arrays(inputs))
-    return Head("classification", AnswerKind.CLASS, Arrays(inputs), [*map(str, range(width))])
+    return Head(
+        "a model of arrays", AnswerKind.OUTPUTS, Arrays(inputs), [*map(str, range(width or 0))]
+    )

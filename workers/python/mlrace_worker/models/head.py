@@ -14,6 +14,8 @@ class AnswerKind(Enum):
     CLASS = "class"
     CLASSES = "classes"
     SCORE = "score"
+    SCORES = "scores"
+    OUTPUTS = "outputs"
     ENTITIES = "entities"
     SPAN = "span"
     EMBEDDING = "embedding"
@@ -36,3 +38,5 @@ class Head(NamedTuple):
     decode: Callable[[Sequence[int]], str] | None = None
     special_tokens: Callable[[], Sequence[int]] = tuple
     token_texts: Callable[[], Sequence[str]] | None = None  # For CTC, by the tokens' numbers.
+    activation: str = "none"  # From a logit to a score, where that is no softmax.
+    judged_in: str = ""  # The environment of the model's own library, if not the reference's.

@@ -11,6 +11,7 @@ from ..imports import Layer
 from ..models import ModelPart, ModelSpec, Objective
 
 if TYPE_CHECKING:
+    from ..library_calls.base import CallSettings, LibraryCall
     from ..models.head import Head
     from ..models.keras_model import KerasModel
     from ..models.tf_model import TensorFlowModel
@@ -52,6 +53,10 @@ class Source:
     def head(self) -> Head:
         """What the whole model answers, and from what. It too reads no weights."""
         raise self._cannot("answer a task as a whole")
+
+    def library_call(self, settings: CallSettings) -> LibraryCall | None:
+        """The call that the model's users make, by which its bundle is judged."""
+        return None
 
     def snapshot(self) -> str:
         """Saves the weights of a model that code builds into its folder. Returns their digest."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Mapping, Sequence
 
 from ..models import Family, ModelPart
+from ..models.named_outputs import NamedOutput
 
 
 @dataclass(frozen=True)
@@ -44,3 +45,4 @@ class Description:
     width: int | None = None  # Of the hidden state, for a classifier on it.
     takes_lora: bool = False
     decoder: DecoderSize | None = None
+    outputs: Sequence[NamedOutput] = ()  # Of a model that gives several.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 _MESSAGE = "MLRACEMESSAGE"
+_DATE_MARK = "\x1e"
 
 
 class Frame(NamedTuple):
@@ -15,11 +16,15 @@ class Frame(NamedTuple):
     trims: bool = False  # Whether it drops the spaces around the message.
 
 
-def frame(tokenizer: Any) -> Frame | None:
+def frame(tokenizer: Any, marks_dates: bool = False) -> Frame | None:
+    """With `marks_dates`, each date is left as its format between two marks, for a bundle."""
     if not getattr(tokenizer, "chat_template", None):
         return None
     messages = [{"role": "user", "content": f"\t{_MESSAGE}\t"}]
-    text = tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+    clock = {"strftime_now": lambda form: f"{_DATE_MARK}{form}{_DATE_MARK}"} if marks_dates else {}
+    text = tokenizer.apply_chat_template(
+        messages, tokenize=False, add_generation_prompt=True, **clock
+    )
     trims = f"\t{_MESSAGE}\t" not in text
     parts = text.split(_MESSAGE if trims else f"\t{_MESSAGE}\t")
     return Frame(parts[0], parts[1], trims) if len(parts) == 2 else None

@@ -60,6 +60,8 @@ def to_reply(model: Description) -> Message:
         "width": model.width,
         "takes_lora": model.takes_lora,
     }
+    if model.outputs:
+        reply["outputs"] = [one._asdict() for one in model.outputs]
     if model.own_inputs:
         reply["tasks"] = _inputs_by_task(model)
     if model.decoder:
@@ -77,6 +79,8 @@ def _head_to_reply(head: Head) -> Message:
             "answer": head.answer.value,
             "labels": head.labels,
             "pads_exactly": head.pads_exactly,
+            "activation": head.activation,
+            "judged_in": head.judged_in,
         },
         "head_inputs": [{"name": name, **one._asdict()} for name, one in inputs],
     }

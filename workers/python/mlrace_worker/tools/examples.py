@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Iterator, Sequence
 
 from .. import sources
+from ..data import retrieval
 from ..data.encoder import Encoder
+from ..data.search_encoder import SearchEncoder
 from ..data.store import ExampleStore
 from ..errors import InputError, UnsupportedError
 from ..messages import Message, handles
-from ..models.head import Head
+from ..models.head import AnswerKind, Head
 from .requests import ModelRequest
 
 _SECONDS_A_REPLY = 1
@@ -33,6 +35,8 @@ class EncodeRequest(ModelRequest):
     max_tokens: int | None = None
     output: str = ""
     keeps_raw: bool = False
+    prompt_name: str = ""
+    spare: int = 0
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class RecipeRequest(ModelRequest):
 
     labels: Sequence[str] = ()
     max_tokens: int | None = None
+    prompt_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ def recipe(request: RecipeRequest) -> Message:
     head = request.source().head()
     if head.take_labels:
         head.take_labels(request.labels)
-    head.preprocessor.start(request.max_tokens)
+    head.preprocessor.start(request.max_tokens, request.prompt_name)
     labels = head.token_texts() if head.token_texts else request.labels
     return {"recipe": {**head.preprocessor.recipe(), "labels": labels}}
 
@@ -86,14 +91,37 @@ def _head_of(model_dir: str, trust_remote_code: bool) -> Head:
     return sources.find(model_dir, trust_remote_code).head()
 
 
+def _collection_in(
+    files: Sequence[Path], head: Head, request: EncodeRequest
+) -> retrieval.Collection | None:
+    can_search = head.answer in (AnswerKind.EMBEDDING, AnswerKind.SCORE)
+    if not can_search or request.input_columns or request.label_column:
+        return None
+    wanted = head.preprocessor.columns()
+    ready_made = (next(iter(head.preprocessor.inputs())),)
+    collection = retrieval.find(files, wanted._replace(inputs=[*wanted.inputs, ready_made]))
+    if collection is None:
+        return None
+    head.preprocessor.start(request.max_tokens, request.prompt_name)
+    return collection.sampled(request.limit, request.seed) if request.limit else collection
+
+
 def _encode_all(request: EncodeRequest) -> Iterator[Message]:
     head = request.source().head()
     files = [Path(file) for file in request.files]
-    encoder = Encoder(head, files, request.input_columns, request.label_column, request.max_tokens)
+    encoder: Encoder | SearchEncoder
+    judgements = None
+    if collection := _collection_in(files, head, request):
+        encoder = SearchEncoder(head, collection)
+        examples, judgements = encoder.examples(request.spare, request.seed), encoder.judgements()
+    else:
+        columns = (request.input_columns, request.label_column)
+        encoder = Encoder(head, files, *columns, request.max_tokens, request.prompt_name)
+        examples = encoder.examples(request.limit and request.limit + request.spare, request.seed)
     count = 0
     replied = time.monotonic()
     with ExampleStore(Path(request.output), request.keeps_raw) as store:
-        for count, example in enumerate(encoder.examples(request.limit, request.seed), 1):
+        for count, example in enumerate(examples, 1):
             store.add(example)
             if time.monotonic() - replied > _SECONDS_A_REPLY:
                 yield {"done": False, "examples": count}
@@ -109,6 +137,7 @@ def _encode_all(request: EncodeRequest) -> Iterator[Message]:
         ],
         "examples": count,
         "labels": encoder.labels,
+        "retrieval": judgements,
         "seconds_each": encoder.seconds_each(),
         "pad_values": head.preprocessor.pad_values(),
         "pads_left": head.preprocessor.pads_left,

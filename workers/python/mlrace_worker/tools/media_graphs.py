@@ -49,8 +49,10 @@ def _float(value: Any) -> Any:
 def _pixel_values(image: Any, steps: Steps) -> Any:
     """Normalised, and with the colours first. The bundle has resized and cropped it."""
     image = ops.convert(ops.transpose(image, np.int64([2, 0, 1])), "f32")
-    mean, std = (np.reshape(steps[key], (-1, 1, 1)) for key in ("mean", "std"))
-    return image * _float(steps["scale"] / std) - _float(mean / std)
+    if steps["channels"] != [0, 1, 2]:
+        image = ops.gather(image, np.int64(steps["channels"]), 0)
+    scale, offset = (_float(np.reshape(steps[key], (-1, 1, 1))) for key in ("scale", "offset"))
+    return image * scale + offset
 
 
 def _sound_values(samples: Any, steps: Steps, length: int | None) -> Any:

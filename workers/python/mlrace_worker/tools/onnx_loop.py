@@ -54,7 +54,7 @@ def exporter(exportable: Exportable, path: Path) -> Callable[[], None]:
         step_outputs = ["goes_on", *(f"next.{name}" for name in carried), "chosen"]
         body = _trace(onnx_seq2seq.Step(model, bool(mask)), step_inputs, axes, step_outputs)
 
-        steps = onnx_seq2seq.most_steps(model.generation_config)
+        steps = onnx_seq2seq.most_steps(model)
         _add_loop(outer.graph, _as_body(body, carried), steps, len(own_names))
         onnx.save(outer, path, save_as_external_data=True, location="weights.data")
 

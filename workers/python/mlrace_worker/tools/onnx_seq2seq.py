@@ -8,30 +8,24 @@ import torch
 import transformers
 
 from .. import signatures
-from ..errors import UnsupportedError
+from ..sources.transformers import generation_settings
 
-# The settings of a GenerationConfig that make it more than greedy, with their plain values.
-_PLAIN = {
-    "num_beams": 1,
-    "no_repeat_ngram_size": 0,
-    "repetition_penalty": 1,
-    "min_length": 0,
-    "min_new_tokens": 0,
-    "bad_words_ids": None,
-    "return_timestamps": False,
-}
+_FOLLOWED = (
+    *("decoder_start_token_id", "forced_bos_token_id", "forced_eos_token_id"),
+    *("suppress_tokens", "begin_suppress_tokens", "forced_decoder_ids"),
+    # Whisper's. The last three are for timestamps, which must be off.
+    *("language", "task", "lang_to_id", "task_to_id", "is_multilingual", "no_timestamps_token_id"),
+    *("alignment_heads", "max_initial_timestamp_index", "prev_sot_token_id"),
+)
 
 
 def require_greedy(config: Any) -> None:
-    for key, plain in _PLAIN.items():
-        if (value := getattr(config, key, None)) not in (None, plain):
-            raise UnsupportedError(
-                f"the graph decodes greedily, and the model asks for {key}={value}"
-            )
+    generation_settings.require_followed(config.to_diff_dict(), *_FOLLOWED)
 
 
-def forced_tokens(config: Any) -> list[list[int]]:
+def forced_tokens(model: Any) -> list[list[int]]:
     """For each of the first positions, the tokens among which the model must choose."""
+    config = model.generation_config
     if not hasattr(config, "no_timestamps_token_id"):
         first = config.forced_bos_token_id
         return [] if first is None else [[first]]
@@ -41,6 +35,10 @@ def forced_tokens(config: Any) -> list[list[int]]:
     code = transformers.models.whisper.tokenization_whisper.TO_LANGUAGE_CODE.get(language, language)
     known = config.lang_to_id.get(f"<|{code}|>") or config.lang_to_id.get(code)
     task = config.task_to_id[getattr(config, "task", None) or "transcribe"]
+    if language is None and getattr(config, "task", None) is None:  # As older checkpoints say them.
+        pairs = getattr(config, "forced_decoder_ids", None)
+        forced = dict(pairs or getattr(model.config, "forced_decoder_ids", None) or ())
+        known, task = forced.get(1), forced.get(2) or task
     return [
         [known] if known else [*config.lang_to_id.values()],
         [task],
@@ -48,10 +46,11 @@ def forced_tokens(config: Any) -> list[list[int]]:
     ]
 
 
-def most_steps(config: Any) -> int:
+def most_steps(model: Any) -> int:
     """Whisper does not count its forced tokens among the new ones."""
+    config = model.generation_config
     is_whisper = hasattr(config, "no_timestamps_token_id")
-    return int(config.max_new_tokens) + (len(forced_tokens(config)) if is_whisper else 0)
+    return int(config.max_new_tokens) + (len(forced_tokens(model)) if is_whisper else 0)
 
 
 def _new_cache(past: Sequence[Any]) -> Any:
@@ -108,7 +107,7 @@ class Step(torch.nn.Module):  # type: ignore[misc]
         super().__init__()
         self.model, self.has_mask = model, has_mask
         config = model.generation_config
-        forced = forced_tokens(config)
+        forced = forced_tokens(model)
         # A row for each forced position, one for the first free one, and one for all the rest.
         self.bias = torch.zeros(len(forced) + 2, model.get_output_embeddings().out_features)
         for position, tokens in enumerate(forced):
@@ -117,6 +116,7 @@ class Step(torch.nn.Module):  # type: ignore[misc]
         self.bias[-2:, config.suppress_tokens or []] = -torch.inf
         self.bias[-2, config.begin_suppress_tokens or []] = -torch.inf
         self.ends = torch.tensor(config.eos_token_id).reshape(1, -1)
+        self.last, self.forced_end = most_steps(model) - 1, config.forced_eos_token_id
         self.pad = config.pad_token_id or 0
         self.eval()
 
@@ -128,6 +128,8 @@ class Step(torch.nn.Module):  # type: ignore[misc]
         logits = _decode(self.model, tokens, hidden, mask, cache)
         row = torch.minimum(position, torch.tensor(len(self.bias) - 1)).reshape(1)
         chosen = (logits + self.bias.index_select(0, row)).argmax(-1, keepdim=True)
+        if isinstance(self.forced_end, int):
+            chosen = torch.where(position == self.last, self.forced_end, chosen)
         chosen = chosen * (1 - ended) + self.pad * ended
         ended = torch.maximum(ended, (chosen == self.ends).long().sum(-1, keepdim=True))
         return ((1 - ended).sum() > 0, chosen, ended, *_contents(own), chosen[:, 0])

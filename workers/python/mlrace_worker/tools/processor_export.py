@@ -30,10 +30,13 @@ class ProcessorRequest(ModelRequest):
 
 @handles(ProcessorRequest)
 def to_processor(request: ProcessorRequest) -> Message:
-    graphs = {}
+    graphs, added = {}, []
     reads_text = request.recipe["reads"] == "text"
     if reads_text or request.decodes:
-        tokenizer, detokenizer = _convert(request)
+        own = request.source().tokenizer("add the tokenizer's files to the model")
+        tokenizer, detokenizer = _convert(own, request)
+        if reads_text and request.adds_special_tokens:
+            added = _misread_added_tokens(own, tokenizer)
         graphs["encoder"] = _from_bytes(tokenizer)
         if detokenizer:
             graphs["decoder"] = _to_bytes(detokenizer)
@@ -41,13 +44,32 @@ def to_processor(request: ProcessorRequest) -> Message:
         graphs["encoder"] = media_graphs.encoder(request.recipe, request.inputs)
     for name, graph in graphs.items():
         openvino.save_model(graph, Path(request.output, f"{name}.xml"), compress_to_fp16=False)
-    return {}
+    return {"added_tokens": added}
 
 
-def _convert(request: ProcessorRequest) -> tuple[Any, Any]:
+def _misread_added_tokens(tokenizer: Any, graph: Any) -> list[Message]:
+    """The bundle finds these itself. The graph misses many that were added to a vocabulary."""
+    run = openvino.compile_model(graph.clone(), "CPU")
+    normalizer = tokenizer.backend_tokenizer.normalizer
+    lowers = normalizer is not None and "a" in normalizer.normalize_str("A")
+    found = []
+    for number, token in tokenizer.added_tokens_decoder.items():
+        text = f"a {token.content} {token.content.swapcase()}{token.content}a"
+        if run([text])["input_ids"][0].tolist() != tokenizer(text)["input_ids"]:
+            found.append(
+                {
+                    "text": token.content,
+                    "token": number,
+                    "ignores_case": token.normalized and lowers,
+                    **{key: getattr(token, key) for key in ("lstrip", "rstrip", "single_word")},
+                }
+            )
+    return found
+
+
+def _convert(tokenizer: Any, request: ProcessorRequest) -> tuple[Any, Any]:
     from openvino_tokenizers import convert_tokenizer
 
-    tokenizer = request.source().tokenizer("add the tokenizer's files to the model")
     tokenizer.padding_side = "right"
     # A prompt gets its special tokens from the bundle, and its continuation keeps its spaces.
     for_prompts = {"add_special_tokens": False, "clean_up_tokenization_spaces": False}

@@ -10,6 +10,8 @@ from typing import Any, Sequence
 
 from .. import sources
 from ..messages import Message, handles
+from ..sources.transformers import generation_settings
+from ..sources.transformers.saved_settings import settings_in
 from . import chat
 from .requests import ModelRequest
 
@@ -26,13 +28,17 @@ class PromptRequest(ModelRequest):
 @handles(PromptRequest)
 def prompt_recipe(request: PromptRequest) -> Message:
     tokenizer = _tokenizer_of(request.model_dir, request.trust_remote_code)
-    frame = chat.frame(tokenizer) if request.chat else None
+    saved = settings_in(Path(request.model_dir), "generation_config.json")
+    generation_settings.require_followed(saved, "repetition_penalty", "suppress_tokens")
+    frame = chat.frame(tokenizer, marks_dates=True) if request.chat else None
     recipe = {
         "reads": "text",
         **(frame or chat.Frame("", ""))._asdict(),
         "start_tokens": [] if frame else chat.start_tokens(tokenizer),
         "markers": chat.markers(tokenizer) if frame else {},
         "end_tokens": end_tokens(tokenizer, Path(request.model_dir)),
+        "repetition_penalty": saved.get("repetition_penalty") or 1,
+        "suppress_tokens": saved.get("suppress_tokens") or [],
     }
     return {"recipe": recipe}
 

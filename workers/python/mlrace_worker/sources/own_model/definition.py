@@ -15,6 +15,7 @@ import numpy as np
 
 from ...arrays import to_tensor
 from ...errors import ErrorKind, InputError, MissingPackageError, WorkerError, classify, summarize
+from ...models.named_outputs import NamedOutput, by_name, has_rows
 from ...user_file import run_file
 
 # A batch and a sequence length, and two more that each differ from it in one of them.
@@ -82,6 +83,38 @@ class Definition:
         if self._passes_names:
             return dict(inputs)
         return list(inputs.values()) if len(inputs) > 1 else next(iter(inputs.values()))
+
+    def outputs(self, model: Any) -> list[NamedOutput]:
+        """Empty if the model gives a bare tensor, or outputs that cannot be parted by rows."""
+        usual = self._outputs_at(model, *EXAMPLE)
+        if hasattr(usual, "shape"):
+            return []
+        named = by_name(usual)
+        longer = by_name(self._outputs_at(model, *_OTHER_SEQ))
+        if not has_rows(named, EXAMPLE[0]) or not has_rows(
+            by_name(self._outputs_at(model, *_OTHER_BATCH)), _OTHER_BATCH[0]
+        ):
+            return []
+        found = []
+        for name, one in named.items():
+            extents = list(zip(one.shape[1:], longer[name].shape[1:]))
+            if [pair for pair in extents if pair[0] != pair[1]] not in (
+                [],
+                [(EXAMPLE[1], _OTHER_SEQ[1])],
+            ):
+                return []
+            found.append(NamedOutput(name, tuple(int(a) if a == b else -1 for a, b in extents)))
+        return found
+
+    def _outputs_at(self, model: Any, batch: int, seq: int) -> Any:
+        arrays = self.arrays(batch, seq)
+        with self.users_code():
+            if is_keras(model):
+                return model(self.as_keras_takes(arrays), training=False)
+            import torch
+
+            with torch.no_grad():
+                return self.call(model, {name: torch.tensor(one) for name, one in arrays.items()})
 
     def free_axes(self) -> dict[str, dict[int, str]]:
         """Those of each input that follow the batch or the sequence length."""

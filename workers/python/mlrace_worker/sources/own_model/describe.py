@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
 import torch
 
 from ...data.preprocessor import SEQ
 from ...models import ModelPart, torch_model
+from ...models.named_outputs import NamedOutput
 from ..description import Description, InputSpec
 from .definition import EXAMPLE, Definition
 
 
-def describe(definition: Definition, model: Any) -> Description:
+def describe(definition: Definition, model: Any, outputs: Sequence[NamedOutput]) -> Description:
     """mlrace asks for each case's inputs, so these shapes only tell it how large they are."""
     arrays = definition.arrays(*EXAMPLE)
     with definition.users_code():
@@ -27,6 +28,7 @@ def describe(definition: Definition, model: Any) -> Description:
         parameters=torch_model.count_parameters(model),
         config={"architecture": model.config.model_type},
         own_inputs=dict.fromkeys((ModelPart.BACKBONE, ModelPart.TRAINING), inputs),
+        outputs=outputs,
     )
 
 

@@ -8,6 +8,7 @@ import keras
 
 from ...errors import UnsupportedError
 from ...models.keras_model import KerasModel, as_model
+from ...models.named_outputs import by_name
 from ...precision import Precision
 from .definition import Definition, is_keras
 
@@ -15,7 +16,9 @@ from .definition import Definition, is_keras
 class OwnKerasModel(KerasModel):
     """It takes its inputs as they are, since they were made for it."""
 
-    def __init__(self, model: Any, definition: Definition, precision: Precision) -> None:
+    def __init__(
+        self, model: Any, definition: Definition, precision: Precision, by_rows: bool
+    ) -> None:
         if not is_keras(model):
             raise UnsupportedError("Keras cannot run a torch.nn.Module")
         if precision.is_mixed:  # A saved layer keeps the policy that it was saved with.
@@ -25,6 +28,7 @@ class OwnKerasModel(KerasModel):
             raise UnsupportedError(f"its weights are saved in fp32; try mixed-{precision.value}")
         super().__init__(model)
         self._definition = definition
+        self._by_rows = by_rows
 
     def to_inputs(self, arrays: Mapping[str, Any]) -> Any:
         own = {
@@ -36,10 +40,13 @@ class OwnKerasModel(KerasModel):
     def hidden_state_model(self) -> Any:
         def call(inputs: Any) -> Any:
             outputs = self.backbone(inputs, training=False)  # No dropout, as in every stack.
-            several = (
-                outputs.values() if isinstance(outputs, Mapping) else keras.tree.flatten(outputs)
-            )
-            first, *others = several
+            first, *others = by_name(outputs).values()
+            if self._by_rows:
+                rows = (
+                    keras.ops.reshape(one, (keras.ops.shape(one)[0], -1))
+                    for one in (first, *others)
+                )
+                return keras.ops.concatenate([keras.ops.cast(one, "float32") for one in rows], 1)
             if not others:
                 return first
             return keras.ops.concatenate([keras.ops.ravel(one) for one in (first, *others)])

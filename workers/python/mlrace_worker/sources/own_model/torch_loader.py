@@ -6,21 +6,23 @@ import functools
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_leaves
 
 from ...errors import InputError, UnsupportedError
+from ...models.named_outputs import by_name
 from ...models.torch_model import WrappedModule
 from ...precision import Precision
 from ...profiling import keras_layers
 from .definition import Definition, is_keras
 
 
-def wrap(model: Any, definition: Definition, precision: Precision) -> WrappedModule:
+def wrap(model: Any, definition: Definition, precision: Precision, by_rows: bool) -> WrappedModule:
     definition.settle()
     if not is_keras(model):
         model.to("cpu", getattr(torch, precision.weight_dtype))
         return WrappedModule(
-            model, lambda own, **inputs: _as_one(definition.call(own, inputs)), "torch_module"
+            model,
+            lambda own, **inputs: _as_one(definition.call(own, inputs), by_rows),
+            "torch_module",
         )
     if precision not in (Precision.FP32, Precision.TF32):
         raise UnsupportedError(f"a Keras model runs in {precision.value} only on the Keras stacks")
@@ -31,7 +33,7 @@ def wrap(model: Any, definition: Definition, precision: Precision) -> WrappedMod
     def call(_weights: Any, **inputs: Any) -> Any:
         if torch.jit.is_tracing() and torch.onnx.is_in_onnx_export():
             name_nodes()
-        output = _as_one(definition.call(model, inputs))
+        output = _as_one(definition.call(model, inputs), by_rows)
         return output.permute(0, 3, 1, 2) if output.ndim == 4 else output  # As stacks compare it.
 
     # Only those that train, since Keras makes a parameter even of a random generator's state.
@@ -39,11 +41,13 @@ def wrap(model: Any, definition: Definition, precision: Precision) -> WrappedMod
     return WrappedModule(weights, call, "keras_model")
 
 
-def _as_one(outputs: Any) -> Any:
-    """Several outputs are joined into one, so that all of them are checked."""
-    tensors = [one for one in tree_leaves(outputs) if isinstance(one, torch.Tensor)]
+def _as_one(outputs: Any, by_rows: bool) -> Any:
+    """See models/named_outputs.py. Those without a row for each example are only joined."""
+    tensors = list(by_name(outputs).values())
     if not tensors:
         raise InputError(f"the model returns a {type(outputs).__name__}; return tensors")
+    if by_rows:
+        return torch.cat([one.reshape(one.shape[0], -1).float() for one in tensors], 1)
     if len(tensors) == 1:
         return tensors[0]
-    return torch.cat([one.reshape(-1).to(tensors[0].dtype) for one in tensors])
+    return torch.cat([one.reshape(-1).float() for one in tensors])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
+from ... import library_calls
 from ...errors import UnsupportedError
 from ...frameworks import Framework, keras_library
 from ...imports import Layer
@@ -13,6 +14,7 @@ from ..base import Source
 from . import auto_classes, head_kinds, whole_model
 
 if TYPE_CHECKING:
+    from ...library_calls.base import CallSettings, LibraryCall
     from ...models.head import Head
     from ...models.keras_model import KerasModel
     from ...models.tf_model import TensorFlowModel
@@ -46,6 +48,9 @@ class TransformersSource(Source):
         from .head import describe
 
         return describe(self)
+
+    def library_call(self, settings: CallSettings) -> LibraryCall:
+        return library_calls.for_checkpoint(self.path, self.trust_remote_code, settings)
 
     def tokenizer(self, next_step: str) -> Any:
         from .tokenizer import load_tokenizer

@@ -49,6 +49,8 @@ def load_config(source: Source) -> Any:
         raise
     except Exception as error:
         raise InputError(f"config.json is not valid: {summarize(error)}") from error
+    if model_type == "timm_wrapper" and config.model_args:
+        config.model_args.pop("num_classes", None)  # The wrapper passes that itself.
     # Gemma's config says "gelu", but it was trained with the tanh one. Only some releases know.
     if model_type == "gemma" and config.hidden_act == "gelu":
         config.hidden_act = "gelu_pytorch_tanh"

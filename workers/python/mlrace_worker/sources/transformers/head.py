@@ -6,7 +6,7 @@ from typing import Any, Sequence
 
 import transformers
 
-from ... import signatures
+from ... import library_calls, signatures
 from ...data.preprocessor import Preprocessor
 from ...errors import UnsupportedError
 from ...frameworks import Framework
@@ -17,6 +17,7 @@ from . import auto_classes, head_kinds, text_recipe
 from .media_preprocessors import Audio, Images, ImagesAndPrompts
 from .text_preprocessors import Questions, Texts, Tokenizer, Words
 
+_OF_WHOLE_TEXT = (AnswerKind.CLASS, AnswerKind.CLASSES, AnswerKind.SCORE, AnswerKind.SCORES)
 _TEXT_READERS = {AnswerKind.ENTITIES: Words, AnswerKind.SPAN: Questions}
 
 
@@ -24,13 +25,19 @@ def describe(source: Source) -> Head:
     kind = head_kinds.find(source)
     config = source.transformers_config()
     tokenizer = Tokenizer(source)
-    if kind is head_kinds.ZERO_SHOT:
+    if kind.is_zero_shot:
         prompts = ImagesAndPrompts(source, tokenizer)
-        return Head(kind.name, kind.answer, prompts, take_labels=prompts.take_labels)
+        return Head(
+            kind.name,
+            kind.answer,
+            prompts,
+            take_labels=prompts.take_labels,
+            activation=kind.activation,
+        )
 
     medium, preprocessor = _preprocessor(source, kind, config, tokenizer)
     # A decoder finds the last token of a text by the padding that follows it.
-    can_pad = kind.answer not in (AnswerKind.CLASS, AnswerKind.CLASSES, AnswerKind.SCORE) or any(
+    can_pad = kind.answer not in _OF_WHOLE_TEXT or any(
         getattr(config, key, None) is not None for key in ("pad_token_id", "pad_index")
     )
     head = Head(
@@ -39,6 +46,8 @@ def describe(source: Source) -> Head:
         preprocessor,
         labels=[str(config.id2label[number]) for number in sorted(config.id2label or ())],
         pads_exactly=can_pad and medium == "text" and "attention_mask" in preprocessor.inputs(),
+        activation=kind.activation,
+        judged_in=library_calls.environment_for(source.path),
     )
     if kind.answer not in (AnswerKind.CTC, AnswerKind.TEXT):
         return head

@@ -8,6 +8,8 @@ from ...errors import UnsupportedError
 from ...models.head import AnswerKind
 from ..base import Source
 from . import pooling
+from .sentence_model import SentenceModel
+from .sentence_modules import Embed
 
 # `finish(outputs, inputs, xp)` makes one tensor of the model's outputs, in any framework.
 Finish = Callable[[Any, Mapping[str, Any], Any], Any]
@@ -20,6 +22,11 @@ class HeadKind(NamedTuple):
     answer: AnswerKind
     auto_class: str
     finish: Finish = lambda outputs, inputs, xp: outputs.logits
+    activation: str = "none"  # From a logit to a score, where that is no softmax.
+
+    @property
+    def is_zero_shot(self) -> bool:
+        return self.finish is _image_logits
 
 
 def _start_and_end(outputs: Any, _inputs: Any, xp: Any) -> Any:
@@ -55,18 +62,23 @@ def find(source: Source) -> HeadKind:
     architecture = (config.get("architectures") or [""])[0]
     if "pretrained_cfg" in config and not architecture:  # As timm saves it.
         architecture = "TimmForImageClassification" if config.get("num_classes") else "TimmModel"
-    if pool := pooling.of_sentence_transformer(source.path):
+    sentences = SentenceModel(source.path, config)
+    if sentences.is_embedder:
         is_encoder = architecture.endswith("EncoderModel")
-        return _embedding(pool, "AutoModelForTextEncoding" if is_encoder else "AutoModel")
+        return _embedding(
+            sentences.embed(), "AutoModelForTextEncoding" if is_encoder else "AutoModel"
+        )
     if config.get("model_type") in _ZERO_SHOT_TYPES and "For" not in architecture:
-        return ZERO_SHOT
+        return ZERO_SHOT._replace(
+            activation="sigmoid" if "siglip" in config["model_type"] else "none"
+        )
     for task in _HEADS:
         if f"For{task}" in architecture:
-            return _with_task_head(task, config)
+            return _with_task_head(task, config, sentences.activation())
     if config.get("is_encoder_decoder") and "ForCausalLM" not in architecture:
         return HeadKind("{} to text", AnswerKind.TEXT, _generator_class(config))
     if architecture.endswith("Model") and not architecture.endswith("LMHeadModel"):
-        return _embedding(pooling.plain, "AutoModel")
+        return _embedding(_plainly_pooled, "AutoModel")
     is_decoder = architecture.endswith(("CausalLM", "LMHeadModel"))
     advice = "use --task generate" if is_decoder else "use --task forward for its backbone"
     raise UnsupportedError(
@@ -75,22 +87,32 @@ def find(source: Source) -> HeadKind:
     )
 
 
-def _with_task_head(task: str, config: Mapping[str, Any]) -> HeadKind:
+def _with_task_head(task: str, config: Mapping[str, Any], activation: str | None) -> HeadKind:
     name, answer = _HEADS[task]
     if task == "SequenceClassification" and "conv_dim" in config:  # wav2vec2 and its kin.
         task = "AudioClassification"
     count = len(config.get("id2label") or ()) or config.get("num_labels")
+    is_regression = config.get("problem_type") == "regression"
     if answer is AnswerKind.CLASS and count == 1:
         name, answer = "{} scoring", AnswerKind.SCORE
+        activation = activation or ("none" if is_regression else "sigmoid")
+    elif answer is AnswerKind.CLASS and is_regression:
+        name, answer = "{} regression", AnswerKind.SCORES
     elif answer is AnswerKind.CLASS and config.get("problem_type") == "multi_label_classification":
         name, answer = f"multi-label {name}", AnswerKind.CLASSES
     kind = HeadKind(name, answer, f"AutoModelFor{task}")
+    if answer is AnswerKind.SCORE:
+        return kind._replace(activation=activation or "none")
     return kind._replace(finish=_FINISHES.get(answer, kind.finish))
 
 
-def _embedding(pool: pooling.Pool, auto_class: str) -> HeadKind:
+def _plainly_pooled(hidden: Any, inputs: Mapping[str, Any], xp: Any) -> Any:
+    return pooling.plain(hidden, inputs.get("attention_mask"), xp)
+
+
+def _embedding(embed: Embed, auto_class: str) -> HeadKind:
     def finish(outputs: Any, inputs: Mapping[str, Any], xp: Any) -> Any:
-        return pool(outputs.last_hidden_state, inputs.get("attention_mask"), xp)
+        return embed(outputs.last_hidden_state, inputs, xp)
 
     return HeadKind("{} embedding", AnswerKind.EMBEDDING, auto_class, finish)
 

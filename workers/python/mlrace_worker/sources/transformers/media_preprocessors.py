@@ -85,6 +85,9 @@ class Audio(Preprocessor):
         self._extractor = _load(transformers.AutoFeatureExtractor, source)
         self._rate = self._extractor.sampling_rate
         self._names = ["input_values", "input_features", *side_inputs]
+        self._most = getattr(self._extractor, "n_samples", None)  # Whisper hears 30 s.
+        # A third, as in transformers' pipeline. A classifier hears only the start.
+        self._overlap = self._most // 3 if self._most and is_speech else None
         self._labels = ("transcription", "label", "text", "sentence") if is_speech else ("label",)
 
     def inputs(self) -> dict[str, ModelInput]:
@@ -98,12 +101,16 @@ class Audio(Preprocessor):
         samples = media.read_audio(_only(cells), folder, self._rate)
         if len(samples) < _LEAST_SECONDS * self._rate:
             raise ValueError(f"it is shorter than {_LEAST_SECONDS} s")
-        most = getattr(self._extractor, "n_samples", len(samples))  # Whisper hears 30 s.
-        return Encoded(self._arrays(samples), len(samples) > most, raw=media.raw(cells[0], folder))
+        most, raw = self._most or len(samples), media.raw(cells[0], folder)
+        if self._overlap is None:
+            return Encoded(self._arrays(samples), len(samples) > most, raw=raw)
+        starts = range(0, max(len(samples) - self._overlap, 1), most - self._overlap)
+        first, *later = (self._arrays(samples[start : start + most]) for start in starts)
+        return Encoded(first, raw=raw, later=later)
 
     def recipe(self) -> dict[str, Any]:
-        most = getattr(self._extractor, "n_samples", None)
-        rules = {"rate": self._rate, "least": int(_LEAST_SECONDS * self._rate), "most": most}
+        least = int(_LEAST_SECONDS * self._rate)
+        rules = {"rate": self._rate, "least": least, "most": self._most, "overlap": self._overlap}
         return {"reads": "audio", "sound": rules, "steps": media_recipe.of_sounds(self._extractor)}
 
     def _arrays(self, samples: Any) -> dict[str, Any]:

@@ -2,61 +2,31 @@
 
 from __future__ import annotations
 
-import json
-from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Mapping
 
-from ...errors import InputError, UnsupportedError
+from ...errors import UnsupportedError
 
 Pool = Callable[[Any, Any, Any], Any]  # The hidden states, the attention mask or None, and `xp`.
-
-_TINY = 1e-12
 
 
 def plain(hidden: Any, mask: Any, xp: Any) -> Any:
     """For a bare backbone: the mean of a text or a feature map, or an image's class token."""
     if len(hidden.shape) == 4:
         return xp.mean(hidden, (2, 3))
-    return hidden[:, 0] if mask is None else _mean(hidden, _weights(hidden, mask, xp), xp)
+    return hidden[:, 0] if mask is None else _mean(hidden, weights_of(hidden, mask, xp), xp)
 
 
-def of_sentence_transformer(folder: Path) -> Pool | None:
-    """What the modules in its modules.json do after the backbone; None for any other model."""
-    listed = settings_in(folder, "modules.json") or []
-    modules = {module["type"].rpartition(".")[2]: module["path"] for module in listed}
-    if "Pooling" not in modules:
-        return None
-    if others := sorted(set(modules) - {"Transformer", "Pooling", "Normalize"}):
-        raise UnsupportedError(f"mlrace cannot run sentence-transformers' {others[0]} module")
-    config = settings_in(folder, f"{modules['Pooling']}/config.json")
-    modes = [mode for key, mode in _OLDER_KEYS.items() if config.get(f"pooling_mode_{key}")]
-    named = config.get("pooling_mode") or modes
+def modes_in(file: str, config: Mapping[str, Any]) -> list[Pool]:
+    """Those that a Pooling module joins. They take the weights of the tokens for the mask."""
+    modes = [mode for key, mode in OLDER_KEYS.items() if config.get(key)]
+    named = config.get("pooling_mode") or modes or "mean"
     modes = [named] if isinstance(named, str) else named
-    if not modes or not set(modes) <= set(_MODES):
-        raise UnsupportedError(f"mlrace cannot pool as {modules['Pooling']}/config.json asks")
-
-    def pool(hidden: Any, mask: Any, xp: Any) -> Any:
-        weights = _weights(hidden, mask, xp)
-        pooled = xp.concatenate([_MODES[mode](hidden, weights, xp) for mode in modes], -1)
-        if "Normalize" not in modules:
-            return pooled
-        return pooled / (xp.sum(pooled * pooled, -1)[:, None] ** 0.5 + _TINY)
-
-    return pool
+    if unknown := set(modes) - set(_MODES):
+        raise UnsupportedError(f"mlrace does not follow pooling_mode={min(unknown)} in {file}")
+    return [_MODES[mode] for mode in modes]
 
 
-def settings_in(folder: Path, name: str) -> Any:
-    """The JSON of one of a model's optional files."""
-    path = folder / name
-    try:
-        return json.loads(path.read_bytes()) if path.exists() else {}
-    except ValueError as error:
-        raise InputError(
-            f"{name} is not valid JSON ({error}); mend it, or fetch it again"
-        ) from None
-
-
-def _weights(hidden: Any, mask: Any, xp: Any) -> Any:
+def weights_of(hidden: Any, mask: Any, xp: Any) -> Any:
     """The mask in the hidden states' type, which the frameworks cast in different words."""
     one = xp.ones_like(hidden[:, :, :1])
     return xp.where(mask[:, :, None] > 0, one, one * 0)
@@ -82,11 +52,11 @@ _MODES: dict[str, Pool] = {
     "lasttoken": _last,
 }
 # In the order in which the library joins them.
-_OLDER_KEYS = {
-    "cls_token": "cls",
-    "max_tokens": "max",
-    "mean_tokens": "mean",
-    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
-    "weightedmean_tokens": "weightedmean",
-    "lasttoken": "lasttoken",
+OLDER_KEYS = {
+    "pooling_mode_cls_token": "cls",
+    "pooling_mode_max_tokens": "max",
+    "pooling_mode_mean_tokens": "mean",
+    "pooling_mode_mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "pooling_mode_weightedmean_tokens": "weightedmean",
+    "pooling_mode_lasttoken": "lasttoken",
 }

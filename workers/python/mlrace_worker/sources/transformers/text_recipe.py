@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
+from pathlib import Path
 from typing import Any
 
 from ...errors import UnsupportedError
+from .saved_settings import require_known, settings_in
 
 _SPACE = r"\s\pZ"
 _ALONE = r"\pP!-/:-@\[-`{-~\p{Han}"  # BERT's tokenizer makes a word of each of these.
@@ -14,12 +17,33 @@ _WORD_PATTERNS = {
     "ByteLevel": rf"('(?:[stmd]|re|ve|ll)|[{_SPACE}]*(?:\pL+|\pN+|[^{_SPACE}\pL\pN]+))",
 }
 _BETWEEN_SPACES = rf"([{_SPACE}]*[^{_SPACE}]+)"
+# Besides a class's own, which go into the tokenizer that is converted: those that do likewise, and
+# those that say nothing about one text's tokens.
+_KNOWN_KEYS = (
+    *("added_tokens_decoder", "add_prefix_space", "add_bos_token", "add_eos_token", "legacy"),
+    *("do_lower_case", "do_basic_tokenize", "never_split", "strip_accents", "trim_offsets"),
+    *("tokenize_chinese_chars", "keep_accents", "remove_space", "sp_model_kwargs", "errors"),
+    *("extra_ids", "from_slow", "use_fast", "backend", "tokenizer_class", "processor_class"),
+    *("auto_map", "name_or_path", "is_local", "local_files_only", "model_input_names"),
+    *("model_max_length", "max_len", "max_length", "stride", "truncation_strategy", "truncation"),
+    *("padding", "padding_side", "pad_to_multiple_of", "pad_token_type_id", "vocab_type"),
+    *("chat_template", "use_default_system_prompt", "clean_up_tokenization_spaces"),
+    *("spaces_between_special_tokens", "return_attention_mask", "do_subword_tokenize"),
+)
+
+
+def require_followed(tokenizer: Any, folder: Path) -> None:
+    if not tokenizer.is_fast:
+        raise UnsupportedError(f"a bundle cannot hold a {type(tokenizer).__name__}")
+    file = "tokenizer_config.json"
+    saved = settings_in(folder, file)
+    names_things = [key for key in saved if key.endswith(("_token", "_tokens", "_file"))]
+    known = {*_KNOWN_KEYS, *names_things, *inspect.signature(type(tokenizer).__init__).parameters}
+    require_known(file, saved, known - {"split_special_tokens"}, {"truncation_side": "right"})
 
 
 def pieces(tokenizer: Any, texts: int) -> list[dict[str, int]]:
     """The special tokens around one text or two, and the place of each text among them."""
-    if not tokenizer.is_fast:
-        raise UnsupportedError(f"a bundle cannot hold a {type(tokenizer).__name__}")
     tokens = tokenizer(*["a"] * texts, return_token_type_ids=True)
     found: list[dict[str, int]] = []
     for token, kind, text in zip(

@@ -6,8 +6,9 @@ from typing import Any
 
 from transformers import AutoTokenizer
 
-from ...errors import InputError
+from ...errors import InputError, UnsupportedError
 from ..base import Source
+from .sentence_model import SentenceModel
 
 
 def load_tokenizer(source: Source, next_step: str) -> Any:
@@ -29,4 +30,18 @@ def load_tokenizer(source: Source, next_step: str) -> Any:
     has_vocabulary = any((folder / name).exists() for name in {*vocabularies, "tokenizer.json"})
     if vocabularies and not has_vocabulary:
         raise InputError(f"the model has no tokenizer; {next_step}")
+    if SentenceModel(folder, source.config).lowers_case:
+        _lower_case_first(tokenizer)
     return tokenizer
+
+
+def _lower_case_first(tokenizer: Any) -> None:
+    from tokenizers import normalizers
+
+    if not tokenizer.is_fast:
+        raise UnsupportedError(
+            f"mlrace does not follow do_lower_case for a {type(tokenizer).__name__}"
+        )
+    backend = tokenizer.backend_tokenizer
+    own = [backend.normalizer] if backend.normalizer else []
+    backend.normalizer = normalizers.Sequence([normalizers.Lowercase(), *own])

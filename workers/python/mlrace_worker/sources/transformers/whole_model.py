@@ -6,7 +6,6 @@ import functools
 from typing import TYPE_CHECKING, Any
 
 from ...models.head import AnswerKind
-from . import head_kinds
 from .head_kinds import HeadKind
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ def in_flax(model: Any, kind: HeadKind) -> Any:
 
 def _as_taken(inputs: dict[str, Any], kind: HeadKind) -> dict[str, Any]:
     """Every image of a zero-shot batch has the same prompts, and the model takes them once."""
-    if kind is not head_kinds.ZERO_SHOT:
+    if not kind.is_zero_shot:
         return inputs
     return {name: value if name == "pixel_values" else value[0] for name, value in inputs.items()}
 

@@ -1,4 +1,4 @@
-#include "quality/words.hpp"
+#include "support/words.hpp"
 
 #include <array>
 

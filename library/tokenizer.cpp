@@ -1,0 +1,98 @@
+#include "tokenizer.hpp"
+
+#include <algorithm>
+
+#include "support/words.hpp"
+#include "text_graphs.hpp"
+
+namespace mlrace::bundle {
+namespace {
+
+RE2::Options for_longest_match() {
+  constexpr std::int64_t kMemory = std::int64_t{256} << 20U;  // A vocabulary may gain thousands.
+  RE2::Options options;
+  options.set_longest_match(true);
+  options.set_max_mem(kMemory);
+  return options;
+}
+
+std::string pattern_of(const std::vector<AddedToken>& tokens) {
+  Strings patterns;
+  for (const AddedToken& token : tokens) {
+    const std::string edge = token.single_word ? R"(\b)" : "";
+    patterns.push_back(edge + (token.ignores_case ? "(?i:" : "(?:") + RE2::QuoteMeta(token.text) +
+                       ")" + edge);
+  }
+  return join(patterns, "|");
+}
+
+}  // namespace
+
+Tokenizer::Tokenizer(const TextRules& rules, const Graphs& graphs)
+    : graph_(graphs.load_processor(Manifest::kEncoder)),
+      before_(static_cast<std::size_t>(
+          std::ranges::find_if(rules.single, [](const Piece& piece) { return !piece.token; }) -
+          rules.single.begin())),
+      specials_(rules.single.size() - 1),
+      any_added_(pattern_of(rules.added_tokens), for_longest_match()) {
+  for (const AddedToken& token : rules.added_tokens)
+    added_.emplace(token.ignores_case ? fold_case(token.text) : token.text, token);
+}
+
+std::vector<Tokenizer::Tokens> Tokenizer::tokenize(std::span<const std::string> texts) const {
+  constexpr std::size_t kMostAtOnce = 256;  // The graph pads them to the longest.
+  std::vector<Tokens> tokens;
+  for (std::span rest = texts; !rest.empty();
+       rest = rest.subspan(std::min(kMostAtOnce, rest.size())))
+    std::ranges::move(run_graph(rest.first(std::min(kMostAtOnce, rest.size()))),
+                      std::back_inserter(tokens));
+  for (std::size_t index = 0; index < texts.size() && !added_.empty(); ++index) {
+    if (RE2::PartialMatch(texts[index], any_added_))
+      tokens[index] = around_added_tokens(texts[index]);
+  }
+  return tokens;
+}
+
+std::vector<Tokenizer::Tokens> Tokenizer::run_graph(std::span<const std::string> texts) const {
+  std::vector<worker::Input> outputs = run_tokenizer(graph_, texts);
+  const auto ids = worker::input_named(outputs, "input_ids").values<std::int64_t>();
+  const auto mask = worker::input_named(outputs, "attention_mask").values<std::int64_t>();
+  const std::size_t width = ids.size() / texts.size();
+  std::vector<Tokens> tokens(texts.size());
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    const auto length =
+        static_cast<std::size_t>(std::ranges::count(mask.subspan(row * width, width), 1));
+    if (length <= specials_) continue;
+    const auto own = ids.subspan(row * width + before_, length - specials_);
+    tokens[row].assign(own.begin(), own.end());
+  }
+  return tokens;
+}
+
+// As the `tokenizers` library does, it tokenizes what lies between them piece by piece.
+Tokenizer::Tokens Tokenizer::around_added_tokens(std::string_view text) const {
+  constexpr const char* kSpaces = " \t\n\r";
+  Tokens tokens;
+  const auto add_plain = [&](std::string_view piece) {
+    if (!piece.empty())
+      std::ranges::copy(run_graph(std::array{std::string(piece)}).front(),
+                        std::back_inserter(tokens));
+  };
+  for (re2::StringPiece found;
+       any_added_.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, &found, 1);) {
+    const std::string spelt(found.data(), found.size());
+    const auto known = added_.find(added_.contains(spelt) ? spelt : fold_case(spelt));
+    if (known == added_.end()) break;
+    const AddedToken& added = known->second;
+    std::string_view before = text.substr(0, static_cast<std::size_t>(found.data() - text.data()));
+    text.remove_prefix(before.size() + spelt.size());
+    if (added.lstrip) before = before.substr(0, before.find_last_not_of(kSpaces) + 1);
+    if (added.rstrip) text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+    add_plain(before);
+    tokens.push_back(added.token);
+  }
+  add_plain(text);
+  return tokens;
+}
+
+}  // namespace mlrace::bundle
