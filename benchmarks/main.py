@@ -12,6 +12,7 @@ import explaining
 import false_winners
 import language_models
 import large_data
+import library_coverage
 import makers
 import model_coverage
 import overhead
@@ -43,6 +44,7 @@ BENCHMARKS = {
 } | {
     "build": build_time.measure,
     "coverage": model_coverage.measure,
+    "libraries": library_coverage.measure,
     "task_overhead": overhead.measure_tasks,
     "keras_overhead": overhead.measure_keras,
     "openvino": makers.measure_openvino,

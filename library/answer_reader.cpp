@@ -61,9 +61,12 @@ std::map<std::string, Bundle::Array> parted(const std::vector<float>& row,
   return parts;
 }
 
-Findings objects_of(Logits rows, std::size_t width, const Strings& labels, const Encoded& example) {
+Findings objects_of(Logits rows, std::size_t width, const Pipeline& rules, const Encoded& example) {
+  const Strings& labels = rules.labels;
   Findings found;
-  for (auto [label, probability, corners] : heads::detections_in(rows, width, labels.size())) {
+  for (auto [label, probability, corners] :
+       heads::detections_in(rows, width, labels.size(), rules.follows_pipelines)) {
+    if (found.size() == rules.image.most_objects) break;
     for (std::size_t side = 0; side < corners.size(); ++side)
       corners.at(side) *= example.size.at(side % 2);
     found.push_back({.label = labels[label], .score = probability, .box = corners});
@@ -161,7 +164,7 @@ Bundle::Answer AnswerReader::read(std::vector<Bundle::Array> windows,
       answer.embedding = outputs.values;
       break;
     case AnswerKind::boxes:
-      answer.objects = objects_of(logits, width, rules_.labels, example);
+      answer.objects = objects_of(logits, width, rules_, example);
       break;
     case AnswerKind::ctc:
       answer.text = ctc_text(logits, width, rules_.labels);

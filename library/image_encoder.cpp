@@ -32,8 +32,9 @@ class ImageEncoder final : public Encoder {
       : rules_(pipeline.image), graph_(graphs.load_processor(Manifest::kEncoder)) {}
 
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
-    const worker::Input image =
-        example.array ? image_in(*example.array) : decode_image(content_of(example));
+    const worker::Input image = example.array
+                                    ? image_in(*example.array)
+                                    : decode_image(content_of(example), rules_.whitens_transparent);
     return {.windows = {graph_.run({resize_and_crop(image, rules_)})},
             .size = {static_cast<double>(image.shape[1]), static_cast<double>(image.shape[0])}};
   }

@@ -26,6 +26,7 @@ namespace mlrace::bundle {
 namespace {
 
 using File = std::span<const unsigned char>;
+using Colour = std::array<unsigned char, kColours>;
 using Channels = std::vector<unsigned char>;
 
 constexpr double kMostPixels = 100e6;
@@ -42,6 +43,7 @@ struct Picture {
   std::int64_t width;
   Channels rgb;
   std::optional<int> orientation;  // From 1 to 8, as EXIF numbers them.
+  std::optional<Colour> transparent;
 };
 
 template <typename Thing, typename Free>
@@ -105,6 +107,29 @@ Picture read_jpeg(File file) {
   return picture;
 }
 
+// Pillow takes a palette's transparency for one colour only if all others are opaque.
+std::optional<Colour> transparent_colour(spng_ctx* decoder, const spng_ihdr& header) {
+  spng_trns chunk{};
+  if (header.bit_depth == 16 || spng_get_trns(decoder, &chunk) != 0) return std::nullopt;
+  const auto colour = [](auto... channels) {
+    return Colour{static_cast<unsigned char>(channels)...};
+  };
+  if (header.color_type == SPNG_COLOR_TYPE_TRUECOLOR)
+    return colour(chunk.red, chunk.green, chunk.blue);
+  if (header.color_type == SPNG_COLOR_TYPE_GRAYSCALE) {
+    const int grey = header.bit_depth == 1 ? chunk.gray * UCHAR_MAX : chunk.gray;
+    return colour(grey, grey, grey);
+  }
+  const auto alphas = std::span(chunk.type3_alpha).first(chunk.n_type3_entries);
+  const auto clear = static_cast<std::size_t>(std::ranges::find(alphas, 0) - alphas.begin());
+  spng_plte palette{};
+  if (clear == alphas.size() || std::ranges::count(alphas, UCHAR_MAX) + 1 != std::ssize(alphas) ||
+      spng_get_plte(decoder, &palette) != 0)
+    return std::nullopt;
+  const spng_plte_entry& entry = std::span(palette.entries)[clear];
+  return colour(entry.red, entry.green, entry.blue);
+}
+
 Picture read_png(File file) {
   const auto decoder = owned(spng_ctx_new(0), spng_ctx_free);
   spng_ihdr header{};
@@ -123,6 +148,7 @@ Picture read_png(File file) {
                                     SPNG_FMT_RGB8, 0) == 0);
   }
   spng_decode_chunks(decoder.get());
+  picture.transparent = transparent_colour(decoder.get(), header);
   if (spng_exif exif{}; spng_get_exif(decoder.get(), &exif) == 0)
     picture.orientation =
         chunk_orientation({reinterpret_cast<const unsigned char*>(exif.data), exif.length});
@@ -161,6 +187,7 @@ Picture read_gif(File file) {
                          [](GifFileType* open) { DGifCloseFile(open, nullptr); });
   require_sound(gif != nullptr);
   Picture picture(gif->SHeight, gif->SWidth);
+  GraphicsControlBlock control{.TransparentColor = NO_TRANSPARENT_COLOR};
   for (GifRecordType record{}; record != IMAGE_DESC_RECORD_TYPE;) {
     require_sound(DGifGetRecordType(gif.get(), &record) == GIF_OK &&
                   record != TERMINATE_RECORD_TYPE);
@@ -168,6 +195,8 @@ Picture read_gif(File file) {
     GifByteType* block = nullptr;
     if (record == EXTENSION_RECORD_TYPE)
       require_sound(DGifGetExtension(gif.get(), &code, &block) == GIF_OK);
+    if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr)
+      DGifExtensionToGCB(*block, block + 1, &control);
     while (block != nullptr) require_sound(DGifGetExtensionNext(gif.get(), &block) == GIF_OK);
   }
   require_sound(DGifGetImageDesc(gif.get()) == GIF_OK);
@@ -176,6 +205,12 @@ Picture read_gif(File file) {
   if (palette == nullptr || frame.Width != picture.width || frame.Height != picture.height)
     throw Error("its GIF has no palette, or its first frame does not fill it");
 
+  const auto colour_at = [&](int index) {
+    const GifColorType own = index < palette->ColorCount ? palette->Colors[index] : GifColorType{};
+    return Colour{own.Red, own.Green, own.Blue};
+  };
+  if (control.TransparentColor >= 0) picture.transparent = colour_at(control.TransparentColor);
+
   using Pass = std::pair<int, int>;  // Its first row, and the step to the next.
   const std::vector<Pass> interlaced{{0, 8}, {4, 8}, {2, 4}, {1, 2}};
   Channels line(static_cast<std::size_t>(frame.Width));
@@ -183,9 +218,7 @@ Picture read_gif(File file) {
     for (std::int64_t row = first; row < frame.Height; row += step) {
       require_sound(DGifGetLine(gif.get(), line.data(), frame.Width) == GIF_OK);
       for (auto to = picture.rgb.begin() + row * frame.Width * kColours; const int index : line) {
-        const GifColorType colour =
-            index < palette->ColorCount ? palette->Colors[index] : GifColorType{};
-        to = std::ranges::copy(std::array{colour.Red, colour.Green, colour.Blue}, to).out;
+        to = std::ranges::copy(colour_at(index), to).out;
       }
     }
   }
@@ -277,7 +310,7 @@ void require_usual_size(std::int64_t height, std::int64_t width) {
                 kMostAspect);
 }
 
-worker::Input decode_image(std::span<const std::byte> content) {
+worker::Input decode_image(std::span<const std::byte> content, bool whitens_transparent) {
   static constexpr auto kReaders =
       std::to_array<std::pair<std::string_view, Picture (*)(File)>>({{"\xFF\xD8", read_jpeg},
                                                                      {"\x89PNG", read_png},
@@ -293,8 +326,14 @@ worker::Input decode_image(std::span<const std::byte> content) {
       std::ranges::find_if(kReaders, [&](const auto& one) { return text.starts_with(one.first); });
   if (reader == kReaders.end())
     throw Error("it is no image in JPEG, PNG, WebP, GIF, TIFF, BMP or PPM");
-  const Picture picture =
+  Picture picture =
       reader->second({reinterpret_cast<const unsigned char*>(content.data()), content.size()});
+  for (auto pixel = picture.rgb.begin();
+       whitens_transparent && picture.transparent && pixel != picture.rgb.end();
+       pixel += kColours) {
+    if (std::equal(pixel, pixel + kColours, picture.transparent->begin()))
+      std::fill_n(pixel, kColours, UCHAR_MAX);
+  }
   // XMP lies in a file as plain text, and counts only where EXIF says nothing.
   const int orientation =
       picture.orientation ? *picture.orientation : xmp_orientation(text).value_or(1);

@@ -14,6 +14,6 @@ constexpr int kColours = 3;
 void require_usual_size(std::int64_t height, std::int64_t width);
 
 /// Upright and in RGB, with the values that Pillow gives it. Throws Error.
-worker::Input decode_image(std::span<const std::byte> content);
+worker::Input decode_image(std::span<const std::byte> content, bool whitens_transparent);
 
 }  // namespace mlrace::bundle

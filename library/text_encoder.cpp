@@ -15,6 +15,7 @@ using Tokens = std::vector<std::int64_t>;
 
 // No tokenizer packs more of an ordinary text into a token, so the rest need not be read.
 constexpr std::size_t kMostBytesAToken = 100;
+constexpr const char* kPromptMask = "prompt_mask";
 constexpr Bytes kLongestInWindows = kMiB;
 
 std::string_view start_of(std::string_view text, std::size_t bytes) {
@@ -64,12 +65,13 @@ class TextEncoder final : public Encoder {
     // An answer lies in the last text, which the windows slide over.
     const Tokens last = tokens.back();
     const Tokens words = find_words(texts.back(), last.size(), encoded.words);
+    const std::size_t prompted = tokens_of_prompt(example.prompt.value_or(rules_.prompt));
     const std::size_t most = rules_.overlap ? room - asked : last.size();
     for (std::size_t first = 0;; first += most - std::min(rules_.overlap.value_or(0), most - 1)) {
       const std::size_t count = std::min(most, last.size() - first);
       const auto own = std::span(last).subspan(first, count);
       tokens.back().assign(own.begin(), own.end());
-      add_window(pieces, tokens, std::span(words).subspan(first, count), encoded);
+      add_window(pieces, tokens, std::span(words).subspan(first, count), prompted, encoded);
       if (first + count == last.size()) return encoded;
     }
   }
@@ -97,8 +99,18 @@ class TextEncoder final : public Encoder {
     return texts;
   }
 
+  // As sentence-transformers counts them for a pooling that leaves them out: with the special
+  // tokens, but for one at the end.
+  [[nodiscard]] std::size_t tokens_of_prompt(const std::string& prompt) const {
+    if (prompt.empty() || std::ranges::count(ports_, kPromptMask, &Manifest::Input::name) == 0)
+      return 0;
+    const std::size_t specials = rules_.single.size() - (rules_.single.back().token ? 2 : 1);
+    return tokenizer_.tokenize({&prompt, 1}).front().size() + specials;
+  }
+
   void add_window(const std::vector<Piece>& pieces, const std::vector<Tokens>& texts,
-                  std::span<const std::int64_t> words, Encoded& encoded) const {
+                  std::span<const std::int64_t> words, std::size_t prompted,
+                  Encoded& encoded) const {
     Tokens ids;
     Tokens types;
     for (const Piece& piece : pieces) {
@@ -114,8 +126,12 @@ class TextEncoder final : public Encoder {
       }
     }
     if (ids.empty()) throw Error("its text has no tokens");
-    const std::map<std::string, Tokens> inputs{
-        {"input_ids", ids}, {"attention_mask", Tokens(ids.size(), 1)}, {"token_type_ids", types}};
+    Tokens prompt_mask(ids.size());
+    std::fill_n(prompt_mask.begin(), std::min(prompted, ids.size()), 1);
+    const std::map<std::string, Tokens> inputs{{"input_ids", ids},
+                                               {"attention_mask", Tokens(ids.size(), 1)},
+                                               {"token_type_ids", types},
+                                               {kPromptMask, prompt_mask}};
     Encoded::Window& window = encoded.windows.emplace_back();
     for (const Manifest::Input& port : ports_)
       window.push_back(input_of(port.name, "I64", {std::ssize(ids)}, inputs.at(port.name)));

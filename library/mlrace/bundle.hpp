@@ -101,8 +101,7 @@ class Bundle {
     std::optional<std::vector<Finding>> objects;
     Array outputs;  ///< What the others were read from, such as the logits.
     bool is_truncated = false;
-    bool is_unanswered =
-        false;  ///< Whether the model finds it likelier that a question has no answer.
+    bool is_unanswered = false;  ///< Whether the model finds no answer likelier than `text`.
     std::map<std::string, Array> named_outputs;  ///< Of the user's own model that gives several.
   };
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 import os
 import queue
@@ -93,6 +94,10 @@ class Bundle(SentenceCalls):
             return list(example)
         if isinstance(example, Mapping):
             return {name: _array(values) for name, values in example.items()}
+        if _is_image(example) and "transparency" in example.info:  # An array would lose that.
+            content = io.BytesIO()
+            example.convert("RGB").save(content, "PNG")
+            return content.getvalue()
         return _array(example.convert("RGB") if _is_image(example) else example)
 
 

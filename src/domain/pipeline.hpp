@@ -79,9 +79,12 @@ struct ImageRules {
   std::int64_t multiple = 1;
   /// The colour around an image that is smaller than the crop. Without it, the crop shrinks.
   std::optional<std::array<unsigned char, 3>> fill;
+  /// Whether the one colour that a GIF or a PNG calls transparent turns white.
+  bool whitens_transparent = false;
+  std::optional<std::size_t> most_objects;  ///< That a detector gives, if not one for each query.
 
   MLRACE_FIELDS(size, shortest_edge, longest_edge, filter, crop, crop_rounds, longest_rounds_down,
-                multiple, fill)
+                multiple, fill, whitens_transparent, most_objects)
 };
 
 /// The lengths of sound that a model hears, in samples.
@@ -111,9 +114,9 @@ struct Pipeline {
   SoundRules sound;
   Activation activation = Activation::none;
   NamedOutputs outputs;
-  std::vector<std::int64_t>
-      special_tokens;  ///< Those in a generated answer that stand for no text.
-  /// Whether tags are joined, and an answer's spans are summed, as transformers' pipelines do it.
+  /// Those in a generated answer that stand for no text.
+  std::vector<std::int64_t> special_tokens;
+  /// Whether tags, spans and objects are read as in transformers' pipelines, as from format 4.
   bool follows_pipelines = false;
 
   [[nodiscard]] bool reads_text() const { return reads == Medium::text || reads == Medium::pair; }

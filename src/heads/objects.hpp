@@ -17,8 +17,9 @@ struct Detection {
 };
 
 /// Each row of `width` values has a query's logits, and then its box's centre, width and height.
-/// The likeliest come first.
+/// The likeliest come first, and no more than there are queries. Where each class has a sigmoid,
+/// `takes_each_class` lets one query give several.
 std::vector<Detection> detections_in(std::span<const double> rows, std::size_t width,
-                                     std::size_t classes);
+                                     std::size_t classes, bool takes_each_class = true);
 
 }  // namespace mlrace::heads

@@ -12,6 +12,12 @@ bool TransformersSource::claims_files(const Strings& /*names*/) const { return t
 
 Strings TransformersSource::needed_files(const Model& model, const Strings& names,
                                          const SetupContext& setup) const {
+  if (!contains(names, kConfigFile) && contains(names, "modules.json")) {
+    throw InputError(
+        "{} starts with no Transformer, and mlrace cannot run sentence-transformers' "
+        "StaticEmbedding, WordEmbeddings, BoW or Router",
+        model.name);
+  }
   if (!contains(names, kConfigFile)) {
     throw InputError("{} has no {}; give a transformers or diffusers model", model.name,
                      kConfigFile);

@@ -14,6 +14,8 @@ Strings hard_texts(int max_tokens) {
           "Пётр уехал в Москву, και η Αθήνα περιμένει",
           "  Tabs\tand\nlines,\u00a0and   runs of spaces  ",
           "DON'T pay $5.00 at example.org — “ever”…",
+          "ΟΔΟΣ οδός, 5 µm, Straße, İstanbul, 人々",
+          "A bro\ufffdken, soft\u00adly\u200b hidden\u2028line\u3000end",
           endless,
           "?",
           ""};

@@ -40,7 +40,7 @@ ProcessorGraphs export_graphs(ToProcessor request, const Checkpoint& checkpoint,
   const Stack& stack = setup.catalogue.stack(kProcessorStack);
   if (!stack.needs || !stack.native) throw Error("the catalogue's {} has no worker", stack.name);
   PythonNeeds needs = *stack.needs;
-  needs.modules.insert(needs.modules.end(), {kTokenizersModule, "transformers"});
+  needs.modules.insert(needs.modules.end(), {kTokenizersModule, "sentencepiece", "transformers"});
   const Path python = pythons.for_job(needs, checkpoint.name);
 
   ProcessorGraphs graphs{std::make_unique<Scratch>(setup.paths.scratch), &*stack.native};

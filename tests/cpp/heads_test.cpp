@@ -9,6 +9,7 @@ namespace mlrace::heads {
 namespace {
 
 using testing::DoubleEq;
+using testing::Field;
 using testing::FieldsAre;
 
 const Strings& three_words() {
@@ -60,6 +61,14 @@ TEST(Heads, DetectionsLeaveOutTheClassForNoObjectAndHaveCorners) {
                                  0, std::log(8), 0, 0.5, 0.25, 0.5, 0.5};
   EXPECT_THAT(detections_in(rows, 7, 2),
               ElementsAre(FieldsAre(1, DoubleEq(0.8), ElementsAre(0.25, 0, 0.75, 0.5))));
+}
+
+TEST(Heads, WithSigmoidsAQueryMayFindSeveralClassesButNoMoreObjectsThanThereAreQueries) {
+  const std::vector<double> rows{1, 3, 2, 0.5, 0.5, 1, 1,  //
+                                 0, 0, 0, 0.5, 0.5, 1, 1};
+  EXPECT_THAT(detections_in(rows, 7, 3),
+              ElementsAre(Field(&Detection::label, 1), Field(&Detection::label, 2)));
+  EXPECT_THAT(detections_in(rows, 7, 3, false), ElementsAre(Field(&Detection::label, 1)));
 }
 
 }  // namespace

@@ -55,6 +55,7 @@ def images(folder: Path, settings: CallSettings) -> list[RawExample]:
         "rotated.png": (picture(90, 61), {"exif": turned(8)}),
         "transparent.png": (picture(80, 80, 4), {}),
         "transparent.gif": (picture(64, 48).quantize(8), {"transparency": 1}),
+        "palette.png": (picture(48, 64).quantize(8), {"transparency": 2}),
         "16-bit.png": (Image.fromarray(deep), {}),
     }
     for name, (image, options) in saved.items():

@@ -68,16 +68,14 @@ def _misread_added_tokens(tokenizer: Any, graph: Any) -> list[Message]:
 
 
 def _convert(tokenizer: Any, request: ProcessorRequest) -> tuple[Any, Any]:
-    from openvino_tokenizers import convert_tokenizer
+    from .tokenizer_graph import convert
 
     tokenizer.padding_side = "right"
     # A prompt gets its special tokens from the bundle, and its continuation keeps its spaces.
     for_prompts = {"add_special_tokens": False, "clean_up_tokenization_spaces": False}
     options = {} if request.adds_special_tokens else for_prompts
     try:
-        graphs = convert_tokenizer(
-            tokenizer, with_detokenizer=request.decodes, truncation=False, **options
-        )
+        graphs = convert(tokenizer, with_detokenizer=request.decodes, truncation=False, **options)
     except Exception as error:
         raise UnsupportedError(
             f"openvino-tokenizers cannot convert its tokenizer: {summarize(error)}"

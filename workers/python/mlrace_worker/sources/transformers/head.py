@@ -81,7 +81,7 @@ def _preprocessor(
         raise UnsupportedError(f"mlrace cannot make the model's {main_input} from data")
     if not getattr(config, "type_vocab_size", 0) and config.model_type != "xlnet":
         takes = [name for name in takes if name != "token_type_ids"]
-    names = [name for name in takes if name != "pixel_mask"]
+    names = [name for name in takes if name != "pixel_mask"] + [*kind.own_inputs]
     return "text", _TEXT_READERS.get(kind.answer, Texts)(source, tokenizer, kind.answer, names)
 
 

@@ -9,7 +9,7 @@ from ...models.head import AnswerKind
 from ..base import Source
 from . import pooling
 from .sentence_model import SentenceModel
-from .sentence_modules import Embed
+from .sentence_modules import PROMPT_MASK
 
 # `finish(outputs, inputs, xp)` makes one tensor of the model's outputs, in any framework.
 Finish = Callable[[Any, Mapping[str, Any], Any], Any]
@@ -23,6 +23,8 @@ class HeadKind(NamedTuple):
     auto_class: str
     finish: Finish = lambda outputs, inputs, xp: outputs.logits
     activation: str = "none"  # From a logit to a score, where that is no softmax.
+    reads_all_layers: bool = False
+    own_inputs: tuple[str, ...] = ()  # Those that only `finish` reads.
 
     @property
     def is_zero_shot(self) -> bool:
@@ -65,8 +67,10 @@ def find(source: Source) -> HeadKind:
     sentences = SentenceModel(source.path, config)
     if sentences.is_embedder:
         is_encoder = architecture.endswith("EncoderModel")
-        return _embedding(
-            sentences.embed(), "AutoModelForTextEncoding" if is_encoder else "AutoModel"
+        auto_class = "AutoModelForTextEncoding" if is_encoder else "AutoModel"
+        return _embedding(sentences.embed(), auto_class)._replace(
+            reads_all_layers=sentences.reads_all_layers,
+            own_inputs=(PROMPT_MASK,) if sentences.pools_without_prompt else (),
         )
     if config.get("model_type") in _ZERO_SHOT_TYPES and "For" not in architecture:
         return ZERO_SHOT._replace(
@@ -106,14 +110,11 @@ def _with_task_head(task: str, config: Mapping[str, Any], activation: str | None
     return kind._replace(finish=_FINISHES.get(answer, kind.finish))
 
 
-def _plainly_pooled(hidden: Any, inputs: Mapping[str, Any], xp: Any) -> Any:
-    return pooling.plain(hidden, inputs.get("attention_mask"), xp)
+def _plainly_pooled(outputs: Any, inputs: Mapping[str, Any], xp: Any) -> Any:
+    return pooling.plain(outputs.last_hidden_state, inputs.get("attention_mask"), xp)
 
 
-def _embedding(embed: Embed, auto_class: str) -> HeadKind:
-    def finish(outputs: Any, inputs: Mapping[str, Any], xp: Any) -> Any:
-        return embed(outputs.last_hidden_state, inputs, xp)
-
+def _embedding(finish: Finish, auto_class: str) -> HeadKind:
     return HeadKind("{} embedding", AnswerKind.EMBEDDING, auto_class, finish)
 
 

@@ -44,7 +44,10 @@ class Images(Preprocessor):
         return {"reads": "image", **media_recipe.of_images(self._processor)}
 
     def _arrays(self, image: Any) -> dict[str, Any]:
-        return _first_rows(self._processor(images=[image], return_tensors="pt"), self._names)
+        arrays = _first_rows(self._processor(images=[image], return_tensors="pt"), self._names)
+        if "pixel_values" not in arrays:
+            raise UnsupportedError(f"its {type(self._processor).__name__} makes no pixel_values")
+        return arrays
 
 
 class ImagesAndPrompts(Images):

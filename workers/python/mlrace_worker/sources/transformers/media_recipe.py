@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -37,16 +38,30 @@ def of_images(processor: Any) -> dict[str, Any]:
         image = _of_transformers(processor.to_dict(), type(processor).__name__)
     if image["filter"] not in _FILTERS.values():
         raise UnsupportedError(f"mlrace does not follow the filter {image['filter']} in {_FILE}")
+    image["whitens_transparent"] = _whitens_transparent(processor)
+    if reader := getattr(processor, "post_process_object_detection", None):
+        most = inspect.signature(reader).parameters.get("top_k")
+        image["most_objects"] = most and most.default
     return {"image": image, "steps": _colours(processor)}
+
+
+def _middle_of(processor: Any, image: Any) -> Any:
+    values = processor(images=[image], return_tensors="pt")["pixel_values"][0].double().numpy()
+    return values[:, values.shape[1] // 2, values.shape[2] // 2]
+
+
+def _whitens_transparent(processor: Any) -> bool:
+    black = Image.new("RGB", (64, 64))
+    opaque = _middle_of(processor, black)
+    black.info["transparency"] = (0, 0, 0)
+    return not np.array_equal(_middle_of(processor, black), opaque)
 
 
 def _colours(processor: Any) -> dict[str, Any]:
     """Each class has its own steps, and together they give each channel a scale and an offset."""
 
     def result_for(colour: tuple[int, ...]) -> Any:
-        images = [Image.new("RGB", (64, 64), colour)]
-        values = processor(images=images, return_tensors="pt")["pixel_values"][0].double().numpy()
-        return values[:, values.shape[1] // 2, values.shape[2] // 2]
+        return _middle_of(processor, Image.new("RGB", (64, 64), colour))
 
     black = result_for((0, 0, 0))
     gains = np.stack(

@@ -2,22 +2,47 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, Mapping, NamedTuple
 
 from ...errors import UnsupportedError
 
-Pool = Callable[[Any, Any, Any], Any]  # The hidden states, the attention mask or None, and `xp`.
+_TINY = 1e-9
+
+
+class Tokens(NamedTuple):
+    xp: Any
+    embeddings: Any
+    kept: Any  # 1 for those that are pooled, and else 0.
+    places: Any = None  # From 1.
+    total: Any = None  # What a sum is divided by, if not by the tokens' own weights.
+
+    def summed(self, weights: Any) -> Any:
+        return self.xp.sum(self.embeddings * weights, 1)
+
+    def mean(self, weights: Any, power: float = 1) -> Any:
+        total = self.xp.sum(weights, 1) if self.total is None else self.total
+        return self.summed(weights) / (total + _TINY if power == 1 else (total + _TINY) ** power)
+
+    def at_rank(self, rank: Any) -> Any:
+        """The embedding of that one of those kept, counted from 1."""
+        is_it = self.xp.cumsum(self.kept, 1) == rank
+        return self.summed(self.xp.where(is_it, self.kept, self.kept * 0))
+
+
+Pool = Callable[[Tokens], Any]
 
 
 def plain(hidden: Any, mask: Any, xp: Any) -> Any:
     """For a bare backbone: the mean of a text or a feature map, or an image's class token."""
     if len(hidden.shape) == 4:
         return xp.mean(hidden, (2, 3))
-    return hidden[:, 0] if mask is None else _mean(hidden, weights_of(hidden, mask, xp), xp)
+    if mask is None:
+        return hidden[:, 0]
+    return _MODES["mean"](Tokens(xp, hidden, weights_of(hidden, mask, xp)))
 
 
 def modes_in(file: str, config: Mapping[str, Any]) -> list[Pool]:
-    """Those that a Pooling module joins. They take the weights of the tokens for the mask."""
+    """Those that a Pooling module joins."""
     modes = [mode for key, mode in OLDER_KEYS.items() if config.get(key)]
     named = config.get("pooling_mode") or modes or "mean"
     modes = [named] if isinstance(named, str) else named
@@ -32,24 +57,13 @@ def weights_of(hidden: Any, mask: Any, xp: Any) -> Any:
     return xp.where(mask[:, :, None] > 0, one, one * 0)
 
 
-def _mean(hidden: Any, weights: Any, xp: Any) -> Any:
-    return xp.sum(hidden * weights, 1) / xp.sum(weights, 1)
-
-
-def _last(hidden: Any, weights: Any, xp: Any) -> Any:
-    is_last = xp.cumsum(weights, 1) >= xp.sum(weights, 1)[:, None]
-    return xp.sum(hidden * xp.where(is_last, weights, weights * 0), 1)
-
-
 _MODES: dict[str, Pool] = {
-    "cls": lambda hidden, weights, xp: hidden[:, 0],
-    "max": lambda hidden, weights, xp: xp.amax(hidden + (weights - 1) * 1e4, 1),
-    "mean": _mean,
-    "mean_sqrt_len_tokens": lambda hidden, weights, xp: (
-        xp.sum(hidden * weights, 1) / xp.sum(weights, 1) ** 0.5
-    ),
-    "weightedmean": lambda hidden, weights, xp: _mean(hidden, weights * xp.cumsum(weights, 1), xp),
-    "lasttoken": _last,
+    "cls": lambda tokens: tokens.at_rank(1),
+    "max": lambda tokens: tokens.xp.amax(tokens.embeddings + (tokens.kept - 1) * 1e4, 1),
+    "mean": lambda tokens: tokens.mean(tokens.kept),
+    "mean_sqrt_len_tokens": lambda tokens: tokens.mean(tokens.kept, 0.5),
+    "weightedmean": lambda tokens: tokens.mean(tokens.kept * tokens.places),
+    "lasttoken": lambda tokens: tokens.at_rank(tokens.xp.sum(tokens.kept, 1)[:, None]),
 }
 # In the order in which the library joins them.
 OLDER_KEYS = {

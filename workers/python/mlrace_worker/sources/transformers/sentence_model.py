@@ -31,7 +31,8 @@ class SentenceModel:
 
     @property
     def is_embedder(self) -> bool:
-        return len(self._modules) > 1
+        is_saved_so = self._saved.get("model_type") == "SentenceTransformer"
+        return len(self._modules) > 1 or (is_saved_so and bool(self._modules))
 
     @property
     def is_cross_encoder(self) -> bool:
@@ -52,6 +53,19 @@ class SentenceModel:
     @property
     def prompts(self) -> dict[str, str]:
         return {name: text or "" for name, text in self._saved.get("prompts", {}).items()}
+
+    @property
+    def pools_without_prompt(self) -> bool:
+        return any(
+            not settings_in(self._folder, f"{path}/config.json").get("include_prompt", True)
+            for kind, path in self._modules
+            if kind.endswith(".Pooling")
+        )
+
+    @property
+    def reads_all_layers(self) -> bool:
+        is_mixed = any(kind.endswith(".WeightedLayerPooling") for kind, _ in self._modules)
+        return is_mixed and bool(self._config.get("output_hidden_states"))
 
     def prompt(self, name: str) -> str:
         """The text of that prompt. Without a name, it is the default one."""
@@ -82,7 +96,7 @@ class SentenceModel:
             )
         self._require_known(output="last_hidden_state")
         steps = [
-            sentence_modules.load(kind, self._folder, path, any(self.prompts.values()))
+            sentence_modules.load(kind, self._folder, path)
             for kind, (_, path) in zip(kinds[1:], self._modules[1:])
         ]
         return functools.partial(sentence_modules.run, steps, self._saved.get("truncate_dim"))

@@ -11,7 +11,8 @@ from ...errors import UnsupportedError
 from . import pooling
 from .saved_settings import require_known, settings_in
 
-Embed = Callable[[Any, Mapping[str, Any], Any], Any]  # The hidden states, the inputs, and `xp`.
+Embed = Callable[[Any, Mapping[str, Any], Any], Any]  # The model's outputs, its inputs, and `xp`.
+PROMPT_MASK = "prompt_mask"  # An input that only the pooling reads: 1 for the tokens of a prompt.
 _TINY = 1e-12
 _WIDTHS = (
     *("embedding_dimension", "word_embedding_dimension", "dimension"),
@@ -31,9 +32,12 @@ class Features:
     """What the modules hand on, under the library's names."""
 
     xp: Any
+    outputs: Any
+    inputs: Mapping[str, Any]
     weights: Any  # Of the tokens: 0 for padding.
     token_embeddings: Any
     sentence_embedding: Any = None
+    token_weights_sum: Any = None
 
     def constant(self, array: Any) -> Any:
         like = self.token_embeddings
@@ -49,7 +53,6 @@ class _Saved:
     file: str
     config: Mapping[str, Any]
     folder: Path
-    has_prompts: bool
 
     def require_known(self, *keys: str, **plain: Any) -> None:
         require_known(self.file, self.config, (*_WIDTHS, *keys), plain)
@@ -71,13 +74,15 @@ class _Saved:
 
 
 def _pooling(saved: _Saved) -> Step:
-    harmless = () if saved.has_prompts else ("include_prompt",)
-    saved.require_known("pooling_mode", *pooling.OLDER_KEYS, *harmless, include_prompt=True)
+    saved.require_known("pooling_mode", "include_prompt", *pooling.OLDER_KEYS)
     modes = pooling.modes_in(saved.file, saved.config)
 
     def pool(now: Features) -> None:
-        parts = [mode(now.token_embeddings, now.weights, now.xp) for mode in modes]
-        now.sentence_embedding = now.xp.concatenate(parts, -1)
+        places, kept = now.xp.cumsum(now.weights, 1), now.weights
+        if not saved.config.get("include_prompt", True):
+            kept = kept - pooling.weights_of(kept, now.inputs[PROMPT_MASK], now.xp)
+        tokens = pooling.Tokens(now.xp, now.token_embeddings, kept, places, now.token_weights_sum)
+        now.sentence_embedding = now.xp.concatenate([mode(tokens) for mode in modes], -1)
 
     return pool
 
@@ -153,6 +158,32 @@ def _cnn(saved: _Saved) -> Step:
     return convolve
 
 
+def _weighted_layers(saved: _Saved) -> Step:
+    saved.require_known("layer_start", "num_hidden_layers")
+    shares = saved.weights()["layer_weights"].tolist()
+
+    def mix(now: Features) -> None:
+        layers = (now.outputs.hidden_states or ())[saved.config.get("layer_start", 4) :]
+        if layers:  # The library skips this module unless the model's config asks for them.
+            mixed = sum(share * layer for share, layer in zip(shares, layers))
+            now.token_embeddings = mixed / sum(shares)
+
+    return mix
+
+
+def _word_weights(saved: _Saved) -> Step:
+    saved.require_known("vocab", "word_weights", "unknown_word_weight")
+    known, usual = saved.config["word_weights"], saved.config.get("unknown_word_weight", 1)
+    table = [known.get(word, known.get(word.lower(), usual)) for word in saved.config["vocab"]]
+
+    def weigh(now: Features) -> None:
+        own = now.xp.take(now.constant(table), now.inputs["input_ids"])[:, :, None] * now.weights
+        now.token_embeddings = now.token_embeddings * own
+        now.token_weights_sum = now.xp.sum(own, 1)
+
+    return weigh
+
+
 KINDS: dict[str, Callable[[_Saved], Step]] = {
     "Pooling": _pooling,
     "Normalize": _normalize,
@@ -160,21 +191,25 @@ KINDS: dict[str, Callable[[_Saved], Step]] = {
     "LayerNorm": _layer_norm,
     "Dropout": _dropout,
     "CNN": _cnn,
+    "WeightedLayerPooling": _weighted_layers,
+    "WordWeights": _word_weights,
 }
 
 
-def load(kind: str, folder: Path, path: str, has_prompts: bool) -> Step:
+def load(kind: str, folder: Path, path: str) -> Step:
     file = f"{path}/{'cnn_config' if kind == 'CNN' else 'config'}.json"
     if Path(path).is_absolute() or ".." in Path(path).parts:
         raise UnsupportedError(f"its module {path} lies outside the model's folder")
-    return KINDS[kind](_Saved(file, settings_in(folder, file), folder / path, has_prompts))
+    return KINDS[kind](_Saved(file, settings_in(folder, file), folder / path))
 
 
 def run(
-    steps: Sequence[Step], width: int | None, hidden: Any, inputs: Mapping[str, Any], xp: Any
+    steps: Sequence[Step], width: int | None, outputs: Any, inputs: Mapping[str, Any], xp: Any
 ) -> Any:
     """The library cuts an embedding to `width` last, and does not normalise it again."""
-    now = Features(xp, pooling.weights_of(hidden, inputs["attention_mask"], xp), hidden)
+    hidden = outputs.last_hidden_state
+    weights = pooling.weights_of(hidden, inputs["attention_mask"], xp)
+    now = Features(xp, outputs, inputs, weights, hidden)
     for step in steps:
         step(now)
     return now.sentence_embedding[:, :width] if width else now.sentence_embedding

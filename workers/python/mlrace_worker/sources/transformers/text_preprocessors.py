@@ -17,12 +17,13 @@ from ...models.head import AnswerKind
 from ..base import Source
 from . import text_recipe
 from .sentence_model import SentenceModel
+from .sentence_modules import PROMPT_MASK
 from .tokenizer import load_tokenizer
 
 _NO_LIMIT = 10**6  # A tokenizer without a limit gives a huge one.
 _DOCUMENT_PROMPTS = ("document", "passage", "corpus")
 NULL_WORD = -2  # Of the token at which a model points if it has no answer.
-_FILLINGS = {"input_ids": "tokens", "attention_mask": "ones", "token_type_ids": "zeros"}
+_FILLINGS = {"input_ids": "tokens", "attention_mask": "ones"}
 
 
 class Tokenizer:
@@ -60,7 +61,9 @@ class Texts(Preprocessor):
         self.pads_left = source.config.get("model_type") == "xlnet" and type(self) is Texts
 
     def inputs(self) -> dict[str, ModelInput]:
-        return {name: ModelInput((SEQ,), (0,), _FILLINGS[name]) for name in self._names}
+        return {
+            name: ModelInput((SEQ,), (0,), _FILLINGS.get(name, "zeros")) for name in self._names
+        }
 
     def columns(self) -> Wanted:
         pairs = [("text", "text_pair")] if self._takes_pairs else []
@@ -78,6 +81,11 @@ class Texts(Preprocessor):
 
     def encode_with_prompt(self, texts: Sequence[str], prompt: str) -> Encoded:
         encoded = self._tokenize(prompt + texts[0], *texts[1:])[0]
+        if prompt and PROMPT_MASK in self._names:
+            own = self._tokenize(prompt)[0].arrays["input_ids"]
+            count = len(own) - (own[-1] in self._tokenizer.loaded.all_special_ids)
+            mask = encoded.arrays[PROMPT_MASK]
+            mask[:count] = [1] * len(mask[:count])
         return dataclasses.replace(encoded, raw=list(texts), prompt=prompt)
 
     def search_settings(self) -> Search:
@@ -131,7 +139,6 @@ class Texts(Preprocessor):
             self._tokenizer.loaded,
             *texts,
             return_attention_mask=True,
-            return_token_type_ids=True,
             verbose=False,
             **options,
         )
@@ -142,7 +149,7 @@ class Texts(Preprocessor):
                 overlap = min(overlap, self._room_after(texts[0]) - 1)
             tokens = tokenize(**cutting, stride=overlap, return_overflowing_tokens=True)
             first, *later = (
-                {name: tokens[name][window] for name in self._names}
+                self._inputs_among({name: rows[window] for name, rows in tokens.items()})
                 for window in range(len(tokens["input_ids"]))
             )
             return Encoded(first, raw=raw, later=later), tokens.encodings
@@ -152,7 +159,11 @@ class Texts(Preprocessor):
             tokens = tokenize(**cutting)
         if not tokens["input_ids"]:
             raise ValueError("its text has no tokens")
-        return Encoded({name: tokens[name] for name in self._names}, is_long, raw=raw), []
+        return Encoded(self._inputs_among(tokens), is_long, raw=raw), []
+
+    def _inputs_among(self, tokens: Any) -> dict[str, Any]:
+        """A model whose tokenizer gives no token types takes them to be 0."""
+        return {name: tokens.get(name, [0] * len(tokens["input_ids"])) for name in self._names}
 
     def _room_after(self, question: str) -> int:
         tokenizer = self._tokenizer.loaded

@@ -29,6 +29,7 @@ _KNOWN_KEYS = (
     *("padding", "padding_side", "pad_to_multiple_of", "pad_token_type_id", "vocab_type"),
     *("chat_template", "use_default_system_prompt", "clean_up_tokenization_spaces"),
     *("spaces_between_special_tokens", "return_attention_mask", "do_subword_tokenize"),
+    "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output",
 )
 
 
@@ -44,11 +45,10 @@ def require_followed(tokenizer: Any, folder: Path) -> None:
 
 def pieces(tokenizer: Any, texts: int) -> list[dict[str, int]]:
     """The special tokens around one text or two, and the place of each text among them."""
-    tokens = tokenizer(*["a"] * texts, return_token_type_ids=True)
+    tokens = tokenizer(*["a"] * texts)
+    kinds = tokens.get("token_type_ids", [0] * len(tokens["input_ids"]))
     found: list[dict[str, int]] = []
-    for token, kind, text in zip(
-        tokens["input_ids"], tokens["token_type_ids"], tokens.sequence_ids()
-    ):
+    for token, kind, text in zip(tokens["input_ids"], kinds, tokens.sequence_ids()):
         piece = {"token": token, "type": kind} if text is None else {"text": text, "type": kind}
         if text is None or piece not in found:
             found.append(piece)

@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import AutoTokenizer
 
-from ...errors import InputError, UnsupportedError
+from ...errors import InputError, UnsupportedError, summarize
 from ..base import Source
 from .sentence_model import SentenceModel
 
@@ -21,6 +21,8 @@ def load_tokenizer(source: Source, next_step: str) -> Any:
     except Exception as error:
         if "trust_remote_code" in str(error):
             message = "the tokenizer needs its own code; read it, then pass --trust-remote-code"
+        elif isinstance(error, ImportError):
+            message = f"its tokenizer needs a package that --pin can add: {summarize(error)}"
         else:
             message = f"the model has no tokenizer that loads; {next_step}"
         raise InputError(message) from error

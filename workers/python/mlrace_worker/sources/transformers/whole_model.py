@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any
 
+from ...errors import UnsupportedError
 from ...models.head import AnswerKind
 from .head_kinds import HeadKind
 
@@ -37,6 +38,8 @@ def in_tensorflow(network: Any, kind: HeadKind) -> TensorFlowModel:
 
     from ...models.tf_model import TensorFlowModel
 
+    _require_no_own_inputs(kind)
+
     class WholeModel(TensorFlowModel):
         def call(self, inputs: dict[str, Any]) -> Any:
             outputs = self.all_outputs(_as_taken(inputs, kind))
@@ -48,6 +51,8 @@ def in_tensorflow(network: Any, kind: HeadKind) -> TensorFlowModel:
 def in_flax(model: Any, kind: HeadKind) -> Any:
     import jax
 
+    _require_no_own_inputs(kind)
+
     @functools.wraps(model.__call__)  # The adapter reads the inputs from its signature.
     def call(params: Any, train: bool, **inputs: Any) -> tuple[Any]:
         outputs = model(**_as_taken(inputs, kind), params=params, train=train)
@@ -57,11 +62,18 @@ def in_flax(model: Any, kind: HeadKind) -> Any:
     return call
 
 
+def _require_no_own_inputs(kind: HeadKind) -> None:
+    """A port is given only the inputs that its own signature names."""
+    if kind.own_inputs:
+        raise UnsupportedError("only PyTorch and its exports can pool without the prompt")
+
+
 def _as_taken(inputs: dict[str, Any], kind: HeadKind) -> dict[str, Any]:
     """Every image of a zero-shot batch has the same prompts, and the model takes them once."""
-    if not kind.is_zero_shot:
-        return inputs
-    return {name: value if name == "pixel_values" else value[0] for name, value in inputs.items()}
+    if kind.is_zero_shot:
+        return {name: one if name == "pixel_values" else one[0] for name, one in inputs.items()}
+    taken = {name: one for name, one in inputs.items() if name not in kind.own_inputs}
+    return {**taken, "output_hidden_states": True} if kind.reads_all_layers else taken
 
 
 def _limit_length(config: Any) -> None:
