@@ -82,7 +82,7 @@ def detector(name: str, folder: Path) -> None:
     kind = name.removesuffix("ImageProcessor")
     if kind.endswith("Detr") and kind != "RfDetr":
         backbone = small_resnet(out_indices=[2, 3, 4])
-        own = {"encoder_in_channels": [8] * 3, "decoder_in_channels": [32] * 3}
+        own: dict[str, Any] = {"encoder_in_channels": [8] * 3, "decoder_in_channels": [32] * 3}
         own = {**own, "encoder_hidden_dim": 32} if kind == "RTDetr" else {}
         config = getattr(hf, f"{kind}Config")(
             backbone_config=backbone, id2label=LABELS, **sizes, **own

@@ -8,6 +8,7 @@ from harness import ROOT, statuses
 CATALOGUE = tomllib.loads((ROOT / "data/catalogue.toml").read_text())
 # Checks and times each stack, without the launches that a close race would ask for.
 BRIEFLY = ("--protocol=classic", "--warmup=3", "--repeats=6")
+ONCE = "protocol='classic', warmup=1, repeats=1"  # As keywords in Python.
 # test_native.py has these.
 SLOW_TO_EXPORT = ("openvino", "libtorch", "torch-aoti", "libtensorflow", "llama.cpp", "tensorrt")
 # test_language_models.py has these, which only generate.
@@ -146,6 +147,18 @@ def stacks_with(key, value, leaving_out=(*SLOW_TO_EXPORT, *GENERATORS)):
 
 def run(mlrace, model, stacks, *args, status=0):
     return mlrace.case(model, "--stack", ",".join(stacks), *args, *BRIEFLY, status=status)
+
+
+def tune(mlrace, model, data, *args, stack="onnxruntime", threads=1, status=0):
+    brief = ("--budget=1s", f"--threads={threads}", f"--stack={stack}", "--output=out")
+    return mlrace.json("tune", model, data, *brief, *args, status=status)
+
+
+def predict(mlrace, *args, lines=(), bundle="out", status=0):
+    (mlrace.folder / "lines.txt").write_text("".join(f"{line}\n" for line in lines))
+    with (mlrace.folder / "lines.txt").open() as given:
+        printed = mlrace("predict", bundle, *args, stdin=given, status=status).stdout
+    return [json.loads(line) for line in printed.splitlines()]
 
 
 def assert_all_match(case, names):

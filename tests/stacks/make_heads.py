@@ -102,7 +102,7 @@ answers["topics"] = [[one["label"] for one in row if one["score"] > 0.5] for row
 
 bert("reranker", hf.BertForSequenceClassification, ["score"])
 pairs = [{"text": TEXTS[0], "text_pair": text} for text in TEXTS]
-found = ask("text-classification", "reranker", pairs, function_to_apply="none")
+found = ask("text-classification", "reranker", pairs)
 answers["reranker"] = [one["score"] for one in found]
 
 bert("tagger", hf.BertForTokenClassification, ("O", "B-A", "I-A", "B-B", "I-B"))
@@ -117,11 +117,13 @@ for text in map(" ".join, answers["words"]):
 encoder = bert("embedder", hf.BertModel)
 modules = {"Transformer": "", "Pooling": "1_Pooling", "Normalize": "2_Normalize"}
 listed = [
-    {"type": f"sentence_transformers.models.{kind}", "path": modules[kind]} for kind in modules
+    {"name": kind, "type": f"sentence_transformers.models.{kind}", "path": modules[kind]}
+    for kind in modules
 ]
 (folder / "embedder/modules.json").write_text(json.dumps(listed))
+pooling = {"word_embedding_dimension": 32, "pooling_mode_max_tokens": True}
 (folder / "embedder/1_Pooling").mkdir()
-(folder / "embedder/1_Pooling/config.json").write_text('{"pooling_mode_max_tokens": true}')
+(folder / "embedder/1_Pooling/config.json").write_text(json.dumps(pooling))
 hidden = [encoder(**tokenizer(text, return_tensors="pt"))[0][0] for text in TEXTS]
 answers["embedder"] = [tokens.amax(0).tolist() for tokens in hidden]
 

@@ -10,20 +10,8 @@ import numpy as np
 import pytest
 import xxhash
 
-from checks import write_data
+from checks import predict, tune, write_data
 from harness import Mlrace
-
-
-def tune(mlrace, model, data, *args, stack="onnxruntime", threads=1, status=0):
-    brief = ("--budget=1s", f"--threads={threads}", f"--stack={stack}", "--output=out")
-    return mlrace.json("tune", model, data, *brief, *args, status=status)
-
-
-def predict(mlrace, *args, lines=(), bundle="out", status=0):
-    (mlrace.folder / "lines.txt").write_text("".join(f"{line}\n" for line in lines))
-    with (mlrace.folder / "lines.txt").open() as given:
-        printed = mlrace("predict", bundle, *args, stdin=given, status=status).stdout
-    return [json.loads(line) for line in printed.splitlines()]
 
 
 def column(rows, key):
@@ -40,7 +28,7 @@ def classifier(made_once, cache, heads):
         for name in (".hf_token", "tokenized_train.jsonl", "vocab_notes.txt"):
             (model / name).write_text("zyzzyva")
         tuning = tune(mlrace, model, data, "--batch=4", stack="all")
-        assert tuning["check"]["hard_texts"] == 10
+        assert tuning["check"]["hard_texts"] == 12
         assert tuning["check"]["quality"]["same_answers"] == 1
         (folder / "out").rename(folder / "moved bündle")
 
@@ -234,9 +222,9 @@ def test_bundle_that_words_an_answer_otherwise_is_not_written(mlrace, heads, ans
     """This model starts with the middle of a word, whose mark only transformers keeps."""
     assert answers["translator"][0].startswith("##")
     data = write_data(mlrace.folder, text=answers["texts"][:2])
-    tuning = tune(mlrace, heads / "translator", data, status=1)
-    assert "its answer to line 1 of" in tuning["fault"]
-    assert (tuning["bundle"], (mlrace.folder / "out").exists()) == (None, False)
+    fault = mlrace("tune", heads / "translator", data, "--output=out", status=1).stderr
+    assert "would answer as its library does: for line" in fault
+    assert not (mlrace.folder / "out").exists()
 
 
 @pytest.mark.full

@@ -104,7 +104,7 @@ def test_multi_label_classification(mlrace, heads, answers):
 
 @pytest.mark.full
 def test_reranking(mlrace, heads, answers):
-    texts, labels = answers["texts"], [round(one) for one in partly_wrong(answers["reranker"])]
+    texts, labels = answers["texts"], [round(10 * one) for one in partly_wrong(answers["reranker"])]
     data = write_data(mlrace.folder, query=texts[:1] * 30, passage=texts, label=labels)
     case = run(mlrace, heads / "reranker", NATIVE, data, "--text-column=query,passage")
     assert_quality(case, "rank_correlation", spearmanr(labels, answers["reranker"]).statistic)

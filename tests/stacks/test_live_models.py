@@ -4,9 +4,9 @@ import sysconfig
 
 import pytest
 
+from checks import ONCE
 from harness import ROOT
 
-ONCE = "protocol='classic', warmup=1, repeats=1"
 OUTCOME = """
         (case,) = run.cases
         states = {one.name: one.reason or one.agreement.state for one in case.results}

@@ -65,7 +65,9 @@ def test_keras_file_runs_on_each_backend_and_exported(mlrace, python_of):
     case = mlrace.case("net.keras", "--batch=3", "--protocol=classic", "--repeats=3")
     assert_all_match(case, (*KERAS, "onnxruntime", "openvino"))
     np.savez(mlrace.folder / "a.npz", x=np.random.default_rng(0).random((7, 8, 8, 3)))
-    assert_quality(run(mlrace, "net.keras", KERAS, "--data=a.npz", "--batch=2"), "accuracy", 1)
+    case = run(mlrace, "net.keras", KERAS, "--data=a.npz", "--batch=2")
+    assert_all_match(case, KERAS)
+    assert {one["quality"]["metric"] for one in case["results"].values()} == {"output_error"}
 
 
 def test_keras_model_trains_alike_on_each_backend(mlrace):

@@ -53,7 +53,9 @@ def own_metric(request: MetricRequest) -> Message:
     try:
         values = scores(np.arange(count))
     except Exception as error:
-        raise InputError(f"the metric in {request.file} failed: {summarize(error)}") from error
+        raise InputError(
+            f"the metric in {request.file} failed: {summarize(error)}; mend it"
+        ) from error
     if not all(map(math.isfinite, values)):
         raise InputError(f"the metric in {request.file} gives {values}; return a finite number")
 

@@ -11,6 +11,7 @@ from openvino import opset15 as ops
 
 from ..errors import UnsupportedError, summarize
 from ..messages import Message, handles
+from ..sources.transformers.fast_tokenizer import as_fast
 from . import media_graphs
 from .requests import ModelRequest
 
@@ -33,7 +34,7 @@ def to_processor(request: ProcessorRequest) -> Message:
     graphs, added = {}, []
     reads_text = request.recipe["reads"] == "text"
     if reads_text or request.decodes:
-        own = request.source().tokenizer("add the tokenizer's files to the model")
+        own = as_fast(request.source().tokenizer("add the tokenizer's files to the model"))
         tokenizer, detokenizer = _convert(own, request)
         if reads_text and request.adds_special_tokens:
             added = _misread_added_tokens(own, tokenizer)

@@ -6,7 +6,7 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from ...errors import UnsupportedError
+from .fast_tokenizer import as_fast
 from .saved_settings import require_known, settings_in
 
 _SPACE = r"\s\pZ"
@@ -29,13 +29,13 @@ _KNOWN_KEYS = (
     *("padding", "padding_side", "pad_to_multiple_of", "pad_token_type_id", "vocab_type"),
     *("chat_template", "use_default_system_prompt", "clean_up_tokenization_spaces"),
     *("spaces_between_special_tokens", "return_attention_mask", "do_subword_tokenize"),
+    *("special_tokens_pattern", "token_type_ids_pattern", "token_type_ids_include_special_tokens"),
     "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output",
 )
 
 
 def require_followed(tokenizer: Any, folder: Path) -> None:
-    if not tokenizer.is_fast:
-        raise UnsupportedError(f"a bundle cannot hold a {type(tokenizer).__name__}")
+    as_fast(tokenizer)
     file = "tokenizer_config.json"
     saved = settings_in(folder, file)
     names_things = [key for key in saved if key.endswith(("_token", "_tokens", "_file"))]
@@ -45,7 +45,7 @@ def require_followed(tokenizer: Any, folder: Path) -> None:
 
 def pieces(tokenizer: Any, texts: int) -> list[dict[str, int]]:
     """The special tokens around one text or two, and the place of each text among them."""
-    tokens = tokenizer(*["a"] * texts)
+    tokens = as_fast(tokenizer)(*["a"] * texts)
     kinds = tokens.get("token_type_ids", [0] * len(tokens["input_ids"]))
     found: list[dict[str, int]] = []
     for token, kind, text in zip(tokens["input_ids"], kinds, tokens.sequence_ids()):
