@@ -112,7 +112,7 @@ DISGUISE = (
 def test_use_cases_never_ask_which_task_they_have():
     asking = {name for name in files_with(DISGUISE) if re.match("(run|tune|explain)/", name)}
     packagers = ("pipeline_packager", "generator_packager")
-    their_parts = ("processor", "bundle_check", "hard_texts")
+    their_parts = ("processor", "bundle_check", "hard_texts", "library_judge")
     assert asking == {f"tune/{name}" for name in packagers + their_parts}
 
 

@@ -15,7 +15,7 @@ from .columns import Wanted
 from .table import filled_lines
 
 PAIR_COLUMNS = ("query", "positive")
-_SPLITS = ("test", "dev", "train")
+_SPLITS = ("test.tsv", "dev.tsv", "train.tsv")
 _OTHERS_A_QUERY = 20  # With --limit, of the documents that no query of the sample has judged.
 _CANDIDATES = 30  # For a reranker.
 
@@ -100,7 +100,7 @@ def _texts_in(cell: object) -> list[str]:
 def _beir(folder: Path) -> Collection:
     judgements = sorted(
         folder.glob("qrels/*.tsv"),
-        key=lambda file: (_SPLITS.index(file.stem) if file.stem in _SPLITS else len(_SPLITS), file),
+        key=lambda file: (_SPLITS.index(file.name) if file.name in _SPLITS else len(_SPLITS), file),
     )
     if not judgements:
         raise InputError(f"{folder} has a corpus.jsonl, but no qrels/*.tsv; add the judgements")

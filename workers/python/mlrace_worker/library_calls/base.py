@@ -42,11 +42,11 @@ class RawExample:
 
 
 class LibraryCall(ABC):
-    """Its `network` is what the library gives the inputs to, through the method `entry`."""
+    """Its `network` is what the library gives the inputs to, for one pass unless it `generates`."""
 
     name: str
     network: Any = None
-    entry = "forward"
+    generates = False
     tokenizer: Any = None
 
     @abstractmethod
@@ -64,7 +64,8 @@ class LibraryCall(ABC):
         if self.network is None:
             yield calls
             return
-        method = getattr(self.network, self.entry)
+        method = self.network.generate if self.generates else self.network.forward
+        entry = method.__name__
         main = getattr(self.network, "main_input_name", "pixel_values")
 
         @functools.wraps(method)
@@ -76,11 +77,11 @@ class LibraryCall(ABC):
             )
             return method(*ordered, **named)
 
-        setattr(self.network, self.entry, record)
+        setattr(self.network, entry, record)
         try:
             yield calls
         finally:
-            delattr(self.network, self.entry)
+            delattr(self.network, entry)
 
 
 def best_class(ranked: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -162,10 +162,10 @@ class Speech(_Pipeline):
 
     def __init__(self, folder: Path, trust_remote_code: bool, settings: CallSettings) -> None:
         super().__init__(folder, trust_remote_code, settings)
-        self.entry = "generate" if settings.answer == "text" else "forward"
+        self.generates = settings.answer == "text"
 
     def _options(self) -> dict[str, Any]:
-        if self.entry == "forward":
+        if not self.generates:
             return {}
         seconds = getattr(self._pipeline.feature_extractor, "chunk_length", None)
         greedy = {"num_beams": 1, "do_sample": False}

@@ -76,7 +76,7 @@ class Reader(LibraryCall):
 class Generator(LibraryCall):
     """Text to text, or an image to text."""
 
-    name, entry = "transformers' generate", "generate"
+    name, generates = "transformers' generate", True
 
     def __init__(self, folder: Path, trust_remote_code: bool, settings: CallSettings) -> None:
         trust = {"trust_remote_code": trust_remote_code}

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from .. import signatures
-from ..sources.transformers import generation_settings
+from ..saved import generation_settings
 
 _FOLLOWED = (
     *("decoder_start_token_id", "forced_bos_token_id", "forced_eos_token_id"),

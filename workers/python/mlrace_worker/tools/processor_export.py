@@ -11,7 +11,7 @@ from openvino import opset15 as ops
 
 from ..errors import UnsupportedError, summarize
 from ..messages import Message, handles
-from ..sources.transformers.fast_tokenizer import as_fast
+from ..saved.fast_tokenizer import as_fast
 from . import media_graphs
 from .requests import ModelRequest
 

@@ -10,8 +10,8 @@ from typing import Any, Sequence
 
 from .. import sources
 from ..messages import Message, handles
-from ..sources.transformers import generation_settings
-from ..sources.transformers.saved_settings import settings_in
+from ..saved import generation_settings
+from ..saved.settings import settings_in
 from . import chat
 from .requests import ModelRequest
 

@@ -62,7 +62,7 @@ class OwnModelSource(Source):
         return describe(self._definition, self._in_torch(), bool(self._outputs))
 
     def library_call(self, settings: CallSettings) -> LibraryCall:
-        from ...library_calls.own_module import OwnModule
+        from .library_call import OwnModule
 
         return OwnModule(self._with_weights(), self._definition)
 

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from ...errors import UnsupportedError
-from .saved_settings import require_known
+from ...saved.settings import require_known
 
 _FILE = "preprocessor_config.json"
 _FILTERS = {0: "nearest", 1: "lanczos", 2: "bilinear", 3: "bicubic"}  # By Pillow's numbers.

@@ -8,7 +8,7 @@ from typing import Any, Mapping
 
 from ...errors import InputError, UnsupportedError
 from . import sentence_modules
-from .saved_settings import require_known, settings_in
+from ...saved.settings import require_known, settings_in
 
 _MODEL_FILE, _BACKBONE_FILE = "config_sentence_transformers.json", "sentence_bert_config.json"
 _MODEL_KEYS = (

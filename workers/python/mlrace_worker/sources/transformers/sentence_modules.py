@@ -9,7 +9,7 @@ from typing import Any, Callable, Mapping, Sequence
 from ... import tensors
 from ...errors import UnsupportedError
 from . import pooling
-from .saved_settings import require_known, settings_in
+from ...saved.settings import require_known, settings_in
 
 Embed = Callable[[Any, Mapping[str, Any], Any], Any]  # The model's outputs, its inputs, and `xp`.
 PROMPT_MASK = "prompt_mask"  # An input that only the pooling reads: 1 for the tokens of a prompt.

@@ -6,8 +6,8 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from .fast_tokenizer import as_fast
-from .saved_settings import require_known, settings_in
+from ...saved.fast_tokenizer import as_fast
+from ...saved.settings import require_known, settings_in
 
 _SPACE = r"\s\pZ"
 _ALONE = r"\pP!-/:-@\[-`{-~\p{Han}"  # BERT's tokenizer makes a word of each of these.

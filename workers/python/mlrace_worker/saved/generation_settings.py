@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
-from .saved_settings import require_known
+from .settings import require_known
 
 _HARMLESS = (
     # Those of sampling and of beams.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...errors import UnsupportedError
+from ..errors import UnsupportedError
 
 
 def as_fast(tokenizer: Any) -> Any:

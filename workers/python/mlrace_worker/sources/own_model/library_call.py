@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Mapping, Sequence
 import numpy as np
 import torch
 
-from .base import LibraryCall, RawExample
+from ...library_calls.base import LibraryCall, RawExample
 
 if TYPE_CHECKING:
-    from ..sources.own_model.definition import Definition
+    from .definition import Definition
 
 
 class OwnModule(LibraryCall):

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any, Collection, Mapping
 
-from ...errors import InputError, UnsupportedError
+from ..errors import InputError, UnsupportedError
 
 
 def settings_in(folder: Path, name: str) -> Any:

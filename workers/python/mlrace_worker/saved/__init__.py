@@ -1,0 +1,1 @@
+"""Reads what the Hugging Face libraries save beside a model's weights."""
