@@ -74,15 +74,16 @@ def tune(
     progress: bool = True,
     **flags: Any,
 ) -> Tuning:
-    """Writes the fastest native way to run the model to the folder `output`, as `mlrace tune` does.
+    """Writes a bundle or a recipe to the folder `output`, as `mlrace tune` does.
 
-    It takes the models that `run` takes, and raises Error if no bundle could be written.
+    It takes the models that `run` takes, and raises Error if neither could be written. The
+    result's `load()` gives the tuned model, and its `optimize(model)` applies a recipe to yours.
     """
     flags.update(output=output, data=data, metric=metric, max_drop=max_drop)
     if stacks is not None:
         flags["stack"] = stacks
     tuning = Tuning(_objects.call("tune", model, inputs, processor, flags, progress))
-    if tuning.bundle is None:
+    if tuning.bundle is None and tuning.recipe is None:
         reasons = [f"{one['name']}: {one['reason']}" for one in tuning.excluded]
         raise Error("\n".join([tuning.sentence, *reasons]))
     return tuning

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import copy
 import html
+import importlib.util
 import io
+import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from . import _program
+from . import _bundle, _program
+from ._errors import InputError
 
 if TYPE_CHECKING:
     import pandas
@@ -189,12 +192,30 @@ class Tuning(Record):
 
     sentence: str
     bundle: str | None
+    recipe: str | None
+    ladder: list[dict[str, Any]]
     winner: Winner
     check: Check | None
     stages: list[Stage]
     excluded: list[dict[str, Any]]
 
     _parts = {"winner": Winner, "check": Check, "stages": Stage}
+
+    def load(self) -> Any:
+        """The bundle, or the model that was raced with its recipe applied."""
+        return _bundle.load(self.bundle) if self.bundle else self._from_recipe("load")()
+
+    def optimize(self, model: Any) -> Any:
+        """Applies the recipe to a model of yours, and returns what to call."""
+        return self._from_recipe("optimize")(model)
+
+    def _from_recipe(self, name: str) -> Any:
+        if self.recipe is None:
+            raise InputError("this tune wrote a bundle; name Python stacks to get a recipe")
+        spec: Any = importlib.util.spec_from_file_location("mlrace_recipe", self.recipe)
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return getattr(module, name)
 
     def to_pandas(self) -> pandas.DataFrame:
         """A row for each candidate in each `stage`."""

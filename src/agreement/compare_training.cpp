@@ -13,6 +13,8 @@ namespace {
 constexpr double kFirstLossLimit = 1e-4;
 // Adam takes a full step on a gradient of any size, so rounding grows with the distance trained.
 constexpr double kShareOfProgress = 0.01;
+constexpr std::size_t kStepsInFp32 = 3;
+constexpr std::size_t kStepsToShowDrift = 24;
 
 struct TrainingRules {
   bool only_adapters = false;
@@ -80,7 +82,7 @@ OutputCheck compare_training(const OutputFiles& reference, const OutputFiles& ca
   const auto expected = losses_in(reference);
   const auto actual = losses_in(candidate);
   const bool follows = !rules.only_adapters && !rules.is_reduced();
-  const std::size_t steps = follows ? std::min(expected.size(), actual.size()) : 1;
+  const std::size_t steps = follows ? std::min({expected.size(), actual.size(), kStepsInFp32}) : 1;
   const double scale = scale_of(expected[0]);
 
   Agreement worst{rules.is_reduced() ? AgreementState::close : AgreementState::match};
@@ -104,11 +106,29 @@ OutputCheck compare_training(const OutputFiles& reference, const OutputFiles& ca
   return {worst};
 }
 
-class TrainingComparator final : public Comparator {
+// Single steps scatter, so it compares how far each has trained on average.
+std::optional<std::string> drift_in(const std::vector<double>& expected,
+                                    const std::vector<double>& actual) {
+  constexpr double kShareOfProgressBelowFp32 = 0.1;
+  constexpr double kScatter = 0.005;
+  const std::size_t steps = std::min(expected.size(), actual.size());
+  double progress = 0;
+  double gap = 0;
+  for (std::size_t step = 1; step < steps; ++step) {
+    progress += std::abs(expected[step] - expected[0]);
+    gap += std::abs((actual[step] - actual[0]) - (expected[step] - expected[0]));
+  }
+  const double scatter = kScatter * scale_of(expected[0]) * static_cast<double>(steps - 1);
+  if (gap <= scatter + kShareOfProgressBelowFp32 * progress) return std::nullopt;
+  return fmt::format("its loss drifts: it ends at {:.4g}, and in fp32 at {:.4g}", actual[steps - 1],
+                     expected[steps - 1]);
+}
+
+class TrainingComparator : public Comparator {
  public:
   explicit TrainingComparator(bool only_adapters) : only_adapters_(only_adapters) {}
 
-  [[nodiscard]] int calls_to_check() const override { return 3; }
+  [[nodiscard]] int calls_to_check() const override { return kStepsInFp32; }
 
   [[nodiscard]] double distance(const Path& expected, const Path& actual,
                                 const std::optional<Path>& /*inputs*/) const override {
@@ -125,7 +145,32 @@ class TrainingComparator final : public Comparator {
   bool only_adapters_;
 };
 
+class DriftComparator final : public TrainingComparator {
+ public:
+  DriftComparator(bool only_adapters, std::size_t calls)
+      : TrainingComparator(only_adapters), calls_(static_cast<int>(calls)) {}
+
+  [[nodiscard]] int calls_to_check() const override { return calls_; }
+
+  [[nodiscard]] OutputCheck compare(const OutputFiles& expected, const OutputFiles& actual,
+                                    const Tolerance& tolerance) const override {
+    OutputCheck check = TrainingComparator::compare(expected, actual, tolerance);
+    if (check.is_mismatch() || !tolerance.reduced_limit) return check;
+    const auto drift = drift_in(losses_in(expected), losses_in(actual));
+    if (!drift) return check;
+    check.agreement.state = AgreementState::mismatch;
+    return {check.agreement, *drift};
+  }
+
+ private:
+  int calls_;
+};
+
 }  // namespace
+
+std::unique_ptr<Comparator> make_drift_comparator(bool only_adapters, std::size_t steps_a_call) {
+  return std::make_unique<DriftComparator>(only_adapters, 1 + kStepsToShowDrift / steps_a_call);
+}
 
 const Comparator& training_comparator() {
   static const TrainingComparator comparator(/*only_adapters=*/false);

@@ -57,6 +57,7 @@ Subcommand stacks_command();
 Subcommand cache_command();
 Subcommand legacy_command();
 Subcommand tune_command();
+Subcommand recipe_command();
 Subcommand predict_command();
 Subcommand doctor_command();
 Subcommand job_command();

@@ -16,7 +16,7 @@ int tune_model(const Invocation& invocation) {
   options.models = invocation.operands;
   check_listing_format(options);
   const auto folder = options.text(option::kOutput);
-  if (!folder) throw InputError("tune needs a folder for its bundle; add --output DIR");
+  if (!folder) throw InputError("tune needs a folder for its bundle or recipe; add --output DIR");
   install_signal_handlers();
   const Tuning tuning =
       tune(options, user_path(*folder), invocation.command_line, invocation.context());
@@ -30,7 +30,8 @@ int tune_model(const Invocation& invocation) {
 Subcommand tune_command() {
   std::vector<OptionSpec> options{
       option::kTask.described_as("TASK", "Search",
-                                 "forward (default), generate, or with --data predict"),
+                                 "forward (default), predict, generate, train or lora"),
+      option::kDevice.described_as("cpu|cuda[:N]", "Search", "Where to run (default: cpu)"),
       kGoalOption,
       option::kBatch.described_as("N", "Search", "The batch size to tune for (default: 1)"),
       option::kSeq.described_as("N", "Search",
@@ -38,12 +39,17 @@ Subcommand tune_command() {
       option::kMaxError.described_as("ERROR", "Search",
                                      "Try lower precisions within this relative L2, as 0.05 or 5%"),
       option::kStack.described_as("STACK,...", "Search",
-                                  "The runtimes to try (default: all that a bundle can hold)"),
+                                  "Native runtimes for a bundle, or Python stacks for a recipe"),
       option::kThreads.described_as("N", "Search", "The most threads (default: all cores)"),
-      option::kBudget.described_as("TIME", "Search",
-                                   "Most time to spend timing, over all stages (default: 2m)")};
-  options.push_back(
-      option_for(kTokensToGenerate).described_as("N", "Search", kTokensToGenerate.help));
+      option::kBudget.described_as(
+          "TIME", "Search",
+          "Time for timing a bundle (2m), or for all of a recipe's search (10m)")};
+  for (const TaskDefinition* task : task_definitions()) {
+    for (const TaskParameter& parameter : task->traits().parameters) {
+      const OptionSpec own = option_for(parameter).described_as("N", "Search", parameter.help);
+      if (!contains(options, own)) options.push_back(own);
+    }
+  }
   options.insert(options.end(),
                  {option::kData, option::kTextColumn, option::kLabelColumn, option::kLimit,
                   option::kMetric, option::kPrompt,
@@ -54,17 +60,18 @@ Subcommand tune_command() {
                   option::kImageSize, option::kOverride, option::kInputs, option::kChat,
                   option::kSeed, option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
   options.insert(options.end(),
-                 {option::kOutput.described_as("DIR", "Output", "Where to write the bundle"),
+                 {option::kOutput.described_as("DIR", "Output", "Where to write the result"),
                   kListingFormatOption, option::kVerbose});
   return {
       "tune",
-      "Find the fastest native way to run a model, and write it as a bundle",
+      "Find the fastest way to run or train a model, as a bundle or a recipe",
       {"MODEL",
        "A Hub id (id@revision), a folder, a config.json, a preset, or a .py or .keras file", 1, 1},
       options,
       "  mlrace tune ./my-classifier --data dev.csv --max-drop 1% --output bundle\n"
       "  mlrace tune ./my-language-model --task generate --chat --max-drop 5% --output bundle\n"
       "  mlrace tune distilbert/distilbert-base-uncased --batch 1 --seq 128 --output bundle\n"
+      "  mlrace tune ./my-classifier --task train --data train.csv --batch 16 --output fast\n"
       "  mlrace tune ./my-model --max-error 0.1 --inputs texts.txt --output bundle",
       tune_model};
 }

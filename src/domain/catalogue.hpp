@@ -75,6 +75,28 @@ struct Variation {
   StringMap options;
 };
 
+/// A change that `tune` tries on a Python stack.
+struct Technique {
+  Variation variation;
+  Strings without;  ///< The options that it puts back to their defaults.
+  Strings when;     ///< What must all be true of the case, in the words of docs/catalogue.md.
+  double cost = 1;  ///< Of compiling with it, in proportion to the stack's other techniques.
+};
+
+namespace fact {
+constexpr const char* kTraining = "training";
+constexpr const char* kInference = "inference";
+constexpr const char* kPadding = "padding";
+constexpr const char* kNoText = "no-text";
+}  // namespace fact
+
+/// What a Python stack offers to `tune` and `recipe`.
+struct Recipes {
+  std::vector<Task> tasks;            ///< Those for which its worker writes one.
+  std::vector<Technique> techniques;  ///< On a stack that compiles, in the order to try them.
+  bool is_default = false;            ///< Whether it is searched when the user names no stack.
+};
+
 /// A C++ worker. Paths are within the folder of its first needed module.
 struct NativeWorker {
   std::string executable;  ///< Empty if `source` is the worker, or the stack has an adapter.
@@ -121,6 +143,7 @@ struct Compilation {
   bool needs_buckets = false;  ///< Whether it compiles anew for each shape.
   /// The options that spare it that, where the batches differ in shape.
   StringMap for_mixed_shapes;
+  StringMap any_shape;  ///< The options under which it needs no buckets after all.
   StringMap autotunes;  ///< The options under which its first call picks kernels by timing them.
 };
 
@@ -165,6 +188,7 @@ struct Stack {
   std::optional<Server> server;
   bool has_profiler = false;
   std::map<Cause, StringMap> remedies;  ///< The options that `explain` tries against each.
+  Recipes recipes;
 };
 
 /// The stacks, environments, presets and suites that come with mlrace. See docs/catalogue.md.

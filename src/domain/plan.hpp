@@ -34,12 +34,13 @@ struct Contender {
   std::optional<std::string> graph;
   bool is_offered = false;         ///< Whether --precision any entered it below fp32.
   std::optional<std::string> url;  ///< Of the user's own server, such as http://host/v1.
+  bool has_recipe = false;         ///< In the task of every case.
 
   /// Its name, less any "@PRECISION".
   [[nodiscard]] std::string base_name() const { return name.substr(0, name.rfind('@')); }
 
   MLRACE_FIELDS(name, stack, script, python, pins, options, precision, threads, graph, is_offered,
-                url)
+                url, has_recipe)
 };
 
 /// How contenders are timed: in interleaved rounds, or one after another.

@@ -22,6 +22,7 @@ struct KnownPrecisions {
     mixed_fp16,
     int8,
     int4,
+    fp8,   ///< Only on a card.
     q6_k,  ///< These three are llama.cpp's own.
     q5_k_m,
     q4_0,
@@ -43,6 +44,7 @@ constexpr auto names_of(KnownPrecisions::Value /*tag*/) {
                                                           {mixed_fp16, "mixed-fp16"},
                                                           {int8, "int8"},
                                                           {int4, "int4"},
+                                                          {fp8, "fp8"},
                                                           {q6_k, "q6_k"},
                                                           {q5_k_m, "q5_k_m"},
                                                           {q4_0, "q4_0"},
@@ -57,12 +59,13 @@ using Precision = OpenEnum<KnownPrecisions>;
 /// Those that a contender can be asked for.
 inline std::vector<Precision> selectable_precisions() {
   using enum KnownPrecisions::Value;
-  return {fp32, tf32, bf16, fp16,   mixed_bf16, mixed_fp16,
-          int8, int4, q6_k, q5_k_m, q4_0,       framework_default};
+  return {fp32, tf32, bf16, fp16,   mixed_bf16, mixed_fp16,       int8,
+          int4, fp8,  q6_k, q5_k_m, q4_0,       framework_default};
 }
 
 /// The bits that a quantised precision is named after, such as the 3 of iq3_s; empty for any other.
 inline std::optional<int> quantized_bits(const Precision& precision) {
+  if (precision == Precision::fp8) return 8;
   const std::string name = precision.name();
   const std::size_t digit = name.find_first_of("12345678");
   for (const char* family : {"int", "q", "iq", "tq", "mxfp", "nvfp"}) {

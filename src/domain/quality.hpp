@@ -77,6 +77,8 @@ inline std::string without_labels(const std::string& metric) {
 
 /// What a case made of the user's data.
 struct DataUse {
+  static constexpr const char* kTraining = "training";  ///< In place of a head.
+
   std::string head;
   std::string revision;  ///< Changes whenever the data does.
   std::size_t examples = 0;

@@ -95,8 +95,8 @@ Environment read_environment(const std::string& name, const TomlTable& table) {
   return environment;
 }
 
-Variation read_variation(const TomlTable& table, const Stack& stack) {
-  Strings keys = keys_of(stack.options);
+Variation read_variation(const TomlTable& table, const Stack& stack, Strings keys = {}) {
+  for (const auto& [key, values] : stack.options) keys.push_back(key);
   keys.emplace_back("precision");
   table.allow_only(keys);
 
@@ -107,6 +107,32 @@ Variation read_variation(const TomlTable& table, const Stack& stack) {
     require_among(table, key, variation.options[key], values);
   }
   return variation;
+}
+
+Technique read_technique(const TomlTable& table, const Stack& stack) {
+  Technique technique{read_variation(table, stack, {"without", "when", "cost"}),
+                      table.texts("without"), table.texts("when")};
+  for (const std::string& key : technique.without)
+    require_among(table, "without", key, keys_of(stack.options));
+  Strings facts = names_of_all(all_tasks());
+  facts.insert(facts.end(),
+               {"cpu", "cuda", fact::kTraining, fact::kInference, fact::kPadding, fact::kNoText});
+  for (const std::string& word : technique.when) require_among(table, "when", word, facts);
+  if (const auto cost = table.text("cost")) {
+    const std::int64_t value = parse_integer(*cost).value_or(0);
+    if (value < 1) throw InputError("{}: cost must be a whole number from 1", table.place("cost"));
+    technique.cost = static_cast<double>(value);
+  }
+  return technique;
+}
+
+Recipes read_recipes(const TomlTable& table, const Stack& stack) {
+  table.allow_only({"tasks", "techniques", "default"});
+  Recipes recipes{.tasks = chosen(table, "tasks", stack.tasks),
+                  .is_default = table.is_true("default")};
+  for (const TomlTable& one : table.tables("techniques"))
+    recipes.techniques.push_back(read_technique(one, stack));
+  return recipes;
 }
 
 std::map<Cause, StringMap> read_remedies(const TomlTable& table, const Stack& stack) {
@@ -199,7 +225,7 @@ class CatalogueReader {
                       "compiles",     "needs_buckets",  "for_mixed_shapes",
                       "decodes",      "has_heads_of",   "precision_aliases",
                       "has_profiler", "remedies",       "native",
-                      "server"});
+                      "server",       "any_shape",      "recipes"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
     Stack stack{
         .name = required(table, "name"),
@@ -237,6 +263,9 @@ class CatalogueReader {
     }
     if (const auto options = table.table("for_mixed_shapes"))
       stack.compilation.for_mixed_shapes = read_variation(*options, stack).options;
+    if (const auto options = table.table("any_shape"))
+      stack.compilation.any_shape = read_variation(*options, stack).options;
+    if (const auto recipes = table.table("recipes")) stack.recipes = read_recipes(*recipes, stack);
     if (table.has("environment")) {
       stack.needs = needs_in(table);
       if (table.has("modules")) stack.needs->modules = table.texts("modules");

@@ -217,6 +217,12 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
             .study = file.study,
             .chat = options.has(option::kChat)};
   mix_precisions(plan, catalogue);
+  for (Contender& contender : plan.contenders) {
+    contender.has_recipe = std::ranges::all_of(plan.cases, [&](const Case& spec) {
+      return contains(catalogue.stack(contender.stack).recipes.tasks, spec.task) &&
+             spec.api == Api::low && spec.replicas == 1;
+    });
+  }
   plan.timeout = options.duration(option::kTimeout).value_or(plan.timeout);
   // 32 bits, which is all that some frameworks' generators take.
   plan.seed = static_cast<std::uint64_t>(

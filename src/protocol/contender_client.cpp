@@ -47,9 +47,12 @@ void ignore_reply(const Json& /*reply*/) {}
 
 }  // namespace
 
+std::string load_request(const WorkerSpec& worker, const Case& spec) {
+  return dump_json(message_of(LoadModel{worker, spec}));
+}
+
 Launch launch_of(const WorkerSpec& worker, const Case& spec) {
-  return {worker.command,
-          worker.may_be_forked ? dump_json(message_of(LoadModel{worker, spec})) : ""};
+  return {worker.command, worker.may_be_forked ? load_request(worker, spec) : ""};
 }
 
 ContenderClient::ContenderClient(std::unique_ptr<Connection> connection, WaitOptions waiting)

@@ -58,6 +58,9 @@ struct WorkerSpec {
 /// What a launcher needs to start the worker for a case.
 Launch launch_of(const WorkerSpec& worker, const Case& spec);
 
+/// The `load` request of the worker for a case, as JSON.
+std::string load_request(const WorkerSpec& worker, const Case& spec);
+
 /// A request that has been sent. It is valid as long as its client.
 template <typename Value>
 class Pending {

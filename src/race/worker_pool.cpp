@@ -69,6 +69,7 @@ void WorkerPool::check_memory() {
   workers_.front().client.child().processes().refresh();
   measure(/*thoroughly=*/true);
   enforce_limit();
+  enforce_deadline();
 }
 
 void WorkerPool::pause_running() {
@@ -81,6 +82,7 @@ void WorkerPool::on_tick() {
   if (++ticks_ % kTicksBetweenSearches == 0) workers_.front().client.child().processes().refresh();
   measure(/*thoroughly=*/false);
   enforce_limit();
+  enforce_deadline();
   progress_.tick();
 }
 
@@ -94,6 +96,11 @@ void WorkerPool::measure(bool thoroughly) {
   }
   use.peak = std::max(use.peak, running.memory.peak);  // That of a child may be gone with it.
   running.memory = use;
+}
+
+void WorkerPool::enforce_deadline() const {
+  if (deadline_ && std::chrono::steady_clock::now() > *deadline_)
+    throw Failure(Status::timeout, "--budget ran out");
 }
 
 void WorkerPool::enforce_limit() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <list>
 #include <optional>
 #include <string>
@@ -62,6 +63,11 @@ class WorkerPool {
   /// Measures the running worker, and enforces the limit. Throws Failure.
   void check_memory();
 
+  /// Past it, whichever worker mlrace waits for fails. Empty for none.
+  void set_deadline(std::optional<std::chrono::steady_clock::time_point> deadline) {
+    deadline_ = deadline;
+  }
+
   /// While this is on, launching or activating a worker pauses no other.
   void allow_overlap(bool is_allowed) { overlaps_ = is_allowed; }
   void pause_running();
@@ -76,12 +82,14 @@ class WorkerPool {
   void on_tick();
   void measure(bool thoroughly);
   void enforce_limit();
+  void enforce_deadline() const;
 
   Launcher& launcher_;
   Bytes memory_limit_;
   Seconds timeout_;
   Progress& progress_;
   std::list<LiveWorker> workers_;  // Most recently used first; that is the running one.
+  std::optional<std::chrono::steady_clock::time_point> deadline_;
   bool overlaps_ = false;
   unsigned ticks_ = 0;
 };

@@ -78,7 +78,8 @@ Json result_data(const Result& result, const CaseResult& outcome) {
 
 std::string loss_title(const CaseResult& outcome) {
   if (outcome.passage) return "KL divergence from the reference";
-  return outcome.data ? "drop in quality" : "relative L2 error";
+  return outcome.data && outcome.data->head != DataUse::kTraining ? "drop in quality"
+                                                                  : "relative L2 error";
 }
 
 // Those over the limit are among its points, so that the chart shows what they would buy.

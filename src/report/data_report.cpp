@@ -41,6 +41,10 @@ std::string examples_sentence(const DataUse& data) {
       "It ran {} on {}{}", data.head, count_of(data.examples, "example"),
       data.has_labels ? " with labels."
                       : " without labels, so the reference's answers stand in for them.");
+  if (data.head == DataUse::kTraining) {
+    sentence = fmt::format("It trained on batches from {}{}.", count_of(data.examples, "example"),
+                           data.has_labels ? "" : ", with made-up labels");
+  }
   if (data.calibration > 0) sentence += fmt::format(" Another {} calibrated.", data.calibration);
   if (data.batches > 1)
     sentence += fmt::format(" A time is the mean over {} typical batches.", data.batches);

@@ -58,9 +58,27 @@ Document how_to_settle(const Run& run) {
   return document;
 }
 
+// PyTorch at its defaults needs none.
+Document how_to_take_it(const Run& run) {
+  if (run.imported || run.cases.size() != 1) return {};
+  const CaseResult& outcome = run.cases.begin()->second;
+  if (!outcome.verdict.choice || !outcome.verdict.is_contested()) return {};
+  const auto chosen =
+      std::ranges::find(run.plan.contenders, outcome.verdict.choice->name, &Contender::name);
+  if (chosen == run.plan.contenders.end() || !chosen->has_recipe ||
+      (chosen->stack == Catalogue::kReference && chosen->options.empty() &&
+       as_run_by(*chosen, outcome.spec).precision == Precision::fp32))
+    return {};
+  Document document;
+  add_command(document, fmt::format("To get {} as a Python file:", chosen->name),
+              fmt::format("mlrace recipe {} --output recipe.py", shell_quote(run.id)));
+  return document;
+}
+
 Document next_steps(const Run& run) {
   if (run.imported) return {};
   Document document = how_to_settle(run);
+  std::ranges::move(how_to_take_it(run), std::back_inserter(document));
   if (const auto tune = tune_command(run)) {
     add_command(document,
                 "To tune the native runtimes, and bundle the fastest for shipping:", *tune);

@@ -135,7 +135,9 @@ Document run_document(const Run& run) {
   }
   add_winner_maps(document, run);
   add_summary(document, run);
-  add_section(document, "Next", how_to_settle(run));
+  Document next = how_to_settle(run);
+  std::ranges::move(how_to_take_it(run), std::back_inserter(next));
+  add_section(document, "Next", std::move(next));
   return document;
 }
 

@@ -49,7 +49,8 @@ std::optional<Failure> why_unsupported(const Stack& stack, const Case& spec) {
   if (!contains(stack.devices, spec.device.type)) {
     return unsupported("{} runs only on {}", stack.name, spec.on_gpu() ? "the CPU" : "a GPU");
   }
-  if (spec.precision == Precision::tf32 && !spec.on_gpu()) return unsupported("a CPU has no tf32");
+  if ((spec.precision == Precision::tf32 || spec.precision == Precision::fp8) && !spec.on_gpu())
+    return unsupported("a CPU has no {}", spec.precision.name());
   if (spec.precision == Precision::framework_default && !spec.on_gpu())
     return unsupported("on a CPU, every framework's default is fp32");
   // The user's own export has a precision that only its runtime can tell.

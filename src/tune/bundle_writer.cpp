@@ -77,10 +77,9 @@ std::optional<Path> foreign_file_in(const Path& folder) {
 }  // namespace
 
 void require_room_for_bundle(const Path& folder) {
+  require_writable_folder(folder);
   std::error_code error;
   if (fs::exists(folder, error)) {
-    if (!fs::is_directory(folder, error))
-      throw InputError("{} is a file; give --output a folder", folder.string());
     if (const auto foreign = foreign_file_in(folder)) {
       throw InputError("{} holds {}, which is no part of a bundle; give --output a new folder",
                        folder.string(), foreign->string());
@@ -92,10 +91,6 @@ void require_room_for_bundle(const Path& folder) {
           folder.string());
     }
   }
-  Path existing = folder;
-  while (!fs::exists(existing, error) && existing.has_relative_path())
-    existing = existing.parent_path();
-  require_writable(existing / ".mlrace-probe");
 }
 
 void copy_graphs(const ProcessorGraphs& graphs, const BundleParts& parts, const Path& folder,

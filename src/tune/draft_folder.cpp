@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/error.hpp"
+
 namespace mlrace {
 namespace {
 
@@ -56,6 +58,16 @@ void DraftFolder::commit() {
   }
   fs::rename(draft_, target_);
   fs::remove_all(previous);
+}
+
+void require_writable_folder(const Path& folder) {
+  std::error_code error;
+  if (exists(folder, error) && !is_directory(folder, error))
+    throw InputError("{} is a file; give --output a folder", folder.string());
+  Path existing = folder;
+  while (!exists(existing, error) && existing.has_relative_path())
+    existing = existing.parent_path();
+  require_writable(existing / ".mlrace-probe");
 }
 
 }  // namespace mlrace

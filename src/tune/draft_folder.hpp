@@ -6,6 +6,9 @@
 
 namespace mlrace {
 
+/// Throws InputError unless the folder can be made, or written into. Changes nothing.
+void require_writable_folder(const Path& folder);
+
 /// An empty folder that takes the place of another once it is filled. A kill at any moment leaves
 /// the old content or the new one whole. Its members throw std::filesystem::filesystem_error.
 class DraftFolder {

@@ -10,6 +10,8 @@
 #include "report/case_table.hpp"
 #include "report/data_report.hpp"
 #include "support/names.hpp"
+#include "support/record.hpp"
+#include "tune/recipe_report.hpp"
 
 namespace mlrace {
 namespace {
@@ -97,6 +99,7 @@ void add_check(Document& document, const BundleCheck& check, const std::string& 
 }  // namespace
 
 Document tuning_document(const Tuning& tuning) {
+  if (tuning.recipe) return recipe_document(tuning, *tuning.recipe);
   Document document;
   for (const Tuning::Stage& stage : tuning.stages) {
     CaseResult outcome = stage.outcome();
@@ -138,6 +141,8 @@ Json tuning_json(const Tuning& tuning) {
   Json json{{"schema", 1},
             {"sentence", tuning.fault ? refusal(*tuning.fault) : conclusion(tuning)},
             {"bundle", nullptr},
+            {"recipe", nullptr},
+            {"ladder", Json::array()},
             {"winner", nullptr},
             {"check", nullptr},
             {"library", tuning.library.empty() ? Json() : Json(tuning.library)},
@@ -149,7 +154,7 @@ Json tuning_json(const Tuning& tuning) {
             {"stages", Json::array()}};
   if (const auto& winner = tuning.winner) {
     const auto& [value, low, high] = tuning.speedup;
-    if (!tuning.fault) json["bundle"] = tuning.bundle;
+    if (!tuning.bundle.empty()) json["bundle"] = tuning.bundle;
     json["winner"] = {{"name", winner->name},
                       {"stack", winner->stack},
                       {"precision", winner->precision.value_or(Precision()).name()},
@@ -159,6 +164,13 @@ Json tuning_json(const Tuning& tuning) {
                       {"speedup", {{"value", value}, {"low", low}, {"high", high}}},
                       {"error", tuning.error_of(tuning.result)},
                       {"peak_rss_mib", tuning.result.peak_rss_mib}};
+  }
+  if (const auto& recipe = tuning.recipe) {
+    json.update(Json{{"sentence", recipe_sentence(tuning, *recipe)},
+                     {"recipe", recipe->file ? Json(recipe->file->string()) : Json()},
+                     {"ladder", encode(recipe->ladder)},
+                     {"recipe_over_winner", encode(recipe->over_winner)},
+                     {"search_s", recipe->took.count()}});
   }
   if (const auto& check = tuning.check) {
     json["check"] = {{"examples", check->examples},

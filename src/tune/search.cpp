@@ -1,13 +1,8 @@
 #include "tune/search.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
-#include <memory>
-#include <utility>
 
-#include "run/local_run.hpp"
-#include "run/timing_lock.hpp"
 #include "tune/candidates.hpp"
 #include "tune/choice.hpp"
 
@@ -63,10 +58,10 @@ std::optional<Candidate> Search::run(const Candidates& starts) {
 
 // A grade of quality is no proof that its runtime computes the same model.
 Candidates Search::without_faulty_runtimes(Candidates ranked, const Candidates& starts) const {
-  if (setting_.packager.compares_reduced_outputs()) return ranked;
+  if (packager_.compares_reduced_outputs()) return ranked;
   for (const Candidate& start : starts) {
     if (start.contender.precision != Precision::fp32 ||
-        latest_result(start).status != Status::wrong_output) {
+        stages_.latest_result(start).status != Status::wrong_output) {
       continue;
     }
     std::erase_if(
@@ -79,7 +74,9 @@ Candidates Search::without_faulty_runtimes(Candidates ranked, const Candidates& 
 // layers in fp32, until it meets the limit or is no longer ahead.
 Candidates Search::within_limit(Candidates ranked) {
   constexpr StageLimits kFallback{"Sensitive layers in fp32", 0.05, 20};
-  const auto fails = [&](const Candidate& one) { return tuning_.misses_limit(latest_result(one)); };
+  const auto fails = [&](const Candidate& one) {
+    return tuning_.misses_limit(stages_.latest_result(one));
+  };
   if (ranked.empty()) return ranked;
   const Candidate fastest = ranked.front();
   const bool is_out = fails(fastest);
@@ -87,8 +84,8 @@ Candidates Search::within_limit(Candidates ranked) {
   // No fallback makes up for too few examples.
   if (!is_out || ranked.empty() || tuning_.too_few) return ranked;
   for (const Contender& fallback :
-       fallbacks_of(fastest.contender, setting_.context.catalogue, setting_.packager)) {
-    Candidates pair = set_up({fallback}, fallback.name);
+       fallbacks_of(fastest.contender, stages_.setting().context.catalogue, packager_)) {
+    Candidates pair = stages_.set_up({fallback}, fallback.name);
     if (pair.empty()) break;
     pair.push_back(ranked.front());
     const Candidates order = race(kFallback, pair);
@@ -105,18 +102,18 @@ Candidates Search::within_limit(Candidates ranked) {
 Candidates Search::refine(const Candidates& ranked) {
   constexpr StageLimits kRefinement{"Settings and threads", 0.3, 60, 0, 1, /*grades=*/false};
   if (ranked.empty()) return {};
-  const Catalogue& catalogue = setting_.context.catalogue;
+  const Catalogue& catalogue = stages_.setting().context.catalogue;
   const Case& spec = plan().cases.at(0);
   const Candidate& leader = ranked.front();
   Candidates entrants(ranked.begin(),
                       ranked.begin() + std::min<std::ptrdiff_t>(std::ssize(ranked), 2));
   const auto add = [&](const Candidate& base, const std::vector<Contender>& variants) {
-    for (const Candidate& variant : set_up(variants, base.start)) {
+    for (const Candidate& variant : stages_.set_up(variants, base.start)) {
       if (!run_alike(variant, base, catalogue.stack(base.contender.stack)))
         entrants.push_back(variant);
     }
   };
-  add(leader, neighbours_of(leader.contender, catalogue, spec, setting_.packager));
+  add(leader, neighbours_of(leader.contender, catalogue, spec, packager_));
   if (!plan().data) return race(kRefinement, entrants);
   Strings runtimes;
   for (const Candidate& graph : ranked) {
@@ -131,16 +128,17 @@ std::optional<Candidate> Search::confirm(const Candidates& ladder) {
   constexpr StageLimits kConfirmation{"Confirmation, on fresh launches and rounds", 0.35, 80, 30,
                                       3};
   Candidates entrants = ladder;
-  if (const auto& reference = setting_.prepared.reference) {
+  if (const auto& reference = stages_.setting().prepared.reference) {
     const std::string& name = tuning_.reference;
     entrants.push_back({{.name = name, .stack = name}, std::get<WorkerSpec>(*reference)});
   }
-  workers_.end_all();
+  stages_.workers().end_all();
   race(kConfirmation, entrants);
-  workers_.end_all();
+  stages_.workers().end_all();
   std::vector<Result> results;
   for (const Candidate& rung : ladder) {
-    if (!tuning_.misses_limit(latest_result(rung))) results.push_back(latest_result(rung));
+    if (!tuning_.misses_limit(stages_.latest_result(rung)))
+      results.push_back(stages_.latest_result(rung));
   }
   const Result* best = simplest_shown_best(results);
   if (best == nullptr) return std::nullopt;
@@ -148,31 +146,8 @@ std::optional<Candidate> Search::confirm(const Candidates& ladder) {
   tuning_.winner = winner.contender;
   tuning_.result = *best;
   if (entrants.size() > ladder.size())
-    tuning_.speedup = speedup_of(*best, latest_result(entrants.back()));
+    tuning_.speedup = speedup_of(*best, stages_.latest_result(entrants.back()));
   return winner;
-}
-
-// Leaves out those that cannot be set up, as only variants of one that runs are asked for.
-Candidates Search::set_up(const std::vector<Contender>& contenders, const std::string& start) {
-  const TimingLock timing_lock(setting_.context);
-  const auto workers =
-      Provisioner(setting_.setup)
-          .try_workers(contenders, setting_.prepared.checkpoint,
-                       [&](const Contender& one) { return as_run_by(one, plan().cases.at(0)); });
-  Candidates candidates;
-  for (auto next = workers.begin(); const Contender& contender : contenders) {
-    const WorkerOrFailure& provided = *next++;
-    if (const auto* failure = std::get_if<Failure>(&provided)) {
-      tuning_.excluded.push_back(failed_result(contender, failure->status(), failure->what()));
-    } else {
-      candidates.push_back({contender, std::get<WorkerSpec>(provided), start});
-    }
-  }
-  return candidates;
-}
-
-const Result& Search::latest_result(const Candidate& candidate) const {
-  return tuning_.stages.back().outcome().result_of(candidate.contender.name);
 }
 
 // The default budget would leave a large model too few rounds to show any gain. The first stage
@@ -194,69 +169,15 @@ Seconds Search::budget_for(const StageLimits& limits, const Candidates& entrants
   return std::max(limits.share * kDefaultBudget, kCallsToShowAGain * round);
 }
 
-// The model as a race of `entrants` needs it, with their workers in their order.
-PreparedModel Search::prepared_for(const Candidates& entrants) const {
-  PreparedModel prepared = setting_.prepared;
-  const std::string kind = prepared.kind_of(plan().cases.at(0));
-  prepared.workers.at(kind).clear();
-  for (const Candidate& entrant : entrants) prepared.workers.at(kind).emplace_back(entrant.worker);
-
-  // Only the first stage checks its entrants on two layers, and they are all in the plan.
-  const auto whole = std::exchange(prepared.shortened, nullptr);
-  if (!whole || !tuning_.stages.empty()) return prepared;
-  PreparedModel shortened = *whole;
-  shortened.workers.at(kind).clear();
-  for (const Candidate& entrant : entrants) {
-    const auto& planned = plan().contenders;
-    const auto found = std::ranges::find(planned, entrant.start, &Contender::name);
-    shortened.workers.at(kind).push_back(
-        whole->workers.at(kind).at(static_cast<std::size_t>(found - planned.begin())));
-  }
-  prepared.shortened = std::make_shared<const PreparedModel>(std::move(shortened));
-  return prepared;
-}
-
-// Returns those that were timed and checked, the fastest first.
 Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
-  if (entrants.empty()) return {};
-  Plan stage = plan();
-  PreparedModel prepared = prepared_for(entrants);
-  stage.contenders.clear();
-  for (const Candidate& entrant : entrants) {
-    stage.contenders.push_back(entrant.contender);
-    // A setting of the runtime leaves the graph, and so its error over the texts, as it was.
-    if (const auto error = tuning_.errors.find(entrant.start); error != tuning_.errors.end())
-      tuning_.errors[entrant.contender.name] = error->second;
-  }
-  prepared.grading.is_wanted = limits.grades;
-  stage.rules.budget = budget_for(limits, entrants);
-  stage.rules.max_rounds = limits.most_rounds;
-  stage.rules.min_rounds = limits.least_rounds;
-  stage.rules.max_launches = limits.most_launches;
-  // One that passes the user's limit is still timed, to tell whether mending it is worth while.
-  constexpr double kNoLimit = 1e6;
-  if (stage.rules.max_drop) stage.rules.max_drop = kNoLimit;
-
-  const Context& context = setting_.context;
-  context.progress.note(
-      fmt::format("{}: {}", limits.title, count_of(entrants.size(), "contender")));
-  const PreparedModels prepared_models{{stage.models.at(0).name, std::move(prepared)}};
-  workers_.end_all_but(stage.contender_names());
-  RunOutcome ended =
-      run_locally(new_run(std::move(stage), setting_.command, setting_.topology.machine),
-                  prepared_models, workers_, setting_.topology, context);
-  workers_.pause_running();
-  if (ended.interrupted) throw Interrupted();
-  if (ended.error) throw Error("{}", *ended.error);
-  tuning_.stages.push_back({std::string(limits.title), std::move(ended.run)});
-
-  Candidates ranked = entrants;
-  std::erase_if(ranked,
-                [&](const Candidate& entrant) { return !latest_result(entrant).is_checked(); });
-  std::ranges::stable_sort(ranked, {}, [&](const Candidate& entrant) {
-    return latest_result(entrant).ratio.value.value_or(HUGE_VAL);
-  });
-  return ranked;
+  Rules rules = plan().rules;
+  rules.budget = budget_for(limits, entrants);
+  rules.max_rounds = limits.most_rounds;
+  rules.min_rounds = limits.least_rounds;
+  rules.max_launches = limits.most_launches;
+  Grading grading = stages_.setting().prepared.grading;
+  grading.is_wanted = limits.grades;
+  return stages_.race(limits.title, rules, grading, entrants);
 }
 
 }  // namespace mlrace

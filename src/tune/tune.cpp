@@ -11,18 +11,13 @@
 #include "tune/bundle_writer.hpp"
 #include "tune/candidates.hpp"
 #include "tune/packager.hpp"
+#include "tune/recipe_tuner.hpp"
 #include "tune/search.hpp"
 #include "tune/text_check.hpp"
 #include "tune/tuning_plan.hpp"
 
 namespace mlrace {
 namespace {
-
-// A large batch holds the data's mix of lengths by itself, and the search has many to time.
-std::size_t most_batches_for(const Case& spec) {
-  constexpr int kExamples = 32;
-  return static_cast<std::size_t>(std::max(2, kExamples / spec.batch));
-}
 
 // Gets the starting candidates ready, has them searched, and bundles the winner.
 class Tuner {
@@ -44,7 +39,7 @@ class Tuner {
     provide();
     Candidates candidates = starts();
     if (packager_->rehearses()) rehearse(candidates);
-    Search search({setup_, prepared_, *packager_, topology_, command, context_}, tuning_);
+    Search search({setup_, prepared_, topology_, command, context_}, *packager_, tuning_);
     if (const auto winner = search.run(std::move(candidates))) ship(*winner, folder);
     return tuning_;
   }
@@ -199,6 +194,8 @@ class Tuner {
 
 Tuning tune(const Options& options, const Path& folder, const std::string& command,
             const Context& context) {
+  if (asks_for_recipe(options, context.catalogue))
+    return tune_recipe(options, folder, command, context);
   const Topology topology = Topology::detect();
   Plan plan = plan_tuning(options, topology, context.catalogue);
   require_room_for_bundle(folder);

@@ -26,6 +26,26 @@ struct BundleCheck {
   Quality quality;
 };
 
+/// One step from a framework's defaults to its recipe.
+struct Rung {
+  std::string name;    ///< Of the contender, with all the steps so far.
+  std::string change;  ///< What this step adds.
+  Estimate gain;       ///< Over the step before, in the race where the two met.
+  Figure latency_ms;
+  Figure start_s;     ///< From its launch to its first answer.
+  Figure pays_after;  ///< The calls that make up for what it adds to that.
+
+  MLRACE_FIELDS(name, change, gain, latency_ms, start_s, pays_after)
+};
+
+/// What a search of the frameworks adds to a Tuning.
+struct RecipeSearch {
+  std::vector<Rung> ladder;  ///< The first is where it began.
+  std::optional<Path> file;
+  Estimate over_winner;  ///< The time of the written file, over that of the winner.
+  Seconds took{};
+};
+
 /// What `tune` tried, and what it chose.
 struct Tuning {
   /// One race, of one case.
@@ -50,12 +70,13 @@ struct Tuning {
   /// stage.
   Estimate speedup;
   Path bundle;
+  std::optional<RecipeSearch> recipe;  ///< In place of a bundle.
   Goal goal = Goal::latency;
   std::optional<double> max_drop;
   std::optional<std::string> too_few;  ///< Why the examples cannot show that limit.
   std::optional<std::string> advice;   ///< How the search could have been wider.
   std::optional<BundleCheck> check;
-  std::optional<std::string> fault;  ///< Why the winner's bundle failed its check.
+  std::optional<std::string> fault;  ///< Why the winner's bundle or recipe failed its check.
 
   [[nodiscard]] bool loses_too_much(const Result& one) const {
     return max_drop && one.quality && drops_more_than(*one.quality, *max_drop);

@@ -14,15 +14,13 @@ namespace {
 constexpr int kLeastExamplesForThroughput = 32;
 constexpr int kExamplesAThread = 8;
 
-void check_tunable(const Plan& plan, Goal goal, const Packager& packager) {
+void check_tunable(const Plan& plan) {
   if (plan.cases.size() > 1 || plan.seeks_largest_batch) {
-    throw InputError(
-        "a bundle is tuned for one shape; give one --batch, one --seq and one --threads");
+    throw InputError("tune searches for one shape; give one --batch, one --seq and one --threads");
   }
   if (plan.cases[0].precision == Precision::any)
     throw InputError(
         "tune chooses the precision and makes its own files; give --stack plain names");
-  packager.check_plan(plan, goal);
   if (source_of(plan.models.at(0)).traits().is_finished_graph) {
     throw InputError("{} is a finished graph; tune its checkpoint, or an .onnx file with --data",
                      plan.models[0].name);
@@ -35,25 +33,30 @@ Goal goal_in(const Options& options) {
   return options.choice<Goal>(kGoalOption).value_or(Goal::latency);
 }
 
-Plan plan_tuning(Options options, const Topology& topology, const Catalogue& catalogue) {
+Plan plan_one_case(Options options, const Topology& topology, const Catalogue& catalogue) {
   const auto max_error = options.fraction(option::kMaxError);
   if (max_error && options.has(option::kData))
     throw InputError("with --data, the limit is on quality; use --max-drop, not --max-error");
-  const Task task = plan_step(options, implied_task(options).value_or(Task())).task;
-  const auto packager = make_packager(task);
   options.erase(option::kMaxError);
-  if (!options.has(option::kStack) || asks_for_all_stacks(options))
-    options.set(option::kStack, shippable_stacks(catalogue, task));
   Plan plan =
       make_plan(options, catalogue, {topology.default_threads, topology.machine.logical_cpus});
-  const Goal goal = goal_in(options);
   plan.rules.max_error = max_error;
+  check_tunable(plan);
+  return plan;
+}
 
-  check_tunable(plan, goal, *packager);
+Plan plan_tuning(Options options, const Topology& topology, const Catalogue& catalogue) {
+  const Task task = plan_step(options, implied_task(options).value_or(Task())).task;
+  const auto packager = make_packager(task);
+  if (!options.has(option::kStack) || asks_for_all_stacks(options))
+    options.set(option::kStack, shippable_stacks(catalogue, task));
+  Plan plan = plan_one_case(options, topology, catalogue);
+  const Goal goal = goal_in(options);
+  packager->check_plan(plan, goal);
   Case& spec = plan.cases[0];
   if (goal == Goal::throughput && plan.default_batch)
     spec.batch = std::max(kLeastExamplesForThroughput, kExamplesAThread * spec.threads);
-  const SearchSpace space{max_error > 0 || plan.rules.max_drop, task};
+  const SearchSpace space{plan.rules.max_error > 0 || plan.rules.max_drop, task};
   plan.contenders = starting_candidates(plan.contenders, catalogue, space, *packager);
   return plan;
 }

@@ -11,6 +11,9 @@ constexpr OptionSpec kGoalOption{
     "goal", "latency|throughput", "Search",
     "Use throughput to answer many examples a call (default: latency)"};
 
+/// One case, with the stacks as they are named. Throws InputError.
+Plan plan_one_case(Options options, const Topology& topology, const Catalogue& catalogue);
+
 /// One case, with the starting candidates as its contenders. Throws InputError.
 Plan plan_tuning(Options options, const Topology& topology, const Catalogue& catalogue);
 

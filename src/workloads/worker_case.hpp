@@ -17,6 +17,8 @@ struct Grading {
   /// How many a search may grade in all. Otherwise, those of the race are all there are.
   std::optional<std::size_t> candidates;
   std::optional<std::size_t> most_batches;  ///< Of the user's data, in a timed step.
+  /// Whether training below fp32 must follow the reference's loss far enough to show a drift.
+  bool checks_drift = false;
 };
 
 /// One case, and what its workload may use for it. All that it refers to must outlive the case.

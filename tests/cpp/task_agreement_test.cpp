@@ -90,6 +90,24 @@ TEST_F(TaskAgreementTest, LossThatDivergesLaterIsWrong) {
             "its loss is NaN or infinite");
 }
 
+TEST_F(TaskAgreementTest, LossBelowFp32MustKeepPaceWithTheReference) {
+  const auto comparator = make_drift_comparator(/*only_adapters=*/false, /*steps_a_call=*/4);
+  ASSERT_EQ(comparator->calls_to_check(), 7);
+  const auto files = [&](const Values& losses) {
+    OutputFiles written;
+    for (const double loss : losses) written.push_back(folder.tensors({{"loss", {loss}}}));
+    return written;
+  };
+  const OutputFiles reference = files({2, 1.8, 1.6, 1.4, 1.2, 1, 0.8});
+  const Tolerance in_bf16{.reduced_limit = 0.03};
+  const OutputFiles scattered = files({2.03, 1.8, 1.66, 1.41, 1.25, 1, 0.85});
+  const OutputFiles lagging = files({2, 1.85, 1.7, 1.55, 1.4, 1.25, 1.1});
+
+  EXPECT_FALSE(comparator->compare(reference, scattered, in_bf16).is_mismatch());
+  EXPECT_TRUE(comparator->compare(reference, lagging, in_bf16).is_mismatch());
+  EXPECT_FALSE(training_comparator().compare(reference, lagging, in_bf16).is_mismatch());
+}
+
 TEST_F(TaskAgreementTest, SameTokensMatch) {
   EXPECT_EQ(judged(token_comparator(), generating({5, 6, 7})).agreement.state,
             AgreementState::match);

@@ -46,11 +46,13 @@ def test_each_runtime_spends_time_in_the_references_modules(mlrace, config):
     query = part(case, QUERY)
     assert (query["kind"], query["flops"]) == ("matrix products", 2 * 16 * 128 * 32 * 32)
     assert part(case, "encoder.layer.0.attention.self")["flops"] == 4 * 16 * 128 * 128 * 32
+    results = {one["name"]: one for one in case["results"]}
+    leader = results[case["verdict"]["fastest"][0]]
     for name in stacks:
         assert query["ms"][name] > 0
         total = sum(one["ms"][name] for one in case["parts"])
         assert sum(one["ms"][name] for one in case["kinds"]) == pytest.approx(total)
-        (raced,) = (one["latency_ms"]["median"] for one in case["results"] if one["name"] == name)
+        raced = leader["latency_ms"]["median"] * results[name]["ratio"]["value"]
         assert case["covered"][name] == pytest.approx(total / raced)
     assert case["diverges_at"] == dict.fromkeys(stacks)
     (ranked,) = (one["most_added"] for one in case["divergence"].values())

@@ -160,7 +160,7 @@ def test_bundle_streams_transformers_text_to_the_shell_python_and_cpp(
     tuning = mlrace.json(
         "tune", chat, "--task=generate", "--chat", "--seq=24", "--new-tokens=12", *brief
     )
-    assert tuning["check"]["hard_texts"] == 8
+    assert tuning["check"]["hard_texts"] == 10
     (mlrace.folder / "made").rename(mlrace.folder / "out")
     replies = expected["replies"]
     (mlrace.folder / "prompts.txt").write_text("\n".join([*replies, "word " * 300]))

@@ -38,10 +38,11 @@ def test_winner_is_bundled_and_runs_wherever_it_is_moved(mlrace, models, example
     assert str(mlrace.folder) not in json.dumps(manifest)
     assert run_bundle(examples, moved).startswith(f"{2 * 6 * 32} values")
 
-    graph = moved / manifest["graph"]
+    name = manifest["graphs"]["model"]["file"]
+    graph = moved / name
     whole = graph.read_bytes()
     graph.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
-    assert f"is damaged: {manifest['graph']} has changed" in run_bundle(examples, moved, 1)
+    assert f"is damaged: {name} has changed" in run_bundle(examples, moved, 1)
     graph.write_bytes(whole[:10])
     assert f"has 10 bytes, not {len(whole)}" in run_bundle(examples, moved, 1)
     graph.unlink()

@@ -4,39 +4,11 @@
 #include <numeric>
 
 #include "support/random.hpp"
+#include "workloads/encode.hpp"
 #include "workloads/predict/own_metric.hpp"
 
 namespace mlrace {
 namespace {
-
-struct Encode {
-  Rows rows;
-  std::optional<int> max_tokens;
-  bool keeps_raw = false;
-  Path output;
-  std::optional<std::string> prompt_name;
-  std::size_t spare = 0;  // Beyond the limit, to calibrate on.
-
-  static constexpr const char* op = "encode";
-  static void fields(auto& self, auto&& field) {
-    Rows::fields(self.rows, field);
-    MLRACE_SOME_FIELDS(max_tokens, keeps_raw, output, prompt_name, spare)
-  }
-};
-
-struct EncodeReply {
-  bool done = false;
-  std::size_t examples = 0;
-  Seconds seconds_each{};
-  std::size_t skipped = 0;
-  Strings first_skipped;
-  Encoding encoding;
-
-  static void fields(auto& self, auto&& field) {
-    MLRACE_SOME_FIELDS(done, examples, seconds_each, skipped, first_skipped)
-    Encoding::fields(self.encoding, field);
-  }
-};
 
 struct Decode {
   std::vector<Tokens> tokens;
@@ -86,14 +58,6 @@ bool has_class_label(const Example& example, const Encoding& encoding) {
          parse_integer(trim(example.label->front()));
 }
 
-void note_skipped_files(std::size_t count, Strings names, const DataSource& source,
-                        Progress& progress) {
-  if (count == 0) return;
-  if (count > names.size()) names.push_back(fmt::format("{} more", count - names.size()));
-  progress.note(fmt::format("Skipped {} of {}, of a type that the model does not read: {}",
-                            count_of(count, "file"), source.name, enumerate(names)));
-}
-
 }  // namespace
 
 Path EncodedData::write_calibration() const {
@@ -116,7 +80,6 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
   Head head = model.head.value_or(Head());
   const bool calibrates = anyone_calibrates(setup);
 
-  setup.progress.stage(fmt::format("Reading {} for {}", source.name, checkpoint.name));
   auto scratch = std::make_unique<Scratch>(setup.paths.scratch);
   const Encode request{rows_of(files, setup.plan),
                        seq ? seq : model.max_tokens,
@@ -124,14 +87,8 @@ EncodedData encode_data(const DataFiles& files, const Checkpoint& checkpoint,
                        scratch->folder(),
                        source.prompt,
                        calibrates ? kCalibrationExamples : 0};
-  EncodeReply reply;
-  while (!reply.done) {
-    reply = pythons.ask<EncodeReply>(checkpoint, request);
-    setup.progress.detail(count_of(reply.examples, "example"));
-  }
+  EncodeReply reply = encode_examples(request, checkpoint, setup, pythons);
   Encoding& encoding = reply.encoding;
-  encoding.name = source.name;
-  note_skipped_files(reply.skipped, reply.first_skipped, source, setup.progress);
 
   encoding.outputs = model.outputs;
   if (encoding.retrieval)

@@ -7,25 +7,10 @@
 #include "quality/proof.hpp"
 #include "tasks/limits.hpp"
 #include "tasks/table.hpp"
+#include "workloads/mixed_shapes.hpp"
 
 namespace mlrace {
 namespace {
-
-// Where the batches differ in shape, a stack takes the options for that, or else needs buckets.
-void fit_to_mixed_shapes(WorkerSpec& worker, const Stack& stack, const Head& head) {
-  worker.first_calls.needs_buckets = stack.compilation.needs_buckets;
-  for (const auto& [key, value] : stack.compilation.for_mixed_shapes) {
-    if (worker.options.emplace(key, value).first->second != value)
-      worker.first_calls.needs_buckets = true;
-  }
-  if (!worker.first_calls.needs_buckets) return;
-  if (!head.pads_exactly) {
-    throw Failure(Status::unsupported,
-                  "{} compiles anew for each shape, and padding would change this model's answers",
-                  stack.name);
-  }
-  if (stack.native) worker.options["buckets"] = "true";
-}
 
 class ExamplesCase final : public WorkerCase {
  public:
@@ -85,11 +70,9 @@ class ExamplesCase final : public WorkerCase {
 
 void PredictWorkload::fit_worker(WorkerSpec& worker, const Stack& stack,
                                  const Checkpoint& checkpoint, const Plan& plan) const {
-  const bool keeps_lengths =
-      plan.data &&
-      std::ranges::any_of(plan.cases_of(checkpoint.name), [](const Case& one) { return !one.seq; });
   const auto& head = checkpoint.signature.head;
-  if (keeps_lengths && head && head->has_mixed_shapes) fit_to_mixed_shapes(worker, stack, *head);
+  if (keeps_lengths(plan, checkpoint) && head && head->has_mixed_shapes)
+    fit_to_mixed_shapes(worker, stack, head->pads_exactly);
 }
 
 void PredictWorkload::prepare(const Preparation& model) {

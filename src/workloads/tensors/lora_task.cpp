@@ -5,6 +5,7 @@
 #include "agreement/compare_training.hpp"
 #include "domain/figures.hpp"
 #include "domain/signature.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
 #include "workloads/tensors/train_task.hpp"
@@ -38,8 +39,10 @@ class LoraTask final : public TrainingTask {
   LoraTask()
       : TrainingTask({.id = Task::named("lora"),
                       .parameters = {kAdapterRank},
+                      .options = {option::kData},
                       .part = ModelPart::with_head,
-                      .changes_weights = true}) {}
+                      .changes_weights = true,
+                      .keeps_lengths = true}) {}
 
   [[nodiscard]] std::optional<std::string> refuses_model(const Signature& model) const override {
     if (model.takes_lora) return TrainingTask::refuses_model(model);

@@ -6,17 +6,14 @@
 
 #include "agreement/compare_training.hpp"
 #include "tasks/input_writer.hpp"
+#include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
 
 namespace mlrace {
-namespace {
 
-void add_class_labels(InputWriter& writer) {
-  const std::int64_t classes = writer.recipe().classes;
+void add_class_labels(InputWriter& writer, Tokens labels) {
   const int batch = writer.spec().batch;
-  Tokens labels(static_cast<std::size_t>(batch));
-  for (std::int64_t& label : labels) label = writer.draw_below(classes);
   std::vector<float> weights(labels.size(), 1 / static_cast<float>(batch));
   writer.add("labels", {batch}, std::move(labels));
   writer.add("label_weights", {batch}, std::move(weights));
@@ -25,7 +22,7 @@ void add_class_labels(InputWriter& writer) {
 // Each real token predicts the next, and the last one the first: so even one token has a loss.
 void add_next_token_labels(InputWriter& writer) {
   const auto& [ids, mask] = writer.tokens();
-  const int seq = writer.spec().seq.value_or(0);
+  const std::int64_t seq = std::ssize(ids) / writer.spec().batch;
   const auto length = static_cast<std::size_t>(seq);
   const auto real_tokens = static_cast<float>(std::ranges::count(mask, 1));
 
@@ -41,8 +38,6 @@ void add_next_token_labels(InputWriter& writer) {
   writer.add("labels", shape, std::move(labels));
   writer.add("label_weights", shape, std::move(weights));
 }
-
-}  // namespace
 
 void add_classifier_weights(InputWriter& writer) {
   constexpr float kInitialBound = 0.035F;  // A deviation of 0.02, as transformers draws a head.
@@ -66,11 +61,24 @@ std::optional<std::string> TrainingTask::refuses_model(const Signature& model) c
   return fmt::format("the config of {} gives no width for a classifier", model.model_type);
 }
 
+void TrainingTask::plan_rules(Plan& /*plan*/, const Options& options) const {
+  if (options.has(option::kMaxDrop))
+    throw InputError("training is judged by its loss, and not by answers; drop --max-drop");
+  if (options.has(option::kData) && options.has(option::kInputs))
+    throw InputError("--data gives the texts to train on; drop --inputs");
+}
+
+Preprocessing TrainingTask::preprocessing(const Model& /*model*/, const Plan& plan) const {
+  return plan.data ? Preprocessing::processor : Preprocessing::none;
+}
+
 void TrainingTask::add_inputs(InputWriter& writer) const {
   const InputRecipe& recipe = writer.recipe();
   if (recipe.classifier_width) {
     add_classifier_weights(writer);
-    add_class_labels(writer);
+    Tokens labels(static_cast<std::size_t>(writer.spec().batch));
+    for (std::int64_t& label : labels) label = writer.draw_below(recipe.classes);
+    add_class_labels(writer, std::move(labels));
   } else if (recipe.described.empty()) {
     add_next_token_labels(writer);
   }
@@ -85,9 +93,11 @@ Strings TrainingTask::phases(const Case& /*spec*/) const {
 // A step is the loss, the gradients of all weights, and an update by AdamW.
 const TaskDefinition& train_task() {
   static const TrainingTask task({.id = Task::named("train"),
+                                  .options = {option::kData},
                                   .part = ModelPart::with_head,
                                   .changes_weights = true,
-                                  .trains_all_weights = true});
+                                  .trains_all_weights = true,
+                                  .keeps_lengths = true});
   return task;
 }
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Mapping, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple, Sequence
 
 from . import cuda
-from .step import MODEL_OUTPUT, Case, Step, shapes_of
+from .step import MODEL_OUTPUT, Call, Case, Step, shapes_of
 from .tensors import Tensor
 
 
@@ -31,3 +31,16 @@ def step_over(predictor: Predictor, case: Case, on_gpu: bool) -> Step:
         shapes=shapes_of(case.inputs),
         answer=lambda batch: answer(predictor.place(batch)),
     )
+
+
+def in_turn(calls: Sequence[Call]) -> Call:
+    """Training steps, of which the first one's loss comes back. It depends on no other step."""
+    first, *others = calls
+
+    def call() -> Any:
+        loss = first()
+        for other in others:
+            other()
+        return loss
+
+    return call if others else first

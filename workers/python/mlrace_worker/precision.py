@@ -22,6 +22,7 @@ class Precision(Enum):
     MIXED_FP16 = "mixed-fp16"
     INT8 = "int8"
     INT4 = "int4"
+    FP8 = "fp8"
 
     @classmethod
     def _missing_(cls, value: object) -> Precision:
@@ -39,7 +40,7 @@ class Precision(Enum):
 
     @property
     def is_quantized(self) -> bool:
-        return self in (Precision.INT8, Precision.INT4)
+        return self in (Precision.INT8, Precision.INT4, Precision.FP8)
 
     @property
     def weight_dtype(self) -> str:

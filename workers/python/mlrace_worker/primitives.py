@@ -21,12 +21,18 @@ class AdamW(NamedTuple):
     fp16_loss_scale: float  # The first one; only mixed-fp16 scales its loss.
 
 
-class TrainingRecipe(NamedTuple):
-    """What a training step computes, which must be the same on every stack."""
+class TrainingBatch(NamedTuple):
+    """What one step learns from."""
 
     inputs: dict[str, Tensor]  # The model's own.
     # NumPy arrays: the labels and their weights for cross-entropy, or else the one target.
     targets: list[Any]
+
+
+class TrainingRecipe(NamedTuple):
+    """What a training step computes, which must be the same on every stack."""
+
+    batches: list[TrainingBatch]
     # The NumPy weight and bias of a classifier on the pooled output; empty if there is none.
     classifier: list[Any]
     objective: Objective
@@ -35,9 +41,9 @@ class TrainingRecipe(NamedTuple):
 
 
 class Training(NamedTuple):
-    """A training step, not yet called or compiled."""
+    """Training steps, not yet called or compiled."""
 
-    call: Call  # Returns the loss.
+    calls: list[Call]  # One for each batch, to be called in turn. Each returns its loss.
     shapes: dict[str, list[int]]
     named_weights: Callable[[], Iterable[tuple[str, Any]]]  # As they are when it is called.
 

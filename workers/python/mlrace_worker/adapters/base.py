@@ -5,7 +5,7 @@ from __future__ import annotations
 import platform
 import sys
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Iterable, Mapping
 
 from .. import errors
 from ..arrays import to_tensor
@@ -15,6 +15,9 @@ from ..profiling import Profile
 from ..settings import Settings
 from ..step import MODEL_OUTPUT, Call, Case, Step
 from ..tensors import Tensor
+
+if TYPE_CHECKING:
+    from ..recipes.writer import RecipeWriter
 
 
 class Adapter(ABC):
@@ -30,6 +33,11 @@ class Adapter(ABC):
     def imports(cls, settings: Settings) -> list[Layer]:
         """The most widely shared come first. Their variables are set before it is constructed."""
         return []
+
+    @classmethod
+    def recipe_writer(cls, settings: Settings) -> RecipeWriter:
+        """What writes out the same step as a file that needs only the framework."""
+        raise errors.UnsupportedError(f"mlrace writes no recipe for {settings.adapter}")
 
     @abstractmethod
     def prepare(self, case: Case) -> Step:

@@ -10,7 +10,7 @@ from typing import Any, Mapping
 from .. import cuda, signatures
 from ..errors import ErrorKind, WorkerError
 from ..models import ModelPart
-from ..passes import Predictor, step_over
+from ..passes import Predictor, in_turn, step_over
 from ..precision import Precision
 from ..settings import Device, Settings
 from ..step import Case, Step, shapes_of
@@ -37,14 +37,23 @@ class ScriptAdapter(Adapter):
         call = self._module.prepare(_users_case(case, self.settings))
         if not callable(call):
             raise WorkerError(f"prepare(case) must return a function, not {type(call).__name__}")
+        own_place = getattr(call, "place", lambda arrays: arrays)
+
+        def place(batch: Mapping[str, Tensor]) -> Any:
+            return own_place(_to_arrays(batch))
+
         if self.settings.task.part is ModelPart.WHOLE:
-            return step_over(Predictor(_to_arrays, call), case, self.settings.on_gpu)
+            return step_over(Predictor(place, call), case, self.settings.on_gpu)
+        if case.batches:
+            calls = [functools.partial(call, place(batch)) for batch in case.batches]
+            return Step(in_turn(calls), shapes_of(case.inputs))
+        score = getattr(call, "score", None)
         first_token = None
         if case.new_tokens and _takes_new_tokens(call):
             if case.new_tokens > 1:
                 first_token = functools.partial(call, new_tokens=1)
             call = functools.partial(call, new_tokens=case.new_tokens)
-        return Step(call, shapes_of(case.inputs), first_token)
+        return Step(call, shapes_of(case.inputs), first_token, score=score)
 
     def seal(self, outputs: Any) -> dict[str, Any]:
         effective = {}

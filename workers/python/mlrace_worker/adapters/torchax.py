@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ContextManager, Mapping
+from typing import TYPE_CHECKING, Any, ContextManager, Mapping
 
 from .. import frameworks, sources
 from ..errors import UnsupportedError, summarize
@@ -11,6 +11,9 @@ from ..imports import Layer
 from ..profiling import Note
 from ..settings import Settings
 from .jax import JaxAdapter
+
+if TYPE_CHECKING:
+    from ..recipes.writer import RecipeWriter
 
 
 class TorchaxAdapter(JaxAdapter):
@@ -22,6 +25,10 @@ class TorchaxAdapter(JaxAdapter):
     def imports(cls, settings: Settings) -> list[Layer]:
         jax = jax_runtime.layer(settings).with_variables(**torch_runtime.LAYER.variables)
         return [torch_runtime.LAYER, *sources.imports(settings.model_dir, Framework.TORCH), jax]
+
+    @classmethod
+    def recipe_writer(cls, settings: Settings) -> RecipeWriter:
+        raise UnsupportedError("mlrace writes no recipe for torchax")
 
     def watching(self, note: Note) -> ContextManager[None]:
         raise self._lacks("view of its modules' outputs")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from ..imports import Layer
@@ -11,19 +10,14 @@ from ..settings import Settings
 LAYER = Layer(["torch._inductor.compile_fx"])
 
 
-def start(settings: Settings) -> None:
-    # Inductor does not quote this path for the compiler; its own default is in the temp folder.
-    needs_quotes = any(character in settings.compile_cache for character in " '\"")
-    if settings.compile_cache and not needs_quotes:
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = settings.compile_cache
+def start(settings: Settings, freezing: bool = False) -> None:
+    from ..techniques.torch_calls import configure_inductor
 
+    configure_inductor(settings.compile_cache, freezing)
     # Imported now so that they count as load time and memory, not as the first case's.
-    import torch._dynamo
     import torch._inductor.compile_fx
 
     torch._inductor.config.compile_threads = settings.threads
-    # Past its limit of eight shapes, Dynamo would run the other buckets eagerly.
-    torch._dynamo.config.cache_size_limit = 64
     if settings.profile_dir:
         from ..profiling import inductor_marks
 

@@ -31,17 +31,20 @@ def start(settings: Settings) -> None:
         xla.dump_programs(settings.profile_dir)
     import jax
 
+    from ..techniques.jax_steps import configure_jax
+
     if settings.replicas > 1 and not settings.on_gpu:
         jax.config.update("jax_num_cpu_devices", settings.replicas)
     if settings.on_gpu:
         require_gpu(f"JAX {jax.__version__}", jax.default_backend() == "gpu")
-        if matmul_precision := _MATMUL_PRECISIONS.get(settings.precision):
-            jax.config.update("jax_default_matmul_precision", matmul_precision)
     # XLA dumps only what it compiles.
-    if settings.compile_cache and settings.api is Api.LOW and not settings.profile_dir:
-        jax.config.update("jax_compilation_cache_dir", settings.compile_cache)
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    keeps_code = settings.api is Api.LOW and not settings.profile_dir
+    configure_jax(settings.compile_cache if keeps_code else "", matmul_precision(settings))
     jax.monitoring.register_event_listener(lambda event, **_: _events.update([event]))
+
+
+def matmul_precision(settings: Settings) -> str | None:
+    return _MATMUL_PRECISIONS.get(settings.precision) if settings.on_gpu else None
 
 
 def begin_case() -> None:

@@ -9,6 +9,7 @@ from ..imports import Layer
 from ..precision import Precision, probe_tf32
 from ..profiling import xla
 from ..settings import Api, Settings
+from ..techniques import Use
 from . import require_gpu
 
 
@@ -33,16 +34,18 @@ def start(settings: Settings, autocluster: bool = False) -> None:
 
     import tensorflow as tf
 
-    if autocluster:
-        tf.config.optimizer.set_jit("autoclustering")
     tf.config.threading.set_intra_op_parallelism_threads(settings.threads)
-    # Each inter-op thread computes too, so more than one a replica would exceed the limit.
-    tf.config.threading.set_inter_op_parallelism_threads(settings.replicas)
+    configuration(settings, autocluster)()
     if settings.on_gpu:
         require_gpu(f"TensorFlow {tf.__version__}", bool(tf.config.list_physical_devices("GPU")))
-        if settings.precision is not Precision.DEFAULT:
-            uses_tf32 = settings.precision is Precision.TF32
-            tf.config.experimental.enable_tensor_float_32_execution(uses_tf32)
+
+
+def configuration(settings: Settings, autocluster: bool = False) -> Use:
+    from ..techniques.tf_settings import configure_tensorflow
+
+    is_set = settings.on_gpu and settings.precision is not Precision.DEFAULT
+    tf32 = settings.precision is Precision.TF32 if is_set else None
+    return Use(configure_tensorflow, settings.replicas, tf32=tf32, autocluster=autocluster)
 
 
 def read_back(device: str) -> dict[str, Any]:

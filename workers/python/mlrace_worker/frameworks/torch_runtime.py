@@ -9,6 +9,7 @@ from typing import Any
 from ..imports import Layer
 from ..precision import Precision, probe_tf32
 from ..settings import Api, Settings
+from ..techniques import Use
 from . import Framework, require_gpu, transformers_variables
 
 _WITHOUT_CUDA = "PYTORCH_NVML_BASED_CUDA_CHECK"  # A process that has started CUDA cannot fork.
@@ -30,12 +31,15 @@ def start(settings: Settings) -> None:
     if settings.on_gpu:
         os.environ.pop(_WITHOUT_CUDA, None)  # Only CUDA itself knows if the driver will do.
         require_gpu(f"PyTorch {torch.__version__}", torch.cuda.is_available())
-        # By default cuDNN has TF32 on, and matrix products have it off.
-        if settings.precision is not Precision.DEFAULT:
-            for backend in (torch.backends.cuda.matmul, torch.backends.cudnn):
-                backend.allow_tf32 = settings.precision is Precision.TF32
-        # cuDNN then tries its convolutions for each shape, as it does in TensorFlow and JAX.
-        torch.backends.cudnn.benchmark = settings.api is Api.LOW
+        cuda_settings(settings)()
+
+
+def cuda_settings(settings: Settings) -> Use:
+    from ..techniques.torch_cuda import configure_cuda
+
+    tf32 = None if settings.precision is Precision.DEFAULT else settings.precision is Precision.TF32
+    # cuDNN then tries its convolutions for each shape, as it does in TensorFlow and JAX.
+    return Use(configure_cuda, tf32=tf32, tries_convolutions=settings.api is Api.LOW)
 
 
 def release() -> None:

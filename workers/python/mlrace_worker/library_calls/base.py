@@ -65,7 +65,6 @@ class LibraryCall(ABC):
             yield calls
             return
         method = self.network.generate if self.generates else self.network.forward
-        entry = method.__name__
         main = getattr(self.network, "main_input_name", "pixel_values")
 
         @functools.wraps(method)
@@ -77,11 +76,17 @@ class LibraryCall(ABC):
             )
             return method(*ordered, **named)
 
-        setattr(self.network, entry, record)
+        self._call_through(record)
         try:
             yield calls
         finally:
-            delattr(self.network, entry)
+            self._call_through(method)
+
+    def _call_through(self, method: Any) -> None:
+        if self.generates:
+            self.network.generate = method
+        else:
+            self.network.forward = method
 
 
 def best_class(ranked: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -14,6 +14,8 @@ from .. import signatures
 from ..tensors import Tensor
 from . import Postprocess
 
+_NO_WEIGHT = torch.empty(0)  # PyTorch's int8 layers hold no parameters.
+
 
 class WrappedModule(torch.nn.Module):  # type: ignore[misc]
     """Gives any module the little of a transformers model's interface that mlrace uses.
@@ -29,12 +31,15 @@ class WrappedModule(torch.nn.Module):  # type: ignore[misc]
         self.base_model = module
         self.call = call
         self.config = SimpleNamespace(model_type=model_type, _attn_implementation=attention)
-        self.dtype = next(module.parameters()).dtype
         self.eval().requires_grad_(False)
 
     @property
+    def dtype(self) -> Any:
+        return next(self.base_model.parameters(), _NO_WEIGHT).dtype
+
+    @property
     def device(self) -> Any:
-        return next(self.base_model.parameters()).device
+        return next(self.base_model.parameters(), _NO_WEIGHT).device
 
     def forward(self, **inputs: Any) -> tuple[Any]:
         return (self.call(self.base_model, **inputs),)

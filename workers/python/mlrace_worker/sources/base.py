@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..library_calls.base import CallSettings, LibraryCall
     from ..models.head import Head
     from ..models.keras_model import KerasModel
+    from ..models.model_code import ModelCode
     from ..models.tf_model import TensorFlowModel
     from .description import Description
 
@@ -90,6 +91,10 @@ class Source:
         """Fits the PyTorch tensors in `weights` to the config's image size."""
         raise self._cannot("change its image size")
 
+    def training_head(self) -> Head:
+        """What reads the user's examples for training, whichever head the checkpoint has."""
+        raise self._cannot("train on --data")
+
     def transformers_config(self) -> Any:
         """The PretrainedConfig, for converters that know only transformers' models."""
         raise self._cannot("be converted as a transformers model")
@@ -120,6 +125,10 @@ class Source:
     def load_keras(self, spec: ModelSpec) -> KerasModel:
         """For the backend and the dtype policy that the adapter has chosen."""
         raise self._cannot("run in Keras")
+
+    def write_loader(self, framework: Framework | None, spec: ModelSpec, pinned: bool) -> ModelCode:
+        """The same loading for a recipe; with None, in Keras. If `pinned`, it has a `revision`."""
+        raise self._cannot("be loaded by a recipe")
 
     def _cannot(self, action: str) -> UnsupportedError:
         kind = self.config.get("model_type", self.path.name)

@@ -5,11 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
+from ..errors import UnsupportedError
 from ..models import ModelPart
 from ..primitives import Primitives
 from ..step import Case, Step
 
 if TYPE_CHECKING:
+    from ..recipes.writer import RecipeWriter
     from ..sources.description import Description
 
 
@@ -27,6 +29,10 @@ class Task(ABC):
     @abstractmethod
     def build_step(self, adapter: Primitives, case: Case) -> Step:
         """Builds the step without calling or compiling it."""
+
+    def write_step(self, writer: RecipeWriter, case: Case) -> str:
+        """The same step as the text of a recipe."""
+        raise UnsupportedError(f"mlrace writes no recipe for --task {self.name}")
 
     def applies_to(self, model: Description) -> bool:
         """Whether a model that has `part` can do this task."""

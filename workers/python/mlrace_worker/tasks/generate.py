@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..models import ModelPart
 from ..primitives import Primitives
 from ..step import Case, Step, shapes_of
 from .base import Task
+
+if TYPE_CHECKING:
+    from ..recipes.writer import RecipeWriter
 
 
 class Generate(Task):
@@ -32,6 +35,9 @@ class Generate(Task):
         return Step(
             call, shapes_of(case.inputs), first_token, tokens_and_logits, score=generation.score
         )
+
+    def write_step(self, writer: RecipeWriter, case: Case) -> str:
+        return writer.generate()
 
 
 TASK = Generate

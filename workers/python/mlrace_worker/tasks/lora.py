@@ -9,6 +9,7 @@ from ..step import Case, Step
 from .train import Train
 
 if TYPE_CHECKING:
+    from ..recipes.writer import RecipeWriter
     from ..sources.description import Description
 
 
@@ -20,6 +21,10 @@ class Lora(Train):
     def build_step(self, adapter: Primitives, case: Case) -> Step:
         adapter.add_lora(adapter.lora_rank)
         return super().build_step(adapter, case)
+
+    def write_step(self, writer: RecipeWriter, case: Case) -> str:
+        writer.add_lora()
+        return super().write_step(writer, case)
 
     def should_move(self, weight_name: str) -> bool:
         return "lora_" in weight_name  # As both PEFT and Keras name their matrices.

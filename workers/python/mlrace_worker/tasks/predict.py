@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ..models import ModelPart
 from ..passes import step_over
 from ..primitives import Primitives
 from ..step import Case, Step
 from .base import Task
+
+if TYPE_CHECKING:
+    from ..recipes.writer import RecipeWriter
 
 
 class Predict(Task):
@@ -16,6 +21,9 @@ class Predict(Task):
 
     def build_step(self, adapter: Primitives, case: Case) -> Step:
         return step_over(adapter.predictor(case), case, adapter.on_gpu)
+
+    def write_step(self, writer: RecipeWriter, case: Case) -> str:
+        return writer.predictor()
 
 
 TASK = Predict

@@ -1,15 +1,20 @@
-"""Forward, loss, backward and an optimizer step, on the same batch every time."""
+"""Forward, loss, backward and an optimizer step, on the case's batch or on each of its batches."""
 
 from __future__ import annotations
 
 import zlib
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Mapping
 
 from ..arrays import to_tensor
 from ..models import ModelPart, Objective
-from ..primitives import AdamW, Primitives, TrainingRecipe
+from ..passes import in_turn
+from ..primitives import AdamW, Primitives, TrainingBatch, TrainingRecipe
 from ..step import Case, Step
+from ..tensors import Tensor
 from .base import Task
+
+if TYPE_CHECKING:
+    from ..recipes.writer import RecipeWriter
 
 _OPTIMIZER = AdamW(
     learning_rate=1e-5,
@@ -45,7 +50,10 @@ class Train(Task):
                 checksums.append(zlib.crc32(to_tensor(weight).data))
             return {"loss": loss, "trained_weights": trained, "frozen_weights": frozen}
 
-        return Step(training.call, training.shapes, to_compare=loss_and_checksums)
+        return Step(in_turn(training.calls), training.shapes, to_compare=loss_and_checksums)
+
+    def write_step(self, writer: RecipeWriter, case: Case) -> str:
+        return writer.train(self._recipe(case, writer.source.objective))
 
     def should_move(self, weight_name: str) -> bool:
         """By name, and not by the framework's own flag, which is what is being checked."""
@@ -55,13 +63,19 @@ class Train(Task):
         given = case.inputs
         is_regression = objective is Objective.MEAN_SQUARED_ERROR
         return TrainingRecipe(
-            inputs={name: given[name] for name in given if name not in _TARGETS + CLASSIFIER},
-            targets=[given[name].to_numpy() for name in _TARGETS if name in given],
+            batches=[_batch_of(batch) for batch in case.batches or [given]],
             classifier=[given[name].to_numpy() for name in CLASSIFIER if name in given],
             objective=objective,
             optimizer=_OPTIMIZER._replace(weight_decay=0) if is_regression else _OPTIMIZER,
             trains_all_weights=self.trains_all_weights,
         )
+
+
+def _batch_of(given: Mapping[str, Tensor]) -> TrainingBatch:
+    return TrainingBatch(
+        {name: given[name] for name in given if name not in _TARGETS + CLASSIFIER},
+        [given[name].to_numpy() for name in _TARGETS if name in given],
+    )
 
 
 TASK = Train

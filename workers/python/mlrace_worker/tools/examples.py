@@ -37,6 +37,7 @@ class EncodeRequest(ModelRequest):
     keeps_raw: bool = False
     prompt_name: str = ""
     spare: int = 0
+    for_training: bool = False
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def _collection_in(
 
 
 def _encode_all(request: EncodeRequest) -> Iterator[Message]:
-    head = request.source().head()
+    head = request.source().training_head() if request.for_training else request.source().head()
     files = [Path(file) for file in request.files]
     encoder: Encoder | SearchEncoder
     judgements = None

@@ -19,7 +19,7 @@ def greedy_config(settings: Settings, new_tokens: int, **extra: Any) -> Any:
         num_beams=1,
         use_cache=True,
         pad_token_id=0,
-        decoder_start_token_id=_start_token(settings),
+        decoder_start_token_id=start_token(settings),
         **extra,
     )
 
@@ -30,11 +30,11 @@ def prompt_inputs(case: Case, settings: Settings) -> dict[str, Any]:
 
     arrays = case.arrays()
     if settings.family is not Family.DECODER:
-        arrays["decoder_input_ids"] = np.full((case.batch, 1), _start_token(settings))
+        arrays["decoder_input_ids"] = np.full((case.batch, 1), start_token(settings))
     return arrays
 
 
-def _start_token(settings: Settings) -> int:
+def start_token(settings: Settings) -> int:
     """What the decoder of an encoder-decoder begins with."""
     return int(settings.config.get("decoder_start_token_id") or 0)
 

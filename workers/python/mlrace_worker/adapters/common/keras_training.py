@@ -31,8 +31,8 @@ def cross_entropy(keras: Any) -> Any:
     return keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum")
 
 
-def fit_stepwise(keras: Any, model: Any, batch: tuple[Any, ...]) -> PausedLoop:
-    """`fit` on the same batch for ever, one step a call."""
+def fit_stepwise(keras: Any, model: Any, batches: list[Any]) -> PausedLoop:
+    """`fit` on the batches in turn for ever, one step a call."""
 
     def loop(pause: Pause) -> None:
         total = 0.0
@@ -44,6 +44,6 @@ def fit_stepwise(keras: Any, model: Any, batch: tuple[Any, ...]) -> PausedLoop:
             pause(total - total_before)
 
         callback = keras.callbacks.LambdaCallback(on_batch_end=after_step)
-        model.fit((batch for _ in itertools.count()), callbacks=[callback], verbose=0)
+        model.fit((one for one in itertools.cycle(batches)), callbacks=[callback], verbose=0)
 
     return PausedLoop(loop)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, ContextManager, Iterator, Mapping
+import functools
+from typing import TYPE_CHECKING, Any, Callable, ContextManager, Iterator, Mapping
 
 from ... import frameworks, precision, signatures, sources
 from ...frameworks import Framework, jax_runtime
@@ -18,6 +19,9 @@ from ...tensors import to_arrays
 from ..common.generation import greedy_config, prompt_inputs, text_inputs
 from ..model_adapter import ModelAdapter
 
+if TYPE_CHECKING:
+    from ...recipes.writer import RecipeWriter
+
 
 class JaxAdapter(ModelAdapter):
     """Weights and inputs are arguments of each compiled step, so none is folded into it."""
@@ -27,6 +31,12 @@ class JaxAdapter(ModelAdapter):
     @classmethod
     def imports(cls, settings: Settings) -> list[Layer]:
         return [jax_runtime.layer(settings), *sources.imports(settings.model_dir, Framework.JAX)]
+
+    @classmethod
+    def recipe_writer(cls, settings: Settings) -> RecipeWriter:
+        from .recipe import JaxRecipe
+
+        return JaxRecipe(settings)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -66,29 +76,33 @@ class JaxAdapter(ModelAdapter):
     def train(self, recipe: TrainingRecipe) -> Training:
         import jax
 
+        from ...techniques import jax_steps
         from . import training
 
-        inputs = self._place(to_arrays(recipe.inputs))
-        params, batch_stats = training.split_variables(self._params)
+        params, batch_stats = jax_steps.split_variables(self._params)
         self._params = None  # Each step takes over the buffers of the last.
         weights = (params, jax.device_put(recipe.classifier))
-        optimizer, update = training.build_update(
-            self._call_model, batch_stats, recipe, self.settings.precision
+        optimizer, update = jax_steps.adamw_update(
+            jax_steps.cross_entropy(self._call_model, batch_stats),
+            **training.adamw_settings(recipe.optimizer, self.settings.precision),
         )
         jitted = self._jit(update, donate_argnums=(0, 1))
-        batch = (inputs, *jax.device_put(recipe.targets))
+        batches = [
+            (self._place(to_arrays(inputs)), *jax.device_put(targets))
+            for inputs, targets in recipe.batches
+        ]
         moments = optimizer.init(weights)
         if self.settings.replicas > 1:
             replicated, sharded = training.data_parallel_shardings()
             weights, moments = jax.device_put((weights, moments), replicated)
-            batch = jax.device_put(batch, sharded)
-        jax.block_until_ready((weights, moments, batch))
+            batches = jax.device_put(batches, sharded)
+        jax.block_until_ready((weights, moments, batches))
         self.step_facts.update(
             trainable_parameters=sum(weight.size for weight in jax.tree.leaves(weights)),
-            replicas=training.count_shards(batch[1]),
+            replicas=training.count_shards(batches[0][1]),
         )
 
-        def call() -> Any:
+        def call(batch: Any) -> Any:
             nonlocal weights, moments
             weights, moments, loss = jitted(weights, moments, *batch)
             return loss.block_until_ready()  # All of a program's outputs become ready together.
@@ -98,7 +112,8 @@ class JaxAdapter(ModelAdapter):
             leaves = jax.tree.leaves_with_path(weights)
             return ((str(path), weight.copy()) for path, weight in leaves)
 
-        return Training(call, shapes_of(inputs), named_weights)
+        calls: list[Call] = [functools.partial(call, batch) for batch in batches]
+        return Training(calls, shapes_of(batches[0][0]), named_weights)
 
     def generate(self, case: Case) -> Generation:
         import jax

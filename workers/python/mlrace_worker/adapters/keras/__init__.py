@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any, ContextManager, Iterable
+from typing import TYPE_CHECKING, Any, ContextManager, Iterable
 
 from ... import frameworks, precision, sources
 from ...errors import UnsupportedError
@@ -23,6 +23,9 @@ from ..common import keras_training
 from ..common.generation import text_inputs
 from ..model_adapter import ModelAdapter
 from .backends import find_backend
+
+if TYPE_CHECKING:
+    from ...recipes.writer import RecipeWriter
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ class KerasAdapter(ModelAdapter):
         }
         keras = Layer(["keras"], variables)
         return [backend.layer(settings), keras, *sources.imports(settings.model_dir, None)]
+
+    @classmethod
+    def recipe_writer(cls, settings: Settings) -> RecipeWriter:
+        from .recipe import KerasRecipe
+
+        return KerasRecipe(settings)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -115,10 +124,10 @@ class KerasAdapter(ModelAdapter):
         from ...models.keras_model import channels_last
         from . import heads
 
-        targets = recipe.targets
+        targets = [batch.targets for batch in recipe.batches]
         if recipe.objective is Objective.MEAN_SQUARED_ERROR:
             model, loss = self._model.hidden_state_model(), keras.losses.MeanSquaredError()
-            targets = [channels_last(one) if one.ndim == 4 else one for one in targets]
+            targets = [[channels_last(one) if one.ndim == 4 else one] for (one,) in targets]
         else:
             loss = keras_training.cross_entropy(keras)
             if recipe.classifier:
@@ -126,7 +135,10 @@ class KerasAdapter(ModelAdapter):
                 model = heads.with_classifier(self._model, recipe.classifier, is_trained)
             else:
                 model = heads.with_language_head(self._model)
-        batch = self._place((self._model.to_inputs(to_arrays(recipe.inputs)), *targets))
+        batches = [
+            self._place((self._model.to_inputs(to_arrays(batch.inputs)), *own))
+            for batch, own in zip(recipe.batches, targets)
+        ]
         optimizer = keras_training.make_optimizer(
             keras, recipe.optimizer, self.settings.precision, self._backend.adamw_class()
         )
@@ -139,15 +151,17 @@ class KerasAdapter(ModelAdapter):
             values = self._backend.weight_values(model, weights)
             return zip((weight.name for weight in weights), values)
 
-        call: Call
+        calls: list[Call]
         if self.settings.api is Api.HIGH:
-            call = keras_training.fit_stepwise(keras, model, batch)
+            calls = [keras_training.fit_stepwise(keras, model, batches)] * len(batches)
         else:
-            call = self._backend.train_call(model, batch)
+            if not self._backend.is_keras_2:  # Keras 3 cannot mirror what it makes while tracing.
+                optimizer.build(model.trainable_variables)
+            calls = [self._backend.train_call(model, batch) for batch in batches]
         self.step_facts.update(
             trainable_parameters=trainable, replicas=self._backend.count_replicas(weights[0])
         )
-        return Training(call, shapes_of(recipe.inputs), named_weights)
+        return Training(calls, shapes_of(recipe.batches[0].inputs), named_weights)
 
     def add_lora(self, rank: int) -> None:
         self._model.enable_lora(rank)

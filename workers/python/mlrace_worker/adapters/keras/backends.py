@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from abc import ABC, abstractmethod
-from typing import Any, Callable, ClassVar, ContextManager, cast
+from typing import Any, ClassVar, ContextManager, cast
 
 from ...errors import UnsupportedError
 from ...frameworks import Framework, inductor, jax_runtime, tf_runtime, torch_runtime
@@ -14,6 +14,7 @@ from ...messages import unsupported_choice
 from ...profiling import Profile
 from ...settings import Api, Settings
 from ...step import Call
+from ...techniques import Use, keras_calls
 
 
 class Backend(ABC):
@@ -21,6 +22,7 @@ class Backend(ABC):
 
     framework: ClassVar[Framework]
     is_keras_2: ClassVar[bool] = False
+    forward_function: ClassVar[Use]
 
     def __init__(self, settings: Settings, asked_jit: bool | None) -> None:
         self.settings = settings
@@ -67,10 +69,6 @@ class Backend(ABC):
         return None
 
     @abstractmethod
-    def forward_function(self, model: Any) -> Callable[[Any], Any]:
-        """One pass of a compiled model. `predict_on_batch` would add milliseconds of its own."""
-
-    @abstractmethod
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
         """One `train_step` of a compiled model, which returns the loss."""
 
@@ -107,6 +105,7 @@ class JaxBackend(Backend):
     """Its replicas are keras.distribution's."""
 
     framework = Framework.JAX
+    forward_function = Use(keras_calls.forward_on_jax)
     _state: Any = None  # The variables' values, once `train_call` has taken them over.
 
     @staticmethod
@@ -126,18 +125,9 @@ class JaxBackend(Backend):
         eagerly = {"run_eagerly": True} if self.jit is False else {}
         return {**super().compile_options(), **eagerly}
 
-    def forward_function(self, model: Any) -> Callable[[Any], Any]:
-        def forward(trainable: Any, others: Any, inputs: Any) -> Any:
-            return model.stateless_call(trainable, others, inputs)[0]
-
-        run = self._compiled(model, forward)
-        weights = _values(model.trainable_variables, model.non_trainable_variables)
-        return lambda inputs: run(*weights, inputs).block_until_ready()
-
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
         import keras
 
-        model.optimizer.build(model.trainable_variables)
         if distribution := keras.distribution.distribution():
             batch = keras.tree.map_structure(functools.partial(_shard, distribution), batch)
 
@@ -214,6 +204,7 @@ class TorchBackend(Backend):
     """It is eager unless asked, as Keras itself keeps it, and has no replicas."""
 
     framework = Framework.TORCH
+    forward_function = Use(keras_calls.forward_on_torch)
 
     def __init__(self, settings: Settings, asked_jit: bool | None) -> None:
         super().__init__(settings, asked_jit)
@@ -232,16 +223,9 @@ class TorchBackend(Backend):
             inductor.start(self.settings)
         torch_runtime.start(self.settings)
 
-    def forward_function(self, model: Any) -> Callable[[Any], Any]:
-        import torch
-
-        run = torch.compile(model) if model.jit_compile else model
-        return torch.no_grad()(run.__call__)  # type: ignore[no-any-return]
-
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
         import torch
 
-        model.optimizer.build(model.trainable_variables)
         run = torch.compile(model.train_step) if model.jit_compile else model.train_step
 
         def call() -> Any:
@@ -278,6 +262,7 @@ class TensorFlowBackend(Backend):
     """Its replicas are MirroredStrategy's."""
 
     framework = Framework.TENSORFLOW
+    forward_function = Use(keras_calls.forward_on_tensorflow)
     _strategy: Any = None
 
     def compiles_by_default(self) -> bool:
@@ -310,17 +295,9 @@ class TensorFlowBackend(Backend):
 
         return AdamW
 
-    def forward_function(self, model: Any) -> Callable[[Any], Any]:
-        import tensorflow as tf
-
-        run = tf.function(lambda inputs: model(inputs), jit_compile=bool(model.jit_compile))
-        return cast("Callable[[Any], Any]", run)
-
     def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
         import tensorflow as tf
 
-        if not self.is_keras_2:  # Keras 3 cannot mirror the variables that it makes while tracing.
-            model.optimizer.build(model.trainable_variables)
         strategy = self._strategy
         if strategy is not None:
             batch = tf_runtime.distribute_batch(strategy, batch)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any, Callable, ContextManager, Sequence
+from typing import TYPE_CHECKING, Any, Callable, ContextManager, Sequence
 
 from ... import frameworks, precision, sources
 from ...errors import UnsupportedError
@@ -23,6 +23,9 @@ from ..common import keras_training
 from ..common.generation import greedy_config, prompt_inputs, text_inputs
 from ..model_adapter import ModelAdapter
 from .modes import Compiler, Mode
+
+if TYPE_CHECKING:
+    from ...recipes.writer import RecipeWriter
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ class TensorFlowAdapter(ModelAdapter):
             framework.with_variables(TF_USE_LEGACY_KERAS="1", **variables),
             *sources.imports(settings.model_dir, Framework.TENSORFLOW),
         ]
+
+    @classmethod
+    def recipe_writer(cls, settings: Settings) -> RecipeWriter:
+        from .recipe import TensorFlowRecipe
+
+        return TensorFlowRecipe(settings)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -98,7 +107,10 @@ class TensorFlowAdapter(ModelAdapter):
 
         from .training import TapeStep
 
-        inputs = self.model.place_inputs(to_arrays(recipe.inputs))
+        batches = [
+            (self.model.place_inputs(to_arrays(inputs)), *map(tf.constant, targets))
+            for inputs, targets in recipe.batches
+        ]
         classifier = [tf.Variable(array) for array in recipe.classifier]
         weights = [*self.model.network.trainable_variables, *classifier]
         self.step_facts.update(
@@ -115,19 +127,21 @@ class TensorFlowAdapter(ModelAdapter):
                 return outputs
             return pool(outputs, tf.reduce_mean) @ classifier[0] + classifier[1]
 
-        batch = (inputs, *map(tf.constant, recipe.targets))
-        call: Call
+        calls: list[Call]
         if self.settings.api is Api.HIGH:
             model = self._as_keras_model(logits, classifier)
             model.compile(optimizer, keras_training.cross_entropy(tf_keras), weighted_metrics=[])
-            call = keras_training.fit_stepwise(tf_keras, model, batch)
+            calls = [keras_training.fit_stepwise(tf_keras, model, batches)] * len(batches)
         elif self.settings.replicas > 1:
             step = TapeStep(logits, weights, optimizer)
-            call = step.build_mirrored_call(self._compiler, batch, self._strategy)
+            calls = [
+                step.build_mirrored_call(self._compiler, one, self._strategy) for one in batches
+            ]
         else:
-            call = TapeStep(logits, weights, optimizer).build_call(self._compiler, batch)
+            step = TapeStep(logits, weights, optimizer)
+            calls = [step.build_call(self._compiler, batch) for batch in batches]
         named_weights = [(weight.name, weight) for weight in weights]
-        return Training(call, shapes_of(inputs), lambda: named_weights)
+        return Training(calls, shapes_of(batches[0][0]), lambda: named_weights)
 
     def generate(self, case: Case) -> Generation:
         import tensorflow as tf

@@ -35,11 +35,13 @@ def own_rows(batch: dict[str, Any], settings: Settings) -> dict[str, Any]:
     return {name: rows.chunk(settings.replicas)[index] for name, rows in batch.items()}
 
 
-def wrap(loss: Any) -> Any:
+def wrap(loss: Any, is_mean: bool) -> Any:
     # A static graph lets DDP accept weights that get no gradient.
-    return torch.nn.parallel.DistributedDataParallel(
+    shared = torch.nn.parallel.DistributedDataParallel(
         loss, broadcast_buffers=False, gradient_as_bucket_view=True, static_graph=True
     )
+    # DDP averages the replicas' gradients, which is right only for a mean.
+    return shared if is_mean else lambda **batch: shared(**batch) * world_size()
 
 
 def with_mean_loss(step: Call) -> Call:

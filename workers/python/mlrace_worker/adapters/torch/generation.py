@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import functools
-from typing import Any, Callable
+from typing import Any
 
 import torch
 from transformers import GenerationMixin
@@ -13,36 +14,34 @@ from ...models import Family, torch_model
 from ...primitives import Generation
 from ...settings import Settings
 from ...step import Call, Case
+from ...techniques import wrap
 from ..common.generation import greedy_config, prompt_inputs
-from .modes import Eager
+from .choices import Choices
 
 _TOP_TOKENS = 64  # How many of each position's likeliest tokens can count as a near-tie.
 
 
-def build_generation(
-    model: Any, case: Case, mode: Eager, settings: Settings, autocast: Callable[..., Any]
-) -> Generation:
+def build_generation(model: Any, case: Case, choices: Choices) -> Generation:
     """Its logits include each position's likeliest tokens, since PyTorch is the reference."""
+    settings = choices.settings
     inputs = torch_model.place_inputs(model, case.inputs)
     # Or the checkpoint's own would fill in whatever the call's config leaves unset.
-    model.generation_config = greedy_config(settings, 1)
+    model.generation_config = greedy_config(settings, 1, disable_compile=True)
     _forget_static_cache(model)
-    without_autograd = mode.without_autograd
-    if settings.precision.is_mixed and mode.caches_casts:
-        # Autocast keeps a weight's cast only if that needs a gradient, and not in inference mode.
-        model.requires_grad_(True)
-        without_autograd = torch.no_grad()
-        autocast = functools.partial(autocast, keeps_casts=True)
+    for use in choices.for_decoding():
+        use(model)
+    autocast = functools.partial(wrap, uses=choices.context())
+    without_autograd = torch.no_grad() if choices.for_decoding() else torch.inference_mode()
 
     def build_call(new_tokens: int) -> Call:
-        config = greedy_config(settings, new_tokens, **mode.generation_options())
+        config = copy.copy(model.generation_config)
+        config.max_new_tokens = new_tokens
 
         # The base class's, since Whisper's own adds language detection and chunking.
         def call() -> Any:
             return GenerationMixin.generate(model, generation_config=config, **inputs)
 
-        wrapped: Call = autocast(without_autograd(call))
-        return wrapped
+        return autocast(without_autograd(call))
 
     def logits_and_near_ties(tokens: Any) -> dict[str, Any]:
         logits = autocast(_logits_of)(model, case, settings, tokens).float()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 import torch
 import transformers
@@ -15,6 +15,7 @@ from ...primitives import AdamW
 from ...settings import Settings
 from ...step import Call
 from ..common.paused_loop import Pause, PausedLoop
+from .choices import Choices
 
 
 class _KeywordModel(torch.nn.Module):  # type: ignore[misc]
@@ -22,13 +23,13 @@ class _KeywordModel(torch.nn.Module):  # type: ignore[misc]
 
     accepts_loss_kwargs = False
 
-    def __init__(self, module: Any, names: list[str], output: str) -> None:
+    def __init__(self, module: Any, call: Callable[..., Any], output: str) -> None:
         super().__init__()
-        self.module, self.names, self.output = module, names, output
+        self.module, self.call, self.output = module, call, output
         self.latest: Any = None  # Trainer gives its callbacks no step's own loss.
 
     def forward(self, **batch: Any) -> dict[str, Any]:
-        value = self.module(*(batch[name] for name in self.names))
+        value = self.call(**batch)
         self.latest = value.detach()
         return {self.output: value}
 
@@ -40,20 +41,24 @@ def predict(model: Any, inputs: dict[str, Any], settings: Settings) -> Call:
     """`Trainer.predict` on a data set of one batch."""
     rows = _rows(inputs)
     arguments = _arguments(settings, per_device_eval_batch_size=len(rows))
-    trainer = transformers.Trainer(_KeywordModel(model, list(inputs), "logits"), arguments)
+    by_name = _KeywordModel(model, lambda **batch: model(*map(batch.get, inputs)), "logits")
+    trainer = transformers.Trainer(by_name, arguments)
     return lambda: trainer.predict(rows).predictions
 
 
-def train(loss: Any, batch: dict[str, Any], adamw: AdamW, settings: Settings) -> PausedLoop:
-    """`Trainer.train` on the same batch for ever, one step a call."""
+def train(loss: Any, batches: list[dict[str, Any]], adamw: AdamW, choices: Choices) -> PausedLoop:
+    """`Trainer.train` on the batches in turn for ever, one step a call."""
+    settings, options = choices.settings, choices.options
+    if options.optimizer or options.accumulation > 1:
+        raise UnsupportedError("--api high leaves the optimizer and the batch to Trainer")
     if settings.precision is Precision.MIXED_FP16:
         raise UnsupportedError("Trainer cannot be given the loss scale that mixed-fp16 needs")
-    rows = _rows(batch)
-    model = _KeywordModel(loss, list(batch), "loss")
+    rows = [row for batch in batches for row in _rows(batch)]
+    model = _KeywordModel(loss, loss.__call__, "loss")
     # Its own schedule and clipping would make it compute something else than the other stacks.
     arguments = _arguments(
         settings,
-        per_device_train_batch_size=len(rows),
+        per_device_train_batch_size=len(rows) // len(batches),
         max_steps=10**9,
         learning_rate=adamw.learning_rate,
         adam_beta1=adamw.beta_1,
@@ -65,7 +70,7 @@ def train(loss: Any, batch: dict[str, Any], adamw: AdamW, settings: Settings) ->
     )
 
     class Rows(torch.utils.data.IterableDataset):  # type: ignore[misc]
-        """The batch's examples, repeated without end."""
+        """The batches' examples, repeated without end."""
 
         def __iter__(self) -> Iterator[dict[str, Any]]:
             return itertools.cycle(rows)

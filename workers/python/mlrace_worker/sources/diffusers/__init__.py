@@ -17,6 +17,7 @@ from ..transformers.auto_classes import require_port
 
 if TYPE_CHECKING:
     from ...models.keras_model import KerasModel
+    from ...models.model_code import ModelCode
     from ..description import Description
 
 WEIGHTS_FILE = "diffusion_pytorch_model.safetensors"
@@ -67,6 +68,13 @@ class DiffusersSource(Source):
         from .keras_loader import load
 
         return load(self.path, spec)
+
+    def write_loader(self, framework: Framework | None, spec: ModelSpec, pinned: bool) -> ModelCode:
+        if framework is not Framework.TORCH:
+            raise self._cannot("be loaded by a recipe, but in PyTorch")
+        from .torch_loader import write_loader
+
+        return write_loader(self, spec, pinned)
 
 
 SOURCE = DiffusersSource

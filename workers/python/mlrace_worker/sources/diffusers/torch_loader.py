@@ -11,6 +11,7 @@ import torch
 from ... import checkpoint
 from ...errors import InputError, UnsupportedError, summarize
 from ...models import ModelPart, ModelSpec
+from ...models.model_code import ModelCode
 from ...models.torch_model import WrappedModule
 from ..base import Source
 from . import WEIGHTS_FILE
@@ -34,6 +35,20 @@ def load(source: Source, spec: ModelSpec) -> WrappedModule:
     checkpoint.require_none_missing(report["missing_keys"])
     module, call = (vae_encoder(model), _encode) if is_training else (model, _denoise)
     return WrappedModule(module, call, source.model_type, attention="sdpa")
+
+
+def write_loader(source: Source, spec: ModelSpec, pinned: bool) -> ModelCode:
+    is_training = spec.part is ModelPart.TRAINING
+    name = "vae" if is_training else denoiser_name(source.config)
+    loading = (
+        f"model = diffusers.{_class_of(source.config[name]).__name__}.from_pretrained(\n"
+        f"    path, subfolder={name!r}, torch_dtype=torch.{spec.precision.weight_dtype}"
+        f"{', revision=revision' if pinned else ''}\n)"
+    )
+    if is_training:
+        loading += "\nmodel = vae_encoder(model)"
+    call = _encode if is_training else _denoise
+    return ModelCode(loading, f"return {call.__name__}(model, **inputs)", [call, vae_encoder])
 
 
 def parts_from_config(config: Mapping[str, Any]) -> dict[str, Any]:

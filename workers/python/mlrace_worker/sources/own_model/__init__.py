@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Sequence
 
 from ...errors import UnsupportedError
+from ...frameworks import Framework
 from ...models import ModelPart, ModelSpec, Objective
 from ...models.named_outputs import NamedOutput
 from ..base import Source
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ...library_calls.base import CallSettings, LibraryCall
     from ...models.head import Head
     from ...models.keras_model import KerasModel
+    from ...models.model_code import ModelCode
     from ..description import Description
     from .definition import Definition
 
@@ -90,6 +92,14 @@ class OwnModelSource(Source):
         return OwnKerasModel(
             self._with_weights(), self._definition, spec.precision, bool(self._outputs)
         )
+
+    def write_loader(self, framework: Framework | None, spec: ModelSpec, pinned: bool) -> ModelCode:
+        from . import loader_text
+
+        if framework is not (None if self.config["uses_keras"] else Framework.TORCH):
+            raise self._cannot("be loaded by a recipe, but in the library that it is written for")
+        write = loader_text.in_keras if framework is None else loader_text.in_torch
+        return write(self._definition, spec, bool(self._outputs))
 
     def _with_weights(self) -> Any:
         from . import weights

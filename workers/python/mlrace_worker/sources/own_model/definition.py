@@ -30,15 +30,15 @@ class Definition:
     """Whatever goes wrong in the user's code is raised as an error that names its line."""
 
     def __init__(self, file: Path, uses_keras: bool, seed: int) -> None:
-        self._file, self._seed = file, seed
+        self.file, self._seed = file, seed
         if uses_keras:  # Before the file can choose a backend of its own.
             os.environ.setdefault("KERAS_BACKEND", "torch")
             os.environ.setdefault("KERAS_TORCH_DEVICE", "cpu")
             import keras  # noqa: F401
-        self._is_archive = file.suffix.lower() == ".keras"
+        self.is_archive = file.suffix.lower() == ".keras"
         with self.users_code():
-            self._names = {} if self._is_archive else vars(run_file(file, "mlrace_model"))
-        if not self._is_archive and not callable(self._names.get("build")):
+            self._names = {} if self.is_archive else vars(run_file(file, "mlrace_model"))
+        if not self.is_archive and not callable(self._names.get("build")):
             raise InputError(
                 f"{file} defines no build(); add one that returns the model, or race the file's "
                 "own step with --stack"
@@ -74,13 +74,12 @@ class Definition:
         if is_keras(model):
             return model(self.as_keras_takes(inputs), training=False)
         given = {
-            name: tensor.bool() if name in self._flags else tensor
-            for name, tensor in inputs.items()
+            name: tensor.bool() if name in self.flags else tensor for name, tensor in inputs.items()
         }
-        return model(**given) if self._passes_names else model(*given.values())
+        return model(**given) if self.passes_names else model(*given.values())
 
     def as_keras_takes(self, inputs: Mapping[str, Any]) -> Any:
-        if self._passes_names:
+        if self.passes_names:
             return dict(inputs)
         return list(inputs.values()) if len(inputs) > 1 else next(iter(inputs.values()))
 
@@ -90,6 +89,8 @@ class Definition:
         if hasattr(usual, "shape"):
             return []
         named = by_name(usual)
+        if not named:
+            raise InputError(f"the model returns a {type(usual).__name__}; return tensors")
         longer = by_name(self._outputs_at(model, *_OTHER_SEQ))
         if not has_rows(named, EXAMPLE[0]) or not has_rows(
             by_name(self._outputs_at(model, *_OTHER_BATCH)), _OTHER_BATCH[0]
@@ -131,15 +132,15 @@ class Definition:
                     if one != two:
                         axes[name][axis] = word if is_plain else f"{word}_{name}_{axis}"
         if not any("batch" in word for named in axes.values() for word in named.values()):
-            raise InputError(f"the inputs of {self._file} ignore the batch; size one of them by it")
+            raise InputError(f"the inputs of {self.file} ignore the batch; size one of them by it")
         return axes
 
     @functools.cached_property
-    def _passes_names(self) -> bool:
+    def passes_names(self) -> bool:
         return isinstance(self._make_inputs(*EXAMPLE), Mapping)
 
     @functools.cached_property
-    def _flags(self) -> set[str]:
+    def flags(self) -> set[str]:
         """The inputs of booleans, which travel as integers."""
         made = self._make_inputs(*EXAMPLE)
         values = made.values() if isinstance(made, Mapping) else made
@@ -151,17 +152,17 @@ class Definition:
 
     def settle(self) -> None:
         """Works out how inputs are passed, which must not happen within a trace."""
-        self._passes_names, self._flags  # noqa: B018
+        self.passes_names, self.flags  # noqa: B018
 
     def _build_unrun(self) -> Any:
         self._reseed()
         with self.users_code():
-            if self._is_archive:
-                return sys.modules["keras"].saving.load_model(self._file, compile=False)
+            if self.is_archive:
+                return sys.modules["keras"].saving.load_model(self.file, compile=False)
             model = self._names["build"]()
         if not is_keras(model) and not hasattr(model, "state_dict"):
             raise InputError(
-                f"build() in {self._file} returns a {type(model).__name__}; return a "
+                f"build() in {self.file} returns a {type(model).__name__}; return a "
                 "torch.nn.Module or a keras.Model"
             )
         return getattr(model, "_orig_mod", model)  # Compiling is for the stacks to do.
@@ -178,7 +179,7 @@ class Definition:
         """Its symbolic inputs, and the number of rows in its smallest table of embeddings."""
         model = self._build_unrun()
         if not is_keras(model) or not getattr(model, "inputs", None):
-            raise InputError(f"the model in {self._file} does not know its shapes; define inputs()")
+            raise InputError(f"the model in {self.file} does not know its shapes; define inputs()")
         tables = [getattr(layer, "input_dim", None) for layer in model._flatten_layers()]
         named = getattr(model, "_inputs_struct", None)
         ports = named if isinstance(named, Mapping) else model.inputs
@@ -215,13 +216,13 @@ class Definition:
             raise
         except ModuleNotFoundError as error:
             raise MissingPackageError(
-                f"{self._file.name} imports {error.name}, which is not installed; add it with "
+                f"{self.file.name} imports {error.name}, which is not installed; add it with "
                 "--pin torch:PACKAGE==VERSION, or give --python"
             ) from error
         except (Exception, SystemExit) as error:
             if classify(error) is ErrorKind.OUT_OF_MEMORY:
                 raise
             frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == str(self._file)]
-            place = f"{self._file}:{lines[-1]}" if lines else self._file
+            lines = [frame.lineno for frame in frames if frame.filename == str(self.file)]
+            place = f"{self.file}:{lines[-1]}" if lines else self.file
             raise InputError(f"{place}: {summarize(error)}") from error

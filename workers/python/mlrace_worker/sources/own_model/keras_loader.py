@@ -21,9 +21,8 @@ class OwnKerasModel(KerasModel):
     ) -> None:
         if not is_keras(model):
             raise UnsupportedError("Keras cannot run a torch.nn.Module")
-        if precision.is_mixed:  # A saved layer keeps the policy that it was saved with.
-            for layer in model._flatten_layers():
-                layer.dtype_policy = precision.keras_policy
+        if precision.is_mixed:
+            use_policy(model, precision.keras_policy)
         elif precision.weight_dtype not in ("float32", model.variable_dtype):
             raise UnsupportedError(f"its weights are saved in fp32; try mixed-{precision.value}")
         super().__init__(model)
@@ -39,16 +38,24 @@ class OwnKerasModel(KerasModel):
 
     def hidden_state_model(self) -> Any:
         def call(inputs: Any) -> Any:
-            outputs = self.backbone(inputs, training=False)  # No dropout, as in every stack.
-            first, *others = by_name(outputs).values()
-            if self._by_rows:
-                rows = (
-                    keras.ops.reshape(one, (keras.ops.shape(one)[0], -1))
-                    for one in (first, *others)
-                )
-                return keras.ops.concatenate([keras.ops.cast(one, "float32") for one in rows], 1)
-            if not others:
-                return first
-            return keras.ops.concatenate([keras.ops.ravel(one) for one in (first, *others)])
+            # No dropout, as in every stack.
+            return as_one(self.backbone(inputs, training=False), self._by_rows)
 
         return as_model(call, [self.backbone])
+
+
+def use_policy(model: Any, policy: str) -> None:
+    """A saved layer keeps the policy that it was saved with."""
+    for layer in model._flatten_layers():
+        layer.dtype_policy = policy
+
+
+def as_one(outputs: Any, by_rows: bool) -> Any:
+    """Joins a model's outputs into one tensor, if it has several."""
+    tensors = list(by_name(outputs).values())
+    if by_rows:
+        rows = (keras.ops.reshape(one, (keras.ops.shape(one)[0], -1)) for one in tensors)
+        return keras.ops.concatenate([keras.ops.cast(one, "float32") for one in rows], 1)
+    if len(tensors) == 1:
+        return tensors[0]
+    return keras.ops.concatenate([keras.ops.ravel(one) for one in tensors])

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ...errors import InputError, UnsupportedError
+from ...errors import UnsupportedError
 from ...models.named_outputs import by_name
 from ...models.torch_model import WrappedModule
 from ...precision import Precision
@@ -21,7 +21,7 @@ def wrap(model: Any, definition: Definition, precision: Precision, by_rows: bool
         model.to("cpu", getattr(torch, precision.weight_dtype))
         return WrappedModule(
             model,
-            lambda own, **inputs: _as_one(definition.call(own, inputs), by_rows),
+            lambda own, **inputs: as_one(definition.call(own, inputs), by_rows),
             "torch_module",
         )
     if precision not in (Precision.FP32, Precision.TF32):
@@ -33,7 +33,7 @@ def wrap(model: Any, definition: Definition, precision: Precision, by_rows: bool
     def call(_weights: Any, **inputs: Any) -> Any:
         if torch.jit.is_tracing() and torch.onnx.is_in_onnx_export():
             name_nodes()
-        output = _as_one(definition.call(model, inputs), by_rows)
+        output = as_one(definition.call(model, inputs), by_rows)
         return output.permute(0, 3, 1, 2) if output.ndim == 4 else output  # As stacks compare it.
 
     # Only those that train, since Keras makes a parameter even of a random generator's state.
@@ -41,11 +41,9 @@ def wrap(model: Any, definition: Definition, precision: Precision, by_rows: bool
     return WrappedModule(weights, call, "keras_model")
 
 
-def _as_one(outputs: Any, by_rows: bool) -> Any:
-    """See models/named_outputs.py. Those without a row for each example are only joined."""
+def as_one(outputs: Any, by_rows: bool) -> Any:
+    """Joins a model's outputs into one tensor, if it has several."""
     tensors = list(by_name(outputs).values())
-    if not tensors:
-        raise InputError(f"the model returns a {type(outputs).__name__}; return tensors")
     if by_rows:
         return torch.cat([one.reshape(one.shape[0], -1).float() for one in tensors], 1)
     if len(tensors) == 1:

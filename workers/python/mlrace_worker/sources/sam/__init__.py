@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Sequence
 
-from ...models import ModelSpec, Objective
+from ...frameworks import Framework
+from ...models import ModelPart, ModelSpec, Objective
 from ..transformers import TransformersSource
 
 if TYPE_CHECKING:
     from ...models.keras_model import KerasModel
+    from ...models.model_code import ModelCode
     from ...models.tf_model import TensorFlowModel
     from ..description import Description
 
@@ -44,6 +46,14 @@ class SamSource(TransformersSource):
         from .keras_loader import load
 
         return load(self.path, spec)
+
+    def write_loader(self, framework: Framework | None, spec: ModelSpec, pinned: bool) -> ModelCode:
+        if framework is not Framework.TORCH:
+            raise self._cannot("be loaded by a recipe, but in PyTorch")
+        code = super().write_loader(framework, spec, pinned)._replace(input_names=None)
+        if spec.part is ModelPart.TRAINING:
+            return code._replace(load=code.load + ".vision_encoder")
+        return code._replace(output="return model(**inputs).pred_masks")
 
 
 SOURCE = SamSource

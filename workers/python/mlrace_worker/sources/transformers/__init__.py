@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ...library_calls.base import CallSettings, LibraryCall
     from ...models.head import Head
     from ...models.keras_model import KerasModel
+    from ...models.model_code import ModelCode
     from ...models.tf_model import TensorFlowModel
     from ..description import Description
 
@@ -48,6 +49,11 @@ class TransformersSource(Source):
         from .head import describe
 
         return describe(self)
+
+    def training_head(self) -> Head:
+        from .head import for_training
+
+        return for_training(self)
 
     def library_call(self, settings: CallSettings) -> LibraryCall:
         return library_calls.for_checkpoint(self.path, self.trust_remote_code, settings)
@@ -111,6 +117,11 @@ class TransformersSource(Source):
         if spec.part is ModelPart.WHOLE:
             raise UnsupportedError("keras-hub converts a checkpoint without its head")
         return load(self.path, spec.config)
+
+    def write_loader(self, framework: Framework | None, spec: ModelSpec, pinned: bool) -> ModelCode:
+        from .loader_text import write
+
+        return write(self, framework, spec, pinned)
 
     def _without_weights(self) -> tuple[Any, Any]:
         """The config, and its PyTorch backbone on the meta device, where any size is quick."""

@@ -62,6 +62,16 @@ def describe(source: Source) -> Head:
     return head._replace(decode=decode, special_tokens=lambda: tokenizer.loaded.all_special_ids)
 
 
+def for_training(source: Source) -> Head:
+    kind = head_kinds.HeadKind("training", AnswerKind.CLASS, "AutoModel")
+    medium, preprocessor = _preprocessor(
+        source, kind, source.transformers_config(), Tokenizer(source)
+    )
+    if medium == "audio":
+        raise UnsupportedError("mlrace trains on texts and images, not on sounds")
+    return Head(kind.name, kind.answer, preprocessor)
+
+
 def _preprocessor(
     source: Source, kind: head_kinds.HeadKind, config: Any, tokenizer: Tokenizer
 ) -> tuple[str, Preprocessor]:

@@ -7,12 +7,16 @@ from typing import Any, Callable, Mapping, NamedTuple
 from ...errors import UnsupportedError
 from ...models.head import AnswerKind
 from ..base import Source
-from . import pooling
+from .pooling import pooled
 from .sentence_model import SentenceModel
 from .sentence_modules import PROMPT_MASK
 
 # `finish(outputs, inputs, xp)` makes one tensor of the model's outputs, in any framework.
 Finish = Callable[[Any, Mapping[str, Any], Any], Any]
+
+
+def _logits(outputs: Any, _inputs: Any, _xp: Any) -> Any:
+    return outputs.logits
 
 
 class HeadKind(NamedTuple):
@@ -21,7 +25,7 @@ class HeadKind(NamedTuple):
     name: str
     answer: AnswerKind
     auto_class: str
-    finish: Finish = lambda outputs, inputs, xp: outputs.logits
+    finish: Finish = _logits
     activation: str = "none"  # From a logit to a score, where that is no softmax.
     reads_all_layers: bool = False
     own_inputs: tuple[str, ...] = ()  # Those that only `finish` reads.
@@ -111,7 +115,7 @@ def _with_task_head(task: str, config: Mapping[str, Any], activation: str | None
 
 
 def _plainly_pooled(outputs: Any, inputs: Mapping[str, Any], xp: Any) -> Any:
-    return pooling.plain(outputs.last_hidden_state, inputs.get("attention_mask"), xp)
+    return pooled(outputs.last_hidden_state, inputs.get("attention_mask"), xp)
 
 
 def _embedding(finish: Finish, auto_class: str) -> HeadKind:

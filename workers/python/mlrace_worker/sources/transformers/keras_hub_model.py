@@ -63,6 +63,18 @@ class KerasHubModel(KerasModel):
             output = next(output[name] for name in _HIDDEN_STATES if name in output)
         return keras.Model(self.backbone.input, output)
 
+    def written_inputs(self) -> str:
+        """`to_inputs` for a recipe."""
+        if not isinstance(self.backbone.input, dict):
+            return 'np.moveaxis(arrays["pixel_values"], 1, -1)'
+        if others := set(self.backbone.input) - {"token_ids", "padding_mask", "segment_ids"}:
+            raise UnsupportedError(f"a recipe cannot make the Keras model's input {min(others)}")
+        names = {str(name): _INPUT_NAMES[name] for name in self.backbone.input}
+        return f'{{own: arrays[name].astype("int32") for own, name in {names!r}.items()}}'
+
+    def written_output(self) -> str:
+        return '["sequence_output"]' if isinstance(self.backbone.output, dict) else ""
+
     def language_head(self) -> Callable[[Any], Any]:
         embedding = self.backbone.token_embedding
 

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, Mapping
 
 import keras
 
 from ...config_names import with_older_names
 from ...errors import UnsupportedError
-from ...models import keras_weights
+from ...models import ModelPart, ModelSpec, keras_weights
 from ...models.keras_model import IS_KERAS_2
+from ...models.model_code import ModelCode
 from . import keras_converters
 from .keras_architectures import ARCHITECTURES, Config
 from .keras_hub_model import KerasHubModel, library_models
 
 _KERAS_2_MODELS = ("bert", "gpt2", "roberta", "xlm-roberta")
+_FOLLOWED = (
+    *("model_type", "layer_norm_eps", "layer_norm_epsilon", "rms_norm_eps", "rope_theta"),
+    *("hidden_act", "activation", "activation_function", "dense_act_fn"),
+)
 
 
 def load(folder: Path, config: Config) -> KerasHubModel:
@@ -39,7 +44,30 @@ def load(folder: Path, config: Config) -> KerasHubModel:
     return KerasHubModel(backbone, scales_head_input=is_original_t5)
 
 
-def _follow_config(backbone: Any, config: Config) -> None:
+def write_loader(folder: Path, spec: ModelSpec) -> ModelCode:
+    """keras-hub cannot read most checkpoints by itself, so the recipe gets a converted copy."""
+    if spec.part is not ModelPart.BACKBONE or IS_KERAS_2:
+        raise UnsupportedError("a Keras recipe of a checkpoint runs its backbone, in Keras 3")
+    keras.mixed_precision.set_global_policy(spec.precision.keras_policy)
+    model = load(folder, spec.config)
+    config = keras_converters.as_converted(with_older_names(spec.config))
+    followed = {key: config[key] for key in _FOLLOWED if config.get(key)}
+    loading = (
+        f"keras.mixed_precision.set_global_policy({spec.precision.keras_policy!r})\n"
+        "backbone = keras_hub.models.Backbone.from_preset(str(converted))\n"
+        f"_follow_config(backbone, {followed!r})\n"
+        f"model = keras.Model(backbone.input, backbone.output{model.written_output()})"
+    )
+    return ModelCode(
+        loading,
+        "return model(inputs)",
+        [_follow_config],
+        arranged=model.written_inputs(),
+        convert=lambda path: model.backbone.save_to_preset(str(path)),
+    )
+
+
+def _follow_config(backbone: Any, config: Mapping[str, Any]) -> None:
     """Sets what the libraries hard-code: epsilon, the activation and Gemma's rotary base.
 
     Their BERT has the tanh GELU, for one, where the config asks for the exact one.

@@ -32,23 +32,24 @@ class Tokens(NamedTuple):
 Pool = Callable[[Tokens], Any]
 
 
-def plain(hidden: Any, mask: Any, xp: Any) -> Any:
+def pooled(hidden: Any, mask: Any, xp: Any) -> Any:
     """For a bare backbone: the mean of a text or a feature map, or an image's class token."""
     if len(hidden.shape) == 4:
         return xp.mean(hidden, (2, 3))
     if mask is None:
         return hidden[:, 0]
-    return _MODES["mean"](Tokens(xp, hidden, weights_of(hidden, mask, xp)))
+    weights = weights_of(hidden, mask, xp)
+    return xp.sum(hidden * weights, 1) / (xp.sum(weights, 1) + _TINY)
 
 
-def modes_in(file: str, config: Mapping[str, Any]) -> list[Pool]:
+def modes_in(file: str, config: Mapping[str, Any]) -> list[str]:
     """Those that a Pooling module joins."""
     modes = [mode for key, mode in OLDER_KEYS.items() if config.get(key)]
     named = config.get("pooling_mode") or modes or "mean"
     modes = [named] if isinstance(named, str) else named
-    if unknown := set(modes) - set(_MODES):
+    if unknown := set(modes) - set(MODES):
         raise UnsupportedError(f"mlrace does not follow pooling_mode={min(unknown)} in {file}")
-    return [_MODES[mode] for mode in modes]
+    return modes
 
 
 def weights_of(hidden: Any, mask: Any, xp: Any) -> Any:
@@ -57,7 +58,7 @@ def weights_of(hidden: Any, mask: Any, xp: Any) -> Any:
     return xp.where(mask[:, :, None] > 0, one, one * 0)
 
 
-_MODES: dict[str, Pool] = {
+MODES: dict[str, Pool] = {
     "cls": lambda tokens: tokens.at_rank(1),
     "max": lambda tokens: tokens.xp.amax(tokens.embeddings + (tokens.kept - 1) * 1e4, 1),
     "mean": lambda tokens: tokens.mean(tokens.kept),

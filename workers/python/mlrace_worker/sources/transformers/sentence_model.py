@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Mapping
 
 from ...errors import InputError, UnsupportedError
-from . import sentence_modules
 from ...saved.settings import require_known, settings_in
+from . import pooling, sentence_modules
 
 _MODEL_FILE, _BACKBONE_FILE = "config_sentence_transformers.json", "sentence_bert_config.json"
 _MODEL_KEYS = (
@@ -100,6 +100,16 @@ class SentenceModel:
             for kind, (_, path) in zip(kinds[1:], self._modules[1:])
         ]
         return functools.partial(sentence_modules.run, steps, self._saved.get("truncate_dim"))
+
+    def usual_pooling(self) -> tuple[str, bool] | None:
+        """Its one mode of pooling and whether it then normalises, unless it does anything else."""
+        kinds = [kind.rpartition(".")[2] for kind, _ in self._modules[1:]]
+        is_plain = not (self._saved.get("truncate_dim") or self.pools_without_prompt)
+        if not is_plain or kinds not in (["Pooling"], ["Pooling", "Normalize"]):
+            return None
+        file = f"{self._modules[1][1]}/config.json"
+        mode, *others = pooling.modes_in(file, settings_in(self._folder, file))
+        return None if others else (mode, "Normalize" in kinds)
 
     def _named_activation(self) -> str | None:
         older = (self._config.get("sentence_transformers") or {}).get("activation_fn")

@@ -8,8 +8,8 @@ from typing import Any, Callable, Mapping, Sequence
 
 from ... import tensors
 from ...errors import UnsupportedError
-from . import pooling
 from ...saved.settings import require_known, settings_in
+from . import pooling
 
 Embed = Callable[[Any, Mapping[str, Any], Any], Any]  # The model's outputs, its inputs, and `xp`.
 PROMPT_MASK = "prompt_mask"  # An input that only the pooling reads: 1 for the tokens of a prompt.
@@ -75,7 +75,7 @@ class _Saved:
 
 def _pooling(saved: _Saved) -> Step:
     saved.require_known("pooling_mode", "include_prompt", *pooling.OLDER_KEYS)
-    modes = pooling.modes_in(saved.file, saved.config)
+    modes = [pooling.MODES[mode] for mode in pooling.modes_in(saved.file, saved.config)]
 
     def pool(now: Features) -> None:
         places, kept = now.xp.cumsum(now.weights, 1), now.weights

@@ -1,0 +1,151 @@
+"""The frameworks are searched, and the winner is handed over as a file that needs only them."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from checks import run, write_data
+from harness import ROOT, statuses
+
+KERAS_MODEL = """
+import keras
+def build():
+    layers = keras.layers
+    return keras.Sequential([keras.Input((8, 8, 3)), layers.Conv2D(4, 3), layers.Flatten()])
+"""
+WITH_TRAINER = """
+import sys, torch, transformers as hf
+import recipe
+folder = sys.argv[1]
+tokenizer = hf.AutoTokenizer.from_pretrained(folder)
+rows = [{**tokenizer("a b c " * (1 + n % 5)), "label": n % 3} for n in range(32)]
+def losses(optimize, **arguments):
+    still = dict(hidden_dropout_prob=0, attention_probs_dropout_prob=0)
+    config = hf.AutoConfig.from_pretrained(folder, num_hidden_layers=2, **still)
+    torch.manual_seed(0)
+    model = optimize(hf.AutoModelForSequenceClassification.from_config(config))
+    arguments = hf.TrainingArguments("out", logging_steps=1, save_strategy="no", **arguments)
+    trainer = hf.Trainer(model, arguments, train_dataset=rows, processing_class=tokenizer)
+    trainer.train()
+    return torch.tensor([one["loss"] for one in trainer.state.log_history[:-1]])
+plain = losses(lambda model: model, per_device_train_batch_size=16, use_cpu=True)
+ours = losses(recipe.optimize, **recipe.training_arguments())
+torch.testing.assert_close(ours, plain, rtol=0.03, atol=0)
+assert not [name for name in sys.modules if "mlrace" in name]
+"""
+
+
+def alone(python, *arguments, folder):
+    """Without mlrace's paths and variables."""
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run(
+        [python, *arguments], cwd=folder, env=env, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    return done.stdout
+
+
+def test_training_recipe_leaves_out_the_padding_and_serves_trainer(mlrace, heads, python_of):
+    texts = ["a b c d " * (30 if row % 16 == 0 else 1) for row in range(64)]
+    data = write_data(mlrace.folder, text=texts, label=["x", "y"] * 32)
+    (mlrace.folder / "fast").mkdir()
+    (mlrace.folder / "fast/recipe.py").write_text("# Edited by its user.")
+    flags = ("--task=train", data, "--batch=16", "--stack=torch", "--threads=1", "--seq=64")
+    sizes = ("num_hidden_layers=2", "hidden_size=128", "intermediate_size=512")
+    flags += ("--weights=random", *(f"--override={size}" for size in sizes))
+    tuning = mlrace.json("tune", heads / "classifier", *flags, "--budget=100s", "--output=fast")
+
+    first, *_, last = tuning["ladder"]
+    assert (first["name"], last["name"]) == ("torch", tuning["winner"]["name"])
+    assert tuning["winner"]["options"]["tokens"] in ("packed", "grouped")
+    assert last["gain"]["value"] > 1
+    assert last["pays_after"] >= 1
+    assert tuning["recipe_over_winner"]["value"] <= 1.05
+    assert (tuning["recipe"], tuning["bundle"]) == (str(mlrace.folder / "fast/recipe.py"), None)
+    assert (mlrace.folder / "fast/recipe.previous.py").read_text() == "# Edited by its user."
+    folder = (mlrace.folder / "fast").rename(mlrace.folder / "moved")
+    alone(python_of("torch"), "-c", WITH_TRAINER, heads / "classifier", folder=folder)
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.full, id="-".join(values[:3]))
+
+
+@pytest.mark.parametrize(
+    ("model", "stack", "task", "flags"),
+    [
+        ("bert", "jax", "forward", ""),
+        slow("bert", "jax", "train", ""),
+        slow("bert", "tf-xla", "forward", ""),
+        slow("bert", "keras-jax", "forward", ""),
+        slow("bert", "torch-script", "forward", ""),
+        slow("bert", "torch", "forward", "--precision=int8"),
+        slow("llama", "torch", "lora", ""),
+        slow("llama", "torch-compile", "generate", "--new-tokens=4"),
+        slow("t5", "torch", "generate", "--new-tokens=4"),
+        slow("resnet", "torch", "forward", "--precision=bf16 --set=torch:layout=channels-last"),
+        slow("diffusion", "torch", "forward", "--set=torch:layout=channels-last"),
+        slow("sam", "torch", "train", ""),
+        slow("tagger", "torch", "predict", ""),
+        slow("classifier", "tf", "predict", ""),
+        slow("module", "torch", "train", "--set=torch:accumulation=2"),
+        slow("keras", "keras-tf", "forward", ""),
+        slow("keras", "keras-torch", "forward", ""),
+    ],
+)
+def test_recipe_of_a_stored_run_runs_alone_and_agrees(
+    mlrace, request, python_of, model, stack, task, flags
+):
+    if model == "keras":
+        path = mlrace.folder / "net.py"
+        path.write_text(KERAS_MODEL)
+    elif model == "module":
+        path = ROOT / "examples/model.py"
+    elif model in ("tagger", "classifier"):
+        path = request.getfixturevalue("heads") / model
+    else:
+        path = request.getfixturevalue("config")(model)
+    shared = (f"--task={task}", "--batch=2", "--seq=12", *flags.split())
+    run(mlrace, path, [stack], *shared)
+    mlrace("recipe", "last", "--output=recipe.py")
+    environment = "jax" if "jax" in stack else "tensorflow" if "tf" in stack else "torch"
+    python = python_of(environment)
+
+    assert "and a later one" in alone(python, "recipe.py", folder=mlrace.folder)
+    lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F", "recipe.py"]
+    assert subprocess.run(lint, cwd=mlrace.folder, check=False).returncode == 0
+    case = run(mlrace, path, [stack, "mine=recipe.py"], *shared, f"--python=mine:{python}")
+    assert statuses(case) == {stack: "ok", "mine": "ok"}
+    assert case["results"]["mine"]["agreement"]["state"] in ("match", "close")
+    if stack in ("jax", "torch-compile"):
+        assert any((mlrace.folder / "compile-cache").iterdir())
+
+
+@pytest.mark.full
+def test_search_ends_within_its_budget_and_names_what_it_left(mlrace):
+    tuning = mlrace.json(
+        "tune", "tiny-bert", "--stack=torch,torch-compile", "--budget=40s", "--output=fast"
+    )
+    assert tuning["search_s"] < 40
+    assert tuning["winner"]["stack"] == "torch"
+    assert {"--budget" in one["reason"] for one in tuning["excluded"]} == {True}
+
+
+@pytest.mark.full
+def test_live_module_comes_back_optimized(mlrace, python_of):
+    packages = next(python_of("torch").parents[1].glob("lib/python*/site-packages"))
+    same = mlrace.python(
+        """
+        import torch
+        net = torch.nn.Sequential(torch.nn.Conv2d(3, 32, 3), torch.nn.Conv2d(32, 32, 3)).eval()
+        x = torch.randn(2, 3, 64, 64)
+        expected = net(x).detach()
+        tuning = mlrace.tune(net, inputs=(x,), stacks="torch", output="fast", budget="90s")
+        ours = tuning.optimize(net), tuning.load()
+        print(json.dumps([torch.allclose(one(x), expected, atol=1e-5) for one in ours]))
+        """,
+        packages,
+    )
+    assert same == [True, True]
