@@ -16,6 +16,7 @@ import library_coverage
 import makers
 import model_coverage
 import overhead
+import recipes
 import scaling
 import serving
 import shipping
@@ -69,6 +70,8 @@ BENCHMARKS = {
     "wait_explain": waiting.measure_explain,
     "wait_suites": waiting.measure_suites,
     "seeding": waiting.measure_seeding,
+    "recipe_search": recipes.measure_search,
+    "recipe_trainer": recipes.measure_trainer,
     "tune_fp32": tuning.measure_fp32,
     "tune_int8": tuning.measure_reduced,
     "tune_choice": tuning.measure_choice,

@@ -3,10 +3,12 @@
 #include <array>
 
 #include "genai/decoder.hpp"
+#include "libtorch/runtime.hpp"
 #include "llama/decoder.hpp"
 #include "onnxruntime/runtime.hpp"
 #include "openvino/runtime.hpp"
 #include "support/error.hpp"
+#include "support/shared_library.hpp"
 
 namespace mlrace::bundle {
 namespace {
@@ -16,6 +18,8 @@ struct Loaders {
   std::string_view stack;
   std::unique_ptr<worker::Runtime> (*graph)(const worker::LoadRequest&, const std::vector<Shapes>&);
   std::unique_ptr<worker::Decoder> (*decoder)(const worker::LoadRequest&);
+  std::string_view mode;
+  bool runs_on_gpu = false;
 };
 
 constexpr auto kRuntimes = std::to_array<Loaders>({
@@ -29,35 +33,48 @@ constexpr auto kRuntimes = std::to_array<Loaders>({
        return openvino::load_compiled(request, shapes);
      },
      openvino::load_decoder},
+    {"torch-aoti",
+     [](const auto& request, const auto& /*shapes*/) { return libtorch::load_graph(request); },
+     nullptr, "aoti", true},
 });
 
-template <typename Loader>
-Loader find_loader(Loader Loaders::* kind, const Manifest& manifest, const Path& folder) {
-  for (const Loaders& loaders : kRuntimes) {
-    if (loaders.stack == manifest.stack && manifest.device == "cpu" && loaders.*kind != nullptr)
-      return loaders.*kind;
-  }
-  throw Error("{} needs {} on the {}, which this release cannot load", folder.string(),
-              manifest.stack, manifest.device);
-}
-
-worker::LoadRequest request_for(const Manifest& manifest, const Path& folder) {
+worker::LoadRequest request_for(const Manifest& manifest, const Path& folder,
+                                std::string_view mode) {
   const Manifest::Graph& model = manifest.graphs.at(Manifest::kModel);
   return {.runtime = folder / model.runtime,
           .artifact = folder / model.file,
           .threads = manifest.threads,
           .options = manifest.options,
-          .precision = manifest.precision};
+          .precision = manifest.precision,
+          .mode = std::string(mode),
+          .device = manifest.device};
+}
+
+template <typename Loader>
+auto load_with(Loader Loaders::* kind, const Manifest& manifest, const Path& folder,
+               const auto&... more) try {
+  for (const Loaders& loaders : kRuntimes) {
+    if (loaders.stack == manifest.stack && loaders.*kind != nullptr &&
+        (manifest.device == "cpu" || loaders.runs_on_gpu))
+      return (loaders.*kind)(request_for(manifest, folder, loaders.mode), more...);
+  }
+  throw Error("{} needs {} on the {}, which this release cannot load", folder.string(),
+              manifest.stack, manifest.device);
+} catch (const LoadError& error) {
+  if (manifest.requires_installed.empty()) throw;
+  const auto& [package, version] = *manifest.requires_installed.begin();
+  throw Error("{} needs {} {}; install it, and put its lib folder on LD_LIBRARY_PATH ({})",
+              folder.string(), package, version, error.what());
 }
 
 }  // namespace
 
 std::unique_ptr<worker::Runtime> Graphs::load_model(const std::vector<Shapes>& shapes) const {
-  return find_loader(&Loaders::graph, manifest, folder)(request_for(manifest, folder), shapes);
+  return load_with(&Loaders::graph, manifest, folder, shapes);
 }
 
 std::unique_ptr<worker::Decoder> Graphs::load_decoder() const {
-  return find_loader(&Loaders::decoder, manifest, folder)(request_for(manifest, folder));
+  return load_with(&Loaders::decoder, manifest, folder);
 }
 
 // One thread, which is the caller's: a pool of its own would contend with the model's.

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
+import importlib
 import io
 import itertools
+import json
 import os
 import queue
 import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, Iterable, Iterator, Mapping
 
 from ._errors import Error, InputError
@@ -27,6 +31,7 @@ class Bundle(SentenceCalls):
             raise Error("bundles need Python 3.10 or later")
         from . import _native
 
+        _import_what_it_needs(folder)
         self._native = _native.Bundle(os.fspath(folder))
         self._takes_files = self._native.takes_files
         #: How many examples it was tuned to answer at once, and the time that those took.
@@ -102,8 +107,15 @@ class Bundle(SentenceCalls):
 
 
 def load(folder: PathLike) -> Bundle:
-    """Opens a bundle of a whole model. It needs neither PyTorch nor transformers."""
+    """Opens a bundle of a whole model. It needs PyTorch only if it runs on torch-aoti."""
     return Bundle(folder)
+
+
+def _import_what_it_needs(folder: PathLike) -> None:
+    """That loads the package's libraries. If this fails, opening the bundle names the cause."""
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError, ImportError):
+        if "torch" in json.loads(Path(folder, "bundle.json").read_bytes())["requires_installed"]:
+            importlib.import_module("torch")
 
 
 def _is_image(value: Any) -> bool:

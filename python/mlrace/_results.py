@@ -202,8 +202,8 @@ class Tuning(Record):
     _parts = {"winner": Winner, "check": Check, "stages": Stage}
 
     def load(self) -> Any:
-        """The bundle, or the model that was raced with its recipe applied."""
-        return _bundle.load(self.bundle) if self.bundle else self._from_recipe("load")()
+        """The model that was raced, with its recipe applied; or else the bundle."""
+        return self._from_recipe("load")() if self.recipe else _bundle.load(self.bundle or "")
 
     def optimize(self, model: Any) -> Any:
         """Applies the recipe to a model of yours, and returns what to call."""

@@ -14,6 +14,19 @@ namespace {
 // Nothing beats a true ceiling, beyond what turbo adds on few threads and the noise.
 constexpr double kMostShare = 1.1;
 
+// The roofline model of Williams, Waterman and Patterson (2009). What fits in the cache may stay
+// there from step to step. Empty for a precision whose rate is not known.
+Figure least_seconds(const Work& work, const Ceiling& ceiling, const Precision& precision) {
+  double rate = precision == Precision::fp32 ? ceiling.flop_per_s : 0;
+  for (const auto& [type, own] : ceiling.reduced_flop_per_s) {
+    if (precision.name().ends_with(type)) rate = own;  // A mixed one too.
+  }
+  if (rate <= 0) return std::nullopt;
+  const double bytes = work.bytes * bytes_per_weight(precision) / bytes_per_weight(Precision::fp32);
+  const double from_memory = bytes - static_cast<double>(ceiling.cache_bytes);
+  return std::max(work.flops / rate, from_memory / ceiling.bytes_per_s);
+}
+
 }  // namespace
 
 std::vector<Ceiling> load_ceilings(const Path& file) {
@@ -44,26 +57,23 @@ std::optional<Ceiling> ceiling_for(const Case& spec, const Machine& machine,
   for (Ceiling ceiling : ceilings) {
     if (ceiling.hardware != hardware || ceiling.cores != cores) continue;
     if (ceiling.flop_per_s <= 0 || ceiling.bytes_per_s <= 0) continue;
-    if (spec.threads < cores) ceiling.flop_per_s *= static_cast<double>(spec.threads) / cores;
+    const double share = spec.threads < cores ? static_cast<double>(spec.threads) / cores : 1;
+    ceiling.flop_per_s *= share;
+    for (auto& [type, rate] : ceiling.reduced_flop_per_s) rate *= share;
     return ceiling;
   }
   return std::nullopt;
 }
 
-// The roofline model of Williams, Waterman and Patterson (2009). What fits in the cache may stay
-// there from step to step.
 void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& ceiling) {
   outcome.work = work;
-  const double from_memory = work.bytes - static_cast<double>(ceiling.cache_bytes);
-  const double least = std::max(work.flops / ceiling.flop_per_s, from_memory / ceiling.bytes_per_s);
   for (Result& result : outcome.results) {
     const Seconds step = Milliseconds(result.latency_ms.median.value_or(0));
     if (step <= Seconds(0)) continue;
     result.roofline.flop_per_s = work.flops / step.count();
-    const auto precision = result.precision();
-    if (precision.value_or(outcome.precision_of(result)) == Precision::fp32) {
-      result.roofline.roofline_share = least / step.count();
-    }
+    const Precision precision = result.precision().value_or(outcome.precision_of(result));
+    if (const Figure least = least_seconds(work, ceiling, precision))
+      result.roofline.roofline_share = *least / step.count();
   }
   const auto beats_it = [](const Result& result) {
     return result.roofline.roofline_share > kMostShare;

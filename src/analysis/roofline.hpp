@@ -18,7 +18,7 @@ void save_ceilings(const std::vector<Ceiling>& measured, const Path& file);
 std::optional<Ceiling> ceiling_for(const Case& spec, const Machine& machine,
                                    const std::vector<Ceiling>& ceilings);
 
-/// Gives each timed result its rate and, if it ran in fp32, its share of the roofline.
+/// Gives each timed result its rate and, if its precision has a ceiling, its share of the roofline.
 void place_on_roofline(CaseResult& outcome, const Work& work, const Ceiling& ceiling);
 
 /// Gives each result that decoded its share of the rate that the device's bandwidth allows.

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "domain/json.hpp"
+#include "plan/contenders.hpp"
 #include "support/json.hpp"
 
 namespace mlrace::cli {
@@ -32,28 +33,45 @@ Table describe(const MachineReport& report) {
   return table;
 }
 
+constexpr OptionSpec kDoctorsPython{"python", "PATH", "Ceilings",
+                                    "Whose PyTorch measures tf32, bf16 and fp16"};
+
 Table tabulate(const std::vector<Ceiling>& ceilings) {
-  Table table{{{"device"}, {"fp32 GFLOP/s", true}, {"memory GB/s", true}}};
+  Strings types;
   for (const Ceiling& ceiling : ceilings) {
-    table.rows.push_back(
-        {{ceiling.device.name(), format_number(ceiling.flop_per_s / std::giga::num),
-          format_number(ceiling.bytes_per_s / std::giga::num)}});
+    for (const auto& [type, rate] : ceiling.reduced_flop_per_s) {
+      if (!contains(types, type)) types.push_back(type);
+    }
+  }
+  Table table{{{"device"}, {"fp32 GFLOP/s", true}, {"memory GB/s", true}}};
+  for (const std::string& type : types) table.columns.push_back({type + " GFLOP/s", true});
+  const auto giga = [](double rate) { return format_number(rate / std::giga::num); };
+  for (const Ceiling& ceiling : ceilings) {
+    Strings cells{ceiling.device.name(), giga(ceiling.flop_per_s), giga(ceiling.bytes_per_s)};
+    const auto& reduced = ceiling.reduced_flop_per_s;
+    for (const std::string& type : types)
+      cells.push_back(reduced.contains(type) ? giga(reduced.at(type)) : "-");
+    table.rows.push_back({cells});
   }
   return table;
 }
 
 int doctor(const Invocation& invocation) {
   check_listing_format(invocation.options);
-  const MachineReport report = check_machine(invocation.context());
-  Document document{Heading{"Machine"},
-                    describe(report),
-                    Heading{"Ceilings"},
+  std::optional<Path> python;
+  if (const auto name = invocation.options.text(kDoctorsPython)) python = find_python(*name);
+  const MachineReport report = check_machine(python, invocation.context());
+  Document document{Heading{"Machine"}, describe(report), Heading{"Ceilings"},
                     tabulate(report.ceilings),
                     Paragraph{report.kept_ceilings == report.ceilings.size()
                                   ? "From now on, results show how near they come to these."
                                   : "The CPU was busy, so its figures are not kept.",
-                              Tone::quiet},
-                    Heading{"What would spoil a measurement"}};
+                              Tone::quiet}};
+  if (report.why_only_fp32) {
+    document.emplace_back(Paragraph{
+        fmt::format("There are none below fp32: {}.", *report.why_only_fp32), Tone::quiet});
+  }
+  document.emplace_back(Heading{"What would spoil a measurement"});
   Json hazards = Json::array();
   for (const auto& [what, remedy] : report.hazards) {
     document.emplace_back(Paragraph{fmt::format("- {}; {}", what, remedy), Tone::warning});
@@ -76,7 +94,7 @@ Subcommand doctor_command() {
   return {"doctor",
           "Describe the machine, measure its ceilings, and say what would spoil a measurement",
           {},
-          {kListingFormatOption},
+          {kDoctorsPython, kListingFormatOption},
           "  mlrace doctor",
           doctor};
 }

@@ -110,7 +110,10 @@ struct NativeWorker {
   std::string extension;  ///< Of the user's exports that may enter a race beside a checkpoint.
   std::vector<ExportStep> steps;
   bool shows_modules = false;  ///< Whether `watch` works on its graph as that is.
-  Strings ships;  ///< The starts of the paths that a bundle holds; empty if it cannot be in one.
+  Strings ships;  ///< The starts of the paths that a bundle holds, if it can be in one.
+  /// Or else the package, too large to copy, whose libraries its bundles need. Only such a bundle
+  /// runs on a GPU.
+  std::optional<std::string> ships_without;
   std::vector<Variation> starts;       ///< What `tune` races first.
   std::vector<Variation> data_starts;  ///< Further ones, which need the user's data.
   /// What it tries in turn on a start that loses too much quality.

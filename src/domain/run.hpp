@@ -33,8 +33,10 @@ struct Ceiling {
   double flop_per_s = 0;  ///< In fp32.
   double bytes_per_s = 0;
   Bytes cache_bytes = 0;
+  /// By the type that is multiplied, such as bf16, where the device has units for it.
+  std::map<std::string, double> reduced_flop_per_s;
 
-  MLRACE_FIELDS(device, hardware, cores, flop_per_s, bytes_per_s, cache_bytes)
+  MLRACE_FIELDS(device, hardware, cores, flop_per_s, bytes_per_s, cache_bytes, reduced_flop_per_s)
 };
 
 /// The machine, as a run records it.

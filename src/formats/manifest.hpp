@@ -53,10 +53,12 @@ struct Manifest {
   std::string architecture;  ///< Of the processor that the runtime is built for.
   Strings needs;       ///< The instruction sets without which it computes otherwise, or not at all.
   Strings timed_with;  ///< Those of the CPU that it was tuned on.
+  /// The packages whose libraries it loads and does not hold, with their versions.
+  StringMap requires_installed;
   double latency_ms = 0;
 
   MLRACE_FIELDS(stack, device, precision, threads, options, graphs, processors, tokenizer,
-                architecture, needs, timed_with, latency_ms)
+                architecture, needs, timed_with, requires_installed, latency_ms)
 };
 
 // These two throw Error.

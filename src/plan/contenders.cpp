@@ -196,18 +196,6 @@ void pin_package(const std::string& text, const Catalogue& catalogue, Contenders
   contender.pins.push_back(pin);
 }
 
-std::string find_python(const std::string& text) {
-  std::error_code ignored;
-  Path python = user_path(text);
-  if (text.find('/') == std::string::npos) python = find_program(text).value_or(python);
-  if (std::filesystem::is_directory(python, ignored)) python /= "bin/python";
-  if (access(python.c_str(), X_OK) != 0) {
-    throw InputError("cannot run the Python {}: {}; give an interpreter or an environment's folder",
-                     python.string(), last_system_error());
-  }
-  return python;
-}
-
 void assign_pythons(const Strings& texts, Contenders& contenders) {
   std::optional<std::string> shared;
   for (const std::string& text : texts) {
@@ -258,6 +246,18 @@ void enter_those_that(Suits suits, const Catalogue& catalogue, std::span<const C
 }
 
 }  // namespace
+
+std::string find_python(const std::string& text) {
+  std::error_code ignored;
+  Path python = user_path(text);
+  if (text.find('/') == std::string::npos) python = find_program(text).value_or(python);
+  if (std::filesystem::is_directory(python, ignored)) python /= "bin/python";
+  if (access(python.c_str(), X_OK) != 0) {
+    throw InputError("cannot run the Python {}: {}; give an interpreter or an environment's folder",
+                     python.string(), last_system_error());
+  }
+  return python;
+}
 
 bool asks_for_all_stacks(const Options& options) {
   return std::ranges::any_of(options.all(option::kStack), [](const std::string& list) {

@@ -18,4 +18,7 @@ std::vector<Contender> plan_contenders(const Options& options, const Catalogue& 
 /// Whether --stack has `all` among its items.
 bool asks_for_all_stacks(const Options& options);
 
+/// The interpreter that a value of --python names. Throws InputError.
+std::string find_python(const std::string& text);
+
 }  // namespace mlrace

@@ -300,7 +300,7 @@ class CatalogueReader {
   [[nodiscard]] NativeWorker read_native(const TomlTable& table, const Stack& stack) const {
     table.allow_only({"executable", "source", "includes", "links", "library", "reads", "steps",
                       "ships", "starts", "data_starts", "fallbacks", "tweaks", "decoder_tweaks",
-                      "extension", "gpu_folders", "shows_modules"});
+                      "extension", "gpu_folders", "shows_modules", "ships_without"});
     NativeWorker native{.executable = table.text("executable").value_or(""),
                         .source = table.text("source").value_or(""),
                         .includes = table.texts("includes"),
@@ -310,7 +310,8 @@ class CatalogueReader {
                         .reads = table.texts("reads"),
                         .extension = table.text("extension").value_or(""),
                         .shows_modules = table.is_true("shows_modules"),
-                        .ships = table.texts("ships")};
+                        .ships = table.texts("ships"),
+                        .ships_without = table.text("ships_without")};
     Strings formats;
     for (const auto& [name, step] : steps_) formats.push_back(step.format);
     for (const std::string& format : native.reads) require_among(table, "reads", format, formats);

@@ -115,7 +115,7 @@ void copy_graphs(const ProcessorGraphs& graphs, const BundleParts& parts, const 
 }
 
 void fill_bundle(const BundleParts& parts, const Path& folder) {
-  fs::create_directories(folder);
+  fs::create_directories(folder / "runtime");
   const Path graph = parts.worker.artifact.value_or("");
   const Path library = parts.worker.runtime.value_or("");
   copy_files(graph.parent_path(), folder / "model",
@@ -141,6 +141,11 @@ void fill_bundle(const BundleParts& parts, const Path& folder) {
                     .needs = instructions_for(parts.stack, parts.spec.precision),
                     .timed_with = present_instructions(),
                     .latency_ms = parts.latency_ms};
+  if (const auto& native = parts.stack.native; native && native->ships_without) {
+    const auto version = parts.versions.find(*native->ships_without);
+    manifest.requires_installed[*native->ships_without] =
+        version == parts.versions.end() ? "" : version->second;
+  }
   parts.packager.add_files(parts, folder, manifest);
   if (!fs::is_empty(parts.tokenizer)) {
     fs::copy(parts.tokenizer, folder / "tokenizer", fs::copy_options::recursive);

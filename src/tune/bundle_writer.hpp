@@ -26,6 +26,7 @@ struct BundleParts {
   Case spec;       ///< As the winner ran it.
   std::string architecture;
   double latency_ms = 0;
+  StringMap versions;        ///< Of what it ran on.
   const Packager& packager;  ///< Which adds the files of its kind.
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "machine/hazards.hpp"
+#include "machine/kernel_files.hpp"
 #include "support/error.hpp"
 #include "support/units.hpp"
 
@@ -32,19 +34,21 @@ void add(std::vector<Contender>& candidates, const std::optional<Contender>& can
 }
 
 const NativeWorker& shippable(const Contender& contender, const Catalogue& catalogue,
-                              const Task& task = {}) {
+                              const Case& step = {}) {
   const auto& native = catalogue.stack(contender.stack).native;
-  if (native && !native->ships.empty()) return *native;
+  if (native && (native->ships_without || (!native->ships.empty() && !step.on_gpu())))
+    return *native;
   throw InputError("a bundle cannot hold {}; choose from {}", contender.name,
-                   enumerate(shippable_stacks(catalogue, task)));
+                   enumerate(shippable_stacks(catalogue, step)));
 }
 
 }  // namespace
 
-Strings shippable_stacks(const Catalogue& catalogue, const Task& task) {
+Strings shippable_stacks(const Catalogue& catalogue, const Case& step) {
   Strings names;
   for (const Stack& stack : catalogue.stacks) {
-    if (stack.native && !stack.native->ships.empty() && contains(stack.tasks, task))
+    if (!stack.native || !contains(stack.tasks, step.task)) continue;
+    if (step.on_gpu() ? stack.native->ships_without.has_value() : !stack.native->ships.empty())
       names.push_back(stack.name);
   }
   return names;
@@ -55,14 +59,19 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
                                            const Packager& packager) {
   std::vector<Contender> candidates;
   for (const Contender& runtime : runtimes) {
-    const NativeWorker& native = shippable(runtime, catalogue, space.task);
+    const NativeWorker& native = shippable(runtime, catalogue, space.step);
     const Stack& stack = catalogue.stack(runtime.stack);
-    if (!contains(stack.tasks, space.task)) {
-      throw InputError("{} does not run {}; choose from {}", runtime.name, space.task.name(),
-                       enumerate(shippable_stacks(catalogue, space.task)));
+    if (!contains(stack.tasks, space.step.task)) {
+      throw InputError("{} does not run {}; choose from {}", runtime.name, space.step.task.name(),
+                       enumerate(shippable_stacks(catalogue, space.step)));
     }
     for (const Variation& start : packager.starts(stack, native)) {
       if (!space.allows_error && start.precision != Precision::fp32) continue;
+      // A framework's own kernels would emulate it, and take a hundred times as long.
+      if (native.ships_without && !space.step.on_gpu() &&
+          lacks_instructions_for(start.precision.value_or(Precision()),
+                                 read_kernel_file("/proc/cpuinfo")))
+        continue;
       if (const auto candidate = changed(runtime, start))
         add(candidates, packager.fit_start(*candidate, stack));
     }
@@ -111,7 +120,7 @@ std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& c
   const NativeWorker& native = shippable(leader, catalogue);
   for (const Variation& tweak : packager.tweaks(native)) add(candidates, changed(leader, tweak));
   for (const int fewer : {spec.threads / 2, spec.threads / 4}) {
-    if (fewer == 0) break;
+    if (fewer == 0 || spec.on_gpu()) break;
     Contender& candidate = candidates.emplace_back(leader);
     candidate.threads = fewer;
     candidate.name += fmt::format(" threads={}", fewer);

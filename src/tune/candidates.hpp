@@ -13,7 +13,7 @@ namespace mlrace {
 /// What the user has given the search to work with.
 struct SearchSpace {
   bool allows_error = false;  ///< And so precisions below fp32.
-  Task task;
+  Case step;
 };
 
 /// The graphs and precisions of each of `runtimes`, its default first. Throws InputError for a
@@ -38,7 +38,7 @@ std::vector<Contender> neighbours_of(const Contender& leader, const Catalogue& c
 std::vector<Contender> splits_of(const Contender& leader, const Catalogue& catalogue,
                                  const Case& spec);
 
-/// The names of the stacks that a bundle can hold for this task.
-Strings shippable_stacks(const Catalogue& catalogue, const Task& task = {});
+/// The names of the stacks that are searched for a bundle, for the step's task and device.
+Strings shippable_stacks(const Catalogue& catalogue, const Case& step = {});
 
 }  // namespace mlrace

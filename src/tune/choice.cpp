@@ -13,6 +13,11 @@ Estimate speedup_of(const Result& one, const Result& other) {
   return {*theirs / *ours, *their_low / *our_high, *their_high / *our_low};
 }
 
+bool is_shown_gain(const Estimate& gain) {
+  constexpr double kLeastGain = 1.03;
+  return gain.value >= kLargeGain || (gain.value >= kLeastGain && gain.low > 1);
+}
+
 const Result* simplest_shown_best(std::span<const Result> ladder) {
   const Result* taken = nullptr;
   for (const Result& rung : ladder) {

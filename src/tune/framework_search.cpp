@@ -4,13 +4,11 @@
 #include <cmath>
 
 #include "agreement/tolerance.hpp"
+#include "tune/choice.hpp"
 
 namespace mlrace {
 namespace {
 
-constexpr double kLeastGain = 1.03;
-// With steps so slow that a race has no interval, only such a gain counts.
-constexpr double kLargeGain = 1.25;
 constexpr double kMostOverWinner = 1.05;
 // Any compilation takes the first. The second is for each unit of cost, until one has been timed.
 constexpr Seconds kCompilerStart{10};
@@ -28,10 +26,6 @@ Estimate gain_of(const Result& result) {
   const auto inverse = [](Figure ratio) { return ratio > 0 ? Figure(1 / *ratio) : std::nullopt; };
   const auto& [value, low, high] = result.vs_baseline->ratio;
   return {inverse(value), inverse(high), inverse(low)};
-}
-
-bool is_shown(const Estimate& gain) {
-  return gain.value >= kLargeGain || (gain.value >= kLeastGain && gain.low > 1);
 }
 
 Seconds first_call_of(const Result& result) {
@@ -197,7 +191,7 @@ Candidates FrameworkSearch::challenge(std::string_view title,
   // If the defaults do not run at all, as for want of memory, whatever does is a gain.
   std::erase_if(ranked, [&](const Candidate& one) {
     const Result& result = stages_.latest_result(one);
-    return tuning_.misses_limit(result) || (leaders_result_ && !is_shown(gain_of(result))) ||
+    return tuning_.misses_limit(result) || (leaders_result_ && !is_shown_gain(gain_of(result))) ||
            result.name == leaders.name;
   });
   if (!ranked.empty()) take(ranked.front());
@@ -236,24 +230,25 @@ void FrameworkSearch::take(const Candidate& candidate) {
   leaders_result_ = result;
 }
 
-// One launch of each can differ by more than the limit, so a near miss gets several.
+// One launch of each can differ by more than the limit, so a near miss gets longer races.
 std::optional<std::string> FrameworkSearch::confirm(const Candidate& recipe) {
   constexpr double kNearMiss = 1.25;
   Candidates entrants{leader_, recipe};
   if (baseline_.contender.name != leader_.contender.name) entrants.push_back(baseline_);
   Rules rules = plan().rules;
-  rules.budget = std::max(budget_ / 16, Seconds(5));
+  rules.budget = std::max(std::min(time_left() / 4, budget_ / 6), Seconds(5));
   rules.min_rounds = 20;
   rules.max_rounds = 60;
   Estimate& over = tuning_.recipe.value().over_winner;
-  for (const int launches : {1, 4}) {
+  for (const int launches : {1, 3, 6}) {
     rules.max_launches = launches;
     stages_.workers().end_all();
     race("The recipe itself, in a new process", rules, entrants,
          precision_in(leader_) != Precision::fp32);
     over = stages_.latest_result(recipe).vs_baseline.value_or(BaselineRatio()).ratio;
     if (!(over.value > kMostOverWinner && over.value < kNearMiss)) break;
-    rules.max_rounds *= 4;
+    rules.max_rounds *= 2;
+    rules.budget = 2 * rules.budget.value_or(Seconds());
   }
   stages_.workers().end_all();
 

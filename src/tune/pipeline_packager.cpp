@@ -103,6 +103,7 @@ class PipelinePackager final : public Packager {
     if (parts.spec.precision == Precision::fp32) judge_->check_answers(bundle);
     check.hard_texts = judge_->count_hard();
 
+    if (parts.spec.on_gpu()) return;  // The library's call runs on the CPU.
     const Estimate speedup = judge_->race(bundle, setup.plan.cases.at(0).threads);
     if (!speedup.value) return;
     tuning.speedup = speedup;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "domain/describe.hpp"
+#include "tune/choice.hpp"
 
 namespace mlrace {
 namespace {
@@ -28,30 +29,30 @@ Table ladder_table(const std::vector<Rung>& ladder) {
   return table;
 }
 
-std::string why_not_taken(const Result& result, const Tuning& tuning) {
+std::string why_not_taken(const Result& result, const std::string& rival, const Tuning& tuning) {
   if (result.reason) return *result.reason;
   if (tuning.loses_too_much(result))
     return fmt::format("over --max-drop: it {}", describe_drop(result.quality.value_or(Quality())));
   if (tuning.is_unproven(result)) return "not shown to be within --max-drop";
   if (!result.is_checked()) return "it could not be checked";
   const Figure ratio = result.vs_baseline.value_or(BaselineRatio()).ratio.value;
-  return ratio ? fmt::format("{:.2f} of the time of the step before it", *ratio) : "not timed";
+  return ratio ? fmt::format("{:.2f}x as fast as {}", 1 / *ratio, rival) : "not timed";
 }
 
 Table table_of_the_rest(const Tuning& tuning, const RecipeSearch& search) {
-  std::vector<Result> results;
-  for (const Tuning::Stage& stage : tuning.stages)
-    std::ranges::copy(stage.outcome().results, std::back_inserter(results));
-  std::ranges::copy(tuning.excluded, std::back_inserter(results));
-
   Table table{{{"not taken"}, {"why"}}};
   Strings seen;
   for (const Rung& rung : search.ladder) seen.push_back(rung.name);
-  for (const Result& result : results) {
-    if (contains(seen, result.name) || result.stack == Catalogue::kScript) continue;
-    seen.push_back(result.name);
-    table.rows.push_back({{result.name}, Tone::quiet, why_not_taken(result, tuning)});
-  }
+  const auto add = [&](const std::vector<Result>& results, const std::string& rival) {
+    for (const Result& result : results) {
+      if (contains(seen, result.name) || result.stack == Catalogue::kScript) continue;
+      seen.push_back(result.name);
+      table.rows.push_back({{result.name}, Tone::quiet, why_not_taken(result, rival, tuning)});
+    }
+  };
+  for (const Tuning::Stage& stage : tuning.stages)
+    add(stage.outcome().results, stage.run.plan.rules.gate.baseline.value_or(""));
+  add(tuning.excluded, "");
   return table;
 }
 
@@ -64,7 +65,7 @@ std::string recipe_sentence(const Tuning& tuning, const RecipeSearch& search) {
   const std::string text = fmt::format("{} takes {} ms", tuning.result.name,
                                        format_number(tuning.result.latency_ms.median.value_or(0)));
   if (search.ladder.size() < 2) return text + ". Nothing that was tried was shown faster.";
-  if (!(tuning.speedup.value > 1) || tuning.speedup.low.value_or(2) <= 1) {
+  if (!is_shown_gain(tuning.speedup)) {
     return text +
            fmt::format(". In the last race it was not shown faster than {}.", tuning.reference);
   }

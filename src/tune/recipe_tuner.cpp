@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "machine/kernel_files.hpp"
-#include "plan/cases.hpp"
 #include "plan/contenders.hpp"
 #include "plan/planner.hpp"
 #include "provision/scratch.hpp"
@@ -20,10 +19,6 @@ namespace {
 
 constexpr Seconds kUsualWallTime = std::chrono::minutes(10);
 constexpr const char* kRecipeFile = "recipe.py";
-
-Case step_in(const Options& options) {
-  return plan_step(options, implied_task(options).value_or(Task()));
-}
 
 Strings stacks_with_recipes(const Catalogue& catalogue, const Case& step, bool only_default) {
   Strings names;
@@ -176,16 +171,6 @@ class RecipeTuner {
 };
 
 }  // namespace
-
-bool asks_for_recipe(const Options& options, const Catalogue& catalogue) {
-  const Case step = step_in(options);
-  if (step.on_gpu() || traits_of(step.task).changes_weights) return true;
-  if (!options.has(option::kStack) || asks_for_all_stacks(options)) return false;
-  const std::vector<Contender> named = plan_contenders(options, catalogue, std::span(&step, 1), {});
-  return std::ranges::any_of(named, [&](const Contender& contender) {
-    return !catalogue.stack(contender.stack).recipes.tasks.empty();
-  });
-}
 
 Tuning tune_recipe(const Options& options, const Path& folder, const std::string& command,
                    const Context& context) {

@@ -8,10 +8,6 @@
 
 namespace mlrace {
 
-/// Whether the options ask for a search of the frameworks, rather than for a bundle. Throws
-/// InputError.
-bool asks_for_recipe(const Options& options, const Catalogue& catalogue);
-
 /// Searches the frameworks for the one case in `options`, and writes the winner into `folder` as
 /// recipe.py. Throws Error and Interrupted.
 Tuning tune_recipe(const Options& options, const Path& folder, const std::string& command,

@@ -96,10 +96,7 @@ void add_check(Document& document, const BundleCheck& check, const std::string& 
                                           : describe_drop(quality))});
 }
 
-}  // namespace
-
-Document tuning_document(const Tuning& tuning) {
-  if (tuning.recipe) return recipe_document(tuning, *tuning.recipe);
+Document bundle_document(const Tuning& tuning) {
   Document document;
   for (const Tuning::Stage& stage : tuning.stages) {
     CaseResult outcome = stage.outcome();
@@ -137,7 +134,7 @@ Document tuning_document(const Tuning& tuning) {
   return document;
 }
 
-Json tuning_json(const Tuning& tuning) {
+Json json_of_one(const Tuning& tuning) {
   Json json{{"schema", 1},
             {"sentence", tuning.fault ? refusal(*tuning.fault) : conclusion(tuning)},
             {"bundle", nullptr},
@@ -185,6 +182,37 @@ Json tuning_json(const Tuning& tuning) {
   for (const Tuning::Stage& stage : tuning.stages) {
     json["stages"].push_back(
         {{"title", stage.title}, {"run", stage.run.id}, {"case", stage.outcome()}});
+  }
+  return json;
+}
+
+std::string sentence_beside(const Tuning& tuning) {
+  if (tuning.fault) return fmt::format("There is no bundle beside it: {}.", *tuning.fault);
+  if (!tuning.winner && !tuning.excluded.empty()) {
+    return fmt::format("There is no bundle beside it: {}.",
+                       tuning.excluded.front().reason.value_or(""));
+  }
+  if (!tuning.winner) return conclusion(tuning);
+  return fmt::format("The bundle is in {}. There, {}", tuning.bundle.string(), conclusion(tuning));
+}
+
+}  // namespace
+
+Document tuning_document(const Tuning& tuning) {
+  if (!tuning.recipe) return bundle_document(tuning);
+  Document document = recipe_document(tuning, *tuning.recipe);
+  for (const Tuning& beside : tuning.beside) {
+    document.emplace_back(
+        Paragraph{sentence_beside(beside), beside.bundle.empty() ? Tone::warning : Tone::plain});
+  }
+  return document;
+}
+
+Json tuning_json(const Tuning& tuning) {
+  Json json = json_of_one(tuning);
+  for (const Tuning& beside : tuning.beside) {
+    json["beside"] = json_of_one(beside);
+    json["bundle"] = json["beside"]["bundle"];
   }
   return json;
 }

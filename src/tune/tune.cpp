@@ -11,6 +11,7 @@
 #include "tune/bundle_writer.hpp"
 #include "tune/candidates.hpp"
 #include "tune/packager.hpp"
+#include "tune/products.hpp"
 #include "tune/recipe_tuner.hpp"
 #include "tune/search.hpp"
 #include "tune/text_check.hpp"
@@ -28,8 +29,13 @@ class Tuner {
         context_(context),
         cache_(context.paths.cache, context.progress),
         rehearsals_(context.paths.scratch),
-        setup_{plan_,  context.catalogue, context.paths,
-               cache_, context.progress,  *context.launcher},
+        setup_{plan_,
+               context.catalogue,
+               context.paths,
+               cache_,
+               context.progress,
+               *context.launcher,
+               topology.machine.gpus},
         packager_(make_packager(plan_.cases.at(0).task)),
         tuning_{.goal = goal, .max_drop = plan_.rules.max_drop} {
     setup_.ships = true;
@@ -121,6 +127,7 @@ class Tuner {
             as_run_by(candidate.contender, plan_.cases[0]),
             topology_.machine.architecture,
             tuning_.result.latency_ms.median.value_or(0),
+            tuning_.result.versions,
             *packager_};
   }
 
@@ -190,16 +197,31 @@ class Tuner {
   Tuning tuning_;
 };
 
+Tuning tune_bundle(const Options& options, const Path& folder, const std::string& command,
+                   const Context& context) {
+  Topology topology = Topology::detect();
+  Plan plan = plan_tuning(options, topology, context.catalogue);
+  topology.find_cards_for(plan.cases);
+  require_room_for_bundle(folder);
+  return Tuner(std::move(plan), goal_in(options), topology, context).tune(folder, command);
+}
+
 }  // namespace
 
 Tuning tune(const Options& options, const Path& folder, const std::string& command,
             const Context& context) {
-  if (asks_for_recipe(options, context.catalogue))
-    return tune_recipe(options, folder, command, context);
-  const Topology topology = Topology::detect();
-  Plan plan = plan_tuning(options, topology, context.catalogue);
-  require_room_for_bundle(folder);
-  return Tuner(std::move(plan), goal_in(options), topology, context).tune(folder, command);
+  const auto [recipe, bundle] = products_asked_for(options, context.catalogue);
+  if (!recipe) return tune_bundle(bundle.value(), folder, command, context);
+  Tuning tuning = tune_recipe(*recipe, folder, command, context);
+  if (!bundle) return tuning;
+  // The recipe stands, whatever becomes of the bundle.
+  Tuning& beside = tuning.beside.emplace_back();
+  try {
+    beside = tune_bundle(*bundle, folder / "bundle", command, context);
+  } catch (const Error& error) {
+    beside.fault = error.what();
+  }
+  return tuning;
 }
 
 }  // namespace mlrace

@@ -71,6 +71,7 @@ struct Tuning {
   Estimate speedup;
   Path bundle;
   std::optional<RecipeSearch> recipe;  ///< In place of a bundle.
+  std::vector<Tuning> beside;          ///< That of a bundle, if one was made beside the recipe.
   Goal goal = Goal::latency;
   std::optional<double> max_drop;
   std::optional<std::string> too_few;  ///< Why the examples cannot show that limit.

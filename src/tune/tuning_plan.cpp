@@ -29,6 +29,10 @@ void check_tunable(const Plan& plan) {
 
 }  // namespace
 
+Case step_in(const Options& options) {
+  return plan_step(options, implied_task(options).value_or(Task()));
+}
+
 Goal goal_in(const Options& options) {
   return options.choice<Goal>(kGoalOption).value_or(Goal::latency);
 }
@@ -42,21 +46,20 @@ Plan plan_one_case(Options options, const Topology& topology, const Catalogue& c
       make_plan(options, catalogue, {topology.default_threads, topology.machine.logical_cpus});
   plan.rules.max_error = max_error;
   check_tunable(plan);
+  Case& spec = plan.cases[0];
+  if (goal_in(options) == Goal::throughput && plan.default_batch)
+    spec.batch = std::max(kLeastExamplesForThroughput, kExamplesAThread * spec.threads);
   return plan;
 }
 
 Plan plan_tuning(Options options, const Topology& topology, const Catalogue& catalogue) {
-  const Task task = plan_step(options, implied_task(options).value_or(Task())).task;
-  const auto packager = make_packager(task);
+  const Case step = step_in(options);
+  const auto packager = make_packager(step.task);
   if (!options.has(option::kStack) || asks_for_all_stacks(options))
-    options.set(option::kStack, shippable_stacks(catalogue, task));
+    options.set(option::kStack, shippable_stacks(catalogue, step));
   Plan plan = plan_one_case(options, topology, catalogue);
-  const Goal goal = goal_in(options);
-  packager->check_plan(plan, goal);
-  Case& spec = plan.cases[0];
-  if (goal == Goal::throughput && plan.default_batch)
-    spec.batch = std::max(kLeastExamplesForThroughput, kExamplesAThread * spec.threads);
-  const SearchSpace space{plan.rules.max_error > 0 || plan.rules.max_drop, task};
+  packager->check_plan(plan, goal_in(options));
+  const SearchSpace space{plan.rules.max_error > 0 || plan.rules.max_drop, step};
   plan.contenders = starting_candidates(plan.contenders, catalogue, space, *packager);
   return plan;
 }

@@ -17,7 +17,10 @@ Plan plan_one_case(Options options, const Topology& topology, const Catalogue& c
 /// One case, with the starting candidates as its contenders. Throws InputError.
 Plan plan_tuning(Options options, const Topology& topology, const Catalogue& catalogue);
 
-/// Throws InputError.
+// These two throw InputError.
+
+/// The task and the device.
+Case step_in(const Options& options);
 Goal goal_in(const Options& options);
 
 }  // namespace mlrace

@@ -9,8 +9,8 @@ import pytest
         (["--data=absent.csv"], "there is no file or folder absent.csv"),
         (["--data=some/absent.csv"], "there is no file or folder some/absent.csv"),
         (
-            ["--data=a.csv", "--task=train"],
-            "--data is for --task generate, predict or serve, not train",
+            ["--data=a.csv", "--task=forward"],
+            "--data is for --task train, lora, generate, predict or serve, not forward",
         ),
         (["--data=a.csv", "--inputs=a.csv"], "takes its examples from --data; drop --inputs"),
         (["--data=a.csv", "--batch=max"], "--batch max needs made-up inputs"),

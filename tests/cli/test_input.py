@@ -38,7 +38,7 @@ def test_csv_is_tidy_in_pandas(mlrace):
 @pytest.mark.parametrize(
     ("line", "offered"),
     [
-        ("re", ["resume", "report"]),
+        ("re", ["recipe", "resume", "report"]),
         ("run --fail-if-s", ["--fail-if-slower"]),
         ("run --stack torch-s", ["torch-script"]),
         ("run gpt2 --verbose --device ", ["cpu", "cuda"]),

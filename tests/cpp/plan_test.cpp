@@ -43,7 +43,7 @@ TEST(Plan, DefaultStacksSuitTheTaskAndTheApi) {
 
 TEST(Plan, DefaultStacksSuitTheDevice) {
   EXPECT_THAT(names_in(plan_of("tiny-bert --device cuda")),
-              ElementsAre("torch", "torch-compile", "tf", "jax", "onnxruntime"));
+              ElementsAre("torch", "torch-graphs", "torch-compile", "tf", "jax", "onnxruntime"));
 }
 
 TEST(Plan, AllIsEveryStackThatHasTheTask) {

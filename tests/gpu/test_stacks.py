@@ -8,7 +8,7 @@ import pytest
 from checks import BRIEFLY, assert_all_match, stacks_with
 
 # The rest need older libraries than PyTorch does, so they run if a Python is named for them.
-STACKS = ["torch", "torch-script", "torch-compile", "libtorch", "torch-aoti"]
+STACKS = ["torch", "torch-script", "torch-graphs", "torch-compile", "libtorch", "torch-aoti"]
 STACKS += [
     stack
     for stack in stacks_with("devices", "cuda")

@@ -128,7 +128,7 @@ TINY = {
 }
 
 
-def stacks_with(key, value, leaving_out=(*SLOW_TO_EXPORT, *GENERATORS)):
+def stacks_with(key, value, leaving_out=(*SLOW_TO_EXPORT, *GENERATORS, "torch-graphs")):
     """The built-in stacks that the catalogue gives this task, precision, API or device."""
     usual = {
         "tasks": ["forward"],

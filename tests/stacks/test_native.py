@@ -41,7 +41,7 @@ def test_libtorch_runs_exports_and_the_users_archive(mlrace, config, graphs):
     case = mlrace.case(graphs / "net.pt", "--feed=ids,features=seqx8", "--seq=9", *BRIEFLY)
     assert (statuses(case), case["seq"]) == ({"libtorch": "ok"}, 9)
     assert "cannot be read as torchscript" in mlrace.refusal("run", graphs / "weights.pt")
-    package = cached(mlrace, "exports", "pt2, cpu, forward") / "model.pt2"
+    package = cached(mlrace, "exports", "pt2, cpu, fp32, forward") / "model.pt2"
     case = mlrace.case(package, "--feed=input_ids,attention_mask,token_type_ids", *BRIEFLY)
     assert statuses(case) == {"torch-aoti": "ok"}
 

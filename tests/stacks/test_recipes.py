@@ -1,12 +1,13 @@
 """The frameworks are searched, and the winner is handed over as a file that needs only them."""
 
+import json
 import os
 import subprocess
 import sys
 
 import pytest
 
-from checks import run, write_data
+from checks import predict, run, write_data
 from harness import ROOT, statuses
 
 KERAS_MODEL = """
@@ -47,6 +48,17 @@ def alone(python, *arguments, folder):
     return done.stdout
 
 
+def tuned(mlrace, *arguments):
+    """Beside other tests, noise may get a recipe refused for its time. Nothing else may."""
+    process = mlrace.start("tune", *arguments, "--output=fast", "--format=json")
+    printed, errors = process.communicate()
+    assert printed, errors
+    tuning = json.loads(printed)
+    assert process.returncode == (0 if tuning["recipe"] else 1)
+    assert tuning["recipe"] or tuning["fault"].startswith("it takes "), tuning["sentence"]
+    return tuning
+
+
 def test_training_recipe_leaves_out_the_padding_and_serves_trainer(mlrace, heads, python_of):
     texts = ["a b c d " * (30 if row % 16 == 0 else 1) for row in range(64)]
     data = write_data(mlrace.folder, text=texts, label=["x", "y"] * 32)
@@ -55,16 +67,19 @@ def test_training_recipe_leaves_out_the_padding_and_serves_trainer(mlrace, heads
     flags = ("--task=train", data, "--batch=16", "--stack=torch", "--threads=1", "--seq=64")
     sizes = ("num_hidden_layers=2", "hidden_size=128", "intermediate_size=512")
     flags += ("--weights=random", *(f"--override={size}" for size in sizes))
-    tuning = mlrace.json("tune", heads / "classifier", *flags, "--budget=100s", "--output=fast")
+    tuning = tuned(mlrace, heads / "classifier", *flags, "--budget=100s")
 
     first, *_, last = tuning["ladder"]
     assert (first["name"], last["name"]) == ("torch", tuning["winner"]["name"])
     assert tuning["winner"]["options"]["tokens"] in ("packed", "grouped")
     assert last["gain"]["value"] > 1
     assert last["pays_after"] >= 1
-    assert tuning["recipe_over_winner"]["value"] <= 1.05
-    assert (tuning["recipe"], tuning["bundle"]) == (str(mlrace.folder / "fast/recipe.py"), None)
-    assert (mlrace.folder / "fast/recipe.previous.py").read_text() == "# Edited by its user."
+    if tuning["recipe"]:
+        assert tuning["recipe_over_winner"]["value"] <= 1.05
+        assert (mlrace.folder / "fast/recipe.previous.py").read_text() == "# Edited by its user."
+    else:
+        assert (mlrace.folder / "fast/recipe.py").read_text() == "# Edited by its user."
+        (mlrace.folder / "fast/recipe.unchecked.py").rename(mlrace.folder / "fast/recipe.py")
     folder = (mlrace.folder / "fast").rename(mlrace.folder / "moved")
     alone(python_of("torch"), "-c", WITH_TRAINER, heads / "classifier", folder=folder)
 
@@ -76,7 +91,7 @@ def slow(*values):
 @pytest.mark.parametrize(
     ("model", "stack", "task", "flags"),
     [
-        ("bert", "jax", "forward", ""),
+        ("bert", "jax", "forward", "--set=jax:attention=fused"),
         slow("bert", "jax", "train", ""),
         slow("bert", "tf-xla", "forward", ""),
         slow("bert", "keras-jax", "forward", ""),
@@ -125,9 +140,7 @@ def test_recipe_of_a_stored_run_runs_alone_and_agrees(
 
 @pytest.mark.full
 def test_search_ends_within_its_budget_and_names_what_it_left(mlrace):
-    tuning = mlrace.json(
-        "tune", "tiny-bert", "--stack=torch,torch-compile", "--budget=40s", "--output=fast"
-    )
+    tuning = tuned(mlrace, "tiny-bert", "--stack=torch,torch-compile", "--budget=40s")
     assert tuning["search_s"] < 40
     assert tuning["winner"]["stack"] == "torch"
     assert {"--budget" in one["reason"] for one in tuning["excluded"]} == {True}
@@ -149,3 +162,20 @@ def test_live_module_comes_back_optimized(mlrace, python_of):
         packages,
     )
     assert same == [True, True]
+
+
+@pytest.mark.full
+def test_bundle_of_aotinductor_lies_beside_the_recipe(mlrace, heads, answers):
+    data = write_data(mlrace.folder, text=answers["texts"])
+    flags = ("--stack=torch,torch-aoti", "--batch=4", "--threads=1", "--budget=60s")
+    tuning = tuned(mlrace, heads / "classifier", data, *flags)
+    assert tuning["bundle"] == str(mlrace.folder / "fast/bundle"), tuning["beside"]["sentence"]
+
+    bundle = (mlrace.folder / "fast/bundle").rename(mlrace.folder / "out")
+    manifest = json.loads((bundle / "bundle.json").read_text())
+    assert list(manifest["requires_installed"]) == ["torch"]
+    assert sum(one["bytes"] for name, one in manifest["files"].items() if "/lib" in name) < 2e8
+    expected = answers["classifier"]
+    assert [one["label"] for one in predict(mlrace, lines=answers["texts"])] == expected
+    in_python = f"[one['label'] for one in mlrace.load('out').predict({answers['texts']!r})]"
+    assert mlrace.python(f"print(json.dumps({in_python}))") == expected

@@ -75,7 +75,7 @@ def test_blocks_share_their_compiled_code(mlrace, config):
 def test_every_stack_trains_on_the_users_texts(mlrace, heads, api):
     data = write_data(mlrace.folder, text=TEXTS, label=list("xyzx") * 4)
     stacks = [one for one in stacks_with("tasks", "train") if one in stacks_with("apis", api)]
-    stacks = [one for one in stacks if one not in ("torch-graphs", "keras2", "tf-xla")]
+    stacks = [one for one in stacks if one not in ("keras2", "tf-xla")]
     case = run(
         mlrace, heads / "classifier", stacks, "--task=train", data, "--batch=4", f"--api={api}"
     )

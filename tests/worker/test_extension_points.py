@@ -12,7 +12,9 @@ from mlrace_worker.tasks.base import Task
 
 PACKAGE = Path(tasks.__file__).parents[1]
 # Where a string names a Python package, which may be a source's name too.
-PACKAGE_LISTS = ("packages", "require_packages")
+PACKAGE_LISTS = ("packages", "require_packages", "_LIBRARIES")
+# There "forward" is the name of a PyTorch module's method.
+METHOD_NAMERS = {("sources", "transformers", name) for name in ("loader_text", "sentence_model")}
 
 
 def source_class(name):
@@ -53,6 +55,7 @@ def mentions(code, module, folder, name):
     if module[:2] in ((folder, name), (folder, "__init__")):
         return []
     tree, words = ast.parse(code), words_for(folder, name)
+    words -= {"forward"} if module in METHOD_NAMERS else set()
     lines = [line for line, text in strings_in(tree) if text in words]
     if module[0] != folder or module[1] == "base":  # One kind may build on another.
         lines += [line for line, parts in imports_in(tree, module) if parts[:2] == (folder, name)]

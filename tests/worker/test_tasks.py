@@ -29,7 +29,7 @@ class ForwardOnly(ModelAdapter):
 class Complete(ForwardOnly):
     def train(self, recipe):
         self.recipe = recipe
-        return Training(lambda: 0.5, {}, WEIGHTS.items)
+        return Training([lambda: 0.5], {}, WEIGHTS.items)
 
     def add_lora(self, rank):
         self.rank = rank

@@ -7,7 +7,8 @@ target_link_libraries(mlrace_worker_input PUBLIC mlrace_formats)
 
 # The runtimes, for their workers and the bundle library alike.
 add_library(mlrace_runtimes STATIC
-  common/decoder.cpp common/splitter.cpp genai/decoder.cpp llama/decoder.cpp llama/profiler.cpp
+  common/decoder.cpp common/splitter.cpp genai/decoder.cpp libtorch/runtime.cpp
+  llama/decoder.cpp llama/profiler.cpp
   onnxruntime/api.cpp onnxruntime/decoder.cpp onnxruntime/forward.cpp onnxruntime/graph.cpp
   onnxruntime/profiler.cpp onnxruntime/providers.cpp onnxruntime/values.cpp openvino/compiler.cpp
   openvino/decoder.cpp openvino/profiler.cpp openvino/runtime.cpp)
@@ -36,6 +37,7 @@ function(mlrace_native_worker name)
 endfunction()
 
 mlrace_native_worker(genai genai/main.cpp)
+mlrace_native_worker(libtorch libtorch/main.cpp)
 mlrace_native_worker(llama llama/main.cpp)
 mlrace_native_worker(onnxruntime onnxruntime/main.cpp)
 mlrace_native_worker(openvino openvino/main.cpp)

@@ -10,6 +10,7 @@ from ..imports import Layer
 from ..precision import Precision, probe_tf32
 from ..profiling import xla
 from ..settings import Api, Settings
+from ..techniques import Use
 from . import Framework, require_gpu, transformers_variables
 
 _MATMUL_PRECISIONS = {Precision.FP32: "float32", Precision.TF32: "tensorfloat32"}
@@ -45,6 +46,16 @@ def start(settings: Settings) -> None:
 
 def matmul_precision(settings: Settings) -> str | None:
     return _MATMUL_PRECISIONS.get(settings.precision) if settings.on_gpu else None
+
+
+def attention_fusion(settings: Settings) -> Use | None:
+    """cuDNN's kernel takes only 16 bits."""
+    if settings.options.get("attention") != "fused":
+        return None
+    from ..techniques.jax_attention import fuse_attention
+
+    has_kernel = settings.on_gpu and settings.precision.compute_dtype != "float32"
+    return Use(fuse_attention, "cudnn" if has_kernel else "xla")
 
 
 def begin_case() -> None:

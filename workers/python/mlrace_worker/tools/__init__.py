@@ -34,6 +34,7 @@ _PLAIN_TOOLS = {
     "spell": "prompts",
     "to_openvino": "openvino_export",
     "to_processor": "processor_export",
+    "time_products": "products",
     "write_recipe": "recipes",
     "to_saved_model": "tensorflow_export",
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from typing import Any
+from typing import Any, Iterable
 
 import torch
 from torch.fx.experimental.symbolic_shapes import is_concrete_int
@@ -12,6 +12,8 @@ from torch.fx.experimental.symbolic_shapes import is_concrete_int
 from ..errors import UnsupportedError
 from ..messages import Message, handles
 from ..models import torch_model
+from ..techniques.torch_calls import with_inputs_in
+from ..techniques.torch_weights import place_weights
 from .exporting import ONE_LENGTH, Exportable, first_that_works, load_exportable, trace
 from .requests import ExportRequest
 
@@ -35,9 +37,13 @@ def to_aoti(request: ExportRequest) -> Message:
 
     if request.graph:
         program = torch.export.load(request.graph)
-        return first_that_works("AOTInductor", [lambda: _compile(program, request.output)])
+        return first_that_works("AOTInductor", [lambda: _compile(program, request.output, ())])
 
     model = load_exportable(request, None, torch_model.with_batched_experts)
+    dtype = request.settings.precision.weight_dtype
+    if dtype != "float32":  # Its inputs stay in fp32, as any bundle's are.
+        place_weights(model.module, request.settings.device.value, dtype)
+        model.module.model.forward = with_inputs_in(model.module.model.forward, dtype)
     shapes = [dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in model.free_axes.values()]
 
     def export() -> None:
@@ -45,7 +51,7 @@ def to_aoti(request: ExportRequest) -> Message:
             model.module, model.arguments, dynamic_shapes=(tuple(shapes),)
         )
         _require_free_length(program, model)
-        _compile(program, request.output)
+        _compile(program, request.output, model.inputs)
 
     return first_that_works("AOTInductor", [export])
 
@@ -58,12 +64,13 @@ def _require_free_length(program: Any, model: Exportable) -> None:
             raise UnsupportedError(ONE_LENGTH)
 
 
-def _compile(program: Any, path: str) -> None:
+def _compile(program: Any, path: str, input_names: Iterable[str]) -> None:
     # Its work files hold the weights twice over, and nothing else would remove them.
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = folder
         # Without this, the number of threads is compiled in.
-        options = {"cpp.dynamic_threads": True, "compile_threads": 1}
+        options: dict[str, Any] = {"cpp.dynamic_threads": True, "compile_threads": 1}
+        options["aot_inductor.metadata"] = {"mlrace_inputs": ",".join(input_names)}
         try:
             torch._inductor.aoti_compile_and_package(
                 program, package_path=path, inductor_configs=options

@@ -179,7 +179,12 @@ class JaxAdapter(ModelAdapter):
         frameworks.require_packages("jax", "flax", "transformers")
         self.source.check(Framework.JAX, self.model_spec())
         jax_runtime.start(self.settings)
-        return self.source.load_flax(self.model_spec())
+        model, params = self.source.load_flax(self.model_spec())
+        if fusion := jax_runtime.attention_fusion(self.settings):
+            whole = getattr(model, "__wrapped__", None)  # A model with its head is a function.
+            fusion(model if whole is None else whole.__self__)
+            self.step_facts["attention"] = "fused"
+        return model, params
 
     def _inputs_among(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
         return {name: arrays[name] for name in signatures.accepted(self._model, arrays)}

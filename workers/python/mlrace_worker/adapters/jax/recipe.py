@@ -14,7 +14,7 @@ def optimize(model, output=lambda model, inputs: model(**inputs)):
 
     It compiles anew for each shape, so pad texts to a few lengths, such as the powers of two.
     """
-    {configure}
+    {configure}{fusion}
 
     @jax.jit
     def run(params, inputs):
@@ -81,7 +81,12 @@ class JaxRecipe(RecipeWriter):
         precision = jax_runtime.matmul_precision(self.settings)
         use = Use(jax_steps.configure_jax, matmul_precision=precision)
         text = _OPTIMIZE + (_OPTIMIZE_STEP if "ADAMW" in self.constants else "")
-        return text.format(configure=self.written(use, 'str(HERE / "compile-cache")'))
+        fusion = ""
+        if fuse := jax_runtime.attention_fusion(self.settings):
+            call = self.written(fuse, "model")
+            fusion, self.after_loading = f"\n    {call}", f"\n{call}" * ("ADAMW" in self.constants)
+        configure = self.written(use, 'str(HERE / "compile-cache")')
+        return text.format(configure=configure, fusion=fusion)
 
     def forward(self) -> str:
         return self.output_function() + _INFERENCE.format(names=self.input_names())
