@@ -12,7 +12,7 @@ _REVIEWS = ROOT / "examples/reviews.csv"
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _COMPILING = ("", "compile=blocks", "compile=whole", "freezing=true")
 # Each model's flags, and the values of each technique that applies to it without compiling.
-_SEARCHES = {
+_SEARCHES: dict[str, tuple[tuple[str, ...], list[tuple[str, ...]]]] = {
     "MiniLM, 2 layers": (
         (
             _MINILM,
@@ -95,7 +95,13 @@ def measure_trainer(bench: Bench) -> None:
         output = bench.folder / model.partition("/")[2]
         flags = ("--task=train", f"--data={data}", "--batch=8", f"--output={output}")
         tuning = bench.mlrace("tune", model, *flags)
-        command = [python, ROOT / "benchmarks/two_trainers.py", model, data, output]
+        command: list[str | Path] = [
+            python,
+            ROOT / "benchmarks/two_trainers.py",
+            model,
+            data,
+            output,
+        ]
         printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         gain = json.loads(printed.splitlines()[-1])
         bench.report(

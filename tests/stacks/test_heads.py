@@ -12,7 +12,7 @@ NATIVE = ("torch", "onnxruntime")
 # These have only the heads of the user's own Keras models.
 KERAS = ("keras-jax", "keras-tf", "keras-torch")
 SLOW_TO_COMPILE = ("torch-compile", "tf-autocluster", "tf-xla", "tf-eager")
-PREDICTING = stacks_with("tasks", "predict", ())
+PREDICTING = stacks_with("tasks", "predict", ("torch-graphs",))
 EXPORTED = [
     one for one in stacks_with("devices", "cpu", ()) if one in SLOW_TO_EXPORT and one in PREDICTING
 ]
@@ -43,7 +43,9 @@ def word_error_rate(truths, found):
 @pytest.mark.parametrize(
     "stacks",
     [
-        stacks_with("tasks", "predict", (*KERAS, *SLOW_TO_COMPILE, *SLOW_TO_EXPORT)),
+        stacks_with(
+            "tasks", "predict", (*KERAS, *SLOW_TO_COMPILE, *SLOW_TO_EXPORT, "torch-graphs")
+        ),
         pytest.param(("torch", *SLOW_TO_COMPILE), marks=pytest.mark.full),
         pytest.param(("torch", *EXPORTED), marks=pytest.mark.full),
         pytest.param(("torch", *SLOW_TO_INSTALL), marks=pytest.mark.full),
