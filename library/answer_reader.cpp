@@ -127,6 +127,9 @@ Bundle::Answer AnswerReader::read(std::vector<Bundle::Array> windows,
   const std::vector<double> logits(outputs.values.begin(), outputs.values.end());
   const auto width = static_cast<std::size_t>(outputs.shape.back());
   Bundle::Answer answer{.is_truncated = example.is_truncated};
+  for (const Encoded::Window& window : example.windows)
+    answer.tokens +=
+        rules_.reads_text() ? static_cast<std::size_t>(window.front().shape.back()) : 0;
   switch (rules_.answer) {
     case AnswerKind::one_class:
       answer.label = rules_.labels.at(likeliest_in(logits));

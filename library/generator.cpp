@@ -124,7 +124,7 @@ Bundle::Continuation Generator::generate(std::string_view prompt, const Bundle::
   if (most > 0) make_room(made.prompt_tokens.size(), most);
   TextStream stream(detokenizer_, made.prompt_tokens);
   while (made.tokens.size() < most) {
-    const auto logits = made.tokens.empty() ? decoder_->prefill(made.prompt_tokens, 1)
+    const auto logits = made.tokens.empty() ? decoder_->resume(made.prompt_tokens)
                                             : decoder_->advance(std::span(made.tokens).last(1));
     const std::int64_t token = choose(logits, made);
     made.is_finished = contains(rules_.end_tokens, token);

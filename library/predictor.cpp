@@ -1,5 +1,7 @@
 #include "predictor.hpp"
 
+#include <atomic>
+#include <future>
 #include <utility>
 
 #include "support/error.hpp"
@@ -36,6 +38,8 @@ void pad_tokens(worker::Input& row, std::int64_t length, const TextRules& rules)
 
 Predictor::Predictor(Pipeline pipeline, const Graphs& graphs)
     : pipeline_(std::move(pipeline)),
+      threads_(static_cast<std::size_t>(std::max(1, graphs.manifest.threads))),
+      is_on_gpu_(graphs.manifest.device != "cpu"),
       encoder_(encoder_for(pipeline_, graphs)),
       ready_made_(array_encoder(graphs.model().inputs)),
       reader_(pipeline_, graphs) {}
@@ -43,21 +47,49 @@ Predictor::Predictor(Pipeline pipeline, const Graphs& graphs)
 std::vector<Bundle::Answer> Predictor::predict(std::span<const Bundle::Example> examples,
                                                const SharedGraph& model) const {
   // Texts are small, and the more of them are sorted at once, the less their batches are padded.
-  constexpr std::size_t kBatchesSorted = 64;
-  const std::size_t most = pipeline_.batch * (pipeline_.pads_exactly ? kBatchesSorted : 1);
+  constexpr std::size_t kTextsSorted = 8192;
+  constexpr std::size_t kFilesAThread = 4;
+  const std::size_t wanted = pipeline_.pads_exactly ? kTextsSorted : kFilesAThread * threads_;
+  const std::size_t most = (wanted + pipeline_.batch - 1) / pipeline_.batch * pipeline_.batch;
   std::vector<Bundle::Answer> answers;
-  std::vector<Encoded> waiting;
-  for (std::size_t index = 0; index < examples.size(); ++index) {
-    try {
-      waiting.push_back(encode(examples[index]));
-    } catch (const std::runtime_error& error) {
-      if (examples.size() == 1) throw;
-      throw Error("example {} of {}: {}", index + 1, examples.size(), error.what());
-    }
-    if (waiting.size() == most || index + 1 == examples.size())
-      answer(std::exchange(waiting, {}), model, answers);
-  }
+  for (std::size_t first = 0; first < examples.size(); first += most)
+    answer(encode_part(examples, first, std::min(most, examples.size() - first)), model, answers);
   return answers;
+}
+
+// Images and sounds are decoded on all the bundle's threads. Texts would only queue at their graph.
+std::vector<Encoded> Predictor::encode_part(std::span<const Bundle::Example> examples,
+                                            std::size_t first, std::size_t count) const {
+  std::vector<Encoded> encoded(count);
+  std::vector<std::optional<std::string>> faults(count);
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = next++; index < count; index = next++) try {
+        encoded[index] = encode(examples[first + index]);
+      } catch (const std::runtime_error& error) {
+        faults[index] = error.what();
+        next = count;
+      }
+  };
+  const bool reads_files = pipeline_.reads == Medium::image || pipeline_.reads == Medium::audio;
+  std::vector<std::future<void>> helpers(reads_files ? std::min(threads_, count) - 1 : 0);
+  for (auto& helper : helpers) helper = std::async(std::launch::async, work);
+  work();
+  for (auto& helper : helpers) helper.get();
+  for (std::size_t number = first + 1; const auto& fault : faults) {
+    if (fault && examples.size() == 1) throw Error("{}", *fault);
+    if (fault) throw Error("example {} of {}: {}", number, examples.size(), *fault);
+    ++number;
+  }
+  return encoded;
+}
+
+// The products are near their best rate at so many tokens, and more would only leave the cache.
+std::size_t Predictor::rows_at_once(const Row& longest) const {
+  constexpr std::size_t kTokensAThread = 512;
+  if (pipeline_.rows || !pipeline_.pads_exactly || is_on_gpu_) return pipeline_.batch;
+  const auto length = static_cast<std::size_t>(length_of(longest));
+  return std::max<std::size_t>(1, kTokensAThread / length) * threads_;
 }
 
 Encoded Predictor::encode(const Bundle::Example& example) const {
@@ -77,7 +109,7 @@ void Predictor::answer(std::span<const Encoded> examples, const SharedGraph& mod
   if (pipeline_.pads_exactly) std::ranges::stable_sort(rows, std::greater(), length_of);
   for (std::span rest(rows); !rest.empty();) {
     std::size_t count = 1;
-    while (count < std::min(pipeline_.batch, rest.size()) &&
+    while (count < std::min(rows_at_once(rest.front()), rest.size()) &&
            fit_together(rest.front(), rest[count]))
       ++count;
     run(rest.first(count), model);

@@ -25,6 +25,9 @@ class Predictor {
     Bundle::Array* output;
   };
 
+  [[nodiscard]] std::vector<Encoded> encode_part(std::span<const Bundle::Example> examples,
+                                                 std::size_t first, std::size_t count) const;
+  [[nodiscard]] std::size_t rows_at_once(const Row& longest) const;
   void answer(std::span<const Encoded> examples, const SharedGraph& model,
               std::vector<Bundle::Answer>& answers) const;
   [[nodiscard]] bool fit_together(const Row& one, const Row& other) const;
@@ -32,6 +35,8 @@ class Predictor {
   void run(std::span<const Row> rows, const SharedGraph& model) const;
 
   Pipeline pipeline_;
+  std::size_t threads_;
+  bool is_on_gpu_;
   std::unique_ptr<Encoder> encoder_;
   std::unique_ptr<Encoder> ready_made_;
   AnswerReader reader_;

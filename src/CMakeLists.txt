@@ -55,6 +55,8 @@ mlrace_library(workloads mlrace_plan mlrace_quality mlrace_serving)
 # Use cases
 mlrace_library(run mlrace_workloads mlrace_store mlrace_report)
 mlrace_library(tune mlrace_run mlrace_bundle)
+mlrace_library(serve mlrace_formats mlrace_heads Boost::headers Threads::Threads)
+target_include_directories(mlrace_serve PUBLIC "${PROJECT_SOURCE_DIR}/library")
 mlrace_library(explain mlrace_run)
 mlrace_library(cluster mlrace_run)
 mlrace_library(exchange mlrace_tasks PkgConfig::re2 "${LIBCSV_LIBRARY}")
@@ -78,6 +80,14 @@ set_target_properties(worker-keeper PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/mlrace")
 install(TARGETS worker-keeper RUNTIME_DEPENDENCY_SET needed DESTINATION libexec/mlrace)
 add_dependencies(mlrace worker-keeper)
+
+add_executable(mlrace-serve serve/program/http_server.cpp serve/program/main.cpp)
+target_link_libraries(mlrace-serve PRIVATE mlrace_serve mlrace_bundle)
+target_link_options(mlrace-serve PRIVATE LINKER:--as-needed)
+set_target_properties(mlrace-serve PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/mlrace")
+install(TARGETS mlrace-serve RUNTIME_DEPENDENCY_SET needed DESTINATION libexec/mlrace)
+add_dependencies(mlrace mlrace-serve)
 
 # These are split so that a change to one file is quick to rebuild.
 set_target_properties(mlrace_models mlrace_report PROPERTIES UNITY_BUILD_BATCH_SIZE 9)

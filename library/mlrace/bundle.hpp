@@ -103,6 +103,7 @@ class Bundle {
     bool is_truncated = false;
     bool is_unanswered = false;  ///< Whether the model finds no answer likelier than `text`.
     std::map<std::string, Array> named_outputs;  ///< Of the user's own model that gives several.
+    std::size_t tokens = 0;  ///< That the model read of a text, with its special ones.
   };
 
   /// What a language model has added to a prompt.

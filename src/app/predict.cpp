@@ -4,6 +4,7 @@
 #include "app/example_lines.hpp"
 #include "support/error.hpp"
 #include "support/line_reader.hpp"
+#include "support/units.hpp"
 
 namespace mlrace {
 namespace {
@@ -17,7 +18,11 @@ std::string printable_lines(std::string_view text) {
   return shown + printable(text);
 }
 
-// Gathers examples into the bundle's batches, and prints their answers in order.
+constexpr std::size_t kLinesAtOnce = 512;
+constexpr std::size_t kFilesAtOnce = 16;
+constexpr Bytes kBytesAtOnce = 16 * kMiB;
+
+// Gathers the examples that are at hand, and prints their answers in order.
 class AnswerStream {
  public:
   AnswerStream(const Bundle& bundle, bool with_outputs, std::optional<std::string> prompt,
@@ -36,7 +41,10 @@ class AnswerStream {
       flush();
       refuse(place, error);
     }
-    if (examples_.size() == bundle_.batch()) flush();
+    // The more texts it has at once, the better it sorts them. Files take far more memory.
+    const std::size_t most = is_in_files(bundle_.medium()) ? kFilesAtOnce : kLinesAtOnce;
+    bytes_ += line.size();
+    if (examples_.size() >= std::max(most, bundle_.batch()) || bytes_ > kBytesAtOnce) flush();
   }
 
   void flush() {
@@ -54,6 +62,7 @@ class AnswerStream {
     }
     examples_.clear();
     places_.clear();
+    bytes_ = 0;
   }
 
   [[nodiscard]] std::size_t refused() const { return refused_; }
@@ -77,6 +86,7 @@ class AnswerStream {
   std::function<void(const std::string&)> print_;
   std::vector<Bundle::Example> examples_;
   Strings places_;
+  Bytes bytes_ = 0;
   std::size_t refused_ = 0;
 };
 

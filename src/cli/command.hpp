@@ -59,6 +59,7 @@ Subcommand legacy_command();
 Subcommand tune_command();
 Subcommand recipe_command();
 Subcommand predict_command();
+Subcommand serve_command();
 Subcommand doctor_command();
 Subcommand job_command();
 Subcommand completion_command();

@@ -6,6 +6,7 @@
 #include "process/signals.hpp"
 #include "tasks/table.hpp"
 #include "tune/report.hpp"
+#include "tune/server_files.hpp"
 #include "tune/tuning_plan.hpp"
 
 namespace mlrace::cli {
@@ -33,6 +34,8 @@ Subcommand tune_command() {
                                  "forward (default), predict, generate, train or lora"),
       option::kDevice.described_as("cpu|cuda[:N]", "Search", "Where to run (default: cpu)"),
       kGoalOption,
+      option::kSlo.described_as("latency=TIME", "Search",
+                                "What a request may take, for --goal serve"),
       option::kBatch.described_as("N", "Search", "The batch size to tune for (default: 1)"),
       option::kSeq.described_as("N", "Search",
                                 "The length to tune for (default: the data's, or 128)"),
@@ -61,7 +64,7 @@ Subcommand tune_command() {
                   option::kSeed, option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
   options.insert(options.end(),
                  {option::kOutput.described_as("DIR", "Output", "Where to write the result"),
-                  kListingFormatOption, option::kVerbose});
+                  kWithServerOption, kListingFormatOption, option::kVerbose});
   return {
       "tune",
       "Find the fastest way to run or train a model, as a bundle or a recipe",

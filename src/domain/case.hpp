@@ -29,16 +29,24 @@ constexpr auto names_of(Scale /*tag*/) {
   return std::to_array<EnumName<Scale>>({{full, "full"}, {small, "small"}});
 }
 
+/// What a server is asked for, if that is neither text nor an embedding.
+enum class Scoring { rerank, predict };
+constexpr auto names_of(Scoring /*tag*/) {
+  using enum Scoring;
+  return std::to_array<EnumName<Scoring>>({{rerank, "rerank"}, {predict, "predict"}});
+}
+
 /// The requests that a server gets. It has one of the three kinds of load.
 struct ServerLoad {
   std::optional<double> rate;  ///< Of arrivals, a second.
   std::optional<int> concurrency;
   bool seeks_max_rate = false;
   int shared_prefix = 0;  ///< The tokens that all prompts begin with.
+  std::optional<Scoring> scoring;
 
   [[nodiscard]] bool is_set() const { return rate || concurrency || seeks_max_rate; }
   bool operator==(const ServerLoad&) const = default;
-  MLRACE_FIELDS(rate, concurrency, seeks_max_rate, shared_prefix)
+  MLRACE_FIELDS(rate, concurrency, seeks_max_rate, shared_prefix, scoring)
 };
 
 /// What is held equal between the contenders.
@@ -57,7 +65,7 @@ struct Case {
   std::optional<int> rank;              ///< For the task "lora".
   std::optional<std::string> workload;  ///< Its name in a plan file; only a label.
   Scale scale = Scale::full;
-  ServerLoad load;  ///< Of a served case. Without `new_tokens`, it asks for embeddings.
+  ServerLoad load;  ///< Of a served case. Without `new_tokens`, it asks for no text.
 
   [[nodiscard]] std::int64_t tokens() const { return std::int64_t{batch} * seq.value_or(1); }
   [[nodiscard]] bool on_gpu() const { return device.is_gpu(); }

@@ -129,6 +129,7 @@ struct Server {
   std::string conda;  ///< Or else the package of conda-forge that does, as NAME=VERSION=BUILD.
   Strings arguments;
   std::optional<Strings> for_embeddings;  ///< Further arguments. Empty if it serves none.
+  bool scores = false;                    ///< Whether it reranks and classifies.
   StringMap variables;
   StringMap files;      ///< What is written into its folder first.
   std::string ready;    ///< The path that answers 200 once it is up.
@@ -199,6 +200,7 @@ struct Catalogue {
   static constexpr std::string_view kScript = "script";
   static constexpr std::string_view kProgram = "program";
   static constexpr std::string_view kUrl = "url";
+  static constexpr std::string_view kBundle = "bundle";
   static constexpr std::string_view kReference = "torch";
   static constexpr std::string_view kAll = "all";  ///< In --stack, every stack that suits the run.
 

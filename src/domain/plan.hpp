@@ -32,15 +32,16 @@ struct Contender {
   std::optional<int> threads;  ///< Likewise. Only `tune` sets it.
   /// The user's own export of the model, in place of mlrace's. Its precision is `unknown`.
   std::optional<std::string> graph;
-  bool is_offered = false;         ///< Whether --precision any entered it below fp32.
-  std::optional<std::string> url;  ///< Of the user's own server, such as http://host/v1.
-  bool has_recipe = false;         ///< In the task of every case.
+  bool is_offered = false;            ///< Whether --precision any entered it below fp32.
+  std::optional<std::string> url;     ///< Of the user's own server, such as http://host/v1.
+  bool has_recipe = false;            ///< In the task of every case.
+  std::optional<std::string> bundle;  ///< The folder of one that is to be served.
 
   /// Its name, less any "@PRECISION".
   [[nodiscard]] std::string base_name() const { return name.substr(0, name.rfind('@')); }
 
   MLRACE_FIELDS(name, stack, script, python, pins, options, precision, threads, graph, is_offered,
-                url, has_recipe)
+                url, has_recipe, bundle)
 };
 
 /// How contenders are timed: in interleaved rounds, or one after another.

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "domain/case.hpp"
+#include "domain/head.hpp"
 #include "support/fields.hpp"
 #include "support/units.hpp"
 
@@ -15,6 +17,17 @@ namespace mlrace {
 constexpr std::size_t kMostInFlight = 512;
 constexpr std::size_t kMostRequestsAWindow = 20'000;
 constexpr double kMostRate = 10'000;
+
+/// The path that serves a head which gives scores.
+inline std::optional<Scoring> scoring_of(AnswerKind answer) {
+  if (answer == AnswerKind::score) return Scoring::rerank;
+  if (answer == AnswerKind::one_class || answer == AnswerKind::classes) return Scoring::predict;
+  return std::nullopt;
+}
+
+inline bool can_be_raced_as_server(AnswerKind answer) {
+  return answer == AnswerKind::embedding || scoring_of(answer);
+}
 
 /// The limits that a request must keep to count towards goodput.
 struct Slo {

@@ -72,7 +72,7 @@ Strings paths_in(const Run& run) {
   }
   for (const Contender& contender : run.plan.contenders) {
     paths.insert(paths.end(), {contender.script.value_or(""), contender.python.value_or(""),
-                               contender.graph.value_or("")});
+                               contender.graph.value_or(""), contender.bundle.value_or("")});
     add_values(paths, contender.options);
   }
   return paths;

@@ -19,6 +19,7 @@ constexpr std::string_view kManifestFile = "bundle.json";
 /// What it takes to run a bundle; docs/bundles.md has the format. Paths are within the bundle.
 struct Manifest {
   static constexpr int kFormat = 4;
+  static constexpr std::size_t kBatchTokensAThread = 256;  ///< In place of `batch_tokens`.
   // The names of graphs.
   static constexpr const char* kModel = "model";
   static constexpr const char* kEncoder = "encoder";
@@ -56,9 +57,10 @@ struct Manifest {
   /// The packages whose libraries it loads and does not hold, with their versions.
   StringMap requires_installed;
   double latency_ms = 0;
+  std::size_t batch_tokens = 0;  ///< That its server gathers for a batch, if that was tuned.
 
   MLRACE_FIELDS(stack, device, precision, threads, options, graphs, processors, tokenizer,
-                architecture, needs, timed_with, requires_installed, latency_ms)
+                architecture, needs, timed_with, requires_installed, latency_ms, batch_tokens)
 };
 
 // These two throw Error.

@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include "formats/manifest.hpp"
 #include "models/table.hpp"
 #include "plan/precisions.hpp"
 #include "plan/server_url.hpp"
@@ -34,6 +35,14 @@ bool is_script(const std::string& text) {
          std::filesystem::is_regular_file(user_path(text), ignored);
 }
 
+// A folder that is named like a stack needs a slash, unless that stack is for bundles anyway.
+bool is_bundle(const std::string& text, const Catalogue& catalogue) {
+  std::error_code ignored;
+  return !text.empty() && exists(user_path(text) / kManifestFile, ignored) &&
+         (text == Catalogue::kBundle ||
+          std::ranges::count(catalogue.stacks, text, &Stack::name) == 0);
+}
+
 Strings names_in(const Contenders& contenders) {
   Strings names;
   for (const Contender& contender : contenders) names.push_back(contender.name);
@@ -55,6 +64,10 @@ Contender contender_for(const std::string& what, const Catalogue& catalogue) {
     const auto stack = what.ends_with(".py") ? Catalogue::kScript : Catalogue::kProgram;
     return {Path(what).stem(), std::string(stack), user_path(what)};
   }
+  if (is_bundle(what, catalogue)) {
+    const Path folder = (user_path(what) / "").lexically_normal().parent_path();
+    return {.name = folder.filename(), .stack = std::string(Catalogue::kBundle), .bundle = folder};
+  }
   if (const Stack* reader = reader_of(what, catalogue)) {
     if (std::error_code ignored; !std::filesystem::is_regular_file(user_path(what), ignored))
       throw InputError("there is no file {}; check the path", what);
@@ -65,9 +78,12 @@ Contender contender_for(const std::string& what, const Catalogue& catalogue) {
   }
   if (what.ends_with(".py")) throw InputError("there is no Python file {}; check the path", what);
   if (what.find('/') != std::string::npos)
-    throw InputError("there is no program {}; check the path, and that it is executable", what);
+    throw InputError(
+        "there is no program {}; check the path, and that it is executable or a bundle", what);
   const Stack& stack = catalogue.stack(what);
   if (stack.name == Catalogue::kUrl) throw InputError("write --stack NAME=http://HOST:PORT/v1");
+  if (stack.name == Catalogue::kBundle)
+    throw InputError("there is no bundle here; write --stack NAME=FOLDER");
   if (!stack.needs) throw InputError("your own code needs its file; write --stack NAME=FILE.py");
   return {stack.name, stack.name};
 }
@@ -80,7 +96,7 @@ Contender contender_at_precision(const std::string& text, const Catalogue& catal
     return contender_for(text, catalogue);
   }
   Contender contender = contender_for(std::string(trim(text.substr(0, at))), catalogue);
-  if (contender.graph)
+  if (contender.graph || contender.bundle)
     throw InputError("a file has its own precision; drop the {}", text.substr(at));
   const std::string word = lowercase(trim(text.substr(at + 1)));
   contender.precision = precision_named(word, catalogue.stack(contender.stack));
@@ -150,7 +166,7 @@ void set_option(const std::string& text, const Catalogue& catalogue, Contenders&
                      keys.empty() ? "it takes none" : suggest(key, keys));
   }
   if (known->second.empty()) {
-    contender.options[key] = key == "program" ? user_path(value).string() : value;
+    contender.options[key] = key == "program" || key == "draft" ? user_path(value).string() : value;
     return;
   }
   if (!contains(known->second, lowercase(value))) {
@@ -174,7 +190,8 @@ void pin_package(const std::string& text, const Catalogue& catalogue, Contenders
       !is_requirement_word(pin.substr(at + 2))) {
     throw InputError("--pin cannot be '{}'; write NAME:PACKAGE==VERSION", text);
   }
-  if (contender.url) throw InputError("{} is your own server; drop the --pin", contender.name);
+  if (contender.url || contender.bundle)
+    throw InputError("{} is your own server; drop the --pin", contender.name);
   if (contender.script || contender.python) {
     throw InputError("{} runs in your own Python, where mlrace installs nothing; drop the --pin",
                      contender.name);

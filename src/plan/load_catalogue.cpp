@@ -278,11 +278,12 @@ class CatalogueReader {
   [[nodiscard]] Server read_server(const TomlTable& table) const {
     table.allow_only({"program", "environment", "conda", "arguments", "for_embeddings", "variables",
                       "files", "ready", "prepare", "model", "forcing", "greedy", "has_no_chat",
-                      "dtypes"});
+                      "dtypes", "scores"});
     Server server{.program = table.text("program").value_or(""),
                   .environment = table.has("environment") ? needs_in(table).environment : "",
                   .conda = table.text("conda").value_or(""),
                   .arguments = table.texts("arguments"),
+                  .scores = table.is_true("scores"),
                   .variables = texts_by_key(table.table("variables")),
                   .files = texts_by_key(table.table("files")),
                   .ready = table.has("program") ? required(table, "ready") : "",

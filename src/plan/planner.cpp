@@ -113,7 +113,7 @@ void check_options_apply(const Plan& plan, const Options& options,
     if (options.has(flag)) throw InputError("--{} needs a MODEL", flag.name);
   }
   for (const Contender& contender : plan.contenders) {
-    if (!contender.script && !contender.url) {
+    if (!contender.script && !contender.url && !contender.bundle) {
       throw InputError("{} needs a MODEL; try: mlrace run tiny-bert",
                        plan.default_stacks ? "a run" : contender.name);
     }
@@ -136,10 +136,10 @@ void plan_tasks(Plan& plan, const Options& options, const Catalogue& catalogue) 
     }
   }
   for (const Contender& contender : plan.contenders) {
-    if (!contender.url) continue;
-    require_one("a URL in --stack", [&](const TaskDefinition& task) {
-      return task.is_for(catalogue.stack(contender.stack));
-    });
+    if (!contender.url && !contender.bundle) continue;
+    require_one(
+        contender.url ? "a URL in --stack" : "a bundle in --stack",
+        [&](const TaskDefinition& task) { return task.is_for(catalogue.stack(contender.stack)); });
   }
   for (const Task& task : tasks) definition_of(task).plan_rules(plan, options);
 }

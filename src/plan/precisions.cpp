@@ -90,7 +90,8 @@ void mix_precisions(Plan& plan, const Catalogue& catalogue) {
   for (Contender contender : plan.contenders) {
     contender.precision = contender.precision.value_or(plan.cases.front().precision);
     // Nothing tells which precisions the user's own code has.
-    if (contender.precision == Precision::any && (contender.script || contender.url))
+    if (contender.precision == Precision::any &&
+        (contender.script || contender.url || contender.bundle))
       contender.precision = Precision::fp32;
     if (contender.precision == Precision::any) {
       std::ranges::move(at_every_precision(contender, plan, catalogue), std::back_inserter(mixed));

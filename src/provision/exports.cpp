@@ -170,7 +170,9 @@ Export export_graph(const NativeRuntime& runtime, const StringMap& options, cons
     for (const std::string& key : step.depends_on_options) {
       if (options.contains(key)) settings[key] = options.at(key);
     }
+    const Settings earlier = made.effective;
     made = exporter.take(step, spec.task, settings, graph);
+    made.effective.insert(earlier.begin(), earlier.end());
     graph = made.graph;
   }
   made.graph = graph.value_or("");

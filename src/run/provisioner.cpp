@@ -296,6 +296,11 @@ WorkerSpec Provisioner::worker(const Contender& contender,
     make_workload(spec.task)->fit_worker(worker, stack, *checkpoint, setup_.plan);
   }
   if (contender.url) return worker;
+  if (contender.bundle && stack.server) {
+    worker.command = {{setup_.paths.libexec / stack.server->program}};
+    worker.artifact = contender.bundle;
+    return worker;
+  }
   if (!stack.needs || !checkpoint) {
     worker.command = own_command(contender, setup_.paths);
     worker.artifact = contender.script;

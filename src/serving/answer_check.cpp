@@ -52,21 +52,44 @@ double distance_between(const std::vector<double>& one, const std::vector<double
   return std::isnan(cosine) ? HUGE_VAL : std::sqrt(std::max(0.0, 2 - 2 * cosine));
 }
 
-OutputCheck judge_embeddings(const std::vector<Reply>& replies, const auto& expected,
-                             double limit) {
+// Between their logits, since scores near 0 or 1 would all look alike. A logit may be near 0, so
+// the error is relative to no less than 1.
+double distance_of_scores(const std::vector<double>& one, const std::vector<double>& other) {
+  constexpr double kLeast = 1e-5;  // Beyond it, a float has too few digits left.
+  if (one.size() != other.size()) return HUGE_VAL;
+  const auto logit = [&](double score) {
+    const double within = std::clamp(score, kLeast, 1 - kLeast);
+    return std::log(within / (1 - within));
+  };
+  double error = 0;
+  double size = 0;
+  for (std::size_t index = 0; index < one.size(); ++index) {
+    error = std::hypot(error, logit(one[index]) - logit(other[index]));
+    size = std::hypot(size, logit(other[index]));
+  }
+  return error / std::max(1.0, size);
+}
+
+OutputCheck judge_numbers(const std::vector<Reply>& replies, const auto& expected, double limit) {
   double worst = -1;
+  const char* kind = "embeddings";
   for (std::size_t index = 0; index < replies.size(); ++index) {
-    if (replies[index].fault || expected[index].embedding.empty()) continue;
-    worst = std::max(worst, distance_between(replies[index].embedding, expected[index].embedding));
+    const auto& [reply, right] = std::tie(replies[index], expected[index]);
+    if (reply.fault) continue;
+    if (!right.embedding.empty())
+      worst = std::max(worst, distance_between(reply.embedding, right.embedding));
+    if (right.scores.empty()) continue;
+    worst = std::max(worst, distance_of_scores(reply.scores, right.scores));
+    kind = "scores";
   }
   if (worst < 0) return {};  // No prompt was answered by both.
   if (std::isinf(worst))
     return {{AgreementState::mismatch},
-            "its embeddings are of another length than the reference's, or zero"};
+            fmt::format("its {} are of another length than the reference's, or zero", kind)};
   if (worst <= limit)
     return {{worst <= kFp32Limit ? AgreementState::match : AgreementState::close, worst, limit}};
   return {{AgreementState::mismatch, worst, limit},
-          fmt::format("its embeddings are off by {:.2g}, over the limit of {:.2g}", worst, limit)};
+          fmt::format("its {} are off by {:.2g}, over the limit of {:.2g}", kind, worst, limit)};
 }
 
 OutputCheck judge_texts(const std::vector<Reply>& replies,
@@ -97,18 +120,20 @@ OutputCheck judge_texts(const std::vector<Reply>& replies,
 
 OutputCheck AnswerCheck::judge(const std::string& server, const std::vector<Reply>& replies,
                                double limit, bool is_exact, const Quoter& quote) {
-  const bool embeds =
-      std::ranges::any_of(replies, [](const Reply& one) { return !one.embedding.empty(); });
+  const bool has_numbers = std::ranges::any_of(
+      replies, [](const Reply& one) { return !one.embedding.empty() || !one.scores.empty(); });
   if (!expected_.empty())
-    return embeds ? judge_embeddings(replies, expected_, limit)
-                  : judge_texts(replies, expected_, limit, quote);
+    return has_numbers ? judge_numbers(replies, expected_, limit)
+                       : judge_texts(replies, expected_, limit, quote);
   if (first_.value_or(server) == server) {
     first_ = server;
     first_replies_ = replies;
+    first_limit_ = limit;
     return {};
   }
-  OutputCheck check = embeds ? judge_embeddings(replies, first_replies_, limit)
-                             : judge_by_first(replies, is_exact, quote);
+  OutputCheck check = has_numbers
+                          ? judge_numbers(replies, first_replies_, std::max(limit, first_limit_))
+                          : judge_by_first(replies, is_exact, quote);
   is_first_confirmed_ = is_first_confirmed_ || check.agreement.state == AgreementState::match ||
                         check.agreement.state == AgreementState::close;
   return check;

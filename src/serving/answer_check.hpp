@@ -24,8 +24,9 @@ struct ExpectedAnswer {
   /// For each token of the greedy answer, the likeliest branches, the greedy one first.
   std::vector<std::vector<Branch>> steps;
   std::vector<double> embedding;
+  std::vector<double> scores;
 
-  MLRACE_FIELDS(steps, embedding)
+  MLRACE_FIELDS(steps, embedding, scores)
 };
 
 /// Checks servers' answers to the same few prompts: against the model's own, or where those are
@@ -58,6 +59,7 @@ class AnswerCheck {
   std::vector<ExpectedAnswer> expected_;
   std::optional<std::string> first_;
   std::vector<Reply> first_replies_;
+  double first_limit_ = 0;
   bool is_first_confirmed_ = false;
 };
 

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "process/signals.hpp"
+#include "serving/prompts.hpp"
 #include "support/files.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -54,6 +55,13 @@ Strings models_in(const std::string& listing) {
 
 std::string Endpoint::body_of(const Question& question) const {
   Json body{{"model", settings_.model}};
+  if (settings_.scoring == Scoring::predict) return dump_json({{"inputs", question.prompt}});
+  if (settings_.scoring) {
+    // Infinity and vLLM have the second name for them.
+    body["query"] = query_for(question.prompt);
+    for (const char* name : {"texts", "documents"}) body[name] = Strings{question.prompt};
+    return dump_json(body);
+  }
   if (!question.new_tokens) {
     body["input"] = question.prompt;
     return dump_json(body);
@@ -71,6 +79,14 @@ std::string Endpoint::body_of(const Question& question) const {
 }
 
 void Endpoint::send(const Question& question, Instant due, ReplyHandler on_reply) {
+  if (const auto& scoring = settings_.scoring) {
+    std::string_view root = settings_.url;
+    if (root.ends_with("/v1")) root = root.substr(0, root.rfind('/'));
+    client_.start({fmt::format("{}/{}", root, name_of(*scoring)), body_of(question), settings_.key,
+                   settings_.timeout},
+                  score_reader(due, std::move(on_reply)));
+    return;
+  }
   const auto& new_tokens = question.new_tokens;
   const char* for_text = settings_.chats ? "/chat/completions" : "/completions";
   client_.start({settings_.url + (new_tokens ? for_text : "/embeddings"), body_of(question),

@@ -4,11 +4,13 @@
 #include <optional>
 #include <string>
 
+#include "domain/case.hpp"
 #include "serving/reply.hpp"
 
 namespace mlrace {
 
-/// A server's OpenAI interface, as mlrace asks it for completions or embeddings.
+/// A server, as mlrace asks it: by OpenAI's interface for completions and embeddings, and by that
+/// of text-embeddings-inference for scores.
 class Endpoint {
  public:
   struct Settings {
@@ -18,6 +20,7 @@ class Endpoint {
     std::string forcing = "{}";  ///< The fields that keep it from stopping early, as JSON.
     std::string greedy = "{}";   ///< The fields of every request for text, likewise.
     bool chats = false;          ///< Whether a prompt is sent as a chat's one message.
+    std::optional<Scoring> scoring;
     Seconds timeout{};
     /// Called about every 20 ms while mlrace waits for it. It may throw.
     std::function<void()> on_tick;
@@ -26,7 +29,7 @@ class Endpoint {
   /// One request.
   struct Question {
     std::string prompt;
-    std::optional<int> new_tokens;  ///< Empty for an embedding.
+    std::optional<int> new_tokens;  ///< Empty unless it asks for text.
     bool forces_length = false;
   };
 

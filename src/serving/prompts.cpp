@@ -23,6 +23,13 @@ std::vector<PromptSource::Word> words_of(const std::string& text) {
   return words;
 }
 
+std::string query_for(const std::string& prompt) {
+  constexpr std::size_t kWords = 6;
+  Strings words = split(prompt, ' ');
+  words.resize(std::min(words.size(), kWords));
+  return join(words, " ");
+}
+
 PromptWriter::PromptWriter(const PromptSource& source, const Case& spec, std::uint64_t seed)
     : source_(source), spec_(spec), random_(0) {
   constexpr std::size_t kLeastChoices = 100;

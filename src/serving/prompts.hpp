@@ -31,6 +31,9 @@ struct PromptSource {
 /// The words of `text`, as they stand within a sentence.
 std::vector<PromptSource::Word> words_of(const std::string& text);
 
+/// What a reranker is to hold the prompt against: its first few words.
+std::string query_for(const std::string& prompt);
+
 /// Writes a case's prompts. After the shared prefix, if there is one, each begins with a few random
 /// words, so that a server's prefix cache finds nothing more of it.
 class PromptWriter {

@@ -1,6 +1,7 @@
 #include "serving/reply.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -205,6 +206,26 @@ class EmbeddingReader final : public ReplyReader {
   }
 };
 
+class ScoreReader final : public ReplyReader {
+ public:
+  ScoreReader(Instant due, ReplyHandler on_reply) : ReplyReader(due, kMiB, std::move(on_reply)) {}
+
+ private:
+  void conclude() override {
+    const Json json = parse_json(std::exchange(reply().text, {}));
+    std::map<std::string, double> by_label;
+    for (const Json& item : json.is_array() ? json : member_of(json, "results")) {
+      const Json& label = member_of(item, "label");
+      for (const char* key : {"score", "relevance_score"}) {
+        if (const Json& score = member_of(item, key); score.is_number())
+          by_label[label.is_string() ? label.get<std::string>() : ""] = score.get<double>();
+      }
+    }
+    for (const auto& [label, score] : by_label) reply().scores.push_back(score);
+    if (by_label.empty()) fail("malformed", "the reply holds no score");
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<HttpReceiver> completion_reader(Instant due, int new_tokens,
@@ -214,6 +235,10 @@ std::unique_ptr<HttpReceiver> completion_reader(Instant due, int new_tokens,
 
 std::unique_ptr<HttpReceiver> embedding_reader(Instant due, ReplyHandler on_reply) {
   return std::make_unique<EmbeddingReader>(due, std::move(on_reply));
+}
+
+std::unique_ptr<HttpReceiver> score_reader(Instant due, ReplyHandler on_reply) {
+  return std::make_unique<ScoreReader>(due, std::move(on_reply));
 }
 
 std::unique_ptr<HttpReceiver> document_reader(ReplyHandler on_reply) {

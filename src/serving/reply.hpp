@@ -32,6 +32,7 @@ struct Reply {
   std::optional<std::int64_t> prompt_tokens;
   bool hit_length = false;  ///< Whether the server says that it stopped at the limit.
   std::vector<double> embedding;
+  std::vector<double> scores;  ///< From 0 to 1, in the order of their labels' names.
 
   /// Of each token after the first.
   [[nodiscard]] std::optional<Seconds> time_per_token() const {
@@ -46,6 +47,7 @@ using ReplyHandler = std::function<void(Reply)>;
 
 std::unique_ptr<HttpReceiver> completion_reader(Instant due, int new_tokens, ReplyHandler on_reply);
 std::unique_ptr<HttpReceiver> embedding_reader(Instant due, ReplyHandler on_reply);
+std::unique_ptr<HttpReceiver> score_reader(Instant due, ReplyHandler on_reply);
 std::unique_ptr<HttpReceiver> document_reader(ReplyHandler on_reply);
 
 }  // namespace mlrace

@@ -1,5 +1,8 @@
 #include "tasks/run_options.hpp"
 
+#include <map>
+#include <utility>
+
 #include "domain/task.hpp"
 #include "tasks/table.hpp"
 #include "tasks/task_definition.hpp"
@@ -42,6 +45,28 @@ std::vector<OptionSpec> run_options() {
   options.insert(options.end(), {kBaseline, kFailIfSlower, kFailIfLarger});
   options.insert(options.end(), {kOn, kPartition, kGpus, kTime, kJobs, kSbatch, kNodeCuda});
   return options;
+}
+
+Slo slo_in(const Options& options) {
+  const std::map<std::string, std::optional<Seconds> Slo::*> limits{
+      {"latency", &Slo::latency}, {"tpot", &Slo::tpot}, {"ttft", &Slo::ttft}};
+  Slo slo;
+  for (const std::string& item : split(join(options.all(option::kSlo), ","), ',')) {
+    const Strings parts = split(lowercase(item), '=');
+    // A bare 500 would be seconds, where nearly everyone means milliseconds.
+    const bool has_unit =
+        parts.size() == 2 && parts.back().find_first_of("smh") != std::string::npos;
+    const auto time = has_unit ? parse_duration(parts.back()) : std::nullopt;
+    if (!time || *time <= Seconds(0) || !limits.contains(parts.front())) {
+      throw InputError(
+          "--slo cannot be '{}'; give ttft, tpot or latency with a unit, as in "
+          "ttft=500ms,tpot=50ms",
+          item);
+    }
+    if (std::exchange(slo.*limits.at(parts.front()), time))
+      throw InputError("--slo gives {} twice; keep one", parts.front());
+  }
+  return slo;
 }
 
 }  // namespace mlrace

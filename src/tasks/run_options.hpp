@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "domain/serving.hpp"
 #include "support/options.hpp"
 #include "tasks/task_definition.hpp"
 
@@ -54,8 +55,9 @@ constexpr OptionSpec kSlo{"slo", "LIMIT=TIME,...", "Serving",
                           "Limits on a request's ttft, tpot and latency, as in ttft=500ms"};
 constexpr OptionSpec kSharedPrefix{"shared-prefix", "N", "Serving",
                                    "Tokens that all prompts begin with (default: 0)"};
-constexpr OptionSpec kEndpoint{"endpoint", "completions|chat|embeddings", "Serving",
-                               "What to ask for (default: by the model)"};
+constexpr OptionSpec kEndpoint{
+    "endpoint", "NAME", "Serving",
+    "completions, chat, embeddings, rerank or predict (default: by the model)"};
 constexpr OptionSpec kWindow{"window", "TIME", "Serving",
                              "How long a server's turn under load is (default: 3s)"};
 
@@ -152,5 +154,8 @@ std::vector<OptionSpec> task_options();
 
 /// Those that say what a run measures, in the order of the help.
 std::vector<OptionSpec> run_options();
+
+/// Throws InputError.
+Slo slo_in(const Options& options);
 
 }  // namespace mlrace

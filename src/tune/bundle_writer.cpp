@@ -9,6 +9,7 @@
 #include "tasks/inputs.hpp"
 #include "tune/draft_folder.hpp"
 #include "tune/packager.hpp"
+#include "tune/server_files.hpp"
 
 namespace mlrace {
 namespace {
@@ -140,7 +141,8 @@ void fill_bundle(const BundleParts& parts, const Path& folder) {
                     .architecture = parts.architecture,
                     .needs = instructions_for(parts.stack, parts.spec.precision),
                     .timed_with = present_instructions(),
-                    .latency_ms = parts.latency_ms};
+                    .latency_ms = parts.latency_ms,
+                    .batch_tokens = parts.batch_tokens};
   if (const auto& native = parts.stack.native; native && native->ships_without) {
     const auto version = parts.versions.find(*native->ships_without);
     manifest.requires_installed[*native->ships_without] =
@@ -152,6 +154,7 @@ void fill_bundle(const BundleParts& parts, const Path& folder) {
     fs::permissions(folder / "tokenizer", fs::status(folder / "model").permissions());
     manifest.tokenizer = "tokenizer";
   }
+  if (parts.server) add_server(*parts.server, folder);
   seal_bundle(folder, manifest);
   // Some exporters write for their owner alone, and a service may run the bundle as another user.
   const fs::perms usual = fs::status(folder / kManifestFile).permissions();

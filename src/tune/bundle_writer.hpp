@@ -26,8 +26,10 @@ struct BundleParts {
   Case spec;       ///< As the winner ran it.
   std::string architecture;
   double latency_ms = 0;
-  StringMap versions;        ///< Of what it ran on.
-  const Packager& packager;  ///< Which adds the files of its kind.
+  StringMap versions;          ///< Of what it ran on.
+  const Packager& packager;    ///< Which adds the files of its kind.
+  std::optional<Path> server;  ///< The program, if the bundle is to hold it.
+  std::size_t batch_tokens = 0;
 };
 
 void copy_graphs(const ProcessorGraphs& graphs, const BundleParts& parts, const Path& folder,

@@ -79,6 +79,25 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
   return candidates;
 }
 
+std::vector<Contender> on_lean_graphs(const std::vector<Contender>& starts,
+                                      const Catalogue& catalogue, const Signature& model,
+                                      const Case& spec) {
+  const bool has_heads = std::ranges::any_of(model.recipe.extents, [](const auto& extent) {
+    return extent.first.find("_head") != std::string::npos;
+  });
+  if (!has_heads || model.recipe.names.empty() || !model.head || model.head->generates())
+    return starts;
+  const Variation lean{
+      .options = {{"graph", spec.batch > 1 && model.head->pads_exactly ? "packed" : "lean"}}};
+  std::vector<Contender> candidates;
+  for (const Contender& start : starts) {
+    const bool has_option = catalogue.stack(start.stack).options.contains("graph");
+    add(candidates, has_option ? changed(start, lean).value_or(start) : start);
+  }
+  if (!starts.empty()) add(candidates, starts.front());
+  return candidates;
+}
+
 std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue,
                                     const Packager& packager) {
   std::vector<Contender> candidates;

@@ -22,6 +22,12 @@ std::vector<Contender> starting_candidates(const std::vector<Contender>& runtime
                                            const Catalogue& catalogue, const SearchSpace& space,
                                            const Packager& packager);
 
+/// The starts on graphs that leave out needless work, where the model is a transformer. That cannot
+/// lose, so only the first stays on its plain graph too, in case a runtime fails on the others.
+std::vector<Contender> on_lean_graphs(const std::vector<Contender>& starts,
+                                      const Catalogue& catalogue, const Signature& model,
+                                      const Case& spec);
+
 /// `start` with more and more of its layers kept in fp32.
 std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue,
                                     const Packager& packager);

@@ -15,7 +15,7 @@ class GeneratorPackager final : public Packager {
       throw InputError(
           "a language model's limit is on perplexity; use --max-drop, not --max-error");
     }
-    if (plan.cases.at(0).batch > 1 || goal == Goal::throughput)
+    if (plan.cases.at(0).batch > 1 || goal != Goal::latency)
       throw InputError("a bundle generates for one prompt at a time; drop --batch and --goal");
   }
 
@@ -30,8 +30,10 @@ class GeneratorPackager final : public Packager {
     return all;
   }
 
+  // A race has one prompt, so it cannot show what reuse gains.
   [[nodiscard]] std::optional<Contender> fit_start(Contender start,
-                                                   const Stack& /*stack*/) const override {
+                                                   const Stack& stack) const override {
+    if (stack.options.contains("reuse")) start.options.try_emplace("reuse", "true");
     return start;
   }
 
@@ -60,6 +62,10 @@ class GeneratorPackager final : public Packager {
 
   void add_files(const BundleParts& parts, const Path& folder, Manifest& manifest) const override {
     write_processor(processor_.rules, processor_.graphs, parts, folder, manifest);
+    if (const auto draft = manifest.options.find("draft"); draft != manifest.options.end()) {
+      std::filesystem::copy_file(draft->second, folder / "model/draft.gguf");
+      draft->second = "draft.gguf";
+    }
   }
 
   void check_draft(const Path& draft, const BundleParts& parts, const PreparedModel& /*model*/,

@@ -3,7 +3,7 @@
 namespace mlrace {
 
 void Packager::check_plan(const Plan& plan, Goal goal) const {
-  if (goal == Goal::throughput) require_data(plan);
+  if (goal != Goal::latency) require_data(plan);
 }
 
 void Packager::require_data(const Plan& plan) {

@@ -60,6 +60,9 @@ class Packager {
   /// Throws Failure.
   virtual void check_rehearsal(const Path& /*draft*/) const {}
 
+  /// Some of the user's texts, to send to its server. Empty unless mlrace can race such a server.
+  [[nodiscard]] virtual Strings texts_to_serve() const { return {}; }
+
   /// Holds the bundle in `draft` against the model's own library. Throws Failure.
   virtual void check_draft(const Path& /*draft*/, const BundleParts& /*parts*/,
                            const PreparedModel& /*model*/, const SetupContext& /*setup*/,

@@ -76,6 +76,17 @@ class PipelinePackager final : public Packager {
     if (tuning.library.empty()) judge_.reset();
   }
 
+  [[nodiscard]] Strings texts_to_serve() const override {
+    constexpr std::size_t kMost = 1000;
+    Strings texts;
+    if (data_ == nullptr || !processor_.rules.reads_text() ||
+        !can_be_raced_as_server(data_->head.answer))
+      return texts;
+    for (const auto& example : data_->dataset.read(0, std::min(kMost, data_->judged)))
+      texts.push_back(example.raw.texts.back());
+    return texts;
+  }
+
   [[nodiscard]] bool rehearses() const override { return judge_ != nullptr; }
 
   void check_rehearsal(const Path& draft) const override {

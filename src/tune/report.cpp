@@ -142,6 +142,7 @@ Json json_of_one(const Tuning& tuning) {
             {"ladder", Json::array()},
             {"winner", nullptr},
             {"check", nullptr},
+{"served", nullptr},
             {"library", tuning.library.empty() ? Json() : Json(tuning.library)},
             {"fault", tuning.fault},
             {"too_few_examples", tuning.too_few},
@@ -168,6 +169,10 @@ Json json_of_one(const Tuning& tuning) {
                      {"ladder", encode(recipe->ladder)},
                      {"recipe_over_winner", encode(recipe->over_winner)},
                      {"search_s", recipe->took.count()}});
+  }
+  if (tuning.served) {
+    json["served"] = {{"name", tuning.served->name},
+                      {"max_rate", tuning.served->serving.value_or(Serving()).max_rate}};
   }
   if (const auto& check = tuning.check) {
     json["check"] = {{"examples", check->examples},

@@ -14,6 +14,8 @@
 #include "tune/products.hpp"
 #include "tune/recipe_tuner.hpp"
 #include "tune/search.hpp"
+#include "tune/server_files.hpp"
+#include "tune/server_search.hpp"
 #include "tune/text_check.hpp"
 #include "tune/tuning_plan.hpp"
 
@@ -23,8 +25,9 @@ namespace {
 // Gets the starting candidates ready, has them searched, and bundles the winner.
 class Tuner {
  public:
-  Tuner(Plan plan, Goal goal, const Topology& topology, const Context& context)
+  Tuner(Plan plan, const Options& options, const Topology& topology, const Context& context)
       : plan_(std::move(plan)),
+        options_(options),
         topology_(topology),
         context_(context),
         cache_(context.paths.cache, context.progress),
@@ -37,16 +40,23 @@ class Tuner {
                *context.launcher,
                topology.machine.gpus},
         packager_(make_packager(plan_.cases.at(0).task)),
-        tuning_{.goal = goal, .max_drop = plan_.rules.max_drop} {
+        tuning_{.goal = goal_in(options), .max_drop = plan_.rules.max_drop} {
     setup_.ships = true;
   }
 
   Tuning tune(const Path& folder, const std::string& command) {
     provide();
+    const bool serves = tuning_.goal == Goal::serve;
+    if (serves && prepared_.checkpoint && packager_->texts_to_serve().empty())
+      throw InputError("--goal serve is for a model that embeds, reranks or classifies texts");
     Candidates candidates = starts();
     if (packager_->rehearses()) rehearse(candidates);
-    Search search({setup_, prepared_, topology_, command, context_}, *packager_, tuning_);
-    if (const auto winner = search.run(std::move(candidates))) ship(*winner, folder);
+    const Stages::Setting setting{setup_, prepared_, topology_, command, context_};
+    std::optional<Candidate> winner =
+        Search(setting, *packager_, tuning_).run(std::move(candidates));
+    if (!winner) return tuning_;
+    if (serves) fit_server(*winner, setting);
+    ship(*winner, folder);
     return tuning_;
   }
 
@@ -63,6 +73,8 @@ class Tuner {
     const auto fit = [&](const Signature& signature) {
       spec = fit_to_inputs(spec, signature.recipe);
       packager_->check_model(signature, spec);
+      if (plan_.data)
+        plan_.contenders = on_lean_graphs(plan_.contenders, context_.catalogue, signature, spec);
     };
     prepared_ = provisioner.provide(model, files, fit, {{spec.task, packager_->workload()}});
     if (prepared_.checkpoint) tuning_.reference = prepared_.checkpoint->reference_stack;
@@ -151,6 +163,19 @@ class Tuner {
                   *fault);
   }
 
+  void fit_server(Candidate& winner, const Stages::Setting& setting) {
+    if (!prepared_.checkpoint) return;
+    const Scratch no_tokenizer(context_.paths.scratch);
+    const Scratch bundles(context_.paths.scratch);
+    const Path own = bundles.folder() / "winner";
+    fill_bundle(parts_of(winner, *prepared_.checkpoint, no_tokenizer.folder()), own);
+    const Manifest best =
+        search_server_settings(own, packager_->texts_to_serve(), options_, setting, tuning_);
+    winner.worker.options = best.options;
+    winner.contender.threads = best.threads;
+    batch_tokens_ = best.batch_tokens;
+  }
+
   void ship(const Candidate& winner, const Path& folder) {
     if (!prepared_.checkpoint) return;
     context_.progress.stage("Writing the bundle");
@@ -160,7 +185,9 @@ class Tuner {
     const Scratch tokenizer(context_.paths.scratch);
     try {
       save_tokenizer(*prepared_.checkpoint, tokenizer.folder(), setup_);
-      const BundleParts parts = parts_of(winner, *prepared_.checkpoint, tokenizer.folder());
+      BundleParts parts = parts_of(winner, *prepared_.checkpoint, tokenizer.folder());
+      parts.batch_tokens = batch_tokens_;
+      if (options_.has(kWithServerOption)) parts.server = context_.paths.libexec / "mlrace-serve";
       write_bundle(parts, folder, [&](const Path& draft) {
         packager_->check_draft(draft, parts, prepared_, setup_, tuning_);
         return about(last);
@@ -186,6 +213,7 @@ class Tuner {
   }
 
   Plan plan_;
+  const Options& options_;
   const Topology& topology_;
   const Context& context_;
   Cache cache_;
@@ -195,15 +223,19 @@ class Tuner {
   PreparedModel prepared_;
   std::unique_ptr<Packager> packager_;
   Tuning tuning_;
+  std::size_t batch_tokens_ = 0;
 };
 
 Tuning tune_bundle(const Options& options, const Path& folder, const std::string& command,
                    const Context& context) {
   Topology topology = Topology::detect();
   Plan plan = plan_tuning(options, topology, context.catalogue);
+  if (options.has(kWithServerOption) && plan.cases.at(0).new_tokens)
+    throw InputError("a language model is served by llama-server; drop --with-server");
+  check_slo(options);
   topology.find_cards_for(plan.cases);
   require_room_for_bundle(folder);
-  return Tuner(std::move(plan), goal_in(options), topology, context).tune(folder, command);
+  return Tuner(std::move(plan), options, topology, context).tune(folder, command);
 }
 
 }  // namespace
@@ -211,6 +243,10 @@ Tuning tune_bundle(const Options& options, const Path& folder, const std::string
 Tuning tune(const Options& options, const Path& folder, const std::string& command,
             const Context& context) {
   const auto [recipe, bundle] = products_asked_for(options, context.catalogue);
+  if (!bundle && options.has(kWithServerOption))
+    throw InputError("a recipe has no server; drop --with-server");
+  if (recipe && goal_in(options) == Goal::serve)
+    throw InputError("--goal serve is for a bundle on the CPU, and this would give a recipe");
   if (!recipe) return tune_bundle(bundle.value(), folder, command, context);
   Tuning tuning = tune_recipe(*recipe, folder, command, context);
   if (!bundle) return tuning;

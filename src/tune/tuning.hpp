@@ -11,11 +11,13 @@
 
 namespace mlrace {
 
-/// Whether a call is to be quick, or many examples are to be answered soon.
-enum class Goal { latency, throughput };
+/// Whether a call is to be quick, many examples are to be answered soon, or a server is to hold
+/// many requests.
+enum class Goal { latency, throughput, serve };
 constexpr auto names_of(Goal /*tag*/) {
   using enum Goal;
-  return std::to_array<EnumName<Goal>>({{latency, "latency"}, {throughput, "throughput"}});
+  return std::to_array<EnumName<Goal>>(
+      {{latency, "latency"}, {throughput, "throughput"}, {serve, "serve"}});
 }
 
 /// How a finished bundle of a whole model compared with the original.
@@ -57,6 +59,8 @@ struct Tuning {
   };
 
   std::vector<Stage> stages;
+  std::optional<Stage> serving;  ///< The race among the settings of the winner's server.
+  std::optional<Result> served;  ///< The one of those that the bundle holds.
   std::vector<Result> excluded;  ///< Those that never raced, with the reasons.
   /// By contender, over all the sample texts, where one batch does not hold them.
   std::map<std::string, double> errors;

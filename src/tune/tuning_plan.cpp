@@ -13,6 +13,7 @@ namespace {
 // Enough for each stream to have several parts of a call, and for like lengths to meet.
 constexpr int kLeastExamplesForThroughput = 32;
 constexpr int kExamplesAThread = 8;
+constexpr int kExamplesForServing = 8;  // What a busy server tends to gather.
 
 void check_tunable(const Plan& plan) {
   if (plan.cases.size() > 1 || plan.seeks_largest_batch) {
@@ -42,6 +43,9 @@ Plan plan_one_case(Options options, const Topology& topology, const Catalogue& c
   if (max_error && options.has(option::kData))
     throw InputError("with --data, the limit is on quality; use --max-drop, not --max-error");
   options.erase(option::kMaxError);
+  if (options.has(option::kSlo) != (goal_in(options) == Goal::serve))
+    throw InputError("--goal serve and --slo go together, as in --goal serve --slo latency=50ms");
+  options.erase(option::kSlo);
   Plan plan =
       make_plan(options, catalogue, {topology.default_threads, topology.machine.logical_cpus});
   plan.rules.max_error = max_error;
@@ -49,6 +53,7 @@ Plan plan_one_case(Options options, const Topology& topology, const Catalogue& c
   Case& spec = plan.cases[0];
   if (goal_in(options) == Goal::throughput && plan.default_batch)
     spec.batch = std::max(kLeastExamplesForThroughput, kExamplesAThread * spec.threads);
+  if (goal_in(options) == Goal::serve && plan.default_batch) spec.batch = kExamplesForServing;
   return plan;
 }
 

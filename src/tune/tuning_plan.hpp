@@ -8,8 +8,7 @@
 namespace mlrace {
 
 constexpr OptionSpec kGoalOption{
-    "goal", "latency|throughput", "Search",
-    "Use throughput to answer many examples a call (default: latency)"};
+    "goal", "GOAL", "Search", "latency (default), throughput for many examples a call, or serve"};
 
 /// One case, with the stacks as they are named. Throws InputError.
 Plan plan_one_case(Options options, const Topology& topology, const Catalogue& catalogue);

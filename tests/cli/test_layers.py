@@ -35,6 +35,7 @@ ALLOWED = {
     "explain": WORKLOADS | {"run"},
     "cluster": WORKLOADS | {"run"},
     "tune": WORKLOADS | {"run", "mlrace"},  # The installed header of bundles.
+    "serve": BASE | {"formats", "heads", "mlrace"},
     "app": USE_CASES | {"mlrace"},
     "cli": USE_CASES | {"app"},
 }
@@ -75,7 +76,8 @@ def files_with(pattern):
 def test_only_a_tasks_own_file_spells_its_name():
     assert files_with(r'"(forward|train|lora|generate|predict|serve)"') == {
         *DEFINITIONS,
-        "cli/predict",  # The command.
+        "cli/predict",  # The commands.
+        "cli/serve",
         "domain/task",  # The default.
         "exchange/optimum_report",  # It translates another tool's words.
     }

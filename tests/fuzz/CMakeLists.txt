@@ -3,6 +3,7 @@ set(libraries mlrace_plan mlrace_protocol mlrace_store mlrace_report mlrace_exch
 
 add_executable(mlrace-fuzz EXCLUDE_FROM_ALL parsers.cpp ../../src/serving/event_stream.cpp
   ../../src/serving/reply.cpp ../../workers/native/tensorflow/signature.cpp)
+target_link_libraries(mlrace-fuzz PRIVATE mlrace_serve)
 target_link_options(mlrace-fuzz PRIVATE -fsanitize=fuzzer)
 target_compile_definitions(mlrace-fuzz PRIVATE MLRACE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_include_directories(mlrace-fuzz PRIVATE ../../workers/native)

@@ -20,6 +20,7 @@
 #include "report/comparison_report.hpp"
 #include "report/page_answer.hpp"
 #include "report/page_sections.hpp"
+#include "serve/exchange.hpp"
 #include "serving/reply.hpp"
 #include "support/paths.hpp"
 #include "tasks/run_options.hpp"
@@ -93,7 +94,7 @@ void manifest(std::string_view bytes) {
     return copy;
   }();
   const Manifest opened = open_bundle(folder);
-  require(opened.threads >= 1 && is_regular_file(folder / opened.graph));
+  require(opened.threads >= 1 && is_regular_file(folder / opened.graphs.at(Manifest::kModel).file));
 }
 
 Reply streamed(std::string_view bytes, std::size_t packet) {
@@ -116,6 +117,37 @@ void reply(std::string_view bytes) {
   require(whole.fault || (whole.text == split.text && whole.tokens == split.tokens));
 }
 
+// A path, the length of the JSON, and the body, on a line each. Whatever is read must get an answer
+// in JSON, and no text may reach a model that would take it for a path.
+void request(std::string_view bytes) {
+  const auto line = [&] {
+    const std::string_view first = bytes.substr(0, bytes.find('\n'));
+    bytes.remove_prefix(std::min(bytes.size(), first.size() + 1));
+    return first;
+  };
+  const serve::Request asked{.method = "POST", .path = line()};
+  const std::string_view json_length = line();
+  using enum AnswerKind;
+  for (const auto& [reads, answer] :
+       {std::pair(Medium::text, embedding), std::pair(Medium::pair, score),
+        std::pair(Medium::image, embedding), std::pair(Medium::arrays, outputs)}) {
+    const serve::ServedModel model{
+        .rules = {.reads = reads, .answer = answer, .text = {.pair = {{}}}},
+        .ports = {{"x", false, {1, 2}}}};
+    const serve::Routed routed =
+        serve::route(model, {asked.method, asked.path, bytes, json_length});
+    const auto* job = std::get_if<serve::Job>(&routed);
+    if (job == nullptr) {
+      require(!find_json_fault(std::get<serve::Response>(routed).body));
+      continue;
+    }
+    for (const Bundle::Example& example : job->examples)
+      require(example.texts.empty() != model.rules.reads_text());
+    const serve::Answers answers(job->examples.size(), {.outputs = {{2}, {3, 4}}});
+    require(!find_json_fault(job->write(answers)));
+  }
+}
+
 void saved_model(std::string_view bytes) { tensorflow::find_signature(bytes, "s"); }
 
 }  // namespace
@@ -124,10 +156,12 @@ void saved_model(std::string_view bytes) { tensorflow::find_signature(bytes, "s"
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace mlrace;
-  static const auto parse = std::map<std::string, void (*)(std::string_view)>{
-      {"text", text},       {"plan", plan},         {"results", results},
-      {"tensors", tensors}, {"manifest", manifest}, {"saved_model", saved_model},
-      {"reply", reply}}.at(environment_variable("MLRACE_FUZZ").value_or(""));
+  static const auto parse =
+      std::map<std::string, void (*)(std::string_view)>{
+          {"text", text},       {"plan", plan},         {"results", results},
+          {"tensors", tensors}, {"manifest", manifest}, {"saved_model", saved_model},
+          {"reply", reply},     {"request", request}}
+          .at(environment_variable("MLRACE_FUZZ").value_or(""));
   try {
     parse({data, size});
   } catch (const Error&) {

@@ -3,11 +3,13 @@
 import functools
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from checks import tune
 from harness import ROOT, Mlrace
 
 HERE = Path(__file__).parent
@@ -104,3 +106,24 @@ def heads(made_by):
 def answers(heads):
     """What transformers itself answers with each of those."""
     return json.loads((heads / "answers.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def classifier(made_once, cache, heads):
+    """A bundle."""
+
+    def make(folder):
+        mlrace = Mlrace(folder)
+        mlrace.env.update(MLRACE_CACHE=str(cache), OMP_WAIT_POLICY="passive")
+        data = f"--data={heads}/validation-00000-of-00001.parquet"
+        model = shutil.copytree(heads / "classifier", folder / "model")
+        for name in (".hf_token", "tokenized_train.jsonl", "vocab_notes.txt"):
+            (model / name).write_text("zyzzyva")
+        tuning = tune(mlrace, model, data, "--batch=4", stack="all")
+        assert tuning["check"]["hard_texts"] == 12
+        assert tuning["check"]["quality"]["same_answers"] == 1
+        (folder / "out").rename(folder / "moved bündle")
+
+    return made_once("classifier bundle", make) / "moved bündle"
+
+

@@ -18,23 +18,6 @@ def column(rows, key):
     return [row[key] for row in rows]
 
 
-@pytest.fixture(scope="session")
-def classifier(made_once, cache, heads):
-    def make(folder):
-        mlrace = Mlrace(folder)
-        mlrace.env.update(MLRACE_CACHE=str(cache), OMP_WAIT_POLICY="passive")
-        data = f"--data={heads}/validation-00000-of-00001.parquet"
-        model = shutil.copytree(heads / "classifier", folder / "model")
-        for name in (".hf_token", "tokenized_train.jsonl", "vocab_notes.txt"):
-            (model / name).write_text("zyzzyva")
-        tuning = tune(mlrace, model, data, "--batch=4", stack="all")
-        assert tuning["check"]["hard_texts"] == 12
-        assert tuning["check"]["quality"]["same_answers"] == 1
-        (folder / "out").rename(folder / "moved bündle")
-
-    return made_once("classifier bundle", make) / "moved bündle"
-
-
 def test_command_python_and_cpp_give_the_pipelines_labels(mlrace, classifier, answers, examples):
     texts = answers["texts"]
     printed = predict(mlrace, lines=texts, bundle=classifier)

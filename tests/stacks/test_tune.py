@@ -46,7 +46,7 @@ def test_winner_is_bundled_and_runs_wherever_it_is_moved(mlrace, models, example
     graph.write_bytes(whole[:10])
     assert f"has 10 bytes, not {len(whole)}" in run_bundle(examples, moved, 1)
     graph.unlink()
-    assert f"{manifest['graph']} is missing" in run_bundle(examples, moved, 1)
+    assert f"{name} is missing" in run_bundle(examples, moved, 1)
 
 
 def test_each_runtimes_bundle_computes_the_same_and_replaces_the_last(mlrace, models, examples):

@@ -7,7 +7,7 @@ target_link_libraries(mlrace_worker_input PUBLIC mlrace_formats)
 
 # The runtimes, for their workers and the bundle library alike.
 add_library(mlrace_runtimes STATIC
-  common/decoder.cpp common/splitter.cpp genai/decoder.cpp libtorch/runtime.cpp
+  common/decoder.cpp common/shortcuts.cpp common/splitter.cpp genai/decoder.cpp libtorch/runtime.cpp
   llama/decoder.cpp llama/profiler.cpp
   onnxruntime/api.cpp onnxruntime/decoder.cpp onnxruntime/forward.cpp onnxruntime/graph.cpp
   onnxruntime/profiler.cpp onnxruntime/providers.cpp onnxruntime/values.cpp openvino/compiler.cpp

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <charconv>
-#include <map>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "domain/pipeline.hpp"
+#include "formats/manifest.hpp"
+#include "support/record.hpp"
 #include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 
@@ -21,30 +23,31 @@ double rate_in(const std::string& text) {
                    kLeastRate, kMostRate);
 }
 
-Slo slo_in(const Options& options) {
-  const std::map<std::string, std::optional<Seconds> Slo::*> limits{
-      {"latency", &Slo::latency}, {"tpot", &Slo::tpot}, {"ttft", &Slo::ttft}};
-  Slo slo;
-  for (const std::string& item : split(join(options.all(option::kSlo), ","), ',')) {
-    const Strings parts = split(lowercase(item), '=');
-    // A bare 500 would be seconds, where nearly everyone means milliseconds.
-    const bool has_unit =
-        parts.size() == 2 && parts.back().find_first_of("smh") != std::string::npos;
-    const auto time = has_unit ? parse_duration(parts.back()) : std::nullopt;
-    if (!time || *time <= Seconds(0) || !limits.contains(parts.front())) {
-      throw InputError(
-          "--slo cannot be '{}'; give ttft, tpot or latency with a unit, as in "
-          "ttft=500ms,tpot=50ms",
-          item);
-    }
-    if (std::exchange(slo.*limits.at(parts.front()), time))
-      throw InputError("--slo gives {} twice; keep one", parts.front());
-  }
-  return slo;
+std::optional<std::string> endpoint_in(const Options& options) {
+  return options.choice(option::kEndpoint,
+                        {"completions", "chat", "embeddings", "rerank", "predict"});
 }
 
-std::optional<std::string> endpoint_in(const Options& options) {
-  return options.choice(option::kEndpoint, {"completions", "chat", "embeddings"});
+// Unless the user has said it, the first bundle tells what to ask for.
+void fit_to_bundles(Plan& plan, bool has_endpoint) try {
+  for (const Contender& contender : plan.contenders) {
+    if (!contender.bundle) continue;
+    const Path folder = *contender.bundle;
+    const StringMap processors = open_bundle(folder).processors;
+    const auto file = processors.find(Pipeline::kName);
+    const Pipeline rules = file == processors.end() ? Pipeline{.reads = Medium::arrays}
+                                                    : read_record<Pipeline>(folder / file->second);
+    if (!rules.reads_text() || !can_be_raced_as_server(rules.answer))
+      throw Error("{} neither embeds, reranks nor classifies texts", folder.string());
+    if (std::exchange(has_endpoint, true)) continue;
+    for (Case& spec : plan.cases) {
+      if (!spec.load.is_set()) continue;
+      spec.new_tokens.reset();
+      spec.load.scoring = scoring_of(rules.answer);
+    }
+  }
+} catch (const Error& error) {
+  throw InputError("{}", error.what());
 }
 
 void check_served_case(const Case& spec, const Slo& slo) {
@@ -104,7 +107,9 @@ class ServeTask final : public TaskDefinition {
     Case asked = step;
     asked.load.shared_prefix =
         static_cast<int>(options.integer(kSharedPrefix, 0, 1 << 20).value_or(0));
-    if (endpoint_in(options) == "embeddings") asked.new_tokens.reset();
+    const std::string endpoint = endpoint_in(options).value_or("");
+    asked.load.scoring = enum_named<Scoring>(endpoint);
+    if (asked.load.scoring || endpoint == "embeddings") asked.new_tokens.reset();
     return under_each_load(asked, options);
   }
 
@@ -114,6 +119,7 @@ class ServeTask final : public TaskDefinition {
       throw InputError("servers always take turns; drop --protocol classic");
     plan.rules.slo = options.reading(option::kSlo, [&] { return slo_in(options); });
     plan.rules.chat_endpoint = endpoint_in(options) == "chat";
+    fit_to_bundles(plan, options.has(option::kEndpoint));
     plan.rules.window = options.duration(option::kWindow).value_or(plan.rules.window);
     const auto is_own = [&](const Case& spec) { return spec.task == traits().id; };
     if (std::ranges::all_of(plan.cases, is_own) && !options.has(option::kTimeout))
@@ -133,6 +139,8 @@ class ServeTask final : public TaskDefinition {
   [[nodiscard]] std::optional<std::string> refuses_case(const Stack& stack,
                                                         const Case& spec) const override {
     if (!stack.server) return fmt::format("{} is no server", stack.name);
+    if (spec.load.scoring && !stack.server->scores)
+      return fmt::format("mlrace cannot start {} to rerank or classify", stack.name);
     if (spec.new_tokens || stack.server->for_embeddings) return std::nullopt;
     return fmt::format("{} serves no embeddings", stack.name);
   }

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "domain/json.hpp"
+#include "formats/manifest.hpp"
 #include "plan/api_keys.hpp"
 #include "provision/scratch.hpp"
 #include "serving/serve_race.hpp"
@@ -78,6 +79,7 @@ class ServerEntries {
                        .forcing = fill_placeholders(server.forcing, values),
                        .greedy = server.greedy,
                        .chats = chats,
+                       .scoring = spec.load.scoring,
                        .timeout = setup_.plan.timeout}};
     if (contender.url) {
       entry.endpoint.key = api_key_of(contender, setup_.plan);
@@ -85,7 +87,11 @@ class ServerEntries {
       return entry;
     }
     values["model"] = worker.artifact.value_or(worker.model_dir.value_or(""));
-    entry.result.effective["slots"] = parse_integer(values.at("slots")).value_or(0);
+    if (contender.bundle) {
+      entry.result.entered_in = Precision::named(open_bundle(*contender.bundle).precision);
+    } else {
+      entry.result.effective["slots"] = parse_integer(values.at("slots")).value_or(0);
+    }
     if (worker.graph.bytes) entry.result.weights.file_mib = to_mib(*worker.graph.bytes);
     Strings arguments = spec.new_tokens ? Strings() : server.for_embeddings.value_or(Strings());
     std::ranges::copy(split(option_of(contender, "arguments").value_or(""), ' '),
@@ -113,7 +119,6 @@ std::uint64_t seed_of(const Case& spec, std::uint64_t seed) {
 ServeRace race_for(const CaseRace& served, const ServedPrompts& prompts, bool chats) {
   const CaseContext& context = served.context;
   const SetupContext& setup = context.setup;
-  const Asked plain = context.spec.new_tokens ? Asked::completions : Asked::embeddings;
   ServeRace race{
       {.spec = context.spec,
        .rules = served.rules,
@@ -122,7 +127,7 @@ ServeRace race_for(const CaseRace& served, const ServedPrompts& prompts, bool ch
        .cases = setup.plan.cases.size(),
        .earlier = served.earlier},
       prompts.source,
-      {prompts.checked, expected_answers(prompts, context.checkpoint, chats ? Asked::chat : plain,
+      {prompts.checked, expected_answers(prompts, context.checkpoint, asked_in(context.spec, chats),
                                          setup, context.pythons)},
       setup.plan.timeout};
   if (prompts.has_tokenizer && context.checkpoint) {
@@ -160,6 +165,7 @@ CaseResult race_entrants(const CaseRace& served, const ServedPrompts& prompts) {
 
 Case ServeWorkload::fit_case(Case spec, const Signature& model) const {
   if (!model.graph && !model.generates()) spec.new_tokens.reset();
+  if (model.head && !spec.load.scoring) spec.load.scoring = scoring_of(model.head->answer);
   return spec;
 }
 

@@ -22,7 +22,8 @@ struct AskReference {
   Strings prompts;
   bool chat = false;
   int new_tokens = AnswerCheck::kTokens;
-  MLRACE_FIELDS(prompts, chat, new_tokens)
+  Strings queries;
+  MLRACE_FIELDS(prompts, queries, chat, new_tokens)
 };
 
 // Plain prose, since on made-up text a model has many near-ties.
@@ -66,8 +67,11 @@ void count_lengths(PromptSource& source, const Checkpoint& checkpoint, PythonPoo
 std::vector<ExpectedAnswer> reference_answers(const Strings& prompts, Asked asked,
                                               const Checkpoint& checkpoint,
                                               const SetupContext& setup, PythonPool& pythons) {
-  const AskReference request{asked == Asked::embeddings ? "embed" : "complete_greedily", prompts,
-                             asked == Asked::chat};
+  AskReference request{"complete_greedily", prompts, asked == Asked::chat};
+  if (asked == Asked::embeddings) request.op = "embed";
+  if (asked == Asked::rerank || asked == Asked::predict) request.op = "classify";
+  if (asked == Asked::rerank)
+    std::ranges::transform(prompts, std::back_inserter(request.queries), query_for);
   const Cache::Key key{CacheKind::models,
                        checkpoint.name + ", answers",
                        {checkpoint.identity, dump_json(message_of(request)), MLRACE_VERSION}};
@@ -79,6 +83,12 @@ std::vector<ExpectedAnswer> reference_answers(const Strings& prompts, Asked aske
 }
 
 }  // namespace
+
+Asked asked_in(const Case& spec, bool chats) {
+  if (spec.new_tokens) return chats ? Asked::chat : Asked::completions;
+  if (!spec.load.scoring) return Asked::embeddings;
+  return spec.load.scoring == Scoring::rerank ? Asked::rerank : Asked::predict;
+}
 
 std::shared_ptr<const ServedPrompts> prepare_prompts(const std::optional<Checkpoint>& checkpoint,
                                                      const std::optional<DataFiles>& data,
@@ -112,9 +122,8 @@ std::shared_ptr<const ServedPrompts> prepare_prompts(const std::optional<Checkpo
   count_lengths(source, *checkpoint, pythons);
   // Now, so that a cluster's jobs find them in the cache.
   for (const Case& spec : setup.plan.cases_of(checkpoint->name)) {
-    const Asked text = setup.plan.rules.chat_endpoint ? Asked::chat : Asked::completions;
     if (spec.load.is_set())
-      expected_answers(*prompts, checkpoint, spec.new_tokens ? text : Asked::embeddings, setup,
+      expected_answers(*prompts, checkpoint, asked_in(spec, setup.plan.rules.chat_endpoint), setup,
                        pythons);
   }
   return prompts;

@@ -10,7 +10,9 @@
 
 namespace mlrace {
 
-enum class Asked { completions, chat, embeddings };
+enum class Asked { completions, chat, embeddings, rerank, predict };
+
+Asked asked_in(const Case& spec, bool chats);
 
 /// What races of servers ask of one model, and what they expect back.
 struct ServedPrompts {

@@ -38,6 +38,15 @@ class Decoder {
   /// Reads one more token of each row, which must be its likeliest.
   virtual Logits advance(Tokens tokens) = 0;
 
+  /// Like `prefill` of one prompt, but it may keep what it has read of an earlier one's beginning.
+  virtual Logits resume(Tokens prompt) { return prefill(prompt, 1); }
+
+  /// For one row: keeps only the first `past` tokens that it has read, and reads these after them.
+  /// Gives the logits at the last `kept` positions.
+  virtual Logits extend(std::size_t /*past*/, Tokens /*tokens*/, std::size_t /*kept*/) {
+    throw Unsupported("this runtime cannot take tokens back");
+  }
+
   // These two are as in Runtime.
   [[nodiscard]] virtual Profiler* profiler() const { return nullptr; }
   virtual std::vector<TensorView> watch(Tokens /*prompts*/) {

@@ -34,6 +34,12 @@ MlraceLlamaStatus mlrace_llama_read(MlraceLlama* llama, const std::int64_t* toke
                                     std::size_t count, std::size_t kept, const float** logits,
                                     std::size_t* logits_count);
 
+/// As `extend` of worker::Decoder. It is there only if the settings have "rewinds=1".
+MlraceLlamaStatus mlrace_llama_extend(MlraceLlama* llama, std::size_t past,
+                                      const std::int64_t* tokens, std::size_t count,
+                                      std::size_t kept, const float** logits,
+                                      std::size_t* logits_count);
+
 /// A node of the graph that has just run. It lasts for the call of the observer.
 struct MlraceLlamaNode {
   const char* operation;

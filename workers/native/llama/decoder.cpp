@@ -2,6 +2,7 @@
 
 #include "common/llama_binding.hpp"
 #include "common/request.hpp"
+#include "common/shortcuts.hpp"
 #include "llama/profiler.hpp"
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
@@ -17,6 +18,7 @@ constexpr CFunction<decltype(mlrace_llama_close)> kClose{"mlrace_llama_close"};
 constexpr CFunction<decltype(mlrace_llama_settings)> kSettings{"mlrace_llama_settings"};
 constexpr CFunction<decltype(mlrace_llama_reserve)> kReserve{"mlrace_llama_reserve"};
 constexpr CFunction<decltype(mlrace_llama_read)> kRead{"mlrace_llama_read"};
+constexpr CFunction<decltype(mlrace_llama_extend)> kExtend{"mlrace_llama_extend"};
 constexpr CFunction<decltype(mlrace_llama_observe)> kObserve{"mlrace_llama_observe"};
 
 class BoundDecoder final : public worker::Decoder {
@@ -57,6 +59,16 @@ class BoundDecoder final : public worker::Decoder {
 
   Logits advance(Tokens tokens) override { return read(tokens, 0); }
 
+  Logits extend(std::size_t past, Tokens tokens, std::size_t kept) override {
+    const float* logits = nullptr;
+    std::size_t count = 0;
+    check(library_.find(kExtend)(llama_.get(), past, tokens.data(), tokens.size(), kept, &logits,
+                                 &count));
+    return {logits, count};
+  }
+
+  [[nodiscard]] bool rewinds() const { return effective()["rewinds"] == Setting(std::int64_t{1}); }
+
   [[nodiscard]] worker::Profiler* profiler() const override { return profiler_.get(); }
 
   // With logits for every position, since its last layer skips the others.
@@ -89,7 +101,19 @@ class BoundDecoder final : public worker::Decoder {
 }  // namespace
 
 std::unique_ptr<worker::Decoder> load_decoder(const worker::LoadRequest& request) {
-  return std::make_unique<BoundDecoder>(request);
+  auto decoder = std::make_unique<BoundDecoder>(request);
+  worker::Shortcuts shortcuts{
+      .reuses = worker::parse_flag(request, "reuse", false) && decoder->rewinds(),
+      .looks_up = worker::parse_flag(request, "lookup", false)};
+  if (request.options.contains("draft")) {
+    worker::LoadRequest smaller = request;
+    smaller.artifact = Path(request.artifact).parent_path() / request.options.at("draft");
+    shortcuts.draft = std::make_unique<BoundDecoder>(smaller);
+  }
+  if (!shortcuts.reuses && !shortcuts.looks_up && !shortcuts.draft) return decoder;
+  if (!decoder->rewinds())
+    throw worker::Unsupported("llama.cpp cannot take this model's tokens back");
+  return worker::with_shortcuts(std::move(decoder), std::move(shortcuts));
 }
 
 }  // namespace mlrace::llama

@@ -165,7 +165,7 @@ struct MlraceLlama {
           << "\nquantization=" << llama_ftype_name(type_)
           << "\nthreads=" << (context_ ? llama_n_threads(context_.get()) : threads_)
           << "\nattention=" << (is_fused_ ? "fused" : "plain")
-          << "\ncache_bits=" << (is_fp32_ ? 32 : 16)
+          << "\ncache_bits=" << (is_fp32_ ? 32 : 16) << "\nrewinds=" << (rewinds() ? 1 : 0)
           << "\nweight_bytes=" << llama_model_size(model_.get())
           << "\nlookup_bytes=" << lookup_bytes_ << "\nsystem_info=" << llama_print_system_info();
     return settings_ = lines.str();
@@ -221,7 +221,20 @@ struct MlraceLlama {
     return {llama_get_logits(context_.get()), rows_ * kept * vocabulary};
   }
 
+  std::span<const float> extend(std::size_t past, std::span<const std::int64_t> tokens,
+                                std::size_t kept) {
+    if (!llama_memory_seq_rm(llama_get_memory(context_.get()), 0, static_cast<llama_pos>(past), -1))
+      throw Unsupported("llama.cpp cannot take this model's tokens back");
+    past_ = past;
+    return decode(tokens, kept);
+  }
+
  private:
+  [[nodiscard]] bool rewinds() const {
+    return !llama_model_has_encoder(model_.get()) && !llama_model_is_recurrent(model_.get()) &&
+           !llama_model_is_hybrid(model_.get());
+  }
+
   // llama.cpp ignores the sliding window of Mistral, among others. mlrace's export notes its size.
   void require_window(std::size_t tokens) const {
     std::array<char, 32> window{};
@@ -289,6 +302,17 @@ MlraceLlamaStatus mlrace_llama_read(MlraceLlama* llama, const std::int64_t* toke
   return status_of([&] {
     const auto made =
         kept > 0 ? llama->prefill({tokens, count}, kept) : llama->decode({tokens, count}, 1);
+    *logits = made.data();
+    *logits_count = made.size();
+  });
+}
+
+MlraceLlamaStatus mlrace_llama_extend(MlraceLlama* llama, std::size_t past,
+                                      const std::int64_t* tokens, std::size_t count,
+                                      std::size_t kept, const float** logits,
+                                      std::size_t* logits_count) {
+  return status_of([&] {
+    const auto made = llama->extend(past, {tokens, count}, kept);
     *logits = made.data();
     *logits_count = made.size();
   });

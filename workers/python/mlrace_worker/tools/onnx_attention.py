@@ -40,7 +40,7 @@ class _Fused(torch.autograd.Function):  # type: ignore[misc]
         return fused.setType(query.type())
 
 
-def _attend(
+def attend(
     _layer: Any, query: Any, key: Any, value: Any, attention_mask: Any, **options: Any
 ) -> tuple[Any, None]:
     """An attention function for transformers. Its tensors are batch, heads, seq and width."""
@@ -59,6 +59,6 @@ def register() -> str:
     if not hasattr(transformers, "AttentionMaskInterface"):
         raise UnsupportedError(f"transformers {transformers.__version__} cannot fuse attention")
     name = "onnxruntime"
-    transformers.AttentionInterface.register(name, _attend)
+    transformers.AttentionInterface.register(name, attend)
     transformers.AttentionMaskInterface.register(name, transformers.masking_utils.eager_mask)
     return name

@@ -15,10 +15,13 @@ from ..messages import Message, handles
 from ..models import ModelPart
 from ..models.head import AnswerKind
 from ..step import MODEL_OUTPUT
-from . import onnx_attention, onnx_decoder, onnx_experts, onnx_loop
+from . import lean_model, onnx_attention, onnx_decoder, onnx_experts, onnx_loop
 from .exporting import Exportable, first_that_works, load_exportable, trace
+from .onnx_merge import merge_products
 from .onnx_sizes import lookup_bytes
-from .requests import ExportRequest, OnnxAttention
+from .requests import ExportRequest, GraphKind, OnnxAttention
+
+_LARGEST_FILE = 2 * 10**9  # Beyond this, ONNX keeps the weights in files of their own.
 
 
 @handles(ExportRequest)
@@ -43,6 +46,8 @@ def export(request: ExportRequest) -> Message:
         return {"effective": {"lookup_bytes": lookup_bytes(graph)}}
     if has_loop:
         return _first_valid(path, [onnx_loop.exporter(_load_traceable(request, "eager"), path)])
+    if request.settings.graph is not GraphKind.PLAIN and (lean := _export_lean(request, path)):
+        return lean
     if is_fused:
         return _first_valid(path, [lambda: _export_fused(request, path)])
 
@@ -74,6 +79,34 @@ def _first_valid(path: Path, exporters: Sequence[Callable[[], None]]) -> Message
             raise UnsupportedError(f"mlrace's export is no valid graph: {error}") from None
 
     return first_that_works("ONNX", [functools.partial(export_and_check, one) for one in exporters])
+
+
+def _export_lean(request: ExportRequest, path: Path) -> Message | None:
+    """None if no rewrite applies, or if the tracer cannot follow the model."""
+    is_fused = request.settings.attention is OnnxAttention.FUSED
+    model = lean_model.with_padding(_load_traceable(request, "eager"))
+    with torch.no_grad():
+        rewrites = lean_model.rewrites_that_agree(model, request.settings.graph is GraphKind.PACKED)
+    if is_fused and set(rewrites) <= {lean_model.PACKED_PRODUCTS}:
+        return None
+
+    def export_and_merge() -> None:
+        with lean_model.rewritten(model, rewrites, lean_model.attend_plainly):
+            trace(model)
+        attend = onnx_attention.attend if is_fused else lean_model.attend_plainly
+        with lean_model.rewritten(model, rewrites, attend):
+            _export_with_tracer(model, path)
+        if sum(file.stat().st_size for file in path.parent.iterdir()) < _LARGEST_FILE:
+            graph = onnx.load(path)
+            if merge_products(graph.graph):
+                onnx.save(graph, path)
+                rewrites.append("merged products")
+
+    try:
+        _first_valid(path, [export_and_merge])
+    except UnsupportedError:
+        return None
+    return {"effective": {"rewrites": ", ".join(rewrites)}}
 
 
 def _export_fused(request: ExportRequest, path: Path) -> None:

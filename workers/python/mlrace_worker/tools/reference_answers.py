@@ -22,9 +22,10 @@ _RIVALS = 10
 
 @dataclass(frozen=True)
 class AnswerRequest(ModelRequest):
-    """See `complete_greedily` and `embed` in docs/protocol.md."""
+    """See `complete_greedily`, `embed` and `classify` in docs/protocol.md."""
 
     prompts: Sequence[str] = ()
+    queries: Sequence[str] = ()
     new_tokens: int = 0
     chat: bool = False
 
@@ -82,3 +83,25 @@ def embed(request: AnswerRequest) -> Message:
 
     with torch.inference_mode():
         return {"answers": [{"embedding": embedding_of(prompt)} for prompt in request.prompts]}
+
+
+@handles(AnswerRequest)
+def classify(request: AnswerRequest) -> Message:
+    tokenizer = request.source().tokenizer("add the tokenizer's files")
+    head = request.source().head()
+    kinds = [AnswerKind.SCORE] if request.queries else [AnswerKind.CLASS, AnswerKind.CLASSES]
+    if head.answer not in kinds:
+        raise UnsupportedError(f"the model is for {head.name}, and has no such scores")
+    whole = request.source().load_torch(ModelSpec(ModelPart.WHOLE))
+
+    def scores_of(*texts: str) -> Any:
+        inputs = tokenizer(*texts, return_tensors="pt")
+        logits = PositionalModel(whole, tuple(inputs))(*inputs.values())[0].double()
+        scores = logits.softmax(-1) if head.answer is AnswerKind.CLASS else logits.sigmoid()
+        if request.queries:
+            return scores.tolist()
+        return [score for _, score in sorted(zip(head.labels, scores.tolist()))]
+
+    examples = zip(request.queries, request.prompts) if request.queries else zip(request.prompts)
+    with torch.inference_mode():
+        return {"answers": [{"scores": scores_of(*texts)} for texts in examples]}

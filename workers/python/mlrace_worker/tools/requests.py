@@ -35,6 +35,14 @@ class OnnxAttention(Enum):
     FUSED = "fused"  # As ONNX Runtime's own operator.
 
 
+class GraphKind(Enum):
+    """How much of a transformer's work its graph leaves out; see docs/stacks.md."""
+
+    PLAIN = "plain"
+    LEAN = "lean"
+    PACKED = "packed"  # Lean, and without padding.
+
+
 class Int8Method(Enum):
     """How a graph is quantized; see docs/stacks.md."""
 
@@ -52,6 +60,7 @@ class ExportSettings:
     precision: Precision = Precision.FP32
     device: Device = Device.CPU
     attention: OnnxAttention = OnnxAttention.PLAIN
+    graph: GraphKind = GraphKind.PLAIN
     int8: Int8Method | None = parsed_with(lambda word: word and Int8Method(word), None)  # noqa: RUF009
     keep: int = parsed_with(int, 0)  # The percentage of layers that int8 leaves alone.
     runtime: str = ""  # The folder of the runtime's package.
