@@ -188,7 +188,7 @@ function pointFigure(caption, series, { x, y = { title: "ms a step" }, isJoined 
     };
   });
   const describe = ({ dataset, raw }) =>
-    `${raw.title ?? dataset.label}: ${formatNumber(raw.y)} ms; ${x.title}: ${x.labels ? x.labels[raw.x] : formatNumber(raw.x)}`;
+    `${raw.title ?? dataset.label}: ${formatNumber(raw.y)} ${y.unit ?? "ms"}; ${x.title}: ${x.labels ? x.labels[raw.x] : formatNumber(raw.x)}`;
   const configuration = {
     type: "scatter",
     data: { datasets },

@@ -9,11 +9,11 @@ function timePoint(x, { ms, low, high }) {
 }
 
 // A series for each contender, from [x, case] pairs.
-function seriesOver(placed) {
+function seriesOver(placed, pointOf = timePoint) {
   const names = unique(placed.flatMap(([, one]) => one.results.map(({ name }) => name)));
   return names.map((name) => ({
     name,
-    points: placed.flatMap(([x, one]) => one.results.filter((result) => result.name === name).map((result) => timePoint(x, result))),
+    points: placed.flatMap(([x, one]) => one.results.filter((result) => result.name === name).map((result) => pointOf(x, result))),
   }));
 }
 
@@ -27,7 +27,7 @@ function historyFigures(view) {
   return unique(all.map(({ run }) => run.machine)).map((machine) => {
     const own = all.filter(({ run }) => run.machine === machine);
     if (own.length < 2) return null;
-    const x = { title: "run", marks: [...own.keys()], labels: own.map(({ run }) => (run.isImported ? "* " : "") + run.label), isLinear: true };
+    const x = { title: "run", marks: [...own.keys()], labels: own.map(({ run }) => (run.isImported ? "* " : "") + run.tick), isLinear: true };
     const key = own.some(({ run }) => run.isImported) ? " * marks an imported run." : "";
     return pointFigure(`${view.chosen.title} on ${machine}, with 95% intervals.${key}`, seriesOver(own.map(({ one }, index) => [index, one])), { x, isJoined: true });
   });
@@ -76,16 +76,24 @@ function mapFigures({ run, chosen, choose }) {
     element("div", { class: "table" }, element("table", { class: "map" }, element("tr", {}, element("td"), ...titles), ...rows)))];
 }
 
+function throughputFigure(placed, x, caption) {
+  const series = seriesOver(placed, (at, { rate, unit }) => ({ x: at, y: rate, unit }));
+  const best = series.flatMap(({ name, points }) => points.map((point) => ({ ...point, name }))).sort((one, other) => other.y - one.y)[0];
+  const named = `${best.name} does most at batch ${best.x}: ${formatNumber(best.y)} ${best.unit}.`;
+  return pointFigure(`${caption} ${named}`, series, { x, y: { title: `${best.unit}; higher is better`, unit: best.unit }, isJoined: true });
+}
+
 function scalingFigures({ run, chosen }) {
-  const along = (varied, held, title, caption) => {
+  const along = (varied, held, title, draw) => {
     const line = run.cases.filter((one) => one.sweep === chosen.sweep && one[held] === chosen[held] && one[varied] != null && one.results.length > 0);
     const marks = unique(line.map((one) => one[varied])).sort(ascending);
     const placed = line.map((one) => [one[varied], one]).sort(([one], [other]) => one - other);
-    return marks.length > 1 && pointFigure(caption, seriesOver(placed), { x: { title, marks }, isJoined: true });
+    return marks.length > 1 && draw(placed, { title, marks });
   };
   return [
-    along("batch", "seq", "batch", `By batch${chosen.sample ? `, at ${chosen.sample}` : ""}.`),
-    along("seq", "batch", "sequence length", `By sequence length, at batch ${chosen.batch}.`),
+    along("batch", "seq", "batch", (placed, x) => throughputFigure(placed, x, `By batch${chosen.sample ? `, at ${chosen.sample}` : ""}.`)),
+    along("seq", "batch", "sequence length", (placed, x) =>
+      pointFigure(`By sequence length, at batch ${chosen.batch}.`, seriesOver(placed), { x, isJoined: true })),
   ];
 }
 

@@ -1,7 +1,7 @@
 """Finds the fastest correct way to run a model on this machine, and runs the result.
 
 Each keyword of `run` and `tune` is the command's flag of that name: `max_drop="1%"` is
-`--max-drop 1%`, a list gives several values, and True is a switch.
+`--max-drop 1%`, a list gives several values, a dict gives KEY=VALUE, and True is a switch.
 """
 
 from __future__ import annotations

@@ -20,7 +20,7 @@ PathLike = Union[str, "os.PathLike[str]"]
 _PROGRAM = str(Path(__file__).parent / "bin/mlrace")
 _COMPLAINT = "mlrace: "
 _FAILURE, _BAD_INPUT, _REGRESSION, _INTERRUPTED = 1, 2, 3, 130
-_REPEATED = ("set", "pin", "override", "python", "sbatch")  # Their values may hold commas.
+_REPEATED = ("set", "pin", "override", "python", "sbatch", "tag")  # Their values may hold commas.
 
 
 def main() -> None:
@@ -78,7 +78,9 @@ def _arguments(flags: Mapping[str, Any]) -> list[str]:
     arguments = []
     for name, given in flags.items():
         flag = "--" + name.replace("_", "-")
-        if given is True:
+        if isinstance(given, dict):
+            arguments += [f"{flag}={key}={value}" for key, value in given.items()]
+        elif given is True:
             arguments.append(flag)
         elif given is not None and given is not False:
             values = list(map(str, given if isinstance(given, (list, tuple, range)) else [given]))

@@ -83,6 +83,7 @@ class Result(Record):
     latency_ms: Latency
     ratio: Ratio
     peak_rss_mib: float | None
+    cost_per_million: float | None
     agreement: Agreement
     quality: Quality | None
 
@@ -126,6 +127,8 @@ class StoredRun(Record):
     run: str
     started: str
     command: str
+    tags: dict[str, str]
+    answer: str | None
     planned_cases: int
     finished_cases: int
 
@@ -135,6 +138,7 @@ class Run(Record):
 
     run: str
     started: str
+    tags: dict[str, str]
     complete: bool
     machine: dict[str, Any]
     cases: list[Case]
@@ -188,8 +192,9 @@ class Stage(Record):
 
 
 class Tuning(Record):
-    """What `tune` tried and chose. A notebook draws its last race as the report."""
+    """What `tune` tried and chose. A notebook draws it as the report."""
 
+    run: str
     sentence: str
     bundle: str | None
     recipe: str | None
@@ -197,6 +202,7 @@ class Tuning(Record):
     winner: Winner
     check: Check | None
     stages: list[Stage]
+    rejected: list[dict[str, str]]
     excluded: list[dict[str, Any]]
 
     _parts = {"winner": Winner, "check": Check, "stages": Stage}
@@ -219,16 +225,13 @@ class Tuning(Record):
 
     def to_pandas(self) -> pandas.DataFrame:
         """A row for each candidate in each `stage`."""
-        import pandas
-
-        tables = [_table_of(stage.run).assign(stage=stage.title) for stage in self.stages]
-        return pandas.concat(tables, ignore_index=True)
+        return _table_of(self.run).rename(columns={"workload": "stage"})
 
     def __repr__(self) -> str:
         return self.sentence
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self.sentence)}</p>{_frame_of(self.stages[-1].run)}"
+        return f"<p>{html.escape(self.sentence)}</p>{_frame_of(self.run)}"
 
 
 def _table_of(run: _program.PathLike) -> pandas.DataFrame:

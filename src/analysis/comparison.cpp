@@ -19,17 +19,6 @@ namespace {
 constexpr double kMemoryNoise = 0.03;
 constexpr double kMemoryNoiseMib = 4;
 
-// A highest rate counts as the time between its arrivals, so that here too less is better.
-Latency time_to_compare(const Result& result) {
-  if (!result.serving || !result.serving->max_rate) return result.latency_ms;
-  const auto between_arrivals = [](Figure rate) {
-    return rate ? Figure(to_ms(Seconds(1 / *rate))) : rate;
-  };
-  const Serving& serving = *result.serving;
-  return {between_arrivals(serving.max_rate), between_arrivals(serving.max_rate_high),
-          between_arrivals(serving.max_rate_low)};
-}
-
 // A server that sheds requests is quick with the rest.
 bool fails_more_requests(const ResultPair& pair) {
   if (!pair.before.serving || !pair.after.serving) return false;
@@ -172,6 +161,16 @@ std::string outline(const Run& run) {
 }
 
 }  // namespace
+
+Latency time_to_compare(const Result& result) {
+  if (!result.serving || !result.serving->max_rate) return result.latency_ms;
+  const auto between_arrivals = [](Figure rate) {
+    return rate ? Figure(to_ms(Seconds(1 / *rate))) : rate;
+  };
+  const Serving& serving = *result.serving;
+  return {between_arrivals(serving.max_rate), between_arrivals(serving.max_rate_high),
+          between_arrivals(serving.max_rate_low)};
+}
 
 bool Comparison::trips() const {
   return gate.has_limit() && std::ranges::any_of(pairs, &ResultPair::is_regression);

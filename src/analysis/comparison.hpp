@@ -84,4 +84,7 @@ Comparison compare_runs(const Run& before, const Run& after, const Gate& gate);
 /// The run's contenders against its baseline, if it has one.
 std::optional<Comparison> compare_with_baseline(const Run& run);
 
+/// Its latency. A highest rate counts as the time between its arrivals, so that less is better.
+Latency time_to_compare(const Result& result);
+
 }  // namespace mlrace

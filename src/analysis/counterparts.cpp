@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "domain/case.hpp"
 #include "domain/catalogue.hpp"
+#include "domain/describe.hpp"
 #include "domain/device.hpp"
 #include "domain/json.hpp"
 #include "domain/precision.hpp"
@@ -65,6 +67,27 @@ std::vector<const Result*> results_of(const CaseResult& outcome) {
 }
 
 }  // namespace
+
+// Not by host: a CI service gives every job another, and a shared run has none.
+Strings machine_labels(std::span<const Run> runs) {
+  std::map<std::string, std::set<std::string>> systems;
+  const auto memory = [](const Run& run) {
+    return fmt::format("{:.0f} GiB", static_cast<double>(run.machine.memory_mib) / kKiB);
+  };
+  for (const Run& run : runs) systems[describe_hardware(run)].insert(memory(run));
+  Strings labels;
+  for (const Run& run : runs) {
+    const std::string hardware = describe_hardware(run);
+    labels.push_back(systems[hardware].size() > 1 ? hardware + ", " + memory(run) : hardware);
+    // Two files that do not name their machines need not be from the same one.
+    if (run.machine.cpu.empty()) labels.back() = fmt::format("machine of {}", run.id);
+  }
+  return labels;
+}
+
+bool is_same_model(const std::string& one, const std::string& other) {
+  return short_name(one) == short_name(other);
+}
 
 std::string work_key(Case spec) {
   if (spec.model) spec.model = short_name(*spec.model);

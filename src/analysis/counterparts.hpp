@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,6 +9,12 @@
 #include "domain/run.hpp"
 
 namespace mlrace {
+
+/// For each run, a name that those of the same hardware share.
+Strings machine_labels(std::span<const Run> runs);
+
+/// Whatever its folder, its owner or its revision.
+bool is_same_model(const std::string& one, const std::string& other);
 
 /// The same for cases that do the same work, whatever the machine's cores and the model's folder
 /// or owner are called.

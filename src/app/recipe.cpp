@@ -40,7 +40,8 @@ Contender contender_for(const Run& run, const CaseResult& outcome,
     return result.status == Status::ok && has_recipe(result);
   });
   std::ranges::stable_sort(able, {}, [](const Result& one) { return one.latency_ms.median; });
-  const Strings names = run.plan.contender_names();
+  Strings names;
+  for (const Result& result : outcome.results) names.push_back(result.name);
   std::string name = able.empty() ? "" : able.front().name;
   if (const auto& choice = outcome.verdict.choice;
       choice && std::ranges::count(able, choice->name, &Result::name) > 0)

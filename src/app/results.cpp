@@ -1,8 +1,13 @@
 #include "app/results.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
+#include "analysis/counterparts.hpp"
+#include "analysis/history.hpp"
 #include "domain/run_json.hpp"
+#include "exchange/result_file.hpp"
 #include "store/store.hpp"
 #include "support/json.hpp"
 
@@ -53,8 +58,36 @@ Run find_run(const std::string& name, Detail detail, const Context& context) {
   return run;
 }
 
-Run import_run(const Path& file, const ImportHints& hints, const Context& context) {
-  Run run = read_result_file(file, hints, context.progress);
+bool RunFilter::admits(const Run& run) const {
+  const auto has_model = [&](const std::string& name) {
+    return std::ranges::any_of(run.plan.cases, [&](const Case& spec) {
+      return spec.model && is_same_model(*spec.model, name);
+    });
+  };
+  const auto has_tag = [&](const auto& tag) {
+    const auto own = run.plan.tags.find(tag.first);
+    if (own == run.plan.tags.end()) return false;
+    return tag.first.starts_with("commit") ? own->second.starts_with(tag.second)
+                                           : own->second == tag.second;
+  };
+  return (models.empty() || std::ranges::any_of(models, has_model)) &&
+         std::ranges::all_of(tags, has_tag);
+}
+
+std::vector<Run> stored_runs(const RunFilter& filter, const Context& context) {
+  const Store store(context.paths.store, Store::Access::read);
+  std::vector<Run> runs;
+  for (const RunSummary& listed : store.list()) try {
+      if (Run run = store.load(listed.id); filter.admits(run)) runs.push_back(std::move(run));
+    } catch (const Error& error) {
+      context.progress.note(fmt::format("Run {} is left out: {}", listed.id, error.what()));
+    }
+  std::ranges::reverse(runs);
+  sort_by_time(runs);
+  return runs;
+}
+
+Run import_run(Run run, const Context& context) {
   Store store(context.paths.store);
   const std::string wanted = run.id = plain_id(run.id);
   for (int copy = 2; !store.add_whole_run(run); ++copy) {

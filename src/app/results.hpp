@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "exchange/result_file.hpp"
+#include "domain/run.hpp"
 #include "run/context.hpp"
 
 namespace mlrace {
@@ -14,7 +14,18 @@ enum class Detail { results, samples };
 /// Throws InputError.
 Run find_run(const std::string& name, Detail detail, const Context& context);
 
-/// Stores the file's run, unless it is there already, and returns it under its id in the store.
-Run import_run(const Path& file, const ImportHints& hints, const Context& context);
+/// Which of the stored runs are wanted. An empty one wants all.
+struct RunFilter {
+  Strings models;  ///< Any of these.
+  StringMap tags;  ///< All of these. A commit may be given by its start.
+
+  [[nodiscard]] bool admits(const Run& run) const;
+};
+
+/// Oldest first, without any that are too damaged to read.
+std::vector<Run> stored_runs(const RunFilter& filter, const Context& context);
+
+/// Stores a run from a file, unless it is there already, and returns it under its id in the store.
+Run import_run(Run run, const Context& context);
 
 }  // namespace mlrace

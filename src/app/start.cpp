@@ -109,6 +109,8 @@ RunOutcome resume_run(const std::string& name, std::optional<Seconds> budget, Wa
   if (stored.imported) {
     throw InputError("run {} was imported, so it cannot be resumed; start a new run", stored.id);
   }
+  if (stored.tuning)
+    throw InputError("run {} is a tune, which cannot go on; tune again", stored.id);
   if (budget) require_one_machine(stored, context);
   if (cases_to_measure(stored, budget).empty()) {
     context.progress.note(fmt::format("Run {} has nothing left to measure{}", stored.id,
@@ -144,6 +146,8 @@ RunOutcome explain_stored_run(const std::string& name, const std::optional<Path>
   Run stored = Store(context.paths.store).load(name);
   if (stored.imported)
     throw InputError("run {} was imported, so it cannot be explained; give its model", stored.id);
+  if (stored.tuning)
+    throw InputError("run {} is a tune, so it cannot be explained; give its model", stored.id);
   if (stored.finished_cases() == 0)
     throw InputError("run {} has no results; try: mlrace resume {}", stored.id, stored.id);
   require_explainable(stored.plan);

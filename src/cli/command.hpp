@@ -52,6 +52,7 @@ Subcommand compare_command();
 Subcommand import_command();
 Subcommand share_command();
 Subcommand list_command();
+Subcommand history_command();
 Subcommand delete_command();
 Subcommand stacks_command();
 Subcommand cache_command();

@@ -1,8 +1,10 @@
+#include "analysis/cost.hpp"
 #include "app/results.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "domain/device.hpp"
 #include "domain/precision.hpp"
+#include "exchange/result_file.hpp"
 #include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
 
@@ -33,8 +35,12 @@ ImportHints hints_in(const Options& options) {
 int import_file(const Invocation& invocation) {
   const Context context = invocation.context();
   const Output output(invocation.options, context);
-  output.deliver(
-      import_run(user_path(invocation.operands.front()), hints_in(invocation.options), context));
+  const Options& options = invocation.options;
+  Run run =
+      read_result_file(user_path(invocation.operands.front()), hints_in(options), context.progress);
+  if (const auto price = options.amount(option::kPrice)) apply_price(run, *price);
+  for (const auto& [key, value] : tags_in(options)) run.plan.tags[key] = value;
+  output.deliver(import_run(std::move(run), context));
   return kSuccess;
 }
 
@@ -51,7 +57,8 @@ Subcommand import_command() {
            option::kPrecision.described_as("NAME", kGroup, "Such as fp32"),
            option::kDevice.described_as("cpu|cuda", kGroup, "Where it ran"), kUnit, kDecimal,
            kModel, option::kBatch.described_as("N", kGroup, "Likewise"),
-           option::kSeq.described_as("N", kGroup, "Likewise"), option::kFormat, option::kOutput},
+           option::kSeq.described_as("N", kGroup, "Likewise"), option::kPrice, option::kTag,
+           option::kFormat, option::kOutput},
           "  mlrace import results.json\n"
           "  mlrace import results_2019.csv --stack torch --device cpu\n"
           "  mlrace import runs/bert/benchmark.json",

@@ -5,11 +5,12 @@
 namespace mlrace::cli {
 
 std::vector<Subcommand> all_commands() {
-  return {run_command(),     explain_command(), tune_command(),       recipe_command(),
-          predict_command(), serve_command(),   resume_command(),     show_command(),
-          list_command(),    delete_command(),  report_command(),     compare_command(),
-          import_command(),  share_command(),   stacks_command(),     doctor_command(),
-          cache_command(),   legacy_command(),  completion_command(), job_command()};
+  return {run_command(),     explain_command(), tune_command(),   recipe_command(),
+          predict_command(), serve_command(),   resume_command(), show_command(),
+          list_command(),    history_command(), delete_command(), report_command(),
+          compare_command(), import_command(),  share_command(),  stacks_command(),
+          doctor_command(),  cache_command(),   legacy_command(), completion_command(),
+          job_command()};
 }
 
 }  // namespace mlrace::cli

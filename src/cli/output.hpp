@@ -19,6 +19,10 @@ namespace mlrace::cli {
 
 constexpr const char* kRunHelp = "A run's id, last, or a file of results";
 
+constexpr const char* kModelFilterHelp = "Only the runs of this model";
+constexpr OptionSpec kTagFilter =
+    option::kTag.described_as("KEY=VALUE", "Runs", "Only the runs with this tag");
+
 constexpr OptionSpec kListingFormatOption =
     option::kFormat.described_as("table|json", "Output", "How to print (default: table)");
 

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "analysis/cost.hpp"
+#include "analysis/counterparts.hpp"
 #include "app/results.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
@@ -8,10 +10,21 @@
 namespace mlrace::cli {
 namespace {
 
+// One price cannot be that of several machines, so there it only stands in for a missing one.
+void price_runs(std::vector<Run>& runs, double price) {
+  const Strings machines = machine_labels(runs);
+  const bool is_one_machine = std::ranges::count(machines, machines.front()) == std::ssize(runs);
+  for (Run& run : runs) {
+    if (is_one_machine || !run.plan.price) apply_price(run, price);
+  }
+}
+
 int report(const Invocation& invocation) {
   const Context context = invocation.context();
   const std::string file = invocation.options.text(option::kOutput).value_or("report.html");
   if (!is_standard_output(file)) require_writable(user_path(file));
+  const Slo slo = slo_in(invocation.options);
+  if (slo.ttft || slo.tpot) throw InputError("a report ranks by whole calls; give --slo a latency");
   std::vector<Run> runs;
   for (const std::string& name : invocation.operands) {
     Run run = find_run(name, Detail::samples, context);
@@ -22,7 +35,8 @@ int report(const Invocation& invocation) {
     };
     if (std::ranges::none_of(runs, is_same)) runs.push_back(std::move(run));
   }
-  const std::string page = render_page(std::move(runs), context.paths.data);
+  if (const auto price = invocation.options.amount(option::kPrice)) price_runs(runs, *price);
+  const std::string page = render_page(std::move(runs), context.paths.data, slo.latency);
   if (is_standard_output(file)) {
     print(page);
   } else {
@@ -39,7 +53,10 @@ Subcommand report_command() {
   return {"report",
           "Draw runs as one HTML page, which works offline",
           {"RUN", kRunHelp, 1, kMostRuns},
-          {option::kOutput.described_as("FILE", "Output",
+          {option::kPrice.described_as("AMOUNT", "Cost", "What the machine costs an hour"),
+           option::kSlo.described_as("latency=TIME", "Cost",
+                                     "Rank machines by cost only within this limit"),
+           option::kOutput.described_as("FILE", "Output",
                                         "Where to write it, or - (default: report.html)")},
           "  mlrace report last\n"
           "  mlrace report results/*.json --output history.html",

@@ -6,11 +6,14 @@
 namespace mlrace::cli {
 namespace {
 
+constexpr OptionSpec kWithTags{"with-tags", "", "Output", "Keep the run's tags and commits"};
+
 int share(const Invocation& invocation) {
   const Context context = invocation.context();
   const Output output(invocation.options, context, Format::json);
-  output.deliver(
-      redact(find_run(invocation.operands.front(), Detail::samples, context), Identity::detect()));
+  Run run = find_run(invocation.operands.front(), Detail::samples, context);
+  if (!invocation.options.has(kWithTags)) run = without_tags(std::move(run));
+  output.deliver(redact(run, Identity::detect()));
   context.progress.note(
       "The names of your models and contenders stay in; read it before you publish it");
   return kSuccess;
@@ -24,7 +27,7 @@ Subcommand share_command() {
   return {"share",
           "Write a run for publishing, without user names, hosts, folders or tokens",
           {"RUN", kRunHelp, 1, 1},
-          {format, option::kOutput},
+          {kWithTags, format, option::kOutput},
           "  mlrace share last --output result.json\n"
           "  mlrace share last --output result.html",
           share};

@@ -4,6 +4,8 @@
 #include "cli/output.hpp"
 #include "domain/json.hpp"
 #include "process/signals.hpp"
+#include "report/run_document.hpp"
+#include "report/tuning_report.hpp"
 #include "tasks/table.hpp"
 #include "tune/report.hpp"
 #include "tune/server_files.hpp"
@@ -11,6 +13,16 @@
 
 namespace mlrace::cli {
 namespace {
+
+Document document_of(const Run& run, bool with_stages) {
+  if (with_stages && !run.cases.empty()) return run_document(run);
+  Document document = tuning_document(run.tuning.value_or(TuningSummary()));
+  if (run.id.empty()) return document;
+  document.emplace_back(Heading{"For every stage, or as a page"});
+  for (const char* command : {"show", "report"})
+    document.emplace_back(Paragraph{fmt::format("mlrace {} {}", command, run.id), Tone::command});
+  return document;
+}
 
 int tune_model(const Invocation& invocation) {
   Options options = invocation.options;
@@ -22,7 +34,8 @@ int tune_model(const Invocation& invocation) {
   const Tuning tuning =
       tune(options, user_path(*folder), invocation.command_line, invocation.context());
   invocation.console.clear();
-  print_listing(options, tuning_document(tuning), tuning_json(tuning));
+  print_listing(options, document_of(tuning.run, options.has(option::kVerbose)),
+                tuning_json(tuning));
   return tuning.winner && !tuning.fault ? kSuccess : kFailure;
 }
 
@@ -64,7 +77,9 @@ Subcommand tune_command() {
                   option::kSeed, option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
   options.insert(options.end(),
                  {option::kOutput.described_as("DIR", "Output", "Where to write the result"),
-                  kWithServerOption, kListingFormatOption, option::kVerbose});
+                  kWithServerOption, option::kPrice, option::kTag, kListingFormatOption,
+                  option::kVerbose.described_as("", "Output",
+                                                "Show every stage, and what the workers print")});
   return {
       "tune",
       "Find the fastest way to run or train a model, as a bundle or a recipe",

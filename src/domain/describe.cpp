@@ -18,7 +18,8 @@ Strings settings_of(const Case& spec) {
   if (spec.new_tokens) {
     parts.push_back(count_of(static_cast<std::size_t>(*spec.new_tokens), "new token"));
   }
-  if (spec.load.is_set() && !spec.new_tokens) parts.emplace_back("embeddings");
+  if (spec.load.is_set() && !spec.new_tokens)
+    parts.emplace_back(spec.load.scoring ? "scores" : "embeddings");
   if (spec.load.shared_prefix > 0)
     parts.push_back(fmt::format("a shared prefix of {}", spec.load.shared_prefix));
   if (spec.rank) parts.push_back(fmt::format("rank {}", *spec.rank));
@@ -102,6 +103,19 @@ std::string describe_origin(const Run& run) {
                      format.starts_with("transformers")
                          ? " The file has one a case, which stands as both mean and median."
                          : "");
+}
+
+std::string describe_tags(const StringMap& tags) {
+  constexpr std::size_t kShortCommit = 8;
+  Strings parts;
+  for (const auto& [key, value] : tags) {
+    const bool is_hash = value.size() >= kCommitDigits &&
+                         value.find_first_not_of("0123456789abcdef") >= kCommitDigits;
+    parts.push_back(
+        fmt::format("{}={}", key,
+                    is_hash ? value.substr(0, kShortCommit) + value.substr(kCommitDigits) : value));
+  }
+  return join(parts, " ");
 }
 
 std::string describe_changes(const Model& model) {

@@ -19,6 +19,10 @@ Strings shared_settings(std::span<const Case> cases);
 /// The case's other settings, each after a comma.
 std::string own_settings(const Case& spec, const Strings& shared);
 
+constexpr std::size_t kCommitDigits = 40;
+/// "branch=main commit=9c8f949a", with a commit's hash cut short.
+std::string describe_tags(const StringMap& tags);
+
 /// "2 layers, vocab_size=100"; empty for a model as its makers sized it.
 std::string describe_changes(const Model& model);
 

@@ -129,6 +129,9 @@ inline constexpr FigureSpec kRooflineShare{
 inline constexpr FigureSpec kYardstick{"yardstick_ms", figure_at<&Result::yardstick_ms>,
                                        "yardstick", "ms"};
 
+inline constexpr FigureSpec kCost{"cost_per_million", figure_at<&Result::cost_per_million>,
+                                  "cost of 1M", ""};
+
 inline constexpr FigureSpec kBitsPerWeight{
     "bits_per_weight",
     figure_at<&Result::weights, &WeightSize::bits_per_weight>,

@@ -10,6 +10,8 @@ void to_json(Json& json, const Ceiling& ceiling) { json = encode(ceiling); }
 void from_json(const Json& json, Ceiling& ceiling) { decode(json, ceiling); }
 void to_json(Json& json, const Import& origin) { json = encode(origin); }
 void from_json(const Json& json, Import& origin) { decode(json, origin); }
+void to_json(Json& json, const TuningSummary& summary) { json = encode(summary); }
+void from_json(const Json& json, TuningSummary& summary) { decode(json, summary); }
 void to_json(Json& json, const Estimate& estimate) { json = encode(estimate); }
 void to_json(Json& json, const Quality& quality) { json = encode(quality); }
 void to_json(Json& json, const Case& spec) { json = encode(spec); }

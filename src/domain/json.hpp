@@ -22,6 +22,8 @@ void to_json(Json& json, const Ceiling& ceiling);
 void from_json(const Json& json, Ceiling& ceiling);
 void to_json(Json& json, const Import& origin);
 void from_json(const Json& json, Import& origin);
+void to_json(Json& json, const TuningSummary& summary);
+void from_json(const Json& json, TuningSummary& summary);
 void to_json(Json& json, const Estimate& estimate);
 void to_json(Json& json, const Quality& quality);
 void to_json(Json& json, const Case& spec);

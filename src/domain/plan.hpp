@@ -141,6 +141,8 @@ struct Plan {
   bool chat = false;  ///< Whether a prompt is a message in the model's chat template.
 
   std::optional<TextFile> text_file;
+  std::optional<double> price;  ///< Of the machine, for an hour.
+  StringMap tags;
 
   [[nodiscard]] bool uses_gpu() const;
   /// Whether any contender is the user's own file or program.
@@ -161,7 +163,7 @@ struct Plan {
     field("timeout_s", self.timeout);
     field("memory_limit_bytes", self.memory_limit);
     MLRACE_SOME_FIELDS(trust_remote_code, default_stacks, default_batch, study, seeks_largest_batch,
-                       chat, data)
+                       chat, data, price, tags)
   }
 };
 

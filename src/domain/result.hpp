@@ -179,6 +179,7 @@ struct Result {
   std::optional<std::string> node;  ///< Of a cluster.
   /// The time of a fixed workload between its rounds, which tells how fast the machine then was.
   Figure yardstick_ms;
+  Figure cost_per_million;  ///< Samples, or tokens where it generates, at the plan's price.
   std::optional<Quality> quality;
   /// The precision that it was entered in. An earlier release stored none.
   std::optional<Precision> entered_in;
@@ -220,8 +221,8 @@ struct Result {
     CardUse::fields(self.card, field);
     RooflineUse::fields(self.roofline, field);
     WeightSize::fields(self.weights, field);
-    MLRACE_SOME_FIELDS(peak_rss_mib, cores_used, yardstick_ms, scaling_efficiency, node, agreement,
-                       quality, serving, figures, versions, effective)
+    MLRACE_SOME_FIELDS(peak_rss_mib, cores_used, yardstick_ms, cost_per_million, scaling_efficiency,
+                       node, agreement, quality, serving, figures, versions, effective)
   }
 };
 

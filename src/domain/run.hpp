@@ -8,6 +8,7 @@
 
 #include "domain/plan.hpp"
 #include "domain/result.hpp"
+#include "domain/tuning_summary.hpp"
 #include "support/fields.hpp"
 
 namespace mlrace {
@@ -80,6 +81,7 @@ struct Run {
   Plan plan;
   std::map<std::size_t, CaseResult> cases;  ///< By position in the plan.
   std::optional<Import> imported;
+  std::optional<TuningSummary> tuning;
   std::map<std::size_t, CaseSamples> samples;  ///< By position. Empty unless they were asked for.
   std::size_t damaged_cases = 0;  ///< Those that the store could not read. They count as not run.
 

@@ -88,17 +88,20 @@ Json run_to_json(const Run& run) {
   const auto if_known = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   // The cases follow with their results and batches, and the user's data is not for passing around.
   Json plan = run.plan;
-  for (const char* key : {"cases", "default_batch", "texts", "text_file", "examples", "data"})
+  for (const char* key :
+       {"cases", "default_batch", "texts", "text_file", "examples", "data", "tags"})
     plan.erase(key);
   Json json{{"schema", kJsonSchema},
             {"run", run.id},
             {"started", if_known(run.started)},
             {"mlrace_version", if_known(run.mlrace_version)},
             {"command", if_known(run.command)},
+            {"tags", run.plan.tags},
             {"complete", run.is_complete()},
             {"imported", run.imported},
             {"machine", run.machine},
             {"plan", std::move(plan)},
+            {"tuning", run.tuning},
             {"cases", Json::array()}};
   for (const auto& [position, outcome] : run.cases) json["cases"].emplace_back(outcome);
   if (run.imported && run.imported->is_foreign()) {
@@ -122,7 +125,9 @@ Run run_from_json(Json json) try {
           .command = text_at(json, "command"),
           .machine = json["machine"].get<Machine>(),
           .plan = json.value("plan", Plan()),
-          .imported = json["imported"].get<std::optional<Import>>()};
+          .imported = json["imported"].get<std::optional<Import>>(),
+          .tuning = json["tuning"].get<std::optional<TuningSummary>>()};
+  run.plan.tags = json.value("tags", StringMap());
   run.plan.cases.clear();
   run.plan.data.reset();
   for (const Json& outcome : json["cases"]) add_case(run, outcome);

@@ -72,10 +72,11 @@ class Redactor {
   // `key` is the name under which `json` stands.
   Json clean(const Json& json, const std::string& key = "") {
     // Their keys are the user's words, where all others are mlrace's.
-    const bool is_free = contains(
-        Strings{"options", "overrides", "effective", "versions", "figures", "published_ms", "*",
-                "ratios", "ms", "covered", "mapped", "overhead", "not_profiled", "divergence"},
-        key);
+    const bool is_free =
+        contains(Strings{"options", "overrides", "effective", "versions", "figures", "published_ms",
+                         "*", "ratios", "ms", "covered", "mapped", "overhead", "not_profiled",
+                         "divergence", "tags"},
+                 key);
     if (json.is_string() && key == "command") {
       return change_words(json, [this](const std::string& word) { return clean_text(word); });
     }
@@ -159,6 +160,16 @@ Identity Identity::detect() {
     if (is_secret && value.size() >= kShortestSecret) identity.secrets.push_back(value);
   }
   return identity;
+}
+
+Run without_tags(Run run) {
+  run.plan.tags.clear();
+  std::string before;
+  run.command = change_words(run.command, [&](const std::string& word) -> std::string {
+    if (std::exchange(before, word) == "--tag") return "[private]";
+    return word.starts_with("--tag=") ? "--tag=[private]" : word;
+  });
+  return run;
 }
 
 Run redact(const Run& run, Identity identity) {

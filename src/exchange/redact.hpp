@@ -15,6 +15,9 @@ struct Identity {
   static Identity detect();
 };
 
+/// Its tags may name a private branch, commit or customer. They leave its command too.
+Run without_tags(Run run);
+
 /// The run without user names, host names, folders, addresses and credentials. Its figures are
 /// untouched.
 Run redact(const Run& run, Identity identity);

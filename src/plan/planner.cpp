@@ -215,7 +215,9 @@ Plan make_plan(const PlanFile& file, const Options& flags, const Catalogue& cata
                 !options.has(option::kStack) ||
                 asks_for_all_stacks(file.options.has(option::kStack) ? file.options : flags),
             .study = file.study,
-            .chat = options.has(option::kChat)};
+            .chat = options.has(option::kChat),
+            .price = options.amount(option::kPrice),
+            .tags = options.reading(option::kTag, [&] { return tags_in(options); })};
   mix_precisions(plan, catalogue);
   for (Contender& contender : plan.contenders) {
     contender.has_recipe = std::ranges::all_of(plan.cases, [&](const Case& spec) {

@@ -88,6 +88,10 @@ class NeighbourScorer final : public Scorer {
     });
   }
 
+  [[nodiscard]] std::optional<std::string_view> unreadable_answer() const override {
+    return "nearest neighbour";
+  }
+
   [[nodiscard]] std::string show(const Prediction& answer,
                                  const Example& /*example*/) const override {
     if (const auto* label = std::get_if<Strings>(&answer)) return label->front();

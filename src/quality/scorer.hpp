@@ -84,6 +84,10 @@ class Scorer {
 
   [[nodiscard]] virtual std::string show(const Prediction& answer,
                                          const Example& example) const = 0;
+  /// What a changed answer is, where an answer itself would tell a reader nothing.
+  [[nodiscard]] virtual std::optional<std::string_view> unreadable_answer() const {
+    return std::nullopt;
+  }
 
  protected:
   [[nodiscard]] const Encoding& encoding() const { return encoding_; }

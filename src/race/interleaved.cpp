@@ -24,6 +24,8 @@ struct Allowance {
 };
 
 constexpr Allowance kToSettle{10, Seconds(10)};
+// In a sweep these seconds would be spent again on every close case.
+constexpr Seconds kToSettleALoneRace{15};
 // Enough for some twenty rounds, and for many more between the last two once the rest are dropped.
 // Only a race whose choice is still risky uses it up.
 constexpr Allowance kDefaultBudget{25, Seconds(30)};
@@ -93,7 +95,9 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
   }
   std::erase_if(contenders, [](const ContenderRun* contender) { return contender->has_failed(); });
   const Seconds budget = state.rules.budget.value_or(kDefaultBudget.for_all(contenders));
-  const double settling_share = kToSettle.for_all(contenders) / budget;
+  const double settling_share =
+      (kToSettle.for_all(contenders) + (state.cases == 1 ? kToSettleALoneRace : Seconds(0))) /
+      budget;
   const Seconds overtime = state.rules.budget ? Seconds(0) : kForGate.for_all(contenders) - budget;
 
   // The likeliest winner goes first, so that it can pace every group.

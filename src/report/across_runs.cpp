@@ -1,11 +1,11 @@
 #include "report/across_runs.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "analysis/counterparts.hpp"
 #include "domain/describe.hpp"
 #include "report/comparison_report.hpp"
+#include "report/history_report.hpp"
 #include "support/error.hpp"
 #include "support/names.hpp"
 
@@ -22,23 +22,6 @@ std::string latest_change(const Run& before, const Run& after) {
 
 }  // namespace
 
-// Not by host: a CI service gives every job another, and a shared run has none.
-Strings machine_labels(std::span<const Run> runs) {
-  std::map<std::string, std::set<std::string>> systems;
-  const auto memory = [](const Run& run) {
-    return fmt::format("{:.0f} GiB", static_cast<double>(run.machine.memory_mib) / kKiB);
-  };
-  for (const Run& run : runs) systems[describe_hardware(run)].insert(memory(run));
-  Strings labels;
-  for (const Run& run : runs) {
-    const std::string hardware = describe_hardware(run);
-    labels.push_back(systems[hardware].size() > 1 ? hardware + ", " + memory(run) : hardware);
-    // Two files that do not name their machines need not be from the same one.
-    if (run.machine.cpu.empty()) labels.back() = fmt::format("machine of {}", run.id);
-  }
-  return labels;
-}
-
 std::string run_label(const Run& run) { return run.id + (run.imported ? " (imported)" : ""); }
 
 Document across_answer(std::span<const Run> runs) {
@@ -50,12 +33,13 @@ Document across_answer(std::span<const Run> runs) {
   Document document{
       Paragraph{fmt::format("{} on {}. What follows is of the run that is chosen below.",
                             count_of(runs.size(), "run"), count_of(by_machine.size(), "machine"))}};
+  std::ranges::move(changes_document(trace_history(runs)), std::back_inserter(document));
   for (const auto& [machine, own] : by_machine) {
     if (own.size() < 2) continue;
     const Run& before = *own[own.size() - 2];
     document.emplace_back(
-        Paragraph{fmt::format("On {}, from {} to {}. {}", machine, before.id, own.back()->id,
-                              latest_change(before, *own.back()))});
+        Paragraph{fmt::format("On {}, the last two runs alone, {} and {}: {}", machine, before.id,
+                              own.back()->id, latest_change(before, *own.back()))});
   }
   return document;
 }

@@ -20,12 +20,6 @@ std::string latency_interval(const Latency& latency) {
   return latency.low ? format_figure(latency.low) + "-" + format_figure(latency.high) : "-";
 }
 
-std::string ratio(const Estimate& ratio, bool is_leader) {
-  if (!ratio.value) return "-";
-  if (is_leader || !ratio.low || !ratio.high) return fmt::format("{:.2f}x", *ratio.value);
-  return fmt::format("{:.2f}x ({:.2f}-{:.2f})", *ratio.value, *ratio.low, *ratio.high);
-}
-
 std::string highest_rate(const Result& result) {
   using namespace figure;
   if (!kMaxRateLow.of(result)) return kMaxRate.text(result);
@@ -61,8 +55,7 @@ bool is_known_of_any(const FigureSpec& spec, const CaseResult& outcome) {
 }
 
 // The last columns: memory, sizes and agreement.
-void for_each_size_column(const CaseResult& outcome, const Result& result, Columns shown,
-                          auto& column) {
+void for_each_size_column(const CaseResult& outcome, const Result& result, auto& column) {
   const auto add = [&](const FigureSpec& spec) {
     column(column_for(spec), spec.compact_text(result));
   };
@@ -78,7 +71,10 @@ void for_each_size_column(const CaseResult& outcome, const Result& result, Colum
   }
   add(peak_memory_figure(spec));
   if (spec.on_gpu()) add(figure::kEnergy);
-  const bool is_reduced = spec.precision != Precision::fp32 || shown == Columns::trade_off;
+  const bool is_reduced = spec.precision != Precision::fp32 ||
+                          std::ranges::any_of(outcome.results, [](const Result& one) {
+                            return one.entered_in.value_or(Precision()) != Precision::fp32;
+                          });
   add_if_known(figure::kCacheSize);
   if (is_reduced) {
     add_if_known(figure::kBitsPerWeight);
@@ -94,7 +90,7 @@ void for_each_size_column(const CaseResult& outcome, const Result& result, Colum
 
 // Calls `column` with each of the table's columns, and with the result's cell in it.
 void for_each_column(const CaseResult& outcome, const Result& result, Protocol protocol,
-                     Columns shown, auto&& column) {
+                     auto&& column) {
   const auto add = [&](const FigureSpec& spec, const std::string& mark = "") {
     column(column_for(spec), mark + spec.compact_text(result));
   };
@@ -109,34 +105,35 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
     add(figure::kStdev);
   } else {
     add(figure::kMedian);
-    column({"95% interval", true, 3}, latency_interval(result.latency_ms));
+    // Two medians' intervals may overlap where their paired ratio shows a gap.
+    if (!outcome.verdict.is_contested())
+      column({"95% interval", true, 3}, latency_interval(result.latency_ms));
   }
   if (medians_mislead(outcome))
     column({"comparable ms", true}, format_figure(comparable_ms(result, outcome)));
+  const bool is_leader = !fastest.empty() && fastest.front() == result.name;
   const char* why_apart = result.status == Status::unproven ? "unproven" : "over the limit";
   column({"vs fastest"},
          result.is_timed_apart()
              ? why_apart
-             : ratio(result.ratio, !fastest.empty() && fastest.front() == result.name));
-  if (shown == Columns::all || !task.parts(spec).empty()) {
-    for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
-  }
+             : format_ratio(is_leader ? Estimate{result.ratio.value} : result.ratio));
+  for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
+  if (is_known_of_any(figure::kCost, outcome)) add(figure::kCost);
   for_each_quality_column(outcome, result, column);
   if (outcome.work) add(figure::kFlopRate);
   if (outcome.work || is_known_of_any(figure::kRooflineShare, outcome)) add(figure::kRooflineShare);
   if (spec.replicas > 1) column({"scaling"}, efficiency(result.scaling_efficiency));
   for (const FigureSpec& other : task.other_figures()) add(other);
   // With quality and sizes to show, a race across precisions has no room for the cold costs.
-  if (!spec.load.is_set() && shown == Columns::all && spec.precision != Precision::any) {
+  if (!spec.load.is_set() && spec.precision != Precision::any) {
     add(figure::kLoad, result.cold.load_overlapped ? "~" : "");
     add(figure::kFirstCall, fmt::format("{}{}", result.cold.first_call_overlapped ? "~" : "",
                                         found_compiled_code(result) ? "*" : ""));
   }
-  for_each_size_column(outcome, result, shown, column);
+  for_each_size_column(outcome, result, column);
 }
 
-Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol,
-                  Columns shown) {
+Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol protocol) {
   if (result.status != Status::ok && !result.is_timed_apart()) {
     return {{result.name},
             is_failure(result.status) ? Tone::bad : Tone::quiet,
@@ -144,7 +141,7 @@ Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol prot
   }
   Table::Row row{.tone = contains(outcome.verdict.fastest, result.name) ? Tone::good : Tone::plain};
   if (result.is_timed_apart()) row.tone = Tone::warning;
-  for_each_column(outcome, result, protocol, shown,
+  for_each_column(outcome, result, protocol,
                   [&](const Table::Column& /*column*/, std::string cell) {
                     row.cells.push_back(std::move(cell));
                   });
@@ -173,8 +170,6 @@ void merge_like_rows(Table& table, const CaseResult& outcome) {
 }
 
 void add_trade_offs(Document& document, const CaseResult& outcome) {
-  for (const PartVerdict& part : outcome.part_verdicts)
-    document.emplace_back(Paragraph{verdict_sentence(part)});
   if (outcome.frontier && outcome.frontier->size() > 1) {
     document.emplace_back(
         Paragraph{fmt::format("No other beats these in time, memory and quality at once: {}.",
@@ -197,9 +192,9 @@ void add_trade_offs(Document& document, const CaseResult& outcome) {
 
 }  // namespace
 
-Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
+Table case_table(const CaseResult& outcome, Protocol protocol) {
   Table table;
-  for_each_column(outcome, {}, protocol, shown,
+  for_each_column(outcome, {}, protocol,
                   [&](const Table::Column& column, const std::string& /*cell*/) {
                     table.columns.push_back(column);
                   });
@@ -210,8 +205,7 @@ Table case_table(const CaseResult& outcome, Protocol protocol, Columns shown) {
     const Figure place = result->is_timed_apart() ? result->latency_ms.median : result->ratio.value;
     return std::pair(result->status != Status::ok, place.value_or(HUGE_VAL));
   });
-  for (const Result* result : ranked)
-    table.rows.push_back(row_of(*result, outcome, protocol, shown));
+  for (const Result* result : ranked) table.rows.push_back(row_of(*result, outcome, protocol));
   if (outcome.spec.precision == Precision::any) merge_like_rows(table, outcome);
   return table;
 }
@@ -225,6 +219,14 @@ Document case_conclusion(const CaseResult& outcome, const Rules& rules) {
       Paragraph{any_timed ? verdict_sentence(outcome, rules) : "Nothing was measured.",
                 advice ? Tone::plain : Tone::strong}};
   if (advice) document.emplace_back(Paragraph{*advice, Tone::strong});
+  Strings parts;
+  for (const PartVerdict& part : outcome.part_verdicts) parts.push_back(verdict_sentence(part));
+  if (!parts.empty()) document.emplace_back(Paragraph{join(parts, " ")});
+  return document;
+}
+
+Document case_notes(const CaseResult& outcome) {
+  Document document;
   add_trade_offs(document, outcome);
   if (medians_mislead(outcome)) {
     document.emplace_back(Paragraph{
@@ -234,7 +236,13 @@ Document case_conclusion(const CaseResult& outcome, const Rules& rules) {
   }
   for (const std::string& caveat : outcome.verdict.caveats)
     document.emplace_back(Paragraph{caveat, Tone::warning});
-  std::ranges::move(describe_inputs(outcome), std::back_inserter(document));
+  return document;
+}
+
+Document case_in_full(const CaseResult& outcome, const Rules& rules) {
+  Document document = case_conclusion(outcome, rules);
+  append(document, case_notes(outcome));
+  append(document, describe_inputs(outcome));
   return document;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "analysis/advice.hpp"
 #include "analysis/counterparts.hpp"
@@ -21,15 +22,15 @@ namespace mlrace {
 namespace {
 
 // Four digits are more than a chart can show, and keep a whole suite's page small.
-double rounded_ms(const Sample& sample) {
-  const double ms = to_ms(sample.call.wall);
+double rounded_ms(const Sample& sample, std::size_t batches) {
+  const double ms = to_ms(sample.call.wall) / static_cast<double>(batches);
   if (ms <= 0) return 0;
   const double scale = std::pow(10, 3 - std::floor(std::log10(ms)));
   return std::round(ms * scale) / scale;
 }
 
-// Both traces are of [number of the call, ms].
-void add_traces(Json& json, const std::vector<Sample>& samples) {
+// Both traces are of [number of the call, ms]. As in the table, that is for one of its batches.
+void add_traces(Json& json, const std::vector<Sample>& samples, std::size_t batches) {
   constexpr std::size_t kMostWarmUps = 60;
   constexpr std::size_t kMostTimed = 400;
   const auto timed =
@@ -41,9 +42,9 @@ void add_traces(Json& json, const std::vector<Sample>& samples) {
   for (const Sample& sample : samples) {
     const bool is_cold = sample.phase == Phase::first || sample.phase == Phase::warmup;
     if (is_cold && sample.launch == samples.front().launch && warm_up.size() < kMostWarmUps) {
-      warm_up.push_back({warm_up.size() + 1, rounded_ms(sample)});
+      warm_up.push_back({warm_up.size() + 1, rounded_ms(sample, batches)});
     } else if (sample.phase == Phase::timed && seen++ % stride == 0) {
-      raw.push_back({seen, rounded_ms(sample)});
+      raw.push_back({seen, rounded_ms(sample, batches)});
     }
   }
   json["warmUp"] = std::move(warm_up);
@@ -71,6 +72,8 @@ Json result_data(const Result& result, const CaseResult& outcome) {
           {"ms", scaled(latency.median)},
           {"low", scaled(latency.low)},
           {"high", scaled(latency.high)},
+          {"rate", result.throughput.value},
+          {"unit", printable(result.throughput.unit)},
           {"isFastest", verdict.is_contested() && contains(verdict.fastest, result.name)},
           {"mib", peak_memory_figure(outcome.spec).of(result)},
           {"error", has_errors_to_chart(outcome) ? result.agreement.error : std::nullopt}};
@@ -153,13 +156,42 @@ Json explanation_data(const CaseResult& outcome, const Rules& rules) {
   return json;
 }
 
+// Under a chart there is room for a few letters: the first that tell the runs apart.
+Strings ticks_of(std::span<const Run> runs) {
+  const auto by = [&](const auto& tick_of) {
+    Strings ticks;
+    for (const Run& run : runs) ticks.push_back(tick_of(run));
+    return ticks;
+  };
+  std::vector<Strings> ways;
+  for (const auto& [key, value] : runs.back().plan.tags) {
+    ways.push_back(by([&, &key = key](const Run& run) {
+      if (!run.plan.tags.contains(key)) return std::string();
+      return describe_tags({{key, run.plan.tags.at(key)}}).substr(key.size() + 1);
+    }));
+  }
+  // The date, the day with its minute, and the second.
+  for (const auto& [from, length] : {std::pair(0UL, 10UL), {5, 11}, {11, 8}}) {
+    ways.push_back(by([&, from = from, length = length](const Run& run) {
+      std::string tick = run.started.substr(std::min(from, run.started.size()), length);
+      std::ranges::replace(tick, 'T', ' ');
+      return tick;
+    }));
+  }
+  const auto found = std::ranges::find_if(ways, [](const Strings& ticks) {
+    return !contains(ticks, "") && std::set(ticks.begin(), ticks.end()).size() == ticks.size();
+  });
+  if (found != ways.end()) return *found;
+  return by([&](const Run& run) { return std::to_string(&run - runs.data() + 1); });
+}
+
 Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
                const CaseSamples& samples) {
   const Case& spec = outcome.spec;
   Case sweep = spec;
   sweep.batch = 1;
   sweep.seq.reset();
-  sweep.workload.reset();
+  if (!run.tuning) sweep.workload.reset();
   Json json{{"title", printable(describe(spec) + own_settings(spec, shared))},
             {"sweep", dump_json(sweep)},
             {"sweepTitle", printable(describe_model(spec) + own_settings(spec, shared))},
@@ -173,7 +205,7 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
                            ? printable(join(outcome.verdict.fastest, ""))
                            : ""},
             {"isComparable", medians_mislead(outcome)},
-            {"verdictHtml", render_html(case_conclusion(outcome, run.plan.rules))},
+            {"verdictHtml", render_html(case_in_full(outcome, run.plan.rules))},
             {"tableHtml", render_html({case_table(outcome, run.plan.rules.protocol)})},
             {"samplesHtml", render_html(sample_table(outcome))},
             {"frontier", frontier_data(outcome)},
@@ -184,7 +216,8 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
     if (result.status != Status::ok || !result.latency_ms.median) continue;
     const auto found = samples.find(result.name);
     add_traces(json["results"].emplace_back(result_data(result, outcome)),
-               found == samples.end() ? std::vector<Sample>() : found->second);
+               found == samples.end() ? std::vector<Sample>() : found->second,
+               outcome.data.value_or(DataUse()).batches);
   }
   return json;
 }
@@ -193,6 +226,7 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
 
 Json chart_data(std::span<const Run> runs) {
   const Strings machines = machine_labels(runs);
+  const Strings ticks = ticks_of(runs);
   std::map<std::string, std::size_t> work_numbers;
   std::map<std::string, std::size_t> sweep_numbers;
   Json data = Json::array();
@@ -208,6 +242,7 @@ Json chart_data(std::span<const Run> runs) {
       json["sweep"] = sweep_numbers.try_emplace(json["sweep"], sweep_numbers.size()).first->second;
     }
     data.push_back({{"label", printable(run_label(run))},
+                    {"tick", printable(ticks[data.size()])},
                     {"machine", printable(machines[data.size()])},
                     {"isImported", run.imported.has_value()},
                     {"cases", std::move(cases)}});

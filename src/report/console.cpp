@@ -37,6 +37,7 @@ Console::Console(bool verbose)
 void Console::stage(std::string_view activity) {
   activity_ = printable(activity);
   state_.clear();
+  left_.reset();
   began_ = Clock::now();
   if (live_) {
     draw();
@@ -55,8 +56,8 @@ void Console::tick() {
   if (live_) {
     if (now - drawn_ >= kRedrawEvery) draw();
   } else if (now - printed_ >= kLongestSilence) {
-    print_line(fmt::format("{}{} ({:.0f} s so far)", activity_, state_.empty() ? "" : ": " + state_,
-                           Seconds(now - began_).count()));
+    print_line(
+        fmt::format("{}{} ({:.0f} s so far)", activity_, status(), Seconds(now - began_).count()));
   }
 }
 
@@ -83,6 +84,13 @@ void Console::clear() {
   if (std::exchange(visible_, false)) std::cerr << kEraseLine;
 }
 
+std::string Console::status() const {
+  const std::string state = state_.empty() ? "" : ": " + state_;
+  if (!left_) return state;
+  return fmt::format("{}; about {} left", state,
+                     format_duration(std::chrono::ceil<std::chrono::seconds>(*left_)));
+}
+
 void Console::draw() {
   constexpr std::string_view kSpinner = "|/-\\";
   constexpr std::size_t kLeastActivity = 24;
@@ -92,7 +100,7 @@ void Console::draw() {
   const std::size_t width = terminal_at(STDERR_FILENO).width.value_or(kUsualWidth) - 1;
   const std::string head = fmt::format("{} {:3.0f}s ", kSpinner[frame_++ % kSpinner.size()],
                                        Seconds(drawn_ - began_).count());
-  const std::string tail = state_.empty() ? "" : ": " + state_;
+  const std::string tail = status();
   const std::size_t room = width - std::min(width, head.size() + display_width(tail));
   const std::string line = head + shorten(activity_, std::max(room, kLeastActivity)) + tail;
   std::cerr << std::string(kEraseLine) + shorten(line, width);

@@ -24,6 +24,7 @@ class Console final : public Progress {
 
   void stage(std::string_view activity) override;
   void detail(std::string_view state) override;
+  void time_left(Seconds left) override { left_ = left; }
   void tick() override;
   void note(std::string_view message) override;
   void child_output(std::string_view text) override;
@@ -36,6 +37,7 @@ class Console final : public Progress {
  private:
   using Clock = std::chrono::steady_clock;
 
+  [[nodiscard]] std::string status() const;
   void draw();
   void print_line(const std::string& line);
 
@@ -44,6 +46,7 @@ class Console final : public Progress {
   bool visible_ = false;
   std::string activity_ = "Preparing";
   std::string state_;
+  std::optional<Seconds> left_;
   Clock::time_point began_ = Clock::now();
   Clock::time_point printed_ = began_;
   Clock::time_point drawn_;

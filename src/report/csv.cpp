@@ -123,6 +123,8 @@ void columns(const Run& run, const CaseResult& outcome, const Result& result, au
       if (spec.getter == nullptr) figures({spec});
     }
   }
+  figures({kCost});
+  column("tags", describe_tags(run.plan.tags));
 }
 
 void columns(const ResultPair& pair, auto&& column) {

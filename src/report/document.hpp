@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <variant>
@@ -59,6 +61,10 @@ struct Table {
 
 using Block = std::variant<Heading, Paragraph, Table>;
 using Document = std::vector<Block>;
+
+inline void append(Document& document, Document more) {
+  std::ranges::move(more, std::back_inserter(document));
+}
 
 /// What the destination of plain text can show.
 struct Terminal {

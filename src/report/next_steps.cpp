@@ -76,7 +76,7 @@ Document how_to_take_it(const Run& run) {
 }
 
 Document next_steps(const Run& run) {
-  if (run.imported) return {};
+  if (run.imported || run.tuning) return {};
   Document document = how_to_settle(run);
   std::ranges::move(how_to_take_it(run), std::back_inserter(document));
   if (const auto tune = tune_command(run)) {

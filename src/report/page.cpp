@@ -1,12 +1,12 @@
 #include "report/page.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
+#include "analysis/history.hpp"
 #include "domain/json.hpp"
 #include "report/across_runs.hpp"
 #include "report/chart_data.hpp"
+#include "report/cost_report.hpp"
 #include "report/page_answer.hpp"
 #include "report/page_sections.hpp"
 #include "report/summary.hpp"
@@ -38,14 +38,16 @@ std::string for_each_run(const std::vector<Run>& runs, Part part) {
   return html;
 }
 
-std::string body_of(const std::vector<Run>& runs) {
+std::string body_of(const std::vector<Run>& runs, std::optional<Seconds> latency_limit) {
   const auto summary = [](const Run& run) {
     Document document;
     add_summary(document, run);
     return document;
   };
   const bool is_many = runs.size() > 1;
-  return section("answer", "The answer",
+  return section("cost", "The cheapest machine and stack",
+                 render_html(cost_document(runs, latency_limit))) +
+         section("answer", "The answer",
                  render_html(across_answer(runs)) + for_each_run(runs, answer_of)) +
          "<form id=\"choice\" hidden></form>\n" + figures("history", "History") +
          figures("machines", "Machines side by side") + figures("times", "Time a step") +
@@ -72,11 +74,9 @@ std::string as_script_text(const Json& json) {
 
 }  // namespace
 
-std::string render_page(std::vector<Run> runs, const Path& data) {
-  // A run without a date has only its place on the command line.
-  if (std::ranges::none_of(runs, &std::string::empty, &Run::started)) {
-    std::ranges::stable_sort(runs, {}, &Run::started);
-  }
+std::string render_page(std::vector<Run> runs, const Path& data,
+                        std::optional<Seconds> latency_limit) {
+  sort_by_time(runs);
   std::string scripts;
   for (const char* name : {"elements.js", "tables.js", "charts.js", "figures.js", "main.js"}) {
     scripts += read_text_file(data / "page" / name);
@@ -84,7 +84,8 @@ std::string render_page(std::vector<Run> runs, const Path& data) {
   const std::string title = runs.size() > 1 ? count_of(runs.size(), "run") : "run " + runs.at(0).id;
   return fmt::format(
       fmt::runtime(read_text_file(data / "page/page.html")), fmt::arg("title", escape_html(title)),
-      fmt::arg("style", read_text_file(data / "page/page.css")), fmt::arg("body", body_of(runs)),
+      fmt::arg("style", read_text_file(data / "page/page.css")),
+      fmt::arg("body", body_of(runs, latency_limit)),
       fmt::arg("data", as_script_text(chart_data(runs))),
       fmt::arg("library", read_text_file(data / "chart.min.js")), fmt::arg("scripts", scripts));
 }

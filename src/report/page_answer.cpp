@@ -12,6 +12,7 @@
 #include "report/next_steps.hpp"
 #include "report/run_document.hpp"
 #include "report/sentence.hpp"
+#include "report/tuning_report.hpp"
 
 namespace mlrace {
 namespace {
@@ -60,6 +61,7 @@ void add_win_counts(Document& document, const Run& run, Tone tone) {
 
 std::string subject_of(const Run& run) {
   constexpr std::size_t kMostNamed = 3;
+  if (run.tuning) return "Tuning " + describe_model(run.cases.begin()->second.spec);
   if (run.cases.size() == 1) return describe(run.cases.begin()->second.spec);
   Strings models;
   for (const auto& [position, outcome] : run.cases) {
@@ -73,6 +75,7 @@ std::string subject_of(const Run& run) {
 }
 
 Document conclusion_of(const Run& run) {
+  if (run.tuning) return tuning_document(*run.tuning);
   if (run.plan.seeks_largest_batch) return capacity_document(run);
   Document document;
   if (run.cases.size() > 1) {
@@ -81,7 +84,7 @@ Document conclusion_of(const Run& run) {
     add_win_counts(document, run, choice ? Tone::plain : Tone::strong);
     return document;
   }
-  document = case_conclusion(run.cases.begin()->second, run.plan.rules);
+  document = case_in_full(run.cases.begin()->second, run.plan.rules);
   std::ranges::stable_partition(
       document, [](const Block& block) { return std::get<Paragraph>(block).tone == Tone::strong; });
   return document;
@@ -91,11 +94,11 @@ Document conclusion_of(const Run& run) {
 
 Document answer_of(const Run& run) {
   Document document{Heading{subject_of(run)}};
-  const auto add = [&](Document part) { std::ranges::move(part, std::back_inserter(document)); };
-  add(conclusion_of(run));
-  add(next_steps(run));
-  add(run_preamble(run));
-  if (const auto comparison = compare_with_baseline(run)) add(comparison_document(*comparison));
+  append(document, conclusion_of(run));
+  append(document, next_steps(run));
+  append(document, run_preamble(run));
+  if (const auto comparison = compare_with_baseline(run))
+    append(document, comparison_document(*comparison));
   return document;
 }
 

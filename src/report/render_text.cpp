@@ -12,10 +12,10 @@ namespace mlrace {
 namespace {
 
 constexpr std::string_view kGutter = "  ";
+constexpr std::size_t kNarrowest = 30;
 
 // Breaks `text` at spaces to fit the terminal, given that it starts `indent` columns in.
 std::string wrap(const std::string& text, std::size_t indent, const Terminal& terminal) {
-  constexpr std::size_t kNarrowest = 30;
   if (!terminal.width || *terminal.width < indent + kNarrowest) return text;
   std::string wrapped;
   std::size_t column = indent;
@@ -57,7 +57,7 @@ class TextRenderer {
 
   void operator()(const Heading& heading) {
     if (!text_.empty()) text_ += '\n';
-    add_line(printable(heading.text), Tone::strong);
+    add_line(wrap(printable(heading.text), 0, terminal_), Tone::strong);
     margin_ = kGutter;
   }
 
@@ -81,7 +81,13 @@ class TextRenderer {
       }
     }
     hide_what_does_not_fit(table, widths);
-    for (const Table::Row& row : rows) add_row(row, table, widths);
+    for (bool is_first = true; const auto& part : parts_that_fit(widths)) {
+      for (Table::Row& row : rows) {
+        if (is_first || row.cells.size() > 1) add_row(row, table, part);
+        row.remark.clear();
+      }
+      is_first = false;
+    }
   }
 
   [[nodiscard]] std::string text() && { return std::move(text_); }
@@ -101,6 +107,26 @@ class TextRenderer {
     }
   }
 
+  // What is still too wide goes on underneath, beside the first column again.
+  [[nodiscard]] std::vector<std::vector<std::size_t>> parts_that_fit(
+      const std::vector<std::size_t>& widths) const {
+    std::vector<std::vector<std::size_t>> parts{widths};
+    const std::size_t start = margin_.size() + widths.front();
+    for (std::size_t index = 1, total = start; index < widths.size(); ++index) {
+      if (widths[index] == 0) continue;
+      const std::size_t more = kGutter.size() + widths[index];
+      if (total > start && total + more > terminal_.width.value_or(total + more)) {
+        const auto from = static_cast<std::ptrdiff_t>(index);
+        std::fill(parts.back().begin() + from, parts.back().end(), 0);
+        parts.push_back(widths);
+        std::fill(parts.back().begin() + 1, parts.back().begin() + from, 0);
+        total = start;
+      }
+      total += more;
+    }
+    return parts;
+  }
+
   void add_row(const Table::Row& row, const Table& table, const std::vector<std::size_t>& widths) {
     std::string line = margin_;
     for (std::size_t index = 0; index < row.cells.size(); ++index) {
@@ -110,7 +136,15 @@ class TextRenderer {
       line += table.columns[index].is_numeric ? padding + cell : cell + padding;
       line += kGutter;
     }
-    line += wrap(printable(row.remark), display_width(line), terminal_);
+    const std::string remark = printable(row.remark);
+    std::size_t indent = display_width(line);
+    const std::size_t needed = indent + std::min(kNarrowest, display_width(remark));
+    if (!remark.empty() && needed > terminal_.width.value_or(needed)) {
+      indent = margin_.size() + kGutter.size();
+      line.erase(line.find_last_not_of(' ') + 1);
+      line += '\n' + std::string(indent, ' ');
+    }
+    line += wrap(remark, indent, terminal_);
     line.erase(line.find_last_not_of(' ') + 1);
     add_line(line, row.tone);
   }

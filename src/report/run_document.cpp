@@ -1,6 +1,7 @@
 #include "report/run_document.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -13,6 +14,7 @@
 #include "report/sentence.hpp"
 #include "report/summary.hpp"
 #include "report/time_report.hpp"
+#include "report/tuning_report.hpp"
 #include "report/winner_map.hpp"
 
 namespace mlrace {
@@ -38,12 +40,39 @@ void add_case(Document& document, const CaseResult& outcome, const Rules& rules,
     document.emplace_back(Paragraph{"too_long. " + verdict_sentence(outcome, rules), Tone::quiet});
     return;
   }
+  append(document, describe_inputs(outcome));
   document.emplace_back(case_table(outcome, rules.protocol));
   std::ranges::move(case_conclusion(outcome, rules), std::back_inserter(document));
   add_section(document, "Samples", sample_table(outcome));
   add_section(document, "Where the time goes", where_time_goes(outcome, rules));
   add_section(document, "Where outputs part", where_outputs_part(outcome));
   add_section(document, "Remedies", tested_advice(outcome));
+}
+
+// One that several cases share is said once.
+Document notes_on(const Run& run, const Strings& shared) {
+  constexpr std::size_t kMostNamed = 2;
+  std::vector<Paragraph> notes;
+  std::map<std::string, Strings> cases;
+  for (const auto& [position, outcome] : run.cases) {
+    for (const Block& block : case_notes(outcome)) {
+      const auto& note = std::get<Paragraph>(block);
+      if (!cases.contains(note.text)) notes.push_back(note);
+      cases[note.text].push_back(describe(outcome.spec) + own_settings(outcome.spec, shared));
+    }
+  }
+  Document document;
+  for (Paragraph& note : notes) {
+    Strings& own = cases[note.text];
+    if (own.size() < run.cases.size()) {
+      const std::size_t more = own.size() - std::min(own.size(), kMostNamed);
+      own.resize(own.size() - more);
+      if (more > 0) own.push_back(fmt::format("and {} more", more));
+      note.text += fmt::format(" ({})", join(own, "; "));
+    }
+    document.emplace_back(std::move(note));
+  }
+  return document;
 }
 
 bool are_cut_alike(const std::vector<Model>& models) {
@@ -69,6 +98,8 @@ std::string setting_line(const Run& run, Strings parts) {
   const bool is_foreign = run.imported && run.imported->is_foreign();
   if (plan.rules.protocol == Protocol::classic && !is_foreign)
     parts.emplace_back("classic protocol");
+  if (plan.price) parts.push_back(fmt::format("at {:g} an hour", *plan.price));
+  if (!plan.tags.empty()) parts.push_back(describe_tags(plan.tags));
   return fmt::format("Run {} on {}: {}", run.id, describe_hardware(run), join(parts, ", "));
 }
 
@@ -130,9 +161,12 @@ Document run_document(const Run& run) {
     std::ranges::move(capacity_document(run), std::back_inserter(document));
     return document;
   }
+  if (run.tuning) append(document, tuning_document(*run.tuning));
   for (const auto& [position, outcome] : run.cases) {
     add_case(document, outcome, run.plan.rules, shared);
   }
+  add_section(document, "Notes", notes_on(run, shared));
+  if (run.tuning) return document;
   add_winner_maps(document, run);
   add_summary(document, run);
   Document next = how_to_settle(run);

@@ -12,9 +12,10 @@
 namespace mlrace {
 namespace {
 
-// The nearest rival that was shown slower, as the end of a sentence.
-std::string runner_up(const std::map<std::string, Estimate>& ratios, const Strings& fastest,
-                      bool is_of_rates = false) {
+using Ratios = std::map<std::string, Estimate>;
+
+// The nearest rival beyond `fastest`, as the end of a sentence.
+std::string runner_up(const Ratios& ratios, const Strings& fastest, bool is_of_rates = false) {
   const std::pair<const std::string, Estimate>* next = nullptr;
   for (const auto& entry : ratios) {
     const auto& [name, ratio] = entry;
@@ -29,10 +30,14 @@ std::string runner_up(const std::map<std::string, Estimate>& ratios, const Strin
                      next->second.value.value_or(0));
 }
 
-std::string runner_up(const CaseResult& outcome) {
-  std::map<std::string, Estimate> ratios;
+Ratios ratios_in(const CaseResult& outcome) {
+  Ratios ratios;
   for (const Result& result : outcome.results) ratios[result.name] = result.ratio;
-  return runner_up(ratios, outcome.verdict.fastest, outcome.spec.load.seeks_max_rate);
+  return ratios;
+}
+
+std::string runner_up(const CaseResult& outcome, const Strings& fastest) {
+  return runner_up(ratios_in(outcome), fastest, outcome.spec.load.seeks_max_rate);
 }
 
 // What the choice gives up for its speed, if that shows in the figure's last digit.
@@ -69,21 +74,63 @@ std::string gain_clause(const std::optional<Gain>& gain, std::string_view how = 
   return fmt::format(", and {}{} as fast as {}", how, format_factor(gain->factor), gain->over);
 }
 
+// The race's own test is stricter than the table's interval, since it looks after every round. A
+// sentence must not call level what the table beside it shows apart.
+bool looks_level(const Estimate& ratio) {
+  constexpr double kSlightGap = 1.1;
+  constexpr double kRounding = 0.005;
+  return has_telling_interval(ratio) ? ratio.low < 1 + kRounding
+                                     : ratio.value.value_or(1) < kSlightGap;
+}
+
+// The leader, and the rivals that look level with it.
+Strings level_with_leader(const Strings& fastest, const Ratios& ratios) {
+  Strings level = fastest;
+  std::erase_if(level, [&](const std::string& name) {
+    return name != fastest.front() && ratios.contains(name) && !looks_level(ratios.at(name));
+  });
+  return level;
+}
+
 std::string unresolved_sentence(const CaseResult& outcome) {
   const Verdict& verdict = outcome.verdict;
-  const std::string fastest = enumerate(verdict.fastest);
+  const Strings level = level_with_leader(verdict.fastest, ratios_in(outcome));
   std::string sentence =
-      verdict.choice && !verdict.choice->at_most && outcome.complete
-          ? fmt::format("There was no time for enough rounds to judge {}", fastest)
-          : fmt::format("{} could not be told apart in the time given", fastest);
-  if (!verdict.choice) sentence.insert(0, "No winner: ");  // An older release stored it.
-  sentence += qualifier(outcome) + runner_up(outcome);
+      fmt::format("{} could not be told apart in the time given", enumerate(level));
+  if (level.size() == 1) {
+    sentence = level.front() + " is ahead so far";
+  } else if (!verdict.choice) {
+    sentence.insert(0, "No winner: ");
+  } else if (!verdict.choice->at_most && outcome.complete) {
+    sentence = "There was no time for enough rounds to judge " + enumerate(level);
+  }
+  sentence += qualifier(outcome) + runner_up(outcome, level);
   if (!verdict.needs_s) return sentence;
   return fmt::format("{} About {} more of timing would settle it.", sentence,
                      format_duration(Seconds(std::ceil(*verdict.needs_s))));
 }
 
+// A loose bound says nothing, and one beside rivals that all look slower would puzzle.
+bool has_telling_bound(const CaseResult& outcome, const Choice& choice) {
+  constexpr double kLoosest = 0.25;
+  return choice.at_most.value_or(HUGE_VAL) <= kLoosest &&
+         (outcome.verdict.kind == VerdictKind::tie ||
+          level_with_leader(outcome.verdict.fastest, ratios_in(outcome)).size() > 1);
+}
+
 }  // namespace
+
+bool has_telling_interval(const Estimate& ratio) {
+  constexpr double kWidest = 4;
+  return ratio.low && ratio.high && *ratio.high <= kWidest * *ratio.low;
+}
+
+std::string format_ratio(const Estimate& ratio) {
+  if (!ratio.value) return "-";
+  const std::string value = fmt::format("{:.2f}x", *ratio.value);
+  if (!has_telling_interval(ratio)) return value;
+  return fmt::format("{} ({:.2f}-{:.2f})", value, ratio.low.value_or(0), ratio.high.value_or(0));
+}
 
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
   const std::string fastest = enumerate(outcome.verdict.fastest);
@@ -95,10 +142,10 @@ std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
     case VerdictKind::winner:
       return fmt::format("{} {}{}{}", fastest,
                          outcome.spec.load.seeks_max_rate ? "holds the highest rate" : "is fastest",
-                         qualifier(outcome), runner_up(outcome));
+                         qualifier(outcome), runner_up(outcome, outcome.verdict.fastest));
     case VerdictKind::tie:
       return fmt::format("{} tie, within {:g}% of each other{}{}", fastest, rules.tie * 100,
-                         qualifier(outcome), runner_up(outcome));
+                         qualifier(outcome), runner_up(outcome, outcome.verdict.fastest));
     case VerdictKind::unresolved:
       return unresolved_sentence(outcome);
   }
@@ -106,11 +153,14 @@ std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {
 }
 
 std::string verdict_sentence(const PartVerdict& verdict) {
-  std::string_view finding = "could not be told apart";
-  if (verdict.kind == VerdictKind::winner) finding = "is fastest";
-  if (verdict.kind == VerdictKind::tie) finding = "tie";
-  return fmt::format("In {}, {} {}{}", verdict.part, enumerate(verdict.fastest), finding,
-                     runner_up(verdict.ratios, verdict.fastest));
+  Strings named = verdict.fastest;
+  std::string_view finding = verdict.kind == VerdictKind::winner ? "is fastest" : "tie";
+  if (verdict.kind == VerdictKind::unresolved) {
+    named = level_with_leader(named, verdict.ratios);
+    finding = named.size() > 1 ? "could not be told apart" : "is ahead so far";
+  }
+  return fmt::format("In {}, {} {}{}", verdict.part, enumerate(named), finding,
+                     runner_up(verdict.ratios, named));
 }
 
 std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rules& rules) {
@@ -123,7 +173,8 @@ std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rule
                        gain_clause(gain_of_choice(outcome, rules)), cost_clause(outcome, name));
   }
   std::string standing = "ahead so far";
-  if (at_most) standing = fmt::format("at worst {} slower than the best", format_bound(*at_most));
+  if (has_telling_bound(outcome, *verdict.choice))
+    standing = fmt::format("at worst {} slower than the best", format_bound(at_most.value_or(0)));
   if (verdict.kind == VerdictKind::winner) standing = "the fastest";
   return fmt::format("Take {}{}: {}{}.{}", name, qualifier(outcome), standing,
                      gain_clause(gain_of_choice(outcome, rules), at_most ? "" : "seemingly "),
@@ -149,6 +200,13 @@ std::string advice_sentence(const OverallChoice& choice) {
       "If one stack must serve all cases, take {}: the choice in {} of {}{}. In its worst case it "
       "took {} as long as the choice.",
       choice.name, choice.chosen_in, choice.cases, gain, format_factor(choice.worst_ratio));
+}
+
+std::optional<std::string> answer_sentence(const Run& run) {
+  if (run.tuning) return run.tuning->sentence;
+  if (run.cases.size() == 1) return headline(run.cases.begin()->second, run.plan.rules);
+  const auto choice = overall_choice(run);
+  return choice ? std::optional(advice_sentence(*choice)) : std::nullopt;
 }
 
 std::string format_bound(double fraction) {

@@ -8,6 +8,11 @@
 
 namespace mlrace {
 
+/// Whether the ratio has an interval that is narrow enough to say anything.
+bool has_telling_interval(const Estimate& ratio);
+/// "1.45x (1.30-1.60)", or only "1.45x".
+std::string format_ratio(const Estimate& ratio);
+
 /// What a case's rounds showed, as one sentence.
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules);
 /// The same for a part of the step.
@@ -22,6 +27,9 @@ std::string headline(const CaseResult& outcome, const Rules& rules);
 std::string verdict_with_advice(const CaseResult& outcome, const Rules& rules);
 
 std::string advice_sentence(const OverallChoice& choice);
+
+/// What the whole run found, if it has results.
+std::optional<std::string> answer_sentence(const Run& run);
 
 /// A bound as a percentage, rounded up so that it stays one.
 std::string format_bound(double fraction);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/batch_search.hpp"
+#include "analysis/cost.hpp"
 #include "analysis/roofline.hpp"
 #include "plan/api_keys.hpp"
 #include "process/signals.hpp"
@@ -160,6 +161,7 @@ void race_cases(RunOutcome& ended, const Agenda& agenda, const PreparedModels& p
         place_on_roofline(outcome, work->second, *ceiling);
       }
       if (ceiling && reads_all_weights(prepared)) place_decoding_on_roofline(outcome, *ceiling);
+      if (run.plan.price) apply_price(outcome, *run.plan.price);
       recorder.end_case(outcome);
       if (!outcome.complete) throw Interrupted();
       if (const auto next = earlier ? std::nullopt : add_next_trial(run, spec, store))

@@ -14,7 +14,7 @@ struct Context {
   Paths paths;
   Catalogue catalogue;
   Progress& progress;
-  std::unique_ptr<Launcher> launcher;  ///< One for the command, so that its stages share imports.
+  std::shared_ptr<Launcher> launcher;  ///< One for the command, so that its stages share imports.
 };
 
 }  // namespace mlrace

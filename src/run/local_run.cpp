@@ -6,6 +6,7 @@
 #include <fmt/chrono.h>
 
 #include "run/cases.hpp"
+#include "run/commits.hpp"
 #include "run/run_lock.hpp"
 #include "run/timing_lock.hpp"
 
@@ -61,6 +62,7 @@ RunOutcome prepare_and_race(Run run, const Topology& topology, const Context& co
 
 Run new_run(Plan plan, const std::string& command, const Machine& machine) {
   constexpr unsigned kSuffixes = 0x10000;
+  tag_with_commits(plan);
   const std::tm now = fmt::gmtime(std::time(nullptr));
   return {.id = fmt::format("{:%Y%m%d-%H%M%S}-{:04x}", now, std::random_device()() % kSuffixes),
           .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", now),

@@ -81,10 +81,9 @@ void Recorder::show(const std::string& state, std::optional<Seconds> budget_left
   const Seconds typical =
       raced_cases_ > 0 ? raced_time_ / raced_cases_ : elapsed + budget_left.value_or(Seconds(0));
   const auto later_cases = static_cast<double>(run_.plan.cases.size() - finished_ - 1);
-  const Seconds left =
-      std::max(budget_left.value_or(typical - elapsed), Seconds(1)) + later_cases * typical;
-  progress_.detail(fmt::format("{}; about {} left", state,
-                               format_duration(std::chrono::ceil<std::chrono::seconds>(left))));
+  progress_.time_left(std::max(budget_left.value_or(typical - elapsed), Seconds(1)) +
+                      later_cases * typical);
+  progress_.detail(state);
 }
 
 }  // namespace mlrace

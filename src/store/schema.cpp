@@ -43,7 +43,8 @@ CREATE TABLE samples (
 );
 CREATE INDEX samples_by_case ON samples (run, position);
 )sql",
-                                 "ALTER TABLE runs ADD COLUMN imported TEXT"};
+                                 "ALTER TABLE runs ADD COLUMN imported TEXT",
+                                 "ALTER TABLE runs ADD COLUMN tuning TEXT"};
 
 constexpr int kVersion = kMigrations.size();
 

@@ -102,9 +102,10 @@ void Store::add_run(const Run& run) {
   guarded("write to", [&] {
     execute(*database_,
             "INSERT INTO runs (id, started, mlrace_version, command, planned_cases, machine, plan,"
-            " imported) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 'null'))",
+            " imported, tuning) VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 'null'), nullif(?, 'null'))",
             run.id, run.started, run.mlrace_version, run.command, as_integer(run.plan.cases.size()),
-            dump_json(run.machine), stored_form(run.plan), dump_json(run.imported));
+            dump_json(run.machine), stored_form(run.plan), dump_json(run.imported),
+            dump_json(run.tuning));
   });
 }
 
@@ -188,9 +189,9 @@ void Store::remove(const std::string& name) {
 Run Store::load(const std::string& name) const {
   return guarded("read", [&] {
     Run run{.id = resolve(name)};
-    SQLite::Statement header(
-        *database_,
-        "SELECT started, mlrace_version, command, machine, plan, imported FROM runs WHERE id = ?");
+    SQLite::Statement header(*database_,
+                             "SELECT started, mlrace_version, command, machine, plan, imported, "
+                             "tuning FROM runs WHERE id = ?");
     header.bind(1, run.id);
     header.executeStep();
     run.started = header.getColumn(0).getString();
@@ -199,6 +200,7 @@ Run Store::load(const std::string& name) const {
     run.machine = parse<Machine>(header.getColumn(3));
     run.plan = parse<Plan>(header.getColumn(4));
     run.imported = import_in(header.getColumn(5));
+    if (!header.isColumnNull(6)) run.tuning = parse<TuningSummary>(header.getColumn(6));
 
     SQLite::Statement cases(*database_, "SELECT position, outcome FROM cases WHERE run = ?");
     cases.bind(1, run.id);

@@ -127,6 +127,10 @@ std::optional<std::string> Options::choice(const OptionSpec& option, const Strin
   return reading(option, [&] { return to_choice(option.name, *given, choices); });
 }
 
+std::optional<double> Options::amount(const OptionSpec& option) const {
+  return to_quantity<double>(*this, option, parse_amount, "a number above 0, such as 2.50");
+}
+
 std::optional<Seconds> Options::duration(const OptionSpec& option) const {
   return to_quantity<Seconds>(*this, option, parse_duration, "a time such as 30s or 2m");
 }

@@ -89,6 +89,7 @@ class Options {
     const auto name = choice(option, names_of_all(choices));
     return name ? std::optional(Value::named(*name)) : std::nullopt;
   }
+  [[nodiscard]] std::optional<double> amount(const OptionSpec& option) const;
   [[nodiscard]] std::optional<Seconds> duration(const OptionSpec& option) const;
   [[nodiscard]] std::optional<Bytes> bytes(const OptionSpec& option) const;
   [[nodiscard]] std::optional<double> percentage(const OptionSpec& option) const;

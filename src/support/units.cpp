@@ -38,6 +38,10 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return number;
 }
 
+std::optional<double> parse_amount(std::string_view text) {
+  return parse_quantity(text, {{"", 1}});
+}
+
 std::optional<Seconds> parse_duration(std::string_view text) {
   const auto seconds =
       parse_quantity(text, {{"ms", 1e-3}, {"", 1}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
@@ -60,7 +64,7 @@ std::optional<double> parse_percentage(std::string_view text) {
 }
 
 std::optional<double> parse_fraction(std::string_view text) {
-  const auto bare = parse_quantity(text, {{"", 1}});
+  const auto bare = parse_amount(text);
   return bare && *bare < 1 ? bare : parse_percentage(text);
 }
 

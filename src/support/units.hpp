@@ -23,6 +23,8 @@ inline double to_mib(Bytes bytes) { return static_cast<double>(bytes) / kMiB; }
 // The parsers ignore the locale, and return nothing unless the whole text is understood.
 
 std::optional<std::int64_t> parse_integer(std::string_view text);
+/// A plain number that is not negative.
+std::optional<double> parse_amount(std::string_view text);
 /// "500ms", "30s", "2m" or "1h"; a bare number is seconds.
 std::optional<Seconds> parse_duration(std::string_view text);
 /// "512M", "8G", "8GB" or "8GiB", all in powers of 1024. The unit is required.

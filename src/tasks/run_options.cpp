@@ -42,7 +42,7 @@ std::vector<OptionSpec> run_options() {
                                  kSeed, kTrustRemoteCode});
   options.insert(options.end(), {kTie, kBudget, kRounds, kLaunches, kOverlap, kTimeout,
                                  kMemoryLimit, kProtocol, kWarmup, kRepeats});
-  options.insert(options.end(), {kBaseline, kFailIfSlower, kFailIfLarger});
+  options.insert(options.end(), {kBaseline, kFailIfSlower, kFailIfLarger, kPrice, kTag});
   options.insert(options.end(), {kOn, kPartition, kGpus, kTime, kJobs, kSbatch, kNodeCuda});
   return options;
 }
@@ -67,6 +67,18 @@ Slo slo_in(const Options& options) {
       throw InputError("--slo gives {} twice; keep one", parts.front());
   }
   return slo;
+}
+
+StringMap tags_in(const Options& options) {
+  StringMap tags;
+  for (const std::string& item : options.all(option::kTag)) {
+    const std::size_t equals = item.find('=');
+    const std::string key(trim(std::string_view(item).substr(0, equals)));
+    if (equals == std::string::npos || key.empty() || !is_utf8(item))
+      throw InputError("--tag cannot be '{}'; give KEY=VALUE, as in branch=main", item);
+    tags[key] = trim(std::string_view(item).substr(equals + 1));
+  }
+  return tags;
 }
 
 }  // namespace mlrace

@@ -120,6 +120,11 @@ constexpr OptionSpec kFailIfSlower{"fail-if-slower", "PERCENT", "Gate",
 constexpr OptionSpec kFailIfLarger{"fail-if-larger", "PERCENT", "Gate",
                                    "Exit with 3 if peak memory grows by more than this"};
 
+constexpr OptionSpec kPrice{"price", "AMOUNT", "Record",
+                            "What the machine costs an hour, to give each result's cost"};
+constexpr OptionSpec kTag{"tag", "KEY=VALUE", "Record", "Label the run, for list and history",
+                          Repeats::add};
+
 constexpr OptionSpec kOn{"on", "local|slurm", "Cluster",
                          "Use slurm to spread the cases over a job array"};
 constexpr OptionSpec kPartition{"partition", "NAME", "Cluster", "Where to queue the jobs"};
@@ -155,7 +160,10 @@ std::vector<OptionSpec> task_options();
 /// Those that say what a run measures, in the order of the help.
 std::vector<OptionSpec> run_options();
 
-/// Throws InputError.
+// These throw InputError.
+
 Slo slo_in(const Options& options);
+/// Of two with one key the later holds, as a flag does over a plan file.
+StringMap tags_in(const Options& options);
 
 }  // namespace mlrace

@@ -134,6 +134,10 @@ class TaskDefinition {
     return figure::kThroughput.unit;
   }
   [[nodiscard]] virtual double items_per_step(const Case& spec) const { return spec.batch; }
+  /// The useful samples, or generated tokens, in a second: what a price buys.
+  [[nodiscard]] virtual Figure items_per_s(const Result& result, const Case& /*spec*/) const {
+    return result.throughput.value;
+  }
 
   /// Works out the task's own figures from the timed calls. The result has its latency already.
   virtual void add_figures(Result& /*result*/, const Case& /*spec*/,

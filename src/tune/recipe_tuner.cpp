@@ -59,7 +59,7 @@ Plan plan_recipe(Options options, const Topology& topology, const Catalogue& cat
 class RecipeTuner {
  public:
   RecipeTuner(Plan plan, const Topology& topology, const std::string& command,
-              const Context& context)
+              const Context& context, TuneProgress& progress)
       : plan_(std::move(plan)),
         context_(context),
         cache_(context.paths.cache, context.progress),
@@ -71,7 +71,7 @@ class RecipeTuner {
                *context.launcher,
                topology.machine.gpus},
         tuning_{.max_drop = plan_.rules.max_drop},
-        stages_({setup_, prepared_, topology, command, context}, tuning_) {}
+        stages_({setup_, prepared_, topology, command, context, progress}, tuning_) {}
 
   Tuning tune(const Path& folder) {
     const Checkpoint checkpoint = provide();
@@ -88,6 +88,7 @@ class RecipeTuner {
       tuning_.advice = fmt::format("It stayed in fp32. To try lower precisions, add {}.",
                                    plan_.data ? "--max-drop 1%" : "--max-error 0.05");
     }
+    stages_.setting().progress.enter(leg::kSearching);
     FrameworkSearch search(stages_, techniques, plan_.rules.budget.value_or(kUsualWallTime),
                            tuning_);
     if (const auto winner = search.run(starts(text))) hand_over(*winner, text, search, folder);
@@ -173,12 +174,17 @@ class RecipeTuner {
 }  // namespace
 
 Tuning tune_recipe(const Options& options, const Path& folder, const std::string& command,
-                   const Context& context) {
+                   const Context& context, TuneProgress& progress) {
   Topology topology = Topology::detect();
   Plan plan = plan_recipe(options, topology, context.catalogue);
   topology.find_cards_for(plan.cases);
   require_writable_folder(folder);
-  return RecipeTuner(std::move(plan), topology, command, context).tune(folder);
+  return RecipeTuner(std::move(plan), topology, command, context, progress).tune(folder);
+}
+
+std::vector<Leg> legs_of_recipe(const Options& options) {
+  const Seconds budget = options.duration(option::kBudget).value_or(kUsualWallTime);
+  return {leg::kPreparing, {leg::kSearching.title, budget, /*is_bounded=*/true}};
 }
 
 }  // namespace mlrace

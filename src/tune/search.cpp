@@ -41,7 +41,10 @@ bool run_alike(const Candidate& one, const Candidate& other, const Stack& stack)
 
 std::optional<Candidate> Search::run(const Candidates& starts) {
   constexpr StageLimits kSearch{"Runtimes, graphs and precisions", 0.35, 40};
+  TuneProgress& progress = stages_.setting().progress;
+  progress.enter(leg::kSearching);
   const Candidates graphs = within_limit(without_faulty_runtimes(race(kSearch, starts), starts));
+  progress.enter(leg::kRefining);
   const Candidates refined = refine(graphs);
   if (refined.empty()) return std::nullopt;
 
@@ -53,6 +56,7 @@ std::optional<Candidate> Search::run(const Candidates& starts) {
                     *std::ranges::find(graphs, leader.start, name_of_candidate), leader};
   const auto repeats = std::ranges::unique(ladder, {}, name_of_candidate);
   ladder.erase(repeats.begin(), repeats.end());
+  progress.enter(leg::kConfirming);
   return confirm(ladder);
 }
 
@@ -154,7 +158,12 @@ std::optional<Candidate> Search::confirm(const Candidates& ladder) {
 // knows no times yet, and only has to find the leaders.
 Seconds Search::budget_for(const StageLimits& limits, const Candidates& entrants) const {
   constexpr double kCallsToShowAGain = 8;
-  if (const auto& given = plan().rules.budget) return limits.share * *given;
+  // Saving seconds of timing is not worth wasting the minutes that it took to get here.
+  constexpr double kLeastShareOfTheWork = 0.25;
+  if (const auto& given = plan().rules.budget) {
+    return limits.share *
+           std::max(*given, kLeastShareOfTheWork * stages_.setting().progress.elapsed());
+  }
   if (tuning_.stages.empty()) return limits.share * kDefaultBudget;
   std::map<std::string, Milliseconds> calls;
   Milliseconds slowest{};

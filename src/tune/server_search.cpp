@@ -44,7 +44,7 @@ Options serving_options(const Options& given, const Strings& stacks) {
   options.set(option::kStack, stacks);
   options.set(option::kRate, {"max"});
   options.set(option::kWindow, {"1s"});
-  for (const OptionSpec& flag : {option::kSlo, option::kThreads, option::kSeed}) {
+  for (const OptionSpec& flag : {option::kSlo, option::kPrice, option::kThreads, option::kSeed}) {
     if (given.has(flag)) options.set(flag, given.all(flag));
   }
   return options;
@@ -61,7 +61,8 @@ void check_slo(const Options& options) {
 Manifest search_server_settings(const Path& bundle, const Strings& texts, const Options& options,
                                 const Stages::Setting& setting, Tuning& tuning) {
   constexpr Seconds kUsualBudget{90};
-  const auto& [setup, prepared, topology, command, context] = setting;
+  const auto& [setup, prepared, topology, command, context, progress] = setting;
+  progress.enter(leg::kServing);
   const Path folder = bundle.parent_path();
   const NamedManifests variants = server_settings_around(open_bundle(bundle));
   Strings stacks;
@@ -80,7 +81,6 @@ Manifest search_server_settings(const Path& bundle, const Strings& texts, const 
   plan.rules.budget = setup.plan.rules.budget.value_or(kUsualBudget);
   plan.rules.max_launches = 1;
   const std::string title = "The server's threads, streams and batches";
-  context.progress.note(fmt::format("{}: {}", title, count_of(variants.size(), "contender")));
   RunOutcome ended =
       run_locally(new_run(std::move(plan), command, topology.machine), topology, context);
   if (ended.interrupted) throw Interrupted();

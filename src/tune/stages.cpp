@@ -77,7 +77,6 @@ Candidates Stages::race(std::string_view title, const Rules& rules, const Gradin
   if (stage.rules.max_drop) stage.rules.max_drop = kNoLimit;
 
   const Context& context = setting_.context;
-  context.progress.note(fmt::format("{}: {}", title, count_of(entrants.size(), "contender")));
   const PreparedModels prepared_models{{stage.models.at(0).name, std::move(prepared)}};
   workers_.end_all_but(stage.contender_names());
   RunOutcome ended =

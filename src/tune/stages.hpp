@@ -4,6 +4,7 @@
 #include "race/worker_pool.hpp"
 #include "run/context.hpp"
 #include "run/provisioner.hpp"
+#include "tune/tune_progress.hpp"
 #include "tune/tuning.hpp"
 
 namespace mlrace {
@@ -31,6 +32,7 @@ class Stages {
     const Topology& topology;
     const std::string& command;
     const Context& context;
+    TuneProgress& progress;  ///< The context's own.
   };
 
   Stages(Setting setting, Tuning& tuning) : setting_(setting), tuning_(tuning) {}

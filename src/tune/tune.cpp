@@ -18,6 +18,7 @@
 #include "tune/server_search.hpp"
 #include "tune/text_check.hpp"
 #include "tune/tuning_plan.hpp"
+#include "tune/whole_run.hpp"
 
 namespace mlrace {
 namespace {
@@ -25,11 +26,13 @@ namespace {
 // Gets the starting candidates ready, has them searched, and bundles the winner.
 class Tuner {
  public:
-  Tuner(Plan plan, const Options& options, const Topology& topology, const Context& context)
+  Tuner(Plan plan, const Options& options, const Topology& topology, const Context& context,
+        TuneProgress& progress)
       : plan_(std::move(plan)),
         options_(options),
         topology_(topology),
         context_(context),
+        progress_(progress),
         cache_(context.paths.cache, context.progress),
         rehearsals_(context.paths.scratch),
         setup_{plan_,
@@ -51,7 +54,7 @@ class Tuner {
       throw InputError("--goal serve is for a model that embeds, reranks or classifies texts");
     Candidates candidates = starts();
     if (packager_->rehearses()) rehearse(candidates);
-    const Stages::Setting setting{setup_, prepared_, topology_, command, context_};
+    const Stages::Setting setting{setup_, prepared_, topology_, command, context_, progress_};
     std::optional<Candidate> winner =
         Search(setting, *packager_, tuning_).run(std::move(candidates));
     if (!winner) return tuning_;
@@ -178,7 +181,8 @@ class Tuner {
 
   void ship(const Candidate& winner, const Path& folder) {
     if (!prepared_.checkpoint) return;
-    context_.progress.stage("Writing the bundle");
+    progress_.enter(leg::kShipping);
+    progress_.stage("Writing the bundle");
     const Run& last = tuning_.stages.back().run;
 
     const TimingLock timing_lock(context_);
@@ -216,6 +220,7 @@ class Tuner {
   const Options& options_;
   const Topology& topology_;
   const Context& context_;
+  TuneProgress& progress_;
   Cache cache_;
   // They stay, as OpenVINO looks for its plugins beside the first copy that a process has loaded.
   Scratch rehearsals_;
@@ -227,7 +232,7 @@ class Tuner {
 };
 
 Tuning tune_bundle(const Options& options, const Path& folder, const std::string& command,
-                   const Context& context) {
+                   const Context& context, TuneProgress& progress) {
   Topology topology = Topology::detect();
   Plan plan = plan_tuning(options, topology, context.catalogue);
   if (options.has(kWithServerOption) && plan.cases.at(0).new_tokens)
@@ -235,28 +240,60 @@ Tuning tune_bundle(const Options& options, const Path& folder, const std::string
   check_slo(options);
   topology.find_cards_for(plan.cases);
   require_room_for_bundle(folder);
-  return Tuner(std::move(plan), options, topology, context).tune(folder, command);
+  return Tuner(std::move(plan), options, topology, context, progress).tune(folder, command);
+}
+
+std::vector<Leg> legs_of(const Products& products, const Options& options) {
+  std::vector<Leg> legs = products.recipe ? legs_of_recipe(*products.recipe) : std::vector<Leg>();
+  if (!products.bundle) return legs;
+  legs.insert(legs.end(), {leg::kPreparing, leg::kSearching, leg::kRefining, leg::kConfirming});
+  if (goal_in(options) == Goal::serve) legs.push_back(leg::kServing);
+  legs.push_back(leg::kShipping);
+  return legs;
+}
+
+Tuning make(const Products& products, const Path& folder, const std::string& command,
+            const Context& context, TuneProgress& progress) {
+  const auto& [recipe, bundle] = products;
+  if (!recipe) return tune_bundle(bundle.value(), folder, command, context, progress);
+  Tuning tuning = tune_recipe(*recipe, folder, command, context, progress);
+  if (!bundle) return tuning;
+  // The recipe stands, whatever becomes of the bundle.
+  Tuning& beside = tuning.beside.emplace_back();
+  progress.enter(leg::kPreparing);
+  try {
+    beside = tune_bundle(*bundle, folder / "bundle", command, context, progress);
+  } catch (const Error& error) {
+    beside.fault = error.what();
+  }
+  return tuning;
 }
 
 }  // namespace
 
 Tuning tune(const Options& options, const Path& folder, const std::string& command,
             const Context& context) {
-  const auto [recipe, bundle] = products_asked_for(options, context.catalogue);
-  if (!bundle && options.has(kWithServerOption))
+  const Products products = products_asked_for(options, context.catalogue);
+  if (!products.bundle && options.has(kWithServerOption))
     throw InputError("a recipe has no server; drop --with-server");
-  if (recipe && goal_in(options) == Goal::serve)
+  if (products.recipe && goal_in(options) == Goal::serve)
     throw InputError("--goal serve is for a bundle on the CPU, and this would give a recipe");
-  if (!recipe) return tune_bundle(bundle.value(), folder, command, context);
-  Tuning tuning = tune_recipe(*recipe, folder, command, context);
-  if (!bundle) return tuning;
-  // The recipe stands, whatever becomes of the bundle.
-  Tuning& beside = tuning.beside.emplace_back();
+  Store store(context.paths.store);
+  // The stages are races of their own, which nobody else needs to see.
+  const Scratch stages(context.paths.scratch);
+  TuneProgress progress(context.progress, legs_of(products, options));
+  Context own{context.paths, context.catalogue, progress, context.launcher};
+  own.paths.store = stages.folder() / "stages.db";
+
+  Tuning tuning = make(products, folder, command, own, progress);
+  progress.show_changed_answers(tuning.result.name);
+  tuning.run = whole_run(tuning, Store(own.paths.store));
   try {
-    beside = tune_bundle(*bundle, folder / "bundle", command, context);
+    if (!tuning.run.cases.empty() && store.add_whole_run(tuning.run)) return tuning;
   } catch (const Error& error) {
-    beside.fault = error.what();
+    context.progress.note(fmt::format("The races are not stored: {}", error.what()));
   }
+  tuning.run.id.clear();
   return tuning;
 }
 

@@ -9,7 +9,8 @@
 namespace mlrace {
 
 /// Finds the fastest way to run the one case in `options`, and writes it into `folder`, as a bundle
-/// or as a recipe. If nothing runs, there is no winner. Throws Error and Interrupted.
+/// or as a recipe. Its races are stored as one run. If nothing runs, there is no winner. Throws
+/// Error and Interrupted.
 Tuning tune(const Options& options, const Path& folder, const std::string& command,
             const Context& context);
 

@@ -28,18 +28,6 @@ struct BundleCheck {
   Quality quality;
 };
 
-/// One step from a framework's defaults to its recipe.
-struct Rung {
-  std::string name;    ///< Of the contender, with all the steps so far.
-  std::string change;  ///< What this step adds.
-  Estimate gain;       ///< Over the step before, in the race where the two met.
-  Figure latency_ms;
-  Figure start_s;     ///< From its launch to its first answer.
-  Figure pays_after;  ///< The calls that make up for what it adds to that.
-
-  MLRACE_FIELDS(name, change, gain, latency_ms, start_s, pays_after)
-};
-
 /// What a search of the frameworks adds to a Tuning.
 struct RecipeSearch {
   std::vector<Rung> ladder;  ///< The first is where it began.
@@ -58,6 +46,7 @@ struct Tuning {
     [[nodiscard]] const CaseResult& outcome() const { return run.cases.begin()->second; }
   };
 
+  Run run;  ///< As it is stored, with the stages as its cases. It is made at the end.
   std::vector<Stage> stages;
   std::optional<Stage> serving;  ///< The race among the settings of the winner's server.
   std::optional<Result> served;  ///< The one of those that the bundle holds.

@@ -22,5 +22,5 @@ gtest_discover_tests(mlrace-tests DISCOVERY_MODE PRE_TEST)
 
 # The workers have names in common with src/domain, so their tests are a program of their own.
 add_executable(mlrace-worker-tests shortcuts_test.cpp)
-target_link_libraries(mlrace-worker-tests PRIVATE mlrace_runtimes GTest::gtest_main)
+target_link_libraries(mlrace-worker-tests PRIVATE mlrace_runtimes mlrace_worker GTest::gtest_main)
 gtest_discover_tests(mlrace-worker-tests DISCOVERY_MODE PRE_TEST)

@@ -145,7 +145,7 @@ TEST_F(AgreementTest, QuantisedModelAloneIsUnchecked) {
   EXPECT_EQ(outcome.results[0].agreement.state, AgreementState::unchecked);
   EXPECT_FALSE(outcome.results[0].agreement.error);
   EXPECT_THAT(join(outcome.verdict.caveats, " "), HasSubstr("the only outputs are in int8"));
-  EXPECT_EQ(case_table(outcome, Protocol::race, Columns::all).columns.back().title, "output");
+  EXPECT_EQ(case_table(outcome, Protocol::race).columns.back().title, "output");
 }
 
 TEST_F(AgreementTest, ErrorAgainstAQuantisedReferenceIsNotCalledAgainstFp32) {
@@ -155,7 +155,7 @@ TEST_F(AgreementTest, ErrorAgainstAQuantisedReferenceIsNotCalledAgainstFp32) {
   const CaseResult outcome = scripted.run();
   EXPECT_FALSE(outcome.results[0].agreement.error);
   EXPECT_NEAR(outcome.results[1].agreement.error.value_or(0), 0.01, 1e-6);
-  EXPECT_EQ(case_table(outcome, Protocol::race, Columns::all).columns.back().title,
+  EXPECT_EQ(case_table(outcome, Protocol::race).columns.back().title,
             "error vs int8");
 }
 

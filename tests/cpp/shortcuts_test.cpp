@@ -54,7 +54,8 @@ class ToyDecoder final : public Decoder {
 
 TokenList continuation_by(Decoder& decoder, const TokenList& prompt, std::size_t added) {
   TokenList made{Greedy::likeliest(decoder.resume(prompt))};
-  while (made.size() < added) made.push_back(Greedy::likeliest(decoder.advance(std::span(made).last(1))));
+  while (made.size() < added)
+    made.push_back(Greedy::likeliest(decoder.advance(std::span(made).last(1))));
   return made;
 }
 
@@ -76,7 +77,8 @@ TEST(Shortcuts, LeaveEveryTextAsItIsAndSavePasses) {
       TokenList prompt;
       for (int turn = 0; turn < 3; ++turn) {
         prompt.resize(random() % (prompt.size() + 1));
-        while (prompt.size() < capacity.prompt) prompt.push_back(std::int64_t{1} + static_cast<int>(random() % 4));
+        while (prompt.size() < capacity.prompt)
+          prompt.push_back(std::int64_t{1} + static_cast<int>(random() % 4));
         ASSERT_EQ(continuation_by(*quick, prompt, capacity.added),
                   continuation_by(plain, prompt, capacity.added));
       }

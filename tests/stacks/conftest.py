@@ -125,5 +125,3 @@ def classifier(made_once, cache, heads):
         (folder / "out").rename(folder / "moved bündle")
 
     return made_once("classifier bundle", make) / "moved bündle"
-
-

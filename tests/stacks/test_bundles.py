@@ -11,7 +11,6 @@ import pytest
 import xxhash
 
 from checks import predict, tune, write_data
-from harness import Mlrace
 
 
 def column(rows, key):

@@ -105,7 +105,9 @@ def test_requests_share_batches_and_keep_their_own_answers(serve, embedder, answ
     bodies = [{"inputs": text} for text in texts] * 8
     with ThreadPoolExecutor(32) as pool:
         long = pool.submit(server.ask, "/embed", {"inputs": texts * 60})
-        found = [vectors[0] for _, vectors in pool.map(lambda one: server.ask("/embed", one), bodies)]
+        found = [
+            vectors[0] for _, vectors in pool.map(lambda one: server.ask("/embed", one), bodies)
+        ]
     np.testing.assert_allclose(found, unit(answers["embedder"] * 8), atol=1e-4)
     np.testing.assert_allclose(long.result()[1], unit(answers["embedder"] * 60), atol=1e-4)
     metrics = dict(line.rsplit(" ", 1) for line in server.ask("/metrics")[1].splitlines())

@@ -102,31 +102,39 @@ std::optional<Quality> DataGrader::grade(const std::string& contender, bool may_
 
 void DataGrader::show_changes(const std::string& contender, const Quality& quality,
                               const Answers& reference) const {
-  constexpr std::size_t kMostShown = 5;
-  constexpr std::size_t kWidth = 80;
+  constexpr std::size_t kMostShown = 3;
+  constexpr std::size_t kWidth = 60;
   if (quality.changed.empty()) return;
   const double changed =
       (1 - quality.same_answers.value_or(1)) * static_cast<double>(quality.examples);
   const EncodedData& data = data_.encoded();
   if (data.dataset.encoding().retrieval) {
-    progress_.note(fmt::format("{} changes the first result of {:.0f} of the {} queries.",
-                               contender, changed, quality.examples));
+    progress_.changed_answers(
+        contender, {fmt::format("{} changes the first result of {:.0f} of the {} queries.",
+                                contender, changed, quality.examples)});
     return;
   }
-  progress_.note(
-      fmt::format("{} changes {:.0f} of the {} answers:", contender, changed, quality.examples));
+  if (const auto answer = scorer_->unreadable_answer()) {
+    progress_.changed_answers(
+        contender, {fmt::format("{} changes the {} of {:.0f} of the {} examples.", contender,
+                                *answer, changed, quality.examples)});
+    return;
+  }
+  Strings lines{
+      fmt::format("{} changes {:.0f} of the {} answers:", contender, changed, quality.examples)};
   for (const std::size_t number :
        std::span(quality.changed).first(std::min(kMostShown, quality.changed.size()))) {
     const Example example = data.dataset.read(number - 1, 1).at(0);
     const auto show = [&](const Answers& answers) {
       return shorten(scorer_->show(answers[number - 1], example), kWidth);
     };
-    progress_.note(fmt::format(
+    lines.push_back(fmt::format(
         "  {}: {} -> {}{}{}", example.place, show(reference), show(latest_),
         data.labels ? fmt::format(" (the label is {})", show(*data.labels)) : "",
         example.preview.empty() ? ""
                                 : fmt::format(R"(, for "{}")", shorten(example.preview, kWidth))));
   }
+  progress_.changed_answers(contender, lines);
 }
 
 }  // namespace mlrace

@@ -155,6 +155,15 @@ class ServeTask final : public TaskDefinition {
     return "requests/s";
   }
 
+  // Only the requests that kept to the SLO are worth paying for.
+  [[nodiscard]] Figure items_per_s(const Result& result, const Case& spec) const override {
+    const Serving serving = result.serving.value_or(Serving());
+    const Figure requests = spec.load.seeks_max_rate ? serving.max_rate : serving.goodput;
+    if (!requests || !spec.new_tokens) return requests;
+    return *requests * static_cast<double>(serving.output_tokens) /
+           static_cast<double>(serving.completed);
+  }
+
   [[nodiscard]] std::vector<FigureSpec> speed_figures(const Case& spec) const override {
     using namespace figure;
     if (!spec.new_tokens) return {kP95, kP99, kGoodput, kFailed};
