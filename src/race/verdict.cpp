@@ -15,6 +15,15 @@ VerdictKind kind_of(const Ranking& ranking, const std::vector<Result>& results) 
   return ranking.fastest.size() == 1 ? VerdictKind::winner : VerdictKind::tie;
 }
 
+// The race has shown each loser to be slower, which the interval of its few rounds may leave open.
+void exclude_what_was_refuted(CaseResult& outcome) {
+  for (Result& result : outcome.results) {
+    if (result.ratio.low && result.ratio.value > 1 &&
+        !contains(outcome.verdict.fastest, result.name))
+      result.ratio.low = std::max(1.0, *result.ratio.low);
+  }
+}
+
 void advise(CaseResult& outcome, const Ranking& ranking) {
   Verdict& verdict = outcome.verdict;
   if (verdict.fastest.empty()) return;
@@ -53,6 +62,7 @@ void add_verdict(CaseResult& outcome, const Ranking& ranking) {
       result.vs_baseline = {ratio_of(change->second.gap), change->second.is_slower};
   }
   outcome.verdict.kind = kind_of(ranking, outcome.results);
+  if (outcome.verdict.kind == VerdictKind::winner) exclude_what_was_refuted(outcome);
   advise(outcome, ranking);
   choose_among_checked(outcome);
 }

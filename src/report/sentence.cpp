@@ -118,6 +118,13 @@ bool has_telling_bound(const CaseResult& outcome, const Choice& choice) {
           level_with_leader(outcome.verdict.fastest, ratios_in(outcome)).size() > 1);
 }
 
+// Paired medians can go round in a circle, and then the leader trails one of its rivals.
+bool is_led(const CaseResult& outcome) {
+  return std::ranges::any_of(outcome.results, [](const Result& result) {
+    return result.status == Status::ok && result.ratio.value.value_or(1) < 1;
+  });
+}
+
 }  // namespace
 
 bool has_telling_interval(const Estimate& ratio) {
@@ -172,7 +179,7 @@ std::optional<std::string> advice_sentence(const CaseResult& outcome, const Rule
                        at_most == 0 ? "the fastest" : "ahead so far",
                        gain_clause(gain_of_choice(outcome, rules)), cost_clause(outcome, name));
   }
-  std::string standing = "ahead so far";
+  std::string standing = is_led(outcome) ? "level with the best so far" : "ahead so far";
   if (has_telling_bound(outcome, *verdict.choice))
     standing = fmt::format("at worst {} slower than the best", format_bound(at_most.value_or(0)));
   if (verdict.kind == VerdictKind::winner) standing = "the fastest";

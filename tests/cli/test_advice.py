@@ -37,7 +37,7 @@ def test_unresolved_race_advises_and_then_goes_on_from_its_samples(mlrace):
     first = start_unresolved(mlrace)
     assert first["verdict"]["choice"] == {"name": "a", "at_most": pytest.approx(0.04, abs=0.01)}
     assert first["verdict"]["needs_s"] > 0
-    assert "Take a: at worst 5% slower than the best." in first["verdict"]["sentence"]
+    assert "Take a: ahead so far." in first["verdict"]["sentence"]
     assert "add a --budget" in mlrace("resume", "last", status=1).stderr
     before = timed_samples(mlrace, "a")
 

@@ -78,7 +78,10 @@ def test_only_a_tasks_own_file_spells_its_name():
         *DEFINITIONS,
         "cli/predict",  # The commands.
         "cli/serve",
+        "domain/case",  # A server's path.
         "domain/task",  # The default.
+        "tune/server_files",  # A file in a bundle.
+        "tune/tuning",  # A goal.
         "exchange/optimum_report",  # It translates another tool's words.
     }
 
@@ -91,6 +94,7 @@ def test_only_the_tables_name_a_kind():
         "workloads/predict/predict_workload",
         "tune/table",
         "tune/generator_packager",
+        "tune/server_search",  # It loads a finished bundle, whatever task that was tuned for.
         "models/graph",
     }
     assert files_with(rf"\b({'|'.join(kinds)})_source\(") == files | {"models/table"}

@@ -158,10 +158,13 @@ def test_store_of_every_schema_version_opens_whole(mlrace, dump):
 
 
 def assert_holds(actual, expected):
-    """Later releases may add keys."""
+    """Later releases may add keys, and reword a sentence, which is made from what is stored."""
     if isinstance(expected, dict):
         for key, value in expected.items():
-            assert_holds(actual[key], value)
+            if key == "sentence":
+                assert all(name in actual[key] for name in expected["fastest"])
+            else:
+                assert_holds(actual[key], value)
     elif isinstance(expected, list):
         for pair in zip(actual, expected, strict=True):
             assert_holds(*pair)

@@ -104,7 +104,7 @@ def test_program_that_is_no_worker_costs_only_its_row(mlrace):
         (["--output=out", "--stack=libtorch"], "choose from onnxruntime and openvino"),
         (["--output=out", "--task=predict"], "add --data"),
         (["--output=out", "--goal=throughput"], "add --data"),
-        (["--output=out", "--goal=speed"], "latency or throughput"),
+        (["--output=out", "--goal=speed"], "latency, throughput or serve"),
         (["--output=out", "--task=classify"], "runs forward, predict or generate, not classify"),
         (["--output=out", "--task=train", "--stack=tf"], "cannot hold tf; choose from torch, "),
         (["--output=out", "--stack=a=torch,b=torch"], "name torch once"),

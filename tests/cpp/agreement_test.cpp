@@ -155,8 +155,7 @@ TEST_F(AgreementTest, ErrorAgainstAQuantisedReferenceIsNotCalledAgainstFp32) {
   const CaseResult outcome = scripted.run();
   EXPECT_FALSE(outcome.results[0].agreement.error);
   EXPECT_NEAR(outcome.results[1].agreement.error.value_or(0), 0.01, 1e-6);
-  EXPECT_EQ(case_table(outcome, Protocol::race).columns.back().title,
-            "error vs int8");
+  EXPECT_EQ(case_table(outcome, Protocol::race).columns.back().title, "error vs int8");
 }
 
 TEST_F(AgreementTest, ModelIsCheckedAgainAfterWarmUp) {

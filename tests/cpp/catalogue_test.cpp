@@ -40,7 +40,7 @@ TEST(Catalogue, MisspeltValueIsAnError) {
                  {R"(environment = "jax")", R"(environment = "jaxx")"},
                  {R"(replaces = "torch")", R"(replaces = "troch")"},
                  {R"(model_types = "flax")", R"(model_types = "flux")"},
-                 {R"(["task", "attention"])", R"(["task", "atention"])"},
+                 {R"(["task", "attention",)", R"(["task", "atention",)"},
                  {R"(steps = ["aoti"])", R"(steps = ["atoi"])"},
                  {R"(reads = ["gguf"])", R"(reads = ["guff"])"},
                  {R"(shapes = "dynamic")", R"(shapes = "dynamc")"}}) {

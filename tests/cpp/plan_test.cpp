@@ -122,7 +122,7 @@ TEST(Plan, BadInputNamesTheCauseAndTheNextStep) {
       {"m --repeats 5", "a race decides its own length; drop --repeats, or add --protocol classic"},
       {"m --set troch:attention=eager",
        "--set names 'troch', which is not in the race; did you mean 'torch'?"},
-      {"m --set jax:fast=1", "jax has no option 'fast'; it takes none"},
+      {"m --set jax:fast=1", "jax has no option 'fast'; choose from attention"},
       {"m --set torch:attention=spda", "torch's attention cannot be 'spda'; did you mean 'sdpa'?"},
       {"m --pin torch:-e==1", "--pin cannot be 'torch:-e==1'; write NAME:PACKAGE==VERSION"},
       {"m --python /bin/sh --pin jax:jax==1",

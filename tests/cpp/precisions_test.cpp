@@ -250,7 +250,7 @@ TEST_F(MixedRaceTest, PrefillAndDecodeHaveTheirOwnWinners) {
   const CaseResult outcome = scripted.run();
   EXPECT_THAT(outcome.verdict.fastest, ElementsAre("a"));
   EXPECT_THAT(render_text(case_conclusion(outcome, {}), {}),
-              HasSubstr("In prefill, b is fastest; c, the next, takes 2.00x as long.\n"
+              HasSubstr("In prefill, b is fastest; c, the next, takes 2.00x as long. "
                         "In decode, a is fastest; c, the next, takes 7.00x as long.\n"));
 }
 

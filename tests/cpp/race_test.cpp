@@ -66,7 +66,14 @@ TEST_F(RaceTest, ColdCallsAreShownApartAndCostNoBudget) {
   EXPECT_EQ(result.latency_ms.mean, 10);
 }
 
+TEST_F(RaceTest, LoneRaceSpendsAFewSecondsMoreToBeSettled) {
+  const CaseResult outcome = race({steady(60), steady(64)});
+  EXPECT_EQ(outcome.verdict.kind, VerdictKind::winner);
+  EXPECT_EQ(outcome.results[0].launches, 3);
+}
+
 TEST_F(RaceTest, GapThatOnlyDearLaunchesWouldSettleEndsWithAChoice) {
+  scripted.race.cases = 2;
   const CaseResult outcome = race({steady(60), steady(64)});
   EXPECT_EQ(outcome.verdict.kind, VerdictKind::unresolved);
   EXPECT_EQ(outcome.results[0].launches, 1);
@@ -134,6 +141,7 @@ TEST_F(RaceTest, EightfoldGapIsSettledInFiveSeconds) {
 
 TEST_F(RaceTest, RaceGoesOnFromItsSamplesWithoutThoseWhoLost) {
   const std::vector scripts{steady(60), steady(64), steady(300)};
+  scripted.race.cases = 2;
   const CaseResult first = race(scripts);
   ASSERT_TRUE(first.can_go_on());
   const EarlierRace earlier{first, scripted.samples};

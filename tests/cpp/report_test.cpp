@@ -48,7 +48,12 @@ TEST(Sentence, SaysWhatWasShownAndNoMore) {
   EXPECT_EQ(sentence(VerdictKind::tie, {"jax", "ort"}),
             "jax and ort tie, within 3% of each other; torch, the next, takes 2.00x as long.");
   EXPECT_EQ(sentence(VerdictKind::unresolved, {"jax", "ort", "torch"}),
-            "No winner: jax, ort and torch could not be told apart in the time given.");
+            "jax is ahead so far; ort, the next, takes 1.20x as long.");
+  CaseResult close = outcome_of(VerdictKind::unresolved, {"jax", "ort", "torch"});
+  close.results[3].ratio.low = 0.9;
+  EXPECT_EQ(verdict_sentence(close, {}),
+            "No winner: jax and ort could not be told apart in the time given; torch, the next, "
+            "takes 2.00x as long.");
   EXPECT_EQ(sentence(VerdictKind::single, {"jax"}),
             "Only jax was measured, so there is nothing to compare.");
   EXPECT_EQ(sentence(VerdictKind::none, {}), "Nothing was measured.");
@@ -79,7 +84,10 @@ CaseResult advised(VerdictKind kind, const Strings& fastest, Figure at_most) {
 TEST(Advice, NamesTheChoiceWhatItMayCostAndWhatItGains) {
   EXPECT_EQ(advice_sentence(advised(VerdictKind::winner, {"jax"}, 0), {}),
             "Take jax: the fastest, and 2.0x as fast as torch.");
-  EXPECT_EQ(advice_sentence(advised(VerdictKind::unresolved, {"jax", "ort"}, 0.031), {}),
+  CaseResult close = advised(VerdictKind::unresolved, {"jax", "ort"}, 0.031);
+  EXPECT_EQ(advice_sentence(close, {}), "Take jax: ahead so far, and 2.0x as fast as torch.");
+  close.results[3].ratio.low = 0.9;
+  EXPECT_EQ(advice_sentence(close, {}),
             "Take jax: at worst 4% slower than the best, and 2.0x as fast as torch.");
   EXPECT_EQ(advice_sentence(advised(VerdictKind::tie, {"jax", "ort"}, 0.02), {.gate = {"ort"}}),
             "Take jax: at worst 2% slower than the best, and 1.20x as fast as ort.");
@@ -116,8 +124,8 @@ TEST(Table, MediansOfDifferentRoundsGetComparableOnes) {
   EXPECT_THAT(render(run_of({outcome}), Format::table), Not(HasSubstr("comparable")));
   outcome.results[3].latency_ms = {9, 8, 10};
   const std::string text = render(run_of({outcome}), Format::table);
-  EXPECT_THAT(text, HasSubstr("median ms  95% interval  comparable ms"));
-  EXPECT_THAT(text, HasSubstr("     9.00     8.00-10.0           12.0  1.20x"));
+  EXPECT_THAT(text, HasSubstr("median ms  comparable ms"));
+  EXPECT_THAT(text, HasSubstr("     9.00           12.0  1.20x"));
 }
 
 TEST(Table, RanksRowsAndGivesReasons) {
@@ -125,10 +133,10 @@ TEST(Table, RanksRowsAndGivesReasons) {
             R"(Run ID on CPU (2 cores): forward, fp32, 1 thread
 
 bert, batch 1 x seq 8
-  contender  median ms  95% interval  vs fastest         samples/s  load s  first s  peak MiB  output
-  jax             10.0     9.00-11.0  1.00x                    100    1.50     0.25       400  match
-  ort             12.0     10.8-13.2  1.20x (1.14-1.26)       83.3    1.50     0.25       400  match
-  torch           20.0     18.0-22.0  2.00x (1.90-2.10)       50.0    1.50     0.25       400  match
+  contender  median ms  vs fastest         samples/s  load s  first s  peak MiB  output
+  jax             10.0  1.00x                    100    1.50     0.25       400  match
+  ort             12.0  1.20x (1.14-1.26)       83.3    1.50     0.25       400  match
+  torch           20.0  2.00x (1.90-2.10)       50.0    1.50     0.25       400  match
   tf         crashed: boom
   jax is fastest; ort, the next, takes 1.20x as long.
 )");

@@ -14,7 +14,11 @@ PACKAGE = Path(tasks.__file__).parents[1]
 # Where a string names a Python package, which may be a source's name too.
 PACKAGE_LISTS = ("packages", "require_packages", "_LIBRARIES")
 # There "forward" is the name of a PyTorch module's method.
-METHOD_NAMERS = {("sources", "transformers", name) for name in ("loader_text", "sentence_model")}
+METHOD_NAMERS = {
+    ("sources", "transformers", "loader_text"),
+    ("sources", "transformers", "sentence_model"),
+    ("tools", "lean_model"),
+}
 
 
 def source_class(name):
