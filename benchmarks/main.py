@@ -4,9 +4,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-import build_time
+import bundle_server
 import commands
-import demo
 import drift
 import explaining
 import false_winners
@@ -36,14 +35,15 @@ BENCHMARKS = {
         supervisor,
         timing,
         wall,
-        demo,
         false_winners,
         drift,
         overhead,
         shipping,
     )
 } | {
-    "build": build_time.measure,
+    "infinity": bundle_server.measure_infinity,
+    "server_overhead": bundle_server.measure_overhead,
+    "soak": bundle_server.measure_soak,
     "coverage": model_coverage.measure,
     "libraries": library_coverage.measure,
     "task_overhead": overhead.measure_tasks,

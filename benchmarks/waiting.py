@@ -11,13 +11,26 @@ import time
 from pathlib import Path
 from typing import Any
 
-from bench import MODEL, PROGRAM, ROOT, Bench
-from demo import other_program
+from bench import MODEL, PROGRAM, ROOT, Bench, run_tool
 
 REVISION = "9c8f949"  # The last to import a framework for each worker.
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 GRID = ("run", "tiny-bert", "--batch=1,2,4", "--seq=8,64")
 WARMING = ("--budget=0.3s",)
+
+
+def other_program(revision: str) -> Path:
+    """It is kept, since it takes minutes to build."""
+    tree = ROOT / "build" / f"revision-{revision}"
+    program, archive = tree / "build/bin/mlrace", tree / "source.tar"
+    if not program.exists():
+        tree.mkdir(exist_ok=True)
+        run_tool("git", "-C", ROOT, "archive", "--output", archive, revision)
+        run_tool("tar", "--extract", "--directory", tree, "--file", archive)
+        run_tool("cmake", "-S", tree, "--preset", "default")
+        run_tool("cmake", "--build", tree / "build", "--parallel", "2")
+        (tree / "build/libexec/mlrace/uv").symlink_to(ROOT / "build/tools/bin/uv")
+    return program
 
 
 def _seconds(program: Path, env: dict[str, str], *args: str, status: int = 0) -> float:

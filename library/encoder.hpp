@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "domain/pipeline.hpp"
 #include "encoded.hpp"
 #include "formats/manifest.hpp"
@@ -14,6 +17,12 @@ class Encoder {
 
   /// Throws Error, which says what is wrong with the example.
   [[nodiscard]] virtual Encoded encode(const Bundle::Example& example) const = 0;
+
+  /// The same for many, if that is quicker than one by one and none is at fault.
+  [[nodiscard]] virtual std::optional<std::vector<Encoded>> encode_together(
+      std::span<const Bundle::Example> /*examples*/) const {
+    return std::nullopt;
+  }
 };
 
 /// For texts and pairs.

@@ -60,6 +60,8 @@ std::vector<Bundle::Answer> Predictor::predict(std::span<const Bundle::Example> 
 // Images and sounds are decoded on all the bundle's threads. Texts would only queue at their graph.
 std::vector<Encoded> Predictor::encode_part(std::span<const Bundle::Example> examples,
                                             std::size_t first, std::size_t count) const {
+  if (auto together = encoder_->encode_together(examples.subspan(first, count)))
+    return std::move(*together);
   std::vector<Encoded> encoded(count);
   std::vector<std::optional<std::string>> faults(count);
   std::atomic<std::size_t> next = 0;

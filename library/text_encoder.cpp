@@ -48,8 +48,33 @@ class TextEncoder final : public Encoder {
 
   [[nodiscard]] Encoded encode(const Bundle::Example& example) const override {
     const Strings texts = readable_texts(example);
+    return from_tokens(example, texts, tokenizer_.tokenize(texts));
+  }
+
+  // A call of the tokenizer's graph costs several times what a sentence adds to it.
+  [[nodiscard]] std::optional<std::vector<Encoded>> encode_together(
+      std::span<const Bundle::Example> examples) const override try {
+    std::vector<Strings> texts;
+    Strings all;
+    for (const Bundle::Example& example : examples) {
+      if (!example.inputs.empty()) return std::nullopt;
+      std::ranges::copy(texts.emplace_back(readable_texts(example)), std::back_inserter(all));
+    }
+    const std::vector<Tokens> tokens = tokenizer_.tokenize(all);
+    std::vector<Encoded> encoded;
+    for (auto next = tokens.begin(); const Strings& own : texts) {
+      const auto first = std::exchange(next, next + std::ssize(own));
+      encoded.push_back(from_tokens(examples[encoded.size()], own, {first, next}));
+    }
+    return encoded;
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] Encoded from_tokens(const Bundle::Example& example, const Strings& texts,
+                                    std::vector<Tokens> tokens) const {
     const std::vector<Piece>& pieces = texts.size() == 1 ? rules_.single : rules_.pair;
-    std::vector<Tokens> tokens = tokenizer_.tokenize(texts);
     const std::size_t room =
         rules_.max_tokens - std::min(pieces.size() - texts.size(), rules_.max_tokens);
     const std::size_t asked = tokens.size() == 2 ? tokens.front().size() : 0;
@@ -76,7 +101,6 @@ class TextEncoder final : public Encoder {
     }
   }
 
- private:
   [[nodiscard]] Strings readable_texts(const Bundle::Example& example) const {
     const std::size_t least = reads_pairs_ ? 2 : 1;
     const std::size_t most = rules_.pair.empty() ? 1 : 2;

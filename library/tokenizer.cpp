@@ -26,6 +26,19 @@ std::string pattern_of(const std::vector<AddedToken>& tokens) {
   return join(patterns, "|");
 }
 
+// The graph pads the texts of one call to the longest.
+std::size_t count_at_once(std::span<const std::string> texts) {
+  constexpr std::size_t kMostTexts = 256;
+  constexpr std::size_t kMostPaddedBytes = 65536;
+  std::size_t count = 1;
+  for (std::size_t longest = texts.front().size(); count < std::min(kMostTexts, texts.size());
+       ++count) {
+    longest = std::max(longest, texts[count].size());
+    if (longest * (count + 1) > kMostPaddedBytes) break;
+  }
+  return count;
+}
+
 }  // namespace
 
 Tokenizer::Tokenizer(const TextRules& rules, const Graphs& graphs)
@@ -40,12 +53,11 @@ Tokenizer::Tokenizer(const TextRules& rules, const Graphs& graphs)
 }
 
 std::vector<Tokenizer::Tokens> Tokenizer::tokenize(std::span<const std::string> texts) const {
-  constexpr std::size_t kMostAtOnce = 256;  // The graph pads them to the longest.
   std::vector<Tokens> tokens;
-  for (std::span rest = texts; !rest.empty();
-       rest = rest.subspan(std::min(kMostAtOnce, rest.size())))
-    std::ranges::move(run_graph(rest.first(std::min(kMostAtOnce, rest.size()))),
-                      std::back_inserter(tokens));
+  while (tokens.size() < texts.size()) {
+    const auto rest = texts.subspan(tokens.size());
+    std::ranges::move(run_graph(rest.first(count_at_once(rest))), std::back_inserter(tokens));
+  }
   for (std::size_t index = 0; index < texts.size() && !added_.empty(); ++index) {
     if (RE2::PartialMatch(texts[index], any_added_))
       tokens[index] = around_added_tokens(texts[index]);

@@ -1,5 +1,6 @@
 #include "tune/bundle_check.hpp"
 
+#include <chrono>
 #include <cmath>
 
 #include "answer_json.hpp"
@@ -52,6 +53,11 @@ class Trial {
     const Batches batches(data_.dataset, {.examples = data_.judged,
                                           .rows = static_cast<std::size_t>(spec.batch),
                                           .length = spec.seq});
+    // Each side's threads spin for a while after a call, and would take the other's cores.
+    constexpr Seconds kTurn{1};
+    using Clock = std::chrono::steady_clock;
+    auto turn_began = Clock::now();
+    std::vector<std::pair<Batch, std::vector<Output>>> pending;
     bool is_prepared = false;
     for (std::size_t index = 0; index < batches.size(); ++index) {
       throw_if_interrupted();
@@ -62,10 +68,12 @@ class Trial {
         reference_.infer(inputs, outputs);
         return outputs;
       };
-      const auto [batch, expected] =
-          answer_batch(batches, index, Padding::longest, *scorer_,
-                       data_.scratch->folder() / "check.safetensors", infer);
-      compare(batch, expected);
+      auto [batch, expected] = answer_batch(batches, index, Padding::longest, *scorer_,
+                                            data_.scratch->folder() / "check.safetensors", infer);
+      pending.emplace_back(std::move(batch), std::move(expected));
+      if (Clock::now() - turn_began < kTurn && index + 1 < batches.size()) continue;
+      for (const auto& [asked, outputs] : std::exchange(pending, {})) compare(asked, outputs);
+      turn_began = Clock::now();
     }
     finish_in_blocks(*scorer_, expected_, detokenize_);
     finish_in_blocks(*scorer_, actual_, detokenize_);

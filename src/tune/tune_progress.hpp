@@ -18,12 +18,12 @@ struct Leg {
 
 namespace leg {
 
-constexpr Leg kPreparing{"Preparing", Seconds(50)};
-constexpr Leg kSearching{"Searching", Seconds(60)};
+constexpr Leg kPreparing{"Preparing", Seconds(60)};
+constexpr Leg kSearching{"Searching", Seconds(70)};
 constexpr Leg kRefining{"Refining", Seconds(25)};
 constexpr Leg kConfirming{"Confirming", Seconds(35)};
 constexpr Leg kServing{"Fitting the server", Seconds(100), true};
-constexpr Leg kShipping{"Shipping", Seconds(20)};
+constexpr Leg kShipping{"Shipping", Seconds(30)};
 
 }  // namespace leg
 

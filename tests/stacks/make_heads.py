@@ -25,7 +25,7 @@ with (ROOT / "examples/reviews.csv").open() as file:
     TEXTS = [row["text"] for row in csv.DictReader(file)][:30]
 SIZES = {
     "hidden_size": 32,
-    "num_hidden_layers": 1,
+    "num_hidden_layers": 2,  # A block must repeat for its graph to be rewritten.
     "num_attention_heads": 2,
     "intermediate_size": 64,
     "initializer_range": 0.3,  # So that the answers depend on the inputs.

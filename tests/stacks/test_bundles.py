@@ -63,7 +63,7 @@ def test_int8_answer_does_not_depend_on_its_batch(mlrace, heads, answers):
     flags = ("--batch=4", "--max-drop=90%", "--seq=40")
     tuning = tune(mlrace, heads / "classifier", data, *flags)
     raced = {one["name"]: one for one in tuning["stages"][0]["case"]["results"]}
-    assert raced["onnxruntime int8"]["effective"]["split"] == 1
+    assert raced["onnxruntime int8 packed"]["effective"]["split"] == 1
     # Whichever won, the bundle is now made one of the plain int8 graph, as earlier releases wrote.
     exports = mlrace.json("cache", "list", "exports")
     label = f"{heads / 'classifier'}, onnx"

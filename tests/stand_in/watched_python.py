@@ -32,13 +32,13 @@ def accept_the_cpu(torch_runtime):
 
 
 def hold_the_card(weights):
-    copy_to_device = weights.copy_to_device
+    place_weights = weights.place_weights
 
-    def copy(model, _device):
+    def place(model, _device, *arguments, **named):
         Path(os.environ["STAND_IN_GPU"], "held", str(os.getpid())).write_text("100")
-        copy_to_device(model, weights.Device.CPU)
+        place_weights(model, "cpu", *arguments, **named)
 
-    weights.copy_to_device = copy
+    weights.place_weights = place
 
 
 class AfterImport(importlib.abc.MetaPathFinder):
@@ -58,5 +58,5 @@ if __name__ == "sitecustomize":
     actions = dict.fromkeys(["torch", "jax", "tensorflow"], note)
     if "STAND_IN_GPU" in os.environ:
         actions["mlrace_worker.frameworks.torch_runtime"] = accept_the_cpu
-        actions["mlrace_worker.adapters.torch.weights"] = hold_the_card
+        actions["mlrace_worker.techniques.torch_weights"] = hold_the_card
     sys.meta_path.insert(0, AfterImport(actions))
