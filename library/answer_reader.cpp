@@ -87,7 +87,7 @@ std::string ctc_text(Logits rows, std::size_t width, const Strings& vocabulary) 
 
 }  // namespace
 
-AnswerReader::AnswerReader(const Pipeline& pipeline, const Graphs& graphs) : rules_(pipeline) {
+AnswerReader::AnswerReader(Pipeline pipeline, const Graphs& graphs) : rules_(std::move(pipeline)) {
   if (rules_.answer == AnswerKind::text)
     decoder_.emplace(graphs.load_processor(Manifest::kDecoder));
 }

@@ -10,7 +10,7 @@ namespace mlrace::bundle {
 /// Reads answers from a whole model's outputs. Several threads may call one at once.
 class AnswerReader {
  public:
-  AnswerReader(const Pipeline& pipeline, const Graphs& graphs);
+  AnswerReader(Pipeline pipeline, const Graphs& graphs);
 
   /// `windows` has the example's own outputs, without what only padding has caused.
   [[nodiscard]] Bundle::Answer read(std::vector<Bundle::Array> windows,

@@ -5,6 +5,7 @@
 #include "common/decoder.hpp"
 #include "domain/pipeline.hpp"
 #include "graphs.hpp"
+#include "mlrace/bundle.hpp"
 #include "prompt_encoder.hpp"
 #include "shared_graph.hpp"
 

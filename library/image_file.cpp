@@ -328,11 +328,12 @@ worker::Input decode_image(std::span<const std::byte> content, bool whitens_tran
     throw Error("it is no image in JPEG, PNG, WebP, GIF, TIFF, BMP or PPM");
   Picture picture =
       reader->second({reinterpret_cast<const unsigned char*>(content.data()), content.size()});
-  for (auto pixel = picture.rgb.begin();
-       whitens_transparent && picture.transparent && pixel != picture.rgb.end();
-       pixel += kColours) {
-    if (std::equal(pixel, pixel + kColours, picture.transparent->begin()))
-      std::fill_n(pixel, kColours, UCHAR_MAX);
+  if (const auto transparent = picture.transparent; transparent && whitens_transparent) {
+    const auto& colour = *transparent;
+    for (auto pixel = picture.rgb.begin(); pixel != picture.rgb.end(); pixel += kColours) {
+      if (std::equal(pixel, pixel + kColours, colour.begin()))
+        std::fill_n(pixel, kColours, UCHAR_MAX);
+    }
   }
   // XMP lies in a file as plain text, and counts only where EXIF says nothing.
   const int orientation =

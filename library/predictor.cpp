@@ -24,7 +24,7 @@ std::unique_ptr<Encoder> encoder_for(const Pipeline& pipeline, const Graphs& gra
   return array_encoder(graphs.model().inputs);
 }
 
-constexpr auto length_of = [](const auto& row) { return row.inputs->front().shape.back(); };
+const auto length_of = [](const auto& row) { return row.inputs->front().shape.back(); };
 
 void pad_tokens(worker::Input& row, std::int64_t length, const TextRules& rules) {
   const auto missing = static_cast<std::size_t>(length - row.shape.back());

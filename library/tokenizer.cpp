@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "support/words.hpp"
 #include "text_graphs.hpp"
 
@@ -20,8 +22,8 @@ std::string pattern_of(const std::vector<AddedToken>& tokens) {
   Strings patterns;
   for (const AddedToken& token : tokens) {
     const std::string edge = token.single_word ? R"(\b)" : "";
-    patterns.push_back(edge + (token.ignores_case ? "(?i:" : "(?:") + RE2::QuoteMeta(token.text) +
-                       ")" + edge);
+    patterns.push_back(fmt::format("{0}(?{1}:{2}){0}", edge, token.ignores_case ? "i" : "",
+                                   RE2::QuoteMeta(token.text)));
   }
   return join(patterns, "|");
 }

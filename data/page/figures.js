@@ -77,7 +77,7 @@ function mapFigures({ run, chosen, choose }) {
 }
 
 function throughputFigure(placed, x, caption) {
-  const series = seriesOver(placed, (at, { rate, unit }) => ({ x: at, y: rate, unit }));
+  const series = seriesOver(placed, (at, { rate, unit, ms }) => ({ x: at, y: rate ?? (1000 * at) / ms, unit: rate ? unit : "samples/s" }));
   const best = series.flatMap(({ name, points }) => points.map((point) => ({ ...point, name }))).sort((one, other) => other.y - one.y)[0];
   const named = `${best.name} does most at batch ${best.x}: ${formatNumber(best.y)} ${best.unit}.`;
   return pointFigure(`${caption} ${named}`, series, { x, y: { title: `${best.unit}; higher is better`, unit: best.unit }, isJoined: true });

@@ -78,6 +78,11 @@ Offers rank(const Tries& tries, std::optional<Seconds> latency_limit) {
   return offers;
 }
 
+// A tune also times what it may not ship.
+bool may_be_taken(const Result& result, const Run& run) {
+  return result.status == Status::ok && (!run.tuning || result.name == run.tuning->shipped);
+}
+
 bool is_worth_ranking(const Tries& tries) {
   std::set<std::string> machines;
   bool has_figure = false;
@@ -94,8 +99,9 @@ bool is_worth_ranking(const Tries& tries) {
 void apply_price(CaseResult& outcome, double price) {
   const double hour = Seconds(std::chrono::hours(1)).count();
   for (Result& result : outcome.results) {
-    const Figure rate = definition_of(outcome.spec.task).items_per_s(result, outcome.spec);
-    result.cost_per_million = rate > 0 ? Figure(price * kMillion / (hour * *rate)) : std::nullopt;
+    const double rate =
+        definition_of(outcome.spec.task).items_per_s(result, outcome.spec).value_or(0);
+    result.cost_per_million = rate > 0 ? Figure(price * kMillion / (hour * rate)) : std::nullopt;
   }
 }
 
@@ -116,9 +122,7 @@ std::vector<Offers> rank_offers(std::span<const Run> runs, std::optional<Seconds
   for (auto machine = machines.begin(); const Run& run : runs) {
     for (const auto& [key, outcome] : keyed_cases(run)) {
       for (const Result& result : outcome->results) {
-        // A tune also times what it may not ship.
-        const bool may_be_taken = !run.tuning || result.name == run.tuning->shipped;
-        if (result.status != Status::ok || !may_be_taken) continue;
+        if (!may_be_taken(result, run)) continue;
         jobs[job_key(outcome->spec)][{*machine, result.name}][key] = {
             *machine, outcome->spec, result, kj_per_million(result, outcome->spec)};
       }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include <fmt/format.h>
+
 #include "analysis/comparison.hpp"
 #include "analysis/counterparts.hpp"
 #include "domain/describe.hpp"
@@ -38,6 +40,7 @@ std::vector<double> machine_slowness(const Series& series) {
 // A step feels the machine's speed only for as much of its time as it spends computing.
 double busy_share(const Series& series) {
   std::vector<double> cores;
+  cores.reserve(series.points.size());
   for (const Series::Point& point : series.points)
     cores.push_back(point.result->cores_used.value_or(1));
   return std::min(1.0, stats::median(cores));
@@ -45,6 +48,7 @@ double busy_share(const Series& series) {
 
 void find_changes_in(Series& series) {
   std::vector<double> times;
+  times.reserve(series.points.size());
   for (const Series::Point& point : series.points) times.push_back(std::log(point.ms));
   const std::vector<double> slowness = machine_slowness(series);
   const auto corrected_by = [&](double share) {

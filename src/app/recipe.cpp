@@ -96,8 +96,9 @@ std::string recipe_of_run(const RecipeChoice& choice, const std::optional<Path>&
   const PreparedModel prepared = provisioner.provide(model, files);
   const WorkerOrFailure& worker = prepared.worker(spec, 0);
   if (const auto* failure = std::get_if<Failure>(&worker)) throw Failure(*failure);
+  if (!prepared.checkpoint) throw Error("{} could not be prepared", model.name);
   context.progress.stage("Writing the recipe of " + contender.name);
-  return RecipeText(model, files, prepared.checkpoint.value(), setup)
+  return RecipeText(model, files, *prepared.checkpoint, setup)
       .of(std::get<WorkerSpec>(worker), spec, folder);
 }
 

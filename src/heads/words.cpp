@@ -81,7 +81,8 @@ std::vector<Entity> entities_in(const Strings& tags, bool joins) {
     }
     const bool has_mark =
         tag.size() > 2 && tag[1] == '-' && contains(std::string("BIESLU"), tag[0]);
-    const char mark = has_mark ? tag[0] : (joins ? 'I' : 'S');
+    const char plain = joins ? 'I' : 'S';
+    const char mark = has_mark ? tag[0] : plain;
     const std::string type = has_mark ? tag.substr(2) : tag;
     if (is_open && contains(std::string("IEL"), mark) && entities.back().type == type) {
       entities.back().last = word;

@@ -52,7 +52,7 @@ struct SourceTraits {
 /// throws InputError.
 class ModelSource {
  public:
-  explicit ModelSource(SourceTraits traits) : traits_(std::move(traits)) {}
+  explicit ModelSource(SourceTraits traits) : traits_(traits) {}
   virtual ~ModelSource() = default;
 
   [[nodiscard]] const SourceTraits& traits() const { return traits_; }

@@ -29,7 +29,7 @@ struct LoadModel {
   const WorkerSpec& worker;
   const Case& spec;
 
-  static constexpr const char* op = "load";
+  static inline const char* const op = "load";
   static void fields(const LoadModel& load, auto&& field) {
     field("config", parse_json(load.worker.config));
     field("device", load.spec.device.type);

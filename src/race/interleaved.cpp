@@ -84,6 +84,10 @@ Ranking chain(Ranking earlier, Ranking group) {
   return group;
 }
 
+Seconds time_to_settle(const std::vector<ContenderRun*>& contenders, const RaceState& state) {
+  return kToSettle.for_all(contenders) + (state.cases == 1 ? kToSettleALoneRace : Seconds(0));
+}
+
 }  // namespace
 
 Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state, Bytes memory,
@@ -95,9 +99,7 @@ Ranking race_interleaved(std::vector<ContenderRun*> contenders, RaceState& state
   }
   std::erase_if(contenders, [](const ContenderRun* contender) { return contender->has_failed(); });
   const Seconds budget = state.rules.budget.value_or(kDefaultBudget.for_all(contenders));
-  const double settling_share =
-      (kToSettle.for_all(contenders) + (state.cases == 1 ? kToSettleALoneRace : Seconds(0))) /
-      budget;
+  const double settling_share = time_to_settle(contenders, state) / budget;
   const Seconds overtime = state.rules.budget ? Seconds(0) : kForGate.for_all(contenders) - budget;
 
   // The likeliest winner goes first, so that it can pace every group.

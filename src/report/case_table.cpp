@@ -88,6 +88,13 @@ void for_each_size_column(const CaseResult& outcome, const Result& result, auto&
   column({is_reduced ? error_title(outcome) : "output"}, agreement(result.agreement, is_reduced));
 }
 
+std::string standing(const Result& result, const Strings& fastest) {
+  if (result.is_timed_apart())
+    return result.status == Status::unproven ? "unproven" : "over the limit";
+  const bool is_leader = !fastest.empty() && fastest.front() == result.name;
+  return format_ratio(is_leader ? Estimate{result.ratio.value} : result.ratio);
+}
+
 // Calls `column` with each of the table's columns, and with the result's cell in it.
 void for_each_column(const CaseResult& outcome, const Result& result, Protocol protocol,
                      auto&& column) {
@@ -96,7 +103,6 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
   };
   const Case& spec = outcome.spec;
   const TaskDefinition& task = definition_of(spec.task);
-  const Strings& fastest = outcome.verdict.fastest;
 
   column({"contender"}, result.name);
   if (spec.load.seeks_max_rate) column(column_for(figure::kMaxRate), highest_rate(result));
@@ -105,18 +111,13 @@ void for_each_column(const CaseResult& outcome, const Result& result, Protocol p
     add(figure::kStdev);
   } else {
     add(figure::kMedian);
-    // Two medians' intervals may overlap where their paired ratio shows a gap.
-    if (!outcome.verdict.is_contested())
-      column({"95% interval", true, 3}, latency_interval(result.latency_ms));
   }
+  // Two medians' intervals may overlap where their paired ratio shows a gap.
+  if (protocol != Protocol::classic && !outcome.verdict.is_contested())
+    column({"95% interval", true, 3}, latency_interval(result.latency_ms));
   if (medians_mislead(outcome))
     column({"comparable ms", true}, format_figure(comparable_ms(result, outcome)));
-  const bool is_leader = !fastest.empty() && fastest.front() == result.name;
-  const char* why_apart = result.status == Status::unproven ? "unproven" : "over the limit";
-  column({"vs fastest"},
-         result.is_timed_apart()
-             ? why_apart
-             : format_ratio(is_leader ? Estimate{result.ratio.value} : result.ratio));
+  column({"vs fastest"}, standing(result, outcome.verdict.fastest));
   for (const FigureSpec& speed : task.speed_figures(spec)) add(speed);
   if (is_known_of_any(figure::kCost, outcome)) add(figure::kCost);
   for_each_quality_column(outcome, result, column);

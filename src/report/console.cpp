@@ -85,7 +85,7 @@ void Console::clear() {
 }
 
 std::string Console::status() const {
-  const std::string state = state_.empty() ? "" : ": " + state_;
+  std::string state = state_.empty() ? "" : ": " + state_;
   if (!left_) return state;
   return fmt::format("{}; about {} left", state,
                      format_duration(std::chrono::ceil<std::chrono::seconds>(*left_)));

@@ -134,7 +134,7 @@ bool has_telling_interval(const Estimate& ratio) {
 
 std::string format_ratio(const Estimate& ratio) {
   if (!ratio.value) return "-";
-  const std::string value = fmt::format("{:.2f}x", *ratio.value);
+  std::string value = fmt::format("{:.2f}x", *ratio.value);
   if (!has_telling_interval(ratio)) return value;
   return fmt::format("{} ({:.2f}-{:.2f})", value, ratio.low.value_or(0), ratio.high.value_or(0));
 }

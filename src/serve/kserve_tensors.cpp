@@ -72,7 +72,7 @@ void read_strings(std::string_view bytes, std::size_t count, InputTensor& tensor
 void read_numbers(std::string_view bytes, const ElementType& type, InputTensor& tensor) {
   tensor.numbers.reserve(bytes.size() / type.size);
   while (!bytes.empty())
-    tensor.numbers.push_back(static_cast<float>(type.decode(take(bytes, type.size).data())));
+    tensor.numbers.push_back(static_cast<float>(type.decode(&take(bytes, type.size).front())));
 }
 
 InputTensor tensor_in(const Json& input, std::string_view& binary) {

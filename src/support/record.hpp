@@ -91,19 +91,27 @@ void decode_scalar(const Json& json, Scalar& value) {
   }
 }
 
+template <typename Value>
+void decode(const Json& json, Value& value);
+
+template <Record Value>
+void decode_record(const Json& json, Value& value) {
+  expect_json(json.is_object(), json, "an object");
+  Value::fields(value, [&](const char* key, auto& member) {
+    try {
+      if (const auto found = json.find(key); found != json.end()) decode(*found, member);
+    } catch (const Error& error) {
+      throw Error("{}: {}", key, error.what());
+    }
+  });
+}
+
 /// A missing key leaves its member as it is, so that the records of earlier releases keep opening.
 /// A value of the wrong kind throws Error.
 template <typename Value>
 void decode(const Json& json, Value& value) {
   if constexpr (Record<Value>) {
-    expect_json(json.is_object(), json, "an object");
-    Value::fields(value, [&](const char* key, auto& member) {
-      try {
-        if (const auto found = json.find(key); found != json.end()) decode(*found, member);
-      } catch (const Error& error) {
-        throw Error("{}: {}", key, error.what());
-      }
-    });
+    decode_record(json, value);
   } else if constexpr (kIsA<Value, std::vector>) {
     expect_json(json.is_array(), json, "a list");
     value.clear();

@@ -45,7 +45,7 @@ FrameworkSearch::FrameworkSearch(Stages& stages, const Techniques& techniques, S
       techniques_(techniques),
       budget_(budget),
       tuning_(tuning),
-      ladder_(tuning.recipe.emplace().ladder) {}
+      found_(tuning.recipe.emplace()) {}
 
 std::optional<Candidate> FrameworkSearch::run(Candidates starts) {
   if (starts.empty()) return std::nullopt;
@@ -124,7 +124,7 @@ void FrameworkSearch::try_in_turn(const Candidate& start) {
 
 // Compiling seldom gains so much.
 bool FrameworkSearch::undoes_a_large_gain(const Technique& technique) const {
-  return std::ranges::any_of(ladder_, [&](const Rung& rung) {
+  return std::ranges::any_of(found_.ladder, [&](const Rung& rung) {
     const auto is_its_change = [&](const std::string& key) {
       return rung.change.starts_with(key + "=");
     };
@@ -185,8 +185,8 @@ Candidates FrameworkSearch::challenge(std::string_view title,
   const Result& leaders = stages_.latest_result(leader_);
   if (!leaders_result_ && leaders.is_checked()) {
     leaders_result_ = leaders;
-    ladder_.push_back(rung_of(leaders, leaders.name));
-    ladder_.back().gain = {};
+    found_.ladder.push_back(rung_of(leaders, leaders.name));
+    found_.ladder.back().gain = {};
   }
   // If the defaults do not run at all, as for want of memory, whatever does is a gain.
   std::erase_if(ranked, [&](const Candidate& one) {
@@ -216,16 +216,16 @@ Candidates FrameworkSearch::race(std::string_view title, Rules rules, const Cand
 
 void FrameworkSearch::take(const Candidate& candidate) {
   const Result& result = stages_.latest_result(candidate);
-  Rung rung =
-      rung_of(result, ladder_.empty() ? result.name
-                                      : describe_change(leader_.contender, candidate.contender));
-  if (!ladder_.empty() && rung.gain.value && rung.latency_ms) {
+  Rung rung = rung_of(result, found_.ladder.empty()
+                                  ? result.name
+                                  : describe_change(leader_.contender, candidate.contender));
+  if (!found_.ladder.empty() && rung.gain.value && rung.latency_ms) {
     const Seconds saved = Milliseconds(*rung.latency_ms * (*rung.gain.value - 1));
-    const Seconds added(rung.start_s.value_or(0) - ladder_.back().start_s.value_or(0));
+    const Seconds added(rung.start_s.value_or(0) - found_.ladder.back().start_s.value_or(0));
     rung.pays_after = std::max(1.0, std::ceil(added / saved));
   }
-  if (ladder_.empty()) baseline_ = candidate;
-  ladder_.push_back(std::move(rung));
+  if (found_.ladder.empty()) baseline_ = candidate;
+  found_.ladder.push_back(std::move(rung));
   leader_ = candidate;
   leaders_result_ = result;
 }
@@ -239,7 +239,7 @@ std::optional<std::string> FrameworkSearch::confirm(const Candidate& recipe) {
   rules.budget = std::max(std::min(time_left() / 4, budget_ / 6), Seconds(5));
   rules.min_rounds = 20;
   rules.max_rounds = 60;
-  Estimate& over = tuning_.recipe.value().over_winner;
+  Estimate& over = found_.over_winner;
   for (const int launches : {1, 3, 6}) {
     rules.max_launches = launches;
     stages_.workers().end_all();
@@ -254,13 +254,14 @@ std::optional<std::string> FrameworkSearch::confirm(const Candidate& recipe) {
 
   const Result& winner = stages_.latest_result(leader_);
   const Result& written = stages_.latest_result(recipe);
-  tuning_.recipe.value().took = Clock::now() - began_;
+  found_.took = Clock::now() - began_;
   if (!winner.is_checked())
     return fmt::format("{} failed: {}", winner.name, winner.reason.value_or("it has no reference"));
   tuning_.winner = leader_.contender;
   tuning_.result = winner;
   tuning_.reference = baseline_.contender.name;
-  if (ladder_.empty()) ladder_.push_back({winner.name, winner.name, {}, winner.latency_ms.median});
+  if (found_.ladder.empty())
+    found_.ladder.push_back({winner.name, winner.name, {}, winner.latency_ms.median});
   if (entrants.size() > 2)
     tuning_.speedup = stages_.latest_result(baseline_).vs_baseline.value_or(BaselineRatio()).ratio;
 

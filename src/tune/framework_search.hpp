@@ -45,7 +45,7 @@ class FrameworkSearch {
   const Techniques& techniques_;
   Seconds budget_;
   Tuning& tuning_;
-  std::vector<Rung>& ladder_;
+  RecipeSearch& found_;
   Clock::time_point began_ = Clock::now();
 
   Candidate baseline_;

@@ -25,7 +25,7 @@ constexpr double kMostErrorOfMedia = 0.02;
 constexpr double kMostErrorOfScores = 2e-3;
 
 Failure differing(const std::string& example, const std::string& what) {
-  return Failure(Status::wrong_output, "for {}, {}", example, what);
+  return {Status::wrong_output, "for {}, {}", example, what};
 }
 
 Bundle::Array array_in(TensorFile& file, const std::string& name) {
@@ -147,6 +147,28 @@ std::size_t LibraryJudge::count_hard() const {
   return static_cast<std::size_t>(std::ranges::count(verdicts_.cases, true, &Case::is_hard));
 }
 
+void LibraryJudge::check_window(const Case& one, std::size_t index,
+                                const std::map<std::string, Bundle::Array>& inputs) const {
+  TensorFile file(one.windows[index]);
+  const bool is_last_of_several = index > 0 && index + 1 == one.windows.size();
+  for (auto [input, actual] : inputs) {
+    if (!file.tensors().contains(input)) continue;
+    const Bundle::Array expected = array_in(file, input);
+    const bool is_whole = file.tensors().at(input).dtype.starts_with('I');
+    // A pipeline pads the last window of a text, and gives the prompts of all classes as rows.
+    if (is_whole && reads_media()) continue;
+    if (is_whole && is_last_of_several && expected.values.size() > actual.values.size()) {
+      actual.values.insert(actual.values.end(), expected.values.begin() + std::ssize(actual.values),
+                           expected.values.end());
+      actual.shape = expected.shape;
+    }
+    if (error_between(expected, actual) <= (is_whole ? 0 : kMostErrorOfMedia)) continue;
+    throw differing(one.name,
+                    fmt::format("its {} of {} are not those that {} makes, of {}", input,
+                                format_shape(actual.shape), name(), format_shape(expected.shape)));
+  }
+}
+
 void LibraryJudge::check_inputs(const Bundle& bundle) const {
   for (const Case& one : verdicts_.cases) try {
       throw_if_interrupted();
@@ -156,28 +178,8 @@ void LibraryJudge::check_inputs(const Bundle& bundle) const {
         throw differing(
             one.name, fmt::format("it makes {}, and {} makes {}",
                                   count_of(windows.size(), "window"), name(), one.windows.size()));
-      for (std::size_t index = 0; index < windows.size(); ++index) {
-        TensorFile file(one.windows[index]);
-        for (auto [input, actual] : windows[index]) {
-          if (!file.tensors().contains(input)) continue;
-          const Bundle::Array expected = array_in(file, input);
-          const bool is_whole = file.tensors().at(input).dtype.starts_with('I');
-          // A pipeline pads the last window of a text, and gives the prompts of all classes as
-          // rows.
-          if (is_whole && reads_media()) continue;
-          if (is_whole && windows.size() > 1 && index + 1 == windows.size() &&
-              expected.values.size() > actual.values.size()) {
-            actual.values.insert(actual.values.end(),
-                                 expected.values.begin() + std::ssize(actual.values),
-                                 expected.values.end());
-            actual.shape = expected.shape;
-          }
-          if (error_between(expected, actual) <= (is_whole ? 0 : kMostErrorOfMedia)) continue;
-          throw differing(one.name, fmt::format("its {} of {} are not those that {} makes, of {}",
-                                                input, format_shape(actual.shape), name(),
-                                                format_shape(expected.shape)));
-        }
-      }
+      for (std::size_t index = 0; index < windows.size(); ++index)
+        check_window(one, index, windows[index]);
     } catch (const BundleError& error) {
       throw differing(one.name, error.what());
     }
@@ -192,7 +194,7 @@ void LibraryJudge::check_answers(const Bundle& bundle) const {
   for (const Case& one : verdicts_.cases) try {
       throw_if_interrupted();
       if (one.answer.empty()) continue;
-      Json actual =
+      const Json actual =
           answer_json(bundle.predict({one.example()}).at(0), one.answer.contains("outputs"));
       if (has_same_answer(one.answer, actual,
                           reads_media() ? kMostErrorOfMedia : kMostErrorOfScores) ||

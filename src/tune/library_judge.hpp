@@ -73,6 +73,8 @@ class LibraryJudge {
 
   [[nodiscard]] std::vector<Case> sample_of(const EncodedData& data) const;
   [[nodiscard]] bool reads_media() const;
+  void check_window(const Case& one, std::size_t index,
+                    const std::map<std::string, Bundle::Array>& inputs) const;
 
   const SetupContext& setup_;
   Path model_dir_;

@@ -158,7 +158,7 @@ class RecipeTuner {
     if (exists(file) && read_text_file(file) != written)
       std::filesystem::rename(file, folder / "recipe.previous.py");
     std::filesystem::rename(draft, file);
-    tuning_.recipe.value().file = file;
+    if (tuning_.recipe) tuning_.recipe->file = file;
   }
 
   Plan plan_;

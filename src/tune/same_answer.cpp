@@ -38,10 +38,10 @@ bool has_same_answer(const Json& expected, const Json& actual, double tolerance)
     return std::abs(wanted - actual.get<double>()) <= tolerance * std::max(1.0, std::abs(wanted));
   }
   if (expected.is_object() && actual.is_object()) {
-    for (const auto& [key, wanted] : expected.items()) {
-      if (!actual.contains(key) || !has_same_answer(wanted, actual[key], tolerance)) return false;
-    }
-    return true;
+    return std::ranges::all_of(expected.get_ref<const Json::object_t&>(), [&](const auto& wanted) {
+      return actual.contains(wanted.first) &&
+             has_same_answer(wanted.second, actual[wanted.first], tolerance);
+    });
   }
   if (!expected.is_array() || !actual.is_array() || expected.empty()) return expected == actual;
   if (expected.size() != actual.size()) return false;

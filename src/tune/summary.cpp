@@ -18,10 +18,11 @@ namespace {
 std::string bundle_sentence(const Tuning& tuning) {
   const CaseResult& last = tuning.stages.back().outcome();
   const double ms = tuning.result.latency_ms.median.value_or(0);
-  std::string text = tuning.goal == Goal::throughput
-                         ? fmt::format("{} answers {} examples a second", tuning.result.name,
-                                       format_number(last.spec.batch * std::milli::den / ms))
-                         : fmt::format("{} takes {} ms", tuning.result.name, format_number(ms));
+  std::string text =
+      tuning.goal == Goal::throughput
+          ? fmt::format("{} answers {} examples a second", tuning.result.name,
+                        format_number(last.spec.batch / Seconds(Milliseconds(ms)).count()))
+          : fmt::format("{} takes {} ms", tuning.result.name, format_number(ms));
   if (const Figure rate = tuning.result.generated.decode_tokens_per_s)
     text += fmt::format(", decodes {} tokens a second", format_number(*rate));
   std::string original =
@@ -76,8 +77,11 @@ void add_bundle(TuningSummary& summary, const Tuning& tuning) {
   }
   summary.findings.push_back("The bundle is in " + tuning.bundle.string());
   const std::string folder = shell_quote(tuning.bundle.string());
-  if (tuning.check) summary.calls.push_back(fmt::format("mlrace predict {} < inputs.txt", folder));
-  summary.calls.push_back("mlrace serve " + folder);
+  if (tuning.check) {
+    summary.calls.push_back(fmt::format("mlrace predict {} < inputs.txt", folder));
+    if (!tuning.check->quality.is_of_text() || tuning.result.stack == "llama.cpp")
+      summary.calls.push_back("mlrace serve " + folder);
+  }
   summary.calls.push_back(
       fmt::format("import mlrace; model = mlrace.load({})", python_text(tuning.bundle)));
 }

@@ -52,11 +52,10 @@ class Tuner {
     const bool serves = tuning_.goal == Goal::serve;
     if (serves && prepared_.checkpoint && packager_->texts_to_serve().empty())
       throw InputError("--goal serve is for a model that embeds, reranks or classifies texts");
-    Candidates candidates = starts();
+    const Candidates candidates = starts();
     if (packager_->rehearses()) rehearse(candidates);
     const Stages::Setting setting{setup_, prepared_, topology_, command, context_, progress_};
-    std::optional<Candidate> winner =
-        Search(setting, *packager_, tuning_).run(std::move(candidates));
+    std::optional<Candidate> winner = Search(setting, *packager_, tuning_).run(candidates);
     if (!winner) return tuning_;
     if (serves) fit_server(*winner, setting);
     ship(*winner, folder);
@@ -255,7 +254,7 @@ std::vector<Leg> legs_of(const Products& products, const Options& options) {
 Tuning make(const Products& products, const Path& folder, const std::string& command,
             const Context& context, TuneProgress& progress) {
   const auto& [recipe, bundle] = products;
-  if (!recipe) return tune_bundle(bundle.value(), folder, command, context, progress);
+  if (!recipe) return tune_bundle(bundle.value_or(Options()), folder, command, context, progress);
   Tuning tuning = tune_recipe(*recipe, folder, command, context, progress);
   if (!bundle) return tuning;
   // The recipe stands, whatever becomes of the bundle.

@@ -18,7 +18,7 @@ struct Encode {
   std::size_t spare = 0;  ///< Beyond the limit, to calibrate on.
   bool for_training = false;
 
-  static constexpr const char* op = "encode";
+  static inline const char* const op = "encode";
   static void fields(auto& self, auto&& field) {
     Rows::fields(self.rows, field);
     MLRACE_SOME_FIELDS(max_tokens, keeps_raw, output, prompt_name, spare, for_training)

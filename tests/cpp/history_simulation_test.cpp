@@ -34,8 +34,9 @@ class HistorySimulation : public testing::TestWithParam<Noise> {
       for (std::size_t night = 0; night < nights; ++night) {
         runs[night].id = std::to_string(night);
         Result& result = (runs[night].cases[0] = stock_[engine_() % stock_.size()]).results[0];
-        result.latency_ms.median = result.latency_ms.median.value() * code(night) * machine(night);
-        result.yardstick_ms = result.yardstick_ms.value() * machine(night);
+        result.latency_ms.median =
+            result.latency_ms.median.value_or(0) * code(night) * machine(night);
+        result.yardstick_ms = result.yardstick_ms.value_or(0) * machine(night);
         result.cores_used = 2;
       }
       count += holds(trace_history(runs).at(0)) ? 1 : 0;

@@ -87,7 +87,7 @@ void manifest(std::string_view bytes) {
   static const Path folder = [&] {
     const Path copy = Path(MLRACE_BINARY_DIR) / "fuzzed-bundle";
     remove_all(copy);
-    std::filesystem::copy(Path(MLRACE_SOURCE_DIR) / "tests/data/bundles/v1", copy,
+    std::filesystem::copy(Path(MLRACE_SOURCE_DIR) / "tests/data/bundles/1", copy,
                           std::filesystem::copy_options::recursive);
     remove(copy / kManifestFile);
     create_symlink(file, copy / kManifestFile);

@@ -57,7 +57,8 @@ def test_map_names_each_winner_and_chooses_the_case_that_is_drawn(mlrace, report
     cells = page.locator("#map button")
     assert cells.all_inner_texts() == ["jax", "jax", "torch", "torch"]
     by_batch, by_seq = charts(page, "scaling")
-    assert (by_batch["jax"], by_seq["torch"]) == ([4, 64], [8, 128])
+    assert (by_batch["jax"], by_seq["torch"]) == ([250, 62.5], [8, 128])
+    assert "jax does most at batch 1: 250 samples/s" in page.inner_text("#scaling")
     cells.last.click()
     assert list(charts(page, "times")[0].values()) == [[512, 1024]]
     assert charts(page, "trade-offs") == [{"torch": [512], "jax": [1024]}], "rounding is no error"

@@ -18,6 +18,7 @@ namespace {
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using Fault = boost::system::error_code;
+using Parser = http::request_parser<http::string_body>;
 using Socket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::executor_type>;
 using Clock = std::chrono::steady_clock;
 
@@ -69,7 +70,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close_if_idle() {
     Fault ignored;
     if (is_reading_header_ && buffer_.size() == 0 && socket_.available(ignored) == 0)
-      socket_.close(ignored);
+      std::ignore = socket_.close(ignored);
   }
 
  private:
@@ -84,7 +85,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     deadline_.expires_after(time);
     deadline_.async_wait([weak = weak_from_this()](const Fault& fault) {
       Fault ignored;
-      if (const auto self = weak.lock(); self && !fault) self->socket_.close(ignored);
+      if (const auto self = weak.lock(); self && !fault) std::ignore = self->socket_.close(ignored);
     });
   }
 
@@ -97,7 +98,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void read_header() {
-    parser_.emplace().body_limit(largest_body());
+    parser_ = std::make_unique<Parser>();
+    parser_->body_limit(largest_body());
     path_.clear();
     is_reading_header_ = true;
     allow(limit::kTransfer);
@@ -197,7 +199,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void on_answers(const std::variant<Answers, Refusal>& result) try {
     Fault ignored;
-    socket_.cancel(ignored);
+    std::ignore = socket_.cancel(ignored);
     const auto write = std::exchange(write_, nullptr);
     if (const auto* refusal = std::get_if<Refusal>(&result)) throw Refusal(*refusal);
     Response response{write(std::get<Answers>(result))};
@@ -238,7 +240,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       return;
     }
     Fault ignored;
-    socket_.shutdown(Socket::shutdown_send, ignored);
+    std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
     allow(std::chrono::seconds(1));
     discard_the_rest({});
   }
@@ -257,7 +259,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   asio::steady_timer deadline_;
   Shared& shared_;
   boost::beast::flat_buffer buffer_{kLargestBuffer};
-  std::optional<http::request_parser<http::string_body>> parser_;
+  std::unique_ptr<Parser> parser_;
   http::response<http::string_body> response_;
   std::function<std::string(const Answers&)> write_;
   std::string path_;
@@ -307,7 +309,7 @@ class Listener {
     acceptor_.async_accept(io_, [this](const Fault& fault, Socket socket) {
       Fault ignored;
       if (!fault && !shared_.is_stopping && shared_.connections.size() < 2 * limit::kConnections) {
-        socket.set_option(asio::ip::tcp::no_delay(true), ignored);
+        std::ignore = socket.set_option(asio::ip::tcp::no_delay(true), ignored);
         std::make_shared<Connection>(std::move(socket), shared_)->start();
       }
       if (!fault) {

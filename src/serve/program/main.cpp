@@ -1,7 +1,8 @@
 // The server of one bundle. `mlrace serve` starts it, and a bundle may hold a copy.
 
 #include <cstdio>
-#include <limits>
+#include <tuple>
+#include <utility>
 
 #include <getopt.h>
 
@@ -34,7 +35,7 @@ Arguments read_arguments(std::span<char*> words) {
     } else if (letter == 'n') {
       given.access.is_open = true;
     } else if (const std::int64_t port = letter == 'p' ? parse_integer(optarg).value_or(-1) : -1;
-               port >= 0 && port <= std::numeric_limits<std::uint16_t>::max()) {
+               std::in_range<std::uint16_t>(port)) {
       given.access.port = static_cast<std::uint16_t>(port);
     } else {
       throw InputError("{}", kUsage);
@@ -86,7 +87,7 @@ int main(int argc, char** argv) try {
   mlrace::serve::run(mlrace::serve::read_arguments({argv, static_cast<std::size_t>(argc)}));
   return 0;
 } catch (const std::exception& error) {
-  std::fputs(("mlrace: " + std::string(error.what()) + "\n").c_str(), stderr);
+  std::ignore = std::fputs(("mlrace: " + std::string(error.what()) + "\n").c_str(), stderr);
   const bool is_bad_input = dynamic_cast<const mlrace::InputError*>(&error) != nullptr ||
                             dynamic_cast<const mlrace::BundleError*>(&error) != nullptr;
   return is_bad_input ? 2 : 1;

@@ -14,7 +14,7 @@ struct ReadText {
   Rows rows;
   std::size_t most_tokens = (kMostWindows + 1) * kWindowTokens;
 
-  static constexpr const char* op = "read_text";
+  static inline const char* const op = "read_text";
   static void fields(auto& self, auto&& field) {
     Rows::fields(self.rows, field);
     MLRACE_SOME_FIELDS(most_tokens)

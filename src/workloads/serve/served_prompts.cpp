@@ -9,7 +9,7 @@ namespace mlrace {
 namespace {
 
 struct ReadPrompts : Rows {
-  static constexpr const char* op = "read_prompts";
+  static inline const char* const op = "read_prompts";
 };
 
 struct CountTokens {

@@ -79,7 +79,8 @@ class ShortcutDecoder final : public Decoder {
 
   Logits advance(Tokens tokens) override {
     text_.push_back(tokens.front());
-    if (++used_ >= read_.size() || read_[used_] != tokens.front()) {
+    ++used_;
+    if (used_ >= read_.size() || read_[used_] != tokens.front()) {
       read_ = {tokens.front()};
       add_guesses();
       logits_ = decoder_->extend(text_.size() - 1, read_, read_.size());
