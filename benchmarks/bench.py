@@ -1,9 +1,11 @@
 """What the benchmarks share: a way to run mlrace, and a way to report."""
 
+import importlib
 import json
 import os
 import re
 import subprocess
+import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -80,6 +82,11 @@ def install(bench: Bench, name: str, *packages: str) -> Path:
         run_tool(uv, "venv", environment)
         run_tool(uv, "pip", "install", "--python", environment, *packages)
     return environment
+
+
+def load_bundle(folder: Path) -> Any:
+    sys.path.append(str(ROOT / "build/python"))
+    return importlib.import_module("mlrace").load(folder)
 
 
 def shape_of(case: Any) -> str:

@@ -13,7 +13,6 @@ import random
 import re
 import socket
 import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +23,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bench import PROGRAM, ROOT, Bench, install, run_tool
+from bench import PROGRAM, ROOT, Bench, install, load_bundle, run_tool
 
 MODELS = {
     "embeddings": "sentence-transformers/all-MiniLM-L6-v2",
@@ -112,7 +111,7 @@ def _bundle(bench: Bench, endpoint: str) -> Path:
         return bundle
     if endpoint == "rerank":
         data = bench.folder / "pairs.jsonl"
-        pairs = ({"query": "Is it worth the money?", "passage": text} for text in TEXTS[:96])
+        pairs = ({"text": "Is it worth the money?", "text_pair": text} for text in TEXTS[:96])
         data.write_text("\n".join(map(json.dumps, pairs)))
     goal = ("--goal=serve", f"--slo=latency={MOST_P99_MS}ms")
     tuning = bench.mlrace("tune", MODELS[endpoint], f"--data={data}", *goal, f"--output={bundle}")
@@ -139,9 +138,9 @@ def _highest_rate(bench: Bench, url: str, endpoint: str) -> float:
     return low
 
 
-def _figures(bench: Bench, endpoint: str, prefix: str, *command: str | Path) -> dict[str, float]:
+def _figures(bench: Bench, endpoint: str, *command: str | Path) -> dict[str, float]:
     with _started(bench, *command) as server:
-        url = f"http://127.0.0.1:{server.port}{prefix}"
+        url = f"http://127.0.0.1:{server.port}/v1"
         lone = _load(bench, url, endpoint, "--concurrency=1", "--window=5s")["latency_ms"]["median"]
         mib = server.mib("VmHWM")  # Before any queue has grown.
         rate = _highest_rate(bench, url, endpoint)
@@ -155,19 +154,18 @@ def measure_infinity(bench: Bench) -> None:
         kind = "text-classification" if endpoint == "rerank" else "feature-extraction"
         export = ("export", "onnx", "--library-name=transformers", f"--task={kind}")
         run_tool(programs / "optimum-cli", *export, f"--model={model}", graph)
-        found = {
-            "mlrace": _figures(bench, endpoint, "/v1", PROGRAM, "serve", _bundle(bench, endpoint))
-        }
+        found = {"mlrace": _figures(bench, endpoint, PROGRAM, "serve", _bundle(bench, endpoint))}
         for engine, source in (("torch", model), ("optimum", graph)):
-            flags = (
+            flags: tuple[str, ...] = (
                 f"--model-id={source}",
                 f"--engine={engine}",
                 "--device=cpu",
                 "--dtype=float32",
             )
             quick = ("--no-model-warmup", "--log-level=error")
+            flags += ("--url-prefix=/v1",) if endpoint == "embeddings" else ()
             found[engine] = _figures(
-                bench, endpoint, "", programs / "infinity_emb", "v2", *flags, *quick
+                bench, endpoint, programs / "infinity_emb", "v2", *flags, *quick
             )
         for name, figures in found.items():
             bench.note(
@@ -183,13 +181,6 @@ def measure_infinity(bench: Bench) -> None:
         bench.report(f"{endpoint}: {lone:.2f} of its lone latency", holds=lone <= 0.5)
         bench.report(f"{endpoint}: {mib:.2f} of its memory", holds=mib <= 0.25)
         bench.report(f"{endpoint}: ready in {own['ready s']:.2f} s", holds=own["ready s"] <= 1)
-
-
-def _loaded(bundle: Path) -> Any:
-    sys.path.append(str(ROOT / "build/python"))
-    import mlrace
-
-    return mlrace.load(bundle)
 
 
 def _seconds(call: Any, *arguments: Any) -> float:
@@ -212,7 +203,7 @@ def _served_in_bulk(server: Server) -> None:
 def measure_overhead(bench: Bench) -> None:
     """Medians over ten alternating turns. A pause lets the other side's threads go to sleep."""
     bundle = _bundle(bench, "embeddings")
-    model, texts = _loaded(bundle), TEXTS[:200]
+    model, texts = load_bundle(bundle), TEXTS[:200]
     requests = [_embedding_request([text]) for text in texts]
     added, shares = [], []
     with _started(bench, PROGRAM, "serve", bundle) as server:
@@ -271,7 +262,7 @@ async def _soak(
 def measure_soak(bench: Bench) -> None:
     """Memory is the most in the last fifth of the time, over that in the second fifth."""
     bundle = _bundle(bench, "embeddings")
-    expected = _loaded(bundle).encode(TEXTS)
+    expected = load_bundle(bundle).encode(TEXTS)
     with _started(bench, PROGRAM, "serve", bundle) as server:
         capacity = len(TEXTS) / min(_seconds(_served_in_bulk, server) for _ in range(3))
         outcomes, memory = asyncio.run(_soak(server, expected, 2 * capacity))

@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import time
 from pathlib import Path
 from typing import Any
 
-from bench import PROGRAM, ROOT, Bench
+from bench import PROGRAM, ROOT, Bench, load_bundle
 from makers import report_ratios
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -127,6 +128,37 @@ def measure_choice(bench: Bench) -> None:
     bench.report(f"it decodes {gain:.2f}x as fast as transformers in fp32", holds=gain >= 4)
     bench.report(f"its perplexity rises by {rise:.1%}", holds=rise <= 0.05)
     bench.report(f"it reaches {share or 0:.0%} of the roofline", holds=(share or 0) >= 0.6)
+
+
+def measure_lookup(bench: Bench) -> None:
+    """One bundle with and without its guesses, in turns, on prompts that hold a context."""
+    plain, guessing = bench.folder / "plain", bench.folder / "guessing"
+    if not plain.exists():
+        fixed = ("--stack=llama.cpp", "--precision=int8", "--set=llama.cpp:lookup=false")
+        bench.mlrace("tune", *TASK, "--chat", "--max-drop=5%", *fixed, f"--output={plain}")
+    shutil.copytree(plain, guessing, dirs_exist_ok=True)
+    manifest = json.loads((plain / "bundle.json").read_text())
+    for folder in (plain, guessing):
+        manifest["options"].update(lookup=str(folder == guessing).lower(), reuse="false")
+        (folder / "bundle.json").write_text(json.dumps(manifest))
+    models = [load_bundle(folder) for folder in (plain, guessing)]
+    contexts = (ROOT / "data/prose.txt").read_text().splitlines()[:6]
+    for request in ("Summarize this text.", "What happens first in this text?"):
+        ratios, same = [], 0
+        for context in contexts:
+            texts, seconds = [], []
+            for model in models:
+                time.sleep(0.2)
+                start = time.monotonic()
+                texts.append("".join(model.stream(f"{context}\n\n{request}", new_tokens=96)))
+                seconds.append(time.monotonic() - start)
+            ratios.append(seconds[0] / seconds[1])
+            same += texts[0] == texts[1]
+        gain = statistics.geometric_mean(ratios)
+        bench.report(
+            f"{request} {gain:.2f}x, with {same} of {len(contexts)} texts the same",
+            holds=gain >= 1.5 and same == len(contexts),
+        )
 
 
 def measure_whole_race(bench: Bench) -> None:

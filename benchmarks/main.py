@@ -53,6 +53,7 @@ BENCHMARKS = {
     "decoders": language_models.measure_runtimes,
     "perplexity": language_models.measure_perplexity,
     "tune_decoder": language_models.measure_choice,
+    "lookup": language_models.measure_lookup,
     "any_precision": language_models.measure_whole_race,
     "load_accuracy": serving.measure_accuracy,
     "load_capacity": serving.measure_capacity,

@@ -140,10 +140,12 @@ void add_marks(Document& document, const Run& run) {
 
 Document run_preamble(const Run& run) {
   const auto& cases = run.plan.cases;
-  Document document{Paragraph{setting_line(run, shared_settings(cases)), Tone::quiet}};
+  // A tune's candidates differ in their settings, and its answer comes before any table.
+  const Strings settings = run.tuning ? Strings{"a tune"} : shared_settings(cases);
+  Document document{Paragraph{setting_line(run, settings), Tone::quiet}};
   if (run.imported) document.emplace_back(Paragraph{describe_origin(run), Tone::warning});
   add_changes(document, run.plan.models);
-  add_marks(document, run);
+  if (!run.tuning) add_marks(document, run);
   if (run.imported) {
     if (!run.is_complete()) document.emplace_back(Paragraph{"It was not finished.", Tone::warning});
   } else if (const std::size_t finished = run.finished_cases(); finished < cases.size()) {
@@ -161,7 +163,10 @@ Document run_document(const Run& run) {
     std::ranges::move(capacity_document(run), std::back_inserter(document));
     return document;
   }
-  if (run.tuning) append(document, tuning_document(*run.tuning));
+  if (run.tuning) {
+    append(document, tuning_document(*run.tuning));
+    add_marks(document, run);
+  }
   for (const auto& [position, outcome] : run.cases) {
     add_case(document, outcome, run.plan.rules, shared);
   }

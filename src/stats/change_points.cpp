@@ -13,7 +13,7 @@ namespace mlrace::stats {
 namespace {
 
 // For a flat series, once for a step and once for a drift.
-constexpr double kFalseChanges = 0.004;
+constexpr double kFalseChanges = 0.002;
 constexpr std::size_t kShortestLevel = 2;
 // A short series says little of its own noise, so this counts as two more of its values.
 constexpr double kUsualScatter = 0.02;

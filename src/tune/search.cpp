@@ -30,7 +30,9 @@ const std::string& name_of_candidate(const Candidate& candidate) {
 // Whether the two differ only in spelling out a default, which is an option's first value.
 bool run_alike(const Candidate& one, const Candidate& other, const Stack& stack) {
   const auto in_full = [&](StringMap options) {
-    for (const auto& [key, values] : stack.options) options.emplace(key, values.front());
+    for (const auto& [key, values] : stack.options) {
+      if (!values.empty()) options.emplace(key, values.front());  // Free text has no default.
+    }
     return options;
   };
   return one.contender.threads == other.contender.threads &&

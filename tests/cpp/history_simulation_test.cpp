@@ -27,7 +27,7 @@ class HistorySimulation : public testing::TestWithParam<Noise> {
 
   double share_where(const std::function<bool(const Series&)>& holds, const ByNight& code,
                      const ByNight& machine = steady, std::size_t nights = kNights) {
-    constexpr int kSeries = 400;
+    constexpr int kSeries = 1000;
     std::vector<mlrace::Run> runs(nights, {.machine = {.cpu = "CPU"}});
     int count = 0;
     for (int series = 0; series < kSeries; ++series) {

@@ -20,6 +20,7 @@ from harness import ROOT
 
 folder = Path(sys.argv[1])
 torch.manual_seed(0)
+own_numbers = torch.Generator().manual_seed(0)
 random = np.random.default_rng(0)
 with (ROOT / "examples/reviews.csv").open() as file:
     TEXTS = [row["text"] for row in csv.DictReader(file)][:30]
@@ -41,6 +42,9 @@ answers = {"texts": TEXTS}
 
 
 def save(name, model, *processors):
+    for key, bias in model.named_parameters():  # An exporter would share biases that are all zero.
+        if "attention" in key and key.endswith("bias") and not bias.any():
+            bias.data += 1e-3 * torch.randn(bias.shape, generator=own_numbers)
     for part in (model.eval(), *processors):
         part.save_pretrained(folder / name)
     return model

@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -14,7 +16,7 @@ import pytest
 import tritonclient.http as triton
 
 from checks import tune, write_data
-from harness import Mlrace, statuses, wait_until
+from harness import ROOT, Mlrace, statuses, wait_until
 
 
 class Server:
@@ -171,6 +173,27 @@ def test_bundle_serves_itself_without_mlrace(mlrace, embedder, answers):
     assert "/bundle/serve" in (embedder / "Dockerfile").read_text()
 
 
+@pytest.mark.full
+@pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap needs root")
+def test_bundle_serves_on_a_bare_debian(mlrace, embedder, answers):
+    root = ROOT / "build/bare-debian"
+    if not (root / "usr/bin/apt").exists():
+        subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root], check=True)
+    assert not list(root.glob("usr/bin/python*"))
+    shutil.rmtree(root / "bundle", ignore_errors=True)
+    shutil.copytree(embedder, root / "bundle")
+    # As in a container: its own /proc and /sys, and the Dockerfile's user.
+    enter = (
+        'mount -t proc proc "$0/proc" && mount -t sysfs sys "$0/sys" && '
+        'exec chroot --userspec=65534 "$0" /bundle/serve --port=0'
+    )
+    command = ["unshare", "--mount", "sh", "-c", enter, root]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    mlrace.started.append(process)
+    _, found = Server(process).ask("/embed", {"inputs": answers["texts"][0]})
+    np.testing.assert_allclose(found, unit(answers["embedder"][:1]), atol=1e-4)
+
+
 def race(mlrace, *args, status=0):
     brief = ("--task=serve", "--seq=16", "--window=0.1s", "--rounds=3")
     return mlrace.case(*args, *brief, status=status)
@@ -185,7 +208,6 @@ def test_bundle_races_a_server_and_is_held_to_the_model(mlrace, serve, heads, cl
     assert "needs --task serve" in mlrace.refusal("run", stacks[0])
 
 
-@pytest.mark.full
 def test_bundle_of_another_model_loses(mlrace, heads, classifier):
     case = race(mlrace, heads / "adapter", f"--stack=mine={classifier}", status=1)
     assert "its scores are off by" in case["results"]["mine"]["reason"]
@@ -194,7 +216,7 @@ def test_bundle_of_another_model_loses(mlrace, heads, classifier):
 @pytest.mark.full
 def test_reranker_is_tuned_for_its_server(mlrace, serve, heads, answers):
     query, *_ = texts = answers["texts"]
-    data = write_data(mlrace.folder, query=[query] * len(texts), passage=texts)
+    data = write_data(mlrace.folder, text=[query] * len(texts), text_pair=texts)
     tuning = tune(mlrace, heads / "reranker", data, "--goal=serve", "--slo=latency=50ms", threads=2)
     assert tuning["served"]["max_rate"] > 10
     _, ranks = serve("out").ask("/rerank", {"query": query, "texts": texts})
