@@ -134,7 +134,7 @@ def measure_lookup(bench: Bench) -> None:
     """One bundle with and without its guesses, in turns, on prompts that hold a context."""
     plain, guessing = bench.folder / "plain", bench.folder / "guessing"
     if not plain.exists():
-        fixed = ("--stack=llama.cpp", "--precision=int8", "--set=llama.cpp:lookup=false")
+        fixed = ("--stack=llama.cpp", "--precision=q6_k", "--set=llama.cpp:lookup=false")
         bench.mlrace("tune", *TASK, "--chat", "--max-drop=5%", *fixed, f"--output={plain}")
     shutil.copytree(plain, guessing, dirs_exist_ok=True)
     manifest = json.loads((plain / "bundle.json").read_text())
