@@ -199,7 +199,7 @@ def test_what_a_server_says_is_shown_but_not_stored(mlrace, mock):
     server = mock(fault="echo", after=UNTIMED, every=2)
     done = mlrace("run", *flags_for("--rounds=1", "--output=page.html", one=server))
     prompt = server.requests[UNTIMED + 1]["prompt"]
-    assert prompt in done.stderr
+    assert json.dumps(prompt) in done.stderr
     assert "Zq81xk" not in done.stderr
     server.behaviour.after, server.behaviour.every = 0, 1
     mlrace("run", *flags_for("--rounds=1", "--output=page.html", one=server), status=1)

@@ -69,7 +69,7 @@ std::vector<ExpectedAnswer> reference_answers(const Strings& prompts, Asked aske
                                               const SetupContext& setup, PythonPool& pythons) {
   AskReference request{"complete_greedily", prompts, asked == Asked::chat};
   if (asked == Asked::embeddings) request.op = "embed";
-  if (asked == Asked::rerank || asked == Asked::predict) request.op = "classify";
+  if (asked == Asked::rerank || asked == Asked::predict) request.op = "score_texts";
   if (asked == Asked::rerank)
     std::ranges::transform(prompts, std::back_inserter(request.queries), query_for);
   const Cache::Key key{CacheKind::models,

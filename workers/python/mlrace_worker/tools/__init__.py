@@ -49,7 +49,7 @@ _TORCH_TOOLS = {
     "tokenize": "tokenizer",
     "complete_greedily": "reference_answers",
     "embed": "reference_answers",
-    "classify": "reference_answers",
+    "score_texts": "reference_answers",
     "encode": "examples",
     "decode": "examples",
     "recipe": "examples",

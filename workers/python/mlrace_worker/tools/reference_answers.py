@@ -22,7 +22,7 @@ _RIVALS = 10
 
 @dataclass(frozen=True)
 class AnswerRequest(ModelRequest):
-    """See `complete_greedily`, `embed` and `classify` in docs/protocol.md."""
+    """See `complete_greedily`, `embed` and `score_texts` in docs/protocol.md."""
 
     prompts: Sequence[str] = ()
     queries: Sequence[str] = ()
@@ -86,7 +86,7 @@ def embed(request: AnswerRequest) -> Message:
 
 
 @handles(AnswerRequest)
-def classify(request: AnswerRequest) -> Message:
+def score_texts(request: AnswerRequest) -> Message:
     tokenizer = request.source().tokenizer("add the tokenizer's files")
     head = request.source().head()
     kinds = [AnswerKind.SCORE] if request.queries else [AnswerKind.CLASS, AnswerKind.CLASSES]
