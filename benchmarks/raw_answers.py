@@ -1,6 +1,5 @@
 """A contender whose step takes some raw examples to their answers, in a bundle or in a rival."""
 
-import csv
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,25 +9,27 @@ HERE = Path(__file__).resolve().parent
 
 
 def prepare(case: Any) -> Callable[[], None]:
+    """At a batch of 1, each example has a call. Otherwise one call has all, and may sort them."""
     options = case.options
     sys.path[:0] = [str(HERE), str(HERE.parent / "build/python")]
-    answer: Callable[[list[str]], Any]
+    import shipping_data
+
+    answer: Callable[[list[Any]], Any]
     if "bundle" in options:
         import mlrace
 
-        answer = mlrace.load(options["bundle"])
+        bundle = mlrace.load(options["bundle"])
+        answer = bundle.encode if options["task"] == "feature-extraction" else bundle
     else:
         import rival_ways
 
-        exports = Path(options["exports"])
-        answer = rival_ways.answerer(options["way"], options["task"], options["model"], exports)
-    with open(options["data"]) as file:
-        _, *examples = (row[0] for row in csv.reader(file))
-    count = int(options["examples"])
-    batches = [examples[start : start + case.batch] for start in range(0, count, case.batch)]
+        rival = rival_ways.Rival(options["task"], options["model"], Path(options["exports"]))
+        answer = rival.answerer(options["way"], case.batch)
+    examples = shipping_data.read(Path(options["data"]))[0][: int(options["examples"])]
+    calls = [[one] for one in examples] if case.batch == 1 else [examples]
 
     def step() -> None:
-        for batch in batches:
-            answer(batch)
+        for call in calls:
+            answer(call)
 
     return step

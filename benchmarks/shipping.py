@@ -1,62 +1,62 @@
-"""Bundles of whole models against transformers and optimum, from raw input to answer.
+"""Bundles of whole models against their libraries and their peers, from raw input to answer.
 
 To measure a part: python benchmarks/shipping.py NAME,... [BATCH,...]
 """
 
+import json
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 
+import shipping_data
 from bench import PROGRAM, ROOT, Bench, run_tool
-from tuning import MOST_SECONDS, build_bundle_worker
 
 RIVALS = ROOT / "build/optimum"
 PACKAGES = (
-    *("optimum-onnx[onnxruntime]==0.1.0", "optimum-intel[openvino]==1.27.0"),
+    *("optimum-onnx[onnxruntime]==0.1.0", "optimum-intel[openvino]==1.27.0", "fastembed==0.7.4"),
     *("sentence-transformers==5.7.0", "transformers==4.57.6", "datasets", "pillow"),
     "torch<2.16",  # optimum-intel needs torch.jit.trace.
 )
-REVIEWS, PHOTOS = ROOT / "examples/reviews.csv", RIVALS / "photos/photos.csv"
+PHOTOS = RIVALS / "photos/photos.csv"
 
 
 class Workload(NamedTuple):
     model: str
     task: str
-    data: Path
-    alone: int  # Examples in a timed step at a batch of 1.
-    batched: int  # And at a larger one. Padding differs among batches of texts, so all are timed.
+    form: Callable[[Any], Any] | None  # Of its texts. Without one, it takes the photos.
+    limit: float  # About the least that its examples can show.
+    peers_sort: bool = False
+
+    def target(self, batch: int, level: str) -> float:
+        """Against the fastest peer."""
+        if not self.form:
+            return 1.3
+        return 1.5 if batch == 1 else 1.4 if level == "fp32" and self.peers_sort else 2
+
+    def count_timed(self, batch: int) -> int:
+        alone, together = (16, 64) if self.form else (2, 16)
+        return alone if batch == 1 else together
 
 
-class Level(NamedTuple):
-    flags: tuple[str, ...]
-    target: float  # Against the pipeline.
-    optimum: tuple[str, ...]  # Its ways at this precision.
-
-
+SST_2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MINILM, RERANKER = "sentence-transformers/all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"
 WORKLOADS = {
-    "sst-2": Workload(
-        "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
-        "text-classification",
-        REVIEWS,
-        16,
-        96,
+    "classifier": Workload(SST_2, "text-classification", shipping_data.labelled, 0.02),
+    "embedder": Workload(MINILM, "feature-extraction", shipping_data.labelled, 0.02, True),
+    "reranker": Workload(RERANKER, "text-ranking", shipping_data.with_queries, 0.02, True),
+    "tagger": Workload(
+        "dslim/bert-base-NER", "token-classification", shipping_data.with_names, 0.05
     ),
-    "minilm": Workload(
-        "sentence-transformers/all-MiniLM-L6-v2", "feature-extraction", REVIEWS, 32, 96
-    ),
-    "resnet": Workload("microsoft/resnet-50", "image-classification", PHOTOS, 4, 16),
+    "resnet": Workload("microsoft/resnet-50", "image-classification", None, 0.15),
+    "vit": Workload("google/vit-base-patch16-224", "image-classification", None, 0.15),
 }
-LEVELS = {
-    "fp32": Level((), 3, ("onnx", "intel")),
-    # About what a hundred examples can show. The rivals are held to no limit at all.
-    "reduced": Level(("--max-drop=15%",), 6, ("onnx-int8", "intel-int8", "intel-weights")),
-}
-TARGET_AGAINST_OPTIMUM = 1.25
+TARGETS_AGAINST_PIPELINE = {"fp32": 3.5, "reduced": 10}
 
 Figures = dict[str, list[float]]  # By name, with one for each case.
 
@@ -66,35 +66,40 @@ def measure(bench: Bench) -> None:
 
 
 def _measure(bench: Bench, names: list[str], batches: list[int]) -> None:
-    _install_rivals()
-    bench.note(bench.mlrace("doctor")["machine"]["cpu"])
-    worker = build_bundle_worker(bench)
     figures: Figures = defaultdict(list)
     for name in names:
-        _export_for_rivals(name)
+        prepare_rivals(name)
         for batch in batches:
             bench.note(f"{name}, batch {batch}")
-            for level in LEVELS:
-                _tune(bench, WORKLOADS[name], batch, level, worker, figures)
+            _tune(bench, name, batch, "fp32", "--limit=32", figures)
+            _tune(bench, name, batch, "reduced", f"--max-drop={WORKLOADS[name].limit:.0%}", figures)
             _race(bench, name, batch, figures)
-    for name, (_, target, _) in LEVELS.items():
-        gain = geometric_mean(figures[f"{name} pipeline"])
-        bench.report(f"{name}: {gain:.2f}x as fast as the pipeline", holds=gain >= target)
-        gains = figures[f"{name} optimum"]
-        gain, least = geometric_mean(gains), min(gains)
-        bench.report(
-            f"{name}: {gain:.2f}x as fast as optimum, and {least:.2f}x at worst",
-            holds=gain >= TARGET_AGAINST_OPTIMUM and least >= 1,
-        )
-    gap, load, tune = geometric_mean(figures["gap"]), max(figures["load"]), max(figures["tune"])
-    bench.report(f"a bundle's graph takes {gap:.3f} of its worker's time", holds=gap <= 1.03)
+    for level, target in TARGETS_AGAINST_PIPELINE.items():
+        gain = geometric_mean(figures[level])
+        bench.report(f"{level}: {gain:.2f}x as fast as the pipeline", holds=gain >= target)
+    least, load = min(figures["peers"]), max(figures["load"])
+    bench.report(f"the least gain over a peer is {least:.2f}x", holds=least >= 1.05)
     bench.report(f"the longest load takes {load:.2f} s", holds=load <= 1)
-    bench.report(f"the longest tune takes {tune:.0f} s", holds=tune <= MOST_SECONDS)
+
+
+def _data(name: str, use: str) -> Path:
+    return RIVALS / name / f"{use}.csv" if WORKLOADS[name].form else PHOTOS
+
+
+def prepare_rivals(name: str) -> None:
+    model, task, form, *_ = WORKLOADS[name]
+    if not PHOTOS.exists():
+        _install_rivals()
+    (RIVALS / name).mkdir(exist_ok=True)
+    if form:  # No text is both tuned on and timed.
+        shipping_data.write(form, ROOT / "examples/more-reviews.csv", _data(name, "tuned"))
+        shipping_data.write(form, ROOT / "examples/reviews.csv", _data(name, "timed"))
+    if not (RIVALS / name / "drops.json").exists():
+        script = ROOT / "benchmarks/rival_ways.py"
+        run_tool(RIVALS / "bin/python", script, task, model, _data(name, "tuned"), RIVALS / name)
 
 
 def _install_rivals() -> None:
-    if PHOTOS.exists():
-        return
     uv = ROOT / "build/tools/bin/uv"
     run_tool(uv, "venv", "--clear", "--no-project", RIVALS)
     (RIVALS / "excludes.txt").write_text("openvino-telemetry")
@@ -106,63 +111,53 @@ def _install_rivals() -> None:
     run_tool(RIVALS / "bin/python", script, WORKLOADS["resnet"].model, PHOTOS.parent)
 
 
-def _export_for_rivals(name: str) -> None:
-    model, task, data, *_ = WORKLOADS[name]
-    if not (RIVALS / name / "intel-int8").exists():
-        script = ROOT / "benchmarks/rival_ways.py"
-        run_tool(RIVALS / "bin/python", script, task, model, data, RIVALS / name)
-
-
-def _tune(
-    bench: Bench, workload: Workload, batch: int, level: str, worker: str, figures: Figures
-) -> None:
+def _tune(bench: Bench, name: str, batch: int, level: str, flag: str, figures: Figures) -> None:
     bundle = bench.folder / level
-    case = (workload.model, f"--data={workload.data}", f"--batch={batch}")
+    case = (WORKLOADS[name].model, f"--data={_data(name, 'tuned')}", f"--batch={batch}")
     start = time.monotonic()
-    tuning = bench.mlrace("tune", *case, *LEVELS[level].flags, f"--output={bundle}")
-    figures["tune"].append(time.monotonic() - start)
-    start = time.monotonic()
+    tuning = bench.mlrace("tune", *case, flag, "--budget=30s", f"--output={bundle}")
+    tuned = time.monotonic()
     subprocess.run([PROGRAM, "predict", bundle], input=b"", check=True)
-    figures["load"].append(time.monotonic() - start)
-
-    winner = tuning["winner"]
-    flags = [f"--stack=winner={winner['stack']},bundle={worker}", f"--set=bundle:folder={bundle}"]
-    flags += [f"--set=winner:{key}={value}" for key, value in winner["options"].items()]
-    flags += [f"--precision={winner['precision']}", f"--threads={winner['threads']}"]
-    ratios = _ratios(bench, *case, *flags, "--max-drop=100%", "--rounds=12")
-    figures["gap"].append(ratios["bundle"] / ratios["winner"])
+    figures["load"].append(time.monotonic() - tuned)
     bench.note(
-        f"  {tuning['sentence']} Drop {tuning['check']['quality']['drop']:.1%}, tune"
-        f" {figures['tune'][-1]:.0f} s, load {figures['load'][-1]:.2f} s,"
-        f" {figures['gap'][-1]:.3f} of the worker's time."
+        f"  {tuning['winner']['name']}: drop {tuning['check']['quality']['drop']:.1%}, tune"
+        f" {tuned - start:.0f} s, load {figures['load'][-1]:.2f} s"
     )
 
 
 def _race(bench: Bench, name: str, batch: int, figures: Figures) -> None:
-    model, task, data, alone, batched = WORKLOADS[name]
-    ways = ["pipeline", *(way for level in LEVELS.values() for way in level.optimum)]
-    field: dict[str, dict[str, Any]] = {level: {"bundle": bench.folder / level} for level in LEVELS}
+    workload = WORKLOADS[name]
+    drops = json.loads((RIVALS / name / "drops.json").read_text())
+    exact = ["pipeline", "onnx", "intel", *(["fastembed"] if "fastembed-int8" in drops else [])]
+    # A peer's drop need only be within the limit, where a bundle's must be shown to be.
+    within = [way for way, drop in drops.items() if drop <= workload.limit]
+    peers = {"fp32": exact, "reduced": exact + within}
+    field: dict[str, dict[str, Any]] = {level: {"bundle": bench.folder / level} for level in peers}
     field |= {
-        way: {"way": way, "task": task, "model": model, "exports": RIVALS / name} for way in ways
+        way: {"way": way, "model": workload.model, "exports": RIVALS / name}
+        for way in peers["reduced"]
     }
-    flags = [f"--batch={batch}", "--rounds=12"]
+    shared = {
+        "task": workload.task,
+        "data": _data(name, "timed"),
+        "examples": workload.count_timed(batch),
+    }
+    flags = [f"--batch={batch}", "--rounds=6"]
     for contender, own in field.items():
-        python = sys.executable if contender in LEVELS else RIVALS / "bin/python"
+        python = sys.executable if contender in peers else RIVALS / "bin/python"
         flags += [f"--stack={contender}={ROOT}/benchmarks/raw_answers.py"]
         flags += [f"--python={contender}:{python}"]
-        options = {**own, "data": data, "examples": alone if batch == 1 else batched}
-        flags += [f"--set={contender}:{key}={value}" for key, value in options.items()]
-    ratios = _ratios(bench, *flags)
-    for level, (_, _, optimum) in LEVELS.items():
-        figures[f"{level} pipeline"].append(ratios["pipeline"] / ratios[level])
-        figures[f"{level} optimum"].append(min(ratios[way] for way in optimum) / ratios[level])
-    speeds = (f"{way} {ratios['pipeline'] / ratio:.2f}x" for way, ratio in ratios.items())
+        flags += [f"--set={contender}:{key}={value}" for key, value in (own | shared).items()]
+    (case,) = bench.cases(*flags)
+    times = {one["name"]: one["ratio"]["value"] for one in case["results"]}
+    speeds = (f"{way} {times['pipeline'] / own:.2f}x" for way, own in times.items())
     bench.note(f"  against the pipeline: {', '.join(speeds)}")
-
-
-def _ratios(bench: Bench, *args: str) -> dict[str, float]:
-    (case,) = bench.cases(*args)
-    return {one["name"]: one["ratio"]["value"] for one in case["results"]}
+    for level, ways in peers.items():
+        best = min(ways, key=times.__getitem__)
+        gain = times[best] / times[level]
+        figures[level].append(times["pipeline"] / times[level])
+        figures["peers"].append(gain)
+        bench.report(f"  {level}: {gain:.2f}x {best}", holds=gain >= workload.target(batch, level))
 
 
 if __name__ == "__main__":
