@@ -157,6 +157,8 @@ struct Quantization {
   std::map<std::string, Strings> calibrates;
   /// The values of its option `int8` under which one scale serves all the rows of a batch.
   Strings mixes_rows;
+  /// The options that need one of these instruction sets, unless they are at their default.
+  std::map<std::string, Strings> instructions;
 };
 
 /// The models that a stack has.

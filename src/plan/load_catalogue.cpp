@@ -225,34 +225,35 @@ class CatalogueReader {
                       "compiles",     "needs_buckets",  "for_mixed_shapes",
                       "decodes",      "has_heads_of",   "precision_aliases",
                       "has_profiler", "remedies",       "native",
-                      "server",       "any_shape",      "recipes"});
+                      "server",       "any_shape",      "recipes",
+                      "instructions"});
     const std::vector<DeviceType> devices{DeviceType::cpu, DeviceType::cuda};
-    Stack stack{
-        .name = required(table, "name"),
-        .description = required(table, "description"),
-        .aliases = table.texts("aliases"),
-        .adapter = table.text("adapter").value_or(""),
-        .mode = table.text("mode").value_or(""),
-        .tasks = tasks_in(table, "tasks", {Task()}),
-        .precisions = chosen(table, "precisions", selectable_precisions(), {Precision()}),
-        .precision_aliases = texts_by_key(table.table("precision_aliases")),
-        .apis = chosen<Api>(table, "apis", {Api::low, Api::high}, {Api::low}),
-        .coverage = {.generates_with =
-                         chosen<Family>(table, "generates_with",
-                                        {Family::decoder, Family::seq2seq, Family::speech}),
-                     .decodes = table.is_true("decodes"),
-                     .has_heads_of = table.texts("has_heads_of")},
-        .options = lists_by_key(table.table("options")),
-        .default_for = tasks_in(table, "default_for"),
-        .default_on_gpu = tasks_in(table, "default_on_gpu"),
-        .devices = chosen(table, "devices", devices, devices),
-        .approximations = texts_by_key(table.table("approximations")),
-        .unoptimized = texts_by_key(table.table("unoptimized")),
-        .compilation = {.compiles = table.is_true("compiles"),
-                        .needs_buckets = table.is_true("needs_buckets"),
-                        .autotunes = texts_by_key(table.table("autotunes"))},
-        .quantization = {lists_by_key(table.table("calibrates")), table.texts("mixes_rows")},
-        .has_profiler = table.is_true("has_profiler")};
+    Stack stack{.name = required(table, "name"),
+                .description = required(table, "description"),
+                .aliases = table.texts("aliases"),
+                .adapter = table.text("adapter").value_or(""),
+                .mode = table.text("mode").value_or(""),
+                .tasks = tasks_in(table, "tasks", {Task()}),
+                .precisions = chosen(table, "precisions", selectable_precisions(), {Precision()}),
+                .precision_aliases = texts_by_key(table.table("precision_aliases")),
+                .apis = chosen<Api>(table, "apis", {Api::low, Api::high}, {Api::low}),
+                .coverage = {.generates_with =
+                                 chosen<Family>(table, "generates_with",
+                                                {Family::decoder, Family::seq2seq, Family::speech}),
+                             .decodes = table.is_true("decodes"),
+                             .has_heads_of = table.texts("has_heads_of")},
+                .options = lists_by_key(table.table("options")),
+                .default_for = tasks_in(table, "default_for"),
+                .default_on_gpu = tasks_in(table, "default_on_gpu"),
+                .devices = chosen(table, "devices", devices, devices),
+                .approximations = texts_by_key(table.table("approximations")),
+                .unoptimized = texts_by_key(table.table("unoptimized")),
+                .compilation = {.compiles = table.is_true("compiles"),
+                                .needs_buckets = table.is_true("needs_buckets"),
+                                .autotunes = texts_by_key(table.table("autotunes"))},
+                .quantization = {lists_by_key(table.table("calibrates")), table.texts("mixes_rows"),
+                                 lists_by_key(table.table("instructions"))},
+                .has_profiler = table.is_true("has_profiler")};
     if (const auto remedies = table.table("remedies"))
       stack.remedies = read_remedies(*remedies, stack);
     for (const auto& [alias, name] : stack.precision_aliases)

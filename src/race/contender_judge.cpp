@@ -150,8 +150,9 @@ bool ContenderJudge::needs_second_call() const {
 
 Grader* ContenderJudge::grader() const {
   Grader* grader = state_.grader;
-  return grader != nullptr && (entry_.is_built_in || grader->grades_users_code()) ? grader
-                                                                                  : nullptr;
+  if (grader == nullptr || (!entry_.is_built_in && !grader->grades_users_code())) return nullptr;
+  const bool is_exact = entry_.precision.value_or(state_.spec.precision) == Precision::fp32;
+  return !is_exact || may_be_reference() || grader->grades_fp32() ? grader : nullptr;
 }
 
 bool ContenderJudge::is_judged_by_quality(const Result& result) const {

@@ -92,6 +92,8 @@ class Grader {
 
   /// Whether it can grade the user's own code, which need not know every request.
   [[nodiscard]] virtual bool grades_users_code() const { return true; }
+  /// Whether a contender in fp32 is graded too, beyond its agreement on the timed batches.
+  [[nodiscard]] virtual bool grades_fp32() const { return true; }
 
   /// Shows it the outputs of a contender's timed step.
   virtual void see_outputs(const std::string& /*contender*/, const Path& /*outputs*/) {}

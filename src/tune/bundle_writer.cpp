@@ -43,13 +43,23 @@ std::vector<Manifest::Input> write_example(InputRecipe recipe, const Case& spec,
   return inputs;
 }
 
-Strings instructions_for(const Stack& stack, const Precision& precision) {
-  Strings needed = present_instructions();
-  if (stack.native && !stack.native->source.empty()) return needed;  // It is compiled for this CPU.
-  // Any CPU gives the same in int8, since the weights leave a bit to spare.
-  std::erase_if(needed, [&](const std::string& name) {
-    return precision != Precision::bf16 || !name.ends_with("bf16") || name.starts_with("amx");
-  });
+Strings instructions_for(const Stack& stack, const Precision& precision, const StringMap& options) {
+  Strings present = present_instructions();
+  if (stack.native && !stack.native->source.empty())
+    return present;  // It is compiled for this CPU.
+  Strings needed;
+  for (const std::string& name : present) {
+    if (precision == Precision::bf16 && name.ends_with("bf16") && !name.starts_with("amx"))
+      needed.push_back(name);
+  }
+  // At these options' defaults, any CPU gives the same in int8.
+  for (const auto& [key, any_of] : stack.quantization.instructions) {
+    if (precision != Precision::int8 || !options.contains(key) ||
+        options.at(key) == stack.options.at(key).front())
+      continue;
+    if (const auto found = std::ranges::find_first_of(any_of, present); found != any_of.end())
+      needed.push_back(*found);
+  }
   return needed;
 }
 
@@ -132,17 +142,18 @@ void fill_bundle(const BundleParts& parts, const Path& folder) {
                               .inputs = write_example(parts.checkpoint.signature.recipe, parts.spec,
                                                       folder / "example.safetensors"),
                               .outputs = names_of_outputs(parts.checkpoint.signature)};
-  Manifest manifest{.stack = parts.stack.name,
-                    .device = parts.spec.device.type.name(),
-                    .precision = parts.spec.precision.name(),
-                    .threads = parts.spec.threads,
-                    .options = parts.worker.options,
-                    .graphs = {{Manifest::kModel, model}},
-                    .architecture = parts.architecture,
-                    .needs = instructions_for(parts.stack, parts.spec.precision),
-                    .timed_with = present_instructions(),
-                    .latency_ms = parts.latency_ms,
-                    .batch_tokens = parts.batch_tokens};
+  Manifest manifest{
+      .stack = parts.stack.name,
+      .device = parts.spec.device.type.name(),
+      .precision = parts.spec.precision.name(),
+      .threads = parts.spec.threads,
+      .options = parts.worker.options,
+      .graphs = {{Manifest::kModel, model}},
+      .architecture = parts.architecture,
+      .needs = instructions_for(parts.stack, parts.spec.precision, parts.worker.options),
+      .timed_with = present_instructions(),
+      .latency_ms = parts.latency_ms,
+      .batch_tokens = parts.batch_tokens};
   if (const auto& native = parts.stack.native; native && native->ships_without) {
     const auto version = parts.versions.find(*native->ships_without);
     manifest.requires_installed[*native->ships_without] =

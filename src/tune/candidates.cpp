@@ -20,7 +20,7 @@ std::optional<Contender> changed(Contender contender, const Variation& variation
     const auto [option, is_new] = contender.options.emplace(key, value);
     if (option->second != value) return std::nullopt;
     const bool speaks_alone =
-        !contains(Strings{"true", "false", "all"}, value) && !parse_integer(value) &&
+        !contains(Strings{"true", "false", "all", "bf16"}, value) && !parse_integer(value) &&
         (variation.precision || value != "static");  // Else shapes would read as int8's method.
     if (is_new) contender.name += speaks_alone ? " " + value : fmt::format(" {}={}", key, value);
   }
@@ -99,11 +99,18 @@ std::vector<Contender> on_lean_graphs(const std::vector<Contender>& starts,
 }
 
 std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue,
-                                    const Packager& packager) {
+                                    const Packager& packager, const Strings& instructions) {
   std::vector<Contender> candidates;
   if (start.precision != Precision::int8) return candidates;
-  for (const Variation& fallback : packager.fallbacks(shippable(start, catalogue)))
-    add(candidates, changed(start, fallback));
+  const auto& needs = catalogue.stack(start.stack).quantization.instructions;
+  for (Variation fallback : packager.fallbacks(shippable(start, catalogue))) {
+    for (const auto& [key, any_of] : needs) {
+      if (start.options.contains(key) ||
+          std::ranges::find_first_of(any_of, instructions) == any_of.end())
+        fallback.options.erase(key);
+    }
+    if (!fallback.options.empty()) add(candidates, changed(start, fallback));
+  }
   return candidates;
 }
 

@@ -4,6 +4,7 @@
 
 #include "domain/catalogue.hpp"
 #include "domain/plan.hpp"
+#include "formats/instructions.hpp"
 #include "tune/packager.hpp"
 
 namespace mlrace {
@@ -28,9 +29,10 @@ std::vector<Contender> on_lean_graphs(const std::vector<Contender>& starts,
                                       const Catalogue& catalogue, const Signature& model,
                                       const Case& spec);
 
-/// `start` with more and more of its layers kept in fp32.
+/// `start`, more and more exact, as far as a CPU with these `instructions` can run it.
 std::vector<Contender> fallbacks_of(const Contender& start, const Catalogue& catalogue,
-                                    const Packager& packager);
+                                    const Packager& packager,
+                                    const Strings& instructions = present_instructions());
 
 /// The most that a search from the plan's contenders grades below fp32. Only one gets fallbacks.
 std::size_t count_lossy_candidates(const Plan& plan, const Catalogue& catalogue,

@@ -17,6 +17,7 @@ struct Search::StageLimits {
   int least_rounds = 0;
   int most_launches = 1;
   bool grades = true;
+  bool grades_fp32 = false;
 };
 
 namespace {
@@ -76,10 +77,10 @@ Candidates Search::without_faulty_runtimes(Candidates ranked, const Candidates& 
   return ranked;
 }
 
-// Those that are not shown within the limit leave. The fastest of them keeps more and more of its
-// layers in fp32, until it meets the limit or is no longer ahead.
+// Those that are not shown within the limit leave. The fastest of them gets more and more exact,
+// until it meets the limit or is no longer ahead.
 Candidates Search::within_limit(Candidates ranked) {
-  constexpr StageLimits kFallback{"Sensitive layers in fp32", 0.05, 20};
+  constexpr StageLimits kFallback{"More exact int8", 0.05, 20};
   const auto fails = [&](const Candidate& one) {
     return tuning_.misses_limit(stages_.latest_result(one));
   };
@@ -131,8 +132,13 @@ Candidates Search::refine(const Candidates& ranked) {
 }
 
 std::optional<Candidate> Search::confirm(const Candidates& ladder) {
-  constexpr StageLimits kConfirmation{"Confirmation, on fresh launches and rounds", 0.35, 80, 30,
-                                      3};
+  constexpr StageLimits kConfirmation{"Confirmation, on fresh launches and rounds",
+                                      0.35,
+                                      80,
+                                      30,
+                                      3,
+                                      /*grades=*/true,
+                                      /*grades_fp32=*/true};
   Candidates entrants = ladder;
   if (const auto& reference = stages_.setting().prepared.reference) {
     const std::string& name = tuning_.reference;
@@ -188,6 +194,7 @@ Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
   rules.max_launches = limits.most_launches;
   Grading grading = stages_.setting().prepared.grading;
   grading.is_wanted = limits.grades;
+  grading.includes_fp32 = limits.grades_fp32;
   return stages_.race(limits.title, rules, grading, entrants);
 }
 

@@ -14,6 +14,7 @@ namespace mlrace {
 /// What a search or an explanation asks of the grading, in place of what a plain race gets.
 struct Grading {
   bool is_wanted = true;
+  bool includes_fp32 = true;  ///< On the user's data, where it takes the longest and loses nothing.
   /// How many a search may grade in all. Otherwise, those of the race are all there are.
   std::optional<std::size_t> candidates;
   std::optional<std::size_t> most_batches;  ///< Of the user's data, in a timed step.

@@ -91,8 +91,22 @@ TEST_F(TunedCandidates, OptionThatTheUserHasSetIsNeverChanged) {
   runtime.options = {{"shapes", "dynamic"}, {"keep", "25"}};
   EXPECT_THAT(names_among(neighbours_of(runtime, catalogue, {.threads = 2}, Packager())),
               ElementsAre("openvino threads=1"));
-  for (const Contender& fallback : fallbacks_of(runtime, catalogue, Packager()))
+  runtime.options["bits"] = "7";
+  for (const Contender& fallback : fallbacks_of(runtime, catalogue, Packager(), {"avx_vnni"}))
     EXPECT_EQ(fallback.options, runtime.options);
+}
+
+TEST_F(TunedCandidates, FallbacksUseOnlyTheInstructionsThatTheCpuHas) {
+  runtime.precision = Precision::int8;
+  const auto names_with = [&](const Strings& instructions) {
+    return names_among(fallbacks_of(runtime, catalogue, Packager(), instructions));
+  };
+  EXPECT_THAT(names_with({"avx2"}),
+              ElementsAre("openvino keep=10", "openvino keep=25", "openvino keep=50"));
+  EXPECT_THAT(names_with({"avx2", "avx_vnni"}),
+              ElementsAre("openvino bits=8", "openvino bits=8 keep=10", "openvino bits=8 keep=25",
+                          "openvino bits=8 keep=50"));
+  EXPECT_EQ(names_with({"avx512_vnni", "avx512_bf16"}).at(1), "openvino bits=8 keep=10 rest=bf16");
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import xxhash
 
-from checks import predict, tune, write_data
+from checks import BRIEFLY, predict, tune, write_data
 
 
 def column(rows, key):
@@ -64,6 +64,7 @@ def test_int8_answer_does_not_depend_on_its_batch(mlrace, heads, answers):
     tuning = tune(mlrace, heads / "classifier", data, *flags)
     raced = {one["name"]: one for one in tuning["stages"][0]["case"]["results"]}
     assert raced["onnxruntime int8 packed"]["effective"]["split"] == 1
+    assert raced["onnxruntime fp32 packed"]["quality"] is None  # Until it is confirmed.
     # Whichever won, the bundle is now made one of the plain int8 graph, as earlier releases wrote.
     exports = mlrace.json("cache", "list", "exports")
     label = f"{heads / 'classifier'}, onnx"
@@ -132,6 +133,19 @@ print(json.dumps(found))
     assert none.endswith("not None")
     assert triple.startswith("example 2 of 2: it has 3 texts")
     assert late == "after the first 256 examples, its text is not in UTF-8"
+
+
+def test_layers_kept_out_of_int8_can_run_in_bf16(mlrace, heads):
+    flags = Path("/proc/cpuinfo").read_text().split()
+    if "avx512_vnni" not in flags or "avx512_bf16" not in flags:
+        pytest.skip("this CPU lacks AVX-512's int8 or bf16 instructions")
+    settings = ("int8=static", "bits=8", "keep=25", "rest=bf16")
+    case = (heads / "classifier", f"--data={heads}/validation-00000-of-00001.parquet")
+    case += ("--stack=a=openvino,b=openvino", "--precision=int8", "--max-drop=90%", *BRIEFLY)
+    fixed = [f"--set=a:{one}" for one in settings] + [f"--set=b:{one}" for one in settings[:3]]
+    results = mlrace.case(*case, *fixed)["results"]
+    assert [results[name]["effective"]["computes_in"] for name in "ab"] == ["bf16", "f32"]
+    assert all(one["quality"]["same_answers"] > 0.8 for one in results.values())
 
 
 def test_cpu_that_lacks_instructions_is_named(mlrace, classifier):

@@ -11,14 +11,15 @@
 namespace mlrace {
 
 DataGrader::DataGrader(const CaseData& data, DataGrades& known, const Case& spec,
-                       std::size_t candidates, Detokenizer detokenize, Path scratch,
-                       Progress& progress)
+                       std::size_t candidates, bool grades_fp32, Detokenizer detokenize,
+                       Path scratch, Progress& progress)
     : data_(data),
       scorer_(data.encoded().scorer.get()),
       reference_(known.reference),
       grades_(known.grades),
       key_(fmt::format("{} {} {} ", spec.device.name(), spec.precision.name(), spec.threads)),
       candidates_(candidates),
+      grades_fp32_(grades_fp32),
       detokenize_(std::move(detokenize)),
       scratch_(std::move(scratch)),
       progress_(progress) {}

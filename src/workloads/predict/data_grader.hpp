@@ -24,11 +24,12 @@ class DataGrader final : public Grader {
  public:
   /// `known` keeps the reference's answers and the grades, so that none is measured twice.
   DataGrader(const CaseData& data, DataGrades& known, const Case& spec, std::size_t candidates,
-             Detokenizer detokenize, Path scratch, Progress& progress);
+             bool grades_fp32, Detokenizer detokenize, Path scratch, Progress& progress);
 
   void examine(const std::string& contender, Runner& runner) override;
   std::optional<Quality> grade(const std::string& contender, bool may_be_reference,
                                Runner* reference) override;
+  [[nodiscard]] bool grades_fp32() const override { return grades_fp32_; }
 
  private:
   [[nodiscard]] Answers answers_of(const std::string& name, Runner& runner) const;
@@ -43,6 +44,7 @@ class DataGrader final : public Grader {
   std::map<std::string, Quality>& grades_;
   std::string key_;  // What a contender's name follows, among the grades.
   std::size_t candidates_;
+  bool grades_fp32_;
   Detokenizer detokenize_;
   Path scratch_;
   Progress& progress_;

@@ -15,7 +15,7 @@ struct Decode {
   MLRACE_REQUEST("decode", tokens)
 };
 
-constexpr std::size_t kCalibrationExamples = 16;
+constexpr std::size_t kCalibrationExamples = 64;
 
 bool anyone_calibrates(const SetupContext& setup) {
   const Plan& plan = setup.plan;
@@ -36,7 +36,10 @@ bool anyone_calibrates(const SetupContext& setup) {
 std::size_t count_judged(std::size_t examples, const DataSource& source, bool calibrates) {
   if (!calibrates) return examples;
   if (source.limit && examples > *source.limit) return *source.limit;
-  const std::size_t apart = std::min(kCalibrationExamples, examples / 4);
+  // A small set needs its examples more to show the limit.
+  constexpr std::size_t kFew = 16;
+  const std::size_t apart =
+      std::min(examples / 4, std::clamp(examples / kFew, kFew, kCalibrationExamples));
   if (apart == 0) throw InputError("{} has too few examples to calibrate on some", source.name);
   return examples - apart;
 }

@@ -39,9 +39,9 @@ class ExamplesCase final : public WorkerCase {
     if (!context().grading.is_wanted) return;
     note_if_too_few();
     const SetupContext& setup = context().setup;
-    race.grader = &grader_.emplace(data_, grades_, context().spec, context().candidates(),
-                                   detokenizer_of(checkpoint_, context().pythons),
-                                   resources().scratch, setup.progress);
+    race.grader = &grader_.emplace(
+        data_, grades_, context().spec, context().candidates(), context().grading.includes_fp32,
+        detokenizer_of(checkpoint_, context().pythons), resources().scratch, setup.progress);
   }
 
   void add_details(CaseResult& outcome, const Signature& model) override {

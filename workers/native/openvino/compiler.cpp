@@ -35,6 +35,10 @@ Compiler::Compiler(const worker::LoadRequest& request, const Path& extension)
       threads_(request.threads),
       streams_(worker::count_streams(request)),
       precision_(worker::parse_precision(request)),
+      computes_in_bf16_(
+          precision_ == worker::Precision::bf16 ||
+          (request.precision == "int8" &&
+           worker::parse_option(request, "rest", {{"fp32", false}, {"bf16", true}}, false))),
       is_static_(
           worker::parse_option(request, "shapes", {{"static", true}, {"dynamic", false}}, true)),
       keeps_buckets_(worker::parse_flag(request, "buckets", false)),
@@ -111,7 +115,7 @@ std::shared_ptr<CompiledModel> Compiler::compile(const std::vector<Shape>& shape
     api_.call(kSetProperty, core_.get(), "CPU", key, value.c_str());
   };
   // Unless it is told, OpenVINO runs fp32 models in bf16 or fp16 where the CPU has them.
-  const std::string type = precision_ == worker::Precision::bf16 ? "bf16" : "f32";
+  const std::string type = computes_in_bf16_ ? "bf16" : "f32";
   set("INFERENCE_PRECISION_HINT", type);
   set("EXECUTION_MODE_HINT", precision_ == worker::Precision::fp32 ? "ACCURACY" : "PERFORMANCE");
   set("PERFORMANCE_HINT", "LATENCY");

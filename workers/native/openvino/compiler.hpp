@@ -42,6 +42,7 @@ class Compiler {
   int threads_;
   int streams_;
   worker::Precision precision_;
+  bool computes_in_bf16_;
   bool is_static_;
   bool keeps_buckets_;
   bool pins_threads_;

@@ -25,6 +25,7 @@ from .requests import ExportRequest, Int8Method
 
 _BLOCK = 128
 _SMALL_BLOCK = 32  # For 4 bits, and for the outliers among a decoder's activations.
+_ROWS_TO_SMOOTH_BY = 16  # All their activations are in memory at once.
 
 
 @handles(ExportRequest)
@@ -35,7 +36,9 @@ def quantize(request: ExportRequest) -> Message:
     if learns and generates:
         raise UnsupportedError("a graph that generates cannot be smoothed or calibrated")
     if method is Int8Method.SMOOTHED:
-        model = Smoother(request.graph).smoothed(tensors.to_arrays(tensors.read(request.inputs)))
+        batch = tensors.to_arrays(tensors.read(request.inputs))
+        few = {name: rows[:_ROWS_TO_SMOOTH_BY] for name, rows in batch.items()}
+        model = Smoother(request.graph).smoothed(few)
     else:
         model = load_without_gemm(request.graph)
     kept = _kept_nodes(model, request)
@@ -49,7 +52,7 @@ def quantize(request: ExportRequest) -> Message:
     elif method is Int8Method.STATIC:
         _quantize_static(model, kept, request)
     else:
-        _quantize_tensors(model, kept, request.output)
+        _quantize_tensors(model, kept, request)
     graph = onnx.load(request.output, load_external_data=False).graph
     share = quantized_share(graph)
     if not share:
@@ -94,21 +97,21 @@ def _quantize_static(model: Any, kept: list[str], request: ExportRequest) -> Non
         activation_type=QuantType.QUInt8,
         nodes_to_exclude=kept,
         per_channel=True,
-        reduce_range=True,
+        reduce_range=request.settings.bits < 8,
         use_external_data_format=True,
         **({} if len(convolutions) > len(products) else options),
     )
 
 
-def _quantize_tensors(graph: Any, kept: list[str], output: str) -> None:
+def _quantize_tensors(graph: Any, kept: list[str], request: ExportRequest) -> None:
     """One scale for each activation, and one for each channel of a weight."""
     quantize_dynamic(
         graph,
-        output,
+        request.output,
         op_types_to_quantize=["MatMul", "Gemm"],
         nodes_to_exclude=kept,
         per_channel=True,
-        reduce_range=True,  # As PyTorch does: without VNNI, full-range products saturate.
+        reduce_range=request.settings.bits < 8,
         use_external_data_format=True,
         # Shape inference stops at a fused operator.
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},

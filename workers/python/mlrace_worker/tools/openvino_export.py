@@ -17,6 +17,9 @@ from .openvino_sizes import lookup_bytes
 from .requests import ExportRequest, Int8Method
 
 _GROUP = 32
+# How much of the activations' range moves into the weights. With NNCF's own 0.95, encoders have
+# 1.4 to 3 times the error.
+_SMOOTHING = 0.7
 
 
 @handles(ExportRequest)
@@ -66,23 +69,41 @@ def _quantized(model: Any, request: ExportRequest) -> Any:
     learns = request.settings.int8 is Int8Method.STATIC or request.settings.keep
     if learns and request.settings.task.part is ModelPart.GENERATION:
         raise UnsupportedError("a graph that generates cannot be calibrated")
-    kept = nncf.IgnoredScope(names=_kept_layers(model, request))
-    if request.settings.int8 is not Int8Method.STATIC:
-        # Where the CPU has the instructions, the runtime then quantizes activations as it runs.
-        return nncf.compress_weights(model, ignored_scope=kept)
+    kept = _kept_layers(model, request)
+    if request.settings.int8 is Int8Method.STATIC:
+        return _quantized_statically(model, kept, request)
+    # Where the CPU has the instructions, the runtime then quantizes activations as it runs.
+    return nncf.compress_weights(model, ignored_scope=nncf.IgnoredScope(names=kept))
+
+
+def _quantized_statically(model: Any, kept: list[str], request: ExportRequest) -> Any:
+    import nncf
+    from nncf.quantization.range_estimator import RangeEstimatorParametersSet
+
     taken = [port.any_name for port in model.inputs]
     rows = [{name: row[name] for name in taken} for row in calibration.rows_in(request.inputs)]
     has_attention = any(node.get_type_name() == "Softmax" for node in model.get_ops())
+    # The runtime would turn them back into fp32 at each load, and keep that copy.
+    tables = [
+        node.get_friendly_name()
+        for node in model.get_ops()
+        if node.get_type_name() == "Gather"
+        and node.input_value(0).get_node().get_type_name() == "Constant"
+    ]
+    is_full = request.settings.bits == 8
     return nncf.quantize(
         model,
         nncf.Dataset(rows),
         subset_size=len(rows),
         model_type=nncf.ModelType.TRANSFORMER if has_attention else None,
         preset=nncf.QuantizationPreset.MIXED,
-        ignored_scope=kept,
-        # Weights of 7 bits: without VNNI, full-range products saturate.
+        ignored_scope=nncf.IgnoredScope(names=[*kept, *tables], validate=False),
         advanced_parameters=nncf.AdvancedQuantizationParameters(
-            overflow_fix=nncf.OverflowFix.ENABLE
+            overflow_fix=nncf.OverflowFix.DISABLE if is_full else nncf.OverflowFix.ENABLE,
+            smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=_SMOOTHING),
+            # Its default, the mean of the examples' extremes, clips the outliers that matter.
+            activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX,
+            disable_bias_correction=True,  # It leaves the error as it is, or raises it.
         ),
     )
 

@@ -63,6 +63,7 @@ class ExportSettings:
     graph: GraphKind = GraphKind.PLAIN
     int8: Int8Method | None = parsed_with(lambda word: word and Int8Method(word), None)  # noqa: RUF009
     keep: int = parsed_with(int, 0)  # The percentage of layers that int8 leaves alone.
+    bits: int = parsed_with(int, 7)  # Of int8's weights. Without VNNI, products of 8 saturate.
     runtime: str = ""  # The folder of the runtime's package.
 
 
