@@ -19,9 +19,7 @@ using TokenIds = std::vector<std::int64_t>;
 
 TokenIds tokens_of(std::string text, const SharedGraph& tokenizer) {
   if (text.empty()) return {};
-  std::vector<worker::Input> outputs = run_tokenizer(tokenizer, std::array{std::move(text)});
-  const auto tokens = worker::input_named(outputs, "input_ids").values<std::int64_t>();
-  return {tokens.begin(), tokens.end()};
+  return run_tokenizer(tokenizer, std::array{std::move(text)}).at(0);
 }
 
 // Some tokenizers put a space before a text. After a line's end they do not.

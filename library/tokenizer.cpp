@@ -28,7 +28,7 @@ std::string pattern_of(const std::vector<AddedToken>& tokens) {
   return join(patterns, "|");
 }
 
-// The graph pads the texts of one call to the longest.
+// A graph may pad the texts of one call to the longest.
 std::size_t count_at_once(std::span<const std::string> texts) {
   constexpr std::size_t kMostTexts = 256;
   constexpr std::size_t kMostPaddedBytes = 65536;
@@ -68,19 +68,14 @@ std::vector<Tokenizer::Tokens> Tokenizer::tokenize(std::span<const std::string> 
 }
 
 std::vector<Tokenizer::Tokens> Tokenizer::run_graph(std::span<const std::string> texts) const {
-  std::vector<worker::Input> outputs = run_tokenizer(graph_, texts);
-  const auto ids = worker::input_named(outputs, "input_ids").values<std::int64_t>();
-  const auto mask = worker::input_named(outputs, "attention_mask").values<std::int64_t>();
-  const std::size_t width = ids.size() / texts.size();
-  std::vector<Tokens> tokens(texts.size());
-  for (std::size_t row = 0; row < texts.size(); ++row) {
-    const auto length =
-        static_cast<std::size_t>(std::ranges::count(mask.subspan(row * width, width), 1));
-    if (length <= specials_) continue;
-    const auto own = ids.subspan(row * width + before_, length - specials_);
-    tokens[row].assign(own.begin(), own.end());
+  std::vector<Tokens> rows = run_tokenizer(graph_, texts);
+  for (Tokens& row : rows) {
+    const auto own = row.size() > specials_
+                         ? std::span(row).subspan(before_, row.size() - specials_)
+                         : std::span<std::int64_t>();
+    row = Tokens(own.begin(), own.end());
   }
-  return tokens;
+  return rows;
 }
 
 // As the `tokenizers` library does, it tokenizes what lies between them piece by piece.

@@ -15,7 +15,8 @@ from ..saved.fast_tokenizer import as_fast
 from . import media_graphs
 from .requests import ModelRequest
 
-_TOKENIZER_OUTPUTS = ("input_ids", "attention_mask")
+_PADDED_OUTPUTS = ("input_ids", "attention_mask")
+_RAGGED_OUTPUTS = ("row_begins", "row_ends", "tokens")
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,21 @@ def _from_bytes(tokenizer: Any) -> Any:
         for output, part in zip(node.outputs(), parts):
             for user in output.get_target_inputs():
                 user.replace_source_output(part.output(0))
-    return openvino.Model([tokenizer.output(name) for name in _TOKENIZER_OUTPUTS], parts)
+    padded = [tokenizer.output(name) for name in _PADDED_OUTPUTS]
+    return openvino.Model(_before_padding(padded[0]) or padded, parts)
+
+
+def _before_padding(input_ids: Any) -> list[Any]:
+    """Each node costs more than a sentence does, and a third of them only pad."""
+    node = input_ids.get_node()
+    while node.get_type_name() in ("Result", "Convert"):
+        node = node.input_value(0).get_node()
+    if node.get_type_name() != "RaggedToDense":
+        return []
+    outputs = node.input_values()[: len(_RAGGED_OUTPUTS)]
+    for output, name in zip(outputs, _RAGGED_OUTPUTS):
+        output.tensor.set_names({name})
+    return list(outputs)
 
 
 def _to_bytes(detokenizer: Any) -> Any:
