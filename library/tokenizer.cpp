@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "support/record.hpp"
 #include "support/words.hpp"
 #include "text_graphs.hpp"
 
@@ -52,9 +53,30 @@ Tokenizer::Tokenizer(const TextRules& rules, const Graphs& graphs)
       any_added_(pattern_of(rules.added_tokens), for_longest_match()) {
   for (const AddedToken& token : rules.added_tokens)
     added_.emplace(token.ignores_case ? fold_case(token.text) : token.text, token);
+  Path file = graphs.folder / graphs.manifest.graphs.at(Manifest::kEncoder).file;
+  if (std::filesystem::exists(file.replace_filename(WordPieceRules::kFile)))
+    pieces_.emplace(read_record<WordPieceRules>(file));
 }
 
 std::vector<Tokenizer::Tokens> Tokenizer::tokenize(std::span<const std::string> texts) const {
+  if (!pieces_) return by_graph(texts);
+  std::vector<Tokens> tokens;
+  Strings others;
+  std::vector<std::size_t> places;
+  for (const std::string& text : texts) {
+    std::optional<Tokens> plain = pieces_->tokenize(text);
+    if (!plain) {
+      others.push_back(text);
+      places.push_back(tokens.size());
+    }
+    tokens.push_back(std::move(plain).value_or(Tokens()));
+  }
+  for (auto place = places.begin(); Tokens& own : by_graph(others))
+    tokens[*place++] = std::move(own);
+  return tokens;
+}
+
+std::vector<Tokenizer::Tokens> Tokenizer::by_graph(std::span<const std::string> texts) const {
   std::vector<Tokens> tokens;
   while (tokens.size() < texts.size()) {
     const auto rest = texts.subspan(tokens.size());

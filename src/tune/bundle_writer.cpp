@@ -117,7 +117,7 @@ void copy_graphs(const ProcessorGraphs& graphs, const BundleParts& parts, const 
                   folder / graph.extension.emplace(runtime / graphs.extension.filename()));
 
   copy_files(graphs.scratch->folder(), folder / "processor", [](const std::string& name) {
-    return name.ends_with(".xml") || name.ends_with(".bin");
+    return name.ends_with(".xml") || name.ends_with(".bin") || name.ends_with(".json");
   });
   for (const char* name : {Manifest::kEncoder, Manifest::kDecoder}) {
     graph.file = fmt::format("processor/{}.xml", name);

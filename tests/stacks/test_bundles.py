@@ -1,8 +1,10 @@
 """A bundle of a whole model gives transformers' answers, from raw input and without Python."""
 
 import json
+import random
 import select
 import shutil
+import string
 import subprocess
 from pathlib import Path
 
@@ -30,6 +32,24 @@ def test_command_python_and_cpp_give_the_pipelines_labels(mlrace, classifier, an
     found = [line.split() for line in lines.splitlines()]
     assert [label for label, _ in found] == answers["classifier"]
     assert [float(score) for _, score in found] == pytest.approx(column(printed, "score"), abs=1e-4)
+
+
+def test_plain_text_gets_the_tokens_that_the_graph_gives(mlrace, classifier, answers):
+    draw = random.Random(0)
+    words = " ".join(answers["texts"]).split()
+    parts = [*words, *map(str.upper, words), *string.printable, "[SEP]", "##s", "é", "a" * 101]
+    texts = ["".join(draw.choices([*parts, *" " * 99], k=draw.randint(1, 9))) for _ in range(400)]
+    subprocess.run(["cp", "-al", classifier, mlrace.folder / "out"], check=True)
+    manifest = json.loads((classifier / "bundle.json").read_text())
+    del manifest["files"]["processor/word_pieces.json"]
+    for name in ("bundle.json", "processor/word_pieces.json"):
+        (mlrace.folder / "out" / name).unlink()
+    (mlrace.folder / "out/bundle.json").write_text(json.dumps(manifest))
+    looked_up, by_graph = (
+        mlrace.python(f"print(json.dumps(mlrace.load({one!r})({texts!r}, outputs=True)))")
+        for one in (str(classifier), "out")
+    )
+    assert looked_up == by_graph
 
 
 def test_bundle_holds_only_what_the_tokenizer_saves(classifier):

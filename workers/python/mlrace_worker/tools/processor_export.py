@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Mapping, Sequence
@@ -12,7 +13,7 @@ from openvino import opset15 as ops
 from ..errors import UnsupportedError, summarize
 from ..messages import Message, handles
 from ..saved.fast_tokenizer import as_fast
-from . import media_graphs
+from . import media_graphs, word_pieces
 from .requests import ModelRequest
 
 _PADDED_OUTPUTS = ("input_ids", "attention_mask")
@@ -39,6 +40,8 @@ def to_processor(request: ProcessorRequest) -> Message:
         tokenizer, detokenizer = _convert(own, request)
         if reads_text and request.adds_special_tokens:
             added = _misread_added_tokens(own, tokenizer)
+            if rules := word_pieces.rules_of(own):
+                Path(request.output, word_pieces.FILE).write_text(json.dumps(rules))
         graphs["encoder"] = _from_bytes(tokenizer)
         if detokenizer:
             graphs["decoder"] = _to_bytes(detokenizer)
