@@ -79,6 +79,7 @@ struct Rules {
   std::optional<double> max_error;  ///< The user's limit for precisions below fp32.
   /// Until then nobody leaves the race, so that even a wide gap is measured well.
   int min_rounds = 0;
+  int sure_rounds = 0;  ///< So many are run beyond the budget, if need be. Only a search sets it.
   Gate gate;
   std::optional<int> overlap;  ///< The most workers that start at once. Empty: one for each core.
   std::optional<double> max_drop;  ///< In quality. It takes the place of the limits below fp32.

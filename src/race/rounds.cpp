@@ -113,7 +113,9 @@ class RoundLoop {
 
   [[nodiscard]] Seconds budget_left() const { return spending_limit() - state_.spent(); }
 
-  [[nodiscard]] bool can_afford_round() const { return budget_left() > round_time_ / 2; }
+  [[nodiscard]] bool can_afford_round() const {
+    return rounds_ < state_.rules.sure_rounds || budget_left() > round_time_ / 2;
+  }
 
   [[nodiscard]] int rounds_left() const {
     const int most = state_.rules.max_rounds;

@@ -1,7 +1,6 @@
 #include "tune/search.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "tune/candidates.hpp"
 #include "tune/choice.hpp"
@@ -162,33 +161,22 @@ std::optional<Candidate> Search::confirm(const Candidates& ladder) {
   return winner;
 }
 
-// The default budget would leave a large model too few rounds to show any gain. The first stage
-// knows no times yet, and only has to find the leaders.
-Seconds Search::budget_for(const StageLimits& limits, const Candidates& entrants) const {
-  constexpr double kCallsToShowAGain = 8;
+Seconds Search::whole_budget() const {
   // Saving seconds of timing is not worth wasting the minutes that it took to get here.
   constexpr double kLeastShareOfTheWork = 0.25;
-  if (const auto& given = plan().rules.budget) {
-    return limits.share *
-           std::max(*given, kLeastShareOfTheWork * stages_.setting().progress.elapsed());
-  }
-  if (tuning_.stages.empty()) return limits.share * kDefaultBudget;
-  std::map<std::string, Milliseconds> calls;
-  Milliseconds slowest{};
-  for (const Result& result : tuning_.stages.front().outcome().results) {
-    calls[result.name] = Milliseconds(result.latency_ms.median.value_or(0) +
-                                      result.generated.first_token_ms.value_or(0));
-    slowest = std::max(slowest, calls[result.name]);
-  }
-  Seconds round{};
-  for (const Candidate& entrant : entrants)
-    round += calls.contains(entrant.start) ? calls[entrant.start] : slowest;
-  return std::max(limits.share * kDefaultBudget, kCallsToShowAGain * round);
+  const auto& given = plan().rules.budget;
+  return given ? std::max(*given, kLeastShareOfTheWork * stages_.setting().progress.elapsed())
+               : kDefaultBudget;
 }
 
 Candidates Search::race(const StageLimits& limits, const Candidates& entrants) {
   Rules rules = plan().rules;
-  rules.budget = budget_for(limits, entrants);
+  // A budget can leave a large model too few rounds to show any gain, and one that is not shown is
+  // not shipped. The first stage only has to find the leaders.
+  constexpr int kRoundsToShowAGain = 8;
+  if (limits.least_rounds > 0 || (!rules.budget && !tuning_.stages.empty()))
+    rules.sure_rounds = kRoundsToShowAGain;
+  rules.budget = limits.share * whole_budget();
   rules.max_rounds = limits.most_rounds;
   rules.min_rounds = limits.least_rounds;
   rules.max_launches = limits.most_launches;

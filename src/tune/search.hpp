@@ -20,7 +20,7 @@ class Search {
 
   [[nodiscard]] const Plan& plan() const { return stages_.plan(); }
 
-  [[nodiscard]] Seconds budget_for(const StageLimits& limits, const Candidates& entrants) const;
+  [[nodiscard]] Seconds whole_budget() const;
   [[nodiscard]] Candidates without_faulty_runtimes(Candidates ranked,
                                                    const Candidates& starts) const;
 

@@ -90,6 +90,14 @@ TEST_F(RaceTest, CloseGapIsConfirmedOnThreeLaunches) {
   EXPECT_EQ(outcome.results[0].launches, 3);
 }
 
+TEST_F(RaceTest, SureRoundsShowAGainThatTheBudgetCouldNot) {
+  rules.budget = Seconds(1);
+  rules.min_rounds = 30;
+  rules.sure_rounds = 8;
+  const CaseResult outcome = race({steady(200), steady(600), steady(4000)});
+  EXPECT_GT(outcome.results[1].ratio.low, 1);
+}
+
 TEST_F(RaceTest, GapOfOneUnluckyLaunchNamesNoWinner) {
   rules.budget = Seconds(10);
   const CaseResult outcome =
