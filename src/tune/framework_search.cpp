@@ -53,7 +53,12 @@ std::optional<Candidate> FrameworkSearch::run(Candidates starts) {
   leader_ = baseline_ = starts.front();
   if (!compiles(baseline_)) try_cheap_techniques();
   for (const Candidate& start : starts) {
-    if (compiles(start) || start.contender.stack != baseline_.contender.stack) try_in_turn(start);
+    if (compiles(start)) {
+      try_in_turn(start);
+    } else if (start.contender.stack != baseline_.contender.stack) {
+      challenge("Another stack", {techniques_.carried_over(leader_.contender, start.contender)});
+      if (leader_.contender.stack == start.contender.stack) try_cheap_techniques();
+    }
   }
   // Without the time or the techniques for a race, the final one will tell if it runs.
   if (!leaders_result_ && raced_.contains(leader_.contender.name)) return std::nullopt;
@@ -72,7 +77,7 @@ Seconds FrameworkSearch::reserve(Seconds compilation) const {
 
 // A precision changes which of the other techniques gain, so it comes first.
 void FrameworkSearch::try_cheap_techniques() {
-  std::vector<Technique> options = techniques_.of(baseline_.contender);
+  std::vector<Technique> options = techniques_.of(leader_.contender);
   const auto rest = std::ranges::stable_partition(
       options, [](const Technique& one) { return one.variation.precision.has_value(); });
   try_each("Precisions", {options.begin(), rest.begin()});
@@ -106,14 +111,13 @@ void FrameworkSearch::try_in_turn(const Candidate& start) {
     const auto variant = techniques_.applied(base, technique);
     if (!variant || undoes_a_large_gain(technique)) continue;
     const std::size_t races = tuning_.stages.size();
-    challenge(compiles(start) ? "Compiling" : "Another stack", {*variant},
-              compiles(start) ? kCompilerStart + technique.cost * a_compilation : Seconds());
+    challenge("Compiling", {*variant}, kCompilerStart + technique.cost * a_compilation);
     if (tuning_.stages.size() == races) continue;
 
     const Result& result = tuning_.stages.back().outcome().result_of(variant->name);
     if (!result.is_checked() || tuning_.misses_limit(result)) continue;
     // A warm cache tells nothing of the next compilation.
-    if (compiles(start) && setting_of(result.effective, setting::kCompileCache) != "warm")
+    if (setting_of(result.effective, setting::kCompileCache) != "warm")
       a_compilation = std::max(Seconds(1), first_call_of(result) - kCompilerStart) / technique.cost;
     if (!bases_latency || result.latency_ms.median < bases_latency) {
       base = *variant;

@@ -13,6 +13,11 @@ Precision precision_of(const Contender& contender) {
   return contender.precision.value_or(Precision());
 }
 
+// Once a precision has gained, only a quantised one can gain much more.
+bool can_improve_on(const Precision& taken, const Precision& next) {
+  return taken == Precision::fp32 || taken == Precision::tf32 || quantized_bits(next);
+}
+
 }  // namespace
 
 Techniques::Techniques(const Plan& plan, const Catalogue& catalogue, const InputRecipe& inputs,
@@ -49,7 +54,10 @@ std::optional<Contender> Techniques::applied(Contender contender,
                                              const Technique& technique) const {
   for (const std::string& key : technique.without) contender.options.erase(key);
   for (const auto& [key, value] : technique.variation.options) contender.options[key] = value;
-  if (technique.variation.precision) contender.precision = technique.variation.precision;
+  if (const auto& precision = technique.variation.precision) {
+    if (!can_improve_on(precision_of(contender), *precision)) return std::nullopt;
+    contender.precision = precision;
+  }
   for (const auto& [key, value] : start_of(contender).options) {
     if (contender.options.emplace(key, value).first->second != value) return std::nullopt;
   }

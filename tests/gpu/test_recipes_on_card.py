@@ -16,6 +16,14 @@ def test_graphs_are_recorded(race, config, task):
     assert (result["agreement"]["state"], result["effective"]["cuda_graphs"]) == ("match", True)
 
 
+@pytest.mark.parametrize("stack", ["torch-graphs", "torch-compile"])
+def test_decoding_past_a_window_is_recorded(race, config, stack):
+    result = race(config("gemma2"), [stack], "--task=generate", "--seq=4", *BRIEFLY)["results"][
+        stack
+    ]
+    assert (result["agreement"]["state"], result["effective"]["cuda_graphs"]) == ("match", True)
+
+
 @pytest.mark.parametrize("kernel", ["efficient", "cudnn", "math"])
 def test_attention_kernel_is_the_one_asked_for(race, kernel):
     flags = ("--layers=1", "--precision=bf16", f"--set=torch:kernel={kernel}", *BRIEFLY)

@@ -54,6 +54,13 @@ def test_compiled_generation_has_its_own_cache_in_each_case(mlrace, config):
         assert effective["mode"] == "reduce-overhead"
 
 
+@pytest.mark.full
+def test_sliding_window_compiles_once(mlrace, config):
+    case = run(mlrace, config("gemma2"), ["torch-compile"], "--task=generate", "--seq=4")
+    assert_all_match(case, ["torch-compile"])
+    assert settings(case, "compiled_graphs")["torch-compile"] == 1
+
+
 def test_users_training_step_must_follow_the_reference(mlrace, config, python_of):
     learner = Path(__file__).with_name("learner.py")
     rates = {"same": "1e-5", "double": "2e-5", "frozen": "0"}

@@ -30,9 +30,13 @@ def test_accumulation_and_each_optimizer_learn_the_same(found):
 def test_replayed_graphs_compute_the_same(found):
     graphs = found["graphs"]
     assert (graphs["forward"], graphs["replays"]) == (0, 4)
-    # Of eight tokens, the prompt and the warm-up each give one. A growing cache gets no graph.
-    assert (graphs["same text"], graphs["all replays"]) == ([True, True], 4 + 2 * 6)
     assert graphs["losses"] == pytest.approx(found["losses"][0], rel=1e-6)
+
+
+def test_replayed_steps_give_the_same_text_within_a_window_too(found):
+    # Of eight tokens, the prompt gives one, and so does the warm-up unless the cache is kept.
+    assert found["by step"] == {kind: [True, 6 + 6 + 7 + 6] for kind in found["by step"]}
+    assert found["by pass"] == [True, 0]  # A growing cache gets no graph.
 
 
 def with_options(stack, **named):

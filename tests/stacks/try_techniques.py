@@ -14,7 +14,13 @@ from checks import TINY
 from harness import ROOT
 
 sys.path.insert(0, str(ROOT / "workers/python"))
-from mlrace_worker.techniques import torch_blocks, torch_cuda, torch_tokens, torch_training
+from mlrace_worker.techniques import (
+    torch_blocks,
+    torch_cuda,
+    torch_decoding,
+    torch_tokens,
+    torch_training,
+)
 
 LENGTHS = torch.tensor([3, 24, 5, 9, 2, 7, 4, 6])
 TECHNIQUES = {
@@ -83,23 +89,27 @@ def graph_errors():
     with torch.no_grad():
         ours, theirs = ([one(**batch).logits for batch in batches] for one in (replayed, plain))
     found = {"forward": distance(ours, theirs), "replays": recorded_graphs.Graph.replays}
+    return {**found, "losses": losses_of(graphed=True)}
 
-    decoder = build("llama", transformers.AutoModelForCausalLM)
-    prompts = [torch.randint(3, 99, (2, length)) for length in (5, 9)]
+
+def decode(kind, change):
+    """Whether the texts stay the same, and the number of replays."""
+    is_decoder = kind != "t5"
+    auto = transformers.AutoModelForCausalLM if is_decoder else transformers.AutoModelForSeq2SeqLM
+    plain, changed = build(kind, auto), build(kind, auto)
+    change(changed)
+    prompts = [torch.randint(3, 99, shape) for shape in ((2, 3), (2, 9), (2, 9), (1, 4))]
 
     def texts(model):
-        settings = {"max_new_tokens": 8, "do_sample": False, "eos_token_id": None}
+        settings = {"max_new_tokens": 8, "eos_token_id": None, "decoder_start_token_id": 0}
         return [model.generate(prompt, **settings).tolist() for prompt in prompts]
 
-    expected, by_step, by_pass = texts(decoder), copy.deepcopy(decoder), copy.deepcopy(decoder)
-    torch_cuda.decode_graphed(by_step)
-    by_pass.forward = torch_cuda.graphed(by_pass.forward)
-    return {
-        **found,
-        "same text": [texts(by_step) == expected, texts(by_pass) == expected],
-        "all replays": recorded_graphs.Graph.replays,
-        "losses": losses_of(graphed=True),
-    }
+    recorded_graphs.Graph.replays = 0
+    return texts(changed) == texts(plain), recorded_graphs.Graph.replays
+
+
+def graph_whole_pass(model):
+    model.forward = torch_cuda.graphed(model.forward)
 
 
 def main():
@@ -115,6 +125,9 @@ def main():
     }
     with recorded_graphs.in_place_of_cuda():
         found["graphs"] = graph_errors()
+        found["by pass"] = decode("llama", graph_whole_pass)
+        decoders = ("llama", "mistral", "gemma2", "t5")
+        found["by step"] = {one: decode(one, torch_decoding.decode_graphed) for one in decoders}
     Path(sys.argv[1], "found.json").write_text(json.dumps(found))
 
 

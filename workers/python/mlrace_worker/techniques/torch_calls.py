@@ -91,18 +91,3 @@ class _FlatCall(torch.nn.Module):  # type: ignore[misc]
         args, kwargs = tree_unflatten(leaves, self.layout)
         outputs, self.output_layout = tree_flatten(self.method(*args, **kwargs))
         return tuple(outputs)
-
-
-def decode_compiled(model: Any, mode: str) -> None:
-    """Has transformers compile the step that makes a token, on a cache of fixed size."""
-    from transformers import CompileConfig
-
-    config = model.generation_config
-    config.cache_implementation, config.disable_compile = "static", False
-    config.compile_config = CompileConfig(dynamic=False, mode=mode)
-    config.compile_config._compile_all_devices = True  # Otherwise only on accelerators.
-
-
-def keep_casts(model: Any) -> None:
-    """Autocast keeps a weight's cast from one token to the next only if that needs a gradient."""
-    model.requires_grad_(True)

@@ -8,8 +8,6 @@ from typing import Any, Callable
 import torch
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
 
-from .torch_calls import decode_compiled
-
 captured: set[str] = set()  # The functions that have been recorded.
 
 
@@ -72,10 +70,3 @@ def graphed(function: Callable[..., Any], has_effects: bool = False) -> Any:
 
 def _are_plain(leaves: list[Any]) -> bool:
     return all(one is None or isinstance(one, (torch.Tensor, int, float, str)) for one in leaves)
-
-
-def decode_graphed(model: Any) -> None:
-    """Replays the step that makes a token as a CUDA graph, on a cache of fixed size."""
-    decode_compiled(model, "default")
-    # transformers asks once for each generation, and each has a cache of its own.
-    model.get_compiled_call = lambda _config: graphed(model.__call__, has_effects=True)

@@ -14,6 +14,7 @@ from ...techniques import Use
 from ...techniques import torch_blocks as blocks
 from ...techniques import torch_calls as calls
 from ...techniques import torch_cuda as cuda
+from ...techniques import torch_decoding as decoding
 from ...techniques import torch_tokens as tokens
 from ...techniques import torch_training as training
 from ...techniques import torch_weights as weights
@@ -117,11 +118,11 @@ class Choices:
 
     def for_decoding(self) -> list[Use]:
         """They change in place how a model generates."""
-        uses = [Use(calls.keep_casts)] if self._keeps_casts else []
+        uses = [Use(decoding.keep_casts)] if self._keeps_casts else []
         if self.mode is Mode.COMPILE:
-            uses.append(Use(calls.decode_compiled, self.compile_mode))
+            uses.append(Use(decoding.decode_compiled, self.compile_mode))
         elif self.mode is Mode.GRAPHS:
-            uses.append(Use(cuda.decode_graphed))
+            uses.append(Use(decoding.decode_graphed))
         return uses
 
     def adamw(self, **settings: Any) -> Use:
