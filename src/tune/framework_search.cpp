@@ -234,31 +234,31 @@ void FrameworkSearch::take(const Candidate& candidate) {
   leaders_result_ = result;
 }
 
-// One launch of each can differ by more than the limit, so a near miss gets longer races.
+// Returns the recipe's time over the leader's.
+Estimate FrameworkSearch::race_recipe(const Candidates& entrants, int launches, bool judges) {
+  Rules rules = plan().rules;
+  rules.budget = launches * std::max(std::min(time_left() / 4, budget_ / 6), Seconds(5));
+  // Twenty rounds of slow steps would take far more than the budget.
+  const Figure latency = leaders_result_ ? leaders_result_->latency_ms.median : std::nullopt;
+  const Seconds a_round = static_cast<double>(entrants.size()) * Milliseconds(latency.value_or(1));
+  rules.min_rounds = static_cast<int>(std::clamp(*rules.budget / a_round, 8.0, 20.0));
+  rules.max_rounds = 60 * launches;
+  rules.max_launches = launches;
+  stages_.workers().end_all();
+  race("The recipe itself, in a new process", rules, entrants, judges);
+  stages_.workers().end_all();
+  return stages_.latest_result(entrants.at(1)).vs_baseline.value_or(BaselineRatio()).ratio;
+}
+
 std::optional<std::string> FrameworkSearch::confirm(const Candidate& recipe) {
-  constexpr double kNearMiss = 1.25;
   Candidates entrants{leader_, recipe};
   if (baseline_.contender.name != leader_.contender.name) entrants.push_back(baseline_);
-  Rules rules = plan().rules;
-  rules.budget = std::max(std::min(time_left() / 4, budget_ / 6), Seconds(5));
-  rules.min_rounds = 20;
-  rules.max_rounds = 60;
   Estimate& over = found_.over_winner;
-  for (const int launches : {1, 3, 6}) {
-    rules.max_launches = launches;
-    stages_.workers().end_all();
-    race("The recipe itself, in a new process", rules, entrants,
-         precision_in(leader_) != Precision::fp32);
-    over = stages_.latest_result(recipe).vs_baseline.value_or(BaselineRatio()).ratio;
-    if (!(over.value > kMostOverWinner && over.value < kNearMiss)) break;
-    rules.max_rounds *= 2;
-    rules.budget = 2 * rules.budget.value_or(Seconds());
-  }
-  stages_.workers().end_all();
+  over = race_recipe(entrants, 1, precision_in(leader_) != Precision::fp32);
+  found_.took = Clock::now() - began_;
 
   const Result& winner = stages_.latest_result(leader_);
   const Result& written = stages_.latest_result(recipe);
-  found_.took = Clock::now() - began_;
   if (!winner.is_checked())
     return fmt::format("{} failed: {}", winner.name, winner.reason.value_or("it has no reference"));
   tuning_.winner = leader_.contender;
@@ -268,12 +268,19 @@ std::optional<std::string> FrameworkSearch::confirm(const Candidate& recipe) {
     found_.ladder.push_back({winner.name, winner.name, {}, winner.latency_ms.median});
   if (entrants.size() > 2)
     tuning_.speedup = stages_.latest_result(baseline_).vs_baseline.value_or(BaselineRatio()).ratio;
-
   if (!written.is_checked()) return written.reason.value_or("its outputs could not be checked");
   if (tuning_.misses_limit(written)) return "it was not shown to be within --max-drop";
-  if (!(over.value <= kMostOverWinner))
-    return fmt::format("it takes {:.2f} times as long as {}", over.value.value_or(0), winner.name);
-  return std::nullopt;
+
+  // One launch of each can differ by more than the limit, so a near miss gets longer races.
+  constexpr double kNearMiss = 1.25;
+  for (const int launches : {3, 6}) {
+    if (over.value > kMostOverWinner && over.value < kNearMiss)
+      over = race_recipe({leader_, recipe}, launches, /*judges=*/false);
+  }
+  found_.took = Clock::now() - began_;
+  if (over.value && over.value <= kMostOverWinner) return std::nullopt;
+  return fmt::format("it takes {:.2f} times as long as {}", over.value.value_or(0),
+                     leader_.contender.name);
 }
 
 }  // namespace mlrace

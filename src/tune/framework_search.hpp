@@ -39,6 +39,7 @@ class FrameworkSearch {
   Candidates challenge(std::string_view title, const std::vector<Contender>& variants,
                        Seconds compilation = {});
   Candidates race(std::string_view title, Rules rules, const Candidates& entrants, bool judges);
+  Estimate race_recipe(const Candidates& entrants, int launches, bool judges);
   void take(const Candidate& candidate);
 
   Stages& stages_;
