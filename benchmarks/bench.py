@@ -84,6 +84,15 @@ def install(bench: Bench, name: str, *packages: str) -> Path:
     return environment
 
 
+def build_against_library(bench: Bench, name: str) -> str:
+    """One of the C++ programs of this folder."""
+    program, build = bench.folder / name, ROOT / "build"
+    flags = [f"-I{build}/include", f"-I{build}/include/mlrace", f"-L{build}/lib"]
+    flags += [f"-Wl,-rpath,{build}/lib", "-lmlrace_bundle", "-lmlrace_worker"]
+    run_tool("g++", "-std=c++20", "-O2", ROOT / f"benchmarks/{name}.cpp", "-o", program, *flags)
+    return str(program)
+
+
 def load_bundle(folder: Path) -> Any:
     sys.path.append(str(ROOT / "build/python"))
     return importlib.import_module("mlrace").load(folder)

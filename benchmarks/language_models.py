@@ -131,16 +131,27 @@ def measure_choice(bench: Bench) -> None:
 
 
 def measure_lookup(bench: Bench) -> None:
+    _measure_guesses(bench, lookup="true")
+
+
+def measure_draft(bench: Bench) -> None:
+    """LANGUAGE_MODEL must be a larger one of the same family."""
+    _only_set_up(bench, SMALL, *TASK[1:], *UNGRADED, "--stack=llama.cpp@int8")
+    draft = bench.cached("exports", f"{SMALL}, gguf, int8") / "model.gguf"
+    _measure_guesses(bench, draft=str(draft))
+
+
+def _measure_guesses(bench: Bench, **options: str) -> None:
     """One bundle with and without its guesses, in turns, on prompts that hold a context."""
     plain, guessing = bench.folder / "plain", bench.folder / "guessing"
     if not plain.exists():
-        fixed = ("--stack=llama.cpp", "--precision=q6_k", "--set=llama.cpp:lookup=false")
-        bench.mlrace("tune", *TASK, "--chat", "--max-drop=5%", *fixed, f"--output={plain}")
+        flags = ("--chat", "--max-drop=5%", "--stack=llama.cpp", "--budget=1m")
+        bench.note(bench.mlrace("tune", *TASK, *flags, f"--output={plain}")["winner"]["name"])
     shutil.copytree(plain, guessing, dirs_exist_ok=True)
     manifest = json.loads((plain / "bundle.json").read_text())
-    for folder in (plain, guessing):
-        manifest["options"].update(lookup=str(folder == guessing).lower(), reuse="false")
-        (folder / "bundle.json").write_text(json.dumps(manifest))
+    for folder, own in ((plain, {}), (guessing, options)):
+        changed = {**manifest["options"], "reuse": "false", **own}
+        (folder / "bundle.json").write_text(json.dumps({**manifest, "options": changed}))
     models = [load_bundle(folder) for folder in (plain, guessing)]
     contexts = (ROOT / "data/prose.txt").read_text().splitlines()[:6]
     for request in ("Summarize this text.", "What happens first in this text?"):

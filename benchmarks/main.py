@@ -9,6 +9,7 @@ import commands
 import drift
 import explaining
 import false_winners
+import interfaces
 import language_models
 import large_data
 import library_coverage
@@ -39,8 +40,10 @@ BENCHMARKS = {
         drift,
         overhead,
         shipping,
+        interfaces,
     )
 } | {
+    "bundle_memory": interfaces.measure_memory,
     "infinity": bundle_server.measure_infinity,
     "server_overhead": bundle_server.measure_overhead,
     "soak": bundle_server.measure_soak,
@@ -54,6 +57,7 @@ BENCHMARKS = {
     "perplexity": language_models.measure_perplexity,
     "tune_decoder": language_models.measure_choice,
     "lookup": language_models.measure_lookup,
+    "draft": language_models.measure_draft,
     "any_precision": language_models.measure_whole_race,
     "load_accuracy": serving.measure_accuracy,
     "load_capacity": serving.measure_capacity,

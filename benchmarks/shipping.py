@@ -82,7 +82,7 @@ def _measure(bench: Bench, names: list[str], batches: list[int]) -> None:
     bench.report(f"the longest load takes {load:.2f} s", holds=load <= 1)
 
 
-def _data(name: str, use: str) -> Path:
+def data_of(name: str, use: str) -> Path:
     return RIVALS / name / f"{use}.csv" if WORKLOADS[name].form else PHOTOS
 
 
@@ -92,11 +92,11 @@ def prepare_rivals(name: str) -> None:
         _install_rivals()
     (RIVALS / name).mkdir(exist_ok=True)
     if form:  # No text is both tuned on and timed.
-        shipping_data.write(form, ROOT / "examples/more-reviews.csv", _data(name, "tuned"))
-        shipping_data.write(form, ROOT / "examples/reviews.csv", _data(name, "timed"))
+        shipping_data.write(form, ROOT / "examples/more-reviews.csv", data_of(name, "tuned"))
+        shipping_data.write(form, ROOT / "examples/reviews.csv", data_of(name, "timed"))
     if not (RIVALS / name / "drops.json").exists():
         script = ROOT / "benchmarks/rival_ways.py"
-        run_tool(RIVALS / "bin/python", script, task, model, _data(name, "tuned"), RIVALS / name)
+        run_tool(RIVALS / "bin/python", script, task, model, data_of(name, "tuned"), RIVALS / name)
 
 
 def _install_rivals() -> None:
@@ -113,7 +113,7 @@ def _install_rivals() -> None:
 
 def _tune(bench: Bench, name: str, batch: int, level: str, flag: str, figures: Figures) -> None:
     bundle = bench.folder / level
-    case = (WORKLOADS[name].model, f"--data={_data(name, 'tuned')}", f"--batch={batch}")
+    case = (WORKLOADS[name].model, f"--data={data_of(name, 'tuned')}", f"--batch={batch}")
     start = time.monotonic()
     tuning = bench.mlrace("tune", *case, flag, "--budget=30s", f"--output={bundle}")
     tuned = time.monotonic()
@@ -139,7 +139,7 @@ def _race(bench: Bench, name: str, batch: int, figures: Figures) -> None:
     }
     shared = {
         "task": workload.task,
-        "data": _data(name, "timed"),
+        "data": data_of(name, "timed"),
         "examples": workload.count_timed(batch),
     }
     flags = [f"--batch={batch}", "--rounds=6"]

@@ -2,11 +2,10 @@
 
 import itertools
 import statistics
-import subprocess
 import time
 from typing import Any
 
-from bench import MODEL, ROOT, Bench
+from bench import MODEL, ROOT, Bench, build_against_library
 
 MODELS = ("sentence-transformers/all-MiniLM-L6-v2", MODEL, "google-bert/bert-base-cased")
 SHAPES = ((1, 8), (1, 128), (8, 128))
@@ -54,7 +53,10 @@ def measure_choice(bench: Bench) -> None:
     field |= {f"ov-{shapes}": ("openvino", {"shapes": shapes}) for shapes in ("static", "dynamic")}
     field |= {f"tf-xla-{xla}": ("libtensorflow", {"xla": xla}) for xla in ("false", "true")}
     field |= {stack: (stack, {}) for stack in ("libtorch", "torch-aoti")}
-    field["bundle"] = (build_bundle_worker(bench), {"folder": str(bench.folder / "bundle")})
+    field["bundle"] = (
+        build_against_library(bench, "bundle_worker"),
+        {"folder": str(bench.folder / "bundle")},
+    )
 
     def race(*names: str) -> dict[str, Any]:
         flags = [f"--stack={name}={field[name][0]}" for name in names]
@@ -76,22 +78,6 @@ def measure_choice(bench: Bench) -> None:
 
 def _tune(bench: Bench, *args: str) -> Any:
     return bench.mlrace("tune", *args, f"--output={bench.folder / 'bundle'}")
-
-
-def build_bundle_worker(bench: Bench) -> str:
-    program, build = bench.folder / "bundle_worker", ROOT / "build"
-    flags = [
-        f"-I{build}/include",
-        f"-I{build}/include/mlrace",
-        f"-L{build}/lib",
-        f"-Wl,-rpath,{build}/lib",
-    ]
-    source = ROOT / "benchmarks/bundle_worker.cpp"
-    libraries = ["-lmlrace_bundle", "-lmlrace_worker"]
-    subprocess.run(
-        ["g++", "-std=c++20", "-O2", source, "-o", program, *flags, *libraries], check=True
-    )
-    return str(program)
 
 
 def _ratio(ratio: Any) -> str:
