@@ -2,6 +2,7 @@
 #include "plan/load_catalogue.hpp"
 #include "tune/candidates.hpp"
 #include "tune/choice.hpp"
+#include "tune/techniques.hpp"
 
 namespace mlrace {
 namespace {
@@ -68,6 +69,27 @@ TEST_F(TunedCandidates, LowerPrecisionsNeedALimitAndCalibrationNeedsData) {
   EXPECT_THAT(starts({.allows_error = true}, "forward"),
               ElementsAre("openvino fp32", "openvino bf16", "openvino int8"));
   EXPECT_EQ(starts({.allows_error = true}, "predict").back(), "openvino int8 static");
+}
+
+TEST_F(TunedCandidates, GraphsTryThePrecisionsThatEagerStepsGainedNothingFrom) {
+  Plan plan;
+  plan.cases.emplace_back().device.type = DeviceType::cuda;
+  plan.rules.max_error = 0.1;
+  plan.contenders = {{.name = "torch-graphs", .stack = "torch-graphs"}};
+  const Techniques techniques(plan, catalogue, {.names = {"input_ids"}}, "");
+  const auto after = [&](Precision eager) {
+    const Contender graphs = techniques.carried_over(
+        {.options = {{"kernel", "flash"}}, .precision = eager}, plan.contenders[0]);
+    Strings names;
+    for (const Technique& technique : techniques.of(graphs)) {
+      if (const auto variant = techniques.applied(graphs, technique))
+        names.push_back(variant->name);
+    }
+    return names;
+  };
+  EXPECT_THAT(after(Precision::fp32), testing::Contains("torch-graphs bf16"));
+  EXPECT_THAT(after(Precision::bf16),
+              ElementsAre("torch-graphs bf16 kernel=efficient", "torch-graphs bf16 kernel=cudnn"));
 }
 
 TEST_F(TunedCandidates, SplitsDivideTheBatchAndStreamsNeedAPartEach) {
