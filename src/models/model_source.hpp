@@ -45,6 +45,8 @@ struct SourceTraits {
   bool is_finished_graph = false;
   /// Whether the user may list a model's inputs with --feed, and --inputs holds tensors, not texts.
   bool takes_feed = false;
+  /// Whether mlrace traces its models itself, and so can leave work out of their graphs.
+  bool is_traced = true;
 };
 
 /// One kind of model: how to recognise it, which files it needs, what it takes as input, and how it

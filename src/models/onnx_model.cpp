@@ -19,7 +19,7 @@ std::optional<Path> published_folder(const Path& file) {
 
 class OnnxModelSource final : public ModelSource {
  public:
-  OnnxModelSource() : ModelSource({.name = "onnx"}) {}
+  OnnxModelSource() : ModelSource({.name = "onnx", .is_traced = false}) {}
 
   [[nodiscard]] std::optional<bool> races_by_default(const Stack& stack,
                                                      const Model& model) const override {

@@ -4,6 +4,7 @@
 
 #include "analysis/roofline.hpp"
 #include "domain/failure.hpp"
+#include "models/table.hpp"
 #include "provision/scratch.hpp"
 #include "run/timing_lock.hpp"
 #include "tasks/inputs.hpp"
@@ -75,7 +76,7 @@ class Tuner {
     const auto fit = [&](const Signature& signature) {
       spec = fit_to_inputs(spec, signature.recipe);
       packager_->check_model(signature, spec);
-      if (plan_.data)
+      if (plan_.data && source_of(model).traits().is_traced)
         plan_.contenders = on_lean_graphs(plan_.contenders, context_.catalogue, signature, spec);
     };
     prepared_ = provisioner.provide(model, files, fit, {{spec.task, packager_->workload()}});

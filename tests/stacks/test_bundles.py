@@ -236,9 +236,13 @@ def test_pairs(mlrace, heads, answers):
 @pytest.mark.full
 def test_bundle_that_words_an_answer_otherwise_is_not_written(mlrace, heads, answers):
     """This model starts with the middle of a word, whose mark only transformers keeps."""
-    assert answers["translator"][0].startswith("##")
+    model = shutil.copytree(heads / "translator", mlrace.folder / "model")
+    middle = json.loads((model / "tokenizer.json").read_text())["model"]["vocab"]["##a"]
+    settings = json.loads((model / "generation_config.json").read_text())
+    settings.update(forced_bos_token_id=middle, _from_model_config=False)
+    (model / "generation_config.json").write_text(json.dumps(settings))
     data = write_data(mlrace.folder, text=answers["texts"][:2])
-    fault = mlrace("tune", heads / "translator", data, "--output=out", status=1).stderr
+    fault = mlrace("tune", model, data, "--output=out", status=1).stderr
     assert "would answer as its library does: for line" in fault
     assert not (mlrace.folder / "out").exists()
 

@@ -34,6 +34,8 @@ def export(request: ExportRequest) -> Message:
     if graph := request.source().onnx_graph():
         if is_fused:
             raise UnsupportedError("mlrace cannot fuse the attention of a graph file")
+        if request.settings.graph is not GraphKind.PLAIN:
+            raise UnsupportedError("mlrace cannot rewrite a graph file")
         onnx.save(graph, path, save_as_external_data=True, location="weights.data")
         return {}
     part = request.settings.task.part
