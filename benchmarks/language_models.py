@@ -143,11 +143,11 @@ def measure_draft(bench: Bench) -> None:
 
 def _measure_guesses(bench: Bench, **options: str) -> None:
     """One bundle with and without its guesses, in turns, on prompts that hold a context."""
-    plain, guessing = bench.folder / "plain", bench.folder / "guessing"
+    plain, guessing = bench.folder / "plain", bench.folder / "-".join(options)
     if not plain.exists():
         flags = ("--chat", "--max-drop=5%", "--stack=llama.cpp", "--budget=1m")
         bench.note(bench.mlrace("tune", *TASK, *flags, f"--output={plain}")["winner"]["name"])
-    shutil.copytree(plain, guessing, dirs_exist_ok=True)
+    shutil.copytree(plain, guessing)
     manifest = json.loads((plain / "bundle.json").read_text())
     for folder, own in ((plain, {}), (guessing, options)):
         changed = {**manifest["options"], "reuse": "false", **own}
