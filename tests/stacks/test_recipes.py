@@ -177,5 +177,5 @@ def test_bundle_of_aotinductor_lies_beside_the_recipe(mlrace, heads, answers):
     assert sum(one["bytes"] for name, one in manifest["files"].items() if "/lib" in name) < 2e8
     expected = answers["classifier"]
     assert [one["label"] for one in predict(mlrace, lines=answers["texts"])] == expected
-    in_python = f"[one['label'] for one in mlrace.load('out').predict({answers['texts']!r})]"
+    in_python = f"[one['label'] for one in mlrace.load('out')({answers['texts']!r})]"
     assert mlrace.python(f"print(json.dumps({in_python}))") == expected
