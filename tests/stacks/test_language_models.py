@@ -196,10 +196,12 @@ def test_model_too_large_for_fp32_is_checked_on_two_layers_and_tuned(mlrace, exp
     tuning = mlrace.json("tune", model, *TASK, data, *flags, "--output=made")
     case = tuning["stages"][0]["case"]
     assert case["passage"]["reference_precision"] is None
-    (int8,) = (one for one in case["results"] if one["name"] == "llama.cpp int8")
-    assert "on two layers" in int8["agreement"]["note"]
+    results = {one["name"]: one for one in case["results"]}
+    exact, int8 = results["llama.cpp fp32"], results["llama.cpp int8"]
+    assert "on two layers" in exact["agreement"]["note"]
+    assert (exact["agreement"]["state"], int8["agreement"]["state"]) == ("match", "close")
     assert 0 < int8["quality"]["kl"] < 0.05
-    assert tuning["check"]["hard_texts"] == 8
+    assert tuning["check"]["hard_texts"] == 10
 
 
 LACKING = {"qwen3_moe": ["onnxruntime-genai", "ctranslate2"]}

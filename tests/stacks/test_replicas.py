@@ -33,12 +33,16 @@ def test_two_replicas_follow_the_loss_of_one(mlrace, config, model, task, stacks
         assert result["scaling_efficiency"]["value"] > 0
 
 
-def descendants(pid):
-    try:
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    except OSError:
-        return []
-    return [one for child in map(int, children) for one in (child, *descendants(child))]
+def ranks_below(pid):
+    """Each leader with its follower. Any other worker's parent is a keeper."""
+
+    def is_worker(one):
+        return b"worker.py" in Path(f"/proc/{one}/cmdline").read_bytes()
+
+    for child in map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()):
+        if is_worker(pid) and is_worker(child):
+            yield pid, child
+        yield from ranks_below(child)
 
 
 @pytest.mark.full
@@ -50,7 +54,7 @@ def test_rank_that_dies_ends_only_its_contender(mlrace, config):
     while not (store.exists() and mlrace.query("SELECT 1 FROM samples WHERE phase = 'warmup'")):
         assert process.poll() is None
         time.sleep(0.5)
-    _keeper, leader, follower, *_ = descendants(process.pid)
+    leader, follower = next(ranks_below(process.pid))
     os.kill(follower, signal.SIGKILL)
     finish(process, status=1)
     case = by_name(mlrace.json("show", "last")["cases"][0])
