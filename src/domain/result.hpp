@@ -31,6 +31,8 @@ struct Call {
   std::chrono::nanoseconds cpu{};
   /// In generation, the time of an adjacent call for one token.
   std::optional<std::chrono::nanoseconds> first_token;
+  /// How many steps the call made. Its times are their mean.
+  int repeats = 1;
 };
 
 /// Why a call was made. Only `timed` calls enter the figures.

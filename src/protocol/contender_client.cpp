@@ -97,6 +97,7 @@ Pending<std::vector<Call>> ContenderClient::step(int calls) {
     std::vector<Call> made(wall.size());
     for (std::size_t index = 0; index < wall.size(); ++index) {
       made[index] = {read_time(wall.at(index)), read_time(cpu.at(index))};
+      made[index].repeats = std::max(1, reply.value("repeats", 1));
       if (reply.contains("first_token_ns")) {
         made[index].first_token = read_time(reply.at("first_token_ns").at(index));
       }

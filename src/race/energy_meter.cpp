@@ -64,7 +64,7 @@ void EnergyMeter::add(std::optional<double> before, std::span<const Call> calls)
   const auto after = runner_.energy();
   if (!before || !after || *after <= *before || in_steps == Seconds(0)) return;
   joules_ += (*after - *before) * (in_steps / (in_steps + in_first_tokens));
-  steps_ += calls.size();
+  for (const Call& call : calls) steps_ += static_cast<std::size_t>(call.repeats);
 }
 
 std::optional<double> EnergyMeter::joules_a_step() const {

@@ -36,6 +36,13 @@ ours = losses(recipe.optimize, **recipe.training_arguments())
 torch.testing.assert_close(ours, plain, rtol=0.03, atol=0)
 assert not [name for name in sys.modules if "mlrace" in name]
 """
+WITH_FIT = """
+import recipe, keras, numpy as np, net
+x = np.random.default_rng(0).normal(size=(32, 8, 8, 3)).astype("float32")
+model = recipe.optimize(net.build(), loss="mse", steps_per_execution=2)
+losses = model.fit(x, np.zeros((32, 144)), batch_size=8, epochs=3, verbose=0).history["loss"]
+assert keras.backend.backend() == "jax" and model.jit_compile and losses[-1] < losses[0]
+"""
 
 
 def alone(python, *arguments, folder):
@@ -95,6 +102,12 @@ def slow(*values):
         slow("bert", "jax", "train", ""),
         slow("bert", "tf-xla", "forward", ""),
         slow("bert", "keras-jax", "forward", ""),
+        slow("bert", "tf", "train", "--precision=mixed-bf16"),
+        slow("gpt2", "tf-xla", "train", ""),
+        slow("bert", "keras-jax", "train", ""),
+        slow("gpt2", "keras-tf", "train", ""),
+        slow("llama", "keras-jax", "lora", ""),
+        slow("keras", "keras-torch", "train", "--precision=mixed-bf16"),
         slow("bert", "torch-script", "forward", ""),
         slow("bert", "torch", "forward", "--precision=int8"),
         slow("llama", "torch", "lora", ""),
@@ -136,6 +149,16 @@ def test_recipe_of_a_stored_run_runs_alone_and_agrees(
     assert case["results"]["mine"]["agreement"]["state"] in ("match", "close")
     if stack in ("jax", "torch-compile"):
         assert any((mlrace.folder / "compile-cache").iterdir())
+
+
+@pytest.mark.full
+def test_backend_of_a_keras_model_is_tuned_for_fit(mlrace, python_of):
+    (mlrace.folder / "net.py").write_text(KERAS_MODEL)
+    tuning = tuned(mlrace, "net.py", "--task=train", "--stack=keras-torch,keras-jax", "--budget=3m")
+    assert tuning["winner"]["stack"] == "keras-jax"  # Eager Keras takes many times as long.
+    written = tuning["recipe"] or mlrace.folder / "fast/recipe.unchecked.py"
+    os.rename(written, mlrace.folder / "recipe.py")
+    alone(python_of("jax"), "-c", WITH_FIT, folder=mlrace.folder)
 
 
 @pytest.mark.full

@@ -93,6 +93,17 @@ def test_keras_compilation_can_be_switched_and_is_read_back(mlrace, config):
     assert settings(case, "jit_compile") == {"keras-tf": False, "keras-jax": False}
 
 
+@pytest.mark.full
+def test_keras_fits_several_steps_at_once_with_the_same_losses(mlrace, config):
+    stacks = ["keras-tf", "keras-jax"]
+    flags = ("--task=train", *(f"--set={one}:steps_per_execution=4" for one in stacks), *SHAPE)
+    case = run(mlrace, config("bert"), stacks, "--api=high", *flags)
+    assert_all_match(case, stacks)
+    assert settings(case, "steps_per_execution") == dict.fromkeys(stacks, 4)
+    case = run(mlrace, config("bert"), stacks, *flags, status=1)
+    assert "--api high" in case["results"]["keras-tf"]["reason"]
+
+
 def assert_all_close(case, stacks, precision):
     assert statuses(case) == dict.fromkeys(stacks, "ok")
     assert settings(case, "precision") == dict.fromkeys(stacks, precision)

@@ -138,7 +138,10 @@ class Contender:
                 start = wall_clock()
                 first_token()
                 first_token_ns.append(wall_clock() - start)
-        reply = {"wall_ns": wall_ns, "cpu_ns": cpu_ns}
+        reply: Message = {"wall_ns": wall_ns, "cpu_ns": cpu_ns}
+        if (repeats := self._prepared().repeats) > 1:
+            reply = {key: [ns // repeats for ns in times] for key, times in reply.items()}
+            reply["repeats"] = repeats
         return {**reply, "first_token_ns": first_token_ns} if first_token else reply
 
     def outputs(self, request: OutputsRequest) -> Message:

@@ -46,6 +46,7 @@ class Training(NamedTuple):
     calls: list[Call]  # One for each batch, to be called in turn. Each returns its loss.
     shapes: dict[str, list[int]]
     named_weights: Callable[[], Iterable[tuple[str, Any]]]  # As they are when it is called.
+    repeats: int = 1  # As in Step.
 
 
 class Generation(NamedTuple):

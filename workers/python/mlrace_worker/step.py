@@ -48,6 +48,7 @@ class Step:
     answer: Callable[[Mapping[str, Tensor]], Any] | None = None  # The output for any other batch.
     # From one row of tokens and a count, to the logits at so many of its last positions.
     score: Callable[[Any, int], Any] | None = None
+    repeats: int = 1  # How often a call does the step's work, if it cannot stop sooner.
 
 
 def shapes_of(arrays: Mapping[str, Any]) -> dict[str, list[int]]:

@@ -44,6 +44,12 @@ def channels_last(array: Any) -> Any:
     return np.ascontiguousarray(np.moveaxis(array, 1, -1))
 
 
+def use_policy(model: Any, policy: str) -> None:
+    """A saved layer keeps the policy that it was saved with."""
+    for layer in model._flatten_layers():
+        layer.dtype_policy = policy
+
+
 def as_model(function: Callable[[Any], Any], layers: list[Any]) -> Any:
     """A keras.Model that calls `function`, and has the weights of `layers`."""
 

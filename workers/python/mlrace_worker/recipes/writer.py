@@ -182,6 +182,13 @@ class RecipeWriter(ABC):
     def holds(self, *functions: Any) -> None:
         self._called += functions
 
+    def dtype_check(self, found: str, remedy: str) -> str:
+        """For a framework whose models keep the dtype that they were made in."""
+        dtype = self.settings.precision.compute_dtype
+        if dtype == "float32":
+            return ""
+        return f"\n    if {found} != {dtype!r}:\n        raise ValueError({remedy!r})"
+
     def output_function(self) -> str:
         return f"def output(model, inputs):\n{indented(self.code.output)}\n\n\n"
 

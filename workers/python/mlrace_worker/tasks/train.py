@@ -50,7 +50,8 @@ class Train(Task):
                 checksums.append(zlib.crc32(to_tensor(weight).data))
             return {"loss": loss, "trained_weights": trained, "frozen_weights": frozen}
 
-        return Step(in_turn(training.calls), training.shapes, to_compare=loss_and_checksums)
+        call = in_turn(training.calls)
+        return Step(call, training.shapes, to_compare=loss_and_checksums, repeats=training.repeats)
 
     def write_step(self, writer: RecipeWriter, case: Case) -> str:
         return writer.train(self._recipe(case, writer.source.objective))

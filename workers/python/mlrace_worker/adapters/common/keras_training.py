@@ -1,4 +1,4 @@
-"""The optimizer and `fit` of Keras 2, Keras 3 and tf-keras. `keras` is the one in use."""
+"""The settings of AdamW, and `fit`, in Keras 2, Keras 3 and tf-keras."""
 
 from __future__ import annotations
 
@@ -11,24 +11,13 @@ from ...primitives import AdamW
 from .paused_loop import Pause, PausedLoop
 
 
-def make_optimizer(keras: Any, adamw: AdamW, precision: Precision, adamw_class: Any = None) -> Any:
-    """`adamw_class` takes the place of Keras's own AdamW."""
+def adamw_settings(adamw: AdamW, precision: Precision) -> dict[str, Any]:
+    """The arguments of `make_adamw`."""
     if precision is Precision.BF16:
         raise UnsupportedError("Keras's AdamW rounds its step to 0 in bf16; use mixed-bf16")
-    moments = {"beta_1": adamw.beta_1, "beta_2": adamw.beta_2, "epsilon": adamw.epsilon}
-    if adamw.weight_decay:
-        adamw_class = adamw_class or keras.optimizers.AdamW
-        optimizer = adamw_class(adamw.learning_rate, adamw.weight_decay, **moments)
-    else:
-        optimizer = keras.optimizers.Adam(adamw.learning_rate, **moments)
-    if precision is not Precision.MIXED_FP16:
-        return optimizer
-    return keras.mixed_precision.LossScaleOptimizer(optimizer, initial_scale=adamw.fp16_loss_scale)
-
-
-def cross_entropy(keras: Any) -> Any:
-    """A sum, since the labels' weights make it a mean."""
-    return keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction="sum")
+    settings: dict[str, Any] = adamw._asdict()
+    scale = settings.pop("fp16_loss_scale")
+    return {**settings, "loss_scale": scale} if precision is Precision.MIXED_FP16 else settings
 
 
 def fit_stepwise(keras: Any, model: Any, batches: list[Any]) -> PausedLoop:

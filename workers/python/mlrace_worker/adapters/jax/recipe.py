@@ -13,7 +13,7 @@ def optimize(model, output=lambda model, inputs: model(**inputs)):
     """From a Flax model of transformers to a function of its inputs, by name.
 
     It compiles anew for each shape, so pad texts to a few lengths, such as the powers of two.
-    """
+    """{check}
     {configure}{fusion}
 
     @jax.jit
@@ -86,7 +86,9 @@ class JaxRecipe(RecipeWriter):
             call = self.written(fuse, "model")
             fusion, self.after_loading = f"\n    {call}", f"\n{call}" * ("ADAMW" in self.constants)
         configure = self.written(use, 'str(HERE / "compile-cache")')
-        return text.format(configure=configure, fusion=fusion)
+        remedy = f"load the model with dtype=jax.numpy.{self.settings.precision.compute_dtype}"
+        check = self.dtype_check("np.dtype(model.dtype).name", remedy)
+        return text.format(configure=configure, fusion=fusion, check=check)
 
     def forward(self) -> str:
         return self.output_function() + _INFERENCE.format(names=self.input_names())

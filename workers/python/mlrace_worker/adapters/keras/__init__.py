@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any, ContextManager, Iterable
 from ... import frameworks, precision, sources
 from ...errors import UnsupportedError
 from ...imports import Layer
-from ...messages import parse, switch
-from ...models import Objective, Postprocess
+from ...messages import parse, parsed_with, switch
+from ...models import ModelPart, Objective, Postprocess
 from ...passes import Predictor
 from ...precision import Precision
 from ...primitives import Generation, Training, TrainingRecipe
 from ...profiling import Note, Profile, keras_layers
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
+from ...techniques.keras_optimizer import make_adamw, summed_cross_entropy
 from ...tensors import to_arrays
 from ..common import keras_training
 from ..common.generation import text_inputs
@@ -33,6 +34,7 @@ class Options:
     """The catalogue's options of the Keras stacks."""
 
     jit_compile: bool | None = switch()
+    steps_per_execution: int = parsed_with(int, 1)
 
 
 class KerasAdapter(ModelAdapter):
@@ -59,6 +61,12 @@ class KerasAdapter(ModelAdapter):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._options = parse(Options, settings.options)
+        is_fit = settings.api is Api.HIGH and settings.task.part is ModelPart.TRAINING
+        if self._options.steps_per_execution > 1 and not (is_fit and settings.replicas == 1):
+            raise UnsupportedError(
+                "steps_per_execution is for `fit`, so it needs training with --api high, "
+                "on one replica"
+            )
         self._backend = backend = find_backend(settings.mode)(settings, self._options.jit_compile)
         frameworks.require_packages(backend.framework.value, "keras")
         backend.start()
@@ -129,20 +137,30 @@ class KerasAdapter(ModelAdapter):
             model, loss = self._model.hidden_state_model(), keras.losses.MeanSquaredError()
             targets = [[channels_last(one) if one.ndim == 4 else one] for (one,) in targets]
         else:
-            loss = keras_training.cross_entropy(keras)
+            loss = summed_cross_entropy(keras)
             if recipe.classifier:
-                is_trained = recipe.trains_all_weights
-                model = heads.with_classifier(self._model, recipe.classifier, is_trained)
+                body = self._model.hidden_state_model()
+                model = heads.with_classifier(body, recipe.classifier, recipe.trains_all_weights)
             else:
                 model = heads.with_language_head(self._model)
         batches = [
             self._place((self._model.to_inputs(to_arrays(batch.inputs)), *own))
             for batch, own in zip(recipe.batches, targets)
         ]
-        optimizer = keras_training.make_optimizer(
-            keras, recipe.optimizer, self.settings.precision, self._backend.adamw_class()
+        adamw = keras_training.adamw_settings(recipe.optimizer, self.settings.precision)
+        optimizer = make_adamw(keras, dense=self._backend.has_sparse_gradients, **adamw)
+        repeats, metrics = self._options.steps_per_execution, []
+        if repeats > 1:
+            from .executions import FirstLosses, fit_in_executions
+
+            metrics.append(FirstLosses(loss, len(batches), repeats))
+        self._compile(
+            model,
+            optimizer=optimizer,
+            loss=loss,
+            weighted_metrics=metrics,
+            steps_per_execution=repeats,
         )
-        self._compile(model, optimizer=optimizer, loss=loss, weighted_metrics=[])
         trainable = sum(math.prod(weight.shape) for weight in model.trainable_weights)
         # Batch norm's statistics never train, so they are listed only among other frozen weights.
         weights = model.trainable_weights if recipe.trains_all_weights else model.weights
@@ -152,16 +170,19 @@ class KerasAdapter(ModelAdapter):
             return zip((weight.name for weight in weights), values)
 
         calls: list[Call]
-        if self.settings.api is Api.HIGH:
+        if repeats > 1:
+            calls = [fit_in_executions(model, batches)]
+            self.step_facts["steps_per_execution"] = model.steps_per_execution
+        elif self.settings.api is Api.HIGH:
             calls = [keras_training.fit_stepwise(keras, model, batches)] * len(batches)
         else:
             if not self._backend.is_keras_2:  # Keras 3 cannot mirror what it makes while tracing.
                 optimizer.build(model.trainable_variables)
-            calls = [self._backend.train_call(model, batch) for batch in batches]
+            calls = self._backend.train_calls(model, batches)
         self.step_facts.update(
             trainable_parameters=trainable, replicas=self._backend.count_replicas(weights[0])
         )
-        return Training(calls, shapes_of(recipe.batches[0].inputs), named_weights)
+        return Training(calls, shapes_of(recipe.batches[0].inputs), named_weights, repeats)
 
     def add_lora(self, rank: int) -> None:
         self._model.enable_lora(rank)

@@ -14,7 +14,7 @@ from ...messages import unsupported_choice
 from ...profiling import Profile
 from ...settings import Api, Settings
 from ...step import Call
-from ...techniques import Use, keras_calls
+from ...techniques import Use, keras_calls, keras_steps
 
 
 class Backend(ABC):
@@ -23,6 +23,8 @@ class Backend(ABC):
     framework: ClassVar[Framework]
     is_keras_2: ClassVar[bool] = False
     forward_function: ClassVar[Use]
+    step_function: ClassVar[Use]
+    has_sparse_gradients: ClassVar[bool] = False  # Which its AdamW gets wrong.
 
     def __init__(self, settings: Settings, asked_jit: bool | None) -> None:
         self.settings = settings
@@ -64,13 +66,10 @@ class Backend(ABC):
 
         return keras.ops
 
-    def adamw_class(self) -> Any:
-        """None for Keras's own."""
-        return None
-
-    @abstractmethod
-    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
-        """One `train_step` of a compiled model, which returns the loss."""
+    def train_calls(self, model: Any, batches: list[Any]) -> list[Call]:
+        """For each batch, one `train_step` of a compiled model, which returns the loss."""
+        step = self.step_function(model)
+        return [functools.partial(step, batch) for batch in batches]
 
     @abstractmethod
     def named_scope(self, name: str) -> ContextManager[Any]:
@@ -106,7 +105,8 @@ class JaxBackend(Backend):
 
     framework = Framework.JAX
     forward_function = Use(keras_calls.forward_on_jax)
-    _state: Any = None  # The variables' values, once `train_call` has taken them over.
+    step_function = Use(keras_steps.StepOnJax)
+    _step: keras_steps.StepOnJax | None = None
 
     @staticmethod
     def layer(settings: Settings) -> Layer:
@@ -125,27 +125,13 @@ class JaxBackend(Backend):
         eagerly = {"run_eagerly": True} if self.jit is False else {}
         return {**super().compile_options(), **eagerly}
 
-    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
+    def train_calls(self, model: Any, batches: list[Any]) -> list[Call]:
         import keras
 
         if distribution := keras.distribution.distribution():
-            batch = keras.tree.map_structure(functools.partial(_shard, distribution), batch)
-
-        def step(state: Any, metrics: Any, batch: Any) -> Any:
-            logs, state = model.train_step((*state, metrics), batch)
-            return logs["loss"], state[:3]
-
-        run = self._compiled(model, step, donate_argnums=0)
-        self._state = _values(
-            model.trainable_variables, model.non_trainable_variables, model.optimizer.variables
-        )
-        (zeros,) = _values(model.metrics_variables)  # Never updated, so the loss is the step's own.
-
-        def call() -> Any:
-            loss, self._state = run(self._state, zeros, batch)
-            return loss.block_until_ready()  # All of a program's outputs become ready together.
-
-        return call
+            batches = keras.tree.map_structure(functools.partial(_shard, distribution), batches)
+        self._step = step = self.step_function(model)
+        return [functools.partial(step, batch) for batch in batches]
 
     def named_scope(self, name: str) -> ContextManager[Any]:
         import jax
@@ -158,12 +144,8 @@ class JaxBackend(Backend):
         return jax_profile.record(call, self.settings.profile_dir)
 
     def weight_values(self, model: Any, weights: list[Any]) -> Any:
-        if self._state is not None:
-            for variables, values in zip(
-                (model.trainable_variables, model.non_trainable_variables), self._state
-            ):
-                for variable, value in zip(variables, values):
-                    variable.assign(value)
+        if self._step is not None:
+            self._step.sync()
         model.jax_state_sync()  # While it runs, `fit` holds the weights apart from the model.
         # Copies, since a buffer that NumPy has seen cannot be donated.
         return (weight.value.copy() for weight in weights)
@@ -184,15 +166,6 @@ class JaxBackend(Backend):
 
         jax.clear_caches()
 
-    def _compiled(self, model: Any, function: Any, **options: Any) -> Any:
-        import jax
-
-        return jax.jit(function, **options) if model.jit_compile else function
-
-
-def _values(*groups: list[Any]) -> tuple[list[Any], ...]:
-    return tuple([variable.value for variable in variables] for variables in groups)
-
 
 def _shard(distribution: Any, array: Any) -> Any:
     import keras
@@ -205,6 +178,7 @@ class TorchBackend(Backend):
 
     framework = Framework.TORCH
     forward_function = Use(keras_calls.forward_on_torch)
+    step_function = Use(keras_steps.step_on_torch)
 
     def __init__(self, settings: Settings, asked_jit: bool | None) -> None:
         super().__init__(settings, asked_jit)
@@ -222,17 +196,6 @@ class TorchBackend(Backend):
         if self.jit:
             inductor.start(self.settings)
         torch_runtime.start(self.settings)
-
-    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
-        import torch
-
-        run = torch.compile(model.train_step) if model.jit_compile else model.train_step
-
-        def call() -> Any:
-            model.reset_metrics()
-            return run(batch)["loss"]
-
-        return call
 
     def named_scope(self, name: str) -> ContextManager[Any]:
         from ...profiling import torch_profile
@@ -263,6 +226,8 @@ class TensorFlowBackend(Backend):
 
     framework = Framework.TENSORFLOW
     forward_function = Use(keras_calls.forward_on_tensorflow)
+    step_function = Use(keras_steps.step_on_tensorflow)
+    has_sparse_gradients = True
     _strategy: Any = None
 
     def compiles_by_default(self) -> bool:
@@ -282,36 +247,12 @@ class TensorFlowBackend(Backend):
     def scope(self) -> ContextManager[Any]:
         return super().scope() if self._strategy is None else self._strategy.scope()
 
-    def adamw_class(self) -> Any:
-        """Keras 3 squares a repeated token's sparse gradients before it adds them up."""
-        import keras
-        import tensorflow as tf
-
-        class AdamW(keras.optimizers.AdamW):  # type: ignore[misc]
-            """Makes each gradient dense first."""
-
-            def update_step(self, gradient: Any, *arguments: Any) -> None:
-                super().update_step(tf.convert_to_tensor(gradient), *arguments)
-
-        return AdamW
-
-    def train_call(self, model: Any, batch: tuple[Any, ...]) -> Call:
-        import tensorflow as tf
-
+    def train_calls(self, model: Any, batches: list[Any]) -> list[Call]:
         strategy = self._strategy
         if strategy is not None:
-            batch = tf_runtime.distribute_batch(strategy, batch)
-
-        def step(batch: Any) -> Any:
-            model.reset_metrics()
-            if strategy is None:
-                model.train_step(batch)
-            else:
-                strategy.run(model.train_step, (batch,))
-            return model.metrics[0].result()
-
-        is_compiled = bool(model.jit_compile) and strategy is None
-        return functools.partial(tf.function(step, jit_compile=is_compiled), batch)
+            batches = [tf_runtime.distribute_batch(strategy, batch) for batch in batches]
+        step = self.step_function(model, strategy)
+        return [functools.partial(step, batch) for batch in batches]
 
     def named_scope(self, name: str) -> ContextManager[Any]:
         import tensorflow as tf
@@ -338,6 +279,7 @@ class Keras2Backend(TensorFlowBackend):
     """Keras 2 is part of TensorFlow 2.15, and has neither keras.ops nor keras.tree."""
 
     is_keras_2 = True
+    has_sparse_gradients = False
 
     def place(self, arrays: Any) -> Any:
         import tensorflow as tf
@@ -348,9 +290,6 @@ class Keras2Backend(TensorFlowBackend):
         import tensorflow as tf
 
         return tf.experimental.numpy
-
-    def adamw_class(self) -> Any:
-        return None
 
 
 # By the catalogue's `mode`.

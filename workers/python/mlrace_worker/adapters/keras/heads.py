@@ -33,9 +33,8 @@ def with_language_head(model: KerasModel) -> Any:
     return as_model(lambda inputs: head(body(inputs, training=False)), [body])
 
 
-def with_classifier(model: KerasModel, weights: Sequence[Any], trainable: bool) -> Any:
+def with_classifier(body: Any, weights: Sequence[Any], trainable: bool) -> Any:
     """`weights` are the classifier's kernel and bias."""
-    body = model.hidden_state_model()
     width, classes = weights[0].shape
     dense = keras.layers.Dense(classes, dtype="float32", trainable=trainable)
     dense.build((None, width))

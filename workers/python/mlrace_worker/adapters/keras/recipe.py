@@ -5,19 +5,37 @@ from __future__ import annotations
 from ...errors import UnsupportedError
 from ...frameworks import Framework, jax_runtime, tf_runtime, torch_runtime
 from ...messages import parse
-from ...models.keras_model import as_model
+from ...models import Objective
+from ...models.keras_model import as_model, use_policy
+from ...primitives import TrainingRecipe
 from ...recipes.writer import RecipeWriter
 from ...settings import Settings
 from ...techniques import Use
-from . import Options
+from ...techniques.keras_optimizer import make_adamw, summed_cross_entropy
+from ..common.keras_training import adamw_settings
+from . import Options, heads
 from .backends import find_backend
 
 _OPTIMIZE = '''\
 def optimize(model):
     """From a keras.Model to a function that makes one pass of it."""
-    model.compile(jit_compile={jit})
+    {policy}model.compile(jit_compile={jit})
     return {forward}
 '''
+_OPTIMIZE_TRAINING = '''\
+def optimize(model, **arguments):
+    """Compiles a keras.Model for `fit`. Give it what else `compile` needs, such as `loss`."""
+    {policy}own = {{"optimizer": make_adamw(keras, **ADAMW), "jit_compile": {jit}}}
+    model.compile(**{{**own, **arguments}})
+    return model
+
+
+def optimize_step(model):
+    """For your own loop: from an optimized model to a function from batch to loss.{sync}"""
+    model.optimizer.build(model.trainable_variables)
+    return {step}
+'''
+_SYNC = "\n\n    Call its `sync()` before you use or save the model.\n    "
 _INFERENCE = """\
 def place(arrays):
     inputs = {arranged}
@@ -36,6 +54,27 @@ def prepare(case):
     step.place = place
     return step
 """
+_TRAINING = """\
+def place(given):
+    arrays = {{name: given[name] for name in {names!r}}}
+    inputs = {arranged}
+    return keras.tree.map_structure(keras.ops.convert_to_tensor, (inputs, {targets}))
+
+
+def prepare(case):
+    body, own = load_plain(case.model_dir or MODEL), place(case.inputs)
+    model = as_model(lambda inputs: output(body, inputs), [body]){head}
+    update = optimize_step(optimize(model, loss={loss}, weighted_metrics=[]))
+
+    def step(batch=own):
+        return update(batch)
+
+    step.place = place
+    return step
+"""
+_HEAD = """
+    head = [one for name, one in case.inputs.items() if name.startswith("head_")]
+    model = with_classifier(model, head, trainable={})"""
 
 
 class KerasRecipe(RecipeWriter):
@@ -57,8 +96,17 @@ class KerasRecipe(RecipeWriter):
         if self._backend.framework is Framework.TORCH:
             self.variables["KERAS_TORCH_DEVICE"] = self.settings.device.value
         self.before_loading = "".join(f"{line}\n" for line in self._configuration())
-        forward = self.written(self._backend.forward_function, "model")
-        return _OPTIMIZE.format(jit=self._backend.jit, forward=forward)
+        precision, policy = self.settings.precision, ""
+        if precision.is_mixed:
+            policy = self.written(Use(use_policy, precision.keras_policy), "model") + "\n    "
+        trains = "ADAMW" in self.constants
+        return (_OPTIMIZE_TRAINING if trains else _OPTIMIZE).format(
+            policy=policy,
+            sync=_SYNC * (self._backend.framework is Framework.JAX),
+            jit=self._backend.jit,
+            forward=self.written(self._backend.forward_function, "model"),
+            step=self.written(self._backend.step_function, "model"),
+        )
 
     def forward(self) -> str:
         self.holds(as_model)
@@ -66,6 +114,29 @@ class KerasRecipe(RecipeWriter):
 
     def predictor(self) -> str:
         return self.forward()
+
+    def train(self, recipe: TrainingRecipe) -> str:
+        adamw = adamw_settings(recipe.optimizer, self.settings.precision)
+        self.constants["ADAMW"] = {**adamw, "dense": self._backend.has_sparse_gradients}
+        self.holds(as_model, make_adamw, summed_cross_entropy, heads.with_classifier)
+        loss, targets = "summed_cross_entropy(keras)", 'given["labels"], given["label_weights"]'
+        if recipe.objective is Objective.MEAN_SQUARED_ERROR:
+            is_map = recipe.batches[0].targets[0].ndim == 4
+            targets = 'np.moveaxis(given["targets"], 1, -1)' if is_map else 'given["targets"]'
+            loss = "keras.losses.MeanSquaredError()"
+        return self.output_function() + _TRAINING.format(
+            names=list(recipe.batches[0].inputs),
+            arranged=self.code.arranged,
+            targets=targets,
+            head=_HEAD.format(recipe.trains_all_weights) if recipe.classifier else "",
+            loss=loss,
+        )
+
+    def add_lora(self) -> None:
+        from ...techniques.keras_lora import enable_lora
+
+        use = Use(enable_lora, self.settings.rank or 1)
+        self.after_loading = "\n" + self.written(use, "backbone")
 
     def _configuration(self) -> list[str]:
         settings, cache = self.settings, 'str(HERE / "compile-cache")'

@@ -14,10 +14,11 @@ from ...imports import Layer
 from ...messages import parse, parse_choice, switch
 from ...models import ModelPart, Objective, Postprocess
 from ...passes import Predictor
-from ...primitives import Generation, Training, TrainingRecipe, pool
+from ...primitives import Generation, Training, TrainingRecipe
 from ...profiling import Note, Profile, keras_layers
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
+from ...techniques.keras_optimizer import make_adamw, summed_cross_entropy
 from ...tensors import to_arrays
 from ..common import keras_training
 from ..common.generation import greedy_config, prompt_inputs, text_inputs
@@ -105,7 +106,8 @@ class TensorFlowAdapter(ModelAdapter):
         import tensorflow as tf
         import tf_keras
 
-        from .training import TapeStep
+        from ...techniques.tf_steps import TapeStep, logits_of, weighted_loss
+        from .training import mirrored_call
 
         batches = [
             (self.model.place_inputs(to_arrays(inputs)), *map(tf.constant, targets))
@@ -117,29 +119,26 @@ class TensorFlowAdapter(ModelAdapter):
             trainable_parameters=sum(math.prod(weight.shape) for weight in weights),
             replicas=tf_runtime.count_replicas(weights[0]),
         )
-        optimizer = keras_training.make_optimizer(
-            tf_keras, recipe.optimizer, self.settings.precision
-        )
+        adamw = keras_training.adamw_settings(recipe.optimizer, self.settings.precision)
+        optimizer = make_adamw(tf_keras, **adamw)
 
         def logits(inputs: dict[str, Any]) -> Any:
-            outputs = tf.cast(self.model.call(inputs), tf.float32)
-            if not classifier:
-                return outputs
-            return pool(outputs, tf.reduce_mean) @ classifier[0] + classifier[1]
+            return logits_of(self.model.call(inputs), classifier)
+
+        def loss_of(inputs: dict[str, Any], *targets: Any) -> Any:
+            return weighted_loss(logits(inputs), *targets)
 
         calls: list[Call]
         if self.settings.api is Api.HIGH:
             model = self._as_keras_model(logits, classifier)
-            model.compile(optimizer, keras_training.cross_entropy(tf_keras), weighted_metrics=[])
+            model.compile(optimizer, summed_cross_entropy(tf_keras), weighted_metrics=[])
             calls = [keras_training.fit_stepwise(tf_keras, model, batches)] * len(batches)
         elif self.settings.replicas > 1:
-            step = TapeStep(logits, weights, optimizer)
-            calls = [
-                step.build_mirrored_call(self._compiler, one, self._strategy) for one in batches
-            ]
+            tape = TapeStep(loss_of, weights, optimizer)
+            calls = [mirrored_call(tape, self._compiler, one, self._strategy) for one in batches]
         else:
-            step = TapeStep(logits, weights, optimizer)
-            calls = [step.build_call(self._compiler, batch) for batch in batches]
+            tape = TapeStep(loss_of, weights, optimizer)
+            calls = [self._compiler.build_call(tape.update, *batch) for batch in batches]
         named_weights = [(weight.name, weight) for weight in weights]
         return Training(calls, shapes_of(batches[0][0]), lambda: named_weights)
 

@@ -7,7 +7,7 @@ from typing import Any, Mapping
 import keras
 
 from ...errors import UnsupportedError
-from ...models.keras_model import KerasModel, as_model
+from ...models.keras_model import KerasModel, as_model, use_policy
 from ...models.named_outputs import by_name
 from ...precision import Precision
 from .definition import Definition, is_keras
@@ -42,12 +42,6 @@ class OwnKerasModel(KerasModel):
             return as_one(self.backbone(inputs, training=False), self._by_rows)
 
         return as_model(call, [self.backbone])
-
-
-def use_policy(model: Any, policy: str) -> None:
-    """A saved layer keeps the policy that it was saved with."""
-    for layer in model._flatten_layers():
-        layer.dtype_policy = policy
 
 
 def as_one(outputs: Any, by_rows: bool) -> Any:

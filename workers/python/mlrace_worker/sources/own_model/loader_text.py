@@ -33,7 +33,8 @@ def in_torch(definition: Definition, spec: ModelSpec, by_rows: bool) -> ModelCod
 
 
 def in_keras(definition: Definition, spec: ModelSpec, by_rows: bool) -> ModelCode:
-    from .keras_loader import as_one, use_policy
+    from ...models.keras_model import use_policy
+    from .keras_loader import as_one
 
     if definition.is_archive:
         loading = f"model = keras.saving.load_model({str(definition.file)!r}, compile=False)"
@@ -52,7 +53,7 @@ def in_keras(definition: Definition, spec: ModelSpec, by_rows: bool) -> ModelCod
     arranged: dict[type, str] = {dict: "arrays", list: "list(arrays.values())"}
     return ModelCode(
         loading,
-        f"return as_one(model(inputs), by_rows={by_rows})",
+        f"return as_one(model(inputs, training=False), by_rows={by_rows})",
         [as_one, use_policy],
         arranged=arranged.get(type(example), "next(iter(arrays.values()))"),
     )

@@ -11,6 +11,8 @@ import numpy as np
 from ...errors import UnsupportedError
 from ...frameworks import require_packages
 from ...models.keras_model import IS_KERAS_2, KerasModel, channels_last
+from ...techniques import Use
+from ...techniques.keras_lora import enable_lora
 
 # Keras's names for inputs, with transformers'.
 _INPUT_NAMES = {
@@ -24,7 +26,6 @@ _INPUT_NAMES = {
     "images": "pixel_values",
 }
 _HIDDEN_STATES = ("sequence_output", "decoder_sequence_output")
-_QUERY_AND_VALUE = ("query", "value", "query_projector", "value_projector")
 
 
 def library_models() -> Any:
@@ -93,16 +94,7 @@ class KerasHubModel(KerasModel):
         return getattr(models, name)(backbone=self.backbone, preprocessor=None)
 
     def enable_lora(self, rank: int) -> None:
-        backbone = self.backbone
-        layer_names = {*backbone.default_lora_layer_names(), *_QUERY_AND_VALUE}
-        backbone.enable_lora(rank, sorted(layer_names))
-        layers = backbone._flatten_layers()
-        adapted = [layer for layer in layers if getattr(layer, "lora_enabled", False)]
-        if not adapted:
-            raise UnsupportedError("enable_lora found no query and value layers")
-        for layer in adapted:
-            if layer.bias is not None:
-                layer.bias.trainable = False  # Keras leaves it trainable, and PEFT does not.
+        Use(enable_lora, rank)(self.backbone)
 
 
 def _to_keras_layout(array: Any) -> Any:

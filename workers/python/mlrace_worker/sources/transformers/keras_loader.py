@@ -10,7 +10,7 @@ import keras
 
 from ...config_names import with_older_names
 from ...errors import UnsupportedError
-from ...models import ModelPart, ModelSpec, keras_weights
+from ...models import Family, ModelPart, ModelSpec, keras_weights
 from ...models.keras_model import IS_KERAS_2
 from ...models.model_code import ModelCode
 from . import keras_converters
@@ -46,21 +46,24 @@ def load(folder: Path, config: Config) -> KerasHubModel:
 
 def write_loader(folder: Path, spec: ModelSpec) -> ModelCode:
     """keras-hub cannot read most checkpoints by itself, so the recipe gets a converted copy."""
-    if spec.part is not ModelPart.BACKBONE or IS_KERAS_2:
+    if spec.part not in (ModelPart.BACKBONE, ModelPart.TRAINING) or IS_KERAS_2:
         raise UnsupportedError("a Keras recipe of a checkpoint runs its backbone, in Keras 3")
     keras.mixed_precision.set_global_policy(spec.precision.keras_policy)
     model = load(folder, spec.config)
     config = keras_converters.as_converted(with_older_names(spec.config))
     followed = {key: config[key] for key in _FOLLOWED if config.get(key)}
+    output = f"backbone.output{model.written_output()}"
+    if spec.language_head is not Family.OTHER:
+        output = f"backbone.token_embedding({output}, reverse=True)"
     loading = (
         f"keras.mixed_precision.set_global_policy({spec.precision.keras_policy!r})\n"
         "backbone = keras_hub.models.Backbone.from_preset(str(converted))\n"
         f"_follow_config(backbone, {followed!r})\n"
-        f"model = keras.Model(backbone.input, backbone.output{model.written_output()})"
+        f"model = keras.Model(backbone.input, {output})"
     )
     return ModelCode(
         loading,
-        "return model(inputs)",
+        "return model(inputs, training=False)",
         [_follow_config],
         arranged=model.written_inputs(),
         convert=lambda path: model.backbone.save_to_preset(str(path)),
