@@ -57,14 +57,16 @@ std::string describe_metric(const Quality& quality) {
 }
 
 std::string describe_drop(const Quality& quality) {
+  const bool is_better = quality.drop.value_or(0) < 0;
+  const double change = 100 * std::abs(quality.drop.value_or(0));
   if (quality.is_of_text()) {
-    return fmt::format("its perplexity is {:.2f} against the reference's {:.2f}, a rise of {:.2f}%",
+    return fmt::format("its perplexity is {:.2f} against the reference's {:.2f}, a {} of {:.2f}%",
                        quality.value.value_or(0), quality.reference.value_or(0),
-                       100 * quality.drop.value_or(0));
+                       is_better ? "fall" : "rise", change);
   }
-  return fmt::format("its {} is {:.1f}% against the reference's {:.1f}%, a drop of {:.2f}%",
+  return fmt::format("its {} is {:.1f}% against the reference's {:.1f}%, a {} of {:.2f}%",
                      describe_metric(quality), 100 * quality.value.value_or(0),
-                     100 * quality.reference.value_or(0), 100 * quality.drop.value_or(0));
+                     100 * quality.reference.value_or(0), is_better ? "gain" : "drop", change);
 }
 
 std::string describe_bound(const Quality& quality) {

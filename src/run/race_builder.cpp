@@ -62,8 +62,9 @@ void RaceBuilder::enter(const Contender& contender, const WorkerSpec& worker, co
                                   identity_of(worker) == identity_of(*reference_) &&
                                   spec.api == Api::low && spec.replicas == 1;
   const bool launches = race_.earlier == nullptr || race_.earlier->has_survived(contender.name);
-  const bool is_reference =
-      is_reference_stack && spec.precision == Precision::fp32 && !reference_entered_ && launches;
+  // Where the reference is streamed, one that holds all its weights may well not fit.
+  const bool is_reference = is_reference_stack && spec.precision == Precision::fp32 &&
+                            !reference_entered_ && launches && !is_streamed_;
   reference_entered_ = reference_entered_ || is_reference;
   if (race_.entries.empty() && !worker.graph.unoptimized.empty()) add_unoptimized(worker);
   RaceEntry& entry = race_.entries.emplace_back(
