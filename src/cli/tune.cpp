@@ -7,6 +7,7 @@
 #include "report/run_document.hpp"
 #include "report/tuning_report.hpp"
 #include "tasks/table.hpp"
+#include "tune/guess_search.hpp"
 #include "tune/report.hpp"
 #include "tune/server_files.hpp"
 #include "tune/tuning_plan.hpp"
@@ -71,10 +72,10 @@ Subcommand tune_command() {
                   option::kMetric, option::kPrompt,
                   option::kMaxDrop.described_as(
                       "PERCENT", "Data", "Try lower precisions within this loss of quality")});
-  options.insert(options.end(),
-                 {option::kSet, option::kPin, option::kPython, option::kWeights, option::kLayers,
-                  option::kImageSize, option::kOverride, option::kInputs, option::kChat,
-                  option::kSeed, option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
+  options.insert(options.end(), {option::kSet, option::kPin, option::kPython, option::kWeights,
+                                 option::kLayers, option::kImageSize, option::kOverride,
+                                 option::kInputs, option::kChat, kDraftOption, option::kSeed,
+                                 option::kTrustRemoteCode, option::kTimeout, option::kMemoryLimit});
   options.insert(options.end(),
                  {option::kOutput.described_as("DIR", "Output", "Where to write the result"),
                   kWithServerOption, option::kPrice, option::kTag, kListingFormatOption,

@@ -173,6 +173,12 @@ void fill_bundle(const BundleParts& parts, const Path& folder) {
     fs::permissions(folder / "model" / name, usual);
 }
 
+void link_with_manifest(const Path& bundle, const Path& copy, const Manifest& manifest) {
+  fs::copy(bundle, copy, fs::copy_options::recursive | fs::copy_options::create_hard_links);
+  fs::remove(copy / kManifestFile);
+  seal_bundle(copy, manifest);
+}
+
 void write_bundle(const BundleParts& parts, const Path& folder,
                   const std::function<Json(const Path&)>& check) {
   require_room_for_bundle(folder);  // Again, since the search has taken minutes.

@@ -54,4 +54,7 @@ void fill_bundle(const BundleParts& parts, const Path& folder);
 void write_bundle(const BundleParts& parts, const Path& folder,
                   const std::function<Json(const Path&)>& check);
 
+/// Makes `copy` a bundle of the same files with another manifest.
+void link_with_manifest(const Path& bundle, const Path& copy, const Manifest& manifest);
+
 }  // namespace mlrace

@@ -59,7 +59,7 @@ std::vector<Rejection> rejections_in(const Tuning& tuning) {
     return true;
   };
 
-  std::vector<Rejection> rejected;
+  std::vector<Rejection> rejected = tuning.rejected_guesses;
   std::vector<Loss> losses;
   for (auto stage = tuning.stages.rbegin(); stage != tuning.stages.rend(); ++stage) {
     for (const Result& result : stage->outcome().results) {

@@ -19,6 +19,7 @@ Json json_of_one(const Tuning& tuning, const Run& run) {
             {"winner", nullptr},
             {"check", nullptr},
             {"served", nullptr},
+            {"guesses", encode(tuning.guesses)},
             {"library", tuning.library.empty() ? Json() : Json(tuning.library)},
             {"fault", tuning.fault},
             {"too_few_examples", tuning.too_few},

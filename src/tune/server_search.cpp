@@ -5,6 +5,7 @@
 #include "support/json.hpp"
 #include "tasks/run_options.hpp"
 #include "tasks/table.hpp"
+#include "tune/bundle_writer.hpp"
 #include "tune/choice.hpp"
 
 namespace mlrace {
@@ -29,13 +30,6 @@ NamedManifests server_settings_around(const Manifest& own) {
   for (const std::size_t tokens : {usual / kStep, usual * kStep})
     add(fmt::format("tokens-{}", tokens)).batch_tokens = tokens;
   return all;
-}
-
-void link_with_manifest(const Path& bundle, const Path& copy, const Manifest& manifest) {
-  namespace fs = std::filesystem;
-  fs::copy(bundle, copy, fs::copy_options::recursive | fs::copy_options::create_hard_links);
-  fs::remove(copy / kManifestFile);
-  seal_bundle(copy, manifest);
 }
 
 Options serving_options(const Options& given, const Strings& stacks) {

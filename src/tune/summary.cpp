@@ -75,6 +75,12 @@ void add_bundle(TuningSummary& summary, const Tuning& tuning) {
         fmt::format("Its server holds {} requests a second within --slo, with the {} settings.",
                     format_figure(served->serving->max_rate), served->name));
   }
+  if (const auto& guesses = tuning.guesses) {
+    summary.findings.push_back(fmt::format(
+        "Its guesses by {} make it {} as fast again on your {}, with the same answers. On other "
+        "prompts, a near-tie may fall the other way.",
+        guesses->name, format_ratio(guesses->gain), count_of(guesses->prompts, "prompt")));
+  }
   summary.findings.push_back("The bundle is in " + tuning.bundle.string());
   const std::string folder = shell_quote(tuning.bundle.string());
   if (tuning.check) {

@@ -11,6 +11,7 @@
 #include "tasks/limits.hpp"
 #include "tune/bundle_writer.hpp"
 #include "tune/candidates.hpp"
+#include "tune/guess_search.hpp"
 #include "tune/packager.hpp"
 #include "tune/products.hpp"
 #include "tune/recipe_tuner.hpp"
@@ -59,6 +60,7 @@ class Tuner {
     std::optional<Candidate> winner = Search(setting, *packager_, tuning_).run(candidates);
     if (!winner) return tuning_;
     if (serves) fit_server(*winner, setting);
+    fit_guesses(*winner);
     ship(*winner, folder);
     return tuning_;
   }
@@ -179,6 +181,26 @@ class Tuner {
     batch_tokens_ = best.batch_tokens;
   }
 
+  // A race repeats one prompt of a fixed length, so only whole answers show what guesses gain.
+  void fit_guesses(Candidate& winner) {
+    const Stack& stack = context_.catalogue.stack(winner.contender.stack);
+    const std::optional<Path> draft = draft_in(options_);
+    if (draft && !stack.options.contains("draft"))
+      tuning_.rejected_guesses.push_back({"guesses by draft", stack.name + " takes no draft"});
+    const auto guesses = guesses_for(stack, winner.contender, draft);
+    if (guesses.empty() || plan_.texts.empty() || !prepared_.checkpoint) return;
+    progress_.stage("Trying guesses on your prompts");
+    const TimingLock timing_lock(context_);
+    const Scratch no_tokenizer(context_.paths.scratch);
+    const Path own = rehearsals_.folder() / "winner";
+    fill_bundle(parts_of(winner, *prepared_.checkpoint, no_tokenizer.folder()), own);
+    for (const auto& option : search_guesses(own, guesses, plan_.texts, tuning_)) {
+      winner.worker.options.insert(option);
+      winner.contender.options.insert(option);
+    }
+    tuning_.winner = winner.contender;
+  }
+
   void ship(const Candidate& winner, const Path& folder) {
     if (!prepared_.checkpoint) return;
     progress_.enter(leg::kShipping);
@@ -237,6 +259,8 @@ Tuning tune_bundle(const Options& options, const Path& folder, const std::string
   Plan plan = plan_tuning(options, topology, context.catalogue);
   if (options.has(kWithServerOption) && plan.cases.at(0).new_tokens)
     throw InputError("a language model is served by llama-server; drop --with-server");
+  if (draft_in(options) && (plan.texts.empty() || !plan.cases.at(0).new_tokens))
+    throw InputError("--draft is tried on your prompts; add --task generate and --inputs");
   check_slo(options);
   topology.find_cards_for(plan.cases);
   require_room_for_bundle(folder);
@@ -276,6 +300,8 @@ Tuning tune(const Options& options, const Path& folder, const std::string& comma
   const Products products = products_asked_for(options, context.catalogue);
   if (!products.bundle && options.has(kWithServerOption))
     throw InputError("a recipe has no server; drop --with-server");
+  if (!products.bundle && options.has(kDraftOption))
+    throw InputError("a recipe has no draft model; drop --draft");
   if (products.recipe && goal_in(options) == Goal::serve)
     throw InputError("--goal serve is for a bundle on the CPU, and this would give a recipe");
   Store store(context.paths.store);

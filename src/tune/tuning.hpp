@@ -36,6 +36,15 @@ struct RecipeSearch {
   Seconds took{};
 };
 
+/// The guesses that a language model's bundle makes, and what they gained on the user's prompts.
+struct Guesses {
+  std::string name;
+  Estimate gain;
+  std::size_t prompts = 0;
+
+  MLRACE_FIELDS(name, gain, prompts)
+};
+
 /// What `tune` tried, and what it chose.
 struct Tuning {
   /// One race, of one case.
@@ -50,6 +59,8 @@ struct Tuning {
   std::vector<Stage> stages;
   std::optional<Stage> serving;  ///< The race among the settings of the winner's server.
   std::optional<Result> served;  ///< The one of those that the bundle holds.
+  std::optional<Guesses> guesses;
+  std::vector<Rejection> rejected_guesses;
   std::vector<Result> excluded;  ///< Those that never raced, with the reasons.
   /// By contender, over all the sample texts, where one batch does not hold them.
   std::map<std::string, double> errors;

@@ -202,6 +202,28 @@ def test_model_too_large_for_fp32_is_checked_on_two_layers_and_tuned(mlrace, exp
     assert (exact["agreement"]["state"], int8["agreement"]["state"]) == ("match", "close")
     assert 0 < int8["quality"]["kl"] < 0.05
     assert tuning["check"]["hard_texts"] == 10
+    assert "unchecked" not in str(tuning["stages"][-1]["case"]["verdict"]["caveats"])
+
+
+@pytest.mark.full
+def test_guesses_are_tried_on_the_users_prompts_and_change_no_answer(mlrace, chat, expected):
+    (mlrace.folder / "prompts.txt").write_text("\n".join([*expected["replies"], "word " * 300]))
+    flags = ("--task=generate", "--chat", "--seq=24", "--new-tokens=12", "--stack=llama.cpp")
+    flags += ("--inputs=prompts.txt", "--budget=1s", "--threads=1")
+    mlrace("tune", chat, *flags, "--output=first")
+    draft = next((mlrace.folder / "first/model").glob("*.gguf"))
+    tuning = mlrace.json("tune", chat, *flags, f"--draft={draft}", "--output=made")
+
+    # A draft as large as the model is always right, and saves nothing.
+    reasons = {one["name"]: one["reason"] for one in tuning["rejected"]}
+    assert reasons["guesses by draft"].endswith("as fast on your prompts")
+    options = json.loads((mlrace.folder / "made/bundle.json").read_text())["options"]
+    assert "draft" not in options
+    assert ("lookup" in options) == bool(tuning["guesses"]) != ("guesses by lookup" in reasons)
+    answers = mlrace("predict", "made", "prompts.txt", status=1).stdout.splitlines()[:-1]
+    assert [json.loads(one)["text"] for one in answers] == list(expected["replies"].values())
+    refused = mlrace("tune", chat, *TASK, f"--draft={draft}", "--output=made", status=2)
+    assert "--inputs" in refused.stderr
 
 
 LACKING = {"qwen3_moe": ["onnxruntime-genai", "ctranslate2"]}
