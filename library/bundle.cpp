@@ -103,6 +103,7 @@ struct [[gnu::visibility("hidden")]] Bundle::State : bundle::Graphs {
       manifest.options["split"] = "1";
       if (pipeline.text.pads_left) pipeline.batch = 1;  // A split drops padding only on the right.
     }
+    if (bundle::runs_few_alone(pipeline, *this)) manifest.options["keeps_shapes"] = "true";
     auto processor = std::async(std::launch::async, [&] { predictor.emplace(pipeline, *this); });
     graph = std::make_unique<bundle::SharedGraph>(
         load_model(bundle::shapes_to_compile(pipeline, model().inputs)));

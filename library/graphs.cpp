@@ -20,6 +20,7 @@ struct Loaders {
   std::unique_ptr<worker::Decoder> (*decoder)(const worker::LoadRequest&);
   std::string_view mode;
   bool runs_on_gpu = false;
+  bool compiles_on_demand = false;
 };
 
 constexpr auto kRuntimes = std::to_array<Loaders>({
@@ -32,7 +33,7 @@ constexpr auto kRuntimes = std::to_array<Loaders>({
      [](const auto& request, const auto& shapes) {
        return openvino::load_compiled(request, shapes);
      },
-     openvino::load_decoder},
+     openvino::load_decoder, "", false, true},
     {"torch-aoti",
      [](const auto& request, const auto& /*shapes*/) { return libtorch::load_graph(request); },
      nullptr, "aoti", true},
@@ -71,6 +72,12 @@ auto load_with(Loader Loaders::* kind, const Manifest& manifest, const Path& fol
 
 std::unique_ptr<worker::Runtime> Graphs::load_model(const std::vector<Shapes>& shapes) const {
   return load_with(&Loaders::graph, manifest, folder, shapes);
+}
+
+bool Graphs::compiles_on_demand() const {
+  return std::ranges::any_of(kRuntimes, [&](const Loaders& one) {
+    return one.stack == manifest.stack && one.compiles_on_demand;
+  });
 }
 
 std::unique_ptr<worker::Decoder> Graphs::load_decoder() const {

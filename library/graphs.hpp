@@ -28,6 +28,8 @@ struct Graphs {
   [[nodiscard]] std::unique_ptr<worker::Decoder> load_decoder() const;
   /// The processor's encoder or decoder.
   [[nodiscard]] std::unique_ptr<worker::Runtime> load_processor(const std::string& name) const;
+  /// Whether the model's runtime can compile it for a further shape.
+  [[nodiscard]] bool compiles_on_demand() const;
 };
 
 }  // namespace mlrace::bundle

@@ -1,6 +1,7 @@
 #include "predictor.hpp"
 
 #include <atomic>
+#include <bit>
 #include <future>
 #include <utility>
 
@@ -26,12 +27,14 @@ std::unique_ptr<Encoder> encoder_for(const Pipeline& pipeline, const Graphs& gra
 
 const auto length_of = [](const auto& row) { return row.inputs->front().shape.back(); };
 
-void pad_tokens(worker::Input& row, std::int64_t length, const TextRules& rules) {
-  const auto missing = static_cast<std::size_t>(length - row.shape.back());
-  const std::vector<std::int64_t> pads(missing, row.name == "input_ids" ? rules.pad_token : 0);
-  const std::vector<char> bytes = input_of("", "I64", {}, pads).data;
-  row.data.insert(rules.pads_left ? row.data.begin() : row.data.end(), bytes.begin(), bytes.end());
-  row.shape.back() = length;
+void append_padding(worker::Input& whole, std::int64_t tokens, const TextRules& rules) {
+  const std::int64_t pad = whole.name == "input_ids" ? rules.pad_token : 0;
+  const auto bytes = std::bit_cast<std::array<char, sizeof pad>>(pad);
+  for (; tokens > 0; --tokens) whole.data.insert(whole.data.end(), bytes.begin(), bytes.end());
+}
+
+bool reads_files(const Pipeline& pipeline) {
+  return pipeline.reads == Medium::image || pipeline.reads == Medium::audio;
 }
 
 }  // namespace
@@ -40,6 +43,7 @@ Predictor::Predictor(Pipeline pipeline, const Graphs& graphs)
     : pipeline_(std::move(pipeline)),
       threads_(static_cast<std::size_t>(std::max(1, graphs.manifest.threads))),
       is_on_gpu_(graphs.manifest.device != "cpu"),
+      runs_few_alone_(runs_few_alone(pipeline_, graphs)),
       encoder_(encoder_for(pipeline_, graphs)),
       ready_made_(array_encoder(graphs.model().inputs)),
       reader_(pipeline_, graphs) {}
@@ -73,8 +77,8 @@ std::vector<Encoded> Predictor::encode_part(std::span<const Bundle::Example> exa
         next = count;
       }
   };
-  const bool reads_files = pipeline_.reads == Medium::image || pipeline_.reads == Medium::audio;
-  std::vector<std::future<void>> helpers(reads_files ? std::min(threads_, count) - 1 : 0);
+  std::vector<std::future<void>> helpers(reads_files(pipeline_) ? std::min(threads_, count) - 1
+                                                                : 0);
   for (auto& helper : helpers) helper = std::async(std::launch::async, work);
   work();
   for (auto& helper : helpers) helper.get();
@@ -127,39 +131,56 @@ bool Predictor::fit_together(const Row& one, const Row& other) const {
 }
 
 // For a graph of fixed shapes, the first rows repeat to fill the batch.
-std::vector<worker::Input> Predictor::stack(std::span<const Row> rows) const {
-  const std::size_t step = pipeline_.rows.value_or(1);
+std::vector<worker::Input> Predictor::stack(std::span<const Row> rows, std::size_t step) const {
   const std::size_t count = (rows.size() + step - 1) / step * step;
   std::int64_t length = length_of(*std::ranges::max_element(rows, {}, length_of));
   if (const auto bucket = std::ranges::lower_bound(pipeline_.lengths, length);
       bucket != pipeline_.lengths.end()) {
     length = *bucket;
   }
-  std::vector<worker::Input> batch(rows.front().inputs->size());
-  for (std::size_t input = 0; input < batch.size(); ++input) {
-    worker::Input& whole = batch[input];
-    for (std::size_t row = 0; row < count; ++row) {
-      worker::Input own = rows[row % rows.size()].inputs->at(input);
-      if (pipeline_.pads_exactly) {
-        if (own.shape.back() > length) throw Error("its inputs differ in length");
-        pad_tokens(own, length, pipeline_.text);
-      }
-      if (row == 0) {
-        whole = std::move(own);
-        whole.data.reserve(count * whole.data.size());
-      } else {
-        whole.data.insert(whole.data.end(), own.data.begin(), own.data.end());
-      }
-    }
+  std::vector<worker::Input> batch;
+  for (const worker::Input& first : *rows.front().inputs) {
+    const std::size_t input = batch.size();
+    worker::Input& whole = batch.emplace_back(worker::Input{first.name, first.dtype, first.shape});
+    if (pipeline_.pads_exactly) whole.shape.back() = length;
     whole.shape.insert(whole.shape.begin(), static_cast<std::int64_t>(count));
+    whole.data.reserve(count * first.data.size());
+    for (std::size_t row = 0; row < count; ++row) {
+      const worker::Input& own = rows[row % rows.size()].inputs->at(input);
+      const std::int64_t missing = pipeline_.pads_exactly ? length - own.shape.back() : 0;
+      if (missing < 0) throw Error("its inputs differ in length");
+      if (pipeline_.text.pads_left) append_padding(whole, missing, pipeline_.text);
+      whole.data.insert(whole.data.end(), own.data.begin(), own.data.end());
+      if (!pipeline_.text.pads_left) append_padding(whole, missing, pipeline_.text);
+    }
   }
   return batch;
 }
 
 void Predictor::run(std::span<const Row> rows, const SharedGraph& model) const {
-  worker::Input output = std::move(model.run(stack(rows)).at(0));
-  output.convert_to("F32");
-  const auto values = output.values<float>();
+  const auto run_in_steps_of = [&](std::size_t step, std::span<const Row> own) {
+    model.run(stack(own, step), [&](const auto& outputs) { read_rows(outputs.at(0), own); });
+  };
+  const std::size_t step = pipeline_.rows.value_or(1);
+  // A row takes up to twice as long alone as in a batch.
+  if (runs_few_alone_ && 2 * rows.size() <= step) try {
+      for (const Row& row : rows) run_in_steps_of(1, {&row, 1});
+      return;
+    } catch (const worker::Unsupported&) {  // NOLINT(bugprone-empty-catch)
+      // The user's own graph may hold its number of rows as a constant.
+    }
+  run_in_steps_of(step, rows);
+}
+
+void Predictor::read_rows(const TensorView& output, std::span<const Row> rows) const {
+  std::span values(reinterpret_cast<const float*>(output.data.data()),
+                   output.data.size() / sizeof(float));
+  worker::Input converted;
+  if (output.dtype != "F32") {
+    converted = worker::copy_of(output, output.name);
+    converted.convert_to("F32");
+    values = converted.values<float>();
+  }
   const std::int64_t stride = std::ssize(values) / output.shape.at(0);
   const bool is_by_token =
       pipeline_.answer == AnswerKind::entities || pipeline_.answer == AnswerKind::span;
@@ -170,6 +191,11 @@ void Predictor::run(std::span<const Row> rows, const SharedGraph& model) const {
     *row.output = {std::move(shape), {start, start + size}};
     start += stride;
   }
+}
+
+// Texts would need that graph in each of their lengths.
+bool runs_few_alone(const Pipeline& pipeline, const Graphs& graphs) {
+  return pipeline.rows > 1 && reads_files(pipeline) && graphs.compiles_on_demand();
 }
 
 std::vector<Shapes> shapes_to_compile(const Pipeline& pipeline, const Ports& ports) {

@@ -31,16 +31,21 @@ class Predictor {
   void answer(std::span<const Encoded> examples, const SharedGraph& model,
               std::vector<Bundle::Answer>& answers) const;
   [[nodiscard]] bool fit_together(const Row& one, const Row& other) const;
-  [[nodiscard]] std::vector<worker::Input> stack(std::span<const Row> rows) const;
+  [[nodiscard]] std::vector<worker::Input> stack(std::span<const Row> rows, std::size_t step) const;
   void run(std::span<const Row> rows, const SharedGraph& model) const;
+  void read_rows(const TensorView& output, std::span<const Row> rows) const;
 
   Pipeline pipeline_;
   std::size_t threads_;
   bool is_on_gpu_;
+  bool runs_few_alone_;
   std::unique_ptr<Encoder> encoder_;
   std::unique_ptr<Encoder> ready_made_;
   AnswerReader reader_;
 };
+
+/// Whether a graph of fixed shapes is compiled for one row too, once a call has only a few.
+bool runs_few_alone(const Pipeline& pipeline, const Graphs& graphs);
 
 /// Every shape of batch that a graph which compiles for each will be given. For any other graph,
 /// one that names no input.

@@ -14,6 +14,7 @@ namespace {
 
 std::optional<std::string> fault_of(const Result& result, const Tuning& tuning) {
   const Quality quality = result.quality.value_or(Quality());
+  if (result.reason && result.reason->starts_with("not tried")) return result.reason;
   if (result.reason) return fmt::format("{}: {}", name_of(result.status), *result.reason);
   if (tuning.loses_too_much(result)) return "over --max-drop: " + describe_drop(quality);
   if (tuning.is_unproven(result))

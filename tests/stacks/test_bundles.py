@@ -13,6 +13,7 @@ import pytest
 import xxhash
 
 from checks import BRIEFLY, predict, tune, write_data
+from harness import ROOT
 
 
 def column(rows, key):
@@ -168,6 +169,17 @@ def test_layers_kept_out_of_int8_can_run_in_bf16(mlrace, heads):
     assert all(one["quality"]["same_answers"] > 0.8 for one in results.values())
 
 
+@pytest.mark.full
+def test_bundle_in_eight_full_bits_names_what_it_needs(mlrace):
+    if "avx512_vnni" not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip("this CPU lacks AVX-512's int8 instructions")
+    model = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+    flags = ("--set=onnxruntime:bits=8", "--max-drop=30%", "--batch=1")
+    tuning = tune(mlrace, model, f"--data={ROOT}/examples/reviews.csv", *flags)
+    assert tuning["winner"]["precision"] == "int8"
+    assert json.loads((mlrace.folder / "out/bundle.json").read_text())["needs"] == ["avx512_vnni"]
+
+
 def test_cpu_that_lacks_instructions_is_named(mlrace, classifier):
     subprocess.run(["cp", "-al", classifier, mlrace.folder / "out"], check=True)
     manifest = json.loads((classifier / "bundle.json").read_text())
@@ -189,6 +201,29 @@ def test_images(mlrace, heads, answers):
     assert "it is no image" in bad["error"]
     code = f"print(json.dumps(mlrace.load('out')([open({str(pictures[0])!r}, 'rb').read()])))"
     assert mlrace.python(code) == found[:1]
+
+
+@pytest.mark.full
+def test_few_images_run_alone_beside_a_graph_for_many(mlrace, heads, answers):
+    flags = ("--batch=8", "--set=openvino:shapes=static", "--set=openvino:split=none")
+    tune(mlrace, heads / "vit", f"--data={heads}/pictures", *flags, stack="openvino")
+    assert json.loads((mlrace.folder / "out/pipeline.json").read_text())["rows"] == 8
+    files = [str(one) for one in sorted((heads / "pictures").iterdir())][:8]
+    calls = [files, files[:1], files[1:4], files[4:]]
+    code = f"print(json.dumps(list(map(mlrace.load('out'), {calls!r}))))"
+    together, *parts = mlrace.python(code)
+    alone = [one for part in parts for one in part]
+    assert column(alone, "label") == column(together, "label") == answers["vit"][:8]
+    assert column(alone, "score") == pytest.approx(column(together, "score"), abs=1e-5)
+
+
+@pytest.mark.full
+def test_process_may_have_another_allocator(mlrace, heads, answers):
+    tune(mlrace, heads / "vit", f"--data={heads}/pictures", stack="openvino")
+    mlrace.env["LD_PRELOAD"] = "libjemalloc.so.2"
+    done = mlrace("predict", "out", min((heads / "pictures").iterdir()))
+    assert "LD_PRELOAD" not in done.stderr
+    assert json.loads(done.stdout)["label"] == answers["vit"][0]
 
 
 @pytest.mark.full

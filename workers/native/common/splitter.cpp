@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <numeric>
+#include <utility>
 
 #include "common/request.hpp"
 #include "common/thread_team.hpp"
@@ -86,6 +87,8 @@ class Splitter final : public Runtime {
         throw Unsupported("the input '" + input.name + "' has no row for each example to split by");
       shapes[input.name] = input.shape;
     }
+    is_whole_ = is_one_full_row();
+    if (is_whole_) streams_.front()->prepare(std::exchange(inputs_, {}));
     return shapes;
   }
 
@@ -93,10 +96,17 @@ class Splitter final : public Runtime {
     return streams_.size() == 1 ? streams_.front()->profiler() : nullptr;
   }
 
-  void drop_outputs() override { output_ = {}; }
+  void drop_outputs() override {
+    output_ = {};
+    if (is_whole_) streams_.front()->drop_outputs();
+  }
 
   // The sorting and the copies are this setting's own cost, so they are timed.
   void step() override {
+    if (is_whole_) {
+      streams_.front()->step();
+      return;
+    }
     sort_rows();
     std::vector<Input> parts((order_.size() - 1) / rows_a_part() + 1);
     std::atomic<std::size_t> next = 0;
@@ -115,6 +125,7 @@ class Splitter final : public Runtime {
   }
 
   [[nodiscard]] std::vector<TensorView> outputs() const override {
+    if (is_whole_) return streams_.front()->outputs();
     if (output_.data.empty()) return {};
     return {{output_.name, output_.dtype, output_.shape, std::as_bytes(std::span(output_.data))}};
   }
@@ -125,6 +136,13 @@ class Splitter final : public Runtime {
   }
 
  private:
+  // It needs no copy, and wakes no other stream.
+  [[nodiscard]] bool is_one_full_row() {
+    if (extent_of(inputs_.at(0), 0) > 1) return false;
+    sort_rows();
+    return mask_ == nullptr || lengths_[0] == extent_of(*mask_, 1);
+  }
+
   // The longest first, so that the streams end at about the same time.
   void sort_rows() {
     order_.resize(extent_of(inputs_.at(0), 0));
@@ -180,6 +198,7 @@ class Splitter final : public Runtime {
   std::vector<std::size_t> order_;
   std::vector<std::size_t> lengths_;  // By row.
   Input output_;
+  bool is_whole_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,9 @@
 #include "openvino/compiler.hpp"
 
+#include <cstdlib>
+
+#include <gnu/lib-names.h>
+
 #include "common/splitter.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -15,6 +19,14 @@ std::string checked_version(const Api& api) {
   std::string release = build.substr(0, build.find('-'));
   if (release >= kOldestRelease) return release;
   throw LoadError("OpenVINO {} is too old; use {} or later", release, kOldestRelease);
+}
+
+// TBB binds hwloc straight to glibc. With an allocator such as jemalloc in the process, hwloc then
+// frees that one's memory with glibc's `free`, and aborts. TBB's switch for sanitizers stops that.
+void allow_other_allocator() {
+  constexpr CFunction<void(void*)> kFree{"free"};
+  if (&::free != SharedLibrary(LIBC_SO).find(kFree))
+    setenv("TBB_ENABLE_SANITIZERS", "1", 0);  // NOLINT(concurrency-mt-unsafe)
 }
 
 // OpenVINO has one error code for all that it cannot do with a graph, and for a lack of memory.
@@ -48,10 +60,12 @@ Compiler::Compiler(const worker::LoadRequest& request, const Path& extension)
                 {"precision", request.precision},
                 {"shapes", is_static_ ? "static" : "dynamic"}},
       core_(api_.make(kCreateCore, kFreeCore)) {
+  static std::once_flag once;
+  std::call_once(once, allow_other_allocator);
   const bool splits = streams_ > 1 || request.option("split", "none") != "none";
   if (splits && keeps_buckets_) throw worker::Unsupported("a split batch fits no bucket");
   // The parts of a split batch take turns, and the last may be smaller.
-  keeps_buckets_ = keeps_buckets_ || splits;
+  keeps_buckets_ = keeps_buckets_ || splits || worker::parse_flag(request, "keeps_shapes", false);
   if (request.options.contains(worker::kProfileOption) && streams_ == 1)
     profiler_ = std::make_unique<CounterProfiler>(api_);
   if (!extension.empty()) api_.call(kAddExtension, core_.get(), extension.c_str());
