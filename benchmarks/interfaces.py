@@ -85,7 +85,7 @@ def _seconds_by_interface(bundle: Path, timer: str, calls: list[list[str]]) -> d
 
 def measure(bench: Bench) -> None:
     timer = build_against_library(bench, "bundle_timer")
-    for name in NAMES:
+    for name in (*NAMES, "embedder"):
         bundle, examples = _tuned(bench, PROGRAM, name, bench.folder / name), _examples(name)
         for calls in ([[one] for one in examples[:64]], [examples]):
             seconds = _seconds_by_interface(bundle, timer, calls)

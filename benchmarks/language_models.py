@@ -141,18 +141,37 @@ def measure_draft(bench: Bench) -> None:
     _measure_guesses(bench, draft=str(draft))
 
 
-def _measure_guesses(bench: Bench, **options: str) -> None:
-    """One bundle with and without its guesses, in turns, on prompts that hold a context."""
-    plain, guessing = bench.folder / "plain", bench.folder / "-".join(options)
+def measure_reuse(bench: Bench) -> None:
+    """The time to the first token of six questions about one context. It has no target."""
+    models = _without_and_with(bench, reuse="true")
+    context = "\n".join((ROOT / "data/prose.txt").read_text().splitlines()[:4])
+    seconds: list[list[float]] = [[], []]
+    for word in ("What", "Who", "Where", "When", "Why", "How", "Which"):
+        for model, own in zip(models, seconds, strict=True):
+            time.sleep(0.2)
+            start = time.monotonic()
+            list(model.stream(f"{context}\n\n{word} is it?", new_tokens=1))
+            own.append(time.monotonic() - start)
+    plain, reusing = (statistics.median(own[1:]) * 1000 for own in seconds)
+    bench.note(f"{reusing:.0f} ms against {plain:.0f} ms: {plain / reusing:.1f}x")
+
+
+def _without_and_with(bench: Bench, **options: str) -> list[Any]:
+    plain, other = bench.folder / "plain", bench.folder / "-".join(options)
     if not plain.exists():
         flags = ("--chat", "--max-drop=5%", "--stack=llama.cpp", "--budget=1m")
         bench.note(bench.mlrace("tune", *TASK, *flags, f"--output={plain}")["winner"]["name"])
-    shutil.copytree(plain, guessing)
+    shutil.copytree(plain, other)
     manifest = json.loads((plain / "bundle.json").read_text())
-    for folder, own in ((plain, {}), (guessing, options)):
+    for folder, own in ((plain, {}), (other, options)):
         changed = {**manifest["options"], "reuse": "false", **own}
         (folder / "bundle.json").write_text(json.dumps({**manifest, "options": changed}))
-    models = [load_bundle(folder) for folder in (plain, guessing)]
+    return [load_bundle(folder) for folder in (plain, other)]
+
+
+def _measure_guesses(bench: Bench, **options: str) -> None:
+    """One bundle with and without its guesses, in turns, on prompts that hold a context."""
+    models = _without_and_with(bench, **options)
     contexts = (ROOT / "data/prose.txt").read_text().splitlines()[:6]
     for request in ("Summarize this text.", "What happens first in this text?"):
         ratios, same = [], 0

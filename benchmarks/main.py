@@ -9,6 +9,7 @@ import commands
 import drift
 import explaining
 import false_winners
+import further_models
 import interfaces
 import language_models
 import large_data
@@ -40,6 +41,7 @@ BENCHMARKS = {
         drift,
         overhead,
         shipping,
+        further_models,
         interfaces,
     )
 } | {
@@ -57,6 +59,7 @@ BENCHMARKS = {
     "perplexity": language_models.measure_perplexity,
     "tune_decoder": language_models.measure_choice,
     "lookup": language_models.measure_lookup,
+    "reuse": language_models.measure_reuse,
     "draft": language_models.measure_draft,
     "any_precision": language_models.measure_whole_race,
     "load_accuracy": serving.measure_accuracy,
