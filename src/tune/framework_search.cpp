@@ -10,6 +10,7 @@ namespace mlrace {
 namespace {
 
 constexpr double kMostOverWinner = 1.05;
+constexpr double kPromisingGain = 1.05;
 // Any compilation takes the first. The second is for each unit of cost, until one has been timed.
 constexpr Seconds kCompilerStart{10};
 constexpr Seconds kUsualCompilation{6};
@@ -84,7 +85,8 @@ void FrameworkSearch::try_cheap_techniques() {
   try_each("What needs no compiling", {rest.begin(), rest.end()});
 }
 
-// Races each one alone, takes the best, and then adds the others that gained, one by one.
+// Races them all, takes the best, and then adds the others that seemed to gain, one by one. A race
+// of many has too few rounds to show a small gain, and one of two has enough.
 void FrameworkSearch::try_each(std::string_view title, const std::vector<Technique>& techniques) {
   const Contender base = leader_.contender;
   std::vector<Contender> variants;
@@ -98,7 +100,9 @@ void FrameworkSearch::try_each(std::string_view title, const std::vector<Techniq
       if (!leader_.contender.options.contains(option.first)) added.options.insert(option);
     }
     const auto combined = techniques_.applied(leader_.contender, {added});
-    if (combined && !added.options.empty()) challenge("What gained, together", {*combined});
+    if (!combined || added.options.empty()) continue;
+    if (variants.size() > 1) raced_.erase(combined->name);
+    challenge("What seemed to gain, one by one", {*combined});
   }
 }
 
@@ -146,7 +150,7 @@ bool FrameworkSearch::has_time_for(const Contender& variant, Seconds cost) {
 }
 
 // Races those that there is time for against the leader, which the best of them then replaces.
-// Returns those that gained, the fastest first.
+// Returns those that seemed to gain, the fastest first.
 Candidates FrameworkSearch::challenge(std::string_view title,
                                       const std::vector<Contender>& variants, Seconds compilation) {
   std::vector<Contender> chosen;
@@ -193,12 +197,15 @@ Candidates FrameworkSearch::challenge(std::string_view title,
     found_.ladder.back().gain = {};
   }
   // If the defaults do not run at all, as for want of memory, whatever does is a gain.
+  const auto gains = [&](const Candidate& one) {
+    return !leaders_result_ || is_shown_gain(gain_of(stages_.latest_result(one)));
+  };
   std::erase_if(ranked, [&](const Candidate& one) {
     const Result& result = stages_.latest_result(one);
-    return tuning_.misses_limit(result) || (leaders_result_ && !is_shown_gain(gain_of(result))) ||
-           result.name == leaders.name;
+    return tuning_.misses_limit(result) || result.name == leaders.name ||
+           !(gains(one) || gain_of(result).value >= kPromisingGain);
   });
-  if (!ranked.empty()) take(ranked.front());
+  if (const auto best = std::ranges::find_if(ranked, gains); best != ranked.end()) take(*best);
   return ranked;
 }
 
