@@ -106,7 +106,10 @@ def test_program_that_is_no_worker_costs_only_its_row(mlrace):
         (["--output=out", "--goal=throughput"], "add --data"),
         (["--output=out", "--goal=speed"], "latency, throughput or serve"),
         (["--output=out", "--task=classify"], "runs forward, predict or generate, not classify"),
-        (["--output=out", "--task=train", "--stack=tf"], "cannot hold tf; choose from torch, "),
+        (
+            ["--output=out", "--task=train", "--stack=keras2"],
+            "cannot hold keras2; choose from torch, ",
+        ),
         (["--output=out", "--stack=a=torch,b=torch"], "name torch once"),
         (["--output=out", "--task=train", "--max-drop=1%"], "training is judged by its loss"),
         (["--output=mine/notes.txt", "--task=train"], "is a file"),
