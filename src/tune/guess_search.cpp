@@ -68,7 +68,7 @@ std::optional<Estimate> gain_of(const Bundle& guessing, const Bundle& plain,
 
 std::optional<Path> draft_in(const Options& options) {
   if (!options.has(kDraftOption)) return std::nullopt;
-  const Path file = user_path(options.all(kDraftOption).back());
+  Path file = user_path(options.all(kDraftOption).back());
   if (!is_regular_file(file) || file.extension() != ".gguf")
     throw InputError("--draft takes a .gguf file, and {} is none", file.string());
   return file;

@@ -30,10 +30,13 @@ def test_set_up_reference_and_training_cases_share_one_import(mlrace, watched):
 
 def test_each_launch_that_confirms_a_gap_has_an_import_of_its_own(mlrace, watched, config):
     flags = ("--stack=a=torch,b=torch", "--tie=0.01%", "--launches=3", "--rounds=200")
-    case = mlrace.case(config("bert"), *flags, "--budget=60s", watched)
-    launches = max(result["launches"] for result in case["results"].values())
-    assert launches > 1
-    assert imports(mlrace) == ["torch"] * launches
+    launches = []
+    # Two launches of the same code may show no gap to confirm.
+    while len(launches) < 4 and max(launches, default=1) == 1:
+        case = mlrace.case(config("bert"), *flags, "--budget=60s", watched)
+        launches.append(max(result["launches"] for result in case["results"].values()))
+    assert launches[-1] > 1
+    assert imports(mlrace) == ["torch"] * sum(launches)
 
 
 def test_gpu_keeps_its_workers_from_shape_to_shape(mlrace, watched, config, gpu):

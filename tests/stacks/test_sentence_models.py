@@ -72,10 +72,12 @@ def test_embedder_is_judged_by_retrieval_and_stands_in(mlrace, sentences, theirs
 
 def test_reranker_is_judged_for_each_query_and_stands_in(mlrace, sentences, theirs):
     queries, texts = theirs["queries"], theirs["texts"]
-    data = write_data(mlrace.folder, query=queries, positive=texts[:12])
+    # The first query's answer is the one that it ranks last, so that no measure is perfect.
+    answers = np.roll(np.arange(12), -np.argmin(theirs["scores"][0]))
+    data = write_data(mlrace.folder, query=queries, positive=[texts[one] for one in answers])
     tuning = tune(mlrace, sentences / "reranker", data, "--batch=4")
     assert tuning["library"] == "CrossEncoder.predict"
-    judged = {f"q{at}": {f"d{at}": 1} for at in range(12)}
+    judged = {f"q{at}": {f"d{one}": 1} for at, one in enumerate(answers)}
     assert_as_trec_eval(tuning["check"]["quality"], judged, theirs["scores"])
     scores, ranking = mlrace.python(f"""
         model, query, texts = mlrace.load("out"), {queries[0]!r}, {texts!r}
