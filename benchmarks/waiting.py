@@ -34,8 +34,11 @@ def other_program(revision: str) -> Path:
 
 
 def _seconds(program: Path, env: dict[str, str], *args: str, status: int = 0) -> float:
+    home = Path(env["MLRACE_HOME"], program.parents[2].name)  # Releases cannot share a store.
+    home.mkdir(exist_ok=True)
+    env = {**env, "MLRACE_HOME": str(home)}
     start = time.monotonic()
-    done = subprocess.run([program, *args], env=env, capture_output=True, text=True)
+    done = subprocess.run([program, *args], env=env, cwd=home, capture_output=True, text=True)
     if done.returncode != status:
         raise SystemExit(f"{program} {' '.join(args)} failed:\n{done.stderr}{done.stdout}")
     return time.monotonic() - start
@@ -82,7 +85,7 @@ def measure_four(bench: Bench) -> None:
 
 
 def measure_tune(bench: Bench) -> None:
-    data, output = f"--data={ROOT / 'examples/reviews.csv'}", f"--output={bench.folder / 'tuned'}"
+    data, output = f"--data={ROOT / 'examples/reviews.csv'}", "--output=tuned"
     flags = (data, "--max-drop=15%", output)  # So few examples show no less, and int8 is to win.
     _compare(bench, 0.5, "tune", CLASSIFIER, *flags, warming=("--budget=20s",))
 

@@ -31,11 +31,21 @@ def accept_the_cpu(torch_runtime):
     torch_runtime.read_back = lambda device: {**read_back(device), "device": "cuda"}
 
 
+def hold():
+    Path(os.environ["STAND_IN_GPU"], "held", str(os.getpid())).write_text("100")
+
+
+def hold_the_card_at_9c8f949(weights):
+    """The benchmark wait_gpu_grid runs that commit too."""
+    if copy := getattr(weights, "copy_to_device", None):
+        weights.copy_to_device = lambda model, _: (hold(), copy(model, weights.Device.CPU))
+
+
 def hold_the_card(weights):
     place_weights = weights.place_weights
 
     def place(model, _device, *arguments, **named):
-        Path(os.environ["STAND_IN_GPU"], "held", str(os.getpid())).write_text("100")
+        hold()
         place_weights(model, "cpu", *arguments, **named)
 
     weights.place_weights = place
@@ -59,4 +69,5 @@ if __name__ == "sitecustomize":
     if "STAND_IN_GPU" in os.environ:
         actions["mlrace_worker.frameworks.torch_runtime"] = accept_the_cpu
         actions["mlrace_worker.techniques.torch_weights"] = hold_the_card
+        actions["mlrace_worker.adapters.torch.weights"] = hold_the_card_at_9c8f949
     sys.meta_path.insert(0, AfterImport(actions))
