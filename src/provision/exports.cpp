@@ -25,7 +25,7 @@ struct ExportRequest {
 };
 
 // Raised whenever an exporter comes to write another graph, so that none is taken from the cache.
-constexpr const char* kExporterRevision = "6";
+constexpr const char* kExporterRevision = "7";
 // Hidden, so that it is no part of a bundle.
 constexpr std::string_view kEffectiveFile = ".effective.json";
 

@@ -57,7 +57,9 @@ def test_answers_are_the_librarys_own(mlrace, their_python, kind, model, metric)
     write_real_data(their_python, kind, model, mlrace.folder)
     own = [f"--stack={path}" for path in mlrace.folder.glob("*.py")]
     once = ("--protocol=classic", "--warmup=1", "--repeats=1")
-    case = mlrace.case(model, "--data=data.jsonl", "--stack=torch,onnxruntime", *own, *once)
+    # Only real texts are long enough to show how OpenVINO reads a decoder's mask.
+    stacks = "torch,onnxruntime" + ",openvino" * ("whisper" in model or "t5" in model)
+    case = mlrace.case(model, "--data=data.jsonl", f"--stack={stacks}", *own, *once)
     assert_quality(case, metric, 0 if metric == "word_error_rate" else 1)
 
 

@@ -70,11 +70,13 @@ def _contents(cache: Any) -> list[Any]:
 def _decode(model: Any, tokens: Any, hidden: Any, mask: Any, cache: Any) -> Any:
     """One token sees all before it, so its mask hides nothing, and a trace may fix no branch."""
     name = "cache" if signatures.takes(model.forward, "cache") else "past_key_values"
+    # At its whole length: from 16 tokens on, OpenVINO misreads a mask that it should broadcast.
+    mask_of_past = torch.zeros(1, 1, 1, cache.get_seq_length() + 1)
     return model(
         encoder_outputs=transformers.modeling_outputs.BaseModelOutput(last_hidden_state=hidden),
         **({} if mask is None else {"attention_mask": mask}),
         decoder_input_ids=tokens,
-        decoder_attention_mask=torch.zeros(1, 1, 1, 1),
+        decoder_attention_mask=mask_of_past,
         use_cache=True,
         **{name: cache},
     ).logits[:, -1]
