@@ -9,9 +9,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 
+import language_models
 import shipping
 import shipping_data
-from bench import PROGRAM, Bench, build_against_library, load_bundle
+from bench import PROGRAM, ROOT, Bench, build_against_library, load_bundle
 from waiting import REVISION, other_program
 
 NAMES = ("classifier", "resnet")
@@ -83,18 +84,30 @@ def _seconds_by_interface(bundle: Path, timer: str, calls: list[list[str]]) -> d
     return {way: median(seconds[1:]) for way, seconds in times.items()}
 
 
+def _compare(bench: Bench, label: str, bundle: Path, timer: str, calls: list[list[str]]) -> None:
+    seconds = _seconds_by_interface(bundle, timer, calls)
+    ratios = {way: own / seconds["C++"] for way, own in seconds.items()}
+    bench.report(
+        f"{label}, {len(calls[0])} a call: {seconds['C++'] / len(calls) * 1000:.1f} ms, "
+        + ", ".join(f"{way} {ratio:.2f}" for way, ratio in ratios.items()),
+        holds=max(ratios.values()) <= 1.1,
+    )
+
+
 def measure(bench: Bench) -> None:
     timer = build_against_library(bench, "bundle_timer")
     for name in (*NAMES, "embedder"):
         bundle, examples = _tuned(bench, PROGRAM, name, bench.folder / name), _examples(name)
         for calls in ([[one] for one in examples[:64]], [examples]):
-            seconds = _seconds_by_interface(bundle, timer, calls)
-            ratios = {way: own / seconds["C++"] for way, own in seconds.items()}
-            bench.report(
-                f"{name}, {len(calls[0])} a call: {seconds['C++'] / len(calls) * 1000:.1f} ms, "
-                + ", ".join(f"{way} {ratio:.2f}" for way, ratio in ratios.items()),
-                holds=max(ratios.values()) <= 1.1,
-            )
+            _compare(bench, name, bundle, timer, calls)
+
+
+def measure_decoder(bench: Bench) -> None:
+    timer, bundle = build_against_library(bench, "bundle_timer"), language_models.chat_bundle(bench)
+    reviews = [str(one) for one in shipping_data.read(ROOT / "examples/more-reviews.csv")[0]][:4]
+    contexts = (ROOT / "data/prose.txt").read_text().splitlines()[:4]
+    _compare(bench, "short prompts", bundle, timer, [[one] for one in reviews])
+    _compare(bench, "long prompts", bundle, timer, [[f"{one} Summarize." for one in contexts]])
 
 
 def measure_memory(bench: Bench) -> None:

@@ -156,11 +156,16 @@ def measure_reuse(bench: Bench) -> None:
     bench.note(f"{reusing:.0f} ms against {plain:.0f} ms: {plain / reusing:.1f}x")
 
 
-def _without_and_with(bench: Bench, **options: str) -> list[Any]:
-    plain, other = bench.folder / "plain", bench.folder / "-".join(options)
-    if not plain.exists():
+def chat_bundle(bench: Bench) -> Path:
+    folder = bench.folder / "plain"
+    if not folder.exists():
         flags = ("--chat", "--max-drop=5%", "--stack=llama.cpp", "--budget=1m")
-        bench.note(bench.mlrace("tune", *TASK, *flags, f"--output={plain}")["winner"]["name"])
+        bench.note(bench.mlrace("tune", *TASK, *flags, f"--output={folder}")["winner"]["name"])
+    return folder
+
+
+def _without_and_with(bench: Bench, **options: str) -> list[Any]:
+    plain, other = chat_bundle(bench), bench.folder / "-".join(options)
     shutil.copytree(plain, other)
     manifest = json.loads((plain / "bundle.json").read_text())
     for folder, own in ((plain, {}), (other, options)):

@@ -45,6 +45,7 @@ BENCHMARKS = {
         interfaces,
     )
 } | {
+    "decoder_interfaces": interfaces.measure_decoder,
     "bundle_memory": interfaces.measure_memory,
     "infinity": bundle_server.measure_infinity,
     "server_overhead": bundle_server.measure_overhead,
