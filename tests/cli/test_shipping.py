@@ -107,8 +107,8 @@ def test_program_that_is_no_worker_costs_only_its_row(mlrace):
         (["--output=out", "--goal=speed"], "latency, throughput or serve"),
         (["--output=out", "--task=classify"], "runs forward, predict or generate, not classify"),
         (
-            ["--output=out", "--task=train", "--stack=keras2"],
-            "cannot hold keras2; choose from torch, ",
+            ["--output=out", "--task=train", "--stack=own=step.py"],
+            "cannot hold own; choose from torch, ",
         ),
         (["--output=out", "--stack=a=torch,b=torch"], "name torch once"),
         (["--output=out", "--task=train", "--max-drop=1%"], "training is judged by its loss"),
@@ -122,6 +122,7 @@ def test_program_that_is_no_worker_costs_only_its_row(mlrace):
 def test_tune_refuses_at_once_and_touches_nothing(mlrace, args, message):
     (mlrace.folder / "mine").mkdir()
     (mlrace.folder / "mine/notes.txt").write_text("keep")
+    (mlrace.folder / "step.py").touch()
     assert message in mlrace.refusal("tune", "tiny-bert", *args)
     assert (mlrace.folder / "mine/notes.txt").read_text() == "keep"
     assert not (mlrace.folder / "out").exists()

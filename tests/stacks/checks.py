@@ -23,6 +23,8 @@ SMALL = {
     "intermediate_size": 64,
 }
 GROUPED = {**SMALL, "num_key_value_heads": 1, "head_dim": 16}
+# Weights large enough for positions, and the scale of attention, to matter.
+SHARP = {**GROUPED, "initializer_range": 0.2, "max_position_embeddings": 256}
 PATCHES = {**SMALL, "image_size": 32, "patch_size": 8}
 # The window is shorter than the tests' sequences.
 WINDOWED = {**GROUPED, "sliding_window": 5, "query_pre_attn_scalar": 16}

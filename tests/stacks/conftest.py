@@ -20,6 +20,11 @@ INSTALLING = {
     "jax": ("tiny-bert", "--stack=jax", "--seq=513"),
     "onnxruntime": ("tiny-bert", "--stack=onnxruntime", "--seq=513"),
     "openvino": ("tiny-bert", "--stack=openvino", "--seq=513"),
+    **{
+        one: ("tiny-bert", f"--stack={one}", "--seq=513")
+        for one in ("torchax", "executorch", "keras2")
+    },
+    "ctranslate2": ("tiny-bert", "--stack=ctranslate2", "--task=generate"),
     "torch-transformers-4-37": ("transfo-xl-wt103", "--stack=torch", "--memory-limit=1M"),
 }
 

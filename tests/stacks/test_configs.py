@@ -6,13 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from checks import GROUPED, TINY, assert_all_match, run
+from checks import GROUPED, SHARP, TINY, assert_all_match, run
 from harness import statuses
 
 full = pytest.mark.full
 GENERATE = ("--task=generate", "--batch=2", "--seq=24", "--new-tokens=6")
-# Weights large enough for positions, and the scale of attention, to matter.
-SHARP = {**GROUPED, "initializer_range": 0.2, "max_position_embeddings": 256}
 LLAMA_3 = {
     "rope_type": "llama3",
     "factor": 8.0,

@@ -7,9 +7,18 @@ import sys
 
 import pytest
 
-from checks import predict, run, write_data
+from checks import SHARP, predict, run, write_data
 from harness import ROOT, statuses
 
+OWN_ENVIRONMENTS = ("torchax", "executorch", "keras2", "ctranslate2")
+MISREAD = {
+    "tied-llama": {
+        "model_type": "llama",
+        "tie_word_embeddings": True,
+        "rope_parameters": {"rope_type": "default", "rope_theta": 500000.0},
+    },
+    "windowed-mistral": {"model_type": "mistral", "sliding_window": 5},
+}
 KERAS_MODEL = """
 import keras
 def build():
@@ -121,6 +130,16 @@ def slow(*values):
         slow("module", "torch", "train", "--set=torch:accumulation=2"),
         slow("keras", "keras-tf", "forward", ""),
         slow("keras", "keras-torch", "forward", ""),
+        slow("bert", "keras-jax", "forward", "--precision=int8"),
+        *(slow("gpt2", one, "generate", "--new-tokens=4") for one in ("tf-xla", "keras2")),
+        *(slow("t5", one, "generate", "--new-tokens=4") for one in ("jax", "tf", "ctranslate2")),
+        *(slow("llama", one, "generate", "--new-tokens=4") for one in ("keras-jax", "ctranslate2")),
+        *(slow("bert", one, "forward", "") for one in ("torchax", "executorch", "keras2")),
+        *(slow("classifier", one, "predict", "") for one in ("torchax", "executorch")),
+        slow("bert", "keras2", "train", ""),
+        # A port that is loaded plainly computes another model from these.
+        slow("tied-llama", "jax", "generate", "--new-tokens=4"),
+        slow("windowed-mistral", "tf", "forward", ""),
     ],
 )
 def test_recipe_of_a_stored_run_runs_alone_and_agrees(
@@ -129,6 +148,9 @@ def test_recipe_of_a_stored_run_runs_alone_and_agrees(
     if model == "keras":
         path = mlrace.folder / "net.py"
         path.write_text(KERAS_MODEL)
+    elif model in MISREAD:
+        path = mlrace.folder / "misread.json"
+        path.write_text(json.dumps({**SHARP, "vocab_size": 99, **MISREAD[model]}))
     elif model == "module":
         path = ROOT / "examples/model.py"
     elif model in ("tagger", "classifier"):
@@ -139,7 +161,7 @@ def test_recipe_of_a_stored_run_runs_alone_and_agrees(
     run(mlrace, path, [stack], *shared)
     mlrace("recipe", "last", "--output=recipe.py")
     environment = "jax" if "jax" in stack else "tensorflow" if "tf" in stack else "torch"
-    python = python_of(environment)
+    python = python_of(stack if stack in OWN_ENVIRONMENTS else environment)
 
     assert "and a later one" in alone(python, "recipe.py", folder=mlrace.folder)
     lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F", "recipe.py"]
@@ -149,6 +171,24 @@ def test_recipe_of_a_stored_run_runs_alone_and_agrees(
     assert case["results"]["mine"]["agreement"]["state"] in ("match", "close")
     if stack in ("jax", "torch-compile"):
         assert any((mlrace.folder / "compile-cache").iterdir())
+
+
+@pytest.mark.full
+def test_recipes_in_one_folder_keep_their_own_models_and_stop_at_an_end(mlrace, config, python_of):
+    for name in ("gpt2", "llama"):
+        run(mlrace, config(name), ["ctranslate2"], "--task=generate", "--seq=8", "--new-tokens=4")
+        mlrace("recipe", "last", f"--output={name}_recipe.py")
+    script = """
+import gpt2_recipe, llama_recipe
+prompts = [[5, 6, 7], [8, 9]]
+first, second = (one.load()(6, prompts) for one in (gpt2_recipe, llama_recipe))
+assert first != second and [len(row) for row in first + second] == [6] * 4
+assert second == [llama_recipe.load()(6, [one])[0] for one in prompts]
+end = second[0][3]
+ended = llama_recipe.optimize(llama_recipe.load_plain(), end)(6, prompts)
+assert ended[0] == second[0][: second[0].index(end)], (ended, second)
+"""
+    alone(python_of("ctranslate2"), "-c", script, folder=mlrace.folder)
 
 
 @pytest.mark.full

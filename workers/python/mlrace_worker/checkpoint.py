@@ -23,15 +23,8 @@ class Checkpoint(Mapping[str, Any]):
     def __init__(
         self, model_dir: str | Path, base_model_prefix: str = "", file_name: str = WEIGHTS_FILE
     ) -> None:
-        by_name = index(model_dir, file_name)
-        prefix = _prefix_in(by_name, base_model_prefix)
-        self._stored = {backbone_name(name, prefix): stored for name, stored in by_name.items()}
-        for name in _TIED_TO_SHARED:
-            if name in self._stored:
-                self._stored.setdefault("shared.weight", self._stored[name])
-        # transformers 5 ties T5's head whatever the config says, and so does not save it.
-        if "shared.weight" in self._stored:
-            self._stored.setdefault("lm_head.weight", self._stored["shared.weight"])
+        self._stored: dict[str, tensors.StoredTensor]
+        self._stored = by_backbone_names(index(model_dir, file_name), base_model_prefix)
 
     def __getitem__(self, name: str) -> Any:
         return self._stored[name].read().to_numpy().astype("float32", copy=False)
@@ -70,6 +63,19 @@ def weight_files(model_dir: str | Path, name: str) -> list[Path]:
         if not path.exists():
             raise InputError(f"{path} is missing; fetch it, or pass --weights random")
     return paths
+
+
+def by_backbone_names(by_name: Mapping[str, Any], base_model_prefix: str) -> dict[str, Any]:
+    """The same weights, under the names that the ports to TensorFlow and Flax look for."""
+    prefix = _prefix_in(by_name, base_model_prefix)
+    weights = {backbone_name(name, prefix): weight for name, weight in by_name.items()}
+    for name in _TIED_TO_SHARED:
+        if name in weights:
+            weights.setdefault("shared.weight", weights[name])
+    # transformers 5 ties T5's head whatever the config says, and so does not save it.
+    if "shared.weight" in weights:
+        weights.setdefault("lm_head.weight", weights["shared.weight"])
+    return weights
 
 
 def _prefix_in(names: Iterable[str], expected: str) -> str:

@@ -16,4 +16,4 @@ class ModelCode(NamedTuple):
     # For Keras: an expression for what the model takes, from the dict `arrays`.
     arranged: str = "arrays"
     # If the framework cannot read the checkpoint: saves it as `load` finds it at `converted`.
-    convert: Callable[[Path], None] | None = None
+    convert: Callable[[Path], object] | None = None

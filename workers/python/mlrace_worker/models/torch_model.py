@@ -71,7 +71,10 @@ def cache_off(model: Any) -> dict[str, bool]:
 
 def with_batched_experts(model: Any) -> Any:
     """Only PyTorch has the grouped matrix product that a mixture of experts uses by default."""
-    if not isinstance(model, WrappedModule) and model._can_set_experts_implementation():
+    if (
+        hasattr(model, "_can_set_experts_implementation")
+        and model._can_set_experts_implementation()
+    ):
         model.set_experts_implementation("batched_mm")
     return model
 

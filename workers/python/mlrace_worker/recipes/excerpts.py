@@ -12,12 +12,12 @@ from typing import Any, Iterable, NamedTuple
 _ROOT = Path(__file__).parents[2]
 _FOR_CHECKERS = re.compile(r"  # (type: ignore|noqa).*")
 _LIBRARIES = (
-    *("diffusers", "jax", "keras", "keras_hub", "numpy"),
-    *("tensorflow", "tf_keras", "torch", "transformers"),
+    *("ctranslate2", "diffusers", "executorch", "flax", "jax", "keras", "keras_hub", "keras_nlp"),
+    *("numpy", "tensorflow", "tf_keras", "torch", "torchax", "transformers"),
 )
 # What a recipe's own text may use without saying so.
 _USUAL_IMPORTS = ast.parse(
-    f"import functools, os, runpy, statistics, time, types, {', '.join(_LIBRARIES)}\n"
+    f"import functools, json, os, runpy, statistics, time, types, {', '.join(_LIBRARIES)}\n"
     "import numpy as np, tensorflow as tf\n"
     "from pathlib import Path"
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import textwrap
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any, ClassVar, Mapping
 from .. import sources
 from ..errors import InputError, UnsupportedError
 from ..frameworks import Framework
-from ..models import ModelSpec
+from ..models import ModelPart, ModelSpec
 from ..models.model_code import ModelCode
 from ..primitives import TrainingRecipe
 from ..settings import Api, Settings
@@ -19,7 +20,6 @@ from ..step import Case
 from ..techniques import Use
 from .excerpts import Excerpts
 
-_CONVERTED = "converted-model"
 _FILE = '''\
 """A fast way to run a model with {framework}, written by mlrace.
 
@@ -114,8 +114,9 @@ class RecipeWriter(ABC):
         if self.code.convert:
             if not folder:
                 raise InputError("this recipe needs a copy of the model beside it; add --output")
-            self.code.convert(Path(folder) / _CONVERTED)
-            locate = f'converted = HERE / "{_CONVERTED}"\n'
+            converted = self._name_of_copy()
+            self.code.convert(Path(folder) / converted)
+            locate = f'converted = HERE / "{converted}"\n'
         variables = "".join(f"os.environ.setdefault{one!r}\n" for one in self.variables.items())
         parts = {
             "framework": self.title,
@@ -135,6 +136,10 @@ class RecipeWriter(ABC):
             techniques=techniques and f"\n\n{techniques}\n",
             **parts,
         )
+
+    @property
+    def generates(self) -> bool:
+        return self.settings.task.part is ModelPart.GENERATION
 
     @abstractmethod
     def interface(self) -> str:
@@ -191,6 +196,12 @@ class RecipeWriter(ABC):
 
     def output_function(self) -> str:
         return f"def output(model, inputs):\n{indented(self.code.output)}\n\n\n"
+
+    def _name_of_copy(self) -> str:
+        """Recipes of other models may lie in the same folder."""
+        settings = self.settings
+        kind = (settings.model_dir, self.title, settings.mode, settings.precision.value)
+        return f"converted-{hashlib.sha256(repr(kind).encode()).hexdigest()[:8]}"
 
     def _lacks(self, step: str) -> UnsupportedError:
         return UnsupportedError(f"mlrace writes no recipe for {step} with {self.title}")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..models import ModelPart
+from ..errors import UnsupportedError
+from ..models import Family, ModelPart
 from ..primitives import Primitives
 from ..step import Case, Step, shapes_of
 from .base import Task
@@ -37,6 +38,9 @@ class Generate(Task):
         )
 
     def write_step(self, writer: RecipeWriter, case: Case) -> str:
+        # The raced step leaves out the tokens that Whisper is made to begin with.
+        if writer.settings.family is Family.SPEECH:
+            raise UnsupportedError("mlrace writes no recipe for generation from speech")
         return writer.generate()
 
 

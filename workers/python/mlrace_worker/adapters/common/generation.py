@@ -9,21 +9,6 @@ from ...settings import Settings
 from ...step import Case
 
 
-def greedy_config(settings: Settings, new_tokens: int, **extra: Any) -> Any:
-    """A GenerationConfig with none of the checkpoint's own penalties and stops."""
-    from transformers import GenerationConfig
-
-    return GenerationConfig(
-        max_new_tokens=new_tokens,
-        do_sample=False,
-        num_beams=1,
-        use_cache=True,
-        pad_token_id=0,
-        decoder_start_token_id=start_token(settings),
-        **extra,
-    )
-
-
 def prompt_inputs(case: Case, settings: Settings) -> dict[str, Any]:
     """The arrays of the forward pass whose last logits choose the first new token."""
     import numpy as np

@@ -15,8 +15,9 @@ from ...primitives import Generation, Training, TrainingRecipe
 from ...profiling import Note, Profile
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
+from ...techniques.greedy import generate_in_flax
 from ...tensors import to_arrays
-from ..common.generation import greedy_config, prompt_inputs, text_inputs
+from ..common.generation import prompt_inputs, text_inputs
 from ..model_adapter import ModelAdapter
 
 if TYPE_CHECKING:
@@ -117,24 +118,11 @@ class JaxAdapter(ModelAdapter):
 
     def generate(self, case: Case) -> Generation:
         import jax
-        from transformers import FlaxGenerationMixin
 
-        model = self._model
         inputs = self._place(case.arrays())
 
         def build_call(new_tokens: int) -> Call:
-            # Flax insists on a stop token, so it gets one that no model has.
-            config = greedy_config(self.settings, new_tokens, eos_token_id=-1, min_length=None)
-
-            # The base class's, since Whisper's own adds forced tokens.
-            def call(params: Any, inputs: dict[str, Any]) -> Any:
-                # It takes the main input by position.
-                main, *others = sorted(inputs, key=lambda name: name != model.main_input_name)
-                rest = {name: inputs[name] for name in others}
-                return FlaxGenerationMixin.generate(
-                    model, inputs[main], config, params=params, **rest
-                ).sequences
-
+            call = functools.partial(generate_in_flax, self._model, new_tokens=new_tokens)
             return self._build_call(call, inputs)
 
         def first_logits(_tokens: Any) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from ...frameworks import Framework, jax_runtime
 from ...primitives import TrainingRecipe
 from ...recipes.writer import RecipeWriter
 from ...techniques import Use, jax_steps
+from ...techniques.greedy import generate_in_flax
 from .training import adamw_settings
 
 _OPTIMIZE = '''\
@@ -21,6 +22,21 @@ def optimize(model, output=lambda model, inputs: model(**inputs)):
         return output(functools.partial(model, params=params), inputs)
 
     return lambda **inputs: run(model.params, inputs)
+'''
+_OPTIMIZE_GENERATION = '''\
+def optimize(model, end=None):
+    """From a Flax model of transformers to `generate(new_tokens, **inputs)`, which is greedy.
+
+    That returns the new tokens, and stops at the token `end`. It compiles anew for each shape and
+    each `new_tokens`, so pad prompts to a few lengths; a decoder's on the left.
+    """{check}
+    {configure}{fusion}
+
+    @functools.partial(jax.jit, static_argnums=2)
+    def run(params, inputs, new_tokens):
+        return generate_in_flax(model, params, inputs, new_tokens, end)
+
+    return lambda new_tokens, **inputs: run(model.params, inputs, new_tokens)
 '''
 _OPTIMIZE_STEP = '''
 
@@ -42,6 +58,19 @@ def prepare(case):
         return run(**inputs).block_until_ready()
 
     step.place = place
+    return step
+"""
+_GENERATION = """\
+def prepare(case):
+    model = load_plain(case.model_dir or MODEL)
+    generate = optimize(model)
+    inputs = jax.device_put({{name: case.inputs[name] for name in {names!r}}})
+    all_logits = jax.jit(lambda params, tokens: model(tokens, params=params)[0])
+
+    def step(new_tokens={new_tokens}):
+        return generate(new_tokens, **inputs).block_until_ready()
+
+    step.score = lambda tokens, kept: all_logits(model.params, tokens)[0, -kept:]
     return step
 """
 _TRAINING = """\
@@ -80,7 +109,8 @@ class JaxRecipe(RecipeWriter):
     def interface(self) -> str:
         precision = jax_runtime.matmul_precision(self.settings)
         use = Use(jax_steps.configure_jax, matmul_precision=precision)
-        text = _OPTIMIZE + (_OPTIMIZE_STEP if "ADAMW" in self.constants else "")
+        text = _OPTIMIZE_GENERATION if self.generates else _OPTIMIZE
+        text += _OPTIMIZE_STEP * ("ADAMW" in self.constants)
         fusion = ""
         if fuse := jax_runtime.attention_fusion(self.settings):
             call = self.written(fuse, "model")
@@ -95,6 +125,10 @@ class JaxRecipe(RecipeWriter):
 
     def predictor(self) -> str:
         return self.forward()
+
+    def generate(self) -> str:
+        self.holds(generate_in_flax)
+        return _GENERATION.format(names=self.input_names(), new_tokens=self.case.new_tokens)
 
     def train(self, recipe: TrainingRecipe) -> str:
         self.constants["ADAMW"] = adamw_settings(recipe.optimizer, self.settings.precision)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ...errors import UnsupportedError
 from ...frameworks import Framework, jax_runtime, tf_runtime, torch_runtime
 from ...messages import parse
 from ...models import Objective
 from ...models.keras_model import as_model, use_policy
+from ...precision import Precision
 from ...primitives import TrainingRecipe
 from ...recipes.writer import RecipeWriter
 from ...settings import Settings
@@ -22,6 +22,12 @@ def optimize(model):
     {policy}model.compile(jit_compile={jit})
     return {forward}
 '''
+_OPTIMIZE_GENERATION = '''\
+def optimize(model, sampler="greedy"):
+    """Compiles a CausalLM for its `generate`, and returns it."""
+    {policy}model.compile(sampler=sampler, {options})
+    return model
+'''
 _OPTIMIZE_TRAINING = '''\
 def optimize(model, **arguments):
     """Compiles a keras.Model for `fit`. Give it what else `compile` needs, such as `loss`."""
@@ -32,14 +38,13 @@ def optimize(model, **arguments):
 
 def optimize_step(model):
     """For your own loop: from an optimized model to a function from batch to loss.{sync}"""
-    model.optimizer.build(model.trainable_variables)
-    return {step}
+    {build}return {step}
 '''
 _SYNC = "\n\n    Call its `sync()` before you use or save the model.\n    "
 _INFERENCE = """\
 def place(arrays):
     inputs = {arranged}
-    return keras.tree.map_structure(keras.ops.convert_to_tensor, inputs)
+    return {to_tensors}, inputs)
 
 
 def prepare(case):
@@ -49,16 +54,41 @@ def prepare(case):
     def step(inputs=own):
         result = run(inputs)
         # mlrace compares feature maps with their channels first.
-        return keras.ops.transpose(result, (0, 3, 1, 2)) if len(result.shape) == 4 else result
+        return {transpose}(result, (0, 3, 1, 2)) if len(result.shape) == 4 else result
 
     step.place = place
+    return step
+"""
+_GENERATION = """\
+def arrange(arrays):
+    return {arranged}
+
+
+def prepare(case):
+    model = load(case.model_dir or MODEL)
+
+    @functools.lru_cache(None)
+    def with_room_for(new_tokens):  # Keras generates into the padding after the prompt.
+        padding = ((0, 0), (0, new_tokens))
+        inputs = arrange({{name: np.pad(one, padding) for name, one in case.inputs.items()}})
+        return {to_tensors}, inputs)
+
+    def step(new_tokens={new_tokens}):
+        generated = model.generate(with_room_for(new_tokens), stop_token_ids=None)
+        return generated["token_ids"][:, -new_tokens:]
+
+    def score(tokens, kept):
+        inputs = arrange({{"input_ids": tokens, "attention_mask": np.ones_like(tokens)}})
+        return model.predict_on_batch(inputs)[0, -kept:]
+
+    step.score = score
     return step
 """
 _TRAINING = """\
 def place(given):
     arrays = {{name: given[name] for name in {names!r}}}
     inputs = {arranged}
-    return keras.tree.map_structure(keras.ops.convert_to_tensor, (inputs, {targets}))
+    return {to_tensors}, (inputs, {targets}))
 
 
 def prepare(case):
@@ -76,20 +106,32 @@ _HEAD = """
     head = [one for name, one in case.inputs.items() if name.startswith("head_")]
     model = with_classifier(model, head, trainable={})"""
 
+_IN_KERAS_3 = {
+    "to_tensors": "keras.tree.map_structure(keras.ops.convert_to_tensor",
+    "transpose": "keras.ops.transpose",
+    "build": "model.optimizer.build(model.trainable_variables)\n    ",
+    "wait": "keras.ops.convert_to_numpy(step())",
+}
+_IN_KERAS_2 = {
+    "to_tensors": "tf.nest.map_structure(tf.constant",
+    "transpose": "tf.transpose",
+    "build": "",
+    "wait": "np.asarray(step())",
+}
+
 
 class KerasRecipe(RecipeWriter):
     """It chooses the backend, unless Keras has been imported before it."""
 
     framework = None
     title = "Keras"
-    wait = "keras.ops.convert_to_numpy(step())"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         asked = parse(Options, settings.options).jit_compile
         self._backend = find_backend(settings.mode)(settings, asked)
-        if self._backend.is_keras_2 or settings.precision.is_quantized:
-            raise UnsupportedError("mlrace writes recipes for Keras 3, and not in int8")
+        self._words = _IN_KERAS_2 if self._backend.is_keras_2 else _IN_KERAS_3
+        self.wait = self._words["wait"]
 
     def interface(self) -> str:
         self.variables = {"KERAS_BACKEND": self._backend.framework.value}
@@ -99,8 +141,13 @@ class KerasRecipe(RecipeWriter):
         precision, policy = self.settings.precision, ""
         if precision.is_mixed:
             policy = self.written(Use(use_policy, precision.keras_policy), "model") + "\n    "
-        trains = "ADAMW" in self.constants
-        return (_OPTIMIZE_TRAINING if trains else _OPTIMIZE).format(
+        if precision is Precision.INT8:
+            policy = 'model.quantize("int8")\n    '
+        text = _OPTIMIZE_GENERATION if self.generates else _OPTIMIZE
+        options = self._backend.compile_options()
+        return (_OPTIMIZE_TRAINING if "ADAMW" in self.constants else text).format(
+            **self._words,
+            options=", ".join(f"{name}={value}" for name, value in options.items()),
             policy=policy,
             sync=_SYNC * (self._backend.framework is Framework.JAX),
             jit=self._backend.jit,
@@ -110,10 +157,16 @@ class KerasRecipe(RecipeWriter):
 
     def forward(self) -> str:
         self.holds(as_model)
-        return self.output_function() + _INFERENCE.format(arranged=self.code.arranged)
+        step = _INFERENCE.format(**self._words, arranged=self.code.arranged)
+        return self.output_function() + step
 
     def predictor(self) -> str:
         return self.forward()
+
+    def generate(self) -> str:
+        return _GENERATION.format(
+            **self._words, arranged=self.code.arranged, new_tokens=self.case.new_tokens
+        )
 
     def train(self, recipe: TrainingRecipe) -> str:
         adamw = adamw_settings(recipe.optimizer, self.settings.precision)
@@ -125,6 +178,7 @@ class KerasRecipe(RecipeWriter):
             targets = 'np.moveaxis(given["targets"], 1, -1)' if is_map else 'given["targets"]'
             loss = "keras.losses.MeanSquaredError()"
         return self.output_function() + _TRAINING.format(
+            **self._words,
             names=list(recipe.batches[0].inputs),
             arranged=self.code.arranged,
             targets=targets,

@@ -18,10 +18,11 @@ from ...primitives import Generation, Training, TrainingRecipe
 from ...profiling import Note, Profile, keras_layers
 from ...settings import Api, Settings
 from ...step import Call, Case, Step, shapes_of
+from ...techniques.greedy import generate_in_tensorflow
 from ...techniques.keras_optimizer import make_adamw, summed_cross_entropy
 from ...tensors import to_arrays
 from ..common import keras_training
-from ..common.generation import greedy_config, prompt_inputs, text_inputs
+from ..common.generation import prompt_inputs, text_inputs
 from ..model_adapter import ModelAdapter
 from .modes import Compiler, Mode
 
@@ -143,27 +144,15 @@ class TensorFlowAdapter(ModelAdapter):
         return Training(calls, shapes_of(batches[0][0]), lambda: named_weights)
 
     def generate(self, case: Case) -> Generation:
-        import tensorflow as tf
-        from transformers import TFGenerationMixin
-
         network, in_graph = self.model.network, self._compiler.mode is not Mode.EAGER
         if in_graph and not network.supports_xla_generation:
             raise UnsupportedError(f"{network.config.model_type} generates only in tf-eager")
         inputs = self.model.place_inputs(case.arrays())
         prompt = self.model.place_inputs(prompt_inputs(case, self.settings))
-        network.generation_config = greedy_config(self.settings, 1)
-
-        def first_token(prompt: dict[str, Any]) -> Any:
-            return tf.argmax(self.model.call(prompt)[:, -1:], axis=-1)
 
         def build_call(new_tokens: int) -> Call:
-            if new_tokens == 1 and in_graph:  # There, `generate` fails on one token.
-                return self._compiler.build_call(first_token, prompt)
-            config = greedy_config(self.settings, new_tokens)
-
-            # The base class's, since Whisper's own adds forced tokens.
             def call(inputs: dict[str, Any]) -> Any:
-                return TFGenerationMixin.generate(network, generation_config=config, **inputs)
+                return generate_in_tensorflow(network, inputs, new_tokens)
 
             return self._compiler.build_call(call, inputs)
 

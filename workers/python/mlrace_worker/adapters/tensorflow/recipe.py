@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...frameworks import Framework, tf_runtime
 from ...primitives import TrainingRecipe
 from ...recipes.writer import RecipeWriter
+from ...techniques.greedy import generate_in_tensorflow
 from ...techniques.keras_optimizer import make_adamw
 from ..common.keras_training import adamw_settings
 from . import TensorFlowAdapter
@@ -19,6 +20,18 @@ def optimize(model, output=lambda model, inputs: model(**inputs)):
         return output(model, inputs)
 
     return lambda **inputs: run(inputs)
+'''
+_OPTIMIZE_GENERATION = '''\
+def optimize(model, end=None):
+    """From a TensorFlow model of transformers to `generate(new_tokens, **inputs)`, which is greedy.
+
+    That returns the new tokens, and stops at the token `end`. Pad a decoder's prompts on the left.
+    """{check}
+
+    {decorator}def run(inputs, new_tokens):
+        return generate_in_tensorflow(model, inputs, new_tokens, end)
+
+    return lambda new_tokens, **inputs: run(inputs, new_tokens)
 '''
 _OPTIMIZE_STEP = '''
 
@@ -46,6 +59,17 @@ def prepare(case):
         return run(**inputs)
 
     step.place = inputs_in
+    return step
+"""
+_GENERATION = """\
+def prepare(case):
+    model, inputs = load_plain(case.model_dir or MODEL), inputs_in(case.inputs)
+    generate = optimize(model)
+
+    def step(new_tokens={new_tokens}):
+        return generate(new_tokens, **inputs)
+
+    step.score = lambda tokens, kept: model(tf.cast(tokens, "int32"), use_cache=False)[0][0, -kept:]
     return step
 """
 _TRAINING = """\
@@ -84,18 +108,24 @@ class TensorFlowRecipe(RecipeWriter):
         configuration = tf_runtime.configuration(self.settings, mode is Mode.AUTOCLUSTER)
         self.before_loading = f"{self.written(configuration)}\n"
         trains = "ADAMW" in self.constants
-        relaxed = "" if trains else ", reduce_retracing=True"  # As the worker traces each.
+        # As the worker traces each.
+        relaxed = "" if trains or self.generates else ", reduce_retracing=True"
         decorator = f"@tf.function(jit_compile={mode is Mode.XLA}{relaxed})\n    "
-        text = _OPTIMIZE + _OPTIMIZE_STEP * trains
+        text = (_OPTIMIZE_GENERATION if self.generates else _OPTIMIZE) + _OPTIMIZE_STEP * trains
         remedy = f"set the global policy to {self.settings.precision.keras_policy}, then load it"
         check = self.dtype_check("model.compute_dtype", remedy)
         return text.format(decorator="" if mode is Mode.EAGER else decorator, check=check)
 
     def forward(self) -> str:
-        return self._inputs_and_output(self.input_names()) + _INFERENCE
+        return self.output_function() + self._inputs(self.input_names()) + _INFERENCE
 
     def predictor(self) -> str:
         return self.forward()
+
+    def generate(self) -> str:
+        self.holds(generate_in_tensorflow)
+        inputs = self._inputs(self.input_names())
+        return inputs + _GENERATION.format(new_tokens=self.case.new_tokens)
 
     def train(self, recipe: TrainingRecipe) -> str:
         from ...techniques import tf_steps
@@ -104,8 +134,7 @@ class TensorFlowRecipe(RecipeWriter):
         self.holds(make_adamw, tf_steps.TapeStep, tf_steps.logits_of, tf_steps.weighted_loss)
         # Given the labels, the model would return its own loss.
         names = [one for one in self.input_names() if one in recipe.batches[0].inputs]
-        return self._inputs_and_output(names) + _TRAINING
+        return self.output_function() + self._inputs(names) + _TRAINING
 
-    def _inputs_and_output(self, names: list[str]) -> str:
-        dtype = self.settings.precision.compute_dtype
-        return self.output_function() + _INPUTS.format(names=names, dtype=dtype)
+    def _inputs(self, names: list[str]) -> str:
+        return _INPUTS.format(names=names, dtype=self.settings.precision.compute_dtype)

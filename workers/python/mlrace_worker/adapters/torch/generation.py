@@ -15,7 +15,8 @@ from ...primitives import Generation
 from ...settings import Settings
 from ...step import Call, Case
 from ...techniques import wrap
-from ..common.generation import greedy_config, prompt_inputs
+from ...techniques.greedy import greedy_config
+from ..common.generation import prompt_inputs, start_token
 from .choices import Choices
 
 _TOP_TOKENS = 64  # How many of each position's likeliest tokens can count as a near-tie.
@@ -26,7 +27,7 @@ def build_generation(model: Any, case: Case, choices: Choices) -> Generation:
     settings = choices.settings
     inputs = torch_model.place_inputs(model, case.inputs)
     # Or the checkpoint's own would fill in whatever the call's config leaves unset.
-    model.generation_config = greedy_config(settings, 1, disable_compile=True)
+    model.generation_config = greedy_config(start_token(settings), 1, disable_compile=True)
     _forget_static_cache(model)
     for use in choices.for_decoding():
         use(model)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...errors import UnsupportedError
 from ...frameworks import Framework, torch_runtime
-from ...models import Family, Objective
+from ...models import Objective
 from ...precision import Precision
 from ...primitives import TrainingRecipe
 from ...recipes.writer import RecipeWriter, indented
@@ -159,8 +158,6 @@ class TorchRecipe(RecipeWriter):
         self.after_loading = f"\n{self.written(lora, 'model')}"
 
     def generate(self) -> str:
-        if self.settings.family is Family.SPEECH:
-            raise UnsupportedError("mlrace writes no recipe for generation from speech")
         start = {"decoder_start_token_id": start_token(self.settings)}
         self.constants["GREEDY"] = {**_GREEDY, **start}
         without_autograd = "no_grad" if self._choices.for_decoding() else "inference_mode"

@@ -15,19 +15,22 @@ from . import ports
 MODEL_TYPES = ("gemma", "llama", "mistral")
 
 
+def require_followed(fields: dict[str, Any]) -> None:
+    """Refuses what `follow_config` cannot give a port."""
+    ports.require_rotary_scaling("Flax", fields, ("linear", "llama3"))
+    if fields["model_type"] != "gemma":
+        ports.require_usual_heads("Flax", fields)
+        ports.require_unset("Flax", fields, "mlp_bias")
+
+
 def follow_config(model_class: Any, config: Any) -> Any:
     """Returns the class to build. The port's module and `config` are changed for it."""
-    fields = config.to_dict()
-    ports.require_rotary_scaling("Flax", fields, ("linear", "llama3"))
     # The ports fix the base at 10,000.
     port: Any = importlib.import_module(model_class.__module__)
-    table = functools.lru_cache(functools.partial(_rotary_table, fields))
+    table = functools.lru_cache(functools.partial(_rotary_table, config.to_dict()))
     port.create_sinusoidal_positions = lambda *shape: jax.numpy.asarray(table(*shape))
     if config.model_type == "gemma":
         return model_class
-
-    ports.require_usual_heads("Flax", fields)
-    ports.require_unset("Flax", fields, "mlp_bias")
     if config.model_type == "mistral":
         # The port's window leaves out the token itself, and without one a token sees only itself.
         config.sliding_window = (config.sliding_window or config.max_position_embeddings) - 1

@@ -87,11 +87,14 @@ class KerasHubModel(KerasModel):
         return logits
 
     def causal_lm(self) -> Any:
-        models = library_models()
+        model_class = getattr(library_models(), self.causal_lm_name())
+        return model_class(backbone=self.backbone, preprocessor=None)
+
+    def causal_lm_name(self) -> str:
         name = type(self.backbone).__name__.replace("Backbone", "CausalLM")
-        if not hasattr(models, name):
+        if not hasattr(library_models(), name):
             raise UnsupportedError(f"Keras generates only with a decoder, and has no {name}")
-        return getattr(models, name)(backbone=self.backbone, preprocessor=None)
+        return name
 
     def enable_lora(self, rank: int) -> None:
         Use(enable_lora, rank)(self.backbone)

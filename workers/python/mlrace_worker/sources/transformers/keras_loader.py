@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 from pathlib import Path
 from typing import Any, Mapping
 
@@ -46,8 +47,8 @@ def load(folder: Path, config: Config) -> KerasHubModel:
 
 def write_loader(folder: Path, spec: ModelSpec) -> ModelCode:
     """keras-hub cannot read most checkpoints by itself, so the recipe gets a converted copy."""
-    if spec.part not in (ModelPart.BACKBONE, ModelPart.TRAINING) or IS_KERAS_2:
-        raise UnsupportedError("a Keras recipe of a checkpoint runs its backbone, in Keras 3")
+    if spec.part is ModelPart.WHOLE:
+        raise UnsupportedError("a Keras recipe of a checkpoint runs its backbone, without a head")
     keras.mixed_precision.set_global_policy(spec.precision.keras_policy)
     model = load(folder, spec.config)
     config = keras_converters.as_converted(with_older_names(spec.config))
@@ -55,19 +56,33 @@ def write_loader(folder: Path, spec: ModelSpec) -> ModelCode:
     output = f"backbone.output{model.written_output()}"
     if spec.language_head is not Family.OTHER:
         output = f"backbone.token_embedding({output}, reverse=True)"
+    library = "keras_nlp" if IS_KERAS_2 else "keras_hub"
+    whole = f"keras.Model(backbone.input, {output})"
+    if spec.part is ModelPart.GENERATION:
+        whole = f"{library}.models.{model.causal_lm_name()}(backbone=backbone, preprocessor=None)"
     loading = (
         f"keras.mixed_precision.set_global_policy({spec.precision.keras_policy!r})\n"
-        "backbone = keras_hub.models.Backbone.from_preset(str(converted))\n"
+        'settings = json.loads((converted / "settings.json").read_text())\n'
+        f"backbone = {library}.models.{type(model.backbone).__name__}.from_config(settings)\n"
+        'backbone.load_weights(str(converted / "model.weights.h5"))\n'
         f"_follow_config(backbone, {followed!r})\n"
-        f"model = keras.Model(backbone.input, {output})"
+        f"model = {whole}"
     )
     return ModelCode(
         loading,
         "return model(inputs, training=False)",
         [_follow_config],
         arranged=model.written_inputs(),
-        convert=lambda path: model.backbone.save_to_preset(str(path)),
+        convert=functools.partial(_save, model.backbone),
     )
+
+
+def _save(backbone: Any, folder: Path) -> None:
+    """Not as a preset, which Keras 2 cannot write."""
+    folder.mkdir(exist_ok=True)
+    settings = keras.saving.serialize_keras_object(backbone)["config"]
+    (folder / "settings.json").write_text(json.dumps(settings))
+    backbone.save_weights(str(folder / "model.weights.h5"))
 
 
 def _follow_config(backbone: Any, config: Mapping[str, Any]) -> None:

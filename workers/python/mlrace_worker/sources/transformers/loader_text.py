@@ -21,22 +21,20 @@ _ARRAY_FUNCTIONS = {
     Framework.JAX: "jax.numpy",
     Framework.TENSORFLOW: "tf.experimental.numpy",
 }
-_IN_TENSORFLOW = """\
+_WEIGHTS = """\
 from safetensors.numpy import load_file
-from transformers.modeling_tf_pytorch_utils import load_pytorch_state_dict_in_tf2_model
 
-# from_pretrained crashes on PyTorch's safetensors in transformers 4.55 to 4.57.
-tf_keras.mixed_precision.set_global_policy({policy!r})
-{download}config = transformers.AutoConfig.from_pretrained(path)
-model = transformers.{name}(config)
-{pooler}model.build_in_name_scope()
-weights = {{k: v for file in Path(path).glob("*.safetensors") for k, v in load_file(file).items()}}
-load_pytorch_state_dict_in_tf2_model(model, weights, tf_inputs={{}}, allow_missing_keys=True)"""
+# from_pretrained cannot read all of PyTorch's safetensors into this framework.
+files = (load_file(file) for file in Path(path).glob("model*.safetensors"))
+weights = {name: one.astype("float32") for file in files for name, one in file.items()}
+"""
 _DOWNLOAD = """\
 if revision:
     from huggingface_hub import snapshot_download
 
-    path = snapshot_download(path, revision=revision, allow_patterns=["*.json", "*.safetensors"])
+    path = snapshot_download(
+        path, revision=revision, allow_patterns=["config.json", "model*.safetensors"]
+    )
 """
 
 
@@ -59,7 +57,11 @@ def write(source: Source, framework: Framework | None, spec: ModelSpec, pinned: 
     calls: list[Any] = []
     if kind is not None:
         output, calls = _finished(source, kind, outputs, _ARRAY_FUNCTIONS[framework])
-    load = _loading(source, framework, spec, model_class, pinned)
+    if framework is Framework.TORCH:
+        load = _in_torch(source, spec, model_class, pinned)
+    else:
+        load, loaders = _in_port(source, framework, spec, model_class, pinned)
+        calls += loaders
     return ModelCode(load, output, calls, list(inspect.signature(entry).parameters))
 
 
@@ -75,32 +77,48 @@ def _model_class(source: Source, framework: Framework, spec: ModelSpec) -> Any:
         return type(from_config(config, source.trust_remote_code, spec))
 
 
-def _loading(
+def _in_torch(source: Source, spec: ModelSpec, model_class: Any, pinned: bool) -> str:
+    located = ["path", *["revision=revision"] * pinned]
+    located += ["trust_remote_code=True"] * source.trust_remote_code
+    changes = _config_changes(source)
+    arguments = [*located, *["config=config"] * bool(changes)]
+    arguments.append(f"dtype=torch.{spec.precision.weight_dtype}")
+    arguments += [f"attn_implementation={spec.attention!r}"] if spec.attention else []
+    arguments += ["add_pooling_layer=False"] * signatures.takes(model_class, "add_pooling_layer")
+    name = auto_classes.auto_class(Framework.TORCH, spec).__name__
+    loading = f"model = transformers.{name}.from_pretrained(\n    {', '.join(arguments)}\n)"
+    return _config_text(located, changes) + loading if changes else loading
+
+
+def _in_port(
     source: Source, framework: Framework, spec: ModelSpec, model_class: Any, pinned: bool
-) -> str:
-    arguments = ["path", *(["revision=revision"] if pinned else [])]
-    if framework is Framework.TENSORFLOW:
-        # A hidden state needs no pooler, but ConvNeXt's port calls its own all the same.
-        is_bare = spec.auto_class in ("", "AutoModel") and source.config["model_type"] != "convnext"
-        return _IN_TENSORFLOW.format(
-            pooler="getattr(model, model.base_model_prefix, model).pooler = None\n" * is_bare,
-            policy=spec.precision.keras_policy,
-            download=_DOWNLOAD if pinned else "",
-            name=model_class.__name__,
-        )
-    precision, after = spec.precision, ""
-    if framework is Framework.TORCH:
-        arguments.append(f"dtype=torch.{precision.weight_dtype}")
-        arguments += [f"attn_implementation={spec.attention!r}"] if spec.attention else []
+) -> tuple[str, list[Any]]:
+    if framework is Framework.JAX:
+        from .flax_loader import written
     else:
-        arguments.append(f"dtype=jax.numpy.{precision.compute_dtype}")
-        cast = f"jax.numpy.asarray(one, {precision.weight_dtype!r})"
-        after = f"\nmodel.params = jax.tree.map(lambda one: {cast}, model.params)"
-    if signatures.takes(getattr(model_class, "module_class", model_class), "add_pooling_layer"):
-        arguments.append("add_pooling_layer=False")
-    arguments += ["trust_remote_code=True"] if source.trust_remote_code else []
-    name = auto_classes.auto_class(framework, spec).__name__
-    return f"model = transformers.{name}.from_pretrained(\n    {', '.join(arguments)}\n){after}"
+        from .tf_loader import written
+
+    loading, calls = written(model_class, source.transformers_config(), spec)
+    config = _config_text(["path"], _config_changes(source))
+    return f"{_DOWNLOAD * pinned}{_WEIGHTS}{config}{loading}", calls
+
+
+def _config_changes(source: Source) -> dict[str, Any]:
+    """What this release of transformers would misread in config.json, such as a newer name."""
+    import transformers
+
+    plain = transformers.AutoConfig.from_pretrained(
+        str(source.path), trust_remote_code=source.trust_remote_code
+    ).to_dict()
+    meant = source.transformers_config().to_dict()
+    return {key: one for key, one in meant.items() if key[0] != "_" and one != plain.get(key)}
+
+
+def _config_text(located: list[str], changes: dict[str, Any]) -> str:
+    text = f"config = transformers.AutoConfig.from_pretrained({', '.join(located)})\n"
+    if changes:
+        text += f"config = type(config).from_dict({{**config.to_dict(), **{changes!r}}})\n"
+    return text
 
 
 def _finished(

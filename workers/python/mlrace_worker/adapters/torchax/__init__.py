@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ContextManager, Mapping
 
-from .. import frameworks, sources
-from ..errors import UnsupportedError, summarize
-from ..frameworks import Framework, jax_runtime, torch_runtime
-from ..imports import Layer
-from ..profiling import Note
-from ..settings import Settings
-from .jax import JaxAdapter
+from ... import frameworks, sources
+from ...errors import UnsupportedError, summarize
+from ...frameworks import Framework, jax_runtime, torch_runtime
+from ...imports import Layer
+from ...profiling import Note
+from ...settings import Settings
+from ..jax import JaxAdapter
 
 if TYPE_CHECKING:
-    from ..recipes.writer import RecipeWriter
+    from ...recipes.writer import RecipeWriter
 
 
 class TorchaxAdapter(JaxAdapter):
@@ -28,7 +28,9 @@ class TorchaxAdapter(JaxAdapter):
 
     @classmethod
     def recipe_writer(cls, settings: Settings) -> RecipeWriter:
-        raise UnsupportedError("mlrace writes no recipe for torchax")
+        from .recipe import TorchaxRecipe
+
+        return TorchaxRecipe(settings)
 
     def watching(self, note: Note) -> ContextManager[None]:
         raise self._lacks("view of its modules' outputs")
@@ -41,24 +43,22 @@ class TorchaxAdapter(JaxAdapter):
         spec = self.model_spec("eager")
         self.source.check(Framework.TORCH, spec)
         jax_runtime.start(self.settings)
-        import torchax
-
-        from ..models import torch_model
+        from ...models import torch_model
+        from ...techniques.torch_elsewhere import on_jax
 
         model = torch_model.with_batched_experts(self.source.load_torch(spec))
-        weights, self._function = torchax.extract_jax(model)
+        switches = torch_model.cache_off(model)
+        weights, self._function = on_jax(model, lambda own, inputs: own(**inputs, **switches)[0])
         return model, weights
 
     def _inputs_among(self, arrays: Mapping[str, Any]) -> dict[str, Any]:
-        from ..models import torch_model
+        from ...models import torch_model
 
         return {name: arrays[name] for name in torch_model.input_names(self._model, arrays)}
 
     def _call_model(self, params: Any, inputs: dict[str, Any]) -> Any:
-        from ..models import torch_model
-
         try:
-            return self._function(params, (), {**inputs, **torch_model.cache_off(self._model)})[0]
+            return self._function(params, inputs)
         except Exception as error:  # It lacks an operator, or the model branches on its data.
             raise UnsupportedError(f"torchax cannot trace the model: {summarize(error)}") from error
 
