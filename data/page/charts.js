@@ -166,7 +166,8 @@ function axis({ title, marks, labels, isLinear, isCount }, values) {
     ticks: { callback: (value) => (labels ? shorten(labels[value] ?? "", 16) : formatNumber(value)), precision: isCount ? 0 : undefined },
   };
   if (isLogarithmic) Object.assign(scale, { min: least / 1.25, max: most * 1.25 });
-  if (marks && !isLogarithmic) Object.assign(scale, { min: least - (most - least) / 20, max: most + (most - least) / 20 });
+  const margin = (most - least) / 20 || 1; // An axis without length would show no point.
+  if (marks && !isLogarithmic) Object.assign(scale, { min: least - margin, max: most + margin });
   if (marks) scale.afterBuildTicks = (built) => (built.ticks = marks.map((value) => ({ value })));
   else if (isLogarithmic) scale.afterBuildTicks = (built) => (built.ticks = built.ticks.filter(({ value }) => isRound(Number(value.toPrecision(6)))));
   return scale;

@@ -45,7 +45,7 @@ function timeFigures({ run, chosen }) {
   const table = fromHtml(chosen.tableHtml);
   enhanceTable(table.firstElementChild, { hasFilter: false });
   const bars = byTime(chosen.results).map((result) => ({ ...result, label: result.name }));
-  const caption = `${chosen.title}${run.isImported ? ", imported" : ""}: ${chosen.isComparable ? "comparable times" : "medians"} with 95% intervals. ★ marks those not shown to be slower.`;
+  const caption = `${chosen.title}${run.isImported ? ", imported" : ""}: ${chosen.isComparable ? "comparable times" : "medians"} with 95% intervals. ★ marks the leader, and those level with it.`;
   return [run.cases.length > 1 && fromHtml(chosen.verdictHtml), bars.length > 0 && barFigure(caption, bars), table];
 }
 

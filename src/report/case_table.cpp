@@ -140,7 +140,7 @@ Table::Row row_of(const Result& result, const CaseResult& outcome, Protocol prot
             is_failure(result.status) ? Tone::bad : Tone::quiet,
             fmt::format("{}: {}", name_of(result.status), result.reason.value_or(""))};
   }
-  Table::Row row{.tone = contains(outcome.verdict.fastest, result.name) ? Tone::good : Tone::plain};
+  Table::Row row{.tone = contains(front_runners(outcome), result.name) ? Tone::good : Tone::plain};
   if (result.is_timed_apart()) row.tone = Tone::warning;
   for_each_column(outcome, result, protocol,
                   [&](const Table::Column& /*column*/, std::string cell) {

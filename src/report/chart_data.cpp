@@ -15,6 +15,7 @@
 #include "report/case_table.hpp"
 #include "report/data_report.hpp"
 #include "report/findings_report.hpp"
+#include "report/sentence.hpp"
 #include "report/time_report.hpp"
 #include "report/winner_map.hpp"
 
@@ -74,7 +75,7 @@ Json result_data(const Result& result, const CaseResult& outcome) {
           {"high", scaled(latency.high)},
           {"rate", result.throughput.value},
           {"unit", printable(result.throughput.unit)},
-          {"isFastest", verdict.is_contested() && contains(verdict.fastest, result.name)},
+          {"isFastest", verdict.is_contested() && contains(front_runners(outcome), result.name)},
           {"mib", peak_memory_figure(outcome.spec).of(result)},
           {"error", has_errors_to_chart(outcome) ? result.agreement.error : std::nullopt}};
 }

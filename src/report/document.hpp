@@ -37,6 +37,8 @@ struct Heading {
 struct Paragraph {
   std::string text;
   Tone tone = Tone::plain;
+  /// The mark before a figure that it explains. It is left out with the columns that have it.
+  std::optional<char> key_to;
 };
 
 /// Rows of cells under titled columns.

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -64,8 +66,10 @@ class TextRenderer {
   void operator()(const Paragraph& paragraph) {
     const std::string text = printable(paragraph.text);
     const bool is_for_copying = paragraph.tone == Tone::command;
+    const std::size_t start = text_.size();
     add_line(margin_ + (is_for_copying ? text : wrap(text, margin_.size(), terminal_)),
              paragraph.tone);
+    if (paragraph.key_to) keys_.push_back({*paragraph.key_to, start, text_.size() - start});
   }
 
   void operator()(const Table& table) {
@@ -90,9 +94,21 @@ class TextRenderer {
     }
   }
 
-  [[nodiscard]] std::string text() && { return std::move(text_); }
+  [[nodiscard]] std::string text() && {
+    for (const auto& [mark, start, size] : std::views::reverse(keys_)) {
+      if (!marks_shown_.contains(mark)) text_.erase(start, size);
+    }
+    return std::move(text_);
+  }
 
  private:
+  // Where the text explains a mark.
+  struct Key {
+    char mark;
+    std::size_t start;
+    std::size_t size;
+  };
+
   // A hidden column gets a width of 0.
   void hide_what_does_not_fit(const Table& table, std::vector<std::size_t>& widths) const {
     std::size_t total = margin_.size();
@@ -132,6 +148,10 @@ class TextRenderer {
     for (std::size_t index = 0; index < row.cells.size(); ++index) {
       if (widths[index] == 0) continue;
       const std::string& cell = row.cells[index];
+      if (table.columns[index].is_numeric) {
+        for (const char mark : cell.substr(0, cell.find_first_of("0123456789")))
+          marks_shown_.insert(mark);
+      }
       const std::string padding(widths[index] - display_width(cell), ' ');
       line += table.columns[index].is_numeric ? padding + cell : cell + padding;
       line += kGutter;
@@ -156,6 +176,8 @@ class TextRenderer {
   const Terminal& terminal_;
   std::string text_;
   std::string margin_;
+  std::vector<Key> keys_;
+  std::set<char> marks_shown_;
 };
 
 }  // namespace

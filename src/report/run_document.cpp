@@ -127,12 +127,12 @@ void add_marks(Document& document, const Run& run) {
   }
   if (has_cached) {
     document.emplace_back(
-        Paragraph{"A first call marked * found its compiled code in the cache.", Tone::quiet});
+        Paragraph{"A first call marked * found its compiled code in the cache.", Tone::quiet, '*'});
   }
   if (has_overlapped) {
     document.emplace_back(Paragraph{
         "A time marked ~ was taken while other workers started; --overlap 1 takes it alone.",
-        Tone::quiet});
+        Tone::quiet, '~'});
   }
 }
 

@@ -83,11 +83,16 @@ bool looks_level(const Estimate& ratio) {
                                      : ratio.value.value_or(1) < kSlightGap;
 }
 
-// The leader, and the rivals that look level with it.
+// The leader, and the rivals that look level with it. None of them is behind one that does not.
 Strings level_with_leader(const Strings& fastest, const Ratios& ratios) {
+  double gap = HUGE_VAL;
+  for (const auto& [name, ratio] : ratios) {
+    if (name != fastest.front() && ratio.value && !(contains(fastest, name) && looks_level(ratio)))
+      gap = std::min(gap, *ratio.value);
+  }
   Strings level = fastest;
   std::erase_if(level, [&](const std::string& name) {
-    return name != fastest.front() && ratios.contains(name) && !looks_level(ratios.at(name));
+    return name != fastest.front() && ratios.contains(name) && ratios.at(name).value >= gap;
   });
   return level;
 }
@@ -137,6 +142,12 @@ std::string format_ratio(const Estimate& ratio) {
   std::string value = fmt::format("{:.2f}x", *ratio.value);
   if (!has_telling_interval(ratio)) return value;
   return fmt::format("{} ({:.2f}-{:.2f})", value, ratio.low.value_or(0), ratio.high.value_or(0));
+}
+
+Strings front_runners(const CaseResult& outcome) {
+  const Verdict& verdict = outcome.verdict;
+  if (verdict.kind != VerdictKind::unresolved) return verdict.fastest;
+  return level_with_leader(verdict.fastest, ratios_in(outcome));
 }
 
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules) {

@@ -13,6 +13,9 @@ bool has_telling_interval(const Estimate& ratio);
 /// "1.45x (1.30-1.60)", or only "1.45x".
 std::string format_ratio(const Estimate& ratio);
 
+/// Those that the verdict's sentence names first, and so those to mark in a table or a chart.
+Strings front_runners(const CaseResult& outcome);
+
 /// What a case's rounds showed, as one sentence.
 std::string verdict_sentence(const CaseResult& outcome, const Rules& rules);
 /// The same for a part of the step.

@@ -1,6 +1,7 @@
 #include "domain/json.hpp"
 #include "fixtures/helpers.hpp"
 #include "report/render.hpp"
+#include "report/run_document.hpp"
 #include "report/sentence.hpp"
 
 namespace mlrace {
@@ -126,6 +127,15 @@ TEST(Table, MediansOfDifferentRoundsGetComparableOnes) {
   const std::string text = render(run_of({outcome}), Format::table);
   EXPECT_THAT(text, HasSubstr("median ms  comparable ms"));
   EXPECT_THAT(text, HasSubstr("     9.00           12.0  1.20x"));
+}
+
+TEST(Table, KeyGoesWithTheColumnThatHasItsMark) {
+  CaseResult outcome = outcome_of(VerdictKind::winner, {"jax"});
+  outcome.results[0].cold.load_overlapped = true;
+  const Document document = run_document(run_of({outcome}));
+  EXPECT_THAT(render_text(document, {.width = 100}),
+              AllOf(HasSubstr("~1.50"), HasSubstr("marked")));
+  EXPECT_THAT(render_text(document, {.width = 50}), Not(HasSubstr("~")));
 }
 
 TEST(Table, RanksRowsAndGivesReasons) {

@@ -71,6 +71,14 @@ void check_text(const CaseResult& outcome, const Rules& rules, std::set<std::str
   if (std::smatch found; std::regex_search(text, found, next)) {
     EXPECT_EQ(shown.at(found[1]).value, std::stod(found[2]));
     EXPECT_GE(std::stod(found[2]), 1);
+    for (const std::string& name : names_before(text, "could not be told apart"))
+      EXPECT_LE(shown.at(name).value, std::stod(found[2])) << name;
+  }
+  for (const Table::Row& row : table.rows) {
+    const std::string& name = row.cells.front();
+    if (outcome.verdict.kind != VerdictKind::unresolved || row.tone != Tone::good) continue;
+    const auto& interval = shown.at(name).interval;
+    EXPECT_TRUE(!interval || interval->first <= 1) << name;
   }
   if (std::smatch found; std::regex_search(text, found, bound)) {
     EXPECT_LE(std::stoi(found[1]), 25);

@@ -145,6 +145,15 @@ def test_explanation_is_drawn_by_kind_and_its_names_stay_text(mlrace, report):
     assert column(page, "parts", 1)[:2] == ["<b>0", "<b>1"]
 
 
+def test_single_load_has_an_axis_to_be_drawn_on(mlrace, report, mock):
+    mlrace("run", f"--stack={mock().url}", "--concurrency=2", "--window=0.1s", "--rounds=1")
+    chart = report("last").locator("#load canvas").first
+    axis = chart.evaluate(
+        "one => [Chart.getChart(one).scales.x.min, Chart.getChart(one).scales.x.max]"
+    )
+    assert axis[0] < 2 < axis[1]
+
+
 def test_race_of_servers_draws_latency_against_load(mlrace, report, mock):
     flags = ("--rate=80,40", "--window=0.1s", "--rounds=1", "--new-tokens=2")
     run = mlrace.json("run", f"--stack=<b>one={mock().url},two={mock(first_ms=20).url}", *flags)
