@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from pathlib import Path
 
 from harness import ROOT, statuses
 
@@ -187,3 +188,8 @@ def assert_quality(case, metric, value):
         assert abs(quality["value"] - value) < 1e-9, (quality, value)
         assert abs(quality["drop"]) < 1e-9, quality
         assert quality["same_answers"] == 1, quality
+
+
+def cached(mlrace, kind, label):
+    entries = mlrace.json("cache", "list", kind)
+    return Path(next(entry["path"] for entry in entries if entry["label"].endswith(label)))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from checks import assert_all_match, run, write_data
+from checks import assert_all_match, cached, run, write_data
 from harness import statuses
 
 TASK = ("--task=generate", "--seq=24", "--new-tokens=8")
@@ -123,12 +123,14 @@ def test_llama_cpp_quantizes_and_judges_the_users_own_files(mlrace, chat, config
     assert bits == sorted(bits, reverse=True)
     assert not any(result["first_call_overlapped"] for result in results.values())
 
-    for entry in mlrace.json("cache", "list", "exports"):
-        if entry["label"] == f"{chat}, gguf, q4_0":
-            shutil.copy(Path(entry["path"], "model.gguf"), mlrace.folder / "mine.gguf")
+    file = cached(mlrace, "exports", f"{chat}, gguf, q4_0") / "model.gguf"
+    shutil.copy(file, mlrace.folder / "mine.gguf")
     own = run(mlrace, chat, ["mine.gguf"], *TASK, "--max-drop=50%")["results"]["mine"]
     assert own["precision"] == "q4_0"
     assert own["quality"]["kl"] == pytest.approx(results["llama.cpp@q4_0"]["quality"]["kl"])
+    file = cached(mlrace, "exports", f"{chat}, gguf, int4") / "model.gguf"
+    alone = mlrace.case(file, "--seq=9", "--rounds=1")
+    assert alone["precision"] == alone["results"]["llama.cpp"]["effective"]["precision"] == "int4"
     stranger = run(mlrace, config("llama"), ["mine.gguf"], *TASK, status=1)
     assert statuses(stranger) == {"mine": "wrong_output"}
 

@@ -2,17 +2,11 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from checks import BRIEFLY, assert_all_match, run
+from checks import BRIEFLY, assert_all_match, cached, run
 from harness import ROOT, by_name, statuses
-
-
-def cached(mlrace, kind, label):
-    entries = mlrace.json("cache", "list", kind)
-    return Path(next(entry["path"] for entry in entries if entry["label"].endswith(label)))
 
 
 def assert_worker_is_tidy(mlrace, source):

@@ -26,7 +26,7 @@ class Precision(Enum):
 
     @classmethod
     def _missing_(cls, value: object) -> Precision:
-        """A graph file has the precision that it is stored in, such as q4_k_m.
+        """A graph file has the precision that it is stored in, such as q3_k_m.
 
         A user's stack may race beside that file, and is told that word.
         """

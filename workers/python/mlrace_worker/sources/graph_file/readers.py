@@ -12,7 +12,7 @@ from typing import Any
 from ...frameworks import locate_package
 from .ports import describe_input, lowest_precision
 
-_GGUF_PRECISIONS = {"f32": "fp32", "f16": "fp16", "q8_0": "int8"}
+_GGUF_PRECISIONS = {"f32": "fp32", "f16": "fp16", "q8_0": "int8", "q4_k_m": "int4"}
 
 
 def _read_onnx(path: str) -> dict[str, Any]:
