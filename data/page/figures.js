@@ -70,7 +70,7 @@ function mapFigures({ run, chosen, choose }) {
   const titles = seqs.map((seq) => element("th", { scope: "col" }, sweep.find((one) => one.seq === seq).sample));
   const rows = unique(sweep.map(({ batch }) => batch)).sort(ascending).map((batch) =>
     element("tr", {}, element("th", { scope: "row" }, `batch ${batch}`), ...seqs.map((seq) => cell(batch, seq))));
-  const key = "a = b is a tie, a ~ b is too close to call, and (!) is qualified. Choose a cell to see its case.";
+  const key = "a = b is a tie, a ~ b is too close to call, a? is ahead so far, and (!) is qualified. Choose a cell to see its case.";
   return [element("figure", {},
     element("figcaption", {}, chosen.sweepTitle ? `${chosen.sweepTitle}: ${key}` : key),
     element("div", { class: "table" }, element("table", { class: "map" }, element("tr", {}, element("td"), ...titles), ...rows)))];

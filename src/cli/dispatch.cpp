@@ -7,22 +7,34 @@
 #include "machine/topology.hpp"
 #include "plan/load_catalogue.hpp"
 #include "protocol/forking_launcher.hpp"
+#include "report/document.hpp"
 #include "support/error.hpp"
 
 namespace mlrace::cli {
 namespace {
 
+constexpr std::size_t kHelpWidth = 100;
+constexpr std::size_t kNamesWidth = 34;
+
+// CLI11 indents the further lines of a description, but does not break it.
+std::string wrapped(std::string_view description) {
+  return wrap(std::string(description), 0, {.width = kHelpWidth - kNamesWidth});
+}
+
 // Options' values are checked by those who read them, so that all errors have one voice.
 void declare(CLI::App& parent, const Subcommand& command) {
-  CLI::App* app = parent.add_subcommand(command.name, command.summary);
+  CLI::App* app = parent.add_subcommand(command.name, wrapped(command.summary));
   app->footer("Examples:\n" + command.examples)->allow_extras();
   if (const auto& operand = command.operand; operand.most > 0) {
-    app->add_option(operand.name, operand.help)->allow_extra_args()->take_all();
+    app->add_option(operand.name)
+        ->description(wrapped(operand.help))
+        ->allow_extra_args()
+        ->take_all();
   }
   for (const OptionSpec& spec : command.options) {
     const std::string flag = fmt::format("--{}", spec.name);
     CLI::Option* option = spec.is_switch() ? app->add_flag(flag) : app->add_option(flag);
-    option->description(std::string(spec.help))->group(std::string(spec.group))->take_all();
+    option->description(wrapped(spec.help))->group(std::string(spec.group))->take_all();
     option->option_text(std::string(spec.placeholder));
   }
 }
@@ -72,7 +84,7 @@ std::string command_line(const Strings& arguments) {
 int parse_and_execute(const std::vector<Subcommand>& subcommands, const Strings& arguments) {
   CLI::App app("mlrace finds the fastest correct way to run a model on this machine.", "mlrace");
   app.set_version_flag("--version", "mlrace " MLRACE_VERSION);
-  app.get_formatter()->column_width(34);
+  app.get_formatter()->column_width(kNamesWidth);
   app.require_subcommand(0, 1)->footer("Start with: mlrace run distilbert/distilbert-base-uncased");
   Strings names;
   for (const Subcommand& command : subcommands) {

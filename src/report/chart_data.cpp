@@ -200,7 +200,7 @@ Json case_data(const CaseResult& outcome, const Run& run, const Strings& shared,
             {"seq", spec.seq},
             {"sample", describe_sample(spec)},
             {"onGpu", spec.on_gpu()},
-            {"winner", printable(winner_label(outcome.verdict))},
+            {"winner", printable(winner_label(outcome))},
             {"isQualified", is_qualified(outcome)},
             {"leader", outcome.verdict.kind == VerdictKind::winner
                            ? printable(join(outcome.verdict.fastest, ""))

@@ -74,6 +74,8 @@ struct Terminal {
   std::optional<std::size_t> width;  ///< Prose is wrapped to it; in a pipe, lines stay whole.
 };
 
+/// Breaks `text` at spaces to fit the terminal, given that it starts `indent` columns in.
+std::string wrap(const std::string& text, std::size_t indent, const Terminal& terminal);
 /// `text` in the tone's colour, if the terminal has colours.
 std::string paint(const std::string& text, Tone tone, const Terminal& terminal);
 

@@ -51,7 +51,7 @@ void add_win_counts(Document& document, const Run& run, Tone tone) {
                                   : fmt::format("{} of these verdicts are", counts.qualified)),
                   Tone::warning});
   }
-  Table table{{{"contender"}, {"fastest", true}, {"tied or too close", true}, {"slower", true}}};
+  Table table{{{"contender"}, {"fastest", true}, {"tied or unsettled", true}, {"slower", true}}};
   for (const auto& [name, wins, shared, losses] : counts.contenders) {
     table.rows.push_back(
         {{name, std::to_string(wins), std::to_string(shared), std::to_string(losses)}});

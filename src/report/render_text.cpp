@@ -16,24 +16,6 @@ namespace {
 constexpr std::string_view kGutter = "  ";
 constexpr std::size_t kNarrowest = 30;
 
-// Breaks `text` at spaces to fit the terminal, given that it starts `indent` columns in.
-std::string wrap(const std::string& text, std::size_t indent, const Terminal& terminal) {
-  if (!terminal.width || *terminal.width < indent + kNarrowest) return text;
-  std::string wrapped;
-  std::size_t column = indent;
-  for (const std::string& word : split(text, ' ')) {
-    const std::size_t width = display_width(word);
-    if (column > indent) {
-      const bool fits = column + 1 + width <= *terminal.width;
-      wrapped += fits ? " " : "\n" + std::string(indent, ' ');
-      column = fits ? column + 1 : indent;
-    }
-    wrapped += word;
-    column += width;
-  }
-  return wrapped;
-}
-
 std::string_view ansi_code_of(Tone tone) {
   switch (tone) {
     case Tone::plain:
@@ -85,12 +67,13 @@ class TextRenderer {
       }
     }
     hide_what_does_not_fit(table, widths);
-    for (bool is_first = true; const auto& part : parts_that_fit(widths)) {
-      for (Table::Row& row : rows) {
-        if (is_first || row.cells.size() > 1) add_row(row, table, part);
-        row.remark.clear();
+    const auto parts = parts_that_fit(widths);
+    for (const auto& part : parts) {
+      for (const Table::Row& row : rows) {
+        // A remark follows the last of its row's cells.
+        if (row.cells.size() > 1 || &part == &parts.front())
+          add_row(row, table, part, row.cells.size() <= 1 || &part == &parts.back());
       }
-      is_first = false;
     }
   }
 
@@ -143,7 +126,8 @@ class TextRenderer {
     return parts;
   }
 
-  void add_row(const Table::Row& row, const Table& table, const std::vector<std::size_t>& widths) {
+  void add_row(const Table::Row& row, const Table& table, const std::vector<std::size_t>& widths,
+               bool with_remark) {
     std::string line = margin_;
     for (std::size_t index = 0; index < row.cells.size(); ++index) {
       if (widths[index] == 0) continue;
@@ -156,7 +140,7 @@ class TextRenderer {
       line += table.columns[index].is_numeric ? padding + cell : cell + padding;
       line += kGutter;
     }
-    const std::string remark = printable(row.remark);
+    const std::string remark = with_remark ? printable(row.remark) : "";
     std::size_t indent = display_width(line);
     const std::size_t needed = indent + std::min(kNarrowest, display_width(remark));
     if (!remark.empty() && needed > terminal_.width.value_or(needed)) {
@@ -181,6 +165,23 @@ class TextRenderer {
 };
 
 }  // namespace
+
+std::string wrap(const std::string& text, std::size_t indent, const Terminal& terminal) {
+  if (!terminal.width || *terminal.width < indent + kNarrowest) return text;
+  std::string wrapped;
+  std::size_t column = indent;
+  for (const std::string& word : split(text, ' ')) {
+    const std::size_t width = display_width(word);
+    if (column > indent) {
+      const bool fits = column + 1 + width <= *terminal.width;
+      wrapped += fits ? " " : "\n" + std::string(indent, ' ');
+      column = fits ? column + 1 : indent;
+    }
+    wrapped += word;
+    column += width;
+  }
+  return wrapped;
+}
 
 std::string paint(const std::string& text, Tone tone, const Terminal& terminal) {
   if (!terminal.colour || tone == Tone::plain) return text;

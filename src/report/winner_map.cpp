@@ -6,6 +6,7 @@
 
 #include "analysis/doubts.hpp"
 #include "domain/describe.hpp"
+#include "report/sentence.hpp"
 
 namespace mlrace {
 namespace {
@@ -19,10 +20,13 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
     const Verdict& verdict = outcome->verdict;
     const bool has_doubts = is_qualified(*outcome);
     cells[outcome->spec.batch][outcome->spec.seq] =
-        winner_label(verdict) + (has_doubts ? " (!)" : "");
+        winner_label(*outcome) + (has_doubts ? " (!)" : "");
     seqs[outcome->spec.seq] = describe_sample(outcome->spec);
     if (verdict.kind == VerdictKind::tie) key.insert("a = b: a tie.");
-    if (verdict.kind == VerdictKind::unresolved) key.insert("a ~ b: too close to call.");
+    if (verdict.kind == VerdictKind::unresolved) {
+      key.insert(front_runners(*outcome).size() > 1 ? "a ~ b: too close to call."
+                                                    : "a?: ahead so far.");
+    }
     if (has_doubts) key.insert("(!): qualified; see the case above.");
   }
   Table table{{{""}}};
@@ -42,12 +46,14 @@ void add_map(Document& document, const std::vector<const CaseResult*>& sweep, St
 
 }  // namespace
 
-std::string winner_label(const Verdict& verdict) {
+std::string winner_label(const CaseResult& outcome) {
   constexpr std::size_t kMostNames = 2;
-  const Strings& fastest = verdict.fastest;
+  const Verdict& verdict = outcome.verdict;
+  const Strings fastest = front_runners(outcome);
   const std::string_view separator = verdict.kind == VerdictKind::tie ? " = " : " ~ ";
   if (fastest.empty()) return "-";
   if (verdict.kind == VerdictKind::single) return "only " + fastest.front();
+  if (verdict.kind == VerdictKind::unresolved && fastest.size() == 1) return fastest.front() + "?";
   if (fastest.size() <= kMostNames) return join(fastest, separator);
   return fmt::format("{}{}{} others", fastest.front(), separator, fastest.size() - 1);
 }

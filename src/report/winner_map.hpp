@@ -5,8 +5,8 @@
 
 namespace mlrace {
 
-/// The fastest in a few words: "a", "a = b" for a tie, "a ~ b" if too close to call.
-std::string winner_label(const Verdict& verdict);
+/// The fastest in a few words: "a", "a = b" for a tie, "a ~ b" if too close to call, or "a?".
+std::string winner_label(const CaseResult& outcome);
 
 /// Adds a batch-by-sequence map of the fastest for each model and precision with several shapes.
 void add_winner_maps(Document& document, const Run& run);

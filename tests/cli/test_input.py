@@ -56,10 +56,12 @@ def test_bash_completes_commands_options_and_values(mlrace, line, offered):
 
 def test_every_command_has_help_with_an_example(mlrace):
     listing = mlrace("--help").stdout.partition("Subcommands:\n")[2].partition("\n\n")[0]
-    commands = [line.split()[0] for line in listing.splitlines()]
+    commands = [line.split()[0] for line in listing.splitlines() if line[2] != " "]
     assert len(commands) > 10
     for command in commands:
-        assert "mlrace " in mlrace(command, "--help").stdout.partition("Examples:")[2]
+        options, _, examples = mlrace(command, "--help").stdout.partition("Examples:")
+        assert "mlrace " in examples
+        assert max(map(len, (listing + "\n" + options).splitlines())) <= 100
 
 
 def keys(count):

@@ -138,6 +138,15 @@ TEST(Table, KeyGoesWithTheColumnThatHasItsMark) {
   EXPECT_THAT(render_text(document, {.width = 50}), Not(HasSubstr("~")));
 }
 
+TEST(Table, RemarkEndsARowThatGoesOnUnderneath) {
+  const std::string wide(30, 'x');
+  const Table table{{{"case"}, {"first"}, {"second"}, {"finding"}},
+                    {{{"a", wide, wide}, Tone::plain, "slower"}}};
+  const Strings lines = split(render_text({table}, {.width = 50}), '\n');
+  EXPECT_THAT(lines.at(1), testing::EndsWith(wide));
+  EXPECT_THAT(lines.at(3), testing::EndsWith(wide + "  slower"));
+}
+
 TEST(Table, RanksRowsAndGivesReasons) {
   EXPECT_EQ(render(run_of({outcome_of(VerdictKind::winner, {"jax"})}), Format::table),
             R"(Run ID on CPU (2 cores): forward, fp32, 1 thread
@@ -167,11 +176,16 @@ TEST(Table, SweepEndsWithAWinnerMap) {
                        outcome_of(VerdictKind::none, {})};
   outcomes[1].spec.seq = outcomes[3].spec.seq = 128;
   outcomes[2].spec.batch = outcomes[3].spec.batch = 4;
+  outcomes[2].results[0].ratio.low = 0.9;
   EXPECT_THAT(render(run_of(outcomes), Format::table), HasSubstr(R"(
            seq 8           seq 128
   batch 1  jax             jax = ort
   batch 4  ort ~ 2 others  -
 )"));
+  outcomes[2] = outcome_of(VerdictKind::unresolved, {"jax", "ort", "torch"});
+  outcomes[2].spec.batch = 4;
+  EXPECT_THAT(render(run_of(outcomes), Format::table),
+              HasSubstr("batch 4  jax?   -\n  a = b: a tie. a?: ahead so far."));
 }
 
 TEST(Table, WinnerMapShowsNoUnqualifiedWinnerThatIsNone) {
