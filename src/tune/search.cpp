@@ -113,8 +113,14 @@ Candidates Search::refine(const Candidates& ranked) {
   const Candidate& leader = ranked.front();
   Candidates entrants(ranked.begin(),
                       ranked.begin() + std::min<std::ptrdiff_t>(std::ssize(ranked), 2));
+  const auto adds_buckets = [&](const Candidate& one) {
+    return one.start == leader.start && one.worker.first_calls.needs_buckets &&
+           !leader.worker.first_calls.needs_buckets;
+  };
   const auto add = [&](const Candidate& base, const std::vector<Contender>& variants) {
     for (const Candidate& variant : stages_.set_up(variants, base.start)) {
+      // A server's batches are of any size, and a bucket makes a lone request pay for a full one.
+      if (tuning_.goal == Goal::serve && adds_buckets(variant)) continue;
       if (!run_alike(variant, base, catalogue.stack(base.contender.stack)))
         entrants.push_back(variant);
     }
@@ -127,7 +133,14 @@ Candidates Search::refine(const Candidates& ranked) {
     runtimes.push_back(graph.contender.stack);
     add(graph, splits_of(graph.contender, catalogue, spec));
   }
-  return race(kRefinement, entrants);
+  Candidates refined = race(kRefinement, entrants);
+  // Each bucket holds a copy of the weights, which is too much to pay for a lead by chance.
+  const Result& plain = stages_.latest_result(leader);
+  std::erase_if(refined, [&](const Candidate& one) {
+    return adds_buckets(one) && plain.is_checked() &&
+           !is_shown_gain(speedup_of(stages_.latest_result(one), plain));
+  });
+  return refined;
 }
 
 std::optional<Candidate> Search::confirm(const Candidates& ladder) {

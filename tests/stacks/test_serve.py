@@ -217,7 +217,17 @@ def test_bundle_of_another_model_loses(mlrace, heads, classifier):
 def test_reranker_is_tuned_for_its_server(mlrace, serve, heads, answers):
     query, *_ = texts = answers["texts"]
     data = write_data(mlrace.folder, text=[query] * len(texts), text_pair=texts)
-    tuning = tune(mlrace, heads / "reranker", data, "--goal=serve", "--slo=latency=50ms", threads=2)
+    tuning = tune(
+        mlrace,
+        heads / "reranker",
+        data,
+        "--goal=serve",
+        "--slo=latency=50ms",
+        threads=2,
+        stack="openvino",
+    )
+    names = [one["name"] for stage in tuning["stages"] for one in stage["case"]["results"]]
+    assert not [name for name in names if "shapes=static" in name]
     assert tuning["served"]["max_rate"] > 10
     _, ranks = serve("out").ask("/rerank", {"query": query, "texts": texts})
     assert [one["index"] for one in ranks] == list(np.argsort(answers["reranker"])[::-1])
