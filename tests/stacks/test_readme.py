@@ -52,11 +52,14 @@ def test_races_that_need_no_hub_can_be_planned(mlrace):
 )
 def test_command_runs(mlrace, command):
     words = words_of(command)
-    if words[0] != "run":
+    if words[0] == "stacks":
         assert "torch" in mlrace(*words).stdout
-        if words[-1] == words_of(PREDICT)[-1]:
-            asked = mlrace.start(*words_of(PREDICT), stdin=subprocess.PIPE)
-            assert json.loads(asked.communicate(TEXT, timeout=60)[0])["label"] == "POSITIVE"
+        return
+    if words[0] == "tune":
+        said = " ".join(mlrace(*words).stdout.split())
+        assert "as fast as transformers' text-classification pipeline, from raw input" in said
+        asked = mlrace.start(*words_of(PREDICT), stdin=subprocess.PIPE)
+        assert json.loads(asked.communicate(TEXT, timeout=60)[0])["label"] == "POSITIVE"
         return
     run = mlrace.json(*words, "--rounds=1", "--launches=1")
     assert {bool(case["verdict"]["fastest"]) for case in run["cases"]} == {True}
