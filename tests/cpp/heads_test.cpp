@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "domain/input_recipe.hpp"
 #include "fixtures/helpers.hpp"
 #include "heads/objects.hpp"
 #include "heads/transcript.hpp"
