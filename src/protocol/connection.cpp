@@ -7,6 +7,7 @@
 #include "machine/resources.hpp"
 #include "protocol/capabilities.hpp"
 #include "protocol/version.hpp"
+#include "support/paths.hpp"
 
 namespace mlrace {
 namespace {
@@ -16,6 +17,16 @@ constexpr std::size_t kLongestQuote = 200;
 
 Command with_channel(Command command) {
   command.environment[kChannelVariable] = std::to_string(kChannelDescriptor);
+  return command;
+}
+
+// glibc raises these limits as a process frees large blocks, up to the values here. Below them, the
+// heap's layout decides whether each step must fetch its pages anew, which can triple a short step.
+Command with_steady_heap(Command command) {
+  for (const auto& [name, bytes] : {std::pair{"MALLOC_MMAP_THRESHOLD_", 32 * kMiB},
+                                    std::pair{"MALLOC_TRIM_THRESHOLD_", 64 * kMiB}}) {
+    if (!environment_variable(name)) command.environment[name] = std::to_string(bytes);
+  }
   return command;
 }
 
@@ -51,7 +62,8 @@ Capabilities parse_capabilities(Json said) {
 }  // namespace
 
 Connection::Connection(Command command)
-    : kills_when_last_alive_(out_of_memory_kills()), child_(with_channel(std::move(command))) {}
+    : kills_when_last_alive_(out_of_memory_kills()),
+      child_(with_channel(with_steady_heap(std::move(command)))) {}
 
 Connection::Connection(std::shared_ptr<Connection> parent, const Json& request,
                        const WaitOptions& waiting)

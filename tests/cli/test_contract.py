@@ -68,6 +68,24 @@ def test_one_thread_means_one_core(mlrace):
     assert mlrace.wait_for("cpus") == "1 1"
 
 
+@pytest.mark.parametrize(
+    ("variables", "keeps"), [({}, True), ({"MALLOC_TRIM_THRESHOLD_": "0"}, False)]
+)
+def test_worker_keeps_the_memory_that_its_steps_free(mlrace, variables, keeps):
+    mlrace.env.update(variables)
+    step = """
+        import resource
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        [b"x" * 2**20 for _ in range(16)]
+        faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+        with open("faults", "a") as log:
+            print(faults, file=log)
+        return [1.0]
+    """
+    mlrace("run", mlrace.stack("a", step), *QUICK)
+    assert (int(mlrace.wait_for("faults").split()[-1]) < 4) == keeps
+
+
 def test_workers_get_no_token_and_no_hub(mlrace):
     mlrace.env["HF_TOKEN"] = "secret"
     report = "Path('env').write_text(f\"{os.getenv('HF_TOKEN')} {os.getenv('HF_HUB_OFFLINE')}\")"
