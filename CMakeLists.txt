@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(mlrace VERSION 0.3.0 LANGUAGES C CXX)
+project(mlrace VERSION 0.4.0 LANGUAGES C CXX)
 
 option(MLRACE_TESTS "Build the tests" OFF)
 option(MLRACE_QUICK "Optimise only the code that loops over data, for a short build" OFF)
