@@ -36,25 +36,25 @@ std::string best_offer_sentence(const Offers& offers) {
   return sentence;
 }
 
+// The machine comes last, where its long name can wrap and leave the figures in sight.
 Table offers_table(const Offers& offers) {
   const std::string_view items = paid_items(offers.ranked.front().spec);
-  Table table{{{"machine"},
-               {"contender"},
-               {"at"},
-               {"slow call ms", true},
-               {fmt::format("cost of 1M {}", items), true},
-               {fmt::format("kJ for 1M {}", items), true},
-               {"vs best"}}};
+  const bool has_energy = std::ranges::any_of(
+      offers.ranked, [](const Offer& offer) { return offer.kj_per_million.has_value(); });
+  Table table{{{"contender"}, {"at"}, {"slow call ms", true}}};
+  if (!offers.is_by_energy) table.columns.push_back({fmt::format("cost of 1M {}", items), true});
+  if (has_energy) table.columns.push_back({fmt::format("kJ for 1M {}", items), true});
+  table.columns.insert(table.columns.end(), {{"vs best"}, {"machine"}});
   for (const Offer& offer : offers.ranked) {
     const bool is_best = table.rows.empty();
     const Precision precision = offer.result.entered_in.value_or(offer.spec.precision);
-    table.rows.push_back(
-        {{offer.machine, offer.result.name,
-          fmt::format("{}, {}", describe_shape(offer.spec), precision.name()),
-          format_figure(slow_call_ms(offer.result)), format_figure(offer.result.cost_per_million),
-          format_figure(offer.kj_per_million),
-          format_ratio(is_best ? Estimate{1} : offer.over_best)},
-         is_best ? Tone::good : Tone::plain});
+    Strings cells{offer.result.name,
+                  fmt::format("{}, {}", describe_shape(offer.spec), precision.name()),
+                  format_figure(slow_call_ms(offer.result))};
+    if (!offers.is_by_energy) cells.push_back(format_figure(offer.result.cost_per_million));
+    if (has_energy) cells.push_back(format_figure(offer.kj_per_million));
+    cells.push_back(format_ratio(is_best ? Estimate{1} : offer.over_best));
+    table.rows.push_back({std::move(cells), is_best ? Tone::good : Tone::plain, offer.machine});
   }
   return table;
 }

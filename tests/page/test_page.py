@@ -119,6 +119,18 @@ def test_runs_are_plotted_in_order_of_time_and_machines_side_by_side(mlrace, rep
     assert "imported" in page.inner_text("#times")
 
 
+def test_costs_stay_in_sight_beside_a_long_name_of_a_machine(mlrace, report):
+    def run(name, ms, cpu):
+        timed = result("torch", ms, throughput={"value": 1000 / ms, "unit": "samples/s"})
+        return write_run(mlrace, name, case(timed), cpu=cpu)
+
+    long_name = "Intel(R) Xeon(R) Platinum 8375C CPU @ 2.90GHz " * 3
+    page = report(run("slow", 20, long_name), run("quick", 10, "Other CPU"), "--price=3.6")
+    assert [float(text) for text in column(page, "cost", 4)] == [10, 20]
+    assert "kJ" not in page.inner_text("#cost")
+    assert page.locator("#cost .table").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
 def test_names_and_messages_stay_text(mlrace, report):
     text = "</script><!--<img src=x onerror=alert(1)>{title}\"'&amp;"
     results = (result(text, versions={text: text}), result("b", 20), failure("c", reason=text))
