@@ -83,11 +83,12 @@ def test_training_recipe_leaves_out_the_padding_and_serves_trainer(mlrace, heads
     flags = ("--task=train", data, "--batch=16", "--stack=torch", "--threads=1", "--seq=64")
     sizes = ("num_hidden_layers=2", "hidden_size=128", "intermediate_size=512")
     flags += ("--weights=random", *(f"--override={size}" for size in sizes))
-    tuning = tuned(mlrace, heads / "classifier", *flags, "--budget=100s")
+    # The search leaves out what would not fit, and beside other tests each entrant may take 15 s.
+    tuning = tuned(mlrace, heads / "classifier", *flags, "--budget=4m")
 
     first, *_, last = tuning["ladder"]
     assert (first["name"], last["name"]) == ("torch", tuning["winner"]["name"])
-    assert tuning["winner"]["options"]["tokens"] in ("packed", "grouped")
+    assert tuning["winner"]["options"].get("tokens") in ("packed", "grouped"), tuning["excluded"]
     assert last["gain"]["value"] > 1
     assert last["pays_after"] >= 1
     if tuning["recipe"]:
