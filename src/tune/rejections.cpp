@@ -8,6 +8,7 @@
 
 #include "domain/describe.hpp"
 #include "report/sentence.hpp"
+#include "tune/choice.hpp"
 
 namespace mlrace {
 namespace {
@@ -28,32 +29,45 @@ struct Loss {
   Rejection rejection;
 };
 
-// Against the one that it had to beat: the race's baseline, or else the fastest that could ship.
+// What the search took, the latest step first.
+Strings taken_in(const Tuning& tuning) {
+  Strings taken{tuning.result.name};
+  for (const Rung& rung : tuning.recipe.value_or(RecipeSearch()).ladder)
+    taken.insert(taken.begin() + 1, rung.name);
+  return taken;
+}
+
+// Against the one that it had to beat: the last that the search took, or else the race's baseline,
+// or else the fastest that could ship.
 Loss loss_of(const Result& result, const Tuning::Stage& stage, const Tuning& tuning) {
-  const Result* rival = nullptr;
+  const Strings taken = taken_in(tuning);
   const auto standing = [&](const Result& one) {
-    return std::tuple(one.name != stage.run.plan.rules.gate.baseline,
-                      one.name != tuning.result.name, one.ratio.value.value_or(HUGE_VAL));
+    return std::tuple(std::ranges::find(taken, one.name),
+                      one.name != stage.run.plan.rules.gate.baseline, one.ratio.value);
   };
+  const Result* rival = nullptr;
   for (const Result& one : stage.outcome().results) {
     if (&one == &result || fault_of(one, tuning) || !one.ratio.value) continue;
     if (rival == nullptr || standing(one) < standing(*rival)) rival = &one;
   }
   if (rival == nullptr || !result.ratio.value) return {HUGE_VAL, {result.name, "not timed"}};
   const double ratio = *result.ratio.value / rival->ratio.value.value_or(1);
-  return {ratio,
-          {result.name,
-           ratio > 1 ? fmt::format("takes {} as long as {}", format_ratio({ratio}), rival->name)
-                     : fmt::format("not shown to be faster than {}", rival->name)}};
+  const auto because = [&](std::string reason) {
+    return Loss{ratio, {result.name, std::move(reason)}};
+  };
+  if (ratio > 1)
+    return because(fmt::format("takes {} as long as {}", format_ratio({ratio}), rival->name));
+  if (speedup_of(result, *rival).low > 1)
+    return because(fmt::format("only {} as fast as {}", format_ratio({1 / ratio}), rival->name));
+  return because("not shown to be faster than " + rival->name);
 }
 
 }  // namespace
 
 std::vector<Rejection> rejections_in(const Tuning& tuning) {
   constexpr std::size_t kMostSlowOnes = 5;
-  Strings seen{tuning.result.name};
+  Strings seen = taken_in(tuning);
   if (!tuning.recipe) seen.push_back(tuning.reference);
-  for (const Rung& rung : tuning.recipe.value_or(RecipeSearch()).ladder) seen.push_back(rung.name);
   const auto is_new = [&](const Result& result) {
     if (contains(seen, result.name) || result.stack == Catalogue::kScript) return false;
     seen.push_back(result.name);

@@ -2,6 +2,7 @@
 #include "plan/load_catalogue.hpp"
 #include "tune/candidates.hpp"
 #include "tune/choice.hpp"
+#include "tune/rejections.hpp"
 #include "tune/techniques.hpp"
 
 namespace mlrace {
@@ -52,6 +53,27 @@ TEST(TunedChoice, GainWithoutAnIntervalIsNoGain) {
   EXPECT_EQ(shown.value, 3);
   EXPECT_EQ(shown.low, 2);
   EXPECT_EQ(shown.high, 5);
+}
+
+// Why the last of `results` was not taken, in a search that went from the first to the second.
+std::string reason_for_the_last(const std::vector<Result>& results) {
+  Tuning tuning;
+  Run& race = tuning.stages.emplace_back().run;
+  race.plan.rules.gate.baseline = results[0].name;
+  race.cases[0].results = results;
+  tuning.recipe.emplace().ladder = {{results[0].name}, {results[1].name}, {"a later step"}};
+  tuning.result.name = "a later step";
+  return rejections_in(tuning).at(0).reason;
+}
+
+TEST(TunedRejections, NameTheStepThatWasTakenAndAgreeWithItsRace) {
+  const Result start = rung("torch", {1.4, 1.2, 1.6});
+  EXPECT_EQ(reason_for_the_last({start, rung("packed", {1}), rung("eager", {1.05, 0.95, 1.1})}),
+            "takes 1.05x as long as packed");
+  EXPECT_EQ(reason_for_the_last({start, rung("packed", {1.02, 0.9, 1.1}), rung("eager", {1})}),
+            "not shown to be faster than packed");
+  EXPECT_EQ(reason_for_the_last({start, rung("packed", {1.02, 1.01, 1.03}), rung("eager", {1})}),
+            "only 1.02x as fast as packed");
 }
 
 class TunedCandidates : public testing::Test {
