@@ -30,7 +30,7 @@ import sys, torch, transformers as hf
 import recipe
 folder = sys.argv[1]
 tokenizer = hf.AutoTokenizer.from_pretrained(folder)
-rows = [{**tokenizer("a b c " * (1 + n % 5)), "label": n % 3} for n in range(32)]
+rows = [{**tokenizer("a b c " * (1 + n % 5)), "label": n % 3} for n in range(128)]
 def losses(optimize, **arguments):
     still = dict(hidden_dropout_prob=0, attention_probs_dropout_prob=0)
     config = hf.AutoConfig.from_pretrained(folder, num_hidden_layers=2, **still)
@@ -40,7 +40,7 @@ def losses(optimize, **arguments):
     trainer = hf.Trainer(model, arguments, train_dataset=rows, processing_class=tokenizer)
     trainer.train()
     return torch.tensor([one["loss"] for one in trainer.state.log_history[:-1]])
-plain = losses(lambda model: model, per_device_train_batch_size=16, use_cpu=True)
+plain = losses(lambda model: model, per_device_train_batch_size=64, use_cpu=True)
 ours = losses(recipe.optimize, **recipe.training_arguments())
 torch.testing.assert_close(ours, plain, rtol=0.03, atol=0)
 assert not [name for name in sys.modules if "mlrace" in name]
@@ -76,11 +76,12 @@ def tuned(mlrace, *arguments):
 
 
 def test_training_recipe_leaves_out_the_padding_and_serves_trainer(mlrace, heads, python_of):
-    texts = ["a b c d " * (30 if row % 16 == 0 else 1) for row in range(64)]
-    data = write_data(mlrace.folder, text=texts, label=["x", "y"] * 32)
+    # Padding must be most of a step. In a small batch, eager attention gains as much.
+    texts = ["a b c d " * (30 if row % 64 == 0 else 1) for row in range(128)]
+    data = write_data(mlrace.folder, text=texts, label=["x", "y"] * 64)
     (mlrace.folder / "fast").mkdir()
     (mlrace.folder / "fast/recipe.py").write_text("# Edited by its user.")
-    flags = ("--task=train", data, "--batch=16", "--stack=torch", "--threads=1", "--seq=64")
+    flags = ("--task=train", data, "--batch=64", "--stack=torch", "--threads=1", "--seq=64")
     sizes = ("num_hidden_layers=2", "hidden_size=128", "intermediate_size=512")
     flags += ("--weights=random", *(f"--override={size}" for size in sizes))
     # The search leaves out what would not fit, and beside other tests each entrant may take 15 s.
